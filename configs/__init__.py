@@ -1,0 +1,1 @@
+"""The default pool and the profiles, as ordinary config files."""

@@ -1,0 +1,1 @@
+"""The daemons. They touch the world only through a Runtime."""

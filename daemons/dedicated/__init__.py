@@ -1,0 +1,1 @@
+"""The dedicated scheduler: gathers slots for gangs, inside the schedd's process."""

@@ -1,0 +1,1 @@
+"""The negotiator: matches submitters' requests to slots, in cycles."""

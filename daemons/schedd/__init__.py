@@ -1,0 +1,1 @@
+"""The schedd: owns the job queue, the history, claims and event logs."""

@@ -1,0 +1,1 @@
+"""The config language and the table of knobs."""

@@ -1,0 +1,1 @@
+"""What submit, the daemons and the tools all know about a job."""

@@ -1,0 +1,57 @@
+"""HTCondor's numbers for jobs, as they appear in ads and event logs."""
+
+from enum import IntEnum
+
+JobId = tuple[int, int]
+"""A cluster and a proc."""
+
+WHOLE_CLUSTER = -1
+"""In place of a proc: every proc of the cluster."""
+
+
+def format_id(job: JobId) -> str:
+    return f"{job[0]}.{job[1]}"
+
+
+class JobStatus(IntEnum):
+    IDLE = 1
+    RUNNING = 2
+    REMOVED = 3
+    COMPLETED = 4
+    HELD = 5
+
+
+class Universe(IntEnum):
+    VANILLA = 5
+    MPI = 8
+    PARALLEL = 11
+
+
+NODE_PLACEHOLDERS = {Universe.MPI: "#MpInOdE#", Universe.PARALLEL: "#pArAlLeLnOdE#"}
+"""What submit stores for $(NODE), in the universes whose jobs are gangs."""
+
+
+class HoldCode(IntEnum):
+    USER_REQUEST = 1
+    JOB_POLICY = 3
+    JOB_POLICY_UNDEFINED = 5
+    FAILED_TO_CREATE_PROCESS = 6
+    UNABLE_TO_OPEN_OUTPUT = 7
+    UNABLE_TO_OPEN_INPUT = 8
+    TRANSFER_OUTPUT_ERROR = 12
+    TRANSFER_INPUT_ERROR = 13
+    IWD_ERROR = 14
+    SUBMITTED_ON_HOLD = 15
+
+
+class EventCode(IntEnum):
+    SUBMIT = 0
+    EXECUTE = 1
+    EVICTED = 4
+    TERMINATED = 5
+    SHADOW_EXCEPTION = 7
+    ABORTED = 9
+    HELD = 12
+    RELEASED = 13
+    NODE_EXECUTE = 14
+    NODE_TERMINATED = 15

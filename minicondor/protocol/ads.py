@@ -1,0 +1,23 @@
+"""What daemons and tools tell and ask the collector."""
+
+from minicondor.classad import Ad, Expr
+
+from .message import COLLECTOR, Request, message
+
+MACHINE = "Machine"
+SCHEDULER = "Scheduler"
+SUBMITTER = "Submitter"
+NEGOTIATOR_AD = "Negotiator"
+COLLECTOR_AD = "Collector"
+
+
+@message
+class QueryAds(Request[tuple[Ad, ...]]):
+    """The ads of one MyType (None: of every type), in no promised order."""
+
+    daemon = COLLECTOR
+    my_type: str | None
+    constraint: Expr | None = None
+    attributes: tuple[str, ...] | None = None
+    """The answer holds these and whatever they refer to. None asks for all."""
+    limit: int | None = None

@@ -1,0 +1,45 @@
+"""What a message is: a frozen dataclass whose name is known to the decoder.
+
+Fields hold None, bool, int, float, str, tuples, string-keyed dicts, ads, expressions, and other
+messages or registered enums.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar, dataclass_transform
+
+from minicondor.errors import UserError
+
+COLLECTOR = "collector"
+NEGOTIATOR = "negotiator"
+SCHEDD = "schedd"
+
+T = TypeVar("T")
+Reply_co = TypeVar("Reply_co", covariant=True)
+
+TYPES: dict[str, type] = {}
+
+
+def on_wire(cls: type[T]) -> type[T]:
+    TYPES[cls.__name__] = cls
+    return cls
+
+
+@dataclass_transform(frozen_default=True)
+def message(cls: type[T]) -> type[T]:
+    return on_wire(dataclass(frozen=True, slots=True)(cls))
+
+
+class Request(Generic[Reply_co]):
+    """A message that is answered with a `Reply_co`."""
+
+    __slots__ = ()
+    daemon: ClassVar[str]
+    """Who answers, where a pool has only one such daemon."""
+
+
+class Refused(UserError):
+    """The daemon got the request and would not carry it out."""
+
+
+class Unreachable(UserError):
+    """The daemon is not running, or went away before it answered."""

@@ -1,0 +1,96 @@
+"""What tools ask of the schedd."""
+
+from enum import Enum
+
+from minicondor.classad import Ad, Expr
+from minicondor.jobs.codes import JobId
+
+from .message import SCHEDD, Request, message, on_wire
+
+
+@message
+class NewCluster(Request[int]):
+    """Reserve a cluster number, which submit needs before it can expand $(Cluster)."""
+
+    daemon = SCHEDD
+
+
+@message
+class Cluster:
+    number: int
+    ad: Ad
+    """What the procs share."""
+    procs: tuple[Ad, ...]
+    """In order from proc 0: each one's ProcId, and whatever else differs from the cluster's ad."""
+
+
+@message
+class Submit(Request[None]):
+    """Queue all of these clusters or none. The answer means that they are on disk."""
+
+    daemon = SCHEDD
+    clusters: tuple[Cluster, ...]
+
+
+@message
+class Selection:
+    """The jobs that are among `ids` (if any are given) and satisfy `constraint` (if there is one)."""
+
+    ids: tuple[JobId, ...] = ()
+    constraint: Expr | None = None
+
+
+@message
+class QueueListing:
+    schedd: str
+    address: str
+    jobs: tuple[Ad, ...]
+    """In order of job id."""
+    totals: tuple[tuple[int, int], ...]
+    """JobStatus and count, over the whole queue."""
+
+
+@message
+class QueryQueue(Request[QueueListing]):
+    daemon = SCHEDD
+    selection: Selection
+    attributes: tuple[str, ...] | None = None
+    """The answer holds these and whatever they refer to. None asks for all."""
+    limit: int | None = None
+
+
+@message
+class QueryHistory(Request[tuple[Ad, ...]]):
+    """Jobs that have left the queue, the latest to leave first."""
+
+    daemon = SCHEDD
+    selection: Selection
+    attributes: tuple[str, ...] | None = None
+    limit: int | None = None
+
+
+@on_wire
+class Action(Enum):
+    HOLD = "hold"
+    RELEASE = "release"
+    REMOVE = "remove"
+    FORCE_REMOVE = "force-remove"
+
+
+@on_wire
+class Outcome(Enum):
+    DONE = "done"
+    ALREADY_DONE = "already-done"
+    WRONG_STATUS = "wrong-status"
+
+
+@message
+class Act(Request[tuple[tuple[JobId, Outcome], ...]]):
+    """The answer has a row for each selected job, so none for an id that is not in the queue."""
+
+    daemon = SCHEDD
+    action: Action
+    selection: Selection
+    reason: str
+    """The whole text for the ad and the event log, such as `via condor_rm (by user ann)`."""
+    subcode: int = 0

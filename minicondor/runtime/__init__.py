@@ -1,0 +1,1 @@
+"""The Runtime interface, and its live and simulated implementations."""

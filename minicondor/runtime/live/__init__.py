@@ -1,0 +1,1 @@
+"""The Runtime of a real pool: sockets, processes and files."""

@@ -1,0 +1,1 @@
+"""Scheduling decisions as pure functions: no I/O and no clock."""

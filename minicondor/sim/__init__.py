@@ -1,0 +1,1 @@
+"""Whole pools in virtual time."""

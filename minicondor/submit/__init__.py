@@ -1,0 +1,1 @@
+"""Submit files to job ads."""

@@ -1,0 +1,1 @@
+"""The mc_* commands: small, synchronous clients, one module each."""

@@ -1,0 +1,52 @@
+"""Finds a tool by any of its names, runs it, and reports a user's mistake without a traceback.
+
+A tool is a module of this package with `main(arguments: list[str], session: Session) -> int`.
+"""
+
+import os
+import signal
+import sys
+from importlib import import_module
+
+from minicondor.errors import UserError
+
+from .session import Session
+
+TOOLS = {
+    "classad_eval": "classad_eval",
+    "config_val": "condor_config_val",
+    "history": "condor_history",
+    "hold": "condor_hold",
+    "q": "condor_q",
+    "release": "condor_release",
+    "rm": "condor_rm",
+    "status": "condor_status",
+    "submit": "condor_submit",
+    "wait": "condor_wait",
+}
+"""Each tool's module, and the name that HTCondor gives it. Ours is `mc_` and the module."""
+
+
+def run(command: list[str], session: Session) -> int:
+    name = os.path.basename(command[0])
+    module = name.removeprefix("mc_").removeprefix("condor_")
+    try:
+        if module not in TOOLS:
+            raise UserError(f"there is no tool named {name}")
+        status: int = import_module(f"minicondor.tools.{module}").main(command[1:], session)
+    except UserError as error:
+        sys.stdout.flush()
+        print(f"ERROR: {error}", file=sys.stderr)
+        return 1
+    return status
+
+
+def main() -> int:
+    from .live_session import LiveSession
+
+    # As with a C program, Ctrl-C and a closed pipe end the tool without a word.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    return run(sys.argv, LiveSession())

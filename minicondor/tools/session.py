@@ -1,0 +1,39 @@
+"""All that a tool may know of its pool, so that a live and a simulated one serve alike."""
+
+from collections.abc import Mapping
+from typing import Protocol, TypeVar
+
+from minicondor.config import Config
+from minicondor.protocol.message import Request
+
+R = TypeVar("R")
+
+
+class Session(Protocol):
+    @property
+    def config(self) -> Config:
+        """Read on first use, and available with no pool running."""
+
+    @property
+    def user(self) -> str: ...
+
+    @property
+    def cwd(self) -> str: ...
+
+    @property
+    def environ(self) -> Mapping[str, str]: ...
+
+    @property
+    def has_job_files(self) -> bool:
+        """False where jobs are simulated: their executables, inputs and outputs need not exist."""
+
+    def call(self, request: Request[R]) -> R:
+        """Ask the pool. Raises Refused or Unreachable."""
+
+    def now(self) -> float: ...
+
+    def read_log(self, path: str, offset: int) -> bytes:
+        """A job event log from `offset` on. Raises OSError."""
+
+    def await_log(self, path: str, size: int, deadline: float | None) -> bool:
+        """Wait until a job event log's size is not `size`; False if `deadline` comes first."""
