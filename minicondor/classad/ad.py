@@ -1,0 +1,227 @@
+"""An ad: names, in any letter case, bound to literals and expressions.
+
+An ad is one dict keyed by lower-case name. How a name is spelt is kept once for the process, and
+in the ad only where it differs, so that ten thousand jobs do not each hold the same names.
+"""
+
+from __future__ import annotations
+
+from collections.abc import ItemsView, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from typing import Any, TypeVar, overload
+
+from .expr import Expr, Stored
+from .run import start
+from .tree import Literal, Record
+from .values import ERROR, UNDEFINED, Value, from_bytes, to_bytes, truncate
+
+T = TypeVar("T")
+Wire = bool | int | float | str | bytes | None
+
+_MAX_SHARED_NAMES = 10_000
+_KEY_OF: dict[str, str] = {}
+_NAME_OF: dict[str, str] = {}
+_PLAIN = frozenset({bool, int, float, str})
+
+
+class Ad(MutableMapping[str, Stored]):
+    """Reading sees through to `parent`; writing and deleting touch only this ad."""
+
+    __slots__ = ("_spellings", "parent", "table")
+
+    def __init__(self, mapping: Mapping[str, Stored] | None = None, parent: Ad | None = None):
+        self.parent = parent
+        self._spellings: dict[str, str] | None = None
+        self.table: dict[str, Stored] = {}
+        if mapping:
+            try:
+                self.table = {
+                    _KEY_OF[name]: value.stored() if type(value) is Expr else value
+                    for name, value in mapping.items()
+                }
+            except KeyError:
+                self.update(mapping)
+
+    def find(self, key: str) -> Stored | None:
+        """What is stored under a lower-case name, here or up the chain."""
+        value = self.table.get(key)
+        return self.parent.find(key) if value is None and self.parent is not None else value
+
+    def __getitem__(self, name: str) -> Stored:
+        value = self.find(name.lower())
+        if value is None:
+            raise KeyError(name)
+        return value
+
+    @overload
+    def get(self, name: str, /) -> Stored | None: ...
+    @overload
+    def get(self, name: str, /, default: Stored | T) -> Stored | T: ...
+    def get(self, name: str, /, default: object = None) -> object:
+        value = self.find(name.lower())
+        return default if value is None else value
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self.find(name.lower()) is not None
+
+    def __setitem__(self, name: str, value: Stored) -> None:
+        key = _KEY_OF.get(name) or self._spell(name)
+        self.table[key] = value.stored() if type(value) is Expr else value
+
+    def _spell(self, name: str) -> str:
+        """The key for an unfamiliar spelling. As in HTCondor, an ad keeps the first it is given."""
+        key = name.lower()
+        if key in self.table:
+            return key
+        if len(_NAME_OF) < _MAX_SHARED_NAMES and _NAME_OF.setdefault(key, name) == name:
+            _KEY_OF[name] = key
+        elif self._spellings is None:
+            self._spellings = {key: name}
+        else:
+            self._spellings[key] = name
+        return key
+
+    def __delitem__(self, name: str) -> None:
+        del self.table[name.lower()]
+        if self._spellings:
+            self._spellings.pop(name.lower(), None)
+
+    def pop(self, name: str, /, *default: Any) -> Any:  # type: ignore[override]
+        if self._spellings:
+            self._spellings.pop(name.lower(), None)
+        return self.table.pop(name.lower(), *default)
+
+    def clear(self) -> None:
+        self.table.clear()
+        self._spellings = None
+
+    def _own_names(self) -> Iterator[str]:
+        if not (spellings := self._spellings):
+            return map(_NAME_OF.__getitem__, self.table)
+        return (spellings[key] if key in spellings else _NAME_OF[key] for key in self.table)
+
+    def own_items(self) -> list[tuple[str, Stored]]:
+        return list(zip(self._own_names(), self.table.values(), strict=False))
+
+    def copy(self) -> Ad:
+        """A flat ad with all that this one shows."""
+        flat = Ad() if self.parent is None else self.parent.copy()
+        if self._spellings:
+            flat._spellings = self._spellings | (flat._spellings or {})
+        flat.table.update(self.table)
+        return flat
+
+    def _flat(self) -> Ad:
+        return self if self.parent is None else self.copy()
+
+    def __iter__(self) -> Iterator[str]:
+        return self._flat()._own_names()
+
+    def __len__(self) -> int:
+        return len(self._flat().table)
+
+    def __bool__(self) -> bool:
+        return bool(self.table or self.parent)
+
+    def items(self) -> ItemsView[str, Stored]:
+        flat = self._flat()
+        return dict(zip(flat._own_names(), flat.table.values(), strict=False)).items()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Ad):
+            return NotImplemented
+        mine, theirs = self._flat(), other._flat()
+        keys = list(mine.table)
+        return len(keys) == len(theirs.table) and mine.signature(keys) == theirs.signature(keys)
+
+    def __repr__(self) -> str:
+        return f"Ad({dict(self.items())!r})"
+
+    @property
+    def tree(self) -> Record:
+        values = self._flat().table.values()
+        nodes = (value.tree if isinstance(value, Expr) else Literal(value) for value in values)
+        return Record(tuple(self), tuple(nodes))
+
+    def eval(self, name: str, target: Ad | None = None) -> Value:
+        key = name.lower()
+        value = self.table.get(key)
+        if value is None and (self.parent is None or (value := self.parent.find(key)) is None):
+            return UNDEFINED
+        if isinstance(value, Expr):
+            return start(value, key, self, NO_AD if target is None else target)
+        return value
+
+    def integer(self, name: str, default: int = 0, target: Ad | None = None) -> int:
+        value = self.eval(name, target)
+        if type(value) is int:
+            return value
+        return truncate(value) if isinstance(value, bool | float) else default
+
+    def number(self, name: str, default: float = 0.0, target: Ad | None = None) -> float:
+        value = self.eval(name, target)
+        return float(value) if isinstance(value, (int, float)) else default
+
+    def boolean(self, name: str, default: bool = False, target: Ad | None = None) -> bool:
+        value = self.eval(name, target)
+        return value != 0 if isinstance(value, (int, float)) else default
+
+    def string(self, name: str, default: str = "", target: Ad | None = None) -> str:
+        value = self.eval(name, target)
+        return value if isinstance(value, str) else default
+
+    def project(self, names: Iterable[str]) -> Ad:
+        """A flat ad of these attributes, and of all in this ad that they lead to."""
+        result = Ad()
+        keys = [name.lower() for name in names]
+        for key in keys:
+            owner: Ad | None = self
+            while owner is not None and key not in owner.table:
+                owner = owner.parent
+            if owner is None or key in result.table:
+                continue
+            if owner._spellings and key in owner._spellings:
+                result._spell(owner._spellings[key])
+            value = result.table[key] = owner.table[key]
+            if isinstance(value, Expr):
+                keys += sorted(value.references())
+        return result
+
+    def signature(self, lower_names: Sequence[str]) -> tuple[object, ...]:
+        """Hashable, and equal for two ads only if they store the same under these names."""
+        values = map(self.table.get if self.parent is None else self.find, lower_names)
+        # Python holds 1, 1.0 and True to be equal, and 0.0 and -0.0.
+        return tuple([(repr(v),) if type(v) is bool or type(v) is float else v for v in values])
+
+    def to_wire(self) -> dict[str, Wire]:
+        """Own attributes as plain data: None is `undefined`, and bytes are an expression."""
+        return {
+            name: value if type(value) in _PLAIN else _to_wire(value)  # type: ignore[misc]
+            for name, value in zip(self._own_names(), self.table.values(), strict=False)
+        }
+
+    @staticmethod
+    def from_wire(data: Mapping[str, Any]) -> Ad:
+        ad = Ad()
+        try:
+            ad.table = {
+                _KEY_OF[name]: value if type(value) in _PLAIN else _from_wire(value)
+                for name, value in data.items()
+            }
+        except KeyError:
+            for name, value in data.items():
+                ad[name] = value if type(value) in _PLAIN else _from_wire(value)
+        return ad
+
+
+NO_AD = Ad()
+"""Stands for MY or TARGET where an evaluation has none."""
+
+
+def _to_wire(value: Stored) -> bytes | None:
+    if value is UNDEFINED:
+        return None
+    return b"error" if value is ERROR else to_bytes(str(value))
+
+
+def _from_wire(data: bytes | None) -> Stored:
+    return UNDEFINED if data is None else Expr.from_text(from_bytes(data)).stored()

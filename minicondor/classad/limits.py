@@ -1,0 +1,25 @@
+"""The bounds on what is parsed and evaluated. Expressions come from users, and daemons run them."""
+
+import sys
+
+MAX_TEXT = 16 * 2**20
+MAX_TOKENS = 500_000
+MAX_NESTING = 500
+MAX_REFERENCE_DEPTH = 500
+MAX_STEPS = 1_000_000
+CHARACTERS_PER_STEP = 32
+MAX_REGEX_SECONDS = 0.25
+
+_FRAMES = 8000
+
+
+class Exhausted(Exception):
+    """An evaluation passed a limit. Its whole result is `error`."""
+
+
+def make_room() -> bool:
+    """Let Python recurse as deep as these limits allow. False if it already could."""
+    if sys.getrecursionlimit() >= _FRAMES:
+        return False
+    sys.setrecursionlimit(_FRAMES)
+    return True

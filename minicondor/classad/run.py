@@ -1,0 +1,89 @@
+"""One evaluation: the attributes it is inside, and the work it has left.
+
+Compiled code is called as `code(my, target, run)`. Following a reference into the target swaps
+the first two.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import TYPE_CHECKING, TypeAlias
+
+from .expr import Expr
+from .lexer import ParseError
+from .limits import CHARACTERS_PER_STEP, MAX_REFERENCE_DEPTH, MAX_STEPS, Exhausted, make_room
+from .values import ERROR, UNDEFINED, ListValue, Value
+from .world import SOURCES
+
+if TYPE_CHECKING:
+    from .ad import Ad
+
+    Code: TypeAlias = Callable[[Ad, Ad, "Run"], Value]
+
+
+class Run:
+    __slots__ = ("inside", "nested", "steps", "volatile")
+
+    def __init__(self) -> None:
+        self.inside: set[tuple[int, Hashable]] = set()
+        self.nested: dict[tuple[int, Hashable], Ad] | None = None
+        self.steps = MAX_STEPS
+        self.volatile = False
+
+    def follow(self, expr: Expr, key: Hashable, my: Ad, target: Ad) -> Value:
+        """Evaluate what `my` holds under `key`. A circular reference is undefined."""
+        inside = self.inside
+        mark = id(my), key
+        if mark in inside:
+            return UNDEFINED
+        code = expr.code or expr.compile()
+        self.steps -= expr.steps
+        if self.steps < 0 or len(inside) > MAX_REFERENCE_DEPTH:
+            raise Exhausted
+        inside.add(mark)
+        value = code(my, target, self)
+        inside.remove(mark)
+        return value
+
+    def member(self, of: ListValue, index: int) -> Value:
+        member = of.members[index]
+        if not isinstance(member, Expr):
+            return member
+        assert of.my is not None and of.target is not None
+        return self.follow(member, id(member), of.my, of.target)
+
+    def members(self, of: ListValue) -> Iterator[Value]:
+        for index in range(len(of)):
+            self.spend(1)
+            yield self.member(of, index)
+
+    def spend(self, steps: int) -> None:
+        self.steps -= steps
+        if self.steps < 0:
+            raise Exhausted
+
+    def spend_on_text(self, characters: int) -> None:
+        self.spend(characters // CHARACTERS_PER_STEP)
+
+    def now(self) -> int:
+        self.volatile = True
+        return int(SOURCES.get()[0]())
+
+    def random(self) -> float:
+        self.volatile = True
+        return SOURCES.get()[1]()
+
+
+def start(expr: Expr, key: str | None, my: Ad, target: Ad, run: Run | None = None) -> Value:
+    """Evaluate from outside. Nothing is raised: passing a limit gives `error`."""
+    run = run or Run()
+    try:
+        return run.follow(expr, key, my, target)
+    except RecursionError:
+        if not make_room():
+            return ERROR
+    except (Exhausted, ParseError):
+        return ERROR
+    run.inside.clear()
+    run.steps = MAX_STEPS
+    return start(expr, key, my, target, run)

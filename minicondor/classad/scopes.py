@@ -1,0 +1,84 @@
+"""Finds what a name means: in an ad, in the ads around it, in the target, or built in."""
+
+from .ad import NO_AD, Ad
+from .expr import Expr, Stored
+from .run import Run
+from .values import ERROR, UNDEFINED, ListValue, Value
+
+BUILT_IN = frozenset({"my", "self", "target", "other", "parent", "root", "toplevel", "currenttime"})
+
+
+class Nested(Ad):
+    """An ad written inside an expression, which sees the names of the ad around it."""
+
+    __slots__ = ("outer", "target")
+    outer: Ad
+    target: Ad
+
+
+def outermost(ad: Ad) -> Ad:
+    while isinstance(ad, Nested):
+        ad = ad.outer
+    return ad
+
+
+def target_of(ad: Ad, my: Ad, target: Ad) -> Ad:
+    """What TARGET means inside `ad`, which was reached from `my`."""
+    if isinstance(ad, Nested):
+        return ad.target
+    top = outermost(my)
+    return target if ad is top else top
+
+
+def locate(key: str, ad: Ad) -> tuple[Stored | None, Ad]:
+    """What is stored under a name, in an ad or the nearest around it; and which ad that is."""
+    while (value := ad.find(key)) is None and isinstance(ad, Nested):
+        ad = ad.outer
+    return value, ad
+
+
+def look_up(key: str, my: Ad, target: Ad, run: Run, scoped: bool) -> Value:
+    value, owner = locate(key, my)
+    if value is not None:
+        return run.follow(value, key, owner, target) if isinstance(value, Expr) else value
+    if key in BUILT_IN:
+        return _built_in(key, my, target, run)
+    # HTCondor falls back on the target only from the outermost ad.
+    if scoped or owner is not my:
+        return UNDEFINED
+    return look_up(key, target, my, run, scoped=True)
+
+
+def _built_in(key: str, my: Ad, target: Ad, run: Run) -> Value:
+    match key:
+        case "currenttime":
+            return run.now()
+        case "my" | "self":
+            return my
+        case "target" | "other":
+            return UNDEFINED if target is NO_AD else target
+        case "parent":
+            return my.outer if isinstance(my, Nested) else UNDEFINED
+    return outermost(my)
+
+
+def select(base: Value, key: str, my: Ad, target: Ad, run: Run) -> Value:
+    """`base.key`. On a list, it selects from each member."""
+    if isinstance(base, Ad):
+        return look_up(key, base, target_of(base, my, target), run, scoped=True)
+    if isinstance(base, ListValue):
+        return ListValue([select(each, key, my, target, run) for each in run.members(base)])
+    return UNDEFINED if base is UNDEFINED else ERROR
+
+
+def subscript(base: Value, index: Value, my: Ad, target: Ad, run: Run) -> Value:
+    """`base[index]`. Unlike selection, it does not look in the ads around `base`."""
+    if isinstance(base, ListValue) and type(index) is int:
+        return run.member(base, index) if 0 <= index < len(base) else ERROR
+    if isinstance(base, Ad) and isinstance(index, str):
+        run.spend_on_text(len(index))
+        key = index.lower()
+        return UNDEFINED if base.find(key) is None else select(base, key, my, target, run)
+    if base is ERROR or index is ERROR:
+        return ERROR
+    return UNDEFINED if base is UNDEFINED or index is UNDEFINED else ERROR

@@ -1,0 +1,71 @@
+"""Reads and writes the text of absolute and relative times."""
+
+import re
+import time
+
+from .values import AbsTime, RelTime
+
+_DAY = 86400
+_ABSOLUTE = r"\D*(\d{4})(?:\D*(\d\d)(?:\D*(\d\d)(?:\D*(\d\d)(?:\D*(\d\d)(?:\D*(\d\d))?)?)?)?)?\D*"
+_RELATIVE = (
+    r"\s*+(-?)\s*+(?:(\d+)\s*[+d]\s*+)?(?:(\d+)\s*(?:h|:(?=\s*\d+\s*[:m]))\s*+)?"
+    r"(?:(\d+)\s*[:m]\s*+)?(?:(\d+(?:\.\d*)?)\s*+s?\s*)?"
+)
+
+
+def local(seconds: int) -> AbsTime | None:
+    """An instant with the offset that this machine's zone had then."""
+    try:
+        return AbsTime(seconds, time.localtime(seconds).tm_gmtoff)
+    except (OverflowError, OSError):
+        return None
+
+
+def read_absolute(text: str) -> AbsTime | None:
+    from calendar import timegm
+
+    text = text.strip()
+    zone = re.search(r"([-+])(\d\d):?(\d\d)$|[zZ]$", text[-6:], re.ASCII)
+    match = re.fullmatch(_ABSOLUTE, text.removesuffix(zone[0]) if zone else text, re.ASCII)
+    if not match:
+        return None
+    year, month, day, hour, minute, second = (int(field or 0) for field in match.groups())
+    year, month = divmod(year * 12 + (month - 1 if match[2] else 0), 12)
+    if not 1 <= year <= 9999:
+        return None
+    wall = timegm((year, month + 1, day if match[3] else 1, hour, minute, second))
+    if zone:
+        offset = int(f"{zone[1]}1") * (int(zone[2]) * 3600 + int(zone[3]) * 60) if zone[1] else 0
+    else:
+        offset = time.localtime(wall).tm_gmtoff
+    return AbsTime(wall - offset, offset)
+
+
+def read_relative(text: str) -> RelTime | None:
+    match = re.fullmatch(_RELATIVE, text, re.ASCII | re.IGNORECASE) if len(text) < 100 else None
+    if not match:
+        return None
+    days, hours, minutes, seconds = (float(field or 0) for field in match.groups()[1:])
+    total = days * _DAY + hours * 3600 + minutes * 60 + seconds
+    return RelTime(int(-total if match[1] else total)) if total < 2**53 else None
+
+
+def write_time(value: AbsTime | RelTime) -> str:
+    if isinstance(value, RelTime):
+        return "-" * (value.seconds < 0) + write_duration(abs(int(value.seconds)), padded=True)
+    # Python's calendar ends; the Gregorian one repeats every 400 years.
+    eras, seconds = divmod(value.seconds + value.offset, 146097 * _DAY)
+    wall = time.gmtime(seconds)
+    hours, minutes = divmod(abs(value.offset) // 60, 60)
+    zone = f"{'+' if value.offset > 0 else '-'}{hours:02}:{minutes:02}"
+    return f"{wall.tm_year + 400 * eras:04}{time.strftime('-%m-%dT%H:%M:%S', wall)}{zone}"
+
+
+def write_duration(total: int, padded: bool) -> str:
+    """`days+hh:mm:ss`, less the leading parts that are zero."""
+    days, rest = divmod(total, _DAY)
+    clock = f"{rest // 3600:02}:{rest // 60 % 60:02}:{rest % 60:02}"
+    if days:
+        return f"{days}+{clock}"
+    clock = clock.removeprefix("00:").removeprefix("00:")
+    return clock if padded else clock.removeprefix("0")

@@ -1,0 +1,122 @@
+"""The syntax tree. It keeps the author's parentheses and spelling, as HTCondor prints them back."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+from .values import AbsTime, RelTime, Scalar
+
+
+class Literal(NamedTuple):
+    value: Scalar | AbsTime | RelTime
+
+
+class Attribute(NamedTuple):
+    name: str
+    scope: str = ""
+    """Empty, MY or TARGET in the author's letter case, or "." for the outermost ad."""
+
+
+class Parens(NamedTuple):
+    inner: "Node"
+
+
+class Unary(NamedTuple):
+    operator: str
+    operand: "Node"
+
+
+class Chain(NamedTuple):
+    """Operands joined from the left by operators of one precedence: `a + b - c`, `a && b && c`.
+
+    Being flat, it is no deeper for being long. `is` and `isnt` are held as `=?=` and `=!=`.
+    """
+
+    operators: tuple[str, ...]
+    operands: tuple["Node", ...]
+
+
+class Conditional(NamedTuple):
+    condition: "Node"
+    then: "Node"
+    otherwise: "Node"
+
+
+class Elvis(NamedTuple):
+    """`value ?: fallback`"""
+
+    value: "Node"
+    fallback: "Node"
+
+
+class Select(NamedTuple):
+    base: "Node"
+    name: str
+
+
+class Subscript(NamedTuple):
+    base: "Node"
+    key: "Node"
+
+
+class Call(NamedTuple):
+    name: str
+    arguments: tuple["Node", ...]
+
+
+class ListOf(NamedTuple):
+    members: tuple["Node", ...]
+
+
+class Record(NamedTuple):
+    names: tuple[str, ...]
+    members: tuple["Node", ...]
+
+
+Node: TypeAlias = (
+    Literal
+    | Attribute
+    | Parens
+    | Unary
+    | Chain
+    | Conditional
+    | Elvis
+    | Select
+    | Subscript
+    | Call
+    | ListOf
+    | Record
+)
+
+SCOPE_NAMES = {"my": "my", "self": "my", "target": "target", "other": "target"}
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    match node:
+        case Literal() | Attribute():
+            return ()
+        case Parens(child) | Unary(_, child) | Select(child, _):
+            return (child,)
+        case Chain(_, nodes) | Call(_, nodes) | ListOf(nodes) | Record(_, nodes):
+            return nodes
+    return tuple(node)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Every node of a tree, in the order of its text."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed(children(node)))
+
+
+def mentions(tree: Node) -> Iterator[tuple[str, str]]:
+    """Each attribute named in a tree, as ("my", "target" or "", its name as written)."""
+    for node in walk(tree):
+        match node:
+            case Attribute(name, scope) if scope or name.lower() not in SCOPE_NAMES:
+                yield "my" if scope == "." else scope.lower(), name
+            case Select(Attribute(scope, ""), name) | Subscript(
+                Attribute(scope, ""), Literal(str(name))
+            ) if scope.lower() in SCOPE_NAMES:
+                yield SCOPE_NAMES[scope.lower()], name
