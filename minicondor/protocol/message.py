@@ -43,3 +43,10 @@ class Refused(UserError):
 
 class Unreachable(UserError):
     """The daemon is not running, or went away before it answered."""
+
+
+@message
+class Refusal:
+    """How Refused travels."""
+
+    reason: str

@@ -1,0 +1,99 @@
+"""A live pool's folder: its layout, and who may use it.
+
+Tools read this on every run, so it works on plain strings and imports little.
+"""
+
+import os
+from collections.abc import Mapping
+
+from .errors import UserError
+
+VARIABLE = "MINICONDOR_DIR"
+MASTER = "master"
+LOOPBACK = "127.0.0.1"
+
+
+class PoolFolder:
+    def __init__(self, path: str) -> None:
+        self.path = os.path.abspath(path)
+        self.key_file = self._at("pool.key")
+        self.lock_file = self._at("pool.lock")
+        self.config_file = self._at("pool.config")
+        self.addresses = self._at("run")
+        self.bin = self._at("bin")
+        self.logs = self._at("log")
+        self.spool = self._at("spool")
+        self.execute = self._at("execute")
+
+    @classmethod
+    def find(cls, environ: Mapping[str, str], option: str | None = None) -> "PoolFolder":
+        state = environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+        return cls(option or environ.get(VARIABLE) or os.path.join(state, "minicondor"))
+
+    def _at(self, name: str) -> str:
+        return os.path.join(self.path, name)
+
+    def check_owner(self) -> None:
+        """Whoever can write here chooses what the pool runs."""
+        if os.path.exists(self.path) and os.stat(self.path).st_uid != os.geteuid():
+            raise UserError(
+                f"{self.path} belongs to another user; name a folder of your own with {VARIABLE}"
+            )
+
+    def create(self) -> None:
+        """Make the folder a pool's, unless it holds something else."""
+        self.check_owner()
+        os.makedirs(self.path, 0o700, exist_ok=True)
+        # The key comes first, so a folder that another `up` is filling is known for a pool's.
+        if os.listdir(self.path) and not os.path.exists(self.key_file):
+            raise UserError(f"{self.path} is not a pool's folder; name a new or empty one")
+        os.chmod(self.path, 0o700)
+        os.close(os.open(self.key_file, os.O_WRONLY | os.O_CREAT, 0o600))
+        for path in self.addresses, self.bin, self.logs, self.spool, self.execute:
+            os.makedirs(path, exist_ok=True)
+
+    def renew_key(self) -> None:
+        with open(self.key_file, "wb") as file:
+            file.write(os.urandom(32))
+
+    def key(self) -> bytes:
+        with open(self.key_file, "rb") as file:
+            return file.read()
+
+    def is_running(self) -> bool:
+        """Whether a master holds the lock. Never ask in the master: closing the file unlocks it."""
+        try:
+            descriptor = os.open(self.lock_file, os.O_RDWR)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        try:
+            os.lockf(descriptor, os.F_TEST, 0)
+        except (BlockingIOError, PermissionError):
+            return True
+        finally:
+            os.close(descriptor)
+        return False
+
+    def require_running(self) -> None:
+        self.check_owner()
+        if not self.is_running():
+            raise UserError(
+                f"no pool is running in {self.path}; start one with `minicondor up`, "
+                f"or set {VARIABLE} to the folder of one that is"
+            )
+
+    def publish(self, daemon: str, tcp_port: int = 0, udp_port: int = 0) -> None:
+        """Say where this process listens, so that peers find it again after a restart."""
+        draft = os.path.join(self.addresses, f".{daemon}")
+        with open(draft, "w") as file:
+            file.write(f"{os.getpid()} {tcp_port} {udp_port}\n")
+        os.replace(draft, os.path.join(self.addresses, daemon))
+
+    def locate(self, daemon: str) -> tuple[int, int, int]:
+        """A daemon's process id, TCP port and UDP port. Raises OSError."""
+        with open(os.path.join(self.addresses, os.path.basename(daemon))) as file:
+            pid, tcp_port, udp_port = map(int, file.read().split())
+        return pid, tcp_port, udp_port
+
+    def published(self) -> list[str]:
+        return [name for name in os.listdir(self.addresses) if not name.startswith(".")]

@@ -1,0 +1,139 @@
+"""What the schedd, and other nodes of a gang, ask of a startd.
+
+A claim is requested, watched for as long as it lasts, and released. In between it runs jobs, one
+at a time, in steps: Stage, Start, AwaitEnding. Staging is apart from starting so that a gang
+starts whole or not at all.
+"""
+
+from minicondor.classad import Ad
+
+from .message import SCHEDD, Request, message
+
+
+def sinful(port: int, daemon: str) -> str:
+    """A daemon's address as ads and event logs show it."""
+    return f"<127.0.0.1:{port}?sock={daemon}>"
+
+
+def startd_of(slot: Ad) -> str:
+    """Daemons are found by name, never by an address in an ad, so no ad can send us elsewhere."""
+    return slot.string("StartdIpAddr").partition("sock=")[2].removesuffix(">")
+
+
+@message
+class SlotsAvailable(Request[None]):
+    """From a startd whose slots have come free by no act of the schedd."""
+
+    daemon = SCHEDD
+
+
+@message
+class RequestClaim(Request[Ad]):
+    """Spends the claim id, even if refused. The answer is the claimed slot's ad."""
+
+    claim_id: str
+    job: Ad
+    submitter: str
+
+
+@message
+class WatchClaim(Request[None]):
+    """Answered when the claim is over. Hanging up on this gives the claim up."""
+
+    claim_id: str
+
+
+@message
+class ReleaseClaim(Request[None]):
+    """End a claim, or void an unspent id. By the answer, the collector knows."""
+
+    claim_id: str
+
+
+@message
+class Membership:
+    """A node's place in its gang."""
+
+    node: int
+    size: int
+    head_startd: str
+    head_claim_id: str
+    """With `head_startd`, where node 0 runs and MPI ranks meet."""
+
+
+@message
+class Stage(Request[str | None]):
+    """Make a scratch folder and fetch the inputs. Answers with the folder, or None if it failed."""
+
+    claim_id: str
+    job: Ad
+    spool: str
+    gang: Membership | None
+
+
+@message
+class Start(Request[bool]):
+    claim_id: str
+
+
+@message
+class Vacate(Request[None]):
+    """Ask the job to stop, and kill it if it does not."""
+
+    claim_id: str
+    keep_output: bool = False
+
+
+@message
+class Exit:
+    """How a process ended: `code` is the signal's number if `by_signal`."""
+
+    code: int
+    by_signal: bool = False
+    at: float = 0.0
+    user_cpu: float = 0.0
+    system_cpu: float = 0.0
+    resident_kib: int = 0
+
+
+@message
+class Failure:
+    """A reason to hold the job."""
+
+    code: int
+    subcode: int
+    reason: str
+
+
+@message
+class Ending:
+    """How one node's run ended. With neither an exit nor a failure, it was cut short."""
+
+    exit: Exit | None = None
+    failure: Failure | None = None
+    breaks_gang: bool = False
+    """An MPI rank left in a way that the others cannot survive."""
+    bytes_in: int = 0
+    bytes_out: int = 0
+
+
+@message
+class AwaitEnding(Request[Ending]):
+    claim_id: str
+
+
+@message
+class Fence(Request[dict[str, str]]):
+    """An MPI barrier, kept by node 0. The answer is what all ranks have put since the last one."""
+
+    claim_id: str
+    rank: int
+    values: dict[str, str]
+
+
+@message
+class LeaveFences(Request[None]):
+    """A rank has ended without finalizing, so no later fence can complete."""
+
+    claim_id: str
+    rank: int

@@ -1,0 +1,47 @@
+"""A blocking connection to one daemon, for tools."""
+
+import socket
+
+from .codec import Malformed, decode, encode
+from .signing import LENGTH_SIZE, NONCE_SIZE, SIGNATURE_SIZE, Framer, new_nonce
+
+PATIENCE = 120.0
+
+
+class Connection:
+    """Its methods raise OSError or Malformed."""
+
+    def __init__(self, host: str, port: int, key: bytes) -> None:
+        self._socket = socket.socket()
+        self._reader = self._socket.makefile("rb")
+        try:
+            self._socket.settimeout(PATIENCE)
+            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._socket.connect((host, port))
+            nonce = new_nonce()
+            self._send(nonce)
+            self._framer = Framer(key, nonce + self._read(NONCE_SIZE), client=True)
+            self._framer.check_proof(self._read(SIGNATURE_SIZE))
+            self._send(self._framer.proof())
+        except (OSError, Malformed):
+            self.close()
+            raise
+
+    def call(self, request: object) -> object:
+        self._send(self._framer.seal(encode((0, request))))
+        rest = self._read(self._framer.remaining(self._read(LENGTH_SIZE)))
+        _, answer = decode(self._framer.unseal(rest))
+        return answer
+
+    def close(self) -> None:
+        self._reader.close()
+        self._socket.close()
+
+    def _send(self, data: bytes) -> None:
+        self._socket.sendall(data, socket.MSG_NOSIGNAL)
+
+    def _read(self, size: int) -> bytes:
+        data = self._reader.read(size)
+        if len(data) < size:
+            raise ConnectionResetError("the connection was closed")
+        return data

@@ -1,0 +1,66 @@
+"""Messages to msgpack and back."""
+
+from enum import Enum
+from functools import partial
+from typing import Any
+
+import msgpack
+
+from minicondor.classad import Ad, Expr
+
+from .message import TYPES
+
+_AD, _EXPR, _NAMED = range(3)
+
+# File names and environment variables need not be UTF-8.
+_pack = partial(msgpack.packb, unicode_errors="surrogateescape")
+_unpack = partial(msgpack.unpackb, unicode_errors="surrogateescape", use_list=False)
+
+
+class Malformed(Exception):
+    """Bytes that are not a message, or not signed with this pool's key."""
+
+
+def pack_ad(ad: Ad) -> bytes:
+    """An ad's own attributes, without its parent's."""
+    return _pack(ad.to_wire())
+
+
+def unpack_ad(data: bytes) -> Ad:
+    return Ad.from_wire(_unpack(data))
+
+
+def encode(value: object) -> bytes:
+    return _pack(value, default=_to_extension)
+
+
+def decode(data: bytes) -> Any:
+    try:
+        return _decode(data)
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        raise Malformed(f"not a message: {error!r}") from error
+
+
+def _decode(data: bytes) -> Any:
+    return _unpack(data, ext_hook=_from_extension)
+
+
+def _to_extension(value: Any) -> msgpack.ExtType:
+    if isinstance(value, Ad):
+        return msgpack.ExtType(_AD, pack_ad(value))
+    if isinstance(value, Expr):
+        return msgpack.ExtType(_EXPR, encode(value.text))
+    name = type(value).__name__
+    if isinstance(value, Enum):
+        return msgpack.ExtType(_NAMED, encode((name, value.value)))
+    fields = [getattr(value, field) for field in value.__match_args__]
+    return msgpack.ExtType(_NAMED, encode((name, *fields)))
+
+
+def _from_extension(code: int, data: bytes) -> object:
+    if code == _AD:
+        return unpack_ad(data)
+    if code == _EXPR:
+        return Expr.from_text(_unpack(data))
+    name, *fields = _decode(data)
+    return TYPES[name](*fields)

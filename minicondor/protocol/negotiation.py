@@ -1,0 +1,45 @@
+"""Between the schedd and the negotiator."""
+
+from minicondor.classad import Ad
+
+from .message import NEGOTIATOR, SCHEDD, Request, message
+
+
+@message
+class Reschedule(Request[None]):
+    """Please run a cycle soon."""
+
+    daemon = NEGOTIATOR
+
+
+@message
+class SlotRequest:
+    """A wish for `count` slots, each for a job like this one."""
+
+    job: Ad
+    count: int
+
+
+@message
+class GetRequests(Request[tuple[SlotRequest, ...]]):
+    """A submitter's requests, most urgent first."""
+
+    daemon = SCHEDD
+    submitter: str
+    significant: tuple[str, ...]
+    """Jobs may share a request only if they agree on these attributes."""
+
+
+@message
+class Match:
+    job: Ad
+    slot: Ad
+    """For a partitionable slot, the dynamic slot that the job would get, under its parent's name."""
+    claim_id: str
+
+
+@message
+class Grant(Request[None]):
+    daemon = SCHEDD
+    submitter: str
+    matches: tuple[Match, ...]

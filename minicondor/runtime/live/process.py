@@ -1,0 +1,104 @@
+"""A job's real process, in a process group of its own."""
+
+import asyncio
+import errno
+import os
+import resource
+import signal
+import socket
+import subprocess
+import threading
+import time
+from contextlib import ExitStack, suppress
+
+from minicondor.protocol.claims import Exit
+
+from ..interface import Launch
+
+_OUTPUT = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_MAX_LINE = 2**16
+
+
+class LiveProcess:
+    def __init__(self, launch: Launch) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._exit: asyncio.Future[Exit] = self._loop.create_future()
+        self._channel: socket.socket | None = None
+        self._unread = b""
+        with ExitStack() as inherited:
+            self._start(launch, inherited)
+        # uvloop keeps SIGCHLD to itself, and its own children come without their resource usage.
+        threading.Thread(target=self._reap, daemon=True).start()
+
+    def _start(self, launch: Launch, inherited: ExitStack) -> None:
+        def stream(path: str, flags: int) -> int:
+            descriptor = os.open(path, flags | os.O_NONBLOCK, 0o666)
+            inherited.callback(os.close, descriptor)
+            os.set_blocking(descriptor, True)
+            return descriptor
+
+        environment = dict(launch.environment)
+        extra = []
+        if launch.channel_variable:
+            self._channel, theirs = socket.socketpair()
+            self._channel.setblocking(False)
+            extra.append(inherited.enter_context(theirs).fileno())
+            environment[launch.channel_variable] = str(theirs.fileno())
+        try:
+            self._child = subprocess.Popen(
+                launch.command,
+                env=environment,
+                cwd=launch.folder,
+                stdin=stream(launch.stdin, os.O_RDONLY),
+                stdout=stream(launch.stdout, _OUTPUT),
+                stderr=stream(launch.stderr, _OUTPUT),
+                pass_fds=extra,
+                process_group=0,
+            )
+        except ValueError as error:  # Such as a NUL in an argument.
+            raise OSError(errno.EINVAL, str(error), launch.command[0]) from error
+
+    def _reap(self) -> None:
+        # Until it is reaped, the process keeps its group's number from being used again.
+        os.waitid(os.P_PID, self._child.pid, os.WEXITED | os.WNOWAIT)
+        with suppress(RuntimeError):  # The daemon's loop has closed.
+            self._loop.call_soon_threadsafe(self._collect, time.time())
+
+    def _collect(self, at: float) -> None:
+        self.signal(signal.SIGKILL)
+        _, status, usage = os.wait4(self._child.pid, 0)
+        code = self._child.returncode = os.waitstatus_to_exitcode(status)
+        # Linux starts a child's peak at its parent's, so a smaller job's own peak is unknown.
+        floor = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        resident = usage.ru_maxrss if usage.ru_maxrss > floor else 0
+        self._exit.set_result(Exit(abs(code), code < 0, at, usage.ru_utime, usage.ru_stime, resident))
+
+    def signal(self, number: int) -> None:
+        if self._exit.done():
+            return
+        with suppress(ProcessLookupError, PermissionError):
+            if os.getpgid(self._child.pid) != self._child.pid:
+                os.kill(self._child.pid, number)
+            os.killpg(self._child.pid, number)
+
+    async def wait(self) -> Exit:
+        return await asyncio.shield(self._exit)
+
+    async def read_line(self) -> str:
+        while self._channel and b"\n" not in self._unread:
+            data = b""
+            try:
+                with suppress(OSError):
+                    data = await self._loop.sock_recv(self._channel, _MAX_LINE)
+            finally:
+                self._unread += data
+                if not data or len(self._unread) > 2 * _MAX_LINE:
+                    self._channel.close()
+                    self._channel = None
+        line, end, self._unread = self._unread.partition(b"\n")
+        return os.fsdecode(line + end) if end else ""
+
+    def write_line(self, line: str) -> None:
+        if self._channel:
+            with suppress(OSError):
+                self._channel.sendall(os.fsencode(line + "\n"))

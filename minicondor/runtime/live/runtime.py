@@ -1,0 +1,146 @@
+"""A daemon's Runtime in a process of its own, on loopback sockets and the pool's folder."""
+
+import asyncio
+import os
+import shutil
+import socket
+import sqlite3
+import time
+from contextlib import suppress
+from typing import TypeVar, cast
+
+import asyncio_dgram
+
+from minicondor.errors import UserError
+from minicondor.folder import LOOPBACK, PoolFolder
+from minicondor.protocol.claims import sinful
+from minicondor.protocol.codec import Malformed, decode, encode
+from minicondor.protocol.message import Refusal, Refused, Request, Unreachable
+from minicondor.protocol.signing import MAX_DATAGRAM, DatagramGate, seal_datagram
+
+from ..interface import Handlers, Runtime, Sandbox
+from .connection import BROKEN, Caller, Connection
+from .log import open_log
+from .sandbox import LiveSandbox
+
+R = TypeVar("R")
+
+_RECEIVE_BUFFER = 8 * 2**20
+
+
+class LiveRuntime(Runtime):
+    def __init__(self, name: str, folder: PoolFolder) -> None:
+        super().__init__(name, open_log(folder, name))
+        self._folder = folder
+        self._key = folder.key()
+        self._callers: dict[str, Caller] = {}
+        self._execute = os.path.join(folder.execute, name)
+        shutil.rmtree(self._execute, ignore_errors=True)
+
+    def now(self) -> float:
+        return time.time()
+
+    def token(self) -> str:
+        return os.urandom(12).hex()
+
+    async def serve(self, handlers: Handlers) -> str:
+        self._handlers = handlers
+        self._server = await asyncio.start_server(self._accept, LOOPBACK, 0, backlog=1024)
+        self._datagrams = await asyncio_dgram.bind((LOOPBACK, 0))
+        self._datagrams.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER)
+        tcp_port, udp_port = self._server.sockets[0].getsockname()[1], self._datagrams.sockname[1]
+        self.spawn(self._receive_datagrams(DatagramGate(self._key, udp_port)))
+        self._folder.publish(self.name, tcp_port, udp_port)
+        return sinful(tcp_port, self.name)
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if not self.stopped:
+            self.spawn(self._receive_calls(Connection(reader, writer)))
+
+    async def _receive_calls(self, connection: Connection) -> None:
+        answering: set[asyncio.Task[None]] = set()
+        try:
+            await connection.greet(self._key, client=False)
+            while True:
+                task = self.spawn(self._reply(connection, *await connection.read()))
+                answering.add(task)
+                task.add_done_callback(answering.discard)
+        except Malformed as error:
+            self.log.warning("refused a connection", reason=str(error))
+        except BROKEN:
+            pass
+        finally:
+            connection.close()
+            for task in answering:
+                task.cancel()
+
+    async def _reply(self, connection: Connection, number: int, request: object) -> None:
+        try:
+            connection.write(number, await self._answer(request))
+        except (UserError, Malformed) as error:
+            connection.write(number, Refusal(str(error)))
+
+    async def _receive_datagrams(self, gate: DatagramGate) -> None:
+        while True:
+            datagram, _ = await self._datagrams.recv()
+            try:
+                await self._answer(decode(gate.unseal(datagram, self.now())))
+            except (UserError, Malformed) as error:
+                self.log.warning("refused a datagram", reason=str(error))
+
+    async def call(self, request: Request[R], daemon: str | None = None) -> R:
+        daemon = daemon or request.daemon
+        try:
+            caller = self._callers.get(daemon)
+            if caller is None or caller.broken:
+                caller = self._callers[daemon] = Caller(self._folder.locate(daemon)[1], self._key)
+                self.spawn(caller.run())
+            answer = await caller.call(request)
+        except BROKEN as error:
+            raise Unreachable(f"cannot reach {daemon}: {error}") from error
+        if isinstance(answer, Refusal):
+            raise Refused(answer.reason)
+        return cast(R, answer)
+
+    def send(self, request: Request[None], daemon: str | None = None) -> None:
+        self.spawn(self._send(request, daemon or request.daemon))
+
+    async def _send(self, request: Request[None], daemon: str) -> None:
+        with suppress(OSError, UserError):
+            port = self._folder.locate(daemon)[2]
+            datagram = seal_datagram(self._key, port, self.now(), encode(request))
+            if len(datagram) <= MAX_DATAGRAM:
+                # Our socket is not connected, so a closed port cannot fail a later send.
+                await self._datagrams.send(datagram, (LOOPBACK, port))
+            else:
+                await self.call(request, daemon)
+
+    def open_store(self, name: str) -> sqlite3.Connection:
+        return sqlite3.connect(os.path.join(self._folder.spool, f"{name}.sqlite"))
+
+    def append(self, path: str, text: str) -> None:
+        with open(path, "a", encoding="utf-8", errors="surrogateescape", opener=_no_wait) as file:
+            file.write(text)
+
+    def spool(self, name: str) -> str:
+        path = os.path.join(self._folder.spool, name)
+        os.makedirs(path, exist_ok=True)
+        return path
+
+    def discard_spool(self, name: str) -> None:
+        shutil.rmtree(os.path.join(self._folder.spool, name), ignore_errors=True)
+
+    def sandbox(self) -> Sandbox:
+        return LiveSandbox(self._execute)
+
+    def scratch_kib(self) -> int:
+        return shutil.disk_usage(self._folder.execute).free // 1024
+
+    def crash(self, error: BaseException) -> None:
+        self.log.exception("crashed", exc_info=error)
+        os._exit(os.EX_SOFTWARE)
+
+
+def _no_wait(path: str, flags: int) -> int:
+    """A log that is a named pipe must not hang the daemon."""
+    return os.open(path, flags | os.O_NONBLOCK, 0o666)

@@ -1,0 +1,69 @@
+"""A real scratch folder, and copying into and out of it."""
+
+import asyncio
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Mapping, Sequence
+
+from ..interface import Copy, Launch, Process
+from .process import LiveProcess
+
+
+class LiveSandbox:
+    def __init__(self, parent: str) -> None:
+        os.makedirs(parent, exist_ok=True)
+        self._folder = tempfile.TemporaryDirectory("", "dir_", parent, ignore_cleanup_errors=True)
+        self.path = self._folder.name
+
+    def write(self, name: str, text: str) -> None:
+        path = os.path.join(self.path, name)
+        with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
+            file.write(text)
+
+    def make_executable(self, name: str) -> None:
+        os.chmod(os.path.join(self.path, name), 0o755)
+
+    async def copy(self, copies: Sequence[Copy]) -> int:
+        return await asyncio.to_thread(_copy_all, copies) if copies else 0
+
+    def files(self) -> Mapping[str, object]:
+        with os.scandir(self.path) as entries:
+            found = {entry.name: entry.stat() for entry in entries if entry.is_file()}
+        return {name: (info.st_mtime_ns, info.st_size) for name, info in found.items()}
+
+    def spawn(self, launch: Launch) -> Process:
+        return LiveProcess(launch)
+
+    async def remove(self) -> None:
+        await asyncio.to_thread(self._folder.cleanup)
+
+
+def _copy_all(copies: Sequence[Copy]) -> int:
+    """Copy all that can be copied, so that a job's stderr arrives though an output is missing."""
+    size = 0
+    errors = []
+    for copy in copies:
+        try:
+            size += _copy(copy.source, copy.destination)
+        except OSError as error:
+            if not copy.optional:
+                errors.append(error)
+    if errors:
+        raise errors[0]
+    return size
+
+
+def _copy(source: str, destination: str) -> int:
+    info = os.stat(source)
+    if stat.S_ISDIR(info.st_mode):
+        os.makedirs(destination, exist_ok=True)
+        return sum(
+            _copy(os.path.join(source, name), os.path.join(destination, name))
+            for name in os.listdir(source)
+        )
+    shutil.copyfile(source, destination)
+    if os.path.isfile(destination):
+        os.chmod(destination, stat.S_IMODE(info.st_mode) | stat.S_IWUSR)
+    return info.st_size

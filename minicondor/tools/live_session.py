@@ -1,0 +1,94 @@
+"""A tool's view of a live pool."""
+
+import os
+import pwd
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from minicondor.folder import LOOPBACK, PoolFolder
+from minicondor.protocol.client import Connection
+from minicondor.protocol.codec import Malformed
+from minicondor.protocol.message import Refusal, Refused, Request, Unreachable
+
+if TYPE_CHECKING:
+    from minicondor.config import Config
+
+R = TypeVar("R")
+
+_RESTART_PATIENCE = 10.0
+
+
+class LiveSession:
+    has_job_files = True
+
+    def __init__(self, environ: Mapping[str, str] = os.environ) -> None:
+        self.environ = environ
+        self._folder = PoolFolder.find(environ)
+
+    @cached_property
+    def config(self) -> "Config":
+        from minicondor.config import Host, load_config
+
+        path = self.environ.get("CONDOR_CONFIG")
+        if not path and os.path.exists(self._folder.config_file):
+            self._folder.check_owner()
+            path = self._folder.config_file
+        return load_config(path, host=Host.detect(), environ=self.environ)
+
+    @property
+    def user(self) -> str:
+        try:
+            return pwd.getpwuid(os.geteuid()).pw_name
+        except KeyError:  # Containers often run under a number that has no name.
+            return f"user{os.geteuid()}"
+
+    @property
+    def cwd(self) -> str:
+        return os.getcwd()
+
+    def now(self) -> float:
+        return time.time()
+
+    def call(self, request: Request[R]) -> R:
+        with closing(self._connect(request.daemon)) as connection:
+            try:
+                answer = connection.call(request)
+            except (OSError, Malformed) as error:
+                raise Unreachable(f"the {request.daemon} did not answer: {error}") from error
+        if isinstance(answer, Refusal):
+            raise Refused(answer.reason)
+        return cast(R, answer)
+
+    def _connect(self, daemon: str) -> Connection:
+        """Waits while the master restarts a daemon."""
+        deadline = time.monotonic() + _RESTART_PATIENCE
+        while True:
+            self._folder.require_running()
+            try:
+                return Connection(LOOPBACK, self._folder.locate(daemon)[1], self._folder.key())
+            except (OSError, Malformed) as error:
+                if daemon.upper() not in map(str.upper, self.config.names("DAEMON_LIST")):
+                    raise Unreachable(f"this pool's DAEMON_LIST has no {daemon.upper()}") from error
+                if time.monotonic() > deadline:
+                    raise Unreachable(
+                        f"cannot reach the {daemon} ({error}); see `minicondor logs {daemon}`"
+                    ) from error
+            time.sleep(0.02)
+
+    def read_log(self, path: str, offset: int) -> bytes:
+        with open(path, "rb") as file:
+            file.seek(offset)
+            return file.read()
+
+    def await_log(self, path: str, size: int, deadline: float | None) -> bool:
+        # Any process, on any file system, may be the writer, so look, less often as time passes.
+        pause = 0.001
+        while os.stat(path).st_size == size:
+            if deadline is not None and self.now() >= deadline:
+                return False
+            time.sleep(pause)
+            pause = min(pause * 1.1, 0.1)
+        return True
