@@ -1,0 +1,168 @@
+"""Every knob that minicondor acts on: its name, type, default and meaning.
+
+Defaults are those of HTCondor 23.9, so the `htcondor-23` profile changes none that HTCondor has.
+"""
+
+from enum import Enum
+from typing import NamedTuple
+
+CONDOR_VERSION = "23.9.6"
+
+
+class Kind(Enum):
+    """Each value completes "it must be ..."."""
+
+    TEXT = "text"
+    NAMES = "a list"
+    BOOLEAN = "true or false"
+    INTEGER = "a whole number"
+    NUMBER = "a number"
+    EXPR = "a ClassAd expression"
+    POLICY = "a ClassAd expression that is not empty"
+
+
+class Knob(NamedTuple):
+    name: str
+    kind: Kind
+    default: str
+    doc: str
+    least: float = 0
+    most: float = 2**31 - 1
+    hidden: bool = False
+    """HTCondor keeps this default in its code, where `$(NAME)` and `if defined` cannot see it."""
+
+
+TEXT, NAMES, BOOLEAN, INTEGER, NUMBER, EXPR, POLICY = Kind
+TICK = 0.001
+"""The shortest period of a timer that repeats."""
+
+# fmt: off
+_TABLE = (
+    # The pool
+    Knob("DAEMON_LIST", NAMES, "MASTER",
+         "The daemons to run. A pool starts out with all five, as a personal HTCondor does."),
+    Knob("MINICONDOR_NODES", INTEGER, "0",
+         "Startds to run, named node1 and up. With 0, one is named after the host.", most=100_000),
+    Knob("NETWORK_HOSTNAME", TEXT, "", "The host's name, in place of the detected one."),
+    Knob("UID_DOMAIN", TEXT, "$(FULL_HOSTNAME)", "The domain in users' names."),
+    Knob("FILESYSTEM_DOMAIN", TEXT, "$(FULL_HOSTNAME)",
+         "Machines that agree on this share their files."),
+    Knob("LOCAL_CONFIG_FILE", TEXT, "", "More config files to read."),
+    Knob("LOCAL_CONFIG_DIR", NAMES, "", "Folders of config files to read, in order of name."),
+    Knob("LOCAL_CONFIG_DIR_EXCLUDE_REGEXP", TEXT,
+         r"^((\..*)|(.*\.pl)|(.*\.py)|(.*\.sh)|(.*~)|(#.*)|(.*\.rpmsave)|(.*\.rpmnew)"
+         r"|(.*\.dpkg-old)|(.*\.dpkg-dist)|(.*\.cfsaved))$",
+         "Files to pass over in those folders."),
+    Knob("REQUIRE_LOCAL_CONFIG_FILE", BOOLEAN, "true",
+         "Whether a missing LOCAL_CONFIG_FILE is an error."),
+
+    # The collector and the negotiator
+    Knob("CLASSAD_LIFETIME", NUMBER, "900",
+         "Seconds that the collector keeps an ad that is not refreshed.", TICK, hidden=True),
+    Knob("NEGOTIATOR_INTERVAL", NUMBER, "60", "Seconds between negotiation cycles.", TICK),
+    Knob("NEGOTIATOR_CYCLE_DELAY", NUMBER, "20",
+         "Least seconds from the end of one cycle to the start of the next.", hidden=True),
+    Knob("NEGOTIATOR_MIN_INTERVAL", NUMBER, "5", "Least seconds between the starts of cycles."),
+    Knob("NEGOTIATOR_UPDATE_INTERVAL", NUMBER, "300",
+         "Seconds between the negotiator's updates to the collector.", TICK),
+    Knob("NEGOTIATOR_PRE_JOB_RANK", EXPR,
+         "(10000000 * My.Rank) + (1000000 * (RemoteOwner =?= UNDEFINED)) - (100000 * Cpus)"
+         " - Memory",
+         "Orders matching slots, ahead of the job's rank."),
+    Knob("NEGOTIATOR_POST_JOB_RANK", EXPR,
+         "(RemoteOwner =?= UNDEFINED) * (ifthenElse(isUndefined(KFlops), 1000, Kflops) - SlotID"
+         " - 1.0e10*(Offline=?=True))",
+         "Orders the slots that the job ranks alike."),
+
+    # The schedd and the dedicated scheduler
+    Knob("SCHEDD_NAME", TEXT, "", "The schedd's name, in place of the host's."),
+    Knob("SCHEDD_INTERVAL", NUMBER, "300",
+         "Seconds between the schedd's counts of its jobs.", TICK, hidden=True),
+    Knob("SCHEDD_MIN_INTERVAL", NUMBER, "5", "Least seconds between those counts."),
+    Knob("SCHEDD_RESCHEDULE_ON_FREED_SLOT", BOOLEAN, "false",
+         "Ours: ask for a cycle when a slot is given back."),
+    Knob("SCHEDD_MIN_RESCHEDULE_GAP", NUMBER, "0",
+         "Ours: a request for a cycle within this many seconds of the last is dropped."),
+    Knob("PERIODIC_EXPR_INTERVAL", NUMBER, "60",
+         "Seconds between checks of jobs' periodic_* policy; 0 for never."),
+    Knob("MAX_JOBS_RUNNING", INTEGER, "MIN({$(DETECTED_MEMORY), 10000})",
+         "Most jobs that run at once."),
+    Knob("MAX_JOBS_PER_SUBMISSION", INTEGER, "20000", "Most jobs in one submission."),
+    Knob("MAX_JOBS_PER_OWNER", INTEGER, "100000", "Most jobs of one user in the queue."),
+    Knob("UNUSED_CLAIM_TIMEOUT", NUMBER, "600",
+         "Seconds that the dedicated scheduler keeps a claim it has no use for; 0 for ever."),
+    Knob("DEDICATED_SCHEDULER_USE_FIFO", BOOLEAN, "true",
+         "Whether a gang that must wait holds up those behind it."),
+    Knob("DEDICATED_SCHEDULER_PASS_DELAY", NUMBER, "0",
+         "Ours: seconds from a count or a claim to the dedicated scheduler's next pass."),
+    Knob("DEDICATED_SCHEDULER_EXIT_DELAY", NUMBER, "2",
+         "Ours: seconds from a gang's exit to the next pass."),
+    Knob("DEDICATED_SCHEDULER_FIRST_PROC_ONLY", BOOLEAN, "false",
+         "Ours: look only at proc 0 of each cluster, as Condor 6.6 did."),
+
+    # The startd
+    Knob("UPDATE_INTERVAL", NUMBER, "300", "Seconds between a startd's updates.", TICK),
+    Knob("POLLING_INTERVAL", NUMBER, "5", "Seconds between checks of a busy slot's policy.", TICK),
+    Knob("MATCH_TIMEOUT", NUMBER, "120", "Seconds that a matched slot waits to be claimed."),
+    Knob("CLAIM_WORKLIFE", NUMBER, "1200",
+         "Seconds after which a claim takes no new job; negative for never.", -(2**31)),
+    Knob("KILLING_TIMEOUT", NUMBER, "30", "Seconds that a hard kill may take."),
+    Knob("MachineMaxVacateTime", EXPR, "$(MaxVacateTime)",
+         "Seconds that a job gets to exit after its soft kill signal."),
+    Knob("MAXJOBRETIREMENTTIME", EXPR, "0",
+         "Seconds that a job may run before it can be preempted.", hidden=True),
+    Knob("NUM_CPUS", INTEGER, "$(DETECTED_CPUS_LIMIT)", "A machine's cores."),
+    Knob("MEMORY", INTEGER, "$(DETECTED_MEMORY)", "A machine's memory, in MiB.", 1, hidden=True),
+    Knob("DISK", INTEGER, "104857600", "A machine's scratch space, in KiB.", 1, 2**63 - 1, True),
+    Knob("NUM_SLOTS", INTEGER, "0",
+         "Equal static slots to divide a machine into, unless it has slot types.", hidden=True),
+    Knob("STARTD_ATTRS", NAMES, "", "Config macros to copy into each slot's ad."),
+    Knob("STARTD_EXPRS", NAMES, "", "An older name for STARTD_ATTRS; both are read."),
+    Knob("STARTD_SLOT_ATTRS", NAMES, "", "Attributes that each slot shows to the others."),
+    Knob("START", POLICY, "True", "Whether a slot takes a job."),
+    Knob("RANK", EXPR, "0", "How much a slot likes a job.", hidden=True),
+    Knob("IS_OWNER", EXPR, "False", "Whether an unclaimed slot is in the Owner state."),
+    Knob("WANT_SUSPEND", POLICY, "False", "Whether to consult SUSPEND, rather than PREEMPT."),
+    Knob("SUSPEND", POLICY, "False", "Whether to suspend a running job."),
+    Knob("CONTINUE", POLICY, "True", "Whether to resume a suspended job."),
+    Knob("PREEMPT", POLICY, "False", "Whether to evict a job."),
+    Knob("WANT_VACATE", POLICY, "True", "Whether an evicted job gets a soft kill first."),
+    Knob("KILL", POLICY, "False", "Whether to stop waiting for a vacating job."),
+    Knob("SLOT_WEIGHT", EXPR, "Cpus", "What a slot counts for in a user's usage."),
+    Knob("MODIFY_REQUEST_EXPR_REQUESTCPUS", EXPR, "quantize(RequestCpus,{1})",
+         "The cores that a dynamic slot gets."),
+    Knob("MODIFY_REQUEST_EXPR_REQUESTMEMORY", EXPR, "quantize(RequestMemory,{128})",
+         "The memory that a dynamic slot gets."),
+    Knob("MODIFY_REQUEST_EXPR_REQUESTDISK", EXPR, "quantize(RequestDisk,{1024})",
+         "The disk that a dynamic slot gets."),
+
+    # Submit
+    Knob("DEFAULT_UNIVERSE", TEXT, "", "The universe of a job that names none, if not vanilla."),
+    Knob("JOB_DEFAULT_REQUESTCPUS", TEXT, "1", "The default of request_cpus."),
+    Knob("JOB_DEFAULT_REQUESTMEMORY", TEXT,
+         "ifthenelse(MemoryUsage =!= UNDEFINED,MemoryUsage,(ImageSize+1023)/1024)",
+         "The default of request_memory."),
+    Knob("JOB_DEFAULT_REQUESTDISK", TEXT, "DiskUsage", "The default of request_disk."),
+    Knob("JOB_DEFAULT_LEASE_DURATION", EXPR, "2400", "The default of job_lease_duration."),
+    Knob("JOB_DEFAULT_NOTIFICATION", TEXT, "", "The default of notification, if not never."),
+    Knob("DEFAULT_JOB_MAX_RETRIES", INTEGER, "2",
+         "The default of max_retries, given retry_until or success_exit_code."),
+    Knob("APPEND_REQUIREMENTS", EXPR, "", "A clause for every job's requirements."),
+    Knob("APPEND_REQ_VANILLA", EXPR, "", "Takes its place for vanilla jobs."),
+    Knob("DEFAULT_RANK", EXPR, "", "The default of rank."),
+    Knob("APPEND_RANK", EXPR, "", "Added to every job's rank."),
+    Knob("SUBMIT_ATTRS", NAMES, "", "Config macros to copy into each job's ad."),
+    Knob("SUBMIT_EXPRS", NAMES, "", "An older name for SUBMIT_ATTRS; both are read."),
+    Knob("SUBMIT_ALLOW_GETENV", BOOLEAN, "true", "Whether `getenv = true` is allowed."),
+    Knob("SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES", TEXT, "",
+         "The default of should_transfer_files, if not IF_NEEDED."),
+    Knob("SUBMIT_SKIP_FILECHECKS", BOOLEAN, "true",
+         "Whether a missing input or output folder is a warning, rather than an error."),
+    Knob("SUBMIT_NEW_CLUSTER_PER_EXECUTABLE", BOOLEAN, "false",
+         "Ours: every `executable` line starts a cluster, even if it names the same file."),
+    Knob("WARN_ON_UNUSED_SUBMIT_FILE_MACROS", BOOLEAN, "true",
+         "Whether submit warns of lines that nothing reads."),
+)
+# fmt: on
+
+KNOBS = {knob.name.lower(): knob for knob in _TABLE}

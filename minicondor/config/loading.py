@@ -1,0 +1,169 @@
+"""Reads config files, settings and `_CONDOR_*` variables, in their order."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+
+from minicondor.errors import UserError
+
+from . import templates
+from .conditions import Conditions
+from .host import Host
+from .macros import NAME, Definition
+from .predefined import DETECTED, host_facts
+from .reader import Reader, at, excerpt
+from .source import Place, Source, read_shipped, split_list
+from .values import Config
+
+PROFILES = ("fast", "htcondor-23", "condor-6.7", "condor-6.6")
+
+_SUBSYSTEMS = ("master", "collector", "negotiator", "schedd", "startd", "submit", "tool")
+_PERSONAL_POOL = "MASTER COLLECTOR NEGOTIATOR STARTD SCHEDD"
+
+
+def load_config(path: str | None, *, host: Host, environ: Mapping[str, str]) -> Config:
+    """What a tool reads: the defaults, one file with its local ones, then `_CONDOR_*`."""
+    reader = _ConfigReader(host, environ)
+    if path not in (None, "ONLY_ENV"):
+        reader.read_description([str(path)])
+    reader.read_environment()
+    return reader.config
+
+
+def load_pool_config(
+    *,
+    host: Host,
+    profile: str = "fast",
+    files: Sequence[str] = (),
+    extra: str = "",
+    settings: Sequence[str] = (),
+    nodes: int | None = None,
+    environ: Mapping[str, str],
+) -> Config:
+    """What a pool starts from, with every knob's value checked."""
+    from .review import check_values
+
+    if profile not in PROFILES:
+        raise UserError(f"there is no profile {profile!r}: choose from {', '.join(PROFILES)}")
+    reader = _ConfigReader(host, environ)
+    reader.assign("DAEMON_LIST", _PERSONAL_POOL, Place("<Default>"))
+    reader.read_shipped(profile)
+    if files:
+        reader.read_description(files)
+    else:
+        reader.read_shipped("default")
+    reader.read("the pool's config text", extra)
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not equals or not re.fullmatch(f"{NAME}+", name.strip()):
+            raise UserError(f"--set needs KNOB=VALUE, not {excerpt(setting)}")
+        reader.assign(name.strip(), value.strip(), Place("--set"))
+    reader.read_environment()
+    if nodes is not None:
+        reader.assign("MINICONDOR_NODES", str(nodes), Place("--nodes"))
+    check_values(reader.config)
+    return reader.config
+
+
+class _ConfigReader(Reader):
+    def __init__(self, host: Host, environ: Mapping[str, str]) -> None:
+        self._host = host
+        self._facts: dict[str, Definition] = {}
+        user = environ.get("USER") or environ.get("LOGNAME", "")
+        self._detect({"ARCH": host.arch, "OPSYS": host.opsys, "USERNAME": user, **host_facts(host)})
+        warnings: list[str] = []
+        self.config = Config({}, self._facts, environ, warnings)
+        super().__init__(self.config.macros(), ".", warnings)
+
+    def read_shipped(self, name: str) -> None:
+        self.read(f"{name}.config", read_shipped(f"{name}.config"))
+
+    def read_description(self, files: Sequence[str]) -> None:
+        root = os.path.dirname(os.path.abspath(files[0]))
+        self.macros.define("CONFIG_ROOT", root, Place("<Config file>"))
+        for name in files:
+            self.read(name, self.fetch(name))
+        seen: set[str] = set()
+        # A local file may itself change either list.
+        while self._read_local_folders(seen) | self._read_local_files(seen):
+            pass
+
+    def read_environment(self) -> None:
+        for variable, value in self.macros.environ.items():
+            if variable[:8].upper() == "_CONDOR_" and re.fullmatch(f"{NAME}+", variable[8:]):
+                with at(variable):
+                    self.assign(variable[8:], value.strip(), Place(variable))
+        name = self.config.text("NETWORK_HOSTNAME") or self._host.name
+        facts = host_facts(self._host._replace(name=name))
+        self._detect(facts)
+        for fact in facts:
+            if setting := self.macros.table.pop(fact.lower(), None):
+                self.warnings.append(
+                    f"{setting.place}: {fact} is detected, and cannot be set: "
+                    "use NETWORK_HOSTNAME, NUM_CPUS or MEMORY"
+                )
+
+    def assign(self, name: str, value: str, place: Place) -> None:
+        if name.startswith("+"):
+            raise UserError(f"{name} belongs in a submit file: list it, bare, in SUBMIT_ATTRS")
+        prefix, _, plain = name.partition(".")
+        self.macros.define(name, value, place, plain if prefix.lower() in _SUBSYSTEMS else "")
+
+    def use(self, category: str, choices: str, place: Place) -> None:
+        for name, text in templates.instantiate(category, choices):
+            if text is None:
+                self.warnings.append(f"{place}: minicondor accepts but does not act on use {name}")
+            else:
+                self.read_nested(f"{place}, use {name}", text)
+
+    def other(self, line: str, place: Place, source: Source, conditions: Conditions) -> None:
+        if line.startswith("[") and "=" not in line:
+            return
+        match = re.fullmatch(rf"({NAME}+)(?:\s*:|\s[^=:]*[=:])\s*(.*)", line, re.S)
+        if not match or match[1].lower() in ("use", "include"):
+            raise UserError(
+                f"cannot read {excerpt(line)}: write NAME = value, with only letters, digits, "
+                "`_` and `.` in the name"
+            )
+        self.warnings.append(f"{place}: {excerpt(line)} is read as `{match[1]} = {match[2]}`")
+        self.assign(match[1], match[2], place)
+
+    def _detect(self, facts: dict[str, str]) -> None:
+        for name, value in facts.items():
+            self._facts[name.lower()] = Definition(name, value, DETECTED)
+
+    def _local_setting(self, name: str) -> str:
+        override = self.macros.environ.get(f"_CONDOR_{name}")
+        return self.config.text(name) if override is None else self.macros.expand(override)
+
+    def _read_local_folders(self, seen: set[str]) -> bool:
+        folders = [f for f in split_list(self._local_setting("LOCAL_CONFIG_DIR")) if f not in seen]
+        seen.update(folders)
+        for folder in filter(os.path.isdir, folders):
+            with at(self.config.where("LOCAL_CONFIG_DIR")):
+                for path in self._list_folder(folder):
+                    self.read_nested(path, self.fetch(path))
+        return bool(folders)
+
+    def _list_folder(self, folder: str) -> list[str]:
+        pattern = self.config.text("LOCAL_CONFIG_DIR_EXCLUDE_REGEXP")
+        try:
+            names = [n for n in os.listdir(folder) if not (pattern and re.search(pattern, n))]
+        except OSError as error:
+            raise UserError(f"cannot list {folder}: {error.strerror}") from None
+        except re.error as error:
+            raise UserError(f"LOCAL_CONFIG_DIR_EXCLUDE_REGEXP is not valid: {error}") from None
+        return [path for n in sorted(names) if os.path.isfile(path := os.path.join(folder, n))]
+
+    def _read_local_files(self, seen: set[str]) -> bool:
+        listed = self._local_setting("LOCAL_CONFIG_FILE")
+        is_command = listed.endswith("|")
+        names = [n for n in ([listed] if is_command else split_list(listed)) if n not in seen]
+        seen.update(names)
+        place = self.config.where("LOCAL_CONFIG_FILE")
+        for name in names:
+            missing = not is_command and not os.path.exists(name)
+            if not missing or self.config.boolean("REQUIRE_LOCAL_CONFIG_FILE"):
+                with at(place):
+                    self.read_nested(name, self.fetch(name))
+        return bool(names)

@@ -1,0 +1,89 @@
+"""What a config holds before any file is read: facts of the host, and HTCondor's own macros."""
+
+from .host import Host
+from .knobs import CONDOR_VERSION, KNOBS
+from .macros import Definition
+from .source import Place
+
+DEFAULT = Place("<Default>")
+DETECTED = Place("<Detected>")
+
+SHORTHANDS = {
+    "MINUTE": "60",
+    "HOUR": "3600",
+    "STANDARD": "1",
+    "VANILLA": "5",
+    "MPI": "8",
+    "VM": "13",
+    "IsStandard": "(TARGET.JobUniverse == $(STANDARD))",
+    "IsVanilla": "(TARGET.JobUniverse == $(VANILLA))",
+    "IsMPI": "(TARGET.JobUniverse == $(MPI))",
+    "IsVM": "(TARGET.JobUniverse == $(VM))",
+    "IsWindows": "false",
+    "SmallJob": "(TARGET.ImageSize <  (15 * 1024))",
+    "MediumJob": "(TARGET.ImageSize >= (15 * 1024) && TARGET.ImageSize < (50 * 1024))",
+    "BigJob": "(TARGET.ImageSize >= (50 * 1024))",
+    "StateTimer": "(time() - EnteredCurrentState)",
+    "ActivityTimer": "(time() - EnteredCurrentActivity)",
+    "BackgroundLoad": "0.3",
+    "HighLoad": "0.5",
+    "StartIdleTime": "15 * $(MINUTE)",
+    "ContinueIdleTime": "5 * $(MINUTE)",
+    "MaxSuspendTime": "10 * $(MINUTE)",
+    "MaxVacateTime": "10 * $(MINUTE)",
+    "DETECTED_CPUS_LIMIT": "$(DETECTED_CPUS)",
+    "CONDOR_VERSION": CONDOR_VERSION,
+    "IP_ADDRESS": "127.0.0.1",
+}
+"""Macros that exist for use in other values."""
+
+NOT_ACTED_ON = {
+    "COLLECTOR_HOST": "$(CONDOR_HOST)",
+    "COLLECTOR_NAME": "My Pool - $(CONDOR_HOST)",
+    "COLLECTOR_PORT": "9618",
+    "CONCURRENCY_LIMIT_DEFAULT": "2308032",
+    "CONDOR_ADMIN": "root@$(FULL_HOSTNAME)",
+    "CONDOR_HOST": "",
+    "DEFAULT_PRIO_FACTOR": "1000",
+    "EXECUTE": "$(LOCAL_DIR)/execute",
+    "HISTORY": "$(SPOOL)/history",
+    "JOB_START_COUNT": "1",
+    "JOB_START_DELAY": "0",
+    "LIBEXEC": "$(RELEASE_DIR)/libexec",
+    "LOCAL_DIR": "",
+    "LOG": "$(LOCAL_DIR)/log",
+    "MAX_JOBS_SUBMITTED": "2147483647",
+    "NEGOTIATOR_CONSIDER_PREEMPTION": "true",
+    "NICE_USER_PRIO_FACTOR": "1e10",
+    "PREEMPTION_RANK": "(RemoteUserPrio * 1000000)"
+    " - ifThenElse(isUndefined(TotalJobRuntime), 0, TotalJobRuntime)",
+    "PREEMPTION_REQUIREMENTS": "False",
+    "PRIORITY_HALFLIFE": "86400",
+    "RELEASE_DIR": "/usr",
+    "RESERVED_MEMORY": "0",
+    "RunBenchmarks": "LastBenchmark == 0",
+    "SPOOL": "$(LOCAL_DIR)/spool",
+    "WANT_HOLD": "",
+}
+"""Knobs that HTCondor has and we do not, which files commonly set or refer to."""
+
+DEFAULTS = {
+    name.lower(): Definition(name, raw, DEFAULT)
+    for name, raw in (
+        *SHORTHANDS.items(),
+        *NOT_ACTED_ON.items(),
+        *((knob.name, knob.default) for knob in KNOBS.values() if not knob.hidden),
+    )
+}
+
+
+def host_facts(host: Host) -> dict[str, str]:
+    """No file can change these."""
+    return {
+        "FULL_HOSTNAME": host.name,
+        "HOSTNAME": host.name.partition(".")[0],
+        "DETECTED_CPUS": str(host.cpus),
+        "DETECTED_CORES": str(host.cpus),
+        "DETECTED_PHYSICAL_CPUS": str(host.cpus),
+        "DETECTED_MEMORY": str(host.memory),
+    }

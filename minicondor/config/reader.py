@@ -1,0 +1,164 @@
+"""The statements that config and submit files share: assignments, includes, `use`, `error`."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from minicondor.errors import UserError
+
+from .conditions import Conditions
+from .macros import NAME, Macros, unexpandable
+from .source import BLANKS, Place, Source, read_command, read_file
+
+MAX_INCLUDE_DEPTH = 20
+MAX_INCLUDES = 2_000
+
+_ASSIGNMENT = re.compile(rf"(\+?{NAME}+)[ \t]*(@?=)[ \t]*(.*)", re.S)
+_DIRECTIVE = re.compile(r"@?(include|use|error|warning)\b([^:=]*):(.*)", re.I | re.S)
+
+
+class PlacedError(UserError):
+    """An error that already names its file and line."""
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Put a place in front of any error that has none."""
+    try:
+        yield
+    except PlacedError:
+        raise
+    except UserError as error:
+        raise PlacedError(f"{place}: {error}") from None
+
+
+def excerpt(text: str) -> str:
+    """A user's text, fit for a one-line message."""
+    return repr(text if len(text) <= 80 else text[:77] + "...")
+
+
+class Reader:
+    """Each language says what it makes of the statements that are its own."""
+
+    def __init__(self, macros: Macros, cwd: str, warnings: list[str]) -> None:
+        self.macros = macros
+        self.cwd = cwd
+        self.warnings = warnings
+        self.depth = 0
+        self._includes = 0
+
+    def read(self, name: str, text: str) -> None:
+        source = Source(name, text, self.warnings)
+        conditions = Conditions(self.macros)
+        for place, line in source:
+            with at(place):
+                if conditions.take(line, place):
+                    continue
+                if match := _ASSIGNMENT.fullmatch(line):
+                    key, sign, value = match.groups()
+                    if sign == "@=":
+                        value = _read_block(source, value)
+                    if not conditions.skipping:
+                        self._warn_of_traps(value, place)
+                        self.assign(key, value, place)
+                elif conditions.skipping:
+                    continue
+                elif match := _DIRECTIVE.fullmatch(line):
+                    self._direct(match[1].lower(), match[2].split(), match[3].strip(BLANKS), place)
+                else:
+                    self.other(line, place, source, conditions)
+        if conditions.open_at:
+            self.unclosed_if(conditions.open_at)
+
+    def read_nested(self, name: str, text: str) -> None:
+        self._includes += 1
+        if self.depth >= MAX_INCLUDE_DEPTH or self._includes > MAX_INCLUDES:
+            raise UserError(
+                f"including {name} passes the limit of {MAX_INCLUDE_DEPTH} levels or "
+                f"{MAX_INCLUDES:,} files: look for a file that includes itself"
+            )
+        self.depth += 1
+        self.read(name, text)
+        self.depth -= 1
+
+    def fetch(self, name: str) -> str:
+        """A file's text or, if the name ends with `|`, a command's output."""
+        if name.endswith("|"):
+            return read_command(name[:-1].strip(), self.cwd, self.macros.environ, self.warnings)
+        return read_file(name, self.cwd)
+
+    def assign(self, name: str, value: str, place: Place) -> None:
+        raise NotImplementedError
+
+    def use(self, category: str, choices: str, place: Place) -> None:
+        raise NotImplementedError
+
+    def other(self, line: str, place: Place, source: Source, conditions: Conditions) -> None:
+        """A line that is none of the shared statements."""
+        raise NotImplementedError
+
+    def unclosed_if(self, place: Place) -> None:
+        raise PlacedError(f"{place}: this `if` has no `endif`")
+
+    def _direct(self, keyword: str, words: list[str], text: str, place: Place) -> None:
+        if keyword == "include":
+            self._include(words, self.macros.expand(text))
+        elif keyword == "use":
+            self.use(" ".join(words), text, place)
+        elif keyword == "error":
+            raise UserError(self.macros.expand(text))
+        else:
+            self.warnings.append(f"{place}: {self.macros.expand(text)}")
+
+    def _include(self, words: list[str], target: str) -> None:
+        match = re.fullmatch(
+            r"(ifexists? ?)?(?:(command|output)(?: into (.+))?)?", " ".join(words), re.I
+        )
+        if not match or not target:
+            raise UserError("write `include [ifexist] [command [into FILE]] : FILE or COMMAND`")
+        optional, command, cache = match.groups()
+        if command:
+            target = target.removesuffix("|") + "|"
+        if cache:
+            target = self._cached(target, self.macros.expand(cache))
+        if not optional or target.endswith("|") or os.path.exists(os.path.join(self.cwd, target)):
+            self.read_nested(target, self.fetch(target))
+
+    def _cached(self, command: str, cache: str) -> str:
+        path = os.path.join(self.cwd, cache)
+        if not os.path.exists(path):
+            text = self.fetch(command)
+            try:
+                with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
+                    file.write(text)
+            except OSError as error:
+                raise UserError(f"cannot write {cache}: {error.strerror}") from None
+        return cache
+
+    def _warn_of_traps(self, value: str, place: Place) -> None:
+        if "#" in value and (comment := trailing_comment(value)):
+            self.warnings.append(
+                f"{place}: {excerpt(comment)} is part of the value: a comment needs its own line"
+            )
+        if stuck := unexpandable(value):
+            self.warnings.append(
+                f"{place}: {excerpt(stuck)} is not expanded, because of the punctuation in its "
+                "default: put the default in a macro of its own"
+            )
+
+
+def trailing_comment(value: str) -> str | None:
+    for match in re.finditer(r"""("[^"]*"|'[^']*')|(?<!\S)#.*""", value):
+        if not match[1]:
+            return match[0]
+    return None
+
+
+def _read_block(source: Source, tag: str) -> str:
+    lines: list[str] = []
+    for _, line in source:
+        if line == "@" + tag:
+            return "\n".join(lines)
+        lines.append(line)
+    raise UserError(f"the value that starts with `@={tag}` has no closing line `@{tag}`")

@@ -1,0 +1,165 @@
+"""A config that has been read: its values as text, numbers, lists and expressions."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from minicondor.classad import Expr, ParseError, parse
+from minicondor.errors import UserError
+
+from . import functions
+from .knobs import KNOBS, Kind
+from .macros import NAME, Definition, Macros
+from .predefined import DEFAULT, DEFAULTS, DETECTED
+from .reader import PlacedError, at, excerpt, trailing_comment
+from .source import BLANKS, split_list
+
+_READ_ONCE = ("local_config_file", "local_config_dir")
+
+
+class Config:
+    def __init__(
+        self,
+        table: dict[str, Definition],
+        facts: dict[str, Definition],
+        environ: Mapping[str, str],
+        noticed: list[str],
+        scope: tuple[str, ...] = ("TOOL",),
+    ) -> None:
+        """`table` is what files set, `facts` what was detected; `noticed` holds their warnings."""
+        self._table = table
+        self._facts = facts
+        self._environ = environ
+        self._noticed = noticed
+        self._scope = scope
+
+    def scoped(self, subsystem: str, local_name: str | None = None) -> "Config":
+        """As one daemon sees it: `local_name.KNOB`, else `SUBSYSTEM.KNOB`, else `KNOB`."""
+        scope = (local_name, subsystem) if local_name else (subsystem,)
+        return Config(self._table, self._facts, self._environ, self._noticed, scope)
+
+    def macros(self, seed: str = "") -> Macros:
+        """Random draws depend on the seed and scope alone, so each reading of a knob agrees."""
+        return Macros(
+            self._predefined,
+            self._environ,
+            seed=" ".join((*self._scope, seed.lower())),
+            prefixes=(*(f"{name.lower()}." for name in self._scope), ""),
+            table=self._table,
+        )
+
+    def definition(self, name: str) -> Definition | None:
+        return self.macros().find(name)
+
+    def get(self, name: str) -> str | None:
+        """The expanded value, as `condor_config_val` gives it; None if undefined or empty."""
+        with at(f"{self.where(name)}: {name}"):
+            return self.macros(name).value(name) or None
+
+    def where(self, name: str) -> str:
+        found = self.definition(name)
+        return str(found.place if found else DEFAULT)
+
+    def defined(self) -> Iterable[str]:
+        """The names that were set, in order of first appearance, with any prefix."""
+        return [definition.name for definition in self._table.values()]
+
+    def known(self) -> Iterable[str]:
+        """Those, and the names that are defined from the start."""
+        return [found.name for found in (DEFAULTS | self._facts | self._table).values()]
+
+    def text(self, name: str) -> str:
+        return (self.get(name) or "").strip(BLANKS)
+
+    def names(self, name: str) -> list[str]:
+        return split_list(self.text(name))
+
+    def integer(self, name: str, default: int | None = None) -> int:
+        return int(self._number(name, default, Kind.INTEGER))
+
+    def number(self, name: str, default: float | None = None) -> float:
+        return float(self._number(name, default, Kind.NUMBER))
+
+    def boolean(self, name: str, default: bool | None = None) -> bool:
+        text = self._or_default(name, default)
+        value = functions.boolean(text)
+        if value is None:
+            raise self._invalid(name, text, Kind.BOOLEAN.value)
+        return value
+
+    def expr(self, name: str) -> Expr | None:
+        knob = KNOBS.get(name.lower())
+        text = self._or_default(name, None) if knob and knob.hidden else self.text(name)
+        if not text:
+            if knob and knob.kind is Kind.POLICY:
+                raise self._invalid(name, text, Kind.POLICY.value)
+            return None
+        try:
+            return parse(text, old=True)
+        except ParseError as error:
+            raise self._invalid(name, text, f"{Kind.EXPR.value} ({error})") from None
+
+    def dump(self) -> str:
+        """All that was set, as a file that means the same in any folder and environment."""
+        macros = self.macros()
+        lines = []
+        for key, (name, raw, _) in self._table.items():
+            if key in _READ_ONCE:
+                continue
+            raw = re.sub(
+                rf"(?<!\$)\$ENV\({NAME}+(?::(?:[^()]|\([^()]*\))*)?\)",
+                lambda match: macros.expand(match[0]).replace("$", "$(DOLLAR)"),
+                raw,
+            )
+            lines.append(assignment(name, raw))
+        return "".join(f"{line}\n" for line in lines)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        from .review import doubts
+
+        return [*self._noticed, *doubts(self._table)]
+
+    def _predefined(self, key: str) -> Definition | None:
+        if key in ("subsystem", "localname"):
+            return Definition(key.upper(), self._scope[-1 if key == "subsystem" else 0], DETECTED)
+        return self._facts.get(key) or DEFAULTS.get(key)
+
+    def _or_default(self, name: str, default: object) -> str:
+        if text := self.text(name):
+            return text
+        if default is not None:
+            return str(default)
+        return self.macros().expand(KNOBS[name.lower()].default)
+
+    def _number(self, name: str, default: float | None, kind: Kind) -> float:
+        text = self._or_default(name, default)
+        value = functions.number(text)
+        if value is None:
+            raise self._invalid(name, text, kind.value)
+        knob = KNOBS.get(name.lower())
+        if knob and not knob.least <= value <= knob.most:
+            raise self._invalid(name, text, f"from {knob.least:,} to {knob.most:,}")
+        return value
+
+    def _invalid(self, name: str, text: str, wanted: str) -> UserError:
+        found = self.definition(name)
+        hint = ". A comment needs its own line" if trailing_comment(text) else ""
+        return PlacedError(
+            f"{self.where(name)}: {found.name if found else name} is {excerpt(text)}, "
+            f"but must be {wanted}{hint}"
+        )
+
+
+def assignment(name: str, raw: str) -> str:
+    """The config text that gives a name exactly this unexpanded value."""
+    if "\n" not in raw:
+        return f"{name} = {_protect(raw) if raw else ''}"
+    return "\n".join([f"{name} @=end", *map(_protect, raw.split("\n")), "@end"])
+
+
+def _protect(line: str) -> str:
+    """`$()` expands to nothing, and keeps the reader from trimming, joining or skipping a line."""
+    before = "$()" if not line or line[0] in BLANKS + "#@" else ""
+    after = "$()" if line and line[-1] in BLANKS + "\\" else ""
+    return before + line + after
