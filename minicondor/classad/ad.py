@@ -85,7 +85,7 @@ class Ad(MutableMapping[str, Stored]):
         if self._spellings:
             self._spellings.pop(name.lower(), None)
 
-    def pop(self, name: str, /, *default: Any) -> Any:  # type: ignore[override]
+    def pop(self, name: str, /, *default: Any) -> Any:
         if self._spellings:
             self._spellings.pop(name.lower(), None)
         return self.table.pop(name.lower(), *default)

@@ -1,1 +1,80 @@
-"""Built-in functions."""
+"""Built-in functions that total and search lists."""
+
+from collections.abc import Callable
+from functools import partial
+
+from .ad import Ad
+from .functions import builtin, refuse
+from .operators import BINARY, COMPARISONS
+from .run import Run
+from .values import ERROR, UNDEFINED, ListValue, Value
+
+_OPERATORS = {**{symbol: symbol for symbol in COMPARISONS}, "is": "=?=", "isnt": "=!="}
+
+
+def _reduced(reduce: Callable[[list[float], Run], Value], run: Run, values: Value) -> Value:
+    if not isinstance(values, ListValue):
+        return refuse(values)
+    numbers: list[float] = []
+    for value in run.members(values):
+        if isinstance(value, int | float):
+            numbers.append(value)
+        elif value is not UNDEFINED:
+            return ERROR
+    return reduce(numbers, run)
+
+
+def _sum(numbers: list[float], run: Run) -> Value:
+    total: Value = numbers[0] if numbers else 0
+    for number in numbers[1:]:
+        total = BINARY["+"](total, number, run)
+    return total
+
+
+def _average(numbers: list[float], run: Run) -> Value:
+    return BINARY["/"](_sum(numbers, run), float(len(numbers)), run) if numbers else 0
+
+
+def _extreme(pick: Callable[[list[float]], float], numbers: list[float], run: Run) -> Value:
+    if len(numbers) < 2:
+        return numbers[0] if numbers else UNDEFINED
+    return float(pick(numbers)) if float in map(type, numbers) else int(pick(numbers))
+
+
+builtin("sum", 1)(partial(_reduced, _sum))
+builtin("avg", 1)(partial(_reduced, _average))
+builtin("min", 1)(partial(_reduced, partial(_extreme, min)))
+builtin("max", 1)(partial(_reduced, partial(_extreme, max)))
+
+
+@builtin("member", 2)
+def _member(run: Run, value: Value, values: Value) -> Value:
+    if value is UNDEFINED or value is ERROR:
+        return refuse(value, values)
+    return _contains("==", run, value, values)
+
+
+def _contains(symbol: str, run: Run, value: Value, values: Value) -> Value:
+    if not isinstance(values, ListValue) or isinstance(value, ListValue | Ad):
+        return refuse(values)
+    return any(BINARY[symbol](each, value, run) is True for each in run.members(values))
+
+
+builtin("identicalMember", 2)(partial(_contains, "=?="))
+
+
+def _compare(decisive: bool, run: Run, name: Value, values: Value, value: Value) -> Value:
+    if not isinstance(name, str) or name not in _OPERATORS:
+        return refuse(name)
+    if not isinstance(values, ListValue):
+        return refuse(values)
+    for each in run.members(values):
+        result = BINARY[_OPERATORS[name]](each, value, run)
+        # The first undefined comparison ends the search with false, in anyCompare too.
+        if result is not (not decisive):
+            return False if result is UNDEFINED else result
+    return not decisive
+
+
+builtin("anyCompare", 3)(partial(_compare, True))
+builtin("allCompare", 3)(partial(_compare, False))

@@ -1,1 +1,90 @@
-"""Built-in functions."""
+"""Built-in functions of lists written as one string, such as "a, b, c".
+
+HTCondor wrote them at different times, and they disagree about blanks and about undefined.
+"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from .conversions import as_real
+from .functions import builtin, refuse
+from .run import Run
+from .values import ERROR, UNDEFINED, Value, fold, truncate
+
+_BLANKS = " \t\r\n\f\v"
+_LEAST_POSITIVE_FLOAT = 2.0**-126
+
+
+def _fields(text: str, delimiters: str, run: Run) -> list[str]:
+    run.spend(len(text) // 4 + len(delimiters))
+    return re.split(f"[{re.escape(delimiters)}]", text) if delimiters else [text]
+
+
+def items(text: str, delimiters: str, run: Run) -> list[str]:
+    """The items that are not empty, without the blanks around them."""
+    return [item for field in _fields(text, delimiters, run) if (item := field.strip(_BLANKS))]
+
+
+@builtin("stringListSize", 1, 2)
+def _size(run: Run, text: Value, delimiters: Value = ", ") -> Value:
+    if not (isinstance(text, str) and isinstance(delimiters, str)):
+        return ERROR
+    return len(items(text, delimiters, run))
+
+
+def _reduced(
+    reduce: Callable[[list[float]], float],
+    empty: Value,
+    run: Run,
+    text: Value,
+    delimiters: Value = ", ",
+) -> Value:
+    if not (isinstance(text, str) and isinstance(delimiters, str)):
+        return ERROR
+    if not (words := items(text, delimiters, run)):
+        return empty
+    run.spend(len(words) * 4)
+    numbers = [number for word in words if (number := as_real(word)) is not None]
+    if len(numbers) < len(words):
+        return ERROR
+    result = reduce(numbers)
+    return result if "".join(words).strip("+-0123456789") else truncate(result)
+
+
+builtin("stringListSum", 1, 2)(partial(_reduced, sum, 0.0))
+builtin("stringListAvg", 1, 2)(partial(_reduced, lambda each: sum(each) / len(each), 0.0))
+builtin("stringListMin", 1, 2)(partial(_reduced, min, UNDEFINED))
+# HTCondor starts its search just above zero, so its maximum is never negative.
+builtin("stringListMax", 1, 2)(
+    partial(_reduced, lambda each: max(_LEAST_POSITIVE_FLOAT, *each), UNDEFINED)
+)
+
+
+def _within(
+    subset: bool, ignore_case: bool, run: Run, part: Value, whole: Value, delimiters: Value = ""
+) -> Value:
+    """Whether an item, or every item of a list, is in a list. Undefined is empty, unless both are."""
+    arguments = part, whole, delimiters
+    if not all(isinstance(each, str) or each is UNDEFINED for each in arguments):
+        return ERROR
+    if part is UNDEFINED and whole is UNDEFINED:
+        return UNDEFINED
+    left, right, between = (each if isinstance(each, str) else "" for each in arguments)
+    between = between or ", \t\r\n"
+    wanted, present = items(left, between, run) if subset else [left], items(right, between, run)
+    key = fold if ignore_case else str
+    return set(map(key, wanted)) <= set(map(key, present))
+
+
+builtin("stringListMember", 2, 3)(partial(_within, False, False))
+builtin("stringListIMember", 2, 3)(partial(_within, False, True))
+builtin("stringListSubsetMatch", 2, 3)(partial(_within, True, False))
+builtin("stringListISubsetMatch", 2, 3)(partial(_within, True, True))
+
+
+@builtin("stringListsIntersect", 2, 3)
+def _intersect(run: Run, first: Value, second: Value, delimiters: Value = ", ") -> Value:
+    if not (isinstance(first, str) and isinstance(second, str) and isinstance(delimiters, str)):
+        return refuse(first, second, delimiters)
+    return any(set(_fields(first, delimiters, run)) & set(_fields(second, delimiters, run)))

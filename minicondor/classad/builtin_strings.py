@@ -1,1 +1,157 @@
-"""Built-in functions."""
+"""Built-in functions that build, cut and compare strings and versions."""
+
+import operator
+import re
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from os.path import commonprefix
+
+from .ad import Ad
+from .conversions import as_text, concatenate
+from .functions import builtin, refuse
+from .run import Run
+from .values import ERROR, INFINITY, UNDEFINED, ListValue, Special, Value, from_bytes, to_bytes
+
+
+@builtin("strcat", 0, INFINITY)
+def _strcat(run: Run, *values: Value) -> Value:
+    for value in values:
+        if isinstance(value, Special):
+            return value
+    return concatenate([as_text(value, run) for value in values], "", run)
+
+
+@builtin("join", 0, INFINITY)
+def _join(run: Run, separator: Value = "", *values: Value) -> Value:
+    if isinstance(separator, ListValue) and not values:
+        separator, values = "", (separator,)
+    if len(values) == 1 and isinstance(values[0], ListValue):
+        values = tuple(run.members(values[0]))
+    if separator is ERROR or ERROR in values:
+        return ERROR
+    parts = [as_text(value, run) for value in values if value is not UNDEFINED]
+    if not parts and (values or separator is UNDEFINED):
+        return UNDEFINED
+    # HTCondor writes no separator until there is some text.
+    first = next((index for index, part in enumerate(parts) if part), len(parts))
+    return concatenate(
+        parts[first:], "" if separator is UNDEFINED else as_text(separator, run), run
+    )
+
+
+@builtin("substr", 2, 3)
+def _substr(run: Run, text: Value, offset: Value, length: Value = 2**63) -> Value:
+    if not (isinstance(text, str) and type(offset) is int and type(length) is int):
+        return refuse(text, offset, length)
+    return from_bytes(to_bytes(text)[offset:][:length])
+
+
+def _change_case(change: Callable[[bytes], bytes], run: Run, value: Value) -> Value:
+    if isinstance(value, Special):
+        return value
+    return from_bytes(change(to_bytes(as_text(value, run))))
+
+
+builtin("toUpper", 1)(partial(_change_case, bytes.upper))
+builtin("toLower", 1)(partial(_change_case, bytes.lower))
+
+
+@builtin("size", 1)
+def _size(run: Run, value: Value) -> Value:
+    if isinstance(value, str):
+        return len(to_bytes(value))
+    if not isinstance(value, ListValue | Ad):
+        return refuse(value)
+    size = len(value)
+    run.spend_on_text(size)
+    return size
+
+
+@builtin("split", 1, 2)
+def _split(run: Run, text: Value, separators: Value = ", \t") -> Value:
+    if not (isinstance(text, str) and isinstance(separators, str)):
+        return ERROR
+    run.spend(len(text) // 2 + len(separators))
+    if not separators:
+        return ListValue([text] if text else [])
+    parts: list[Value] = []
+    pieces = re.split(b"([%s]+)" % re.escape(to_bytes(separators)), to_bytes(text))
+    for word, gap in zip(pieces[::2], [*pieces[1::2], b""], strict=True):
+        if word:
+            parts.append(from_bytes(word))
+        # Only a separator that is repeated, blanks apart, leaves an empty string.
+        parts += ["" for a, b in pairwise(b"".join(gap.split())) if a == b]
+    return ListValue(parts)
+
+
+@builtin("splitUserName", 1)
+def _split_user_name(run: Run, name: Value) -> Value:
+    return ListValue(name.partition("@")[::2]) if isinstance(name, str) else ERROR
+
+
+@builtin("splitSlotName", 1)
+def _split_slot_name(run: Run, name: Value) -> Value:
+    if not isinstance(name, str):
+        return ERROR
+    return ListValue(name.split("@", 1) if "@" in name else ["", name])
+
+
+def _compared(order: Callable[[bytes, bytes], Value], run: Run, left: Value, right: Value) -> Value:
+    if isinstance(left, Special) or isinstance(right, Special):
+        return refuse(left, right)
+    first, second = to_bytes(as_text(left, run)), to_bytes(as_text(right, run))
+    run.spend(min(len(first), len(second)) // 4)
+    return order(first, second)
+
+
+def _byte_order(left: bytes, right: bytes) -> int:
+    return (left > right) - (left < right)
+
+
+def _version_order(left: bytes, right: bytes) -> int:
+    """Byte order, but by value where the first difference is in a number.
+
+    Leading zeros make a number a fraction: 000 < 00 < 01 < 010 < 09 < 0 < 1 < 9 < 10.
+    """
+    same = commonprefix([left, right])
+    at = len(same)
+    difference = (left[at : at + 1] or b"\0")[0] - (right[at : at + 1] or b"\0")[0]
+    start = len(same.rstrip(b"0123456789"))
+    first, second = (
+        text[start : len(text) - len(text[start:].lstrip(b"0123456789"))] for text in (left, right)
+    )
+    if not (first and second):
+        return difference
+    if first[:1] != b"0" and second[:1] != b"0":
+        return len(first) - len(second) or difference
+    if (
+        at > start
+        and not same[start:].strip(b"0")
+        and first != second
+        and at - start in (len(first), len(second))
+    ):
+        return -1 if len(first) > len(second) else 1
+    return difference
+
+
+def _version_test(test: Callable[[int, int], bool], left: bytes, right: bytes) -> bool:
+    return test(_version_order(left, right), 0)
+
+
+builtin("strcmp", 2)(partial(_compared, _byte_order))
+builtin("stricmp", 2)(partial(_compared, lambda a, b: _byte_order(a.lower(), b.lower())))
+builtin("versioncmp", 2)(partial(_compared, _version_order))
+for _name in "lt", "le", "eq", "ge", "gt":
+    _test = partial(_version_test, getattr(operator, _name))
+    builtin(f"version{_name}", 2)(partial(_compared, _test))
+
+
+@builtin("version_in_range", 3)
+def _version_in_range(run: Run, version: Value, least: Value, most: Value) -> Value:
+    if isinstance(least, Special) or isinstance(most, Special):
+        return refuse(least, most)
+    if isinstance(version, Special):
+        return ERROR
+    in_order = partial(_compared, partial(_version_test, operator.le), run)
+    return in_order(least, version) and in_order(version, most)

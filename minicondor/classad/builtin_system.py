@@ -1,1 +1,64 @@
-"""Built-in functions."""
+"""Built-in functions about a job's environment and its user."""
+
+import pwd
+import re
+
+from .functions import builtin, refuse
+from .run import Run
+from .values import ERROR, INFINITY, UNDEFINED, Value
+
+
+def _environment(entries: list[str], run: Run) -> Value:
+    """NAME=value entries in the new syntax, sorted by name. The last of a name wins."""
+    run.spend(sum(map(len, entries)))
+    if any(entry.find("=") < 1 for entry in entries):
+        return ERROR
+    by_name = {entry.partition("=")[0]: entry for entry in entries}
+    return " ".join(
+        re.sub(r"[ \t\r\n']+", lambda found: "'" + found[0].replace("'", "''") + "'", by_name[name])
+        for name in sorted(by_name)
+    )
+
+
+@builtin("envV1ToV2", 1)
+def _convert_environment(run: Run, text: Value) -> Value:
+    if not isinstance(text, str):
+        return refuse(text)
+    run.spend(len(text))
+    return _environment([each.lstrip() for each in re.split("[;\n]", text) if each.strip()], run)
+
+
+@builtin("mergeEnvironment", 0, INFINITY)
+def _merge_environments(run: Run, *texts: Value) -> Value:
+    entries = []
+    for text in texts:
+        if text is UNDEFINED:
+            continue
+        if not isinstance(text, str) or text.count("'") % 2:
+            return ERROR
+        run.spend(len(text))
+        entries += [
+            re.sub("'((?:[^']|'')*+)'", lambda quoted: quoted[1].replace("''", "'"), word)
+            for word in re.findall(r"(?:[^ \t\r\n']|'[^']*')+", text)
+        ]
+    return _environment(entries, run)
+
+
+@builtin("userHome", 1, 2)
+def _user_home(run: Run, user: Value, default: Value = UNDEFINED) -> Value:
+    fallback = default if isinstance(default, str) and default else None
+    if not isinstance(user, str):
+        return fallback or refuse(user)
+    run.spend(1000)
+    try:
+        return pwd.getpwnam(user).pw_dir
+    except (KeyError, ValueError):
+        return fallback or UNDEFINED
+
+
+@builtin("userMap", 2, 4)
+def _user_map(run: Run, name: Value, user: Value, *choices: Value) -> Value:
+    """A pool here has no map sets, so this is HTCondor's answer for a user who is in none."""
+    if name is ERROR or user is ERROR:
+        return ERROR
+    return choices[1] if len(choices) == 2 else UNDEFINED

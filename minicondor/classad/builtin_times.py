@@ -1,1 +1,127 @@
-"""Built-in functions."""
+"""Built-in functions that read the clock, and make, print and take apart times."""
+
+import time
+from functools import partial
+
+from .ad import Ad
+from .conversions import as_real
+from .functions import builtin, refuse
+from .operators import duration
+from .run import Run
+from .times import local, read_absolute, read_relative, write_duration
+from .values import ERROR, AbsTime, RelTime, Value, truncate
+
+_DAY = 86400
+_LONGEST_FORMAT = 1024
+
+builtin("time", 0)(Run.now)
+
+
+@builtin("interval", 1)
+def _interval(run: Run, value: Value) -> Value:
+    if (number := as_real(value)) is None:
+        return ERROR
+    seconds = truncate(number)
+    return "-" * (seconds < 0) + write_duration(abs(seconds), padded=False)
+
+
+def _wall_clock(instant: AbsTime) -> time.struct_time | None:
+    try:
+        return time.gmtime(instant.seconds + instant.offset)
+    except (OverflowError, OSError):
+        return None
+
+
+@builtin("formatTime", 0, 2)
+def _format_time(run: Run, when: Value | None = None, form: Value = "%c") -> Value:
+    if when is None:
+        when = run.now()
+    if not isinstance(form, str) or len(form) > _LONGEST_FORMAT or isinstance(when, bool):
+        return ERROR
+    try:
+        if isinstance(when, int | float):
+            return time.strftime(form, time.localtime(when))
+        if isinstance(when, AbsTime):
+            return time.strftime(form, time.gmtime(when.seconds + when.offset))
+    except (OverflowError, OSError, ValueError):
+        pass
+    return ERROR
+
+
+@builtin("absTime", 0, 2)
+def _absolute(run: Run, when: Value | None = None, offset: Value | None = None) -> Value:
+    if when is None:
+        when = run.now()
+    if isinstance(when, int | float | RelTime) and not isinstance(when, bool):
+        instant = local(truncate(when.seconds if isinstance(when, RelTime) else when))
+    elif isinstance(when, str):
+        instant = read_absolute(when)
+    elif isinstance(when, AbsTime):
+        instant = when
+    else:
+        return refuse(when)
+    if instant is None or offset is None:
+        return instant or ERROR
+    east = as_real(offset)
+    return AbsTime(instant.seconds, int(east)) if east is not None and abs(east) < _DAY else ERROR
+
+
+@builtin("relTime", 1)
+def _relative(run: Run, value: Value) -> Value:
+    if isinstance(value, str):
+        return read_relative(value) or ERROR
+    if isinstance(value, AbsTime | RelTime):
+        return duration(value.seconds)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return duration(value)
+    return refuse(value)
+
+
+def _fields(value: Value) -> dict[str, int]:
+    if isinstance(value, RelTime):
+        sign, total = -1 if value.seconds < 0 else 1, abs(int(value.seconds))
+        parts = total // _DAY, total // 3600 % 24, total // 60 % 60, total % 60
+        units = "Days", "Hours", "Minutes", "Seconds"
+        return {name: sign * part for name, part in zip(units, parts, strict=True)}
+    if not (isinstance(value, AbsTime) and (wall := _wall_clock(value))):
+        return {}
+    names = "Year", "Month", "DayOfMonth", "Hours", "Minutes", "Seconds"
+    fields = dict(zip(names, wall, strict=False))
+    return fields | {"DayOfWeek": (wall.tm_wday + 1) % 7, "DayOfYear": wall.tm_yday - 1}
+
+
+def _field(name: str, run: Run, value: Value) -> Value:
+    fields = _fields(value)
+    return fields[name] if name in fields else refuse(value)
+
+
+for _name in "Year Month DayOfYear DayOfMonth DayOfWeek Days Hours Minutes Seconds".split():
+    builtin(f"get{_name}", 1)(partial(_field, _name))
+
+
+@builtin("splitTime", 1)
+def _split_time(run: Run, value: Value) -> Value:
+    if type(value) is int or type(value) is float:
+        value = local(truncate(value)) or ERROR
+    if not (fields := _fields(value)):
+        return ERROR
+    ad = Ad({name: part for name, part in fields.items() if not name.startswith("DayOf")})
+    if isinstance(value, AbsTime):
+        ad.update(Type="AbsoluteTime", Day=fields["DayOfMonth"], Offset=value.offset)
+    else:
+        ad.update(Type="RelativeTime", Seconds=float(fields["Seconds"]))
+    return ad
+
+
+builtin("currentTime", 0)(_absolute)
+
+
+@builtin("timeZoneOffset", 0)
+def _zone_offset(run: Run) -> Value:
+    return RelTime(time.localtime(run.now()).tm_gmtoff)
+
+
+@builtin("dayTime", 0)
+def _day_time(run: Run) -> Value:
+    now = run.now()
+    return RelTime((now + time.localtime(now).tm_gmtoff) % _DAY)

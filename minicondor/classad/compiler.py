@@ -196,8 +196,7 @@ def _record(node: tree.Record) -> Code:
             run.nested = {}
         place = id(my), record
         if place not in run.nested:
-            nested = run.nested[place] = Nested(parent=template)
-            nested.outer, nested.target = my, target
+            run.nested[place] = Nested(template, my, target)
         return run.nested[place]
 
     return record

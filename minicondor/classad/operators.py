@@ -91,26 +91,26 @@ def _time_arithmetic(symbol: str, left: Value, right: Value) -> Value:
     sign = -1 if symbol == "-" else 1
     match left, symbol, right:
         case AbsTime(), "-", AbsTime():
-            return RelTime(left.seconds - right.seconds)
+            return duration(left.seconds - right.seconds)
         case AbsTime(), "+" | "-", RelTime():
             return AbsTime(wrap(left.seconds + sign * int(right.seconds)), left.offset)
         case RelTime(), "+", AbsTime():
             return _time_arithmetic(symbol, right, left)
         case RelTime(), "+" | "-", RelTime():
-            return _duration(left.seconds + sign * right.seconds)
+            return duration(left.seconds + sign * right.seconds)
         case (RelTime(seconds), "*", int() | float() as factor) | (
             int() | float() as factor,
             "*",
             RelTime(seconds),
         ):
-            return _duration(seconds * factor)
+            return duration(seconds * factor)
         case RelTime(), "/", int() | float():
-            return _duration(_divide_reals(left.seconds, right))
+            return duration(_divide_reals(left.seconds, right))
     return _mismatch(left, right)
 
 
-def _duration(seconds: float) -> Value:
-    return RelTime(int(seconds)) if abs(seconds) <= INT_MAX else ERROR
+def duration(seconds: float) -> Value:
+    return RelTime(seconds) if abs(seconds) <= INT_MAX else ERROR
 
 
 def divide(left: int, right: int) -> int:

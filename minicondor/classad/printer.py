@@ -81,7 +81,7 @@ class Printer:
             case tree.ListOf(members):
                 return self.list([show(member) for member in members])
             case tree.Record(names, members):
-                named = zip(names, members, strict=True)
+                named = sorted(zip(names, members, strict=True), key=lambda pair: pair[0].lower())
                 return self.record([f"{self.name(name)} = {show(each)}" for name, each in named])
 
     def quoted(self, text: str, mark: str) -> str:

@@ -11,9 +11,13 @@ BUILT_IN = frozenset({"my", "self", "target", "other", "parent", "root", "toplev
 class Nested(Ad):
     """An ad written inside an expression, which sees the names of the ad around it."""
 
-    __slots__ = ("outer", "target")
-    outer: Ad
-    target: Ad
+    __slots__ = ("outer", "sees_target", "target")
+
+    def __init__(self, attributes: Ad, outer: Ad, target: Ad, sees_target: bool = False) -> None:
+        super().__init__(parent=attributes)
+        self.outer = outer
+        self.target = target
+        self.sees_target = sees_target
 
 
 def outermost(ad: Ad) -> Ad:
@@ -43,10 +47,10 @@ def look_up(key: str, my: Ad, target: Ad, run: Run, scoped: bool) -> Value:
         return run.follow(value, key, owner, target) if isinstance(value, Expr) else value
     if key in BUILT_IN:
         return _built_in(key, my, target, run)
-    # HTCondor falls back on the target only from the outermost ad.
-    if scoped or owner is not my:
+    # HTCondor falls back on the target from the outermost ad, but not from one inside it.
+    if scoped or (isinstance(my, Nested) and not my.sees_target):
         return UNDEFINED
-    return look_up(key, target, my, run, scoped=True)
+    return look_up(key, target, owner, run, scoped=True)
 
 
 def _built_in(key: str, my: Ad, target: Ad, run: Run) -> Value:

@@ -33,7 +33,7 @@ def read_absolute(text: str) -> AbsTime | None:
     year, month = divmod(year * 12 + (month - 1 if match[2] else 0), 12)
     if not 1 <= year <= 9999:
         return None
-    wall = timegm((year, month + 1, day if match[3] else 1, hour, minute, second))
+    wall = timegm((year, month + 1, day, hour, minute, second))
     if zone:
         offset = int(f"{zone[1]}1") * (int(zone[2]) * 3600 + int(zone[3]) * 60) if zone[1] else 0
     else:
@@ -47,7 +47,7 @@ def read_relative(text: str) -> RelTime | None:
         return None
     days, hours, minutes, seconds = (float(field or 0) for field in match.groups()[1:])
     total = days * _DAY + hours * 3600 + minutes * 60 + seconds
-    return RelTime(int(-total if match[1] else total)) if total < 2**53 else None
+    return RelTime(-total if match[1] else total) if total < 2**53 else None
 
 
 def write_time(value: AbsTime | RelTime) -> str:

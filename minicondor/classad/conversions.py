@@ -1,0 +1,49 @@
+"""How built-in functions read any value as text or as a number."""
+
+import re
+
+from .ad import Ad
+from .printer import NEW
+from .run import Run
+from .values import INFINITY, AbsTime, ListValue, RelTime, Value, from_bytes, to_bytes
+
+_NUMBER = (
+    r"(?ai)\s*+([-+]?)(?:(0x[\da-f]+(?:\.[\da-f]*)?(?:p[-+]?\d+)?)"
+    r"|((?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf|nan))"
+)
+
+
+def as_text(value: Value, run: Run) -> str:
+    """What string() gives. Callers deal with undefined and error first."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, AbsTime | RelTime):
+        from .times import write_time
+
+        return write_time(value)
+    text = NEW.value(value)
+    if isinstance(value, ListValue | Ad):
+        run.spend(len(text))
+    return text
+
+
+def as_real(value: Value) -> float | None:
+    """What real() gives. Like strtod, it reads the number that a string starts with."""
+    if isinstance(value, int | float):
+        return float(value)
+    if isinstance(value, AbsTime | RelTime):
+        return float(int(value.seconds))
+    if not (isinstance(value, str) and (match := re.match(_NUMBER, value))):
+        return None
+    try:
+        size = float.fromhex(match[2]) if match[2] else float(match[3])
+    except OverflowError:
+        size = INFINITY
+    return -size if match[1] == "-" else size
+
+
+def concatenate(parts: list[str], separator: str, run: Run) -> str:
+    run.spend_on_text(sum(map(len, parts)) + len(separator) * len(parts))
+    text = separator.join(parts)
+    # Two halves of one character may have met.
+    return text if text.isascii() else from_bytes(to_bytes(text))
