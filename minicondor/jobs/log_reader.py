@@ -1,0 +1,63 @@
+"""Turns the text of a job event log into events, as it grows.
+
+An event is a header line, perhaps more lines, and a line of three dots. Until the dots are there
+the writer has not finished, so the event is kept back.
+"""
+
+import re
+from typing import NamedTuple
+
+from minicondor.errors import UserError
+
+_HEADER = re.compile(r"(\d{3}) \((\d{1,18})\.(-?\d{1,18})\.(-?\d{1,18})\) (\S+ \S+) ?(.*)", re.A)
+
+
+class Event(NamedTuple):
+    code: int
+    """An EventCode, or the number of an event that only HTCondor writes."""
+    cluster: int
+    proc: int
+    node: int
+    """0, except in the events of one node of a gang."""
+    stamp: str
+    """The local date and time as written: `2026-12-25 10:59:05`, or `12/25 10:59:05` of old."""
+    text: str
+    """The rest of the header line and the lines below it, without the dots."""
+
+
+class LogReader:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.offset = 0
+        """How many bytes it has been fed."""
+        self._unended = b""
+        self._lines_read = 0
+        self._header: re.Match[str] | None = None
+        self._body: list[str] = []
+
+    def feed(self, data: bytes) -> list[Event]:
+        """Take the log's next bytes, and return the events that they complete."""
+        self.offset += len(data)
+        *lines, self._unended = (self._unended + data).split(b"\n")
+        events = []
+        for raw in lines:
+            self._lines_read += 1
+            line = raw.decode("utf-8", "surrogateescape").removesuffix("\r")
+            if self._header is None:
+                self._begin(line.removeprefix("\ufeff"))
+            elif line == "...":
+                code, cluster, proc, node, stamp, title = self._header.groups()
+                text = "\n".join([title, *self._body])
+                events.append(Event(int(code), int(cluster), int(proc), int(node), stamp, text))
+                self._header, self._body = None, []
+            else:
+                self._body.append(line)
+        return events
+
+    def _begin(self, line: str) -> None:
+        self._header = _HEADER.match(line)
+        if self._header is None and line.strip():
+            raise UserError(
+                f"{self._name}, line {self._lines_read}: {line[:60]!r} does not start an event. "
+                "Give the file that the submit file names as its `log`."
+            )

@@ -1,0 +1,135 @@
+"""What mc_rm, mc_hold and mc_release share: choosing the jobs, acting, and saying how it went."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from minicondor.errors import UserError
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id
+from minicondor.protocol.queue import Act, Action, Outcome, QueryQueue, Selection
+
+from . import locate
+from .choice import constraints, job_id, select_jobs
+from .options import Command, Flag, Options
+from .session import Session
+
+
+class _Wording(NamedTuple):
+    tool: str
+    verb: str
+    done: str
+    wrong_status: str
+    already_done: str
+
+
+_NOT_HELD = "Job {} not held to be released"
+_MARKED = "Job {} already marked for removal"
+_NOT_REMOVED = "Job {} not in `X' state to be forcibly removed"
+_WORDINGS = {
+    Action.HOLD: _Wording(
+        "condor_hold", "hold", "held", "Permission denied to hold job {}", "Job {} already held"
+    ),
+    Action.RELEASE: _Wording("condor_release", "release", "released", _NOT_HELD, _NOT_HELD),
+    Action.REMOVE: _Wording("condor_rm", "remove", "marked for removal", _MARKED, _MARKED),
+    Action.FORCE_REMOVE: _Wording(
+        "condor_rm -forcex",
+        "remove",
+        "removed locally (remote state unknown)",
+        _NOT_REMOVED,
+        _NOT_REMOVED,
+    ),
+}
+
+
+def command(name: str, summary: str, *own_flags: Flag) -> Command:
+    flags = [
+        Flag("c|onstraint", "EXPR", "the jobs that satisfy EXPR"),
+        Flag("a|ll", "", "every job"),
+        Flag("r|eason", "TEXT", "why, for the job's ad and event log"),
+        *own_flags,
+        locate.NAME,
+        locate.POOL,
+        Flag("d|ebug", "", "print diagnostics", ignored=True),
+    ]
+    return Command(name, "[FLAGS] [CLUSTER | CLUSTER.PROC | OWNER]...", summary, flags)
+
+
+def act(action: Action, options: Options, session: Session) -> int:
+    words = list(dict.fromkeys(options.positionals))
+    clauses = constraints(options)
+    if "all" in options and words:
+        raise UserError(f"-all means every job, so leave out either it or {words[0]}")
+    if not (words or clauses or "all" in options):
+        raise UserError("You did not specify any jobs. Give ids, owners, -constraint or -all.")
+    named = {word: job_id(word) for word in words}
+    procs = {word: job for word, job in named.items() if job and job[1] != WHOLE_CLUSTER}
+    reason = options.value("reason") or f"via {_WORDINGS[action].tool}"
+    request = Act(
+        action, Selection(), f"{reason} (by user {session.user})", options.integer("subcode") or 0
+    )
+
+    locate.check_destination(options, session)
+    succeeded = []
+    if procs:
+        if clauses:
+            print("Warning, -constraint is ignored for fully qualified job ids", file=sys.stderr)
+        succeeded.append(_act_on_procs(request, tuple(dict.fromkeys(procs.values())), session))
+    groups = [[word] for word in words if word not in procs] if words else [[]]
+    for group in groups:
+        described = _describe(group, options.values("constraint"))
+        selection = select_jobs(group, clauses)
+        succeeded.append(_act_on_group(replace(request, selection=selection), described, session))
+    return 0 if all(succeeded) else 1
+
+
+def _act_on_procs(request: Act, ids: tuple[JobId, ...], session: Session) -> bool:
+    """As in HTCondor, a list of ids fails only if none of its jobs could be acted on."""
+    wording = _WORDINGS[request.action]
+    outcomes = dict(session.call(replace(request, selection=Selection(ids))))
+    succeeded = Outcome.DONE in outcomes.values()
+    complaints = {
+        None: "Job {} not found",
+        Outcome.WRONG_STATUS: wording.wrong_status,
+        Outcome.ALREADY_DONE: wording.already_done,
+    }
+    if not succeeded:
+        print(file=sys.stderr)
+    for job in ids:
+        outcome = outcomes.get(job)
+        if outcome is Outcome.DONE:
+            print(f"Job {format_id(job)} {wording.done}")
+        else:
+            print(complaints[outcome].format(format_id(job)), file=sys.stderr)
+    return succeeded
+
+
+def _act_on_group(request: Act, described: str, session: Session) -> bool:
+    wording = _WORDINGS[request.action]
+    outcomes = session.call(request)
+    if any(outcome is Outcome.DONE for _, outcome in outcomes):
+        print(f"All jobs{described} have been {wording.done}")
+        return True
+    # HTCondor lets a sweep of an empty queue succeed, which clean-up scripts rely on.
+    if not outcomes and not request.selection.ids and _queue_is_empty(session):
+        print(f"{wording.tool.split()[0]}:0:There are no jobs in the queue", file=sys.stderr)
+        return True
+    print(f"\nCouldn't find/{wording.verb} all jobs{described}", file=sys.stderr)
+    return False
+
+
+def _queue_is_empty(session: Session) -> bool:
+    return not session.call(QueryQueue(Selection(), ("ProcId",), 1)).jobs
+
+
+def _describe(words: Sequence[str], typed_constraints: Sequence[str]) -> str:
+    """What follows `all jobs` in a message about a cluster or an owner, or about neither."""
+    clauses = list(typed_constraints)
+    for word in words:
+        job = job_id(word)
+        if not clauses:
+            return f" in cluster {job[0]}" if job else f' of user "{word}"'
+        clauses.append(f"ClusterId == {job[0]}" if job else f'Owner == "{word}"')
+    if len(clauses) > 1:
+        clauses = [" && ".join(f"({clause})" for clause in clauses)]
+    return f" matching constraint ({clauses[0]})" if clauses else ""

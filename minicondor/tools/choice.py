@@ -1,0 +1,67 @@
+"""Which ads a command line chooses: by constraint, job id and owner, up to a limit."""
+
+from collections.abc import Iterable, Sequence
+
+from minicondor.classad import Expr, ParseError, parse, quote
+from minicondor.errors import UserError
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
+from minicondor.protocol.queue import Selection
+
+from .options import Options
+
+
+def expression(flag: str, text: str) -> Expr:
+    """Parse what the user gave to a flag."""
+    try:
+        return parse(text, old=True)
+    except ParseError as error:
+        raise UserError(f"-{flag} {text[:200]!r} is not a ClassAd expression: {error}") from None
+
+
+def constraints(options: Options) -> list[str]:
+    """Each `-constraint`, parsed alone so that none can close the brackets put around it."""
+    return [expression("constraint", text).text for text in options.values("constraint")]
+
+
+def all_of(clauses: Sequence[str]) -> Expr | None:
+    if not clauses:
+        return None
+    try:
+        return parse(" && ".join(f"({clause})" for clause in clauses))
+    except ParseError as error:
+        raise UserError(f"the constraints, ids and names together are too much: {error}") from None
+
+
+def equals(attribute: str, text: str) -> str:
+    return f"{attribute} == {quote(text)}"
+
+
+def job_id(word: str) -> JobId | None:
+    """None if the word is not `CLUSTER` or `CLUSTER.PROC`, and so names an owner."""
+    cluster, _, proc = word.partition(".")
+    if not all(part.isascii() and part.isdigit() for part in (cluster, proc or "0")):
+        return None
+    if max(len(cluster), len(proc)) > 18:
+        raise UserError(f"{word[:60]} is too large to be a job id")
+    return int(cluster), int(proc) if proc else WHOLE_CLUSTER
+
+
+def select_jobs(words: Iterable[str], clauses: Sequence[str]) -> Selection:
+    """The jobs that any of the ids and owners names, and that satisfy all of the clauses."""
+    named = {word: job_id(word) for word in words}
+    ids = tuple(dict.fromkeys(job for job in named.values() if job))
+    owners = [equals("Owner", word) for word, job in named.items() if not job]
+    if not owners:
+        return Selection(ids, all_of(clauses))
+    jobs = [
+        f"ClusterId == {cluster}" + ("" if proc == WHOLE_CLUSTER else f" && ProcId == {proc}")
+        for cluster, proc in ids
+    ]
+    return Selection((), all_of([" || ".join(owners + jobs), *clauses]))
+
+
+def positive_limit(options: Options) -> int | None:
+    limit = options.integer("limit")
+    if limit is not None and limit < 1:
+        raise UserError(f"-limit must be 1 or more, not {limit}")
+    return limit

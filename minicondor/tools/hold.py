@@ -1,0 +1,18 @@
+"""mc_hold: puts jobs on hold."""
+
+from minicondor.protocol.queue import Action
+
+from .act import act, command
+from .options import Flag
+from .session import Session
+
+COMMAND = command(
+    "mc_hold",
+    "Keep jobs from running until they are released, ending those that run.",
+    Flag("s|ubcode", "N", "set HoldReasonSubCode"),
+)
+
+
+def main(arguments: list[str], session: Session) -> int:
+    options = COMMAND.parse(arguments)
+    return 0 if options is None else act(Action.HOLD, options, session)

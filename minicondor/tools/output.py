@@ -1,0 +1,156 @@
+"""The forms of output that the query tools share: -af, -format, -long, -json and -attributes."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Protocol
+
+from minicondor.classad import Ad, format_long, to_json
+from minicondor.errors import UserError
+
+from .job_fields import ID_ATTRIBUTES, job_id_of, padded_ids
+from .options import Flag, Options, Use
+from .term import Term
+
+FLAGS = [
+    Flag(
+        "autof|ormat af",
+        "EXPR...",
+        "print these values, a line for each ad. Modifiers:\n"
+        "j job id first, l labels, h headings, V quote strings, r unevaluated,\n"
+        ", comma after, t tab before, n newline after, g blank line between ads",
+        modifiers="jlhVr,tng",
+    ),
+    Flag("f|ormat", "FORMAT EXPR", "print a value as printf would"),
+    Flag("l|ong", "", "print whole ads", modifiers="json"),
+    Flag("js|on", "", "print whole ads as JSON"),
+    Flag("at|tributes", "A,B", "with -long or -json, print only these attributes"),
+    Flag("w|ide", "", "do not cut lines at the terminal's edge, or cut at N", modifiers="N"),
+    Flag("deb|ug", "", "print diagnostics", ignored=True),
+]
+
+_AFTER = {"n": "\n", ",": ","}
+
+
+class Output(Protocol):
+    attributes: tuple[str, ...] | None
+    """What to ask the pool for. None is everything."""
+
+    def write(self, ads: Sequence[Ad]) -> None: ...
+
+
+def choose_output(options: Options, *, jobs: bool, empty_json: str = "") -> Output | None:
+    """None leaves the output to the tool's own table."""
+    uses = [use for use in options.uses if use.name in ("autoformat", "format")]
+    fields = _Fields(uses, jobs) if uses else None
+    forms = [use for use in options.uses if use.name in ("long", "json")]
+    if not forms:
+        return fields
+    form = forms[-1].modifiers or forms[-1].name
+    if form not in ("long", "json"):
+        raise UserError(f"-long:{form} is not supported; use -long or -json")
+    names = " ".join(options.values("attributes")).replace(",", " ").split()
+    if fields:
+        names += [*(fields.attributes or ()), *(ID_ATTRIBUTES if jobs else ())]
+    return _WholeAds(tuple(names) or None, form == "json", empty_json)
+
+
+class _WholeAds:
+    def __init__(self, attributes: tuple[str, ...] | None, json: bool, empty_json: str) -> None:
+        self.attributes = attributes
+        self._json = json
+        self._empty_json = empty_json
+
+    def write(self, ads: Sequence[Ad]) -> None:
+        if self.attributes:
+            # The pool's answer also holds what these attributes refer to.
+            wanted = {name.lower() for name in self.attributes}
+            ads = [Ad({name: ad[name] for name in ad if name.lower() in wanted}) for ad in ads]
+        if not self._json:
+            sys.stdout.writelines(f"{text}\n" for text in map(format_long, ads) if text)
+        elif ads:
+            sys.stdout.write("[\n" + "\n,\n".join(map(to_json, ads)) + "\n]\n")
+        else:
+            sys.stdout.write(self._empty_json)
+
+
+class _Field:
+    def __init__(
+        self,
+        heading: str,
+        text: Callable[[Ad], str],
+        width: Callable[[Ad], int] | None = None,
+        label: str = "",
+    ) -> None:
+        self.heading = heading
+        self.text = text
+        self.width = width or (lambda ad: len(text(ad)))
+        self.label = label
+
+
+class _Fields:
+    """All of a command's -af and -format flags, which together make one row for each ad."""
+
+    def __init__(self, uses: Sequence[Use], jobs: bool) -> None:
+        self._modifiers = "".join(use.modifiers for use in uses)
+        self._automatic = any(use.name == "autoformat" for use in uses)
+        self._fields: list[_Field] = []
+        self._references: list[str] = []
+        for use in uses:
+            if use.name == "format":
+                self._add_format(*use.values)
+            else:
+                self._add_automatic(use, jobs)
+        # A query that names no attribute would not say that it wants none.
+        self.attributes: tuple[str, ...] | None = (*dict.fromkeys(self._references or ["MyType"]),)
+
+    def _add_format(self, form: str, text: str) -> None:
+        from .printf import Format
+
+        term = Term("format", text)
+        self._references += term.references
+        self._fields.append(_Field("", partial(Format(form).apply, term)))
+
+    def _add_automatic(self, use: Use, jobs: bool) -> None:
+        headed = "h" in self._modifiers
+        labelled = "l" in use.modifiers and not headed
+        if jobs and "j" in use.modifiers:
+            self._references += ID_ATTRIBUTES
+            job = _padded_id if headed else _plain_id
+            self._fields.append(_Field(" ID", job, label="ID = " if labelled else ""))
+        for text in use.values:
+            term = Term("af", text)
+            self._references += term.references
+            label = f"{text} = " if labelled else ""
+            if "r" in use.modifiers or "o" in use.modifiers:
+                self._fields.append(_Field(text, term.raw, label=label))
+            else:
+                show = term.quoted if "V" in use.modifiers else term.plain
+                self._fields.append(_Field(text, show, term.width, label))
+
+    def write(self, ads: Sequence[Ad]) -> None:
+        modifiers = self._modifiers
+        columns = []
+        for field in self._fields:
+            cells = list(map(field.text, ads))
+            if "h" in modifiers:
+                width = max([len(field.heading), *map(field.width, ads)])
+                cells = [cell.ljust(width) for cell in (field.heading, *cells)]
+            elif field.label:
+                cells = [field.label + cell for cell in cells]
+            columns.append(cells)
+        start = between = end = ""
+        if self._automatic:
+            start, end = "\n" if "g" in modifiers else "", "\n"
+            after = next((_AFTER[letter] for letter in reversed(modifiers) if letter in _AFTER), "")
+            between = after + ("\t" if "t" in modifiers else "" if "g" in modifiers else " ")
+        rows = zip(*columns, strict=True)
+        sys.stdout.write("".join([start + between.join(row) + end for row in rows]))
+
+
+def _plain_id(job: Ad) -> str:
+    return "{}.{}".format(*job_id_of(job))
+
+
+def _padded_id(job: Ad) -> str:
+    return padded_ids([job])[0]

@@ -1,0 +1,121 @@
+"""mc_q: lists the jobs in the queue."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+
+from minicondor.errors import UserError
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobStatus
+from minicondor.protocol.queue import QueryQueue, QueueListing
+
+from . import locate, output, q_views
+from .choice import constraints, equals, job_id, positive_limit, select_jobs
+from .options import Command, Flag, Options
+from .session import Session
+from .table import line_limit, print_lines
+
+COMMAND = Command(
+    "mc_q",
+    "[FLAGS] [CLUSTER | CLUSTER.PROC | OWNER]...",
+    "List the jobs in the queue, a line for each batch.",
+    [
+        Flag("c|onstraint", "EXPR", "only jobs that satisfy EXPR"),
+        Flag("r|un", "", "only running jobs, and where they run"),
+        Flag("ho|ld he|ld", "", "only held jobs, and why they are held"),
+        Flag("idl|e", "", "only idle jobs, and what they request"),
+        Flag("al|lusers", "", "the jobs of every user, as a pool's owner sees anyway"),
+        Flag("s|ubmitter", "USER", "only this user's jobs"),
+        Flag("lim|it", "N", "at most N jobs"),
+        Flag("nob|atch", "", "a line for each job"),
+        Flag("ba|tch", "", "a line for each batch, even with -run, -hold or -idle"),
+        Flag("tot|als", "", "only the totals"),
+        *output.FLAGS,
+        Flag("g|lobal", "", "the queue of every schedd, of which there is one"),
+        locate.NAME,
+        locate.POOL,
+    ],
+)
+
+_STATUS_FLAGS = {"run": JobStatus.RUNNING, "hold": JobStatus.HELD, "idle": JobStatus.IDLE}
+_SUSPENDED = 7
+
+
+def main(arguments: list[str], session: Session) -> int:
+    options = COMMAND.parse(arguments)
+    if options is None:
+        return 0
+    if sum(flag in options for flag in _STATUS_FLAGS) > 1:
+        raise UserError("-run, -hold and -idle are incompatible; give one of them")
+    only = options.last(*_STATUS_FLAGS)
+    clauses = constraints(options)
+    if only:
+        clauses.append(f"JobStatus == {_STATUS_FLAGS[only]}")
+    limit = positive_limit(options)
+    width = line_limit(options)
+    custom = output.choose_output(options, jobs=True)
+    view = _view(options, only, whole_clusters=not clauses and not limit)
+
+    locate.check_destination(options, session)
+    submitter = _submitter(options, session)
+    if submitter:
+        clauses.append(equals("Owner", submitter.partition("@")[0]))
+    attributes = custom.attributes if custom else ("JobStatus", *view.attributes)
+    listing = session.call(QueryQueue(select_jobs(options.positionals, clauses), attributes, limit))
+
+    if custom:
+        custom.write(listing.jobs)
+    elif "global" in options and not listing.jobs:
+        print("All queues are empty")
+    else:
+        now = session.now()
+        print(f"\n\n-- {_source(listing, submitter)} @ {_clock(now)}")
+        table = view.lines(listing.jobs, now)
+        print_lines((line.rstrip() for line in table), width)
+        if view.totalled:
+            found = Counter(job.integer("JobStatus") for job in listing.jobs)
+            print("\n" if table else "", "Total for query: ", _totals(found), " ", sep="")
+            print(f"Total for all users: {_totals(dict(listing.totals))}\n")
+    return 0
+
+
+def _view(options: Options, only: str | None, whole_clusters: bool) -> q_views.View:
+    if "totals" in options:
+        return q_views.NO_JOBS
+    layout = options.last("batch", "nobatch")
+    if layout == "nobatch" or (only and not layout):
+        return q_views.BY_JOB[only]
+    ids = filter(None, map(job_id, options.positionals))
+    return q_views.by_batch(whole_clusters and all(proc == WHOLE_CLUSTER for _, proc in ids))
+
+
+def _submitter(options: Options, session: Session) -> str | None:
+    """The full name of the `-submitter`, whom HTCondor looks up in the collector."""
+    typed = options.value("submitter")
+    if typed is None:
+        return None
+    from minicondor.protocol.ads import SUBMITTER, QueryAds
+
+    for ad in session.call(QueryAds(SUBMITTER, attributes=("Name",))):
+        name = ad.string("Name")
+        if typed in (name, name.partition("@")[0]):
+            return name
+    raise UserError(f"Collector has no record of submitter {typed}. See mc_status -submitters.")
+
+
+def _source(listing: QueueListing, submitter: str | None) -> str:
+    address = "<" + listing.address.strip("<>").partition("?")[0] + "?..."
+    if submitter:
+        return f"Submitter: {submitter} : {address} : {listing.schedd}"
+    return f"Schedd: {listing.schedd} : {address}"
+
+
+def _clock(now: float) -> str:
+    return time.strftime("%m/%d/%y %H:%M:%S", time.localtime(now))
+
+
+def _totals(counts: Mapping[int, int]) -> str:
+    order = (JobStatus.COMPLETED, JobStatus.REMOVED, JobStatus.IDLE, JobStatus.RUNNING)
+    parts = [
+        f"{counts.get(status, 0)} {status.name.lower()}" for status in (*order, JobStatus.HELD)
+    ]
+    return f"{sum(counts.values())} jobs; {', '.join(parts)}, {counts.get(_SUSPENDED, 0)} suspended"

@@ -1,0 +1,179 @@
+"""The tables of mc_q: a line for each batch, or for each job."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from minicondor.classad import Ad
+from minicondor.jobs.codes import JobStatus, Universe, format_id
+
+from .job_fields import (
+    ARGUMENT_ATTRIBUTES,
+    ID_ATTRIBUTES,
+    arguments_of,
+    job_id_of,
+    padded_ids,
+    short_owner,
+    status_letter,
+)
+from .table import Column, date, duration, lay_out, whole
+
+
+class View:
+    def __init__(
+        self,
+        attributes: tuple[str, ...],
+        lines: Callable[[Sequence[Ad], float], list[str]],
+        *,
+        totalled: bool = True,
+    ) -> None:
+        self.attributes = attributes
+        self.lines = lines
+        """The table of these jobs at this time."""
+        self.totalled = totalled
+
+
+def by_batch(whole_clusters: bool) -> View:
+    """Only a query for whole clusters can tell that a proc which it does not see is done."""
+    attributes = (*ID_ATTRIBUTES, "Owner", "JobBatchName", "QDate", "TotalSubmitProcs")
+    return View(attributes, lambda jobs, _: _batch_lines(jobs, whole_clusters))
+
+
+def _batch_lines(jobs: Sequence[Ad], whole_clusters: bool) -> list[str]:
+    batches: dict[tuple[str, str], list[Ad]] = {}
+    for job in jobs:
+        name = job.string("JobBatchName") or f"ID: {job.integer('ClusterId')}"
+        batches.setdefault((job.string("Owner"), name), []).append(job)
+    columns = [
+        Column("OWNER"),
+        Column("BATCH_NAME", max([10, *(len(name) for _, name in batches)]) + 1 if jobs else 13),
+        Column("  SUBMITTED"),
+        *(Column(heading, right=True) for heading in ("  DONE", "  RUN ", "  IDLE", "  HOLD")),
+        Column(" TOTAL", right=True),
+        Column("JOB_IDS"),
+    ]
+    rows = [[*key, *_batch_cells(batch, whole_clusters)] for key, batch in batches.items()]
+    hold = 6
+    if rows and all(row[hold] == "_" for row in rows):
+        del columns[hold]
+        rows = [row[:hold] + row[hold + 1 :] for row in rows]
+    return lay_out(columns, rows)
+
+
+def _batch_cells(batch: Sequence[Ad], whole_clusters: bool) -> list[str]:
+    statuses = Counter(job.integer("JobStatus") for job in batch)
+    clusters = {job.integer("ClusterId"): job for job in batch}
+    total = sum(job.integer("TotalSubmitProcs") for job in clusters.values())
+    done = total - len(batch) if whole_clusters else 0
+    shown = (JobStatus.RUNNING, JobStatus.IDLE, JobStatus.HELD)
+    counts = [done, *(statuses[status] for status in shown), total]
+    first, last = job_id_of(batch[0]), job_id_of(batch[-1])
+    ids = format_id(first)
+    if last != first:
+        ids += f"-{last[1]}" if last[0] == first[0] else f" ... {format_id(last)}"
+    return [_submitted(batch[0]), *(str(count) if count > 0 else "_" for count in counts), ids]
+
+
+def _job_lines(
+    columns: Sequence[Column],
+    cells: Callable[[Ad, float], list[str]],
+    jobs: Sequence[Ad],
+    now: float,
+) -> list[str]:
+    rows = [
+        [padded, short_owner(job), *cells(job, now)]
+        for padded, job in zip(padded_ids(jobs), jobs, strict=True)
+    ]
+    return lay_out([Column(" ID", 8), Column("OWNER", 14), *columns], rows)
+
+
+def _by_job(
+    attributes: Sequence[str],
+    columns: Sequence[Column],
+    cells: Callable[[Ad, float], list[str]],
+    *,
+    totalled: bool = True,
+) -> View:
+    lines = partial(_job_lines, columns, cells)
+    return View((*ID_ATTRIBUTES, "Owner", *attributes), lines, totalled=totalled)
+
+
+def _submitted(job: Ad) -> str:
+    return date(job.integer("QDate"))
+
+
+def _times(job: Ad, now: float) -> list[str]:
+    seconds = job.number("RemoteWallClockTime")
+    started = job.integer("ShadowBday")
+    if started and job.integer("JobStatus") == JobStatus.RUNNING:
+        seconds += max(0, now - started)
+    return [_submitted(job), duration(seconds)]
+
+
+def _general(job: Ad, now: float) -> list[str]:
+    megabytes = job.number("MemoryUsage", job.number("ImageSize") / 1024)
+    description = job.string("JobDescription")
+    command = f"{os.path.basename(job.string('Cmd'))} {arguments_of(job)}"
+    return [
+        *_times(job, now),
+        status_letter(job),
+        str(job.integer("JobPrio")),
+        f"{megabytes:.1f}",
+        f"({description})" if description else command,
+    ]
+
+
+def _running(job: Ad, now: float) -> list[str]:
+    return [*_times(job, now), job.string("RemoteHost")]
+
+
+def _held(job: Ad, now: float) -> list[str]:
+    return [date(job.integer("EnteredCurrentStatus")), job.string("HoldReason")]
+
+
+def _idle(job: Ad, now: float) -> list[str]:
+    return [
+        _UNIVERSES.get(job.integer("JobUniverse"), "Unknown"),
+        *(whole(job, name) for name in ("RequestCpus", "RequestMemory")),
+        str(job.integer("NumShadowStarts")),
+        job.string("LastRemoteHost", "undefined"),
+    ]
+
+
+_UNIVERSES: dict[int, str] = {kind: kind.name.title() for kind in Universe} | {Universe.MPI: "MPI"}
+_TIME_ATTRIBUTES = ("QDate", "RemoteWallClockTime", "ShadowBday")
+_TIME_COLUMNS = (Column("  SUBMITTED"), Column("    RUN_TIME", right=True))
+_COMMAND_ATTRIBUTES = ("JobDescription", "Cmd", *ARGUMENT_ATTRIBUTES)
+
+NO_JOBS = View((), lambda jobs, now: [])
+
+BY_JOB: dict[str | None, View] = {
+    None: _by_job(
+        (*_TIME_ATTRIBUTES, "JobPrio", "MemoryUsage", "ImageSize", *_COMMAND_ATTRIBUTES),
+        (*_TIME_COLUMNS, Column("ST"), Column("PRI"), Column("SIZE", right=True), Column("CMD")),
+        _general,
+    ),
+    "run": _by_job(
+        (*_TIME_ATTRIBUTES, "RemoteHost"),
+        (*_TIME_COLUMNS, Column("HOST(S)")),
+        _running,
+        totalled=False,
+    ),
+    "hold": _by_job(
+        ("EnteredCurrentStatus", "HoldReason"),
+        (Column("HELD_SINCE", 11), Column("HOLD_REASON")),
+        _held,
+    ),
+    "idle": _by_job(
+        ("JobUniverse", "RequestCpus", "RequestMemory", "NumShadowStarts", "LastRemoteHost"),
+        (
+            Column("UNIVERSE", 9),
+            *(Column(heading, right=True) for heading in ("CPUS", "MEMORY", "STARTS")),
+            Column("LAST_HOST"),
+        ),
+        _idle,
+        totalled=False,
+    ),
+}
+"""By the flag that picks the jobs' status, if any."""

@@ -1,0 +1,20 @@
+"""mc_rm: removes jobs from the queue."""
+
+from minicondor.protocol.queue import Action
+
+from .act import act, command
+from .options import Flag
+from .session import Session
+
+COMMAND = command(
+    "mc_rm",
+    "Remove jobs from the queue, ending those that run.",
+    Flag("f|orcex", "", "drop jobs that are already removed but still in the queue"),
+)
+
+
+def main(arguments: list[str], session: Session) -> int:
+    options = COMMAND.parse(arguments)
+    if options is None:
+        return 0
+    return act(Action.FORCE_REMOVE if "forcex" in options else Action.REMOVE, options, session)

@@ -1,0 +1,134 @@
+"""mc_status: lists the ads in the collector: slots, unless a flag asks for others."""
+
+import re
+import sys
+from collections.abc import Sequence
+
+from minicondor.classad import Ad
+from minicondor.errors import UserError
+from minicondor.protocol.ads import MACHINE, QueryAds
+
+from . import locate, output, status_compact
+from .choice import all_of, constraints, equals, positive_limit
+from .options import Command, Flag, Options
+from .session import Session
+from .status_views import VIEWS, View
+from .table import line_limit, print_lines
+from .term import Term
+
+COMMAND = Command(
+    "mc_status",
+    "[FLAGS] [NAME | MACHINE]...",
+    "List the pool's slots, or its other ads.",
+    [
+        Flag("con|straint", "EXPR", "only ads that satisfy EXPR"),
+        Flag("av|ail", "", "only unclaimed slots that have CPUs and memory left"),
+        Flag("cl|aimed", "", "only claimed slots, and who has them"),
+        Flag("stat|e", "", "how long each slot has been in its state and activity"),
+        Flag("com|pact", "", "a line for each machine's slots of one type"),
+        Flag("subm|itters", "", "the submitters"),
+        Flag("sc|hedd", "", "the schedd"),
+        Flag("r|un", "", "the schedd, if it is running jobs"),
+        Flag("n|egotiator", "", "the negotiator"),
+        Flag("col|lector", "", "the collector"),
+        Flag("an|y", "", "ads of every type"),
+        Flag("so|rt", "EXPR", "sort by this value"),
+        Flag("li|mit", "N", "at most N ads"),
+        Flag("t|otal", "", "only the totals"),
+        *output.FLAGS,
+        locate.POOL,
+    ],
+)
+
+
+def main(arguments: list[str], session: Session) -> int:
+    options = COMMAND.parse(arguments)
+    if options is None:
+        return 0
+    view = _view(options)
+    clauses = constraints(options) + ([view.constraint] if view.constraint else [])
+    sorts = [Term("sort", text) for text in options.values("sort")]
+    limit = positive_limit(options)
+    custom = output.choose_output(options, jobs=False)
+    if "compact" in options:
+        clauses.append(status_compact.WHOLE_SLOTS)
+    compact = _is_compact(options, view)
+    if compact:
+        view = status_compact.VIEW
+    attributes = custom.attributes if custom else view.attributes
+    if attributes is not None:
+        attributes += ("Name", "Machine", *(name for term in sorts for name in term.references))
+        attributes += status_compact.GROUPING if compact else ()
+
+    locate.check_destination(options, session)
+    if options.positionals:
+        clauses.append(_named(options.positionals, session))
+    ads = list(session.call(QueryAds(view.my_type, all_of(clauses), attributes, limit)))
+    ads.sort(key=lambda ad: _order(ad, sorts))
+
+    if custom:
+        custom.write([group[0] for group in status_compact.groups(ads)] if compact else ads)
+    elif ads:
+        if compact:
+            ads += session.call(status_compact.DYNAMIC_SLOTS)
+        _print_table(view, ads, options, session.now())
+    return 0
+
+
+def _print_table(view: View, ads: Sequence[Ad], options: Options, now: float) -> None:
+    if "total" not in options:
+        headings, *rows = view.lines(ads, now)
+        print_lines([headings, "", *rows], line_limit(options))
+    if view.totals:
+        print_lines(view.totals(ads))
+
+
+def _view(options: Options) -> View:
+    modes = list(dict.fromkeys(use.name for use in options.uses if use.name in VIEWS))
+    if modes in (["schedd", "run"], ["run", "schedd"]):
+        modes = ["run"]
+    if len(modes) > 1:
+        raise UserError(f"-{modes[1]} contradicts -{modes[0]}; give one of them")
+    return VIEWS[modes[0] if modes else None]
+
+
+def _is_compact(options: Options, view: View) -> bool:
+    if "compact" not in options:
+        return False
+    if view.my_type != MACHINE:
+        print("Warning: ignoring -compact option because it is only for slots", file=sys.stderr)
+    elif "total" in options:
+        print(
+            "Warning: ignoring -compact option because -total option is also set", file=sys.stderr
+        )
+    else:
+        return True
+    return False
+
+
+def _named(words: Sequence[str], session: Session) -> str:
+    """A constraint for these names. Where HTCondor would ask DNS for a host, we ask the pool."""
+    ads = session.call(QueryAds(None, attributes=("Name", "Machine")))
+    known = {ad.string("Name").lower() for ad in ads}
+    machines = sorted({ad.string("Machine") for ad in ads})
+    names = []
+    for word in words:
+        local, at, host = word.rpartition("@")
+        full = [local + at + machine for machine in machines if locate.is_host(host, machine)]
+        if not (full or at or word.lower() in known):
+            raise UserError(f"unknown host {word}. See mc_status -any for the pool's names.")
+        names += [word, *full]
+    return " || ".join(f"{equals('Name', name)} || {equals('Machine', name)}" for name in names)
+
+
+def _order(ad: Ad, sorts: Sequence[Term]) -> list[list[tuple[str, int, str]]]:
+    texts = [*(term.plain(ad) for term in sorts), ad.string("Machine"), ad.string("Name")]
+    return [_natural(text) for text in texts]
+
+
+def _natural(text: str) -> list[tuple[str, int, str]]:
+    """Text order, but with runs of digits compared as numbers: slot2 comes before slot10."""
+    return [
+        ("0", len(run.lstrip("0")), run.lstrip("0")) if run[0].isdigit() else (run, 0, "")
+        for run in re.findall(r"[0-9]+|[^0-9]", text)
+    ]

@@ -1,0 +1,116 @@
+"""`mc_status -compact`: a line for each partitionable slot, and for like static slots."""
+
+from collections.abc import Sequence
+
+from minicondor.classad import Ad, parse
+from minicondor.protocol.ads import MACHINE, QueryAds
+
+from . import status_totals
+from .status_views import View
+from .table import Column, lay_out, whole
+
+WHOLE_SLOTS = "DynamicSlot =!= true"
+DYNAMIC_SLOTS = QueryAds(
+    MACHINE,
+    parse("DynamicSlot"),
+    ("DynamicSlot", "Machine", "SlotID", "State", "Activity", "Memory"),
+)
+"""The view needs the answer to this besides the slots that it lists."""
+
+GROUPING = ("SlotID", "SlotTypeID", "PartitionableSlot")
+
+_ATTRIBUTES = (
+    *(*GROUPING, "State", "Activity", "Arch", "OpSys"),
+    *("OpSysAndVer", "Cpus", "Memory", "TotalSlotCpus", "TotalSlotGpus", "TotalSlotMemory"),
+    *("TotalLoadAvg", "TotalCpus", "RecentJobStarts"),
+)
+_COLUMNS = (
+    Column("Machine", 12),
+    Column("Platform"),
+    *(Column(heading, right=True) for heading in ("Slots", "Cpus", "Gpus", " TotalGb", "FreCpu")),
+    *(Column(heading, right=True) for heading in (" FreeGb ", "CpuLoad")),
+    Column("ST"),
+    *(Column(heading, right=True) for heading in ("Jobs/Min", "MaxSlotGb")),
+)
+_RECENT_MINUTES = 20
+_ODD_LETTERS = {"Benchmarking": "e"}
+
+
+def groups(ads: Sequence[Ad]) -> list[list[Ad]]:
+    """The slots of each line. A partitionable slot comes first, and then its dynamic slots."""
+    found: dict[tuple[str, str, int], list[Ad]] = {}
+    for slot in sorted(ads, key=lambda ad: ad.boolean("DynamicSlot")):
+        dynamic = slot.boolean("DynamicSlot")
+        shared = "SlotID" if dynamic or slot.boolean("PartitionableSlot") else "SlotTypeID"
+        key = slot.string("Machine"), shared, slot.integer(shared)
+        if key in found or not dynamic:
+            found.setdefault(key, []).append(slot)
+    return list(found.values())
+
+
+def _lines(ads: Sequence[Ad], now: float) -> list[str]:
+    rows = []
+    machine = None
+    for group in groups(ads):
+        first = group[0]
+        repeated, machine = machine == first.string("Machine"), first.string("Machine")
+        name = "   " + first.string("Name").partition("@")[0] if repeated else machine
+        rows.append([name, _platform(first), *_figures(group)])
+    return lay_out(_COLUMNS, rows)
+
+
+def _figures(group: Sequence[Ad]) -> list[str]:
+    first = group[0]
+    partitionable = first.boolean("PartitionableSlot")
+    slots = group[1:] if partitionable else group
+    free = [slot for slot in group[: 1 if partitionable else None] if _is_free(slot)]
+    cpus = first.number("TotalCpus")
+    return [
+        f"{len(slots)}{' ' if partitionable else 'S'}",
+        whole(first, "TotalSlotCpus"),
+        whole(first, "TotalSlotGpus"),
+        f"{first.number('TotalSlotMemory') / 1024:.2f}",
+        str(sum(slot.integer("Cpus") for slot in free)),
+        f"{sum(slot.number('Memory') for slot in free) / 1024:.2f}",
+        f"{first.number('TotalLoadAvg') / cpus:.2f}" if cpus else "",
+        _code(_counted(group), "#" if _is_spent(first) else "*"),
+        f"{sum(slot.number('RecentJobStarts') for slot in group) / _RECENT_MINUTES:.2f}",
+        f"{max(slot.number('Memory') for slot in slots) / 1024:.2f}" if slots else "*        ",
+    ]
+
+
+def _is_free(slot: Ad) -> bool:
+    return slot.boolean("PartitionableSlot") or slot.string("State") == "Unclaimed"
+
+
+def _is_spent(slot: Ad) -> bool:
+    return slot.boolean("PartitionableSlot") and min(map(slot.number, ("Cpus", "Memory"))) <= 0
+
+
+def _counted(group: Sequence[Ad]) -> Sequence[Ad]:
+    """A partitionable slot that has been wholly given out counts only through its parts."""
+    first, *rest = group
+    return rest if _is_spent(first) and rest else group
+
+
+def _code(slots: Sequence[Ad], mixed: str) -> str:
+    """A letter for the slots' state and one for their activity, where they agree."""
+    states = {slot.string("State")[:1] for slot in slots}
+    activities = {slot.string("Activity") for slot in slots}
+    letters = {_ODD_LETTERS.get(activity, activity[:1].lower()) for activity in activities}
+    return "".join(found.pop() if len(found) == 1 else mixed for found in (states, letters))
+
+
+def _platform(slot: Ad) -> str:
+    arch = slot.string("Arch")
+    system = slot.string("OpSysAndVer", slot.string("OpSys"))
+    return f"{'x64' if arch == 'X86_64' else arch}/{system}"
+
+
+def _totals(ads: Sequence[Ad]) -> list[str]:
+    return status_totals.by_state(
+        (_platform(group[0]), slot) for group in groups(ads) for slot in _counted(group)
+    )
+
+
+VIEW = View(MACHINE, _ATTRIBUTES, _lines, _totals)

@@ -1,0 +1,127 @@
+"""mc_wait: follows a job event log until its jobs have ended. It needs no pool."""
+
+import os
+import sys
+from collections.abc import Iterator
+
+from minicondor.errors import UserError
+from minicondor.jobs.codes import EventCode
+from minicondor.jobs.log_reader import Event, LogReader
+
+from .options import Command, Flag, Options
+from .session import Session
+
+COMMAND = Command(
+    "mc_wait",
+    "[FLAGS] LOG [CLUSTER[.PROC]]",
+    "Wait until the jobs in a job event log have completed or been removed.",
+    [
+        Flag("num", "N", "wait for N jobs to end, rather than for all"),
+        Flag("wait", "SECONDS", "give up, with exit status 1, after this long"),
+        Flag("status", "", "print a line when a job is submitted, starts or ends"),
+        Flag("echo", "", "print each event", modifiers="ISO_DATE"),
+        Flag("all|events", "", "go on following the log after the jobs have ended"),
+        Flag("debug", "", "print diagnostics", ignored=True),
+    ],
+)
+
+_ENDINGS: dict[int, str] = {EventCode.TERMINATED: "completed", EventCode.ABORTED: "aborted"}
+
+
+def main(arguments: list[str], session: Session) -> int:
+    options = COMMAND.parse(arguments)
+    if options is None:
+        return 0
+    _check(options)
+    log, *job = options.positionals
+    wanted = _job_number(job[0]) if job else ()
+    count = options.integer("num")
+    seconds = options.integer("wait")
+    deadline = None if seconds is None else session.now() + seconds
+
+    unended: set[tuple[int, int]] = set()
+    ended = 0
+    for events in _follow(log, session, deadline):
+        for event in events:
+            if (event.cluster, event.proc, event.node)[: len(wanted)] != wanted:
+                continue
+            _show(event, options)
+            ended += _track(event, unended)
+            if ended == count:
+                # The misspelling is HTCondor's, and scripts may match it.
+                print(f"Specifed number of jobs ({count}) done.")
+                return 0
+        if not unended and count is None and "allevents" not in options:
+            if not ended:
+                what = f"job {job[0]}" if job else "any job"
+                print(f"WARNING: {log} has no event for the submit of {what}", file=sys.stderr)
+            print("All jobs done.")
+            return 0
+        sys.stdout.flush()
+    print("Time expired.")
+    return 1
+
+
+def _check(options: Options) -> None:
+    if not 1 <= len(options.positionals) <= 2:
+        raise UserError("mc_wait takes a job event log and at most one job. See mc_wait -help.")
+    count = options.integer("num")
+    if count is not None and count < 1:
+        raise UserError(f"-num must be greater than zero, not {count}")
+    if count and "allevents" in options:
+        raise UserError("-num and -allevents cannot be used together")
+    for use in options.uses:
+        if use.modifiers.upper() not in ("", "ISO_DATE"):
+            raise UserError(f"-echo:{use.modifiers} is not supported; use -echo or -echo:ISO_DATE")
+
+
+def _job_number(text: str) -> tuple[int, ...]:
+    parts = text.removesuffix(".").split(".")
+    if len(parts) > 3 or not all(part.isdecimal() and len(part) <= 18 for part in parts):
+        raise UserError(f"Couldn't understand job number: {text}. Give CLUSTER or CLUSTER.PROC.")
+    return tuple(map(int, parts))
+
+
+def _follow(log: str, session: Session, deadline: float | None) -> Iterator[list[Event]]:
+    """What the log holds now, then each addition to it, until the deadline."""
+    path = os.path.join(session.cwd, log)
+    reader = LogReader(log)
+    grown = False
+    while True:
+        try:
+            data = session.read_log(path, reader.offset)
+            if grown and not data:
+                raise UserError(f"{log} was cut short or replaced while mc_wait was following it")
+            yield reader.feed(data)
+            grown = session.await_log(path, reader.offset, deadline)
+        except OSError as error:
+            raise UserError(f"Couldn't open {log}: {error.strerror}") from None
+        if not grown:
+            return
+
+
+def _track(event: Event, unended: set[tuple[int, int]]) -> bool:
+    """Whether the event ends a job. A gang ends with its own event, not with those of its nodes."""
+    if event.code == EventCode.SUBMIT:
+        unended.add((event.cluster, event.proc))
+    elif event.code in _ENDINGS:
+        unended.discard((event.cluster, event.proc))
+        return True
+    return False
+
+
+def _show(event: Event, options: Options) -> None:
+    if "echo" in options:
+        stamp = event.stamp
+        if stamp[4:5] == "-" and not any(use.modifiers for use in options.uses):
+            stamp = stamp[5:].replace("-", "/", 1)
+        job = f"{event.cluster:03}.{event.proc:03}.{event.node:03}"
+        print(f"{event.code:03} ({job}) {stamp} {event.text}\n...")
+    if "status" in options:
+        job = f"{event.cluster}.{event.proc}.{event.node}"
+        if event.code == EventCode.SUBMIT:
+            print(job, "submitted")
+        elif event.code == EventCode.EXECUTE:
+            print(job, "executing on host", event.text.partition("\n")[0].partition("host: ")[2])
+        elif event.code in _ENDINGS:
+            print(job, _ENDINGS[event.code])
