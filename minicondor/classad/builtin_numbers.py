@@ -121,7 +121,9 @@ def _quantize(run: Run, value: Value, step: Value) -> Value:
     if type(value) is int and type(step) is int:
         return wrap(divide(value + step - 1, step) * step)
     quotient = number / size
-    return (math.ceil(quotient) if math.isfinite(quotient) else quotient) * size
+    return size * (
+        math.copysign(math.ceil(quotient), quotient) if math.isfinite(quotient) else quotient
+    )
 
 
 @builtin("random", 0, 1)

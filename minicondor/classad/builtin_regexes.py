@@ -4,20 +4,16 @@ import re
 from functools import partial
 
 from .builtin_string_lists import items
-from .functions import builtin, refuse
+from .functions import builtin, refuse_errors_first
 from .pcre import compile_regex, search
 from .run import Run
 from .values import ERROR, UNDEFINED, ListValue, Value, from_bytes, to_bytes
 
 
-def _refuse(*values: Value) -> Value:
-    return ERROR if ERROR in values else refuse(*values)
-
-
 @builtin("regexp", 2, 3)
 def regexp(run: Run, pattern: Value, text: Value, options: Value = "") -> Value:
     if not (isinstance(pattern, str) and isinstance(text, str) and isinstance(options, str)):
-        return _refuse(pattern, text, options)
+        return refuse_errors_first(pattern, text, options)
     run.spend(len(pattern))
     regex = compile_regex(pattern, options)
     return ERROR if regex is None else search(regex, to_bytes(text), run) is not None
@@ -26,7 +22,7 @@ def regexp(run: Run, pattern: Value, text: Value, options: Value = "") -> Value:
 @builtin("regexpMember", 2, 3)
 def _member(run: Run, pattern: Value, texts: Value, options: Value = "") -> Value:
     if not (isinstance(pattern, str) and isinstance(texts, ListValue) and isinstance(options, str)):
-        return _refuse(pattern, texts, options)
+        return refuse_errors_first(pattern, texts, options)
     result: Value = False
     for text in run.members(texts):
         if text is UNDEFINED:
@@ -61,7 +57,7 @@ def _substitute(
         and isinstance(template, str)
         and isinstance(options, str)
     ):
-        return _refuse(pattern, text, template, options)
+        return refuse_errors_first(pattern, text, template, options)
     run.spend(len(pattern) + len(template))
     if (regex := compile_regex(pattern, options)) is None:
         return ERROR

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from .conversions import as_real
-from .functions import builtin, refuse
+from .functions import builtin, refuse_errors_first
 from .run import Run
 from .values import ERROR, UNDEFINED, Value, fold, truncate
 
@@ -62,17 +62,24 @@ builtin("stringListMax", 1, 2)(
 
 
 def _within(
-    subset: bool, ignore_case: bool, run: Run, part: Value, whole: Value, delimiters: Value = ""
+    subset: bool,
+    ignore_case: bool,
+    run: Run,
+    part: Value,
+    whole: Value,
+    delimiters: Value = UNDEFINED,
 ) -> Value:
-    """Whether an item, or every item of a list, is in a list. Undefined is empty, unless both are."""
+    """Whether an item, or a whole list, is in a list. Undefined is empty, unless both are."""
     arguments = part, whole, delimiters
     if not all(isinstance(each, str) or each is UNDEFINED for each in arguments):
         return ERROR
     if part is UNDEFINED and whole is UNDEFINED:
         return UNDEFINED
-    left, right, between = (each if isinstance(each, str) else "" for each in arguments)
-    between = between or ", \t\r\n"
+    left, right = (each if isinstance(each, str) else "" for each in (part, whole))
+    between = delimiters if isinstance(delimiters, str) else ", \t\r\n"
     wanted, present = items(left, between, run) if subset else [left], items(right, between, run)
+    if left and not wanted:
+        return False
     key = fold if ignore_case else str
     return set(map(key, wanted)) <= set(map(key, present))
 
@@ -86,5 +93,5 @@ builtin("stringListISubsetMatch", 2, 3)(partial(_within, True, True))
 @builtin("stringListsIntersect", 2, 3)
 def _intersect(run: Run, first: Value, second: Value, delimiters: Value = ", ") -> Value:
     if not (isinstance(first, str) and isinstance(second, str) and isinstance(delimiters, str)):
-        return refuse(first, second, delimiters)
+        return refuse_errors_first(first, second, delimiters)
     return any(set(_fields(first, delimiters, run)) & set(_fields(second, delimiters, run)))

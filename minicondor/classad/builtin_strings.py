@@ -4,8 +4,6 @@ import operator
 import re
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
-from os.path import commonprefix
 
 from .ad import Ad
 from .conversions import as_text, concatenate
@@ -76,12 +74,17 @@ def _split(run: Run, text: Value, separators: Value = ", \t") -> Value:
     if not separators:
         return ListValue([text] if text else [])
     parts: list[Value] = []
+    last = None
     pieces = re.split(b"([%s]+)" % re.escape(to_bytes(separators)), to_bytes(text))
     for word, gap in zip(pieces[::2], [*pieces[1::2], b""], strict=True):
         if word:
             parts.append(from_bytes(word))
-        # Only a separator that is repeated, blanks apart, leaves an empty string.
-        parts += ["" for a, b in pairwise(b"".join(gap.split())) if a == b]
+        # A separator that ends no word, and repeats the last that was not blank, leaves a gap.
+        for index, mark in enumerate(gap):
+            if mark not in b" \t\r\n\f\v":
+                if mark == last and (index or not word):
+                    parts.append("")
+                last = mark
     return ListValue(parts)
 
 
@@ -114,25 +117,19 @@ def _version_order(left: bytes, right: bytes) -> int:
 
     Leading zeros make a number a fraction: 000 < 00 < 01 < 010 < 09 < 0 < 1 < 9 < 10.
     """
-    same = commonprefix([left, right])
-    at = len(same)
+    pairs = enumerate(zip(left, right, strict=False))
+    at = next((index for index, (a, b) in pairs if a != b), min(len(left), len(right)))
     difference = (left[at : at + 1] or b"\0")[0] - (right[at : at + 1] or b"\0")[0]
-    start = len(same.rstrip(b"0123456789"))
+    start = len(left[:at].rstrip(b"0123456789"))
     first, second = (
         text[start : len(text) - len(text[start:].lstrip(b"0123456789"))] for text in (left, right)
     )
     if not (first and second):
         return difference
-    if first[:1] != b"0" and second[:1] != b"0":
-        return len(first) - len(second) or difference
-    if (
-        at > start
-        and not same[start:].strip(b"0")
-        and first != second
-        and at - start in (len(first), len(second))
-    ):
-        return -1 if len(first) > len(second) else 1
-    return difference
+    zeros, other_zeros = (len(each) - max(len(each.lstrip(b"0")), 1) for each in (first, second))
+    if zeros or other_zeros:
+        return other_zeros - zeros or difference
+    return len(first) - len(second) or difference
 
 
 def _version_test(test: Callable[[int, int], bool], left: bytes, right: bytes) -> bool:

@@ -25,7 +25,10 @@ def _convert_environment(run: Run, text: Value) -> Value:
     if not isinstance(text, str):
         return refuse(text)
     run.spend(len(text))
-    return _environment([each.lstrip() for each in re.split("[;\n]", text) if each.strip()], run)
+    # Punctuation at the start names the delimiter.
+    delimiter = text[0] if text.startswith(tuple("!#$%&*+,-/:<>?@^`|~")) else ";"
+    entries = text.replace("\n", delimiter).split(delimiter)
+    return _environment([each.lstrip() for each in entries if each.strip()], run)
 
 
 @builtin("mergeEnvironment", 0, INFINITY)

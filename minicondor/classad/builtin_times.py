@@ -8,11 +8,12 @@ from .conversions import as_real
 from .functions import builtin, refuse
 from .operators import duration
 from .run import Run
-from .times import local, read_absolute, read_relative, write_duration
-from .values import ERROR, AbsTime, RelTime, Value, truncate
+from .times import local, write_duration
+from .values import ERROR, UNDEFINED, AbsTime, RelTime, Value, truncate
 
 _DAY = 86400
 _LONGEST_FORMAT = 1024
+_ABSOLUTE_FIELDS = "Year", "Month", "DayOfMonth", "Hours", "Minutes", "Seconds"
 
 builtin("time", 0)(Run.now)
 
@@ -40,36 +41,37 @@ def _format_time(run: Run, when: Value | None = None, form: Value = "%c") -> Val
         return ERROR
     try:
         if isinstance(when, int | float):
-            return time.strftime(form, time.localtime(when))
+            return time.strftime(form, time.localtime(int(when)))
         if isinstance(when, AbsTime):
-            return time.strftime(form, time.gmtime(when.seconds + when.offset))
+            return time.strftime(form, time.gmtime(when.seconds + when.offset)[:9])
     except (OverflowError, OSError, ValueError):
         pass
     return ERROR
 
 
+def _seconds(value: Value) -> int | None:
+    if isinstance(value, RelTime):
+        return truncate(value.seconds)
+    return truncate(value) if type(value) is int or type(value) is float else None
+
+
 @builtin("absTime", 0, 2)
 def _absolute(run: Run, when: Value | None = None, offset: Value | None = None) -> Value:
-    if when is None:
-        when = run.now()
-    if isinstance(when, int | float | RelTime) and not isinstance(when, bool):
-        instant = local(truncate(when.seconds if isinstance(when, RelTime) else when))
-    elif isinstance(when, str):
-        instant = read_absolute(when)
-    elif isinstance(when, AbsTime):
-        instant = when
-    else:
-        return refuse(when)
-    if instant is None or offset is None:
-        return instant or ERROR
-    east = as_real(offset)
-    return AbsTime(instant.seconds, int(east)) if east is not None and abs(east) < _DAY else ERROR
+    east = None if offset is None else _seconds(offset)
+    if offset is not None and (east is None or abs(east) >= _DAY):
+        return ERROR
+    if isinstance(when, str | AbsTime):
+        # Only the parser reads a time from a string. HTCondor hands a computed one back.
+        return when
+    if (seconds := run.now() if when is None else _seconds(when)) is None:
+        return UNDEFINED if when is UNDEFINED else ERROR
+    return AbsTime(seconds, east) if east is not None else local(seconds) or ERROR
 
 
 @builtin("relTime", 1)
 def _relative(run: Run, value: Value) -> Value:
     if isinstance(value, str):
-        return read_relative(value) or ERROR
+        return RelTime(0.0)
     if isinstance(value, AbsTime | RelTime):
         return duration(value.seconds)
     if isinstance(value, int | float) and not isinstance(value, bool):
@@ -85,17 +87,15 @@ def _fields(value: Value) -> dict[str, int]:
         return {name: sign * part for name, part in zip(units, parts, strict=True)}
     if not (isinstance(value, AbsTime) and (wall := _wall_clock(value))):
         return {}
-    names = "Year", "Month", "DayOfMonth", "Hours", "Minutes", "Seconds"
-    fields = dict(zip(names, wall, strict=False))
+    fields = dict(zip(_ABSOLUTE_FIELDS, wall, strict=False))
     return fields | {"DayOfWeek": (wall.tm_wday + 1) % 7, "DayOfYear": wall.tm_yday - 1}
 
 
 def _field(name: str, run: Run, value: Value) -> Value:
-    fields = _fields(value)
-    return fields[name] if name in fields else refuse(value)
+    return _fields(value).get(name, ERROR)
 
 
-for _name in "Year Month DayOfYear DayOfMonth DayOfWeek Days Hours Minutes Seconds".split():
+for _name in (*_ABSOLUTE_FIELDS, "DayOfYear", "DayOfWeek", "Days"):
     builtin(f"get{_name}", 1)(partial(_field, _name))
 
 
@@ -104,7 +104,7 @@ def _split_time(run: Run, value: Value) -> Value:
     if type(value) is int or type(value) is float:
         value = local(truncate(value)) or ERROR
     if not (fields := _fields(value)):
-        return ERROR
+        return refuse(value)
     ad = Ad({name: part for name, part in fields.items() if not name.startswith("DayOf")})
     if isinstance(value, AbsTime):
         ad.update(Type="AbsoluteTime", Day=fields["DayOfMonth"], Offset=value.offset)

@@ -6,7 +6,9 @@ the nearest ad, two integers) and leaves the whole rule to `scopes` and `operato
 
 from __future__ import annotations
 
+import operator
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from . import tree
@@ -15,15 +17,27 @@ from .expr import Expr, stored_form
 from .functions import compile_call
 from .operators import BINARY, COMPARISONS, UNARY
 from .run import Run
-from .scopes import BUILT_IN, Nested, look_up, outermost, select, subscript
-from .values import ERROR, UNDEFINED, ListValue, Value, truth
+from .scopes import BUILT_IN, Nested, look_up, outermost, root, select, subscript
+from .values import ERROR, INT_MAX, UNDEFINED, ListValue, RelTime, Value, truth
 
 if TYPE_CHECKING:
     from .run import Code
 
+# Python's arithmetic is C's where neither operand is negative and nothing overflows.
+_ON_NATURALS: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.floordiv,
+    "%": operator.mod,
+}
+
 
 def compile_tree(node: tree.Node) -> Code:  # noqa: C901
     match node:
+        case tree.Literal(RelTime(seconds)):
+            # In HTCondor relTime("1:30") is the real 90.0, though relTime(90) is a time.
+            return lambda my, target, run: seconds
         case tree.Literal(value):
             return lambda my, target, run: value
         case tree.Attribute(name, scope):
@@ -60,7 +74,7 @@ def compile_tree(node: tree.Node) -> Code:  # noqa: C901
 
 def _attribute(key: str, scope: str) -> Code:
     if scope == ".":
-        return lambda my, target, run: look_up(key, outermost(my), target, run, True)
+        return lambda my, target, run: look_up(key, root(my, target), target, run, True)
     if scope == "target":
         return _target_attribute(key)
     scoped = scope == "my"
@@ -143,6 +157,10 @@ def _binary(symbol: str, left: Code, right: Code, right_node: tree.Node) -> Code
         ):
             wanted = symbol == "=?="
             return lambda my, target, run: (left(my, target, run) is constant) is wanted
+        case _, tree.Literal(int(number)) if type(number) is int and symbol in COMPARISONS:
+            return _compare_with_integer(symbol, left, number)
+    if symbol in _ON_NATURALS:
+        return _arithmetic(symbol, left, right)
     if symbol not in COMPARISONS:
         return lambda my, target, run: apply(left(my, target, run), right(my, target, run), run)
     test = COMPARISONS[symbol]
@@ -154,6 +172,30 @@ def _binary(symbol: str, left: Code, right: Code, right_node: tree.Node) -> Code
         return apply(first, second, run)
 
     return compare
+
+
+def _compare_with_integer(symbol: str, left: Code, number: int) -> Code:
+    apply, test = BINARY[symbol], COMPARISONS[symbol]
+
+    def compare(my: Ad, target: Ad, run: Run) -> Value:
+        value = left(my, target, run)
+        return test(value, number) if type(value) is int else apply(value, number, run)
+
+    return compare
+
+
+def _arithmetic(symbol: str, left: Code, right: Code) -> Code:
+    apply, quick = BINARY[symbol], _ON_NATURALS[symbol]
+
+    def arithmetic(my: Ad, target: Ad, run: Run) -> Value:
+        first, second = left(my, target, run), right(my, target, run)
+        if type(first) is int and type(second) is int and first >= 0 and second > 0:
+            result = quick(first, second)
+            if result <= INT_MAX:
+                return result
+        return apply(first, second, run)
+
+    return arithmetic
 
 
 def _equals_text(symbol: str, left: Code, text: str) -> Code:

@@ -3,6 +3,7 @@
 import re
 
 from .ad import Ad
+from .expr import Expr
 from .printer import NEW
 from .run import Run
 from .values import INFINITY, AbsTime, ListValue, RelTime, Value, from_bytes, to_bytes
@@ -21,9 +22,16 @@ def as_text(value: Value, run: Run) -> str:
         from .times import write_time
 
         return write_time(value)
+    return _printed(value, run) if isinstance(value, ListValue | Ad) else NEW.value(value)
+
+
+def _printed(value: Value | Expr, run: Run) -> str:
+    """Paid for member by member, as a short list can hold one long value many times."""
+    if isinstance(value, ListValue):
+        run.spend(1)
+        return NEW.list([_printed(member, run) for member in value.members])
     text = NEW.value(value)
-    if isinstance(value, ListValue | Ad):
-        run.spend(len(text))
+    run.spend(len(text))
     return text
 
 

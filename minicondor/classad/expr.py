@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
 from .parser import KEYWORDS, parse_tree
-from .printer import EXACT
-from .tree import Literal, Node, mentions, walk
+from .printer import EXACT, Printer
+from .tree import ListOf, Literal, Node, Record, children, mentions
 from .values import AbsTime, RelTime, Scalar
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _STEPS_PER_ENTRY = 10
 class Expr:
     """Immutable, and equal to any other with the same text. `parse` makes one."""
 
-    __slots__ = ("_references", "_text", "_tree", "code", "steps")
+    __slots__ = ("_references", "_text", "_tree", "code", "printed", "steps")
 
     def __init__(self, tree: Node | None, text: str = "") -> None:
         self._tree = tree
@@ -29,6 +29,7 @@ class Expr:
         self._references: frozenset[str] | None = None
         self.code: Code | None = None
         self.steps = 0
+        self.printed: dict[Printer, str] | None = None
 
     @staticmethod
     def from_text(text: str) -> Expr:
@@ -52,7 +53,7 @@ class Expr:
         """Set `code`, and `steps`: what one run of it costs an evaluation."""
         from .compiler import compile_tree
 
-        self.steps = _STEPS_PER_ENTRY + sum(1 for _ in walk(self.tree))
+        self.steps = _STEPS_PER_ENTRY + _cost(self.tree)
         self.code = compile_tree(self.tree)
         return self.code
 
@@ -87,6 +88,15 @@ class Expr:
 
 
 Stored: TypeAlias = Scalar | Expr
+
+
+def _cost(node: Node) -> int:
+    """The nodes that one run can visit. A member of a list or ad pays when it is read."""
+    return (
+        1
+        if isinstance(node, ListOf | Record)
+        else 1 + sum([_cost(each) for each in children(node)])
+    )
 
 
 def stored_form(node: Node, expr: Expr | None = None) -> Stored:

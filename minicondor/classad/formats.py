@@ -1,12 +1,14 @@
 """Whole ads as text: the `-long` listing, the new syntax and JSON."""
 
+from collections.abc import Iterable
+
 from . import tree
 from .ad import Ad
-from .expr import parse, stored_form
+from .expr import Expr, Stored, parse, stored_form
 from .lexer import ParseError
 from .parser import parse_records
 from .printer import NEW, OLD
-from .values import INFINITY, UNDEFINED
+from .values import INFINITY, UNDEFINED, RelTime
 
 
 def parse_ads(text: str) -> list[Ad]:
@@ -36,35 +38,52 @@ def parse_ads(text: str) -> list[Ad]:
     return [ad for ad in ads if ad]
 
 
+def _by_name(item: tuple[str, Stored]) -> str:
+    return item[0].lower()
+
+
 def format_long(ad: Ad) -> str:
-    items = sorted(ad.items(), key=lambda item: item[0].lower())
-    return "".join([f"{name} = {OLD.value(value)}\n" for name, value in items])
+    items = sorted(ad.items(), key=_by_name)
+    lines = [f"{name} = {v if type(v) is int else OLD.value(v)}\n" for name, v in items]
+    return "".join(lines)
 
 
 def to_json(ad: Ad) -> str:
     """One element of `condor_q -json`, with no newline at its end."""
-    return _json(ad.tree, "\n")
+    return _json_object(ad.items(), "\n")
 
 
-def _json(node: tree.Node, newline: str) -> str:
+def _json_object(items: Iterable[tuple[str, Stored]], newline: str) -> str:
     inner = newline + "  "
-    match node:
-        case tree.Literal(str(text)):
-            return f'"{_json_escape(text)}"'
-        case tree.Literal(value) if value is UNDEFINED:
-            return "null"
-        case tree.Literal(int(value) | float(value)) if abs(value) < INFINITY:
-            return OLD.value(value)
+    lines = [
+        f'{inner}"{_json_escape(name)}": {value if type(value) is int else _json(value, inner)}'
+        for name, value in sorted(items, key=_by_name)
+    ]
+    return f"{{{','.join(lines)}{newline}}}"
+
+
+def _json(value: Stored, newline: str) -> str:
+    if isinstance(value, str):
+        return f'"{_json_escape(value)}"'
+    if isinstance(value, (int, float)) and abs(value) < INFINITY:
+        return OLD.value(value)
+    if value is UNDEFINED:
+        return "null"
+    match value.tree if isinstance(value, Expr) else None:
+        case tree.Literal(RelTime(seconds)):
+            return OLD.value(seconds)
         case tree.ListOf(members):
-            return f"[{','.join([inner + _json(each, inner) for each in members])}{newline}]"
+            inner = newline + "  "
+            lines = [inner + _json(stored_form(member), inner) for member in members]
+            return f"[{','.join(lines)}{newline}]"
         case tree.Record(names, members):
-            items = sorted(zip(names, members, strict=True), key=lambda item: item[0].lower())
-            lines = [f'{inner}"{_json_escape(name)}": {_json(each, inner)}' for name, each in items]
-            return f"{{{','.join(lines)}{newline}}}"
-    return f'"\\/Expr({_json_escape(NEW.node(node))})\\/"'
+            return _json_object(zip(names, map(stored_form, members), strict=True), newline)
+    return f'"\\/Expr({_json_escape(NEW.value(value))})\\/"'
 
 
 def _json_escape(text: str) -> str:
+    if text.isprintable() and '"' not in text and "\\" not in text:
+        return text
     import json
 
     return json.dumps(text, ensure_ascii=False)[1:-1]

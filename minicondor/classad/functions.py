@@ -49,6 +49,10 @@ def refuse(*values: Value) -> Value:
     return UNDEFINED if any(value is UNDEFINED for value in values) else ERROR
 
 
+def refuse_errors_first(*values: Value) -> Value:
+    return ERROR if ERROR in values else refuse(*values)
+
+
 def _find(name: str) -> _Function | None:
     for module in _MODULES:
         if name in _FUNCTIONS:

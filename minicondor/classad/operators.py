@@ -48,7 +48,7 @@ def _comparison(test: Callable[[Any, Any], bool]) -> Operator:
                 return test(left, right)
             if kind is str:
                 run.spend_on_text(len(left) + len(right))
-                return test(fold(left), fold(right))
+                return test(0, 0) if left == right else test(fold(left), fold(right))
             if kind is AbsTime or kind is RelTime:
                 return test(left.seconds, right.seconds)
         elif kind in NUMBERS and type(right) in NUMBERS:

@@ -13,6 +13,7 @@ _WORD_OPERATORS = {"is": "=?=", "isnt": "=!="}
 RESERVED = {*KEYWORDS, *_WORD_OPERATORS}
 _LEVELS = "||", "&&", "|", "^", "&", "== != =?= =!=", "< <= > >=", "<< >> >>>", "+ -", "* / %"
 _PRECEDENCE = {name: level for level, names in enumerate(_LEVELS, 1) for name in names.split()}
+_SHALLOW = 50
 _HINTS = {
     "=": "compare with ==",
     "and": "write &&",
@@ -26,6 +27,7 @@ def parse_tree(text: str, old: bool) -> Node:
     check_size(text, old)
     parser = _Parser(text, old)
     node = parser.expression()
+    parser.check_height(node)
     parser.expect(END, "an operator or the end")
     return node
 
@@ -36,7 +38,9 @@ def parse_records(text: str) -> Iterator[tree.Record]:
     closer = "}" if parser.accept("{") else END
     while not parser.accept(closer):
         parser.expect("[")
-        yield parser.record()
+        record = parser.record()
+        parser.check_height(record)
+        yield record
         parser.accept(",")
     if closer != END:
         parser.expect(END, "the end")
@@ -81,10 +85,20 @@ class _Parser:
 
     def descend(self) -> None:
         self.depth += 1
-        if self.depth > 30:
+        self.allow_depth(self.depth)
+
+    def allow_depth(self, depth: int) -> None:
+        if depth > _SHALLOW:
             make_room()
-            if self.depth > MAX_NESTING:
-                raise self.error(f"the expression is nested more than {MAX_NESTING} deep")
+        if depth > MAX_NESTING:
+            raise self.error(f"the expression is nested more than {MAX_NESTING} deep")
+
+    def check_height(self, node: Node) -> None:
+        """A tree also grows upwards, as in `a.b.c`, with no recursion here to count it."""
+        level, height = [node] if self.at > _SHALLOW else [], 0
+        while level := [child for each in level for child in tree.children(each)]:
+            height += 1
+            self.allow_depth(height)
 
     def expression(self) -> Node:
         self.descend()
@@ -105,7 +119,6 @@ class _Parser:
         return "-" if token[:1] == "-" else _WORD_OPERATORS.get(token.lower(), token)
 
     def binary(self, lowest: int) -> Node:
-        depth = self.depth
         node = self.unary()
         operator = self.operator()
         while (level := _PRECEDENCE.get(operator, 0)) >= lowest:
@@ -120,7 +133,7 @@ class _Parser:
                 operands.append(self.binary(level + 1))
                 operator = self.operator()
             node = tree.Chain(tuple(operators), tuple(operands))
-        self.depth = depth
+            self.depth -= 1
         return node
 
     def unary(self) -> Node:
@@ -129,7 +142,9 @@ class _Parser:
             return self.postfix(self.primary())
         self.at += 1
         self.descend()
-        return tree.Unary(token, self.unary())
+        node = tree.Unary(token, self.unary())
+        self.depth -= 1
+        return node
 
     def postfix(self, node: Node) -> Node:
         while True:
@@ -147,7 +162,6 @@ class _Parser:
                 self.expect("]")
             else:
                 return node
-            self.descend()
 
     def primary(self) -> Node:
         token = self.tokens[self.at]

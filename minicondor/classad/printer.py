@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from . import tree
@@ -45,15 +45,23 @@ class Printer:
             case Special():
                 return value.value
             case AbsTime() | RelTime():
-                from .times import write_time
-
-                return f'{"abs" if type(value) is AbsTime else "rel"}Time("{write_time(value)}")'
+                return self.time(value)
             case ListValue():
                 return self.list([self.value(member) for member in value.members])
-        return self.node(value.tree)
+            case Mapping():
+                return self.node(value.tree)
+        return self.expression(value)
+
+    def expression(self, expr: Expr) -> str:
+        """Printed once for each style: a listing repeats the same few expressions."""
+        if expr.printed is None:
+            expr.printed = {}
+        if self not in expr.printed:
+            expr.printed[self] = self.node(expr.tree)
+        return expr.printed[self]
 
     def node(self, node: tree.Node) -> str:  # noqa: C901
-        show: Callable[[tree.Node], str] = self.node
+        show = self.node
         match node:
             case tree.Attribute(name, scope):
                 return (scope.rstrip(".") + "." if scope else "") + self.name(name)
@@ -81,7 +89,11 @@ class Printer:
             case tree.ListOf(members):
                 return self.list([show(member) for member in members])
             case tree.Record(names, members):
-                named = sorted(zip(names, members, strict=True), key=lambda pair: pair[0].lower())
+                # HTCondor keeps an ad's attributes in order of their names' length.
+                named = sorted(
+                    zip(names, members, strict=True),
+                    key=lambda pair: (len(pair[0]), pair[0].lower()),
+                )
                 return self.record([f"{self.name(name)} = {show(each)}" for name, each in named])
 
     def quoted(self, text: str, mark: str) -> str:
@@ -100,6 +112,11 @@ class Printer:
 
     def finite(self, number: float) -> str:
         return f"{number:.15E}"
+
+    def time(self, value: AbsTime | RelTime) -> str:
+        from .times import write_time
+
+        return f'{"abs" if type(value) is AbsTime else "rel"}Time("{write_time(value)}")'
 
     def operator(self, operator: str) -> str:
         return {"=?=": "is", "=!=": "isnt"}.get(operator, operator)
@@ -131,6 +148,9 @@ class _Old(Printer):
 class _Exact(Printer):
     """New syntax that reads back as the same tree. HTCondor's drops a real's last digit."""
 
+    def time(self, value: AbsTime | RelTime) -> str:
+        return f'relTime("{value.seconds:.3f}")' if type(value) is RelTime else super().time(value)
+
     def real(self, number: float) -> str:
         return repr(number).replace("inf", "1e999")
 
@@ -138,7 +158,7 @@ class _Exact(Printer):
         return operator
 
     def unary(self, operator: str, operand: str) -> str:
-        return operator + " " * operand[0].isdigit() * (operator == "-") + operand
+        return f"- {operand}" if operator == "-" and operand[0].isdigit() else operator + operand
 
 
 class _Indented(Printer):

@@ -63,7 +63,9 @@ class Run:
             raise Exhausted
 
     def spend_on_text(self, characters: int) -> None:
-        self.spend(characters // CHARACTERS_PER_STEP)
+        self.steps -= characters // CHARACTERS_PER_STEP
+        if self.steps < 0:
+            raise Exhausted
 
     def now(self) -> int:
         self.volatile = True

@@ -26,6 +26,11 @@ def outermost(ad: Ad) -> Ad:
     return ad
 
 
+def root(my: Ad, target: Ad) -> Ad:
+    """What `.name` looks in. In a match, that is an ad around both, with nothing of theirs."""
+    return outermost(my) if target is NO_AD else NO_AD
+
+
 def target_of(ad: Ad, my: Ad, target: Ad) -> Ad:
     """What TARGET means inside `ad`, which was reached from `my`."""
     if isinstance(ad, Nested):
@@ -63,7 +68,7 @@ def _built_in(key: str, my: Ad, target: Ad, run: Run) -> Value:
             return UNDEFINED if target is NO_AD else target
         case "parent":
             return my.outer if isinstance(my, Nested) else UNDEFINED
-    return outermost(my)
+    return root(my, target)
 
 
 def select(base: Value, key: str, my: Ad, target: Ad, run: Run) -> Value:

@@ -7,10 +7,8 @@ from .values import AbsTime, RelTime
 
 _DAY = 86400
 _ABSOLUTE = r"\D*(\d{4})(?:\D*(\d\d)(?:\D*(\d\d)(?:\D*(\d\d)(?:\D*(\d\d)(?:\D*(\d\d))?)?)?)?)?\D*"
-_RELATIVE = (
-    r"\s*+(-?)\s*+(?:(\d+)\s*[+d]\s*+)?(?:(\d+)\s*(?:h|:(?=\s*\d+\s*[:m]))\s*+)?"
-    r"(?:(\d+)\s*[:m]\s*+)?(?:(\d+(?:\.\d*)?)\s*+s?\s*)?"
-)
+_RELATIVE = r"(-?)(?:(\d*)[+d])?(?:(\d*)(?:h|:(?=\d*[:m])))?(?:(\d*)[:m])?(\d+\.?\d*|\.\d+)?s?"
+_LONGEST_TEXT = 100
 
 
 def local(seconds: int) -> AbsTime | None:
@@ -24,35 +22,41 @@ def local(seconds: int) -> AbsTime | None:
 def read_absolute(text: str) -> AbsTime | None:
     from calendar import timegm
 
-    text = text.strip()
+    if len(text := text.strip()) > _LONGEST_TEXT:
+        return None
     zone = re.search(r"([-+])(\d\d):?(\d\d)$|[zZ]$", text[-6:], re.ASCII)
     match = re.fullmatch(_ABSOLUTE, text.removesuffix(zone[0]) if zone else text, re.ASCII)
     if not match:
         return None
     year, month, day, hour, minute, second = (int(field or 0) for field in match.groups())
     year, month = divmod(year * 12 + (month - 1 if match[2] else 0), 12)
-    if not 1 <= year <= 9999:
+    if not 1 < year < 9999:
         return None
     wall = timegm((year, month + 1, day, hour, minute, second))
     if zone:
         offset = int(f"{zone[1]}1") * (int(zone[2]) * 3600 + int(zone[3]) * 60) if zone[1] else 0
     else:
         offset = time.localtime(wall).tm_gmtoff
-    return AbsTime(wall - offset, offset)
+    return AbsTime(wall - offset, offset) if abs(offset) < _DAY else None
 
 
 def read_relative(text: str) -> RelTime | None:
-    match = re.fullmatch(_RELATIVE, text, re.ASCII | re.IGNORECASE) if len(text) < 100 else None
-    if not match:
+    if len(text) > _LONGEST_TEXT:
+        return None
+    if not (
+        match := re.fullmatch(
+            _RELATIVE, re.sub(r" *([-+:dhms]) *", r"\1", text.strip().lower()), re.ASCII
+        )
+    ):
         return None
     days, hours, minutes, seconds = (float(field or 0) for field in match.groups()[1:])
-    total = days * _DAY + hours * 3600 + minutes * 60 + seconds
-    return RelTime(-total if match[1] else total) if total < 2**53 else None
+    total = round(days * _DAY + hours * 3600 + minutes * 60 + seconds, 3)
+    return RelTime(-total if match[1] else total) if total < 2**40 else None
 
 
 def write_time(value: AbsTime | RelTime) -> str:
     if isinstance(value, RelTime):
-        return "-" * (value.seconds < 0) + write_duration(abs(int(value.seconds)), padded=True)
+        return "-" * (value.seconds <= -1) + write_duration(abs(int(value.seconds)), padded=True)
     # Python's calendar ends; the Gregorian one repeats every 400 years.
     eras, seconds = divmod(value.seconds + value.offset, 146097 * _DAY)
     wall = time.gmtime(seconds)
