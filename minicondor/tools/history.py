@@ -60,7 +60,8 @@ def main(arguments: list[str], session: Session) -> int:
     if custom:
         custom.write(jobs)
     else:
-        print_lines([_HEADINGS, *map(_line, jobs)], width)
+        # condor_history fills the last column, which the other tools leave free.
+        print_lines([_HEADINGS, *map(_line, jobs)], width and width + 1)
     return 0
 
 

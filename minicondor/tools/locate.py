@@ -1,7 +1,6 @@
 """Checks that the hosts which a command line names are this pool's. No name is looked up in DNS."""
 
 from minicondor.errors import UserError
-from minicondor.protocol.ads import SCHEDULER, QueryAds
 
 from .options import Flag, Options
 from .session import Session
@@ -23,6 +22,8 @@ def check_destination(options: Options, session: Session) -> None:
     name, pool = options.value("name"), options.value("pool")
     if name is None and pool is None:
         return
+    from minicondor.protocol.ads import SCHEDULER, QueryAds
+
     schedds = session.call(QueryAds(SCHEDULER, attributes=("Name", "Machine")))
     names = [schedd.string("Name") for schedd in schedds]
     hosts = [*(schedd.string("Machine") for schedd in schedds), *_LOOPBACK]

@@ -65,13 +65,18 @@ class _WholeAds:
         if self.attributes:
             # The pool's answer also holds what these attributes refer to.
             wanted = {name.lower() for name in self.attributes}
-            ads = [Ad({name: ad[name] for name in ad if name.lower() in wanted}) for ad in ads]
+            ads = [_only(wanted, ad) for ad in ads]
         if not self._json:
             sys.stdout.writelines(f"{text}\n" for text in map(format_long, ads) if text)
         elif ads:
             sys.stdout.write("[\n" + "\n,\n".join(map(to_json, ads)) + "\n]\n")
         else:
             sys.stdout.write(self._empty_json)
+
+
+def _only(lower_names: set[str], ad: Ad) -> Ad:
+    kept = [name for name in ad if name.lower() in lower_names]
+    return ad if len(kept) == len(ad) else Ad({name: ad[name] for name in kept})
 
 
 class _Field:
