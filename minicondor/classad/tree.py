@@ -1,9 +1,15 @@
 """The syntax tree. It keeps the author's parentheses and spelling, as HTCondor prints them back."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from .values import AbsTime, RelTime, Scalar
+
+# NamedTuple compiles each quoted annotation, which would add milliseconds to every tool's start.
+if TYPE_CHECKING:
+    Child: TypeAlias = "Node"
+else:
+    Child = object
 
 
 class Literal(NamedTuple):
@@ -17,12 +23,12 @@ class Attribute(NamedTuple):
 
 
 class Parens(NamedTuple):
-    inner: "Node"
+    inner: Child
 
 
 class Unary(NamedTuple):
     operator: str
-    operand: "Node"
+    operand: Child
 
 
 class Chain(NamedTuple):
@@ -32,44 +38,44 @@ class Chain(NamedTuple):
     """
 
     operators: tuple[str, ...]
-    operands: tuple["Node", ...]
+    operands: tuple[Child, ...]
 
 
 class Conditional(NamedTuple):
-    condition: "Node"
-    then: "Node"
-    otherwise: "Node"
+    condition: Child
+    then: Child
+    otherwise: Child
 
 
 class Elvis(NamedTuple):
     """`value ?: fallback`"""
 
-    value: "Node"
-    fallback: "Node"
+    value: Child
+    fallback: Child
 
 
 class Select(NamedTuple):
-    base: "Node"
+    base: Child
     name: str
 
 
 class Subscript(NamedTuple):
-    base: "Node"
-    key: "Node"
+    base: Child
+    key: Child
 
 
 class Call(NamedTuple):
     name: str
-    arguments: tuple["Node", ...]
+    arguments: tuple[Child, ...]
 
 
 class ListOf(NamedTuple):
-    members: tuple["Node", ...]
+    members: tuple[Child, ...]
 
 
 class Record(NamedTuple):
     names: tuple[str, ...]
-    members: tuple["Node", ...]
+    members: tuple[Child, ...]
 
 
 Node: TypeAlias = (

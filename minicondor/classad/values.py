@@ -4,11 +4,9 @@ A ClassAd string is a sequence of bytes. It is held as a str, decoded from UTF-8
 surrogateescape; whatever counts or orders characters goes through `to_bytes`.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias, Union
+from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from .ad import Ad
@@ -47,7 +45,7 @@ class ListValue:
     __slots__ = ("members", "my", "target")
 
     def __init__(
-        self, members: Sequence[Value | Expr], my: Ad | None = None, target: Ad | None = None
+        self, members: "Sequence[Value | Expr]", my: "Ad | None" = None, target: "Ad | None" = None
     ) -> None:
         self.members = members
         self.my = my
@@ -56,14 +54,18 @@ class ListValue:
     def __len__(self) -> int:
         return len(self.members)
 
-    def __iter__(self) -> Iterator[Value]:
+    def __iter__(self) -> "Iterator[Value]":
         from .evaluation import evaluate
 
         return (evaluate(member, self.my, self.target) for member in self.members)
 
 
 Scalar: TypeAlias = bool | int | float | str | Special
-Value: TypeAlias = Union[Scalar, AbsTime, RelTime, ListValue, "Ad"]
+if TYPE_CHECKING:
+    Value: TypeAlias = Scalar | AbsTime | RelTime | ListValue | Ad
+else:
+    # Ad cannot be imported yet, and it is the only mapping among values.
+    Value = Scalar | AbsTime | RelTime | ListValue | Mapping
 
 
 def is_true(value: Value) -> bool:
