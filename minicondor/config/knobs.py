@@ -97,6 +97,8 @@ _TABLE = (
          "Ours: seconds from a count or a claim to the dedicated scheduler's next pass."),
     Knob("DEDICATED_SCHEDULER_EXIT_DELAY", NUMBER, "2",
          "Ours: seconds from a gang's exit to the next pass."),
+    Knob("PARALLEL_SHUTDOWN_DELAY", NUMBER, "0.25",
+         "Ours: seconds that a gang's other nodes get to end by themselves after node 0 has."),
     Knob("DEDICATED_SCHEDULER_FIRST_PROC_ONLY", BOOLEAN, "false",
          "Ours: look only at proc 0 of each cluster, as Condor 6.6 did."),
 
@@ -153,6 +155,8 @@ _TABLE = (
     Knob("APPEND_RANK", EXPR, "", "Added to every job's rank."),
     Knob("SUBMIT_ATTRS", NAMES, "", "Config macros to copy into each job's ad."),
     Knob("SUBMIT_EXPRS", NAMES, "", "An older name for SUBMIT_ATTRS; both are read."),
+    Knob("SUBMIT_TEMPLATE_NAMES", NAMES, "",
+         "Each NAME for which `use template : NAME` reads SUBMIT_TEMPLATE_NAME."),
     Knob("SUBMIT_ALLOW_GETENV", BOOLEAN, "true", "Whether `getenv = true` is allowed."),
     Knob("SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES", TEXT, "",
          "The default of should_transfer_files, if not IF_NEEDED."),

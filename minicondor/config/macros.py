@@ -83,10 +83,8 @@ class Macros:
         self.table[key] = Definition(earlier.name if earlier else name, raw, place)
 
     def raw(self, name: str) -> str:
-        key = name.lower()
-        if key in self.live:
-            return self.live[key]
-        found = self.find(key)
+        self.used.add(name.lower())
+        found = self.find(name)
         return found.raw if found else ""
 
     def value(self, name: str) -> str | None:

@@ -12,8 +12,8 @@ from .spelling import nearest
 if TYPE_CHECKING:
     from .values import Config
 
-_NUMBERED = r"(num_)?slots?_?(type_)?\d.*|machine_resource_(?!inventory_).*"
-"""Families of knobs that the startd reads, and that no table could list."""
+_NUMBERED = r"(num_)?slots?_?(type_)?\d.*|machine_resource_(?!inventory_).*|submit_template_.*"
+"""Families of knobs that are read, but that no table could list."""
 
 _HTCONDORS = (
     r"(sec|allow|deny|use|enable|system|group|master|collector|negotiator|schedd|shadow|startd"

@@ -1,0 +1,234 @@
+"""The job that is being described, as the rules see it.
+
+A rule is a function that reads commands and sets attributes. Every rule runs for the first job of
+a `queue` statement. For each further job, a rule runs again only if it read something that varies,
+such as `$(Process)`, or an attribute that has just changed. So ten thousand jobs that differ in
+their output file cost ten thousand runs of one rule.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Protocol
+
+from minicondor.classad import Ad, Expr, ParseError, Stored, parse
+from minicondor.config import Config, functions
+from minicondor.config.macros import Definition, Macros
+from minicondor.config.reader import PlacedError, excerpt, trailing_comment
+from minicondor.config.source import Place
+from minicondor.errors import UserError
+
+from .disk import Disk
+
+MAX_TOTAL_LENGTH = 512 << 20
+"""Of all the values that are expanded for one submission."""
+
+# Any other command, once emptied, leaves a later job with the value of its cluster's first.
+_RESET_WHEN_EMPTY = {"requirements", "rank", "initialdir", "hold", "getenv"}
+
+
+class Submitter(Protocol):
+    """Who submits, from where, and when."""
+
+    @property
+    def config(self) -> Config: ...
+    @property
+    def user(self) -> str: ...
+    @property
+    def cwd(self) -> str: ...
+    @property
+    def environ(self) -> Mapping[str, str]: ...
+    @property
+    def has_job_files(self) -> bool: ...
+    def now(self) -> float: ...
+
+
+Rule = Callable[["Draft"], None]
+
+
+class _Run:
+    """What one rule did, the last time it ran."""
+
+    __slots__ = ("order", "read", "rule", "varies", "wrote")
+
+    def __init__(self, order: int, rule: Rule) -> None:
+        self.order = order
+        self.rule = rule
+        self.varies = True
+        self.read: set[str] = set()
+        self.wrote: dict[str, Stored] = {}
+
+
+class Draft:
+    def __init__(self, submitter: Submitter, warnings: list[str]) -> None:
+        self.submitter = submitter
+        self.constants: dict[str, str] = {}
+        """The predefined macros that hold for a whole cluster, by lower-case name."""
+        seed = f"{submitter.user} {submitter.now()}"
+        self.macros = Macros(self._constant, submitter.environ, seed=seed, cwd=submitter.cwd)
+        self.config = submitter.config.scoped("SUBMIT")
+        self.cluster = Ad()
+        """The first job's ad, which later ones inherit; empty until that job is made."""
+        self.asked: set[str] = set()
+        """Every command that a rule has looked for."""
+        self.disk = Disk(submitter.has_job_files)
+        self.place = Place("")
+        """Of the `queue` statement."""
+        self._warnings = warnings
+        self._warned: set[tuple[Place, str]] = set()
+        self._given_first: set[str] = set()
+        self._runs: list[_Run] = []
+        self._run: _Run
+        self._command = ""
+        self._length = 0
+        self._spelling: dict[str, str] = {}
+        self._written: dict[str, dict[int, Stored]] = {}
+        self._differences: dict[str, Stored] = {}
+
+    def _constant(self, key: str) -> Definition | None:
+        return Definition(key, self.constants[key], self.place) if key in self.constants else None
+
+    def start_cluster(self) -> None:
+        self.cluster = Ad()
+        self._given_first.clear()
+
+    def start_statement(self, rules: Iterable[Rule], place: Place) -> None:
+        self.place = place
+        self._runs = [_Run(order, rule) for order, rule in enumerate(rules)]
+        self._written.clear()
+        self._differences.clear()
+
+    def next_job(self) -> Ad:
+        """How the next job differs from its cluster's first."""
+        changed: set[str] = set()
+        for run in self._runs:
+            if run.varies or not changed.isdisjoint(run.read):
+                self._apply(run, changed)
+        self._runs = [run for run in self._runs if run.varies or run.read]
+        inherited = self.cluster.table
+        for key in changed:
+            values = self._written[key]
+            if values and not _same(value := values[max(values)], inherited.get(key)):
+                self._differences[self._spelling[key]] = value
+            else:
+                self._differences.pop(self._spelling[key], None)
+        if not inherited:
+            self.cluster = Ad(dict(sorted(self._differences.items())))
+            self._differences.clear()
+        return Ad(self._differences)
+
+    def _apply(self, run: _Run, changed: set[str]) -> None:
+        before, run.wrote, run.read = run.wrote, {}, set()
+        self._run, self._command, self.macros.varied = run, "", False
+        try:
+            run.rule(self)
+        except PlacedError:
+            raise
+        except UserError as error:
+            raise PlacedError(f"{self._describe_command()}: {error}") from None
+        run.varies = self.macros.varied
+        for key, value in run.wrote.items():
+            if not _same(value, before.pop(key, None)):
+                self._written.setdefault(key, {})[run.order] = value
+                changed.add(key)
+        for key in before:
+            del self._written[key][run.order]
+            changed.add(key)
+
+    # Attributes
+
+    def __setitem__(self, name: str, value: Stored) -> None:
+        key = name.lower()
+        self._spelling.setdefault(key, name)
+        self._run.wrote[key] = value.stored() if isinstance(value, Expr) else value
+
+    def get(self, name: str) -> Stored | None:
+        """As this rule or an earlier one set it, or else as it is inherited."""
+        key, run = name.lower(), self._run
+        if key in run.wrote:
+            return run.wrote[key]
+        run.read.add(key)
+        values = self._written.get(key, {})
+        earlier = [order for order in values if order < run.order]
+        return values[max(earlier)] if earlier else self.cluster.find(key)
+
+    def default(self, name: str, value: Stored) -> None:
+        if self.get(name) is None:
+            self[name] = value
+
+    def put(self, name: str, value: Stored | None) -> None:
+        if value is not None:
+            self[name] = value
+
+    # Commands. Each reader takes a command's names, and gives None if it is absent or empty.
+
+    def text(self, *names: str) -> str | None:
+        """An error or a warning that follows is about this command, if it was given."""
+        macros = self.macros
+        self.asked.add(names[0])
+        for name in names:
+            key = name.lower()
+            if key not in macros.table and key not in macros.live:
+                continue
+            self._command = key
+            if value := (macros.value(key) or "").strip(" \t"):
+                self._length += len(value)
+                if self._length > MAX_TOTAL_LENGTH:
+                    raise UserError(f"the jobs pass the limit of {MAX_TOTAL_LENGTH >> 20} MiB")
+                if not self.cluster.table:
+                    self._given_first.add(key)
+                return value
+            if key in self._given_first and names[0] not in _RESET_WHEN_EMPTY and key[:3] != "my.":
+                self.warn("it is empty, so the job keeps the value of its cluster's first job")
+        return None
+
+    def expr(self, *names: str) -> Expr | None:
+        text = self.text(*names)
+        return None if text is None else expression(text)
+
+    def boolean(self, *names: str) -> bool | None:
+        text = self.text(*names)
+        value = None if text is None else functions.boolean(text)
+        if text and value is None:
+            raise UserError("it must be true or false")
+        return value
+
+    def integer(self, *names: str) -> int | None:
+        text = self.text(*names)
+        value = None if text is None else functions.number(text)
+        if text and (value is None or abs(value) >= 2**31):
+            raise UserError("it must be a whole number that fits in 32 bits")
+        return None if value is None else int(value)
+
+    def warn(self, message: str, kind: str = "") -> None:
+        """Once for each line and kind, however many jobs it holds for."""
+        found = self.macros.table.get(self._command)
+        key = (found.place if found else self.place, kind or message)
+        if key not in self._warned:
+            self._warned.add(key)
+            self._warnings.append(f"{self._describe_command()}: {message}")
+
+    def _describe_command(self) -> str:
+        key, macros = self._command, self.macros
+        if not key:
+            return str(self.place)
+        if key in macros.live:
+            return f"{self.place}: {key} = {excerpt(macros.live[key])}"
+        name, raw, place = macros.table[key]
+        return f"{place}: {name.replace('MY.', '+', 1)} = {excerpt(raw)}"
+
+
+def expression(text: str, wanted: str = "a ClassAd expression") -> Expr:
+    try:
+        return parse(text, old=True)
+    except ParseError as error:
+        hint = ""
+        if trailing_comment(text):
+            hint = ". A comment needs its own line"
+        elif set(text) & set("\u201c\u201d\u2018\u2019"):
+            hint = '. Use straight quotes: "'
+        elif text.replace(" ", "").isalpha():
+            hint = ". Put text in double quotes"
+        raise UserError(f"it must be {wanted} ({error}){hint}") from None
+
+
+def _same(one: Stored, other: Stored | None) -> bool:
+    return type(one) is type(other) and one == other

@@ -1,0 +1,134 @@
+"""The `queue` statement: how many jobs, and the value of each variable for each item."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from minicondor.config import functions
+from minicondor.config.reader import Reader, excerpt, trailing_comment
+from minicondor.config.source import BLANKS, Place, Source, split_list, split_rows
+from minicondor.errors import UserError
+
+_KEYWORD = re.compile(r"(?<![^\s,])(in|from|matching)(?![^\s(\[])", re.I)
+_SLICE = re.compile(r"\[\s*(-?\d{1,9})?\s*(?::\s*(-?\d{1,9})?\s*(?::\s*(-?\d{1,9})?\s*)?)?\]")
+_SEPARATOR = re.compile(r"[, \t][ \t]*")
+_FORMS = "write `queue [N] [VARIABLES in|from|matching ITEMS]`"
+
+Row = tuple[Place, str]
+
+
+class Queue(NamedTuple):
+    repeats: int
+    """Jobs for each item."""
+    variables: list[str]
+    items: list[tuple[int, Row]]
+    """Each with its index before any slice. A statement with no list has one empty item."""
+
+
+def parse_queue(
+    text: str, place: Place, source: Source, reader: Reader, stdin: Callable[[], str]
+) -> Queue:
+    """`text` follows the word `queue`; a list in parentheses may go on in `source`."""
+    keyword = _KEYWORD.search(text)
+    if not keyword:
+        return Queue(_count(text), [], [(0, (place, ""))])
+    head, variables = split_list(text[: keyword.start()]), []
+    while head and re.fullmatch(r"[A-Za-z_][\w.]*", head[-1], re.A):
+        variables.append(head.pop())
+    form, rest = keyword[1].lower(), text[keyword.end() :].strip(BLANKS)
+    only = re.match(r"(files|dirs|any)(?![^\s(\[])\s*", rest, re.I) if form == "matching" else None
+    rest, chosen = _slice(rest[only.end() if only else 0 :], place, reader.warnings)
+    if not rest:
+        raise UserError(f"nothing follows `{form}`: {_FORMS}")
+    if rest.startswith("("):
+        rows = list(_inline(rest, place, source))
+    elif form == "from":
+        name = "standard input" if rest == "-" else rest
+        rows = _file_rows(name, stdin() if rest == "-" else reader.fetch(rest), reader.warnings)
+    else:
+        rows = [(place, rest)]
+    if form != "from":
+        if comment := next(filter(None, (trailing_comment(row) for _, row in rows)), None):
+            reader.warnings.append(f"{place}: the words of {excerpt(comment)} are items too")
+        rows = [(where, word) for where, row in rows for word in split_list(row)]
+    if form == "matching":
+        rows = _matching(rows, only[1].lower() if only else "any", reader.cwd)
+    return Queue(_count(" ".join(head)), variables[::-1] or ["Item"], list(enumerate(rows))[chosen])
+
+
+def _count(text: str) -> int:
+    count = functions.number(text) if text else 1
+    if count is None or count < 0:
+        hint = "a comment needs its own line" if trailing_comment(text) else _FORMS
+        raise UserError(f"{excerpt(text)} is not a number of jobs: {hint}")
+    return int(count)
+
+
+def _slice(text: str, place: Place, warnings: list[str]) -> tuple[str, slice]:
+    match = _SLICE.match(text)
+    if not match:
+        return text, slice(None)
+    start, stop, step = (None if bound is None else int(bound) for bound in match.groups())
+    if step is not None and step < 1:
+        warnings.append(f"{place}: a slice cannot go backwards, so its step is taken as 1")
+        step = 1
+    return text[match.end() :].strip(BLANKS), slice(start, stop, step)
+
+
+def _inline(text: str, place: Place, source: Source) -> Iterator[Row]:
+    closed = text.endswith(")")
+    if first := text[1 : -1 if closed else None].strip(BLANKS):
+        yield place, first
+    if not closed:
+        for row in source:
+            if row[1].startswith(")"):
+                return
+            yield row
+        raise UserError("the list of items is never closed: end it with `)` on a line of its own")
+
+
+def _file_rows(name: str, text: str, warnings: list[str]) -> list[Row]:
+    rows = [(Place(name, n), row) for n, row in enumerate(split_rows(name, text, warnings), 1)]
+    if blank := next((place for place, row in rows if not row), None):
+        warnings.append(f"{blank}: blank lines are skipped, but HTCondor makes a job of each")
+    if comment := next((place for place, row in rows if row.startswith("#")), None):
+        warnings.append(f"{comment}: a file of items has no comments, so this line makes a job")
+    return [row for row in rows if row[1]]
+
+
+def _matching(patterns: list[Row], only: str, cwd: str) -> list[Row]:
+    from glob import glob
+    from os.path import isdir, join
+
+    found: dict[str, Place] = {}
+    for place, pattern in patterns:
+        for name in sorted(glob(pattern, root_dir=cwd)):
+            is_folder = isdir(join(cwd, name))
+            if only in ("any", "dirs" if is_folder else "files"):
+                found.setdefault(name.rstrip("/") + "/" if is_folder else name, place)
+    return [(place, name) for name, place in found.items()]
+
+
+def fields(row: str, count: int) -> list[str]:
+    """At most `count`, the last of which takes the rest of the row."""
+    if count == 1:
+        return [row]
+    if "\x1f" in row:
+        return [field.strip(BLANKS) for field in row.split("\x1f")[:count]]
+    return _SEPARATOR.split(row, count - 1)
+
+
+def doubt(row: str, variables: list[str], values: list[str]) -> str | None:
+    """Why a row may not mean what its writer thought."""
+    if [value.strip('"').lower() for value in values] == [name.lower() for name in variables]:
+        return "this line looks like a heading, but it makes a job"
+    if len(values) < len(variables):
+        return (
+            "there are fewer fields than variables, so the rest keep the values of the line "
+            "before. Only commas and blanks separate fields"
+        )
+    if '"' in row and any(value.startswith('"') for value in values):
+        return "quotes stay in an item, and do not protect a comma or a blank"
+    if len(values) > 1 and ("" in values or values[-1].startswith(",")):
+        return "a field is empty. A blank before a comma counts as a separator too"
+    return None

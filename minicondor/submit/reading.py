@@ -1,0 +1,241 @@
+"""Reads a submit file, and makes the jobs of each `queue` statement as it is reached."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from minicondor.classad import Ad
+from minicondor.config.conditions import Conditions
+from minicondor.config.macros import Definition
+from minicondor.config.reader import Reader, at, excerpt
+from minicondor.config.source import Place, Source
+from minicondor.config.spelling import did_you_mean
+from minicondor.errors import UserError
+from minicondor.jobs.codes import JobStatus
+from minicondor.protocol.queue import Cluster
+
+from . import commands, items
+from .draft import Draft, Submitter
+from .policy import HOLD
+from .rules import rules_for
+
+QUEUE = re.compile(r"queue(?:\s+(.*))?", re.I | re.S)
+
+_IDS = ("cluster", "clusterid", "process", "procid")
+_COUNTERS = ("step", "row", "itemindex", "jobid")
+_FROM_CONFIG = ("arch", "opsys", "opsysandver", "opsysmajorver", "opsysver", "spool")
+
+
+class Extras(NamedTuple):
+    """What a command line adds to the file."""
+
+    before: Sequence[str] = ()
+    """Lines that are read first, and so lose to the file."""
+    appended: Sequence[str] = ()
+    """Lines that are read just before the first `queue`, and so win."""
+    queue: str | None = None
+    """The rest of a `queue` statement, for a file that has none."""
+    stdin: Callable[[], str] = str
+    """Gives the items of `queue from -`."""
+
+
+class Submission(NamedTuple):
+    clusters: tuple[Cluster, ...]
+    warnings: list[str]
+
+
+def read_submit_file(
+    text: str,
+    name: str | None,
+    submitter: Submitter,
+    new_cluster: Callable[[], int],
+    extras: Extras | None = None,
+) -> Submission:
+    """Nothing is queued and no file is made. `name` is None for text that came from no file."""
+    reader = _SubmitReader(name, submitter, new_cluster, extras or Extras())
+    reader.read_all(name or "the submit text", text)
+    return Submission(tuple(map(_finish, reader.clusters)), reader.warnings)
+
+
+class _Growing(NamedTuple):
+    number: int
+    executable: Definition | None
+    ad: Ad
+    procs: list[Ad]
+
+
+def _finish(cluster: _Growing) -> Cluster:
+    ad = cluster.ad
+    ad["ClusterId"], ad["TotalSubmitProcs"] = cluster.number, len(cluster.procs)
+    usual = ad["JobStatus"]
+    for number, proc in enumerate(cluster.procs):
+        proc["ProcId"] = number
+        # On the proc, so that a release can take the reason away.
+        if proc.table.get("jobstatus", usual) == JobStatus.HELD:
+            proc.update({name: value for name, value in HOLD.items() if name not in ad})
+    return Cluster(cluster.number, ad, tuple(cluster.procs))
+
+
+class _SubmitReader(Reader):
+    def __init__(
+        self, name: str | None, submitter: Submitter, new_cluster: Callable[[], int], extras: Extras
+    ) -> None:
+        warnings: list[str] = []
+        self._job = job = Draft(submitter, warnings)
+        super().__init__(job.macros, submitter.cwd, warnings)
+        self.clusters: list[_Growing] = []
+        self._new_cluster = new_cluster
+        self._extras = extras
+        self._statements = 0
+        self._jobs = 0
+        now = int(submitter.now())
+        date = time.strftime("%Y %m %d", time.localtime(now)).split()
+        job.constants.update(
+            {key: job.config.text(key) for key in _FROM_CONFIG},
+            **dict.fromkeys((*_IDS, *_COUNTERS), "0"),
+            **dict(zip(("year", "month", "day"), date, strict=True)),
+            submit_file=name or "",
+            submit_time=str(now),
+            islinux="1",
+            iswindows="0",
+        )
+
+    def read_all(self, name: str, text: str) -> None:
+        for line in self._extras.before:
+            self.read_nested("the command line", line)
+        self.read(name, text)
+        if self._extras.queue is not None:
+            source = Source("-queue", self._extras.queue, self.warnings)
+            with at(source.name):
+                self._queue(next(source, (None, ""))[1], Place(source.name), source)
+        if not self._statements:
+            raise UserError(f"{name} has no `queue` statement: end it with a line that says queue")
+        if not self.clusters:
+            self.warnings.append(f"{name}: its `queue` statements make no jobs, so none is queued")
+        elif self._job.config.boolean("WARN_ON_UNUSED_SUBMIT_FILE_MACROS"):
+            self._warn_of_unused()
+
+    def assign(self, name: str, value: str, place: Place) -> None:
+        if name.lower() == "queue":
+            raise UserError("`queue` takes no `=`: write `queue 3`")
+        if name.lower() in _IDS:
+            self.warnings.append(f"{place}: $({name}) is part of the job's id, and cannot be set")
+        elif name.lower() == "my.":
+            raise UserError("an attribute's name must follow `MY.`")
+        else:
+            self.macros.define(f"MY.{name[1:]}" if name[0] == "+" else name, value, place)
+
+    def use(self, category: str, choices: str, place: Place) -> None:
+        config = self._job.config
+        known = [name.lower() for name in config.names("SUBMIT_TEMPLATE_NAMES")]
+        for name in choices.replace(",", " ").split():
+            found = config.definition(f"SUBMIT_TEMPLATE_{name}")
+            if category.lower() != "template" or name.lower() not in known or not found:
+                raise UserError(
+                    f"a submit file can only `use template : NAME` for a name in "
+                    f"SUBMIT_TEMPLATE_NAMES, not `use {category} : {name}`"
+                )
+            self.read_nested(f"{place}, use template:{name}", found.raw)
+
+    def other(self, line: str, place: Place, source: Source, conditions: Conditions) -> None:
+        match = QUEUE.fullmatch(line)
+        if not match:
+            hint = did_you_mean(line.split()[0], ["queue"]) if line.split() else ""
+            raise UserError(f"{excerpt(line)} is not `name = value` or a `queue` statement.{hint}")
+        if self.depth:
+            raise UserError("a `queue` statement must be in the submit file itself")
+        if self._extras.queue is not None:
+            raise UserError("the file has a `queue` statement, so it cannot also be given -queue")
+        if conditions.open_at:
+            raise UserError(
+                "HTCondor cannot read a `queue` statement inside `if`: set a macro there, and "
+                "write `queue $(N)` after the `endif`"
+            )
+        self._queue(match[1] or "", place, source)
+
+    def unclosed_if(self, place: Place) -> None:
+        self.warnings.append(f"{place}: this `if` has no `endif`")
+
+    def _queue(self, text: str, place: Place, source: Source) -> None:
+        self._statements += 1
+        if self._statements == 1:
+            for line in self._extras.appended:
+                self.read_nested("-append", line)
+        elif self._statements == 2:
+            self.warnings.append(
+                f"{place}: HTCondor deprecates a second `queue` statement: one with a list of "
+                "items can do the same"
+            )
+        text = self.macros.expand(text).strip()
+        queue = items.parse_queue(text, place, source, self, self._extras.stdin)
+        count = queue.repeats * len(queue.items)
+        self._jobs += count
+        if self._jobs > (most := self._job.config.integer("MAX_JOBS_PER_SUBMISSION")):
+            raise UserError(
+                f"{self._jobs:,} jobs are more than MAX_JOBS_PER_SUBMISSION, which is {most:,}"
+            )
+        if count:
+            self._make_jobs(queue, place)
+
+    def _make_jobs(self, queue: items.Queue, place: Place) -> None:
+        job, macros = self._job, self.macros
+        cluster = self._cluster()
+        keys = [name.lower() for name in queue.variables]
+        macros.live = live = dict.fromkeys(keys, "")
+        own = {found.name for found in macros.table.values() if found.name.lower() not in live}
+        job.start_statement(rules_for([*sorted(own), *queue.variables]), place)
+        # A file may use these names for macros of its own.
+        free = [key for key in _COUNTERS if key not in live and key not in macros.table]
+        doubts = set()
+        for index, (where, row) in queue.items:
+            if keys:
+                values = items.fields(row, len(keys))
+                live.update(zip(keys, values, strict=False))
+                if (doubt := items.doubt(row, queue.variables, values)) and doubt not in doubts:
+                    doubts.add(doubt)
+                    self.warnings.append(f"{where}: {excerpt(row)}: {doubt}")
+            for step in range(queue.repeats):
+                proc = live["process"] = live["procid"] = str(len(cluster.procs))
+                counters = str(step), str(index), str(index), f"{cluster.number}.{proc}"
+                live.update(
+                    pair for pair in zip(_COUNTERS, counters, strict=True) if pair[0] in free
+                )
+                cluster.procs.append(job.next_job())
+        if not cluster.ad:
+            cluster.ad.update(job.cluster)
+        macros.live = {}
+        for key in keys:
+            macros.table.pop(key, None)
+            if key not in macros.used and key != "item":
+                self.warnings.append(f"{place}: nothing uses the variable {key}")
+
+    def _cluster(self) -> _Growing:
+        """The open cluster, unless `executable` has been given anew since it was opened."""
+        executable = self.macros.table.get("executable")
+        if self.clusters:
+            first = self.clusters[-1].executable
+            if first == executable or (
+                first
+                and executable
+                and first.raw == executable.raw
+                and not self._job.config.boolean("SUBMIT_NEW_CLUSTER_PER_EXECUTABLE")
+            ):
+                return self.clusters[-1]
+        number = self._new_cluster()
+        self._job.start_cluster()
+        self._job.constants.update(cluster=str(number), clusterid=str(number))
+        self.clusters.append(_Growing(number, executable, Ad(), []))
+        return self.clusters[-1]
+
+    def _warn_of_unused(self) -> None:
+        read = self.macros.used | {"skip_filechecks", "allow_crlf_script"}
+        unused = [found for key, found in self.macros.table.items() if key not in read]
+        known = sorted({*self._job.asked, *commands.NAMES})
+        for name, raw, place in unused[:20]:
+            hint = did_you_mean(name, known)
+            if name.lower() in known:
+                hint = " It is too late for any `queue`, or does not apply to this job."
+            self.warnings.append(f"{place}: nothing reads {excerpt(f'{name} = {raw}')}.{hint}")
+        if unused[20:]:
+            self.warnings.append(f"nothing reads {len(unused) - 20:,} more lines")

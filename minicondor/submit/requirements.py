@@ -1,0 +1,115 @@
+"""The rules for Requirements and Rank: the user's, and the clauses that submit adds."""
+
+from collections.abc import Iterable, Iterator
+
+from minicondor.classad import UNDEFINED, Expr, Stored, unparse
+from minicondor.jobs.codes import Universe
+
+from .draft import Draft, Rule, expression
+from .universe import GRID, JAVA, LOCAL, SCHEDULER
+
+_OPSYS = {"opsys", "opsysandver", "opsyslongname", "opsysshortname", "opsysname", "opsyslegacy"}
+_NEEDS = {
+    "WantDocker": "HasDocker",
+    "WantContainer": "HasContainer",
+    "WantDockerImage": "HasDockerURL",
+    "WantSIF": "HasSIF",
+    "WantSandboxImage": "HasSandboxImage",
+}
+_RECENT_STARTER = 'versioncmp(split(TARGET.CondorVersion)[1],"8.9.7") >= 0'
+
+
+def rank(job: Draft) -> None:
+    terms = [job.text("rank", "preferences") or job.config.text("DEFAULT_RANK")]
+    terms = list(filter(None, [*terms, job.config.text("APPEND_RANK")]))
+    text = " + ".join(f"({term})" for term in terms) if len(terms) > 1 else "".join(terms)
+    job["Rank"] = expression(text) if text else 0.0
+
+
+def requirements(tags: Iterable[str]) -> Rule:
+    """`tags` names the resources, beyond memory and disk, that a job may ask for."""
+    ordered = ["Cpus", *sorted({"GPUs", *tags} - {"Cpus"}, key=str.lower)]
+
+    def rule(job: Draft) -> None:
+        is_vanilla = job.get("JobUniverse") == Universe.VANILLA
+        appended = job.config.text("APPEND_REQ_VANILLA") if is_vanilla else ""
+        texts = job.text("requirements"), appended or job.config.text("APPEND_REQUIREMENTS")
+        # A clause is added unless the user's already tests that attribute of the slot.
+        tested = {
+            name
+            for text in filter(None, texts)
+            for scope, name in expression(text).scoped_references()
+            if scope == "target" or name == "filesystemdomain" or job.get(name) is None
+        }
+        clauses = [f"({text})" for text in texts if text]
+        if job.get("JobUniverse") != GRID:
+            clauses += [*_platform(job, tested), *_room(job, tested, ordered)]
+            clauses += _abilities(job, tested)
+        if "my.requirements" not in job.macros.table:
+            job["Requirements"] = expression(" && ".join(clauses) or "true")
+        if job.get("ShouldTransferFiles") != "YES":
+            job.default("FileSystemDomain", job.config.text("FILESYSTEM_DOMAIN"))
+
+    return rule
+
+
+def _platform(job: Draft, tested: set[str]) -> Iterator[str]:
+    if job.get("JobUniverse") == JAVA:
+        yield "TARGET.HasJava"
+        return
+    if "arch" not in tested:
+        yield f"(TARGET.Arch == {unparse(job.config.text('ARCH'), old=True)})"
+    needs = [f"TARGET.{has}" for want, has in _NEEDS.items() if job.get(want) is True]
+    yield from needs
+    if not needs and not tested & _OPSYS:
+        yield f"(TARGET.OpSys == {unparse(job.config.text('OPSYS'), old=True)})"
+
+
+def _room(job: Draft, tested: set[str], tags: list[str]) -> Iterator[str]:
+    if job.get("RequestDisk") is None and "disk" not in tested:
+        yield "(TARGET.Disk >= DiskUsage)"
+    if _exceeds(job.get("RequestDisk"), 0):
+        yield "(TARGET.Disk >= RequestDisk)"
+    if _exceeds(job.get("RequestMemory"), 1):
+        yield "(TARGET.Memory >= RequestMemory)"
+    for tag in tags:
+        request = job.get(f"Request{tag}")
+        if tag.lower() in tested or not _exceeds(request, 1 if tag == "Cpus" else 0):
+            continue
+        if tag == "GPUs" and job.get("RequireGPUs") is not None:
+            yield "(countMatches(MY.RequireGPUs,TARGET.AvailableGPUs) >= RequestGPUs)"
+        elif isinstance(request, str):
+            yield f"regexp(Request{tag},TARGET.{tag})"
+        else:
+            yield f"(TARGET.{tag} >= Request{tag})"
+
+
+def _exceeds(request: Stored | None, trivial: int) -> bool:
+    if isinstance(request, int | float):
+        return request > trivial
+    return isinstance(request, Expr | str) or request is UNDEFINED
+
+
+def _abilities(job: Draft, tested: set[str]) -> Iterator[str]:
+    universe = job.get("JobUniverse")
+    if universe == Universe.MPI and "hasmpi" not in tested:
+        yield "TARGET.HasMPI"
+    if universe in (SCHEDULER, LOCAL):
+        return
+    should = job.get("ShouldTransferFiles")
+    shared = "(TARGET.FileSystemDomain == MY.FileSystemDomain)"
+    if should == "NO":
+        if "filesystemdomain" not in tested:
+            yield shared
+    elif "hasfiletransfer" not in tested:
+        transfer = f"({' && '.join(_transfer_needs(job))})"
+        either = should == "IF_NEEDED" and "filesystemdomain" not in tested
+        yield f"({shared} || {transfer})" if either else transfer
+
+
+def _transfer_needs(job: Draft) -> Iterator[str]:
+    yield "TARGET.HasFileTransfer"
+    if job.get("PreserveRelativePaths") or job.get("WhenToTransferOutput") == "ON_SUCCESS":
+        yield _RECENT_STARTER
+    for scheme in filter(None, str(job.get("WantTransferPluginMethods") or "").split(",")):
+        yield f"stringListIMember({unparse(scheme, old=True)},TARGET.HasFileTransferPluginMethods)"

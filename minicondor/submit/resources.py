@@ -1,0 +1,96 @@
+"""Rules for what a job asks of a slot: cores, memory, disk, GPUs and custom resources."""
+
+import re
+from collections.abc import Iterable
+
+from minicondor.classad import Stored
+from minicondor.config.spelling import nearest
+
+from .draft import Draft, Rule, expression
+
+KIB, MIB = 1 << 10, 1 << 20
+_SIZE = re.compile(r"([-+]?)([0-9]{0,18})(?:\.([0-9]{0,18}))?\s*(?:([KMGT])B?)?", re.I)
+_STANDARD = {"cpus": "Cpus", "memory": "Memory", "disk": "Disk", "gpus": "GPUs"}
+_UNITS = {"Memory": MIB, "Disk": KIB}
+_GPU_BOUNDS = (
+    ("gpus_minimum_capability", "GPUsMinCapability", "Capability >="),
+    ("gpus_maximum_capability", "GPUsMaxCapability", "Capability <="),
+    ("gpus_minimum_memory", "GPUsMinMemory", "GlobalMemoryMb >="),
+    ("gpus_minimum_runtime", "GPUsMinRuntime", "MaxSupportedVersion >="),
+)
+
+
+def size(text: str, unit: int) -> int | None:
+    """`1.5GB` in whole units, rounded up. A bare number is already in them."""
+    match = _SIZE.fullmatch(text)
+    if not match or not (match[2] or match[3]):
+        return None
+    sign, whole, fraction, letter = match.groups("")
+    scale = 1 << 10 * (1 + "KMGT".index(letter.upper())) if letter else unit
+    units: int = -(-int(whole + fraction) * scale // (unit * 10 ** len(fraction)))
+    return 0 if sign == "-" else min(units, 2**63 - 1)
+
+
+def custom_tags(names: Iterable[str]) -> list[str]:
+    """The X of each `request_X` that is not a standard resource."""
+    tags = (name[8:] for name in names if name[:8].lower() == "request_")
+    return [
+        tag
+        for tag in tags
+        if len(tag) > 1 and tag[0] != "_" and tag.lower() not in (*_STANDARD, "cpu", "gpu")
+    ]
+
+
+def standard(tag: str) -> Rule:
+    attribute = f"Request{tag}"
+    names = f"request_{tag.lower()}", attribute
+
+    def rule(job: Draft) -> None:
+        text = job.text(*names)
+        if text is None and not job.cluster:
+            text = job.config.text(f"JOB_DEFAULT_{attribute.upper()}")
+        if text and text.lower() != "undefined":
+            job[attribute] = _amount(text, _UNITS.get(tag))
+
+    return rule
+
+
+def custom(tag: str) -> Rule:
+    def rule(job: Draft) -> None:
+        job.put(f"Request{tag}", job.expr(f"request_{tag}"))
+        if meant := nearest(tag, _STANDARD):
+            job.warn(f"it asks for a custom resource, {tag}. Did you mean request_{meant}?")
+
+    return rule
+
+
+def gpu_properties(job: Draft) -> None:
+    if job.get("RequestGPUs") is None:
+        return
+    required = job.expr("require_gpus", "RequireGPUs")
+    clauses = []
+    for command, attribute, test in _GPU_BOUNDS:
+        if not (text := job.text(command)):
+            continue
+        version = re.fullmatch(r"(\d{1,3})(?:\.(\d{1,2}))?", text)
+        if version and attribute == "GPUsMinRuntime":
+            job[attribute] = int(version[1]) * 1000 + int(version[2] or 0) * 10
+        else:
+            job[attribute] = _amount(text, MIB if attribute == "GPUsMinMemory" else None)
+        if not required or test.split()[0].lower() not in required.references():
+            clauses.append(f"{test} {attribute}")
+    if required and clauses:
+        loose = "||" in required.text or "?" in required.text
+        clauses.insert(
+            0, f"({job.text('require_gpus')})" if loose else str(job.text("require_gpus"))
+        )
+    job.put("RequireGPUs", expression(" && ".join(clauses)) if clauses else required)
+
+
+def _amount(text: str, unit: int | None) -> Stored:
+    if unit is None:
+        return expression(text)
+    amount = size(text, unit)
+    if amount is None:
+        return expression(text, "a size such as 512MB or 2GB, or a ClassAd expression")
+    return amount

@@ -1,0 +1,88 @@
+"""All the rules that make a job's ad, in their order. A later one overrides an earlier one."""
+
+from minicondor.classad import UNDEFINED
+from minicondor.config.knobs import CONDOR_VERSION
+
+from . import commands, paths, policy, program, requirements, resources, transfer, universe
+from .draft import Draft, Rule
+
+_COUNTERS = (
+    "CommittedSlotTime CommittedSuspensionTime CommittedTime CumulativeSlotTime "
+    "CumulativeSuspensionTime CurrentHosts ExitStatus JobSubmitMethod LastSuspensionTime NumCkpts "
+    "NumJobCompletions NumJobStarts NumRestarts NumSystemHolds TotalSuspensions"
+)
+_CLOCKS = (
+    "CumulativeRemoteSysCpu CumulativeRemoteUserCpu RemoteSysCpu RemoteUserCpu RemoteWallClockTime"
+)
+
+
+def _start(job: Draft) -> None:
+    if job.cluster:
+        return
+    job["MyType"], job["TargetType"] = "Job", "Machine"
+    job["Owner"] = job.submitter.user
+    job["QDate"] = job["EnteredCurrentStatus"] = int(job.constants["submit_time"])
+    job["CondorVersion"] = f"$CondorVersion: {CONDOR_VERSION} 2024-08-08 minicondor $"
+    job["CondorPlatform"] = f"$CondorPlatform: {job.constants['arch']}-{job.constants['opsys']} $"
+    job.put("JobSubmitFile", job.constants["submit_file"] or None)
+    job["ExitBySignal"] = job["LeaveJobInQueue"] = False
+    for name in _COUNTERS.split():
+        job[name] = 0
+    for name in _CLOCKS.split():
+        job[name] = 0.0
+    for listed in job.config.names("SUBMIT_ATTRS") + job.config.names("SUBMIT_EXPRS"):
+        name = listed.removeprefix("+")
+        job.put(name, job.config.expr(name))
+
+
+def _custom(command: str) -> Rule:
+    def rule(job: Draft) -> None:
+        job[command[3:]] = job.expr(command) or UNDEFINED
+
+    return rule
+
+
+_FIXED: tuple[Rule, ...] = (
+    _start,
+    universe.universe,
+    universe.node_count,
+    paths.folder,
+    program.executable,
+    program.arguments,
+    program.imported_environment,
+    program.environment,
+    paths.stream("In", "input", "stdin"),
+    paths.stream("Out", "output", "stdout"),
+    paths.stream("Err", "error", "stderr"),
+    paths.event_log,
+    transfer.mode,
+    transfer.inputs,
+    transfer.outputs,
+    transfer.sizes,
+    *map(resources.standard, ("Cpus", "Memory", "Disk", "GPUs")),
+    resources.gpu_properties,
+    policy.status,
+    policy.priority,
+    policy.retries,
+    policy.signals,
+    policy.lease,
+    policy.accounting,
+    policy.concurrency_limits,
+    policy.notification,
+    requirements.rank,
+)
+
+
+def rules_for(names: list[str]) -> list[Rule]:
+    """`names` are those of the commands, macros and queue variables that are defined."""
+    custom = [name for name in names if name[:3].lower() == "my."]
+    tags = resources.custom_tags(names)
+    forced = [f"request_{name[10:]}" for name in custom if name[3:10].lower() == "request"]
+    return [
+        *_FIXED,
+        *commands.rules({name.lower() for name in names}),
+        *map(resources.custom, tags),
+        *map(_custom, custom),
+        transfer.url_schemes,
+        requirements.requirements([*tags, *resources.custom_tags(forced)]),
+    ]

@@ -1,0 +1,99 @@
+"""Rules for file transfer, and for the sizes that follow from it."""
+
+import re
+
+from minicondor.errors import UserError
+from minicondor.jobs.words import file_list
+
+from .draft import Draft
+from .paths import check_readable, file_name, full_path
+from .resources import KIB, size
+
+_SHOULD = {"YES": "YES", "TRUE": "YES", "NO": "NO", "FALSE": "NO", "IF_NEEDED": "IF_NEEDED"}
+_WHEN = ("ON_EXIT", "ON_EXIT_OR_EVICT", "ON_SUCCESS", "NEVER")
+
+
+def mode(job: Draft) -> None:
+    given = job.text("should_transfer_files", "ShouldTransferFiles")
+    given = given or job.cluster.string("ShouldTransferFiles")
+    usual = job.config.text("SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES") or "IF_NEEDED"
+    should = _SHOULD.get((given or usual).upper())
+    if should is None:
+        raise UserError("should_transfer_files must be YES, NO or IF_NEEDED")
+    when = (job.text("when_to_transfer_output", "WhenToTransferOutput") or "").upper()
+    if when and when not in _WHEN:
+        raise UserError("it must be ON_EXIT, ON_EXIT_OR_EVICT or ON_SUCCESS")
+    if when == "NEVER":
+        when = ""
+    if when and should == "NO":
+        raise UserError("it contradicts `should_transfer_files = NO`: remove one of them")
+    if when == "ON_EXIT_OR_EVICT" and should == "IF_NEEDED":
+        if given:
+            raise UserError("it needs `should_transfer_files = YES`, not IF_NEEDED")
+        should = "YES"
+    job["ShouldTransferFiles"] = should
+    if when:
+        job["WhenToTransferOutput"] = when
+    elif should != "NO":
+        job.default("WhenToTransferOutput", "ON_EXIT")
+
+
+def inputs(job: Draft) -> None:
+    names = _files(job, "transfer_input_files", "TransferInputFiles") or []
+    for name in names:
+        check_readable(job, name)
+    if job.get("ContainerImageSource") == "cedar":
+        names += file_list(job.text("container_image") or "")
+    if names:
+        job["TransferInput"] = ",".join(names)
+
+
+def outputs(job: Draft) -> None:
+    names = _files(job, "transfer_output_files", "TransferOutputFiles")
+    if names is not None:
+        job["TransferOutput"] = ",".join(names)
+    if remaps := job.text("transfer_output_remaps", "TransferOutputRemaps"):
+        if len(remaps) < 2 or remaps[0] != '"' or remaps[-1] != '"':
+            raise UserError('it needs double quotes, as in "old = new; other = folder/other"')
+        job["TransferOutputRemaps"] = remaps[1:-1]
+
+
+def _files(job: Draft, *names: str) -> list[str] | None:
+    text = file_name(job, *names)
+    if text is None:
+        return None
+    if text == '""':
+        return []
+    if job.get("ShouldTransferFiles") == "NO":
+        raise UserError("it contradicts `should_transfer_files = NO`: remove one of them")
+    return file_list(text)
+
+
+def url_schemes(job: Draft) -> None:
+    places = ("TransferInput", "TransferOutputRemaps", "OutputDestination")
+    text = " ".join(str(job.get(name)) for name in places)
+    if "://" in text:
+        schemes = sorted(set(re.findall(r"\b([a-z][a-z0-9+.-]{0,30})://", text.lower())))
+        job["WantTransferPluginMethods"] = ",".join(schemes)
+        job.warn("minicondor transfers no URLs, so no slot will match this job")
+
+
+def sizes(job: Draft) -> None:
+    program = job.get("ExecutableSize")
+    total = program = program if isinstance(program, int) else 0
+    if job.get("ShouldTransferFiles") != "NO":
+        names = file_list(str(job.get("TransferInput") or ""))
+        if job.get("TransferIn") is not False:
+            names.append(str(job.get("In")))
+        total += sum(job.disk.size(full_path(str(job.get("Iwd")), name)) or 0 for name in names)
+    job["TransferInputSizeMB"] = total // 1024
+    job["ImageSize"] = _stated_size(job, "image_size", "ImageSize") or program
+    job["DiskUsage"] = _stated_size(job, "disk_usage", "DiskUsage") or total
+
+
+def _stated_size(job: Draft, *names: str) -> int | None:
+    text = job.text(*names)
+    value = size(text, KIB) if text else None
+    if text and not value:
+        raise UserError("it must be a size above 0, such as 500MB")
+    return value

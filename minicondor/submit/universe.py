@@ -1,0 +1,94 @@
+"""Rules for what kind of job it is: its universe, its container, and how many nodes it has."""
+
+import re
+
+from minicondor.config.spelling import did_you_mean
+from minicondor.errors import UserError
+from minicondor.jobs.codes import NODE_PLACEHOLDERS, Universe
+
+from .draft import Draft
+
+SCHEDULER, GRID, JAVA, LOCAL = 7, 9, 10, 12
+_NUMBERS = {
+    **{universe.name.lower(): int(universe) for universe in Universe},
+    "scheduler": SCHEDULER,
+    "grid": GRID,
+    "java": JAVA,
+    "local": LOCAL,
+    "docker": int(Universe.VANILLA),
+    "container": int(Universe.VANILLA),
+}
+_PLACEHOLDERS = {int(number): text for number, text in NODE_PLACEHOLDERS.items()}
+_RUNNABLE = "minicondor runs the vanilla, parallel and mpi universes"
+
+
+def universe(job: Draft) -> None:
+    name = (job.text("universe", "JobUniverse") or job.config.text("DEFAULT_UNIVERSE")).lower()
+    name = next((key for key, number in _NUMBERS.items() if str(number) == name), name or "vanilla")
+    if name not in _NUMBERS:
+        raise UserError(f"{_RUNNABLE}.{did_you_mean(name, _NUMBERS)}")
+    if job.cluster:
+        if job.cluster["JobUniverse"] != _NUMBERS[name]:
+            job.warn("the job keeps the universe of its cluster's first job")
+    else:
+        job["JobUniverse"] = _NUMBERS[name]
+        job.constants["node"] = _PLACEHOLDERS.get(_NUMBERS[name], "")
+    if name.upper() not in Universe.__members__:
+        job.warn(f"{_RUNNABLE}, and does not act on this one")
+    if name == "grid":
+        job["GridResource"] = _needed(job, name, "grid_resource")
+    elif name == "docker":
+        job["WantDocker"] = True
+        job["DockerImage"] = _needed(job, name, "docker_image").removeprefix("docker://")
+    elif _NUMBERS[name] == Universe.VANILLA:
+        _container(job, name == "container")
+
+
+def _needed(job: Draft, name: str, command: str) -> str:
+    value = job.text(command)
+    if value is None:
+        raise UserError(f"the {name} universe needs {command}")
+    return value.strip('"')
+
+
+def _container(job: Draft, needed: bool) -> None:
+    if image := job.text("docker_image"):
+        job["DockerImage"] = image.strip('"').removeprefix("docker://")
+        job["WantDockerImage"] = True
+    elif needed or job.text("container_image"):
+        image = _needed(job, "container", "container_image")
+        scheme, is_url, _ = image.partition("://")
+        job["ContainerImage"] = image if is_url else image.rstrip("/").rpartition("/")[2]
+        job["ContainerImageSource"] = scheme if is_url else "cedar"
+        kind = "SandboxImage" if image.endswith("/") else "SIF"
+        job["WantDockerImage" if scheme == "docker" else f"Want{kind}"] = True
+    else:
+        return
+    job["WantContainer"] = True
+    job.warn("minicondor has no containers, so no slot will match this job")
+
+
+def node_count(job: Draft) -> None:
+    number = job.get("JobUniverse")
+    count = 1
+    if number in NODE_PLACEHOLDERS:
+        count = _machine_count(job)
+    elif job.text("machine_count"):
+        job.warn("only the parallel and mpi universes read it")
+    job["MinHosts"] = job["MaxHosts"] = count
+    if number == Universe.PARALLEL:
+        job["WantIOProxy"] = job["JobRequiresSandbox"] = True
+
+
+def _machine_count(job: Draft) -> int:
+    text = job.text("machine_count", "MachineCount", "node_count", "NodeCount")
+    if text is None:
+        if job.cluster:
+            return job.cluster.integer("MaxHosts")
+        raise UserError("a parallel or mpi job needs `machine_count = N`, its number of nodes")
+    digits = re.match(r"\+?0*([1-9][0-9]{0,8})(?![0-9])", text)
+    if not digits:
+        raise UserError("it must be a number of nodes, from 1 to 999,999,999")
+    if digits[0] != text:
+        job.warn(f"only the leading digits count, so the job has {digits[1]} node(s)")
+    return int(digits[1])

@@ -1,0 +1,172 @@
+"""mc_submit: queues the jobs that a submit file describes, all of them or none."""
+
+import os
+import sys
+from collections.abc import Sequence
+from itertools import count
+
+from minicondor.classad import Ad, format_long, unparse
+from minicondor.config.source import read_file, read_stream
+from minicondor.errors import UserError
+from minicondor.jobs.codes import Universe
+from minicondor.protocol.queue import Cluster, NewCluster, Submit
+from minicondor.submit import Extras, read_submit_file
+from minicondor.submit.reading import QUEUE
+
+from .options import Command, Flag, Options
+from .session import Session
+
+COMMAND = Command(
+    "mc_submit",
+    "[FLAGS] [NAME=VALUE...] [FILE | -]",
+    "Queue the jobs that a submit file describes. With no FILE, read standard input.\n"
+    "NAME=VALUE sets a command or macro before the file is read.",
+    [
+        Flag("f|ile", "FILE", "the submit file"),
+        Flag("t|erse", "", "print only the range of job ids"),
+        Flag("v|erbose", "", "print each job's ad"),
+        Flag("a|ppend", "LINE", "add a line before the first `queue`, overriding the file"),
+        Flag("q|ueue", "WORDS...", "the `queue` statement, for a file that has none"),
+        Flag("b|atch-name", "NAME", "name the jobs, for mc_q"),
+        Flag("batch-id", "ID", "set the jobs' JobBatchId"),
+        Flag("d|isable", "", "let a missing input or output folder be only a warning"),
+        Flag("dr|y-run", "FILE", "write the ads to FILE (- for standard output); queue nothing",
+             modifiers="cluster=N"),
+        Flag("du|mp", "FILE", "the same as -dry-run"),
+        Flag("m|axjobs", "N", "queue nothing if there would be more than N jobs"),
+        Flag("si|ngle-cluster", "", "queue nothing if there would be more than one cluster"),
+        Flag("allow|-crlf-script", "", "accept a script that has DOS line ends"),
+        Flag("n|ame", "SCHEDD", "the schedd to submit to, which must be this pool's"),
+        Flag("r|emote", "SCHEDD", "the same as -name; no files are spooled"),
+        Flag("p|ool", "HOST", "the pool's central manager", ignored=True),
+        Flag("s|pool", "", "copy the inputs to the schedd", ignored=True),
+        Flag("u|nused", "", "toggle the warnings about unused lines", ignored=True),
+        Flag("fa|ctory", "", "make the jobs late", ignored=True),
+        Flag("de|bug", "", "print debugging output", ignored=True),
+    ],
+)  # fmt: skip
+
+
+def main(arguments: list[str], session: Session) -> int:
+    options = COMMAND.parse(arguments)
+    if options is None:
+        return 0
+    _check_schedd(options, session)
+    files = [word for word in options.positionals if not _is_setting(word)] + options.values("file")
+    if len(files) > 1:
+        raise UserError(f"give one submit file, not {' and '.join(files)}")
+    name = files[0] if files and files != ["-"] else None
+    text = (
+        read_file(name, session.cwd)
+        if name
+        else ""
+        if "queue" in options and not files
+        else _stdin()
+    )
+    dump = options.value("dry-run") or options.value("dump")
+    new_cluster = (
+        count(_first_number(options)).__next__ if dump else lambda: session.call(NewCluster())
+    )
+    clusters, warnings = read_submit_file(text, name, session, new_cluster, _extras(options))
+    _check_size(clusters, options)
+    for warning in warnings:
+        print(f"WARNING: {warning}", file=sys.stderr)
+    if dump and dump != "-":
+        _write(dump, _listing(clusters), session.cwd)
+    elif clusters and not dump:
+        session.call(Submit(clusters))
+    style = options.last("terse", "verbose") or ("verbose" if files == ["-"] else "")
+    print(_report(clusters, style, dump), end="")
+    return 0
+
+
+def _is_setting(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and "/" not in name
+
+
+def _stdin() -> str:
+    return read_stream(sys.stdin.buffer, "standard input")
+
+
+def _check_schedd(options: Options, session: Session) -> None:
+    if wanted := options.value("name") or options.value("remote"):
+        host = session.config.text("FULL_HOSTNAME")
+        name = session.config.text("SCHEDD_NAME") or host
+        if wanted.lower() not in (name.lower(), f"{name}@{host}".lower()):
+            raise UserError(f"there is no schedd named {wanted}: this pool's is {name}")
+
+
+def _first_number(options: Options) -> int:
+    modifiers = "".join(use.modifiers for use in options.uses)
+    number = modifiers.removeprefix("cluster=") or "1"
+    if not (number.isascii() and number.isdigit() and len(number) < 10):
+        raise UserError(f"-dry-run takes :cluster=N, not :{modifiers}")
+    return int(number)
+
+
+def _extras(options: Options) -> Extras:
+    queue = " ".join(options.values("queue")) if "queue" in options else None
+    appended = []
+    for line in options.values("append"):
+        if match := QUEUE.fullmatch(line.strip()):
+            queue = match[1] or ""
+        else:
+            appended.append(line)
+    for flag, command in ("batch-name", "batch_name"), ("batch-id", "batch_id"):
+        appended += [
+            f'{command} = "{" ".join(value.splitlines())}"' for value in options.values(flag)
+        ]
+    for flag, command in ("disable", "skip_filechecks"), ("allow-crlf-script", "allow_crlf_script"):
+        if flag in options:
+            appended.append(f"{command} = true")
+    return Extras(list(filter(_is_setting, options.positionals)), appended, queue, _stdin)
+
+
+def _check_size(clusters: Sequence[Cluster], options: Options) -> None:
+    jobs, most = sum(len(cluster.procs) for cluster in clusters), options.integer("maxjobs")
+    if most and jobs > most:
+        raise UserError(f"{jobs} jobs are more than -maxjobs {most}, so none is queued")
+    if "single-cluster" in options and len(clusters) > 1:
+        raise UserError(f"the jobs need {len(clusters)} clusters, but -single-cluster was given")
+
+
+def _listing(clusters: Sequence[Cluster]) -> str:
+    """The first job of each cluster in full, and how each other job differs from its cluster."""
+    blocks = []
+    for cluster in clusters:
+        for number, proc in enumerate(cluster.procs):
+            ad = proc if number else Ad(proc, cluster.ad)
+            lines = (f"{name}={unparse(value, old=True)}\n" for name, value in ad.items())
+            blocks.append("".join(lines) + "\n")
+    return "".join(blocks)
+
+
+def _write(name: str, text: str, cwd: str) -> None:
+    try:
+        with open(os.path.join(cwd, name), "w", encoding="utf-8", errors="surrogateescape") as file:
+            file.write(text)
+    except OSError as error:
+        raise UserError(f"cannot write {name}: {error.strerror}") from None
+
+
+def _report(clusters: Sequence[Cluster], style: str, dump: str | None) -> str:
+    # HTCondor counts the procs of a parallel cluster as the one job that they make.
+    sizes = {
+        cluster.number: 1 if cluster.ad["JobUniverse"] == Universe.PARALLEL else len(cluster.procs)
+        for cluster in clusters
+    }
+    listing = _listing(clusters) if dump == "-" else ""
+    if style == "terse":
+        return listing + "".join(f"{c}.0 - {c}.{size - 1}\n" for c, size in sizes.items())
+    heading, verb = ("Dry-Run", "dry-run") if dump else ("Submitting", "submitted")
+    if style == "verbose":
+        ads = (
+            f"** Proc {cluster.number}.{number}:\n{format_long(Ad(proc, cluster.ad))}\n"
+            for cluster in clusters
+            for number, proc in enumerate(cluster.procs)
+        )
+        return f"{heading} job(s)\n{listing}{''.join(ads)}"
+    dots = "" if listing else "." * sum(len(cluster.procs) for cluster in clusters)
+    totals = (f"{size} job(s) {verb} to cluster {c}.\n" for c, size in sizes.items())
+    return f"{heading} job(s){dots}\n{listing}{''.join(totals)}"
