@@ -31,6 +31,7 @@ class _Block:
         """No later branch may be taken."""
         self.taking = False
         self.in_else = False
+        self.interrupted_at: Place | None = None
 
 
 class Conditions:
@@ -48,6 +49,11 @@ class Conditions:
     def open_at(self) -> Place | None:
         return self._blocks[-1].place if self._blocks else None
 
+    def interrupt(self, place: Place) -> None:
+        """At a `queue` statement, HTCondor forgets the blocks that are open."""
+        for block in self._blocks:
+            block.interrupted_at = place
+
     def take(self, line: str, place: Place) -> bool:
         """Act on a line if it is one of the four statements, and say whether it was."""
         match = _KEYWORD.fullmatch(line)
@@ -59,6 +65,11 @@ class Conditions:
         elif not self._blocks:
             raise UserError(f"`{keyword}` has no `if` before it")
         block = self._blocks[-1]
+        if block.interrupted_at:
+            raise UserError(
+                f"the `queue` on line {block.interrupted_at.line} cannot be inside an `if`: set a "
+                "macro there, and write `queue $(N)` after the `endif`"
+            )
         if keyword == "endif":
             self._blocks.pop()
         elif block.in_else:

@@ -171,7 +171,9 @@ def _substr(body: str, macros: "Macros") -> str:
     if len(bounds) not in (1, 2):
         raise ValueError("it takes a macro's name, a start and perhaps a length")
     text = (macros.value(name) or "")[int(_number(bounds[0], macros)) :]
-    return text[: int(_number(bounds[1], macros))] if bounds[1:] else text
+    if bounds[1:] and not re.fullmatch(r"[-+]?[0-9]{1,9}", bounds[1]):
+        raise ValueError("the length must be written in digits")
+    return text[: int(bounds[1])] if bounds[1:] else text
 
 
 def _choices(fields: list[str], macros: "Macros") -> list[str]:

@@ -72,8 +72,12 @@ class _ConfigReader(Reader):
         user = environ.get("USER") or environ.get("LOGNAME", "")
         self._detect({"ARCH": host.arch, "OPSYS": host.opsys, "USERNAME": user, **host_facts(host)})
         warnings: list[str] = []
-        self.config = Config({}, self._facts, environ, warnings)
-        super().__init__(self.config.macros(), ".", warnings)
+        super().__init__(Config({}, self._facts, environ, warnings).macros(), ".", warnings)
+
+    @property
+    def config(self) -> Config:
+        """All that has been read so far."""
+        return Config(self.macros.table, self._facts, self.macros.environ, self.warnings)
 
     def read_shipped(self, name: str) -> None:
         self.read(f"{name}.config", read_shipped(f"{name}.config"))

@@ -61,11 +61,13 @@ class Macros:
         """Values that change from job to job. They hide the table's."""
         self.varied = False
         """Set whenever an expansion reads a live value or draws a random one."""
+        self.references = 0
+        """How many have been expanded, in all."""
         self.used: set[str] = set()
         self._fallback = fallback
         self._prefixes = prefixes
         self._active: list[str] = []
-        self._references = 0
+        self._ceiling = 0
 
     def find(self, name: str) -> Definition | None:
         key = name.lower()
@@ -119,9 +121,9 @@ class Macros:
     def _expand(self, text: str, key: str) -> str:
         active = self._active
         if not active:
-            self._references = 0
+            self._ceiling = self.references + MAX_REFERENCES
         elif len(active) >= MAX_DEPTH:
-            raise UserError(f"macros nest deeper than the limit of {MAX_DEPTH}")
+            raise _too_deep()
         active.append(key)
         try:
             pieces = []
@@ -137,8 +139,8 @@ class Macros:
             active.pop()
 
     def _substitute(self, reference: _Reference) -> str:
-        self._references += 1
-        if self._references > MAX_REFERENCES:
+        self.references += 1
+        if self.references > self._ceiling:
             raise _too_big()
         function, body, name, default = reference
         if function and function != "ENV":
@@ -187,6 +189,10 @@ def unexpandable(raw: str) -> str | None:
     return None
 
 
+def _too_deep() -> UserError:
+    return UserError(f"macros nest deeper than the limit of {MAX_DEPTH}")
+
+
 def _too_big() -> UserError:
     return UserError(
         f"the value grows past the limit of {MAX_LENGTH >> 20} MiB or {MAX_REFERENCES:,} macros: "
@@ -224,9 +230,15 @@ def _pair_parentheses(text: str) -> dict[int, int]:
     """For the position after each `(`, that of its `)`."""
     pairs = {}
     waiting = []
+    depth = 0
     for match in _PARENTHESIS.finditer(text):
         if match[0] == "(":
+            depth += text.endswith("$", 0, match.start())
+            if depth > MAX_DEPTH:
+                raise _too_deep()
             waiting.append(match.end())
         elif waiting:
-            pairs[waiting.pop()] = match.start()
+            start = waiting.pop()
+            depth -= text.endswith("$(", 0, start)
+            pairs[start] = match.start()
     return pairs

@@ -14,7 +14,7 @@ from .source import BLANKS, Place, Source, read_command, read_file
 MAX_INCLUDE_DEPTH = 20
 MAX_INCLUDES = 2_000
 
-_ASSIGNMENT = re.compile(rf"(\+?{NAME}+)[ \t]*(@?=)[ \t]*(.*)", re.S)
+_ASSIGNMENT = re.compile(rf"(\+(?!{NAME}+\s*@){NAME}+|{NAME}+)[ \t]*(@?=)[ \t]*(.*)", re.S)
 _DIRECTIVE = re.compile(r"@?(include|use|error|warning)\b([^:=]*):(.*)", re.I | re.S)
 
 

@@ -12,7 +12,10 @@ from .spelling import nearest
 if TYPE_CHECKING:
     from .values import Config
 
-_NUMBERED = r"(num_)?slots?_?(type_)?\d.*|machine_resource_(?!inventory_).*|submit_template_.*"
+_FAMILIES = (
+    r"num_slots_type_\d+|slot_type_\d+(_.*)?|slot\d+_.*|machine_resource_(?!inventory_).*"
+    r"|submit_template_.*"
+)
 """Families of knobs that are read, but that no table could list."""
 
 _HTCONDORS = (
@@ -50,7 +53,7 @@ def doubts(table: dict[str, Definition]) -> Iterator[str]:
     ignored = []
     for key, (name, _, place) in table.items():
         key = key.rpartition(".")[2]
-        if key in KNOBS or key in mentioned or re.fullmatch(_NUMBERED, key):
+        if key in KNOBS or key in mentioned or re.fullmatch(_FAMILIES, key):
             continue
         # A job's own variables, such as _CONDOR_SCRATCH_DIR, look like settings.
         if not place.line and place.source.upper().startswith("_CONDOR_"):

@@ -92,15 +92,20 @@ def read_shipped(name: str) -> str:
 
 def read_command(command: str, cwd: str, environ: Mapping[str, str], warnings: list[str]) -> str:
     """What a command prints. As in HTCondor, no shell runs it, and its failure is not an error."""
-    import shlex
     import subprocess
 
-    try:
-        process = subprocess.Popen(
-            shlex.split(command) or [""], cwd=cwd, env=environ, stdout=subprocess.PIPE
+    from minicondor.jobs.words import split_words, unquote
+
+    words = split_words(unquote(command)) if command.startswith('"') else command.split()
+    if not command.startswith('"') and set(command) & set("'\""):
+        warnings.append(
+            f"no shell runs {command!r}, so its quotes are ordinary characters. To keep words "
+            "together, write \"program 'two words'\""
         )
-    except (OSError, ValueError) as error:
-        raise UserError(f"cannot run {command!r}: {error}") from None
+    try:
+        process = subprocess.Popen(words or [""], cwd=cwd, env=environ, stdout=subprocess.PIPE)
+    except OSError as error:
+        raise UserError(f"cannot run {command!r}: {error.strerror}") from None
     with process:
         assert process.stdout is not None
         try:

@@ -22,6 +22,9 @@ def nearest(word: str, names: Iterable[str]) -> str | None:
         return max(len(word), len(name)) - sum(block.size for block in blocks)
 
     best = min(candidates, key=slips)
+    # Among short words, another letter makes another word: Rack is no slip for RANK.
+    if len(word) == len(best) < 6 and letters != set(best):
+        return None
     return candidates[best] if slips(best) <= allowed else None
 
 

@@ -32,6 +32,7 @@ class Config:
         self._environ = environ
         self._noticed = noticed
         self._scope = scope
+        self._expanded: dict[str, str | None] = {}
 
     def scoped(self, subsystem: str, local_name: str | None = None) -> "Config":
         """As one daemon sees it: `local_name.KNOB`, else `SUBSYSTEM.KNOB`, else `KNOB`."""
@@ -53,8 +54,10 @@ class Config:
 
     def get(self, name: str) -> str | None:
         """The expanded value, as `condor_config_val` gives it; None if undefined or empty."""
-        with at(f"{self.where(name)}: {name}"):
-            return self.macros(name).value(name) or None
+        if name not in self._expanded:
+            with at(f"{self.where(name)}: {name}"):
+                self._expanded[name] = self.macros(name).value(name) or None
+        return self._expanded[name]
 
     def where(self, name: str) -> str:
         found = self.definition(name)

@@ -46,6 +46,17 @@ def split_old_words(text: str) -> list[str]:
     return re.findall(r"[^ \t\r\n]+", text)
 
 
+def unquote(text: str) -> str:
+    """A submit file puts the new syntax in double quotes, within which one is written twice."""
+    inner = text[1:-1]
+    if len(text) < 2 or not text.endswith('"') or '"' in inner.replace('""', ""):
+        raise UserError(
+            "a value that starts with a double quote must end with the next one: "
+            "write \"\" for a literal one, and keep words together with 'single quotes'"
+        )
+    return inner.replace('""', '"')
+
+
 def split_words(text: str) -> list[str]:
     if "'" not in text:
         return split_old_words(text)

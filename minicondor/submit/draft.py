@@ -11,7 +11,7 @@ from typing import Protocol
 
 from minicondor.classad import Ad, Expr, ParseError, Stored, parse
 from minicondor.config import Config, functions
-from minicondor.config.macros import Definition, Macros
+from minicondor.config.macros import MAX_REFERENCES, Definition, Macros
 from minicondor.config.reader import PlacedError, excerpt, trailing_comment
 from minicondor.config.source import Place
 from minicondor.errors import UserError
@@ -20,6 +20,8 @@ from .disk import Disk
 
 MAX_TOTAL_LENGTH = 512 << 20
 """Of all the values that are expanded for one submission."""
+MAX_REFERENCES_PER_JOB = 500
+"""On average, beyond twice what one value may hold."""
 
 # Any other command, once emptied, leaves a later job with the value of its cluster's first.
 _RESET_WHEN_EMPTY = {"requirements", "rank", "initialdir", "hold", "getenv"}
@@ -76,9 +78,11 @@ class Draft:
         self._warned: set[tuple[Place, str]] = set()
         self._given_first: set[str] = set()
         self._runs: list[_Run] = []
+        self._is_first = True
         self._run: _Run
         self._command = ""
         self._length = 0
+        self._allowance = 2 * MAX_REFERENCES
         self._spelling: dict[str, str] = {}
         self._written: dict[str, dict[int, Stored]] = {}
         self._differences: dict[str, Stored] = {}
@@ -93,16 +97,24 @@ class Draft:
     def start_statement(self, rules: Iterable[Rule], place: Place) -> None:
         self.place = place
         self._runs = [_Run(order, rule) for order, rule in enumerate(rules)]
+        self._is_first = True
         self._written.clear()
         self._differences.clear()
 
     def next_job(self) -> Ad:
         """How the next job differs from its cluster's first."""
+        self._allowance += MAX_REFERENCES_PER_JOB
+        if self.macros.references > self._allowance:
+            raise UserError(
+                f"each job expands more than {MAX_REFERENCES_PER_JOB} macros, the limit"
+            )
         changed: set[str] = set()
         for run in self._runs:
             if run.varies or not changed.isdisjoint(run.read):
                 self._apply(run, changed)
-        self._runs = [run for run in self._runs if run.varies or run.read]
+        if self._is_first:
+            self._runs = _may_run_again(self._runs)
+            self._is_first = False
         inherited = self.cluster.table
         for key in changed:
             values = self._written[key]
@@ -137,8 +149,9 @@ class Draft:
 
     def __setitem__(self, name: str, value: Stored) -> None:
         key = name.lower()
-        self._spelling.setdefault(key, name)
-        self._run.wrote[key] = value.stored() if isinstance(value, Expr) else value
+        if key not in self._spelling:
+            self._spelling[key] = name
+        self._run.wrote[key] = value.stored() if type(value) is Expr else value
 
     def get(self, name: str) -> Stored | None:
         """As this rule or an earlier one set it, or else as it is inherited."""
@@ -146,9 +159,11 @@ class Draft:
         if key in run.wrote:
             return run.wrote[key]
         run.read.add(key)
-        values = self._written.get(key, {})
-        earlier = [order for order in values if order < run.order]
-        return values[max(earlier)] if earlier else self.cluster.find(key)
+        latest, found = -1, self.cluster.table.get(key)
+        for order, value in self._written.get(key, {}).items():
+            if latest < order < run.order:
+                latest, found = order, value
+        return found
 
     def default(self, name: str, value: Stored) -> None:
         if self.get(name) is None:
@@ -228,6 +243,12 @@ def expression(text: str, wanted: str = "a ClassAd expression") -> Expr:
         elif text.replace(" ", "").isalpha():
             hint = ". Put text in double quotes"
         raise UserError(f"it must be {wanted} ({error}){hint}") from None
+
+
+def _may_run_again(runs: list[_Run]) -> list[_Run]:
+    if not any(run.varies for run in runs):
+        return []
+    return [run for run in runs if run.varies or run.read]
 
 
 def _same(one: Stored, other: Stored | None) -> bool:

@@ -115,7 +115,7 @@ def _account_name(job: Draft, *names: str) -> str | None:
 
 def concurrency_limits(job: Draft) -> None:
     computed = job.expr("concurrency_limits_expr")
-    listed = job.text("concurrency_limits", "ConcurrencyLimits")
+    listed = job.text("concurrency_limits")
     if listed and computed:
         raise UserError("give either concurrency_limits or concurrency_limits_expr")
     limits = sorted(split_list((listed or "").lower()))

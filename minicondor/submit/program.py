@@ -9,13 +9,13 @@ from minicondor.errors import UserError
 from minicondor.jobs import words
 
 from .draft import Draft
-from .paths import file_name, full_path, is_settled
+from .paths import file_name, full_path
 
 
 def executable(job: Draft) -> None:
-    transfer = job.boolean("transfer_executable", "TransferExecutable")
+    transfer = _transfers_executable(job)
     contained = job.get("WantDocker") or job.get("WantContainer")
-    name = file_name(job, "executable", "Cmd") or ""
+    name = file_name(job, "executable") or ""
     if not name and not contained:
         if job.cluster:
             return
@@ -28,11 +28,21 @@ def executable(job: Draft) -> None:
     job["Cmd"] = path
     if not transfer:
         job["TransferExecutable"] = False
-    elif is_settled(path):
+    elif "$$(" not in path:
         if size is None:
             raise UserError(f"the executable {path} does not exist")
         _check_contents(job, path)
     job.default("ExecutableSize", size or 0)
+
+
+def _transfers_executable(job: Draft) -> bool | None:
+    text = job.text("transfer_executable", "TransferExecutable")
+    if text is None:
+        return None
+    transfer = text[0] not in "fF"
+    if text.lower() not in ("true", "false"):
+        job.warn(f"HTCondor reads it as {str(transfer).lower()}: write true or false")
+    return transfer
 
 
 def _no_executable(job: Draft) -> str:
@@ -60,7 +70,7 @@ def arguments(job: Draft) -> None:
         if not job.cluster:
             job["Arguments"] = ""
     elif text.startswith('"'):
-        job["Arguments"] = words.join_words(words.split_words(_unquote(text)))
+        job["Arguments"] = words.join_words(words.split_words(words.unquote(text)))
     elif '"' in text.replace('\\"', ""):
         raise UserError(
             "a double quote needs a backslash here. To keep words together, write \"a 'b c'\""
@@ -69,17 +79,6 @@ def arguments(job: Draft) -> None:
         job["Args"] = " ".join(words.split_old_words(text.replace('\\"', '"')))
         if job.cluster.table.get("arguments"):
             job.warn("the quoted arguments of the cluster's first job win: quote these too")
-
-
-def _unquote(text: str) -> str:
-    """The new syntax: all in double quotes, within which one is written twice."""
-    inner = text[1:-1]
-    if len(text) < 2 or not text.endswith('"') or '"' in inner.replace('""', ""):
-        raise UserError(
-            "a value that starts with a double quote must end with the next one: "
-            "write \"\" for a literal one, and keep words together with 'single quotes'"
-        )
-    return inner.replace('""', '"')
 
 
 def imported_environment(job: Draft) -> None:
@@ -117,7 +116,7 @@ def environment(job: Draft) -> None:
     """It adds to what was imported or, in a later job, to the cluster's environment."""
     if text := job.text("environment", "env"):
         if text.startswith('"'):
-            given = words.split_environment(_unquote(text))
+            given = words.split_environment(words.unquote(text))
         else:
             given = words.split_old_environment(text)
         imported = _variables(str(job.get("Environment")))

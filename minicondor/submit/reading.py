@@ -33,7 +33,7 @@ class Extras(NamedTuple):
     before: Sequence[str] = ()
     """Lines that are read first, and so lose to the file."""
     appended: Sequence[str] = ()
-    """Lines that are read just before the first `queue`, and so win."""
+    """Lines that are read just before each `queue`, and so win."""
     queue: str | None = None
     """The rest of a `queue` statement, for a file that has none."""
     stdin: Callable[[], str] = str
@@ -55,7 +55,7 @@ def read_submit_file(
     """Nothing is queued and no file is made. `name` is None for text that came from no file."""
     reader = _SubmitReader(name, submitter, new_cluster, extras or Extras())
     reader.read_all(name or "the submit text", text)
-    return Submission(tuple(map(_finish, reader.clusters)), reader.warnings)
+    return Submission(tuple(map(_finish, reader.clusters)), list(dict.fromkeys(reader.warnings)))
 
 
 class _Growing(NamedTuple):
@@ -102,8 +102,7 @@ class _SubmitReader(Reader):
         )
 
     def read_all(self, name: str, text: str) -> None:
-        for line in self._extras.before:
-            self.read_nested("the command line", line)
+        self._read_extra("the command line", self._extras.before)
         self.read(name, text)
         if self._extras.queue is not None:
             source = Source("-queue", self._extras.queue, self.warnings)
@@ -147,22 +146,21 @@ class _SubmitReader(Reader):
             raise UserError("a `queue` statement must be in the submit file itself")
         if self._extras.queue is not None:
             raise UserError("the file has a `queue` statement, so it cannot also be given -queue")
-        if conditions.open_at:
-            raise UserError(
-                "HTCondor cannot read a `queue` statement inside `if`: set a macro there, and "
-                "write `queue $(N)` after the `endif`"
-            )
+        conditions.interrupt(place)
         self._queue(match[1] or "", place, source)
 
     def unclosed_if(self, place: Place) -> None:
         self.warnings.append(f"{place}: this `if` has no `endif`")
 
+    def _read_extra(self, name: str, lines: Sequence[str]) -> None:
+        self.depth += 1
+        self.read(name, "\n".join(lines))
+        self.depth -= 1
+
     def _queue(self, text: str, place: Place, source: Source) -> None:
         self._statements += 1
-        if self._statements == 1:
-            for line in self._extras.appended:
-                self.read_nested("-append", line)
-        elif self._statements == 2:
+        self._read_extra("-append", self._extras.appended)
+        if self._statements == 2:
             self.warnings.append(
                 f"{place}: HTCondor deprecates a second `queue` statement: one with a list of "
                 "items can do the same"

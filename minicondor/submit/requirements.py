@@ -34,13 +34,8 @@ def requirements(tags: Iterable[str]) -> Rule:
         is_vanilla = job.get("JobUniverse") == Universe.VANILLA
         appended = job.config.text("APPEND_REQ_VANILLA") if is_vanilla else ""
         texts = job.text("requirements"), appended or job.config.text("APPEND_REQUIREMENTS")
-        # A clause is added unless the user's already tests that attribute of the slot.
-        tested = {
-            name
-            for text in filter(None, texts)
-            for scope, name in expression(text).scoped_references()
-            if scope == "target" or name == "filesystemdomain" or job.get(name) is None
-        }
+        # A clause is added unless the user's already mentions that attribute.
+        tested = {name for text in texts if text for name in expression(text).references()}
         clauses = [f"({text})" for text in texts if text]
         if job.get("JobUniverse") != GRID:
             clauses += [*_platform(job, tested), *_room(job, tested, ordered)]
@@ -59,7 +54,8 @@ def _platform(job: Draft, tested: set[str]) -> Iterator[str]:
         return
     if "arch" not in tested:
         yield f"(TARGET.Arch == {unparse(job.config.text('ARCH'), old=True)})"
-    needs = [f"TARGET.{has}" for want, has in _NEEDS.items() if job.get(want) is True]
+    wants = (want for want in _NEEDS if f"my.{want.lower()}" not in job.macros.table)
+    needs = [f"TARGET.{_NEEDS[want]}" for want in wants if job.get(want)]
     yield from needs
     if not needs and not tested & _OPSYS:
         yield f"(TARGET.OpSys == {unparse(job.config.text('OPSYS'), old=True)})"

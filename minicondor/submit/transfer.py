@@ -55,7 +55,7 @@ def outputs(job: Draft) -> None:
     if remaps := job.text("transfer_output_remaps", "TransferOutputRemaps"):
         if len(remaps) < 2 or remaps[0] != '"' or remaps[-1] != '"':
             raise UserError('it needs double quotes, as in "old = new; other = folder/other"')
-        job["TransferOutputRemaps"] = remaps[1:-1]
+        job.put("TransferOutputRemaps", remaps[1:-1] or None)
 
 
 def _files(job: Draft, *names: str) -> list[str] | None:
@@ -80,12 +80,12 @@ def url_schemes(job: Draft) -> None:
 
 def sizes(job: Draft) -> None:
     program = job.get("ExecutableSize")
-    total = program = program if isinstance(program, int) else 0
-    if job.get("ShouldTransferFiles") != "NO":
-        names = file_list(str(job.get("TransferInput") or ""))
-        if job.get("TransferIn") is not False:
-            names.append(str(job.get("In")))
-        total += sum(job.disk.size(full_path(str(job.get("Iwd")), name)) or 0 for name in names)
+    program = program if isinstance(program, int) else 0
+    names = file_list(str(job.get("TransferInput") or ""))
+    if job.get("TransferIn") is not False:
+        names.append(str(job.get("In")))
+    folder = str(job.get("Iwd"))
+    total = program + sum(job.disk.size(full_path(folder, name)) or 0 for name in names)
     job["TransferInputSizeMB"] = total // 1024
     job["ImageSize"] = _stated_size(job, "image_size", "ImageSize") or program
     job["DiskUsage"] = _stated_size(job, "disk_usage", "DiskUsage") or total

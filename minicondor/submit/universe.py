@@ -39,7 +39,7 @@ def universe(job: Draft) -> None:
         job["GridResource"] = _needed(job, name, "grid_resource")
     elif name == "docker":
         job["WantDocker"] = True
-        job["DockerImage"] = _needed(job, name, "docker_image").removeprefix("docker://")
+        job["DockerImage"] = _needed(job, name, "docker_image")
     elif _NUMBERS[name] == Universe.VANILLA:
         _container(job, name == "container")
 

@@ -25,7 +25,7 @@ COMMAND = Command(
         Flag("f|ile", "FILE", "the submit file"),
         Flag("t|erse", "", "print only the range of job ids"),
         Flag("v|erbose", "", "print each job's ad"),
-        Flag("a|ppend", "LINE", "add a line before the first `queue`, overriding the file"),
+        Flag("a|ppend", "LINE", "add a line before each `queue`, overriding the file"),
         Flag("q|ueue", "WORDS...", "the `queue` statement, for a file that has none"),
         Flag("b|atch-name", "NAME", "name the jobs, for mc_q"),
         Flag("batch-id", "ID", "set the jobs' JobBatchId"),
@@ -56,13 +56,9 @@ def main(arguments: list[str], session: Session) -> int:
     if len(files) > 1:
         raise UserError(f"give one submit file, not {' and '.join(files)}")
     name = files[0] if files and files != ["-"] else None
-    text = (
-        read_file(name, session.cwd)
-        if name
-        else ""
-        if "queue" in options and not files
-        else _stdin()
-    )
+    if "queue" in options and not files:
+        raise UserError("-queue takes all the words after it, so name the submit file first")
+    text = read_file(name, session.cwd) if name else _stdin()
     dump = options.value("dry-run") or options.value("dump")
     new_cluster = (
         count(_first_number(options)).__next__ if dump else lambda: session.call(NewCluster())
@@ -113,10 +109,10 @@ def _extras(options: Options) -> Extras:
             queue = match[1] or ""
         else:
             appended.append(line)
-    for flag, command in ("batch-name", "batch_name"), ("batch-id", "batch_id"):
-        appended += [
-            f'{command} = "{" ".join(value.splitlines())}"' for value in options.values(flag)
-        ]
+    for flag, attribute in ("batch-name", "JobBatchName"), ("batch-id", "JobBatchId"):
+        if value := options.value(flag):
+            text = " ".join(value.strip('"').splitlines())
+            appended.append(f"+{attribute} = {unparse(text, old=True)}")
     for flag, command in ("disable", "skip_filechecks"), ("allow-crlf-script", "allow_crlf_script"):
         if flag in options:
             appended.append(f"{command} = true")
