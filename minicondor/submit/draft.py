@@ -81,6 +81,7 @@ class Draft:
         self._is_first = True
         self._run: _Run
         self._command = ""
+        self._value = ""
         self._length = 0
         self._allowance = 2 * MAX_REFERENCES
         self._spelling: dict[str, str] = {}
@@ -183,8 +184,9 @@ class Draft:
             key = name.lower()
             if key not in macros.table and key not in macros.live:
                 continue
-            self._command = key
+            self._command, self._value = key, ""
             if value := (macros.value(key) or "").strip(" \t"):
+                self._value = value
                 self._length += len(value)
                 if self._length > MAX_TOTAL_LENGTH:
                     raise UserError(f"the jobs pass the limit of {MAX_TOTAL_LENGTH >> 20} MiB")
@@ -226,9 +228,9 @@ class Draft:
         if not key:
             return str(self.place)
         if key in macros.live:
-            return f"{self.place}: {key} = {excerpt(macros.live[key])}"
+            return f"{self.place}: {key} = {excerpt(self._value)}"
         name, raw, place = macros.table[key]
-        return f"{place}: {name.replace('MY.', '+', 1)} = {excerpt(raw)}"
+        return f"{place}: {name.replace('MY.', '+', 1)} = {excerpt(self._value or raw)}"
 
 
 def expression(text: str, wanted: str = "a ClassAd expression") -> Expr:

@@ -129,6 +129,8 @@ def doubt(row: str, variables: list[str], values: list[str]) -> str | None:
         )
     if '"' in row and any(value.startswith('"') for value in values):
         return "quotes stay in an item, and do not protect a comma or a blank"
-    if len(values) > 1 and ("" in values or values[-1].startswith(",")):
+    if len(values) > 1 and ("" in values or values[-1].strip(",") != values[-1]):
         return "a field is empty. A blank before a comma counts as a separator too"
+    if len(values) > 1 and "," in values[-1] and " " in row.partition(",")[0]:
+        return "a blank separates fields as a comma does, so the later ones are shifted"
     return None

@@ -71,6 +71,7 @@ def _finish(cluster: _Growing) -> Cluster:
     usual = ad["JobStatus"]
     for number, proc in enumerate(cluster.procs):
         proc["ProcId"] = number
+        proc.pop("ClusterId", None)
         # On the proc, so that a release can take the reason away.
         if proc.table.get("jobstatus", usual) == JobStatus.HELD:
             proc.update({name: value for name, value in HOLD.items() if name not in ad})

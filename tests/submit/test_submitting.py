@@ -78,6 +78,7 @@ def test_simulated_jobs_need_no_files(desk):
         ("hold = yes\nqueue", "line 2: hold = 'yes': it must be true or false"),
         ("request_memory = 2GiB\nqueue", "line 2: .* 512MB or 2GB"),
         ("log = l\nqueue\n+A = 1 +\nqueue", r"line 4: \+A = '1 \+'"),
+        ("+A = $(v)\nqueue v in (1 1+)", r"line 2: \+A = '1\+'"),
         ("queue priority in (1 high)", "line 2: priority = 'high'"),
         ("skip_filechecks = false\ninput = none\nqueue", "line 3: .*none does not exist"),
         ("if true\nqueue\nendif", "line 4: the `queue` on line 3 cannot be inside an `if`"),
@@ -131,6 +132,8 @@ def test_a_doubtful_line_draws_one_warning(desk, line, warning):
         ("1,2\n\n3,4\n\n", ["1|2", "3|4"], "line 2: blank lines are skipped"),
         ("A,B\n3,4\n", ["A|B", "3|4"], "line 1: 'A,B': this line looks like a heading"),
         ("1,2\n3;4\n", ["1|2", "3;4|2"], "line 2: '3;4': there are fewer fields"),
+        ("1,2,\n", ["1|2,"], "line 1: '1,2,': a field is empty"),
+        ("x y,2\n", ["x|y,2"], "line 1: 'x y,2': a blank separates fields"),
         ("1 ,2\n", ["1|,2"], "line 1: '1 ,2': a field is empty"),
     ],
 )
