@@ -10,7 +10,7 @@ from . import templates
 from .conditions import Conditions
 from .host import Host
 from .macros import NAME, Definition
-from .predefined import DETECTED, host_facts
+from .predefined import DETECTED, POOL_FOLDER, host_facts
 from .reader import Reader, at, excerpt
 from .source import Place, Source, read_shipped, split_list
 from .values import Config
@@ -38,9 +38,13 @@ def load_pool_config(
     extra: str = "",
     settings: Sequence[str] = (),
     nodes: int | None = None,
+    paths: Mapping[str, str] | None = None,
     environ: Mapping[str, str],
 ) -> Config:
-    """What a pool starts from, with every knob's value checked."""
+    """What a pool starts from, with every knob's value checked.
+
+    `paths` are the knobs that say where the parts of the pool's folder are.
+    """
     from .review import check_values
 
     if profile not in PROFILES:
@@ -61,6 +65,8 @@ def load_pool_config(
     reader.read_environment()
     if nodes is not None:
         reader.assign("MINICONDOR_NODES", str(nodes), Place("--nodes"))
+    for name, path in (paths or {}).items():
+        reader.assign(name, path.replace("$", "$(DOLLAR)"), POOL_FOLDER)
     check_values(reader.config)
     return reader.config
 

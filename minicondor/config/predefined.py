@@ -67,6 +67,8 @@ NOT_ACTED_ON = {
 }
 """Knobs that HTCondor has and we do not, which files commonly set or refer to."""
 
+POOL_FOLDER = Place("<Pool folder>")
+
 DEFAULTS = {
     name.lower(): Definition(name, raw, DEFAULT)
     for name, raw in (

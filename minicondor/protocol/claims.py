@@ -107,12 +107,16 @@ class Failure:
 
 @message
 class Ending:
-    """How one node's run ended. With neither an exit nor a failure, it was cut short."""
+    """How one node's run ended."""
 
     exit: Exit | None = None
+    cut_short: bool = False
+    """It was vacated or its claim was lost, so its exit says nothing about the job."""
     failure: Failure | None = None
     breaks_gang: bool = False
     """An MPI rank left in a way that the others cannot survive."""
+    note: str = ""
+    """Why we ended a rank, or why its exit counts as a failure."""
     bytes_in: int = 0
     bytes_out: int = 0
 
@@ -127,7 +131,6 @@ class Fence(Request[dict[str, str]]):
     """An MPI barrier, kept by node 0. The answer is what all ranks have put since the last one."""
 
     claim_id: str
-    rank: int
     values: dict[str, str]
 
 

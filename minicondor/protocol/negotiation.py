@@ -34,7 +34,7 @@ class GetRequests(Request[tuple[SlotRequest, ...]]):
 class Match:
     job: Ad
     slot: Ad
-    """For a partitionable slot, the dynamic slot that the job would get, under its parent's name."""
+    """From a partitionable slot, the dynamic one that the job would get, as yet unnamed."""
     claim_id: str
 
 

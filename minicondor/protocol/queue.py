@@ -34,7 +34,7 @@ class Submit(Request[None]):
 
 @message
 class Selection:
-    """The jobs that are among `ids` (if any are given) and satisfy `constraint` (if there is one)."""
+    """The jobs that are among `ids`, if any are given, and satisfy `constraint`, if it is."""
 
     ids: tuple[JobId, ...] = ()
     constraint: Expr | None = None

@@ -18,7 +18,9 @@ class Alarm:
         self.cancel()
         loop = asyncio.get_running_loop()
         self.due = self._runtime.now() + max(delay, 0)
-        self._handle = loop.call_later(delay, self._fire) if delay > 0 else loop.call_soon(self._fire)
+        self._handle = (
+            loop.call_later(delay, self._fire) if delay > 0 else loop.call_soon(self._fire)
+        )
 
     def within(self, delay: float) -> None:
         """Ring after `delay`, unless already set to ring sooner."""

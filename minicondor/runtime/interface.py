@@ -27,7 +27,6 @@ A coroutine is cancelled if the caller hangs up.
 class Log(Protocol):
     def info(self, event: str, **facts: object) -> None: ...
     def warning(self, event: str, **facts: object) -> None: ...
-    def exception(self, event: str, **facts: object) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +36,7 @@ class Copy:
     source: str
     destination: str
     optional: bool = False
+    make_parents: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class Launch:
 
 class Process(Protocol):
     def signal(self, number: int) -> None:
-        """Signal the process and its group."""
+        """Signal the process alone, if it still runs."""
 
     async def wait(self) -> Exit:
         """Wait for the process to end; the rest of its group is killed then."""
@@ -71,7 +71,7 @@ class Sandbox(Protocol):
     @property
     def path(self) -> str: ...
 
-    def write(self, name: str, text: str) -> None: ...
+    def write(self, name: str, ad: Ad) -> None: ...
 
     def make_executable(self, name: str) -> None: ...
 
@@ -132,10 +132,6 @@ class Runtime(ABC):
     @abstractmethod
     def sandbox(self) -> Sandbox:
         """Make a scratch folder. Raises OSError."""
-
-    @abstractmethod
-    def scratch_kib(self) -> int:
-        """The room that there is for scratch folders."""
 
     @abstractmethod
     def crash(self, error: BaseException) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Protocol
+from typing import Any, Protocol
 
 from minicondor.config import Config
 from minicondor.errors import UserError
@@ -66,6 +66,5 @@ def roster(config: Config) -> list[list[Role]]:
     ]
 
 
-def load_master() -> Callable[..., None]:
-    supervise: Callable[..., None] = import_module("minicondor.daemons.master").supervise
-    return supervise
+def load_master() -> Any:
+    return import_module("minicondor.daemons.master").Master

@@ -49,4 +49,4 @@ def main() -> int:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
-    return run(sys.argv, LiveSession())
+    return run(sys.argv, LiveSession(os.environ))

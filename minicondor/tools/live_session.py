@@ -24,9 +24,9 @@ _RESTART_PATIENCE = 10.0
 class LiveSession:
     has_job_files = True
 
-    def __init__(self, environ: Mapping[str, str] = os.environ) -> None:
+    def __init__(self, environ: Mapping[str, str], folder: PoolFolder | None = None) -> None:
         self.environ = environ
-        self._folder = PoolFolder.find(environ)
+        self._folder = folder or PoolFolder.find(environ)
 
     @cached_property
     def config(self) -> "Config":

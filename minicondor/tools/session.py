@@ -1,17 +1,19 @@
 """All that a tool may know of its pool, so that a live and a simulated one serve alike."""
 
 from collections.abc import Mapping
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from minicondor.config import Config
 from minicondor.protocol.message import Request
+
+if TYPE_CHECKING:
+    from minicondor.config import Config
 
 R = TypeVar("R")
 
 
 class Session(Protocol):
     @property
-    def config(self) -> Config:
+    def config(self) -> "Config":
         """Read on first use, and available with no pool running."""
 
     @property

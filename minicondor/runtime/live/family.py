@@ -3,15 +3,22 @@
 import ctypes
 import os
 import signal
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+_PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
 
 def adopt_orphans() -> None:
     """Become the parent of any descendant whose own parent dies, instead of init."""
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def stop_with_parent() -> None:
+    """Have SIGTERM sent to this process when its parent dies, however that happens."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM), 0, 0, 0)
 
 
 def kill_children(session: int | None = None) -> None:
@@ -43,7 +50,7 @@ def _children() -> list[tuple[int, int]]:
     return found
 
 
-def fork(main: Callable[[], object], keep: tuple[int, ...]) -> int:
+def fork(main: Callable[[], object], keep: Sequence[int]) -> int:
     """Run `main` in a child that leads a new session and holds only the descriptors in `keep`."""
     pid = os.fork()
     if pid:
@@ -56,8 +63,6 @@ def fork(main: Callable[[], object], keep: tuple[int, ...]) -> int:
         main()
         status = os.EX_OK
     except BaseException:
-        import traceback
-
         traceback.print_exc()
     finally:
         os._exit(status)

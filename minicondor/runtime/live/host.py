@@ -11,6 +11,7 @@ from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
 
 from ..roster import Role
+from .family import stop_with_parent
 from .runtime import LiveRuntime
 
 READY = "ready"
@@ -27,23 +28,19 @@ def hear(report: int) -> str:
         return os.fsdecode(pipe.read())
 
 
-def host(role: Role, folder: PoolFolder, report: int | None, lifeline: int) -> None:
-    """Run a daemon until SIGTERM, or until the pipe `lifeline` shows that the master is gone."""
-    signal.pthread_sigmask(signal.SIG_SETMASK, [])
-    uvloop.run(_live(role, folder, report, lifeline))
+def host(role: Role, folder: PoolFolder, report: int | None) -> None:
+    """Run a daemon until SIGTERM, which the master's death sends too."""
+    stop_with_parent()
+    uvloop.run(_live(role, folder, report))
 
 
-async def _live(role: Role, folder: PoolFolder, report: int | None, lifeline: int) -> None:
+async def _live(role: Role, folder: PoolFolder, report: int | None) -> None:
     runtime = LiveRuntime(role.name, folder)
 
     def on_error(_: object, context: dict[str, Any]) -> None:
         if "handle" in context or context["message"].startswith("Exception in callback"):
             runtime.crash(context["exception"])
         runtime.log.warning(context["message"], error=repr(context.get("exception")))
-
-    def stop() -> None:
-        loop.remove_reader(lifeline)
-        living.cancel()
 
     async def run() -> None:
         daemon = role.load()(runtime, role)
@@ -56,8 +53,11 @@ async def _live(role: Role, folder: PoolFolder, report: int | None, lifeline: in
     loop = asyncio.get_running_loop()
     living = loop.create_task(run())
     loop.set_exception_handler(on_error)
-    loop.add_signal_handler(signal.SIGTERM, stop)
-    loop.add_reader(lifeline, stop)
+    loop.add_signal_handler(signal.SIGTERM, living.cancel)
+    # Jobs inherit these, and a shell or nohup may have had us ignore them.
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
     try:
         await living
     except asyncio.CancelledError:

@@ -65,21 +65,21 @@ class LiveProcess:
             self._loop.call_soon_threadsafe(self._collect, time.time())
 
     def _collect(self, at: float) -> None:
-        self.signal(signal.SIGKILL)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._child.pid, signal.SIGKILL)
         _, status, usage = os.wait4(self._child.pid, 0)
         code = self._child.returncode = os.waitstatus_to_exitcode(status)
         # Linux starts a child's peak at its parent's, so a smaller job's own peak is unknown.
         floor = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         resident = usage.ru_maxrss if usage.ru_maxrss > floor else 0
-        self._exit.set_result(Exit(abs(code), code < 0, at, usage.ru_utime, usage.ru_stime, resident))
+        self._exit.set_result(
+            Exit(abs(code), code < 0, at, usage.ru_utime, usage.ru_stime, resident)
+        )
 
     def signal(self, number: int) -> None:
-        if self._exit.done():
-            return
-        with suppress(ProcessLookupError, PermissionError):
-            if os.getpgid(self._child.pid) != self._child.pid:
+        if not self._exit.done():
+            with suppress(PermissionError):
                 os.kill(self._child.pid, number)
-            os.killpg(self._child.pid, number)
 
     async def wait(self) -> Exit:
         return await asyncio.shield(self._exit)

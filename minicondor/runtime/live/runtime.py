@@ -133,11 +133,8 @@ class LiveRuntime(Runtime):
     def sandbox(self) -> Sandbox:
         return LiveSandbox(self._execute)
 
-    def scratch_kib(self) -> int:
-        return shutil.disk_usage(self._folder.execute).free // 1024
-
     def crash(self, error: BaseException) -> None:
-        self.log.exception("crashed", exc_info=error)
+        self.log.warning("crashed", exc_info=error)
         os._exit(os.EX_SOFTWARE)
 
 

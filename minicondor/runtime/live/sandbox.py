@@ -7,6 +7,8 @@ import stat
 import tempfile
 from collections.abc import Mapping, Sequence
 
+from minicondor.classad import Ad, format_long
+
 from ..interface import Copy, Launch, Process
 from .process import LiveProcess
 
@@ -17,10 +19,10 @@ class LiveSandbox:
         self._folder = tempfile.TemporaryDirectory("", "dir_", parent, ignore_cleanup_errors=True)
         self.path = self._folder.name
 
-    def write(self, name: str, text: str) -> None:
+    def write(self, name: str, ad: Ad) -> None:
         path = os.path.join(self.path, name)
         with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
-            file.write(text)
+            file.write(format_long(ad))
 
     def make_executable(self, name: str) -> None:
         os.chmod(os.path.join(self.path, name), 0o755)
@@ -46,6 +48,8 @@ def _copy_all(copies: Sequence[Copy]) -> int:
     errors = []
     for copy in copies:
         try:
+            if copy.make_parents:
+                os.makedirs(os.path.dirname(copy.destination), exist_ok=True)
             size += _copy(copy.source, copy.destination)
         except OSError as error:
             if not copy.optional:

@@ -1,0 +1,1 @@
+"""The collector: the latest ad of everything in the pool."""

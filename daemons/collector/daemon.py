@@ -1,0 +1,66 @@
+"""The collector's conversations: updates from daemons, and queries."""
+
+import asyncio
+
+from minicondor.classad import Ad
+from minicondor.protocol.ads import COLLECTOR_AD, QueryAds
+from minicondor.protocol.updates import AwaitGap, QuerySlotChanges, Register, SlotChanges, Update
+from minicondor.runtime.interface import Runtime
+from minicondor.runtime.roster import Role
+
+from ..identity import daemon_ad
+from ..listing import listing, satisfies
+from .catalogue import Catalogue
+
+
+class Collector:
+    def __init__(self, runtime: Runtime, role: Role) -> None:
+        self._runtime = runtime
+        self._config = role.config
+        self._catalogue = Catalogue(runtime.token(), role.config.number("CLASSAD_LIFETIME"))
+        self._gaps: dict[str, asyncio.Event] = {}
+
+    async def start(self) -> None:
+        address = await self._runtime.serve(
+            {
+                Register: self._register,
+                Update: self._update,
+                AwaitGap: self._await_gap,
+                QueryAds: self._query,
+                QuerySlotChanges: self._slot_changes,
+            }
+        )
+        host = self._config.text("FULL_HOSTNAME")
+        self._ad = daemon_ad(self._runtime, self._config, address, COLLECTOR_AD, host)
+
+    def _register(self, request: Register) -> None:
+        self._catalogue.register(request.everything, self._runtime.now())
+        self._gaps[request.everything.source] = asyncio.Event()
+
+    def _update(self, update: Update) -> None:
+        if lost := self._catalogue.update(update, self._runtime.now()):
+            self._runtime.log.warning("updates were lost", source=update.source, count=lost)
+            self._gaps[update.source].set()
+
+    async def _await_gap(self, request: AwaitGap) -> None:
+        gap = self._gaps.get(request.source)
+        if gap is None:
+            return
+        try:
+            await gap.wait()
+        except asyncio.CancelledError:
+            if self._gaps[request.source] is gap:
+                self._runtime.log.info("dropped ads", source=request.source, reason="it hung up")
+                self._catalogue.drop(request.source)
+            raise
+
+    def _query(self, query: QueryAds) -> tuple[Ad, ...]:
+        now = self._runtime.now()
+        ads = list(self._catalogue.ads(query.my_type, now))
+        if query.my_type in (None, COLLECTOR_AD):
+            ads.append(Ad({"LastHeardFrom": int(now), "MyCurrentTime": int(now)}, self._ad))
+        chosen = (ad for ad in ads if satisfies(ad, query.constraint))
+        return listing(chosen, query.attributes, query.limit)
+
+    def _slot_changes(self, query: QuerySlotChanges) -> SlotChanges:
+        return self._catalogue.slot_changes(query.since, self._runtime.now())

@@ -1,0 +1,25 @@
+"""What every daemon says of itself in its ads."""
+
+from minicondor.classad import Ad
+from minicondor.config import Config
+from minicondor.runtime.interface import Runtime
+
+
+def daemon_ad(runtime: Runtime, config: Config, address: str, my_type: str, name: str) -> Ad:
+    return Ad(
+        {
+            "MyType": my_type,
+            "Name": name,
+            "Machine": config.text("FULL_HOSTNAME"),
+            "MyAddress": address,
+            "DaemonStartTime": int(runtime.now()),
+        }
+    )
+
+
+def schedd_name(config: Config) -> str:
+    return config.text("SCHEDD_NAME") or config.text("FULL_HOSTNAME")
+
+
+def dedicated_name(config: Config) -> str:
+    return f"DedicatedScheduler@{schedd_name(config)}"

@@ -1,0 +1,102 @@
+"""Holding, releasing and removing jobs. What is done to one proc of a gang is done to all.
+
+The status changes at once. If the job is running, its event is logged, and a removed job leaves
+the queue, only when its processes are gone.
+"""
+
+from collections.abc import Callable
+
+from minicondor.classad import is_true
+from minicondor.jobs import log_writer
+from minicondor.jobs.codes import HoldCode, JobId, JobStatus, format_id
+from minicondor.jobs.log_writer import Event
+from minicondor.protocol.claims import Failure
+from minicondor.protocol.queue import Act, Action, Outcome
+from minicondor.runtime.interface import Runtime
+from minicondor.scheduling.job_states import outcome
+
+from .queue import Job, JobQueue
+
+HOLD_ATTRIBUTES = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode")
+
+
+class Actions:
+    def __init__(self, runtime: Runtime, queue: JobQueue, on_release: Callable[[], None]) -> None:
+        self._runtime = runtime
+        self._queue = queue
+        self._on_release = on_release
+
+    def act(self, request: Act) -> tuple[tuple[JobId, Outcome], ...]:
+        selected = self._queue.select(request.selection)
+        outcomes = [(job, outcome(request.action, job.status)) for job in selected]
+        if done := [job for job, result in outcomes if result is Outcome.DONE]:
+            code = HoldCode.USER_REQUEST
+            self.apply(done, request.action, request.reason, code, request.subcode)
+        self._queue.commit(durable=True)
+        return tuple((job.id, result) for job, result in outcomes)
+
+    def apply(
+        self, jobs: list[Job], action: Action, reason: str, code: int = 0, subcode: int = 0
+    ) -> None:
+        """Does nothing to a job in the wrong status. The caller commits."""
+        self._runtime.log.info(action.value, jobs=[format_id(j.id) for j in jobs], reason=reason)
+        for job in jobs:
+            self._apply(job, action, reason, code, subcode)
+
+    def _apply(self, job: Job, action: Action, reason: str, code: int, subcode: int) -> None:
+        if job.gone or outcome(action, job.status) is not Outcome.DONE:
+            return
+        gang = [
+            each for each in self._queue.gang(job) if outcome(action, each.status) is Outcome.DONE
+        ]
+        match action:
+            case Action.HOLD:
+                self._hold(gang, Failure(int(code), subcode, reason))
+            case Action.RELEASE:
+                self._release(gang, reason)
+            case Action.REMOVE:
+                self._remove(gang, reason)
+            case Action.FORCE_REMOVE:
+                gang[0].ad["RemoveReason"] = reason
+                self._retire(gang)
+
+    def retire_if_done(self, job: Job) -> None:
+        """Move a gang that has ended to the history, unless it asks to be left in the queue."""
+        ended = job.status in (JobStatus.COMPLETED, JobStatus.REMOVED)
+        if ended and not (job.gone or job.run or is_true(job.ad.eval("LeaveJobInQueue"))):
+            self._retire(self._queue.gang(job))
+
+    def _hold(self, gang: list[Job], why: Failure) -> None:
+        for job in gang:
+            self._queue.set_status(job, JobStatus.HELD)
+            job.ad.update(zip(HOLD_ATTRIBUTES, (why.reason, why.code, why.subcode), strict=True))
+            job.ad["NumHolds"] = job.ad.integer("NumHolds") + 1
+        self._conclude([(gang[0], log_writer.held(why.reason, why.code, why.subcode))])
+
+    def _release(self, gang: list[Job], reason: str) -> None:
+        for job in gang:
+            self._queue.set_status(job, JobStatus.IDLE)
+            job.ad.update({f"Last{n}": job.ad.pop(n) for n in HOLD_ATTRIBUTES if n in job.ad})
+            job.ad["ReleaseReason"] = reason
+        self._conclude([(job, log_writer.released(reason)) for job in gang])
+        self._on_release()
+
+    def _remove(self, gang: list[Job], reason: str) -> None:
+        for job in gang:
+            self._queue.set_status(job, JobStatus.REMOVED)
+            job.ad["RemoveReason"] = reason
+        self._conclude([(gang[0], log_writer.aborted(reason))])
+        self.retire_if_done(gang[0])
+
+    def _conclude(self, events: list[tuple[Job, Event]]) -> None:
+        if run := events[0][0].run:
+            run.stop(events)
+        else:
+            for job, event in events:
+                self._queue.log(job, event)
+
+    def _retire(self, gang: list[Job]) -> None:
+        for job in gang:
+            self._queue.retire(job, record=job is gang[0])
+        if gang[0].ad.integer("JobRunCount"):
+            self._runtime.discard_spool(format_id(gang[0].id))

@@ -1,0 +1,144 @@
+"""Telling the pool what the schedd wants: counting jobs, advertising, and sending RESCHEDULE.
+
+The schedd counts after a submit or a release, at most once in SCHEDD_MIN_INTERVAL, and otherwise
+every SCHEDD_INTERVAL. It sends no RESCHEDULE within SCHEDD_MIN_RESCHEDULE_GAP of the last, unless a
+negotiator has been in touch since.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from minicondor.classad import Ad
+from minicondor.config import Config
+from minicondor.jobs.codes import JobStatus
+from minicondor.protocol.ads import SCHEDULER, SUBMITTER
+from minicondor.protocol.negotiation import Reschedule
+from minicondor.runtime.alarm import Alarm
+from minicondor.runtime.interface import Runtime
+
+from ..advertiser import Advertiser
+from ..identity import daemon_ad, dedicated_name, schedd_name
+from .queue import Job, JobQueue
+
+_REFRESH_DELAY = 0.1
+_FIRST_BACK_OFF, _LAST_BACK_OFF = 0.05, 300.0
+_COLUMNS = {JobStatus.IDLE: "Idle", JobStatus.RUNNING: "Running", JobStatus.HELD: "Held"}
+
+
+class Announcer:
+    def __init__(self, runtime: Runtime, config: Config, address: str, queue: JobQueue) -> None:
+        self._runtime = runtime
+        self._queue = queue
+        self._interval = config.number("SCHEDD_INTERVAL")
+        self._min_interval = config.number("SCHEDD_MIN_INTERVAL")
+        self._gap = config.number("SCHEDD_MIN_RESCHEDULE_GAP")
+        self._on_freed_slot = config.boolean("SCHEDD_RESCHEDULE_ON_FREED_SLOT")
+        self._dedicated = dedicated_name(config)
+        self._ad = daemon_ad(runtime, config, address, SCHEDULER, schedd_name(config))
+        self._ad.update(ScheddIpAddr=address, MaxJobsRunning=config.integer("MAX_JOBS_RUNNING"))
+        self._identity = self._ad.copy()
+        self._submitters: dict[str, Ad] = {}
+        self._advertiser = Advertiser(runtime, self._interval)
+        self._next_count = Alarm(runtime, self._count)
+        self._next_refresh = Alarm(runtime, self._refresh)
+        self._next_retry = Alarm(runtime, self.demand_changed)
+        self._back_off = _FIRST_BACK_OFF
+        self._earliest_count = self._earliest_reschedule = 0.0
+        self._reschedule_after_count = False
+        self._gang_slots: int | None = None
+        self.on_count: Callable[[], None] = lambda: None
+
+    async def start(self) -> None:
+        self._refresh()
+        await self._advertiser.start()
+        self._next_count.within(self._interval)
+        if any(status is JobStatus.IDLE for _, _, status in +self._queue.counts):
+            self.demand_changed()
+
+    def jobs_changed(self, _: Sequence[Job]) -> None:
+        self._next_refresh.within(max(_REFRESH_DELAY, self._min_interval))
+
+    def demand_changed(self) -> None:
+        self._reschedule_after_count = True
+        self._next_count.within(self._earliest_count - self._runtime.now())
+
+    def gang_demand(self, slots: int, *, news: bool) -> None:
+        """How many slots the dedicated scheduler asks for. With `news`, ask for a cycle."""
+        self._gang_slots = slots
+        self._refresh()
+        if news and slots:
+            self._reschedule("the dedicated scheduler wants slots")
+
+    def slot_freed(self) -> None:
+        if self._on_freed_slot:
+            self._refresh()
+            if any(ad.integer("IdleJobs") for ad in self._submitters.values()):
+                self._reschedule("a slot was freed")
+
+    def claim_refused(self) -> None:
+        """Ask again, ever more slowly in case the startd and the negotiator go on differing."""
+        if self._next_retry.due is None:
+            self._next_retry.set(self._back_off)
+            self._back_off = min(self._back_off * 2, _LAST_BACK_OFF)
+
+    def job_started(self) -> None:
+        self._back_off = _FIRST_BACK_OFF
+
+    def negotiated_with(self) -> None:
+        self._earliest_reschedule = 0.0
+
+    def _count(self) -> None:
+        self._earliest_count = self._runtime.now() + self._min_interval
+        self._next_count.set(self._interval)
+        self._refresh()
+        self.on_count()
+        if self._reschedule_after_count:
+            self._reschedule_after_count = False
+            self._reschedule("jobs became idle")
+
+    def _reschedule(self, reason: str) -> None:
+        now = self._runtime.now()
+        if now < self._earliest_reschedule:
+            self._runtime.log.info(
+                "dropped RESCHEDULE",
+                wanted_because=reason,
+                reason=f"the last was under {self._gap:g} s ago, with no negotiation since",
+            )
+            return
+        self._earliest_reschedule = now + self._gap
+        self._runtime.log.info("sent RESCHEDULE", reason=reason)
+        self._runtime.spawn(self._send_reschedule())
+
+    async def _send_reschedule(self) -> None:
+        await self._advertiser.confirm()
+        self._runtime.send(Reschedule())
+
+    def _refresh(self) -> None:
+        self._next_refresh.cancel()
+        totals: Counter[JobStatus] = Counter()
+        own: dict[str, Counter[JobStatus]] = {}
+        for (submitter, is_gang, status), count in self._queue.counts.items():
+            totals[status] += count
+            counts = own.setdefault(submitter, Counter())
+            # A gang is the dedicated scheduler's to negotiate for, not its user's.
+            if not is_gang or status is JobStatus.HELD:
+                counts[status] += count
+        if self._gang_slots is not None:
+            own[self._dedicated] = Counter({JobStatus.IDLE: self._gang_slots})
+        for name, counts in own.items():
+            ad = self._submitters.get(name) or self._new_submitter(name)
+            self._show(ad, {f"{column}Jobs": counts[s] for s, column in _COLUMNS.items()})
+        columns = {**_COLUMNS, JobStatus.REMOVED: "Removed"}
+        figures = {f"Total{column}Jobs": totals[status] for status, column in columns.items()}
+        figures.update(TotalJobAds=totals.total(), ShadowsRunning=totals[JobStatus.RUNNING])
+        self._show(self._ad, figures)
+
+    def _new_submitter(self, name: str) -> Ad:
+        own = {"MyType": SUBMITTER, "Name": name, "ScheddName": self._ad["Name"]}
+        self._submitters[name] = Ad(own, self._identity)
+        return self._submitters[name]
+
+    def _show(self, ad: Ad, figures: dict[str, int]) -> None:
+        if any(ad.get(name) != figure for name, figure in figures.items()):
+            ad.update(figures)
+            self._advertiser.publish(ad)

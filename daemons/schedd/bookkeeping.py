@@ -1,0 +1,92 @@
+"""The attributes in which a job's ad keeps account of its runs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from minicondor.classad import Ad, parse
+from minicondor.jobs.codes import NODE_PLACEHOLDERS
+from minicondor.protocol.claims import Ending, Exit
+
+_MEMORY_USAGE = parse("((ResidentSetSize + 1023) / 1024)")
+_WHILE_RUNNING = ("RemoteHosts", "AllRemoteHosts", "RemoteSlotID", "StartdIpAddr", "ShadowBday")
+
+
+def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
+    first = slots[0]
+    _add(job, JobRunCount=1, NumShadowStarts=1, NumJobMatches=1)
+    job.setdefault("JobStartDate", now)
+    job.update(
+        JobCurrentStartDate=now,
+        ShadowBday=now,
+        LastMatchTime=now,
+        CurrentHosts=len(slots),
+        RemoteHost=first.string("Name"),
+        RemoteSlotID=first.integer("SlotID"),
+        StartdIpAddr=first.string("StartdIpAddr"),
+    )
+    for name in first.string("MachineResources").split():
+        job[f"{name}Provisioned"] = first.integer(name)
+    if job.integer("JobUniverse") in NODE_PLACEHOLDERS:
+        job["RemoteHosts"] = ",".join(slot.string("Name") for slot in slots)
+
+
+def executing(job: Ad, now: int) -> None:
+    _add(job, NumJobStarts=1)
+    job["JobCurrentStartExecutingDate"] = now
+
+
+def end(job: Ad, ending: Ending, now: int) -> None:
+    seconds = float(now - job.integer("JobCurrentStartDate"))
+    job.update(LastRemoteHost=job.pop("RemoteHost", ""), CurrentHosts=0)
+    job["LastRemoteWallClockTime"] = seconds
+    for name in _WHILE_RUNNING:
+        job.pop(name, None)
+    _add(job, RemoteWallClockTime=seconds, CumulativeSlotTime=seconds)
+    _add(job, BytesSent=float(ending.bytes_out), BytesRecvd=float(ending.bytes_in))
+    if ending.cut_short:
+        job["LastVacateTime"] = now
+    if used := ending.exit:
+        user, system = float(int(used.user_cpu)), float(int(used.system_cpu))
+        _add(job, CumulativeRemoteUserCpu=user, CumulativeRemoteSysCpu=system)
+        job.update(RemoteUserCpu=user, RemoteSysCpu=system, MemoryUsage=_MEMORY_USAGE)
+        job["ResidentSetSize"] = max(used.resident_kib, job.integer("ResidentSetSize"))
+
+
+def exited(job: Ad, exit_: Exit) -> None:
+    seconds = job.number("LastRemoteWallClockTime")
+    _add(job, NumJobCompletions=1, CommittedTime=int(seconds), CommittedSlotTime=seconds)
+    job.pop("ExitCode" if exit_.by_signal else "ExitSignal", None)
+    job["ExitSignal" if exit_.by_signal else "ExitCode"] = exit_.code
+    job["ExitBySignal"] = exit_.by_signal
+
+
+def totalled(verdict: Ending, endings: Sequence[Ending | None]) -> Ending:
+    """The job's ending, with the bytes and the processor time of all its nodes."""
+    known = [ending for ending in endings if ending]
+    exits = [ending.exit for ending in known if ending.exit]
+    return replace(
+        verdict,
+        bytes_in=sum(ending.bytes_in for ending in known),
+        bytes_out=sum(ending.bytes_out for ending in known),
+        exit=verdict.exit
+        and replace(
+            verdict.exit,
+            user_cpu=sum(each.user_cpu for each in exits),
+            system_cpu=sum(each.system_cpu for each in exits),
+        ),
+    )
+
+
+def story(ending: Ending) -> dict[str, object]:
+    """What the daemon's log says of an ending."""
+    facts: dict[str, object] = {}
+    if ending.exit and not ending.cut_short:
+        facts["signal" if ending.exit.by_signal else "exit_code"] = ending.exit.code
+    if reason := ending.failure.reason if ending.failure else ending.note:
+        facts["reason"] = reason
+    return facts
+
+
+def _add(job: Ad, **amounts: float) -> None:
+    for name, amount in amounts.items():
+        job[name] = amount + (job.integer(name) if isinstance(amount, int) else job.number(name))

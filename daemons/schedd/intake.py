@@ -1,0 +1,93 @@
+"""Taking in a submission: all of its clusters, on disk before it is acknowledged, or none."""
+
+from minicondor.classad import Ad
+from minicondor.config import Config
+from minicondor.jobs import log_writer
+from minicondor.jobs.codes import NODE_PLACEHOLDERS, JobStatus, Universe, format_id
+from minicondor.protocol.message import Refused
+from minicondor.protocol.queue import Cluster, NewCluster, Submit
+from minicondor.runtime.interface import Runtime
+
+from ..identity import dedicated_name, schedd_name
+from .actions import HOLD_ATTRIBUTES
+from .announcer import Announcer
+from .queue import Job, JobQueue
+from .store import Store
+
+
+class Intake:
+    def __init__(
+        self,
+        runtime: Runtime,
+        config: Config,
+        address: str,
+        store: Store,
+        queue: JobQueue,
+        announcer: Announcer,
+    ) -> None:
+        self._runtime = runtime
+        self._address = address
+        self._store = store
+        self._queue = queue
+        self._announcer = announcer
+        self._name = schedd_name(config)
+        self._dedicated = dedicated_name(config)
+        self._domain = config.text("UID_DOMAIN")
+        self._limits = {k: config.integer(f"MAX_JOBS_PER_{k}") for k in ("SUBMISSION", "OWNER")}
+        self._reserved: set[int] = set()
+
+    def new_cluster(self, _: NewCluster) -> int:
+        with self._store.transaction(durable=False):
+            number = self._store.next_cluster()
+        self._reserved.add(number)
+        return number
+
+    def submit(self, request: Submit) -> None:
+        added = sum(len(cluster.procs) for cluster in request.clusters)
+        # A pool has one owner, whatever accounting groups their jobs are under.
+        for kind, total in ("SUBMISSION", added), ("OWNER", added + self._queue.counts.total()):
+            if total > self._limits[kind]:
+                raise Refused(
+                    f"{total} jobs would exceed MAX_JOBS_PER_{kind}, {self._limits[kind]}"
+                )
+        for cluster in request.clusters:
+            if cluster.number not in self._reserved:
+                raise Refused("the schedd restarted during this submit; nothing was queued")
+            self._reserved.remove(cluster.number)
+            self._complete(cluster)
+        self._queue.add(request.clusters, self._first_event)
+        self._announcer.demand_changed()
+
+    def _complete(self, cluster: Cluster) -> None:
+        shared = cluster.ad
+        shared["ClusterId"] = cluster.number
+        shared["User"] = f"{shared.string('Owner')}@{self._domain}"
+        shared["QDate"] = now = int(self._runtime.now())
+        # A release deletes these from one proc, which must not then inherit them.
+        held = {name: shared.pop(name) for name in HOLD_ATTRIBUTES if name in shared}
+        for proc, ad in enumerate(cluster.procs):
+            inherited = {name: value for name, value in held.items() if name not in ad}
+            ad.parent = shared
+            if inherited and ad.get("JobStatus") == JobStatus.HELD:
+                ad.update(inherited)
+            ad["ProcId"] = proc
+            ad["GlobalJobId"] = f"{self._name}#{cluster.number}.{proc}#{now}"
+            _check(ad, format_id((cluster.number, proc)), cluster.procs[0])
+        if cluster.procs and cluster.procs[0].integer("JobUniverse") in NODE_PLACEHOLDERS:
+            shared.setdefault("Scheduler", self._dedicated)
+
+    def _first_event(self, job: Job) -> log_writer.Event | None:
+        if job.id[1] and job.universe == Universe.PARALLEL:
+            return None
+        return log_writer.submitted(job.ad, self._address)
+
+
+def _check(job: Ad, name: str, first: Ad) -> None:
+    """`+Name = value` lines can put anything in an ad, but the schedd relies on these."""
+    universe = job.integer("JobUniverse")
+    if job.integer("JobStatus") not in (JobStatus.IDLE, JobStatus.HELD):
+        raise Refused(f"job {name} must be submitted idle or held; do not set JobStatus")
+    if universe != first.integer("JobUniverse"):
+        raise Refused(f"job {name} is in another universe than the rest of its cluster")
+    if universe in NODE_PLACEHOLDERS and job.integer("MaxHosts") < 1:
+        raise Refused(f"job {name} needs a machine_count of at least 1")

@@ -1,0 +1,45 @@
+"""Answering questions about the queue and the history."""
+
+from collections import Counter
+
+from minicondor.classad import Ad
+from minicondor.jobs.codes import WHOLE_CLUSTER
+from minicondor.protocol.queue import QueryHistory, QueryQueue, QueueListing
+from minicondor.runtime.interface import Runtime
+
+from ..listing import listing, satisfies
+from .queue import JobQueue
+from .store import Store
+
+
+class Queries:
+    def __init__(
+        self, runtime: Runtime, name: str, address: str, store: Store, queue: JobQueue
+    ) -> None:
+        self._runtime = runtime
+        self._name = name
+        self._address = address
+        self._store = store
+        self._queue = queue
+
+    def queue(self, query: QueryQueue) -> QueueListing:
+        selected = (job.ad for job in self._queue.select(query.selection))
+        ads = listing(selected, query.attributes, query.limit)
+        if query.attributes is None or "servertime" in map(str.lower, query.attributes):
+            now = int(self._runtime.now())
+            for ad in ads:
+                ad["ServerTime"] = now
+        totals: Counter[int] = Counter()
+        for (_, _, status), count in self._queue.counts.items():
+            totals[int(status)] += count
+        return QueueListing(self._name, self._address, ads, tuple(totals.items()))
+
+    def history(self, query: QueryHistory) -> tuple[Ad, ...]:
+        ids = set(query.selection.ids)
+        selected = (
+            ad
+            for job, ad in self._store.history({cluster for cluster, _ in ids})
+            if (not ids or job in ids or (job[0], WHOLE_CLUSTER) in ids)
+            and satisfies(ad, query.selection.constraint)
+        )
+        return listing(selected, query.attributes, query.limit)

@@ -1,0 +1,200 @@
+"""The jobs in memory, kept in step with the store and with their event logs.
+
+Changes gather until `commit`, which writes the store, then the event logs, and then tells the
+listeners. So whoever reads an event finds the queue and the history already showing it.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Protocol
+
+from minicondor.classad import Ad
+from minicondor.jobs.codes import (
+    NODE_PLACEHOLDERS,
+    WHOLE_CLUSTER,
+    JobId,
+    JobStatus,
+    Universe,
+    format_id,
+)
+from minicondor.jobs.log_writer import Event
+from minicondor.protocol.queue import Cluster, Selection
+from minicondor.runtime.alarm import Alarm
+from minicondor.runtime.interface import Runtime
+from minicondor.scheduling.job_states import check_transition
+
+from ..listing import satisfies
+from .store import Store, StoreError
+
+_RETRY = 1.0
+
+
+class Run(Protocol):
+    def stop(self, after: Sequence[tuple["Job", Event]]) -> None:
+        """End the run, and log these events once it is over."""
+
+
+class Job:
+    __slots__ = ("ad", "gone", "id", "run", "status", "submitter", "universe")
+
+    def __init__(self, job_id: JobId, ad: Ad) -> None:
+        self.id = job_id
+        self.ad = ad
+        self.status = JobStatus(ad.integer("JobStatus"))
+        self.universe = ad.integer("JobUniverse")
+        self.submitter = ad.string("User")
+        if group := ad.string("AccountingGroup"):
+            self.submitter = f"{group}@{self.submitter.rpartition('@')[2]}"
+        self.run: Run | None = None
+        self.gone = False
+
+    @property
+    def is_gang(self) -> bool:
+        return self.universe in NODE_PLACEHOLDERS
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.status is JobStatus.IDLE and self.run is None
+
+
+class JobQueue:
+    def __init__(self, runtime: Runtime, store: Store, *, procs_apart: bool) -> None:
+        """With `procs_apart`, no job's gang reaches beyond its own proc."""
+        self._runtime = runtime
+        self._store = store
+        self._procs_apart = procs_apart
+        self._clusters: dict[int, dict[int, Job]] = {}
+        self._changed: dict[JobId, Job] = {}
+        self._unrecorded: set[JobId] = set()
+        self._moves: list[tuple[JobStatus, JobId]] = []
+        self._events: dict[str, list[str]] = {}
+        self._retry = Alarm(runtime, self.commit)
+        self.counts: Counter[tuple[str, bool, JobStatus]] = Counter()
+        """Jobs by submitter, whether they are gangs, and status."""
+        self.listeners: list[Callable[[Sequence[Job]], None]] = []
+
+    def load(self) -> None:
+        self._admit([Job(job_id, ad) for job_id, ad in self._store.jobs()])
+
+    def add(self, clusters: Sequence[Cluster], event: Callable[[Job], Event | None]) -> list[Job]:
+        """Raises StoreError, and then nothing is added."""
+        jobs = [
+            Job((cluster.number, proc), ad)
+            for cluster in clusters
+            for proc, ad in enumerate(cluster.procs)
+        ]
+        with self._store.transaction(durable=True):
+            for cluster in clusters:
+                self._store.put_cluster(cluster.number, cluster.ad)
+            self._store.put_jobs((job.id, job.ad) for job in jobs)
+        for submitter, own in groupby(jobs, key=lambda job: job.submitter):
+            ids = [format_id(job.id) for job in own]
+            self._runtime.log.info("submitted", jobs=ids, submitter=submitter)
+        self._moves += [(job.status, job.id) for job in jobs if job.status is JobStatus.HELD]
+        for job in jobs:
+            if job.ad.get("UserLog") and (first := event(job)):
+                self.log(job, first)
+        self.commit()
+        self._admit(jobs)
+        return jobs
+
+    def _admit(self, jobs: list[Job]) -> None:
+        for job in jobs:
+            self._clusters.setdefault(job.id[0], {})[job.id[1]] = job
+            self._count(job, +1)
+        self._tell(jobs)
+
+    def select(self, selection: Selection) -> Iterator[Job]:
+        jobs: Iterable[Job]
+        if selection.ids:
+            named = {job.id: job for job_id in selection.ids for job in self._named(job_id)}
+            jobs = (named[job_id] for job_id in sorted(named))
+        else:
+            jobs = (job for _, procs in sorted(self._clusters.items()) for job in procs.values())
+        return (job for job in jobs if satisfies(job.ad, selection.constraint))
+
+    def _named(self, job_id: JobId) -> list[Job]:
+        procs = self._clusters.get(job_id[0], {})
+        if job_id[1] == WHOLE_CLUSTER:
+            return list(procs.values())
+        return [procs[job_id[1]]] if job_id[1] in procs else []
+
+    def gang(self, job: Job) -> list[Job]:
+        """The procs that start, stop and end with this one. The first speaks for them."""
+        if job.universe != Universe.PARALLEL or self._procs_apart:
+            return [job]
+        return self._named((job.id[0], WHOLE_CLUSTER))
+
+    def set_status(self, job: Job, status: JobStatus) -> None:
+        check_transition(job.status, status)
+        self._count(job, -1)
+        job.ad["LastJobStatus"] = int(job.status)
+        job.status = status
+        job.ad["JobStatus"] = int(status)
+        job.ad["EnteredCurrentStatus"] = int(self._runtime.now())
+        self._count(job, +1)
+        self._moves.append((status, job.id))
+        self.touch(job)
+
+    def touch(self, job: Job) -> None:
+        self._changed[job.id] = job
+
+    def retire(self, job: Job, *, record: bool) -> None:
+        """Take a job out of the queue and, with `record`, into the history."""
+        procs = self._clusters[job.id[0]]
+        del procs[job.id[1]]
+        if not procs:
+            del self._clusters[job.id[0]]
+        self._count(job, -1)
+        job.gone = True
+        self.touch(job)
+        if not record:
+            self._unrecorded.add(job.id)
+
+    def log(self, job: Job, event: Event) -> None:
+        if path := job.ad.string("UserLog"):
+            self._events.setdefault(path, []).append(event.text(job.ad, self._runtime.now()))
+
+    def commit(self, *, durable: bool = False) -> None:
+        for status, moves in groupby(self._moves, key=lambda move: move[0]):
+            ids = [format_id(job_id) for _, job_id in moves]
+            self._runtime.log.info("status", jobs=ids, status=status.name.lower())
+        self._moves.clear()
+        changed = list(self._changed.values())
+        try:
+            if changed:
+                self._write(changed, durable)
+        except StoreError as error:
+            self._runtime.log.warning("will try again", reason=str(error))
+            self._retry.within(_RETRY)
+        else:
+            self._changed.clear()
+            self._unrecorded.clear()
+            self._write_events()
+        self._tell(changed)
+
+    def _write(self, changed: list[Job], durable: bool) -> None:
+        gone = [job for job in changed if job.gone]
+        with self._store.transaction(durable=durable):
+            self._store.put_jobs((job.id, job.ad) for job in changed if not job.gone)
+            if gone:
+                self._store.add_history((j.id, j.ad) for j in gone if j.id not in self._unrecorded)
+                self._store.delete_jobs(job.id for job in gone)
+                self._store.delete_clusters({job.id[0] for job in gone} - self._clusters.keys())
+
+    def _write_events(self) -> None:
+        for path, texts in self._events.items():
+            try:
+                self._runtime.append(path, "".join(texts))
+            except (OSError, ValueError) as error:
+                self._runtime.log.warning("lost events", path=path, reason=str(error))
+        self._events.clear()
+
+    def _tell(self, jobs: Sequence[Job]) -> None:
+        if jobs:
+            for listener in self.listeners:
+                listener(jobs)
+
+    def _count(self, job: Job, change: int) -> None:
+        self.counts[job.submitter, job.is_gang, job.status] += change

@@ -1,0 +1,97 @@
+"""How the config divides a machine into slots."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+from minicondor.config import Config
+from minicondor.errors import UserError
+
+# HTCondor tells the standard resources by their first letter. Swap is accepted, and not counted.
+_INITIALS = {"c": "Cpus", "m": "Memory", "r": "Memory", "d": "Disk", "s": "Swap", "v": "Swap"}
+_SHARE = re.compile(r"(\d+(?:\.\d+)?)\s*(%|/\s*0*[1-9]\d*)?")
+
+
+@dataclass(frozen=True, slots=True)
+class SlotPlan:
+    type_id: int
+    partitionable: bool
+    resources: Mapping[str, int]
+
+
+def machine_resources(config: Config) -> dict[str, int]:
+    return {
+        "Cpus": config.integer("NUM_CPUS") or config.integer("DETECTED_CPUS"),
+        "Memory": config.integer("MEMORY"),
+        "Disk": config.integer("DISK"),
+    }
+
+
+def plan_slots(config: Config) -> list[SlotPlan]:
+    totals = machine_resources(config)
+    slots = [
+        (type_id, _shares(config, f"SLOT_TYPE_{type_id}", totals))
+        for type_id in _slot_types(config)
+        for _ in range(config.integer(f"NUM_SLOTS_TYPE_{type_id}", 0))
+    ] or [(0, {}) for _ in range(config.integer("NUM_SLOTS") or 1)]
+    knob = f"NUM_SLOTS_TYPE_{slots[-1][0]}" if slots[-1][0] else "NUM_SLOTS"
+    for name, total in totals.items():
+        spare = total - sum(shares.get(name, 0) for _, shares in slots)
+        automatic = [shares for _, shares in slots if name not in shares]
+        if spare < len(automatic):
+            raise UserError(
+                f"{config.where(knob)}: the slots need at least {total - spare + len(automatic)} "
+                f"{name}, but the machine has {total}; make fewer or smaller slots, "
+                f"or raise {'NUM_CPUS' if name == 'Cpus' else name.upper()}"
+            )
+        for shares in automatic:
+            shares[name] = spare // len(automatic)
+    return [
+        SlotPlan(
+            type_id,
+            config.boolean(f"SLOT_TYPE_{type_id}_PARTITIONABLE", not type_id),
+            {name: shares[name] for name in totals},
+        )
+        for type_id, shares in slots
+    ]
+
+
+def _slot_types(config: Config) -> list[int]:
+    found = (re.search(r"(?i)\bNUM_SLOTS_TYPE_([1-9]\d*)$", name) for name in config.defined())
+    return sorted({int(match[1]) for match in found if match})
+
+
+def _shares(config: Config, knob: str, totals: Mapping[str, int]) -> dict[str, int]:
+    """What a slot type asks for. A resource that is left out gets an equal part of the rest."""
+    named: dict[str, str] = {}
+    others = "auto"
+    for item in filter(None, map(str.strip, re.split("[,\n]", config.text(knob)))):
+        word, equals, share = map(str.strip, item.partition("="))
+        if not equals:
+            others = word
+        elif name := _INITIALS.get(word[:1].lower()):
+            named[name] = share
+        else:
+            raise UserError(
+                f"{config.where(knob)}: {knob} names the resource {word!r}, "
+                f"but the machine has only {', '.join(totals)}"
+            )
+    return {
+        name: _amount(config, knob, share, total)
+        for name, total in totals.items()
+        if (share := named.get(name, others)).lower() != "auto"
+    }
+
+
+def _amount(config: Config, knob: str, share: str, total: int) -> int:
+    match = _SHARE.fullmatch(share)
+    if not match:
+        raise UserError(
+            f"{config.where(knob)}: {knob} has the share {share!r}; "
+            "write a number, a percentage such as 25%, a fraction such as 1/4, or auto"
+        )
+    number, divisor = Fraction(match[1]), match[2]
+    if divisor is None:
+        return int(number)
+    return max(int(total * number / (100 if divisor == "%" else int(divisor[1:]))), 1)

@@ -1,0 +1,87 @@
+"""The part of a slot's ad that the config fixes."""
+
+from minicondor.classad import Ad, Expr, parse
+from minicondor.config import Config
+from minicondor.protocol.ads import MACHINE
+from minicondor.runtime.interface import Runtime
+from minicondor.runtime.roster import Role
+
+from ..identity import daemon_ad
+from .layout import SlotPlan, machine_resources
+
+_POLICY = {
+    "Start": "START",
+    "Rank": "RANK",
+    "SlotWeight": "SLOT_WEIGHT",
+    "MachineMaxVacateTime": "MachineMaxVacateTime",
+    "MaxJobRetirementTime": "MAXJOBRETIREMENTTIME",
+}
+
+# Nobody sits at these machines. Expressions stay true without an update every few seconds.
+_SURROUNDINGS = {
+    "KeyboardIdle": "time() - MY.DaemonStartTime",
+    "ConsoleIdle": "time() - MY.DaemonStartTime",
+    "ClockMin": "splitTime(absTime(time())).Hours * 60 + splitTime(absTime(time())).Minutes",
+    "ClockDay": 'int(formatTime(time(), "%w"))',
+    "LoadAvg": "0.0",
+    "CondorLoadAvg": "0.0",
+    "TotalLoadAvg": "0.0",
+    "TotalCondorLoadAvg": "0.0",
+    "CpuBusy": "false",
+}
+
+
+def machine_ad(runtime: Runtime, role: Role, address: str) -> Ad:
+    config = role.config
+    machine = role.node or config.text("FULL_HOSTNAME")
+    totals = machine_resources(config)
+    ad = daemon_ad(runtime, config, address, MACHINE, machine)
+    ad.update({name: parse(text) for name, text in _SURROUNDINGS.items()})
+    ad.update({f"Total{name}": amount for name, amount in totals.items()})
+    ad.update(
+        Machine=machine,
+        TargetType="Job",
+        StartdIpAddr=address,
+        Arch=config.text("ARCH"),
+        OpSys=config.text("OPSYS"),
+        UidDomain=config.text("UID_DOMAIN"),
+        FileSystemDomain=config.text("FILESYSTEM_DOMAIN"),
+        DetectedCpus=config.integer("DETECTED_CPUS"),
+        DetectedMemory=config.integer("DETECTED_MEMORY"),
+        MachineResources=" ".join(totals),
+        HasFileTransfer=True,
+        HasMPI=True,
+    )
+    return ad
+
+
+def slot_ad(config: Config, machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
+    ad = Ad(parent=machine)
+    for name, amount in plan.resources.items():
+        ad[name] = ad[f"TotalSlot{name}"] = amount
+    ad.update(
+        Name=f"slot{slot_id}@{machine.string('Machine')}",
+        SlotID=slot_id,
+        SlotTypeID=plan.type_id,
+        SlotType="Partitionable" if plan.partitionable else "Static",
+        Requirements=parse("START && (WithinResourceLimits)" if plan.partitionable else "START"),
+    )
+    if plan.partitionable:
+        limits = (f"MY.{name} > 0 && TARGET.Request{name} <= MY.{name}" for name in plan.resources)
+        ad.update(PartitionableSlot=True, WithinResourceLimits=parse(" && ".join(limits)))
+        for name in plan.resources:
+            rounding = config.expr(f"MODIFY_REQUEST_EXPR_REQUEST{name}")
+            ad[f"Consumption{name}"] = rounding or parse(f"TARGET.Request{name}")
+    prefixes = (f"SLOT{slot_id}_", f"SLOT_TYPE_{plan.type_id}_", "")
+    lists = (f"{prefix}STARTD_{kind}" for prefix in prefixes for kind in ("ATTRS", "EXPRS"))
+    custom = {name: name for knob in lists for name in config.names(knob)}
+    for attribute, knob in (_POLICY | custom).items():
+        if (value := slot_knob(config, ad, knob)) is not None:
+            ad[attribute] = value
+    return ad
+
+
+def slot_knob(config: Config, slot: Ad, knob: str) -> Expr | None:
+    """A knob as it stands for one slot: SLOT2_X, else SLOT_TYPE_1_X, else X."""
+    prefixes = f"SLOT{slot.integer('SlotID')}_", f"SLOT_TYPE_{slot.integer('SlotTypeID')}_", ""
+    return next(filter(None, (config.expr(prefix + knob) for prefix in prefixes)), None)

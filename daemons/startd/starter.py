@@ -1,0 +1,220 @@
+"""One run of one job, or of one node of a gang, on one slot.
+
+Whatever goes wrong, and at whichever step, the answer is an Ending, and by then the job's
+processes and its scratch folder are gone.
+"""
+
+import asyncio
+import posixpath
+import signal
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+
+from minicondor.classad import Ad
+from minicondor.config import Config
+from minicondor.errors import UserError
+from minicondor.jobs.codes import HoldCode
+from minicondor.jobs.words import job_arguments
+from minicondor.protocol.claims import Ending, Exit, Failure, Stage
+from minicondor.runtime.alarm import Alarm
+from minicondor.runtime.interface import Launch, Process, Runtime, Sandbox
+from minicondor.scheduling.endings import is_mpi
+
+from . import pmi
+from .environment import JOB_AD_FILE, MACHINE_AD_FILE, environment
+from .transfer import Transfer
+
+
+class _FailedError(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class Starter:
+    def __init__(
+        self,
+        runtime: Runtime,
+        config: Config,
+        slot: Ad,
+        request: Stage,
+        on_gone: Callable[[], None],
+    ) -> None:
+        self._runtime = runtime
+        self._config = config
+        self._slot = slot
+        self._request = request
+        self._job = request.job
+        self._rank = request.gang if is_mpi(request.job) else None
+        self._on_gone = on_gone
+        self._scratch: str | None = None
+        self._process: Process | None = None
+        self._ending = Ending()
+        self._vacating = self._keep_output = False
+        self._staged, self._go, self._started = (asyncio.Event() for _ in range(3))
+        self._hard_kill = Alarm(runtime, lambda: self._signal(signal.SIGKILL))
+        self.fences = pmi.Fences(request.gang.size if request.gang else 1)
+        self._task = runtime.spawn(self._run())
+
+    async def staged(self) -> str | None:
+        await self._staged.wait()
+        return self._scratch
+
+    async def start(self) -> bool:
+        self._go.set()
+        await self._started.wait()
+        return self._process is not None
+
+    async def ending(self) -> Ending:
+        await asyncio.shield(self._task)
+        return self._ending
+
+    def vacate(self, *, keep_output: bool) -> None:
+        if self._vacating or self._ending.exit:
+            return
+        self._vacating, self._keep_output = True, keep_output
+        self._go.set()
+        if self._process:
+            self._signal(self._soft_kill_signal())
+            self._hard_kill.set(self._vacate_time())
+
+    async def _run(self) -> None:
+        try:
+            with self._holding(HoldCode.IWD_ERROR, "Failed to make a scratch directory"):
+                sandbox = self._runtime.sandbox()
+            try:
+                await self._work(sandbox)
+            finally:
+                self._hard_kill.cancel()
+                if self._process:
+                    self._process.signal(signal.SIGKILL)
+                    await self._process.wait()
+                await sandbox.remove()
+        except _FailedError as failed:
+            self._ending = replace(self._ending, failure=failed.failure)
+        self._ending = replace(self._ending, cut_short=self._vacating)
+        self._staged.set()
+        self._started.set()
+        self._on_gone()
+
+    async def _work(self, sandbox: Sandbox) -> None:
+        transfer = Transfer(self._job, self._slot, sandbox.path, self._request.spool)
+        with self._holding(HoldCode.TRANSFER_INPUT_ERROR, "Transfer input files failure"):
+            self._ending = Ending(bytes_in=await sandbox.copy(transfer.inputs()))
+            if transfer.sends_executable:
+                sandbox.make_executable(posixpath.basename(transfer.executable))
+            sandbox.write(JOB_AD_FILE, self._job)
+            sandbox.write(MACHINE_AD_FILE, self._slot)
+            sent = sandbox.files() if transfer.active else {}
+            await sandbox.copy(transfer.saved())
+        self._scratch = sandbox.path
+        self._staged.set()
+        await self._go.wait()
+        if self._vacating:
+            return
+        self._process = self._spawn(sandbox, transfer)
+        self._started.set()
+        await self._await_exit(self._process)
+        if transfer.active:
+            await self._send_back(sandbox, transfer, sent)
+
+    def _spawn(self, sandbox: Sandbox, transfer: Transfer) -> Process:
+        tools = self._config.text("BIN")
+        try:
+            command = [transfer.executable, *job_arguments(self._job)]
+            variables = environment(self._request, self._slot, sandbox.path, transfer.folder, tools)
+        except UserError as error:
+            raise self._failed(HoldCode.FAILED_TO_CREATE_PROCESS, 0, str(error)) from error
+        if self._rank:
+            variables.update(pmi.rank_environment(self._rank))
+        stdin, stdout, stderr = map(transfer.stream, ("In", "Out", "Err"))
+        channel = pmi.CHANNEL_VARIABLE if self._rank else None
+        launch = Launch(
+            self._job, command, variables, transfer.folder, stdin, stdout, stderr, channel
+        )
+        try:
+            return sandbox.spawn(launch)
+        except OSError as error:
+            code, what = {
+                transfer.folder: (HoldCode.IWD_ERROR, "Cannot access initial working directory"),
+                stderr: (HoldCode.UNABLE_TO_OPEN_OUTPUT, "Failed to open standard error"),
+                stdout: (HoldCode.UNABLE_TO_OPEN_OUTPUT, "Failed to open standard output"),
+                stdin: (HoldCode.UNABLE_TO_OPEN_INPUT, "Failed to open standard input"),
+            }.get(error.filename, (HoldCode.FAILED_TO_CREATE_PROCESS, "Failed to execute"))
+            raise self._failed_with(error, code, what) from error
+
+    async def _await_exit(self, process: Process) -> None:
+        if not self._rank:
+            self._ending = replace(self._ending, exit=await process.wait())
+            return
+        server = pmi.RankServer(self._runtime, process, self._rank)
+        serving = self._runtime.spawn(self._serve(server))
+        exit_ = await process.wait()
+        self._ending = replace(self._ending, exit=exit_)
+        serving.cancel()
+        await server.leave()
+        self._ending = self._judge_rank(server, exit_)
+
+    async def _serve(self, server: pmi.RankServer) -> None:
+        await server.serve()
+        if server.abort_code is not None or server.trouble:
+            self._signal(signal.SIGKILL)
+
+    def _judge_rank(self, server: pmi.RankServer, exit_: Exit) -> Ending:
+        trouble = server.trouble
+        if not exit_.code and server.initialized and not server.finalized:
+            trouble = "it exited without calling MPI_Finalize"
+        if server.abort_code is not None:
+            exit_ = replace(exit_, code=server.abort_code, by_signal=False)
+        elif trouble:
+            exit_ = replace(exit_, code=1, by_signal=False)
+        elif server.finalized or not exit_.code:
+            return self._ending
+        if self._vacating:
+            return self._ending
+        return replace(self._ending, exit=exit_, breaks_gang=True, note=trouble or "")
+
+    async def _send_back(
+        self, sandbox: Sandbox, transfer: Transfer, sent: Mapping[str, object]
+    ) -> None:
+        with self._holding(HoldCode.TRANSFER_OUTPUT_ERROR, "Transfer output files failure"):
+            changed = [name for name, stamp in sandbox.files().items() if sent.get(name) != stamp]
+            if not self._vacating or self._keep_output:
+                unfinished = self._vacating or self._ending.breaks_gang
+                copies = transfer.outputs(changed, optional=unfinished)
+            else:
+                copies = transfer.to_save(changed) if transfer.saves_on_eviction else []
+            self._ending = replace(self._ending, bytes_out=await sandbox.copy(copies))
+
+    def _signal(self, number: int) -> None:
+        if self._process:
+            self._process.signal(number)
+
+    def _soft_kill_signal(self) -> int:
+        named = signal.Signals.__members__.get(self._job.string("KillSig").upper())
+        number = named or self._job.integer("KillSig")
+        return number if number in signal.valid_signals() else signal.SIGTERM
+
+    def _vacate_time(self) -> float:
+        allowed = self._slot.number("MachineMaxVacateTime", target=self._job)
+        if self._request.gang:
+            allowed = min(allowed, self._config.number("KILLING_TIMEOUT"))
+        return min(allowed, self._job.number("JobMaxVacateTime", allowed))
+
+    @contextmanager
+    def _holding(self, code: HoldCode, what: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self._failed_with(error, code, what) from error
+        except (UserError, ValueError) as error:
+            raise self._failed(code, 0, f"{what}: {error}") from error
+
+    def _failed_with(self, error: OSError, code: HoldCode, what: str) -> _FailedError:
+        where = f" '{error.filename}'" if error.filename else ""
+        cause = f"(errno={error.errno}: '{error.strerror}')" if error.errno else str(error)
+        return self._failed(code, error.errno or 0, f"{what}{where}: {cause}")
+
+    def _failed(self, code: HoldCode, subcode: int, text: str) -> _FailedError:
+        reason = f"Error from {self._slot.string('Name')}: {text}"
+        return _FailedError(Failure(int(code), subcode, reason))

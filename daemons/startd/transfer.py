@@ -1,0 +1,107 @@
+"""Which files go into a job's scratch folder and come back out, and where the job finds them."""
+
+import posixpath as path
+from collections.abc import Iterable
+
+from minicondor.classad import Ad
+from minicondor.jobs.words import file_list, output_remaps
+from minicondor.runtime.interface import Copy
+
+_NULL = "/dev/null"
+_CAPTURES = {"Out": "_condor_stdout", "Err": "_condor_stderr"}
+
+
+class Transfer:
+    def __init__(self, job: Ad, slot: Ad, scratch: str, spool: str) -> None:
+        self._job = job
+        self._scratch = scratch
+        self._spool = spool
+        self._iwd = job.string("Iwd")
+        should = job.string("ShouldTransferFiles", "IF_NEEDED").upper()
+        shared = job.string("FileSystemDomain").lower() == slot.string("FileSystemDomain").lower()
+        self.active = should == "YES" or (should == "IF_NEEDED" and not shared)
+        self.folder = scratch if self.active else self._iwd
+        self.sends_executable = self.active and job.boolean("TransferExecutable", True)
+        self.saves_on_eviction = (
+            self.active and job.string("WhenToTransferOutput").upper() == "ON_EXIT_OR_EVICT"
+        )
+        self._keeps_paths = job.boolean("PreserveRelativePaths")
+
+    @property
+    def executable(self) -> str:
+        command = self._job.string("Cmd")
+        return path.join(self.folder, path.basename(command) if self.sends_executable else command)
+
+    def stream(self, which: str) -> str:
+        """Where the job's "In", "Out" or "Err" is while it runs."""
+        name = self._job.string(which) or _NULL
+        if not self._copies(which):
+            streamed = self._job.boolean(f"Stream{which}")
+            return path.join(self._iwd if streamed else self.folder, name)
+        if which == "In":
+            return path.join(self._scratch, path.basename(name))
+        shares_stdout = self._copies("Out") and name == self._job.string("Out")
+        return path.join(self._scratch, _CAPTURES["Out" if shares_stdout else which])
+
+    def _copies(self, which: str) -> bool:
+        return (
+            self.active
+            and self._job.string(which) not in ("", _NULL)
+            and self._job.boolean(f"Transfer{which}", True)
+            and not self._job.boolean(f"Stream{which}")
+        )
+
+    def inputs(self) -> list[Copy]:
+        if not self.active:
+            return []
+        copies = [
+            Copy(path.join(self._iwd, name), self._arrival(self._scratch, name), make_parents=True)
+            for name in file_list(self._job.string("TransferInput"))
+        ]
+        if self.sends_executable:
+            copies.append(Copy(path.join(self._iwd, self._job.string("Cmd")), self.executable))
+        if self._copies("In"):
+            copies.append(Copy(path.join(self._iwd, self._job.string("In")), self.stream("In")))
+        return copies
+
+    def saved(self) -> list[Copy]:
+        """What an earlier run left when it was evicted."""
+        return [Copy(self._checkpoint, self._scratch, True)] if self.saves_on_eviction else []
+
+    def to_save(self, changed: Iterable[str]) -> list[Copy]:
+        return [
+            Copy(path.join(self._scratch, name), path.join(self._checkpoint, name), True, True)
+            for name in self._output_names(changed)
+        ]
+
+    def outputs(self, changed: Iterable[str], *, optional: bool) -> list[Copy]:
+        """`changed` are the top-level files that the job has made or altered."""
+        if not self.active:
+            return []
+        streams = {
+            self.stream(which): path.join(self._iwd, self._job.string(which))
+            for which in _CAPTURES
+            if self._copies(which)
+        }
+        copies = [Copy(source, destination, optional) for source, destination in streams.items()]
+        remaps = output_remaps(self._job.string("TransferOutputRemaps"))
+        for name in self._output_names(changed):
+            remap = remaps.get(name) or remaps.get(path.basename(name))
+            destination = path.join(self._iwd, remap) if remap else self._arrival(self._iwd, name)
+            copies.append(Copy(path.join(self._scratch, name), destination, optional, True))
+        return copies
+
+    def _output_names(self, changed: Iterable[str]) -> list[str]:
+        if "TransferOutput" in self._job:
+            return file_list(self._job.string("TransferOutput"))
+        ours = {*_CAPTURES.values(), path.basename(self.executable)}
+        return sorted(set(changed) - ours)
+
+    @property
+    def _checkpoint(self) -> str:
+        return path.join(self._spool, f"saved.{self._job.integer('Node')}")
+
+    def _arrival(self, folder: str, name: str) -> str:
+        """A name that ends in a slash has no base name, so its contents land in `folder`."""
+        whole = self._keeps_paths and not path.isabs(name) and ".." not in name.split("/")
+        return path.join(folder, name if whole else path.basename(name))

@@ -1,0 +1,78 @@
+"""The minicondor command's arguments. Each subcommand is a module with `main(options) -> int`."""
+
+import argparse
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from minicondor import __version__
+from minicondor.errors import UserError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}; see `{self.prog} --help`")
+
+
+def _parser() -> argparse.ArgumentParser:
+    folder = _Parser(add_help=False)
+    folder.add_argument(
+        "--dir", help="the pool's folder (default: $MINICONDOR_DIR, else ~/.local/state/minicondor)"
+    )
+    pool = _Parser(add_help=False)
+    pool.add_argument(
+        "--profile", default="fast", help="timers: fast, htcondor-23, condor-6.7 or condor-6.6"
+    )
+    pool.add_argument(
+        "-c",
+        "--config",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="describe the pool with this HTCondor config file (repeatable)",
+    )
+    pool.add_argument(
+        "--set", action="append", default=[], metavar="KNOB=VALUE", help="set a knob (repeatable)"
+    )
+    pool.add_argument("--nodes", type=int, metavar="N", help="run N startds, node1 to nodeN")
+
+    parser = _Parser(prog="minicondor", description="A pool that behaves as HTCondor does.")
+    parser.add_argument("--version", action="version", version=f"minicondor {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, text: str, *parents: _Parser) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text, parents=parents)
+
+    command("up", "start a pool in the background; return when a job can run", pool, folder)
+    command("down", "stop the pool and its jobs; the queue and the history are kept", folder)
+    run = command("run", "run a command beside a throw-away pool; exit with its status", pool)
+    run.add_argument("--dir", help="keep the pool in this folder (default: a temporary one)")
+    run.add_argument("--no-pool", action="store_true", help="start no daemons")
+    run.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND...")
+    ps = command("ps", "list the pool's daemons", folder)
+    ps.add_argument("--json", action="store_true", help="print JSON")
+    logs = command("logs", "show what the daemons did, and why, in order of time", folder)
+    logs.add_argument(
+        "about", nargs="*", metavar="ABOUT", help="a job (44.1), a cluster, a daemon or a node"
+    )
+    logs.add_argument("-f", "--follow", action="store_true", help="go on printing new lines")
+    logs.add_argument("--json", action="store_true", help="print JSON lines")
+    command("env", "print shell lines that put the condor_* names on PATH, for eval", folder)
+    return parser
+
+
+def main() -> int:
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        options = _parser().parse_args()
+        status: int = import_module(f"minicondor.cli.{options.command}").main(options)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except (UserError, OSError) as error:
+        print(f"ERROR: {error}", file=sys.stderr)
+        return 1
+    return status

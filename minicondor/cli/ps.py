@@ -1,0 +1,28 @@
+"""minicondor ps"""
+
+import json
+import os
+from argparse import Namespace
+
+from minicondor.folder import PoolFolder
+from minicondor.tools.live_session import LiveSession
+
+_ORDER = ("master", "collector", "negotiator", "schedd", "startd")
+
+
+def main(options: Namespace) -> int:
+    folder = PoolFolder.find(os.environ, options.dir)
+    folder.require_running()
+    host = LiveSession(os.environ, folder).config.text("FULL_HOSTNAME")
+    rows = []
+    for published in folder.published():
+        daemon, _, node = published.partition(".")
+        rows.append((_ORDER.index(daemon), len(node), node or host, folder.locate(published)[0]))
+    listed = [{"daemon": _ORDER[at], "name": name, "pid": pid} for at, _, name, pid in sorted(rows)]
+    if options.json:
+        print(json.dumps(listed, indent=2))
+    else:
+        print(f"{'DAEMON':<11} {'PID':>8}  NAME")
+        for row in listed:
+            print("{daemon:<11} {pid:>8}  {name}".format_map(row))
+    return 0

@@ -1,0 +1,67 @@
+"""Readying a pool's folder from the pool options, for `up` and `run`."""
+
+import fcntl
+import os
+import shlex
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from minicondor.config import Config, Host, load_pool_config
+from minicondor.folder import PoolFolder
+from minicondor.tools.launch import TOOLS
+
+_LAUNCH = "import sys; del sys.argv[0]; from minicondor.tools.launch import main; sys.exit(main())"
+
+
+def read_config(options: Namespace, folder: PoolFolder) -> Config:
+    places = {
+        "LOCAL_DIR": folder.path,
+        "BIN": folder.bin,
+        "LIBEXEC": folder.bin,
+        "LOG": folder.logs,
+        "SPOOL": folder.spool,
+        "EXECUTE": folder.execute,
+    }
+    config = load_pool_config(
+        host=Host.detect(),
+        profile=options.profile,
+        files=options.config,
+        settings=options.set,
+        paths=places,
+        nodes=options.nodes,
+        environ=os.environ,
+    )
+    for warning in config.warnings:
+        print(f"WARNING: {warning}", file=sys.stderr)
+    return config
+
+
+@contextmanager
+def exclusively(folder: PoolFolder) -> Iterator[None]:
+    """Two commands that start a pool in one folder take turns."""
+    folder.create()
+    descriptor = os.open(folder.path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def stored_config(config: Config) -> bytes:
+    return config.dump().encode("utf-8", "surrogateescape")
+
+
+def furnish(folder: PoolFolder, config: Config) -> None:
+    """Store the config for tools to read, and make the tools under both their names."""
+    with open(folder.config_file, "wb") as file:
+        file.write(stored_config(config))
+    script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -c "{_LAUNCH}" "$0" "$@"\n'
+    for module, condor_name in TOOLS.items():
+        for name in f"mc_{module}", condor_name:
+            path = os.path.join(folder.bin, name)
+            with open(path, "wb") as file:
+                file.write(os.fsencode(script))
+            os.chmod(path, 0o755)

@@ -1,0 +1,32 @@
+"""minicondor up"""
+
+import os
+import shlex
+from argparse import Namespace
+from pathlib import Path
+
+from minicondor.errors import UserError
+from minicondor.folder import PoolFolder
+from minicondor.runtime.live.pool import start_pool
+
+from .setup import exclusively, furnish, read_config, stored_config
+
+
+def main(options: Namespace) -> int:
+    folder = PoolFolder.find(os.environ, options.dir)
+    config = read_config(options, folder)
+    with exclusively(folder):
+        if not folder.is_running():
+            furnish(folder, config)
+            start_pool(folder, config, tethered=False)
+            print(f"The pool is up in {folder.path}.")
+        elif Path(folder.config_file).read_bytes() == stored_config(config):
+            print(f"The pool is already up in {folder.path}.")
+        else:
+            raise UserError(
+                f"a pool with another config is running in {folder.path}; "
+                "stop it with `minicondor down`, or choose another folder with --dir"
+            )
+    if folder.path != PoolFolder.find(os.environ).path:
+        print(f"Point the tools at it with: export MINICONDOR_DIR={shlex.quote(folder.path)}")
+    return 0

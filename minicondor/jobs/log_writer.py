@@ -1,0 +1,146 @@
+"""Job events as HTCondor writes them to a job's log. Other programs parse this text."""
+
+import re
+import time
+from dataclasses import dataclass
+
+from minicondor.classad import Ad, unparse
+from minicondor.protocol.claims import Ending, Exit
+
+from .codes import EventCode
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    code: EventCode
+    lines: list[str]
+    node: int = 0
+
+    def text(self, job: Ad, now: float) -> str:
+        number = f"{job.integer('ClusterId'):03}.{job.integer('ProcId'):03}.{self.node:03}"
+        stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(now))
+        # A line break in a user's text could otherwise forge an event.
+        body = "".join(re.sub("[\r\n]", " ", line) + "\n" for line in self.lines)
+        return f"{self.code:03} ({number}) {stamp} {body}...\n"
+
+
+def submitted(job: Ad, schedd_address: str) -> Event:
+    notes = filter(None, map(job.string, ("SubmitEventNotes", "SubmitEventUserNotes")))
+    lines = [f"Job submitted from host: {schedd_address}", *(f"    {note}" for note in notes)]
+    return Event(EventCode.SUBMIT, lines)
+
+
+def executing(slot: Ad, scratch: str, node: int | None = None) -> Event:
+    lines = [
+        f"{'Job' if node is None else f'Node {node}'} executing on host: "
+        + slot.string("StartdIpAddr"),
+        f"\tSlotName: {slot.string('Name')}",
+        f"\tCondorScratchDir = {unparse(scratch, old=True)}",
+        *(f"\t{name} = {slot.integer(name)}" for name in _resources(slot)),
+    ]
+    return Event(EventCode.EXECUTE if node is None else EventCode.NODE_EXECUTE, lines, node or 0)
+
+
+def gang_executing() -> Event:
+    return Event(EventCode.EXECUTE, ["Job executing on host: MPI_job"])
+
+
+def node_terminated(node: int, ending: Ending, exit_: Exit) -> Event:
+    lines = [
+        f"Node {node} terminated.",
+        *_how(exit_),
+        *_cpu("Run", exit_.user_cpu, exit_.system_cpu),
+        *_cpu("Total", exit_.user_cpu, exit_.system_cpu),
+        *_bytes("Run", "Node", ending.bytes_out, ending.bytes_in),
+        *_bytes("Total", "Node", ending.bytes_out, ending.bytes_in),
+    ]
+    return Event(EventCode.NODE_TERMINATED, lines, node)
+
+
+def terminated(job: Ad, slot: Ad, ending: Ending, exit_: Exit) -> Event:
+    stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(exit_.at))
+    lines = [
+        "Job terminated.",
+        *_how(exit_),
+        *_cpu("Run", exit_.user_cpu, exit_.system_cpu),
+        *_cpu("Total", *map(job.number, ("CumulativeRemoteUserCpu", "CumulativeRemoteSysCpu"))),
+        *_bytes("Run", "Job", ending.bytes_out, ending.bytes_in),
+        *_bytes("Total", "Job", job.integer("BytesSent"), job.integer("BytesRecvd")),
+        *_usage_table(job, slot),
+        "",
+        f"\tJob terminated of its own accord at {stamp} with "
+        f"{'signal' if exit_.by_signal else 'exit-code'} {exit_.code}.",
+    ]
+    return Event(EventCode.TERMINATED, lines)
+
+
+def evicted(job: Ad, slot: Ad | None, ending: Ending, reason: str, *, rerun: bool = False) -> Event:
+    """With `rerun`, the job exited and its own policy sent it back to the queue."""
+    exit_ = ending.exit or Exit(0)
+    lines = [
+        "Job was evicted.",
+        "\t(0) Job terminated and was requeued" if rerun else "\t(0) CPU times",
+        *_cpu("Run", exit_.user_cpu, exit_.system_cpu),
+        *_bytes("Run", "Job", ending.bytes_out, ending.bytes_in),
+        *(_how(exit_) if rerun else []),
+        *([f"\t{reason}"] if reason else []),
+        *(_usage_table(job, slot) if slot and not rerun else []),
+    ]
+    return Event(EventCode.EVICTED, lines)
+
+
+def held(reason: str, code: int, subcode: int) -> Event:
+    return Event(
+        EventCode.HELD, ["Job was held.", f"\t{reason}", f"\tCode {code} Subcode {subcode}"]
+    )
+
+
+def released(reason: str) -> Event:
+    return Event(EventCode.RELEASED, ["Job was released.", f"\t{reason}"])
+
+
+def aborted(reason: str) -> Event:
+    return Event(EventCode.ABORTED, ["Job was aborted.", f"\t{reason}"])
+
+
+def _how(exit_: Exit) -> list[str]:
+    if exit_.by_signal:
+        return [f"\t(0) Abnormal termination (signal {exit_.code})", "\t(0) No core file"]
+    return [f"\t(1) Normal termination (return value {exit_.code})"]
+
+
+def _cpu(span: str, user: float, system: float) -> list[str]:
+    return [
+        f"\t\tUsr {_clock(user)}, Sys {_clock(system)}  -  {span} Remote Usage",
+        f"\t\tUsr {_clock(0)}, Sys {_clock(0)}  -  {span} Local Usage",
+    ]
+
+
+def _clock(seconds: float) -> str:
+    whole = int(seconds)
+    return f"{whole // 86400} {whole // 3600 % 24:02}:{whole // 60 % 60:02}:{whole % 60:02}"
+
+
+def _bytes(span: str, who: str, sent: int, received: int) -> list[str]:
+    return [
+        f"\t{sent}  -  {span} Bytes Sent By {who}",
+        f"\t{received}  -  {span} Bytes Received By {who}",
+    ]
+
+
+def _resources(slot: Ad) -> list[str]:
+    return sorted(slot.string("MachineResources").split(), key=str.lower)
+
+
+def _usage_table(job: Ad, slot: Ad) -> list[str]:
+    units = {"Disk": " (KB)", "Memory": " (MB)"}
+    lines = ["\tPartitionable Resources :    Usage  Request Allocated "]
+    for name in _resources(slot):
+        used, asked = job.integer(f"{name}Usage"), job.integer(f"Request{name}", target=slot)
+        label = name + units.get(name, "")
+        lines.append(f"\t   {label:<20} : {used:>8} {asked:>8} {slot.integer(name):>9} ")
+    seconds = job.integer("LastRemoteWallClockTime")
+    return lines + [
+        f"\t   {label:<20} : {seconds:>8} {'':>8} {'':>9} "
+        for label in ("TimeExecute (s)", "TimeSlotBusy (s)")
+    ]

@@ -1,0 +1,61 @@
+"""The master's hands: forking daemons, and waiting for signals and deaths."""
+
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from minicondor.folder import PoolFolder
+
+from ..roster import Role
+from . import family
+from .host import READY, hear, host
+
+STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+
+
+class Nursery:
+    def __init__(self, folder: PoolFolder, inherited: int) -> None:
+        """Every daemon holds the descriptor `inherited` for as long as it lives."""
+        self._folder = folder
+        self._inherited = inherited
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, *STOP_SIGNALS})
+        family.adopt_orphans()
+
+    clock = staticmethod(time.monotonic)
+    kill_strays = staticmethod(family.kill_children)
+
+    def start(self, role: Role) -> tuple[int, Callable[[], str | None]]:
+        """The daemon's process id, and a function that waits to hear what stops it, if anything."""
+        ours, theirs = os.pipe()
+        pid = self._fork(role, theirs)
+        os.close(theirs)
+
+        def problem() -> str | None:
+            news = hear(ours)
+            return None if news == READY else news or f"it died; see {self._folder.logs}"
+
+        return pid, problem
+
+    def restart(self, role: Role) -> int:
+        return self._fork(role, None)
+
+    def _fork(self, role: Role, report: int | None) -> int:
+        keep = [self._inherited, *([] if report is None else [report])]
+        return family.fork(lambda: host(role, self._folder, report), keep)
+
+    def wait(self, timeout: float | None) -> bool:
+        """Sleep until a child may have died; return True if we are told to stop."""
+        awaited = {signal.SIGCHLD, *STOP_SIGNALS}
+        info = (
+            signal.sigwaitinfo(awaited)
+            if timeout is None
+            else signal.sigtimedwait(awaited, timeout)
+        )
+        return info is not None and info.si_signo in STOP_SIGNALS
+
+    def reap(self) -> Iterator[tuple[int, int]]:
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                yield ended[0], os.waitstatus_to_exitcode(ended[1])

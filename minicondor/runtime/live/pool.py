@@ -1,0 +1,82 @@
+"""Bringing a live pool up in its folder."""
+
+import fcntl
+import gc
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+
+from minicondor.config import Config
+from minicondor.errors import UserError
+from minicondor.folder import MASTER, PoolFolder
+
+from ..roster import Role, load_master, roster
+from . import family
+from .host import READY, hear, tell
+from .log import open_log
+from .nursery import Nursery
+
+
+def start_pool(folder: PoolFolder, config: Config, *, tethered: bool) -> int:
+    """Fork a master and return its process id once a job can run.
+
+    A `tethered` pool goes down when this process dies.
+    """
+    waves = roster(config)
+    for role in {role.kind: role for wave in waves for role in wave}.values():
+        role.load()
+    ours, theirs = os.pipe()
+    pid = family.fork(lambda: _be_master(folder, waves, theirs, tethered), [theirs])
+    os.close(theirs)
+    news = hear(ours)
+    if news != READY:
+        os.waitpid(pid, 0)
+        raise UserError(news or f"the pool did not start; see {folder.logs}")
+    return pid
+
+
+def _be_master(
+    folder: PoolFolder, waves: Sequence[Sequence[Role]], report: int, tethered: bool
+) -> None:
+    if tethered:
+        family.stop_with_parent()
+    _detach(folder)
+    os.lockf(os.open(folder.lock_file, os.O_RDWR | os.O_CREAT, 0o600), os.F_LOCK, 0)
+    # Every daemon shares this lock, so those of a master that was killed are gone before we go on.
+    occupancy = os.open(folder.addresses, os.O_RDONLY)
+    fcntl.flock(occupancy, fcntl.LOCK_EX)
+    _clear(folder)
+    folder.renew_key()
+    folder.publish(MASTER)
+    master = load_master()(Nursery(folder, occupancy), open_log(folder, MASTER))
+    # Spares the daemons from copying, page by page, all that they share with us.
+    gc.freeze()
+    try:
+        master.start(waves)
+    except UserError as error:
+        tell(report, str(error))
+    else:
+        with suppress(BrokenPipeError):
+            tell(report, READY)
+            master.watch()
+    finally:
+        master.stop()
+        _clear(folder)
+
+
+def _detach(folder: PoolFolder) -> None:
+    """Let go of the terminal and the current folder. Tracebacks of last resort go to a file."""
+    os.chdir("/")
+    stderr = os.path.join(folder.logs, "stderr.txt")
+    for number, path in enumerate((os.devnull, os.devnull, stderr)):
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+        os.dup2(descriptor, number)
+        os.close(descriptor)
+
+
+def _clear(folder: PoolFolder) -> None:
+    for name in folder.published():
+        os.unlink(os.path.join(folder.addresses, name))
+    for name in os.listdir(folder.execute):
+        shutil.rmtree(os.path.join(folder.execute, name), ignore_errors=True)

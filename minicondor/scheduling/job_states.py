@@ -1,0 +1,34 @@
+"""A job's life: every status it can go to from every status it can have."""
+
+from minicondor.jobs.codes import JobStatus
+from minicondor.protocol.queue import Action, Outcome
+
+IDLE, RUNNING, REMOVED, COMPLETED, HELD = JobStatus
+
+_NEXT = {
+    IDLE: {RUNNING, HELD, REMOVED},
+    RUNNING: {IDLE, COMPLETED, HELD, REMOVED},
+    HELD: {IDLE, REMOVED},
+    COMPLETED: {REMOVED},  # Only one that leave_in_queue has kept.
+    REMOVED: set(),
+}
+
+_ACTIONS = {
+    # The statuses that an action applies to, and those in which it has nothing left to do.
+    Action.HOLD: ({IDLE, RUNNING}, {HELD}),
+    Action.RELEASE: ({HELD}, set()),
+    Action.REMOVE: ({IDLE, RUNNING, HELD, COMPLETED}, {REMOVED}),
+    Action.FORCE_REMOVE: ({REMOVED}, set()),
+}
+
+
+def check_transition(old: JobStatus, new: JobStatus) -> None:
+    if new not in _NEXT[old]:
+        raise ValueError(f"a job cannot go from {old.name} to {new.name}")
+
+
+def outcome(action: Action, status: JobStatus) -> Outcome:
+    applies, done = _ACTIONS[action]
+    if status in applies:
+        return Outcome.DONE
+    return Outcome.ALREADY_DONE if status in done else Outcome.WRONG_STATUS

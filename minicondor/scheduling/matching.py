@@ -1,0 +1,119 @@
+"""Whether a job and a slot accept each other, and how well they suit.
+
+Ads that agree on every attribute a match has read have the same *shape*, and each pair of shapes
+is evaluated once. What is read is recorded during evaluation, since `eval(strcat(...))` hides it
+from any analysis beforehand.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from minicondor.classad import Ad, Expr, Reads, Stored, Value, is_true, parse, trace
+
+_MAX_REMEMBERED = 200_000
+
+
+class Candidate:
+    """An ad that will not change, so that its shape can be kept with it."""
+
+    __slots__ = ("ad", "numbering", "shape")
+
+    def __init__(self, ad: Ad) -> None:
+        self.ad = ad
+        self.numbering: object = None
+        self.shape = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    order: tuple[float, float, float]
+    """Lower is better: the pool's first preference, the job's Rank, the pool's last preference."""
+    slot_rank: float
+    takes: Mapping[str, int] | None
+    """What the job would carve out of a partitionable slot; None if it takes the slot whole."""
+
+
+class _Shapes:
+    def __init__(self) -> None:
+        self.names: tuple[str, ...] = ()
+        self._numbers: dict[tuple[object, ...], int] = {}
+
+    def of(self, candidate: Candidate) -> int:
+        if candidate.numbering is not self._numbers:
+            signature = candidate.ad.signature(self.names)
+            candidate.shape = self._numbers.setdefault(signature, len(self._numbers))
+            candidate.numbering = self._numbers
+        return candidate.shape
+
+    def widen(self, names: set[str]) -> None:
+        self.names = tuple(sorted(names.union(self.names)))
+        self._numbers = {}
+
+    def cover(self, names: set[str]) -> bool:
+        return names.issubset(self.names)
+
+
+class Matcher:
+    def __init__(self, pre_rank: Stored | None = None, post_rank: Stored | None = None) -> None:
+        self._pre_rank = pre_rank
+        self._post_rank = post_rank
+        self._jobs = _Shapes()
+        self._slots = _Shapes()
+        self._fits: dict[tuple[int, int], Fit | None] = {}
+        self._evaluations = 0
+
+    @property
+    def job_attributes(self) -> tuple[str, ...]:
+        """The lower-case names that matches have read in jobs so far."""
+        return self._jobs.names
+
+    def fit(self, job: Candidate, slot: Candidate) -> Fit | None:
+        shapes = self._jobs.of(job), self._slots.of(slot)
+        if shapes in self._fits:
+            return self._fits[shapes]
+        by_job, by_slot = Reads(), Reads()
+        fit = self._evaluate(job.ad, slot.ad, by_job, by_slot)
+        in_job, in_slot = by_job.my | by_slot.target, by_job.target | by_slot.my
+        self._evaluations += 1
+        if (
+            not (self._jobs.cover(in_job) and self._slots.cover(in_slot))
+            or self._evaluations > _MAX_REMEMBERED
+        ):
+            self._jobs.widen(in_job)
+            self._slots.widen(in_slot)
+            self._fits.clear()
+            self._evaluations = 0
+        elif not (by_job.volatile or by_slot.volatile):
+            self._fits[shapes] = fit
+        return fit
+
+    def _evaluate(self, job: Ad, slot: Ad, by_job: Reads, by_slot: Reads) -> Fit | None:
+        def in_job(name: str) -> Value:
+            return trace(_own(name), job, slot, by_job)
+
+        def in_slot(expr: Stored | None) -> Value:
+            return 0 if expr is None else trace(expr, slot, job, by_slot)
+
+        if not (is_true(in_job("Requirements")) and is_true(in_slot(_own("Requirements")))):
+            return None
+        takes = None
+        if is_true(in_slot(_own("PartitionableSlot"))):
+            takes = {}
+            for name in str(in_slot(_own("MachineResources"))).split():
+                # Rounding a request up must not cost a job the slot's last remainder.
+                wanted, left = in_slot(_own(f"Consumption{name}")), in_slot(_own(name))
+                takes[name] = int(max(0, min(_number(wanted), _number(left))))
+        pre, rank, post = in_slot(self._pre_rank), in_job("Rank"), in_slot(self._post_rank)
+        order = -_number(pre), -_number(rank), -_number(post)
+        return Fit(order, _number(in_slot(_own("Rank"))), takes)
+
+
+@cache
+def _own(name: str) -> Expr:
+    return parse(f"MY.{name}")
+
+
+def _number(value: Value) -> float:
+    """HTCondor takes a rank that is no number for 0."""
+    return float(value) if isinstance(value, int | float) and value == value else 0.0
