@@ -59,6 +59,12 @@ def _parser() -> argparse.ArgumentParser:
     logs.add_argument("-f", "--follow", action="store_true", help="go on printing new lines")
     logs.add_argument("--json", action="store_true", help="print JSON lines")
     command("env", "print shell lines that put the condor_* names on PATH, for eval", folder)
+    command("top", "watch the slots, the queue and the next negotiation cycle", folder)
+    timeline = command("timeline", "draw what the pool's slots and jobs have done", folder)
+    timeline.add_argument(
+        "file", nargs="?", default="timeline.png", help="a .png, .svg or .pdf (timeline.png)"
+    )
+    timeline.add_argument("--last", metavar="DURATION", help="draw only the end, such as 10m")
     return parser
 
 

@@ -1,0 +1,1 @@
+"""Example scenarios, which `minicondor sim` runs by name."""
