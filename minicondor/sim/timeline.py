@@ -1,0 +1,193 @@
+"""What jobs, slots and the negotiator did, and when, read from a live or simulated pool's logs.
+
+Times are seconds from the start of the period asked for. What was over by then is left out; what
+was still going on keeps its true beginning, which is negative. A span is never empty.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from minicondor.story import Entry
+
+_FINAL = ("completed", "removed")
+
+
+class JobSpan(NamedTuple):
+    start: float
+    end: float
+    status: str
+
+
+class SlotSpan(NamedTuple):
+    start: float
+    end: float
+    state: str
+    activity: str
+    job: str | None
+
+
+class Cycle(NamedTuple):
+    at: float
+    matches: int
+
+
+@dataclass(slots=True)
+class Job:
+    id: str
+    submitter: str
+    """Empty where the logs begin after the submit."""
+    submitted: float
+    """Where the logs begin after the submit, when they first name the job."""
+    status: str = "idle"
+    starts: list[float] = field(default_factory=list)
+    finished: float | None = None
+    spans: list[JobSpan] = field(default_factory=list)
+    """Idle, running and held, from the submit until the job finished or the period ended."""
+    slots: list[str] = field(default_factory=list)
+    """Where it last ran. Each proc of a gang has its own nodes' slots."""
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    duration: float
+    jobs: list[Job]
+    """In order of id."""
+    cycles: list[Cycle]
+    slots: dict[str, list[SlotSpan]]
+    """By machine, then by number. A gap is time in which the slot did not exist."""
+    dropped_reschedules: list[float]
+    outages: list[tuple[float, float]]
+    """When the pool was down."""
+
+
+def read_timeline(entries: Iterable[Entry], start: float, end: float) -> Timeline:
+    """`entries` are in order of time, and on the same clock as `start` and `end`."""
+    reader = _Reader()
+    for entry in entries:
+        if entry["time"] > end:
+            break
+        reader.take(entry, round(entry["time"] - start, 6))
+    return reader.finish(round(end - start, 6))
+
+
+def parent_slot(name: str) -> str | None:
+    """The partitionable slot that a dynamic one was carved from."""
+    stem, _, host = name.partition("@")
+    parent, _, number = stem.rpartition("_")
+    return f"{parent}@{host}" if parent and number.isdigit() else None
+
+
+def slot_order(name: str) -> list[list[str | int]]:
+    """By machine, then by slot, with node2 before node10."""
+    return [
+        [int(part) if at % 2 else part for at, part in enumerate(re.split("([0-9]+)", half))]
+        for half in reversed(name.split("@", 1))
+    ]
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._jobs: dict[str, Job] = {}
+        self._status_since: dict[str, float] = {}
+        self._slots: dict[str, list[SlotSpan]] = {}
+        self._present: dict[str, tuple[float, Entry]] = {}
+        self._cycles: list[Cycle] = []
+        self._dropped: list[float] = []
+        self._outages: list[tuple[float, float]] = []
+        self._previous: float | None = None
+        self._down_since: float | None = None
+        self._collector_died = False
+
+    def take(self, entry: Entry, at: float) -> None:
+        match entry["event"]:
+            case "submitted":
+                for job_id in entry["jobs"]:
+                    self._add_job(job_id, entry["submitter"], at)
+            case "status":
+                for job_id in entry["jobs"]:
+                    self._set_status(job_id, entry["status"], at)
+            case "slot":
+                self._set_slot(entry, at)
+            case "cycle" if at >= 0:
+                self._cycles.append(Cycle(at, entry["matches"]))
+            case "dropped RESCHEDULE" if at >= 0:
+                self._dropped.append(at)
+            case _:
+                self._follow_daemons(entry, at)
+        self._previous = at
+
+    def finish(self, duration: float) -> Timeline:
+        for job in self._jobs.values():
+            self._end_status(job, duration)
+        for name in list(self._present):
+            self._end_slot(name, duration)
+        self._end_outage(duration)
+        jobs = [job for job in self._jobs.values() if job.finished is None or job.finished >= 0]
+        jobs.sort(key=lambda job: tuple(map(int, job.id.split("."))))
+        slots = {name: self._slots[name] for name in sorted(self._slots, key=slot_order)}
+        return Timeline(duration, jobs, self._cycles, slots, self._dropped, self._outages)
+
+    def _add_job(self, job_id: str, submitter: str, at: float) -> Job:
+        job = self._jobs[job_id] = Job(job_id, submitter, at)
+        self._status_since[job_id] = at
+        return job
+
+    def _set_status(self, job_id: str, status: str, at: float) -> None:
+        job = self._jobs.get(job_id) or self._add_job(job_id, "", at)
+        self._end_status(job, at)
+        job.status = status
+        if status == "running":
+            job.starts.append(at)
+            job.slots = []
+        job.finished = at if status in _FINAL else None
+
+    def _end_status(self, job: Job, at: float) -> None:
+        since, self._status_since[job.id] = self._status_since[job.id], at
+        if job.status not in _FINAL and at > max(since, 0):
+            job.spans.append(JobSpan(since, at, job.status))
+
+    def _set_slot(self, entry: Entry, at: float) -> None:
+        name = entry["slot"]
+        if name in self._present:
+            self._end_slot(name, at)
+        if entry["state"] != "Owner" or not parent_slot(name):
+            self._present[name] = at, entry
+        if (job := self._jobs.get(entry["job"])) and name not in job.slots:
+            job.slots.append(name)
+
+    def _end_slot(self, name: str, at: float) -> None:
+        since, entry = self._present.pop(name)
+        if at > max(since, 0):
+            span = SlotSpan(since, at, entry["state"], entry["activity"], entry["job"])
+            self._slots.setdefault(name, []).append(span)
+
+    def _follow_daemons(self, entry: Entry, at: float) -> None:
+        event = entry["event"]
+        if event == "died":
+            self._collector_died |= entry["name"] == "collector"
+            for name, (_, last) in list(self._present.items()):
+                if last["daemon"] == entry["name"]:
+                    self._end_slot(name, at)
+        elif event == "pool is down":
+            self._go_down(at)
+        elif event == "ready" and entry["daemon"] == "collector":
+            # The collector starts first. A pool that was killed logged no end, so its last
+            # entry stands for one.
+            if self._previous is not None and not self._collector_died:
+                self._go_down(self._previous)
+                self._end_outage(at)
+            self._collector_died = False
+
+    def _go_down(self, at: float) -> None:
+        if self._down_since is None:
+            self._down_since = at
+        self._collector_died = False
+        for name in list(self._present):
+            self._end_slot(name, at)
+
+    def _end_outage(self, at: float) -> None:
+        if self._down_since is not None and at > max(self._down_since, 0):
+            self._outages.append((self._down_since, at))
+        self._down_since = None
