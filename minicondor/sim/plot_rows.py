@@ -1,0 +1,141 @@
+"""What the picture shows and says: rows of bars, and a headline."""
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import NamedTuple
+
+from minicondor.durations import format_duration
+
+from .timeline import Job, SlotSpan, Timeline, parent_slot
+
+Period = tuple[float, float]
+
+
+class Kind(Enum):
+    """The values are the legend's words."""
+
+    WAITING = "job waiting"
+    HELD = "job on hold"
+    RUNNING = "job running"
+    PAUSED = "job suspended or stopping"
+    FREE = "slot free"
+    CLAIMED = "slot claimed but idle"
+    OWNER = "slot kept by its owner"
+    DOWN = "pool down"
+
+
+class Bar(NamedTuple):
+    start: float
+    end: float
+    kind: Kind
+    text: str
+    job: str | None = None
+
+
+class Row(NamedTuple):
+    name: str
+    bars: list[Bar]
+    note: str = ""
+
+
+_JOB_BARS = {
+    "idle": (Kind.WAITING, "waiting"),
+    "held": (Kind.HELD, "held"),
+    "running": (Kind.RUNNING, "running"),
+}
+
+
+def job_rows(timeline: Timeline) -> list[Row]:
+    rows = []
+    for job in timeline.jobs:
+        bars = []
+        for start, end, status in job.spans:
+            kind, word = _JOB_BARS[status]
+            bars.append(Bar(start, end, kind, f"{word} {format_duration(end - start)}", job.id))
+        rows.append(Row(job.id, bars, _outcome(job)))
+    return rows
+
+
+def slot_rows(timeline: Timeline) -> list[Row]:
+    carved: dict[str, list[Period]] = {}
+    for name, spans in timeline.slots.items():
+        if parent := parent_slot(name):
+            carved.setdefault(parent, []).extend(span[:2] for span in spans)
+    names = _short_names(list(timeline.slots))
+    rows = []
+    for (name, spans), short in zip(timeline.slots.items(), names, strict=True):
+        bars = [_slot_bar(span) for span in spans]
+        if name in carved:
+            # A partitionable slot is Unclaimed even when nothing is left of it.
+            taken = _union(carved[name])
+            bars = [piece for bar in bars for piece in _outside(bar, taken)]
+        rows.append(Row(short, bars))
+    return rows
+
+
+def longest_wait(jobs: list[Row]) -> Bar | None:
+    waits = (bar for row in jobs for bar in row.bars if bar.kind is Kind.WAITING)
+    return max(waits, key=lambda bar: bar.end - bar.start, default=None)
+
+
+def headline(timeline: Timeline, wait: Bar | None, slots: list[Row]) -> str:
+    if wait is None:
+        return "No job waited." if timeline.jobs else "No jobs were in the queue."
+    length = format_duration(wait.end - wait.start)
+    job = next(job for job in timeline.jobs if job.id == wait.job)
+    if job.status == "idle" and wait.end == timeline.duration:
+        text = f"job {job.id} is still waiting after {length}"
+    else:
+        text = f"job {job.id} waited {length}"
+    free = _union(bar[:2] for row in slots for bar in row.bars if bar.kind is Kind.FREE)
+    overlap = sum(max(min(end, wait.end) - max(start, wait.start), 0) for start, end in free)
+    if format_duration(overlap) == length:
+        text += ", and a slot was free all that time"
+    elif overlap >= 0.001:
+        text += f", and a slot was free for {format_duration(overlap)} of that"
+    return f"Longest wait: {text}."
+
+
+def _outcome(job: Job) -> str:
+    def total(status: str) -> str:
+        return format_duration(sum(s.end - s.start for s in job.spans if s.status == status))
+
+    if job.submitted < 0:
+        return job.status
+    if not job.starts:
+        return {"idle": "never started"}.get(job.status, job.status)
+    text = f"waited {total('idle')}, ran {total('running')}"
+    return text if job.status in ("completed", "running") else f"{text}, {job.status}"
+
+
+def _slot_bar(span: SlotSpan) -> Bar:
+    if span.job:
+        kind = Kind.RUNNING if span.activity in ("Busy", "Retiring") else Kind.PAUSED
+        return Bar(span.start, span.end, kind, f"job {span.job}", span.job)
+    if span.state == "Unclaimed":
+        return Bar(span.start, span.end, Kind.FREE, "free")
+    if span.state in ("Owner", "Drained"):
+        return Bar(span.start, span.end, Kind.OWNER, span.state.lower())
+    return Bar(span.start, span.end, Kind.CLAIMED, "")
+
+
+def _short_names(names: list[str]) -> list[str]:
+    """Without the domain, if that leaves them distinct."""
+    short = [name.partition(".")[0] for name in names]
+    return short if len(set(short)) == len(names) else names
+
+
+def _union(periods: Iterable[Period]) -> list[Period]:
+    merged: list[Period] = []
+    for start, end in sorted(periods):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _outside(bar: Bar, periods: list[Period]) -> list[Bar]:
+    starts = [bar.start, *(max(end, bar.start) for _, end in periods)]
+    ends = [*(min(start, bar.end) for start, _ in periods), bar.end]
+    return [bar._replace(start=a, end=b) for a, b in zip(starts, ends, strict=True) if a < b]
