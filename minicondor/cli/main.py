@@ -35,6 +35,8 @@ def _parser() -> argparse.ArgumentParser:
     pool.add_argument(
         "--set", action="append", default=[], metavar="KNOB=VALUE", help="set a knob (repeatable)"
     )
+    # For Pool.live, whose config comes as text.
+    pool.add_argument("--config-text", default="", help=argparse.SUPPRESS)
     pool.add_argument("--nodes", type=int, metavar="N", help="run N startds, node1 to nodeN")
 
     parser = _Parser(prog="minicondor", description="A pool that behaves as HTCondor does.")
@@ -65,7 +67,21 @@ def _parser() -> argparse.ArgumentParser:
         "file", nargs="?", default="timeline.png", help="a .png, .svg or .pdf (timeline.png)"
     )
     timeline.add_argument("--last", metavar="DURATION", help="draw only the end, such as 10m")
+    _sim_arguments(command("sim", "play a scenario in virtual time, and say who waited for what"))
     return parser
+
+
+def _sim_arguments(sim: argparse.ArgumentParser) -> None:
+    add = sim.add_argument
+    add("scenario", nargs="?", metavar="SCENARIO", help="a file or an example; none lists those")
+    add("--json", action="store_true", help="print JSON")
+    add("--logs", action="store_true", help="print the daemons' logs too")
+    add("--seed", type=int, default=0, metavar="N", help="the seed of all chance (default: 0)")
+    add("--plot", metavar="FILE", help="draw the run to a .png, .svg or .pdf")
+    add("--csv", metavar="FILE", help="write a row for each job")
+    add("--vary", action="append", metavar="KNOB=A,B,C", help="compare the values of one knob")
+    add("--profile", help="use this profile in place of the scenario's")
+    add("--set", action="append", default=[], metavar="KNOB=VALUE", help="set a knob (repeatable)")
 
 
 def main() -> int:

@@ -1,0 +1,236 @@
+"""Plays a scenario on a simulated pool."""
+
+import heapq
+import io
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple, TypeVar
+
+from minicondor.classad import Ad, parse
+from minicondor.config import Config
+from minicondor.jobs.codes import NODE_PLACEHOLDERS, Universe
+from minicondor.protocol.ads import MACHINE, QueryAds
+from minicondor.protocol.message import Request
+from minicondor.protocol.queue import NewCluster, Submit
+from minicondor.runtime.simulated.world import EPOCH
+from minicondor.story import Entry
+from minicondor.submit import read_submit_file
+
+from .pool import SimulatedPool
+from .scenario import Command, Scenario, Submission, Workload
+from .session import Completed, SimulatedSession
+from .swf import TraceJob
+from .tables import blaming
+from .timeline import Timeline, read_timeline
+from .waiting_step import LogHistory, WaitingSession
+
+R = TypeVar("R")
+
+_WHOLE_SLOTS = QueryAds(MACHINE, parse('SlotType != "Dynamic"'), ("TotalSlotCpus",))
+_STRIDE = 600.0
+"""Virtual seconds between reports of progress."""
+
+
+class Shape(NamedTuple):
+    nodes: int
+    cpus: int
+    """Of each node."""
+    leader: str | None
+    """For a gang's proc, the job under whose id the dedicated scheduler places it."""
+    trace_job: int | None
+
+
+class Ran(NamedTuple):
+    command: Command
+    ended: float
+    result: Completed
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    config: Config
+    timeline: Timeline
+    entries: Sequence[Entry]
+    shapes: dict[str, Shape]
+    commands: Sequence[Ran]
+    cores: int
+    warnings: Sequence[str]
+
+
+def play(
+    scenario: Scenario,
+    config: Config,
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda fraction: None,
+) -> Outcome:
+    with _in_utc():
+        with blaming(scenario.path):
+            pool = SimulatedPool(config, seed, scenario.latency)
+        with closing(pool):
+            return _Player(scenario, pool, progress).play()
+
+
+@contextmanager
+def _in_utc() -> Iterator[None]:
+    """Tools print local time, and a policy may read it."""
+    zone = os.environ.get("TZ")
+    os.environ["TZ"] = "UTC"
+    time.tzset()
+    try:
+        yield
+    finally:
+        if zone is None:
+            del os.environ["TZ"]
+        else:
+            os.environ["TZ"] = zone
+        time.tzset()
+
+
+def _run_tool(session: SimulatedSession, command: Command) -> Completed:
+    """With nothing on standard input, so that no step waits for the terminal."""
+    stdin, sys.stdin = sys.stdin, io.TextIOWrapper(io.BytesIO())
+    try:
+        return session.run(command.words)
+    finally:
+        sys.stdin = stdin
+
+
+class _Session(SimulatedSession):
+    """Notes the shape of each job, by whichever kind of step it comes."""
+
+    def __init__(
+        self, pool: SimulatedPool, user: str, cwd: str, shapes: dict[str, Shape], traced: int | None
+    ) -> None:
+        super().__init__(pool, user, cwd)
+        self._shapes = shapes
+        self._traced = traced
+
+    def call(self, request: Request[R]) -> R:
+        answer = super().call(request)
+        if isinstance(request, Submit):
+            for cluster in request.clusters:
+                for number, proc in enumerate(cluster.procs):
+                    shape = self._shape(Ad(proc, cluster.ad), cluster.number, number)
+                    self._shapes[f"{cluster.number}.{number}"] = shape
+        return answer
+
+    def _shape(self, job: Ad, cluster: int, proc: int) -> Shape:
+        universe, cpus = job.integer("JobUniverse"), job.integer("RequestCpus", 1)
+        if universe not in NODE_PLACEHOLDERS:
+            return Shape(1, cpus, None, self._traced)
+        leader = f"{cluster}.{0 if universe == Universe.PARALLEL else proc}"
+        return Shape(job.integer("MaxHosts"), cpus, leader, self._traced)
+
+
+class _Player:
+    def __init__(
+        self, scenario: Scenario, pool: SimulatedPool, progress: Callable[[float], None]
+    ) -> None:
+        self._scenario = scenario
+        self._pool = pool
+        self._progress = progress
+        self._cwd = os.path.dirname(scenario.path)
+        self._history = LogHistory(pool)
+        self._shapes: dict[str, Shape] = {}
+        self._warnings: dict[str, None] = {}
+        self._commands: list[Ran | tuple[Command, WaitingSession]] = []
+        jobs = scenario.workload.jobs
+        self._horizon = scenario.until or max((j.submitted + j.run_time for j in jobs), default=0)
+
+    def play(self) -> Outcome:
+        scenario = self._scenario
+        self._rehearse()
+        for act in heapq.merge(scenario.workload.jobs, scenario.steps, key=_moment):
+            self._advance_to(_moment(act))
+            if isinstance(act, Command):
+                self._command(act)
+            else:
+                self._submit(act, for_real=True)
+        end = self._drain() if scenario.until is None else scenario.until
+        self._advance_to(end)
+        entries = [entry for entry in self._pool.world.story if entry["time"] <= EPOCH + end]
+        return Outcome(
+            config=self._pool.config,
+            timeline=read_timeline(entries, EPOCH, EPOCH + end),
+            entries=entries,
+            shapes=self._shapes,
+            commands=[c if isinstance(c, Ran) else _wait(*c, end) for c in self._commands],
+            cores=sum(ad.integer("TotalSlotCpus") for ad in self._pool.call(_WHOLE_SLOTS)),
+            warnings=list(self._warnings),
+        )
+
+    def _rehearse(self) -> None:
+        """Find the mistakes in submit texts before time is spent."""
+        for act in (*self._scenario.workload.jobs[:1], *self._scenario.steps):
+            if not isinstance(act, Command):
+                self._submit(act, for_real=False)
+
+    def _advance_to(self, moment: float) -> None:
+        while True:
+            stop = min(self._pool.time + _STRIDE, moment)
+            self._pool.advance_to(stop)
+            self._progress(min(stop / (self._horizon or 1), 1))
+            if stop == moment:
+                return
+
+    def _submit(self, act: Submission | TraceJob, *, for_real: bool) -> None:
+        workload = self._scenario.workload
+        if isinstance(act, Submission):
+            place, text, traced = act.place, act.text, None
+        else:
+            place, text, traced = f"{workload.place}: submit", _text(act, workload), act.number
+        session = _Session(self._pool, act.user, self._cwd, self._shapes, traced)
+        numbers = (lambda: session.call(NewCluster())) if for_real else count(1).__next__
+        with blaming(place), self._pool.sources():
+            clusters, warnings = read_submit_file(text, None, session, numbers)
+            if for_real and clusters:
+                session.call(Submit(clusters))
+        self._warnings.update(dict.fromkeys(f"{place}: {warning}" for warning in warnings))
+
+    def _command(self, command: Command) -> None:
+        if command.tool == "wait":
+            self._commands.append((command, WaitingSession(self._history, command.user, self._cwd)))
+        else:
+            session = _Session(self._pool, command.user, self._cwd, self._shapes, None)
+            result = _run_tool(session, command)
+            self._commands.append(Ran(command, self._pool.time, result))
+
+    def _drain(self) -> float:
+        """Go on until every job has ended, or the rest are stuck. Return when that was."""
+        timers = ("NEGOTIATOR_INTERVAL", "NEGOTIATOR_CYCLE_DELAY", "SCHEDD_INTERVAL")
+        patience = max(job.run_time for job in self._scenario.workload.jobs)
+        patience += self._pool.config.number("UNUSED_CLAIM_TIMEOUT")
+        patience += 4 * sum(map(self._pool.config.number, timers))
+        story, read, ended, last = self._pool.world.story, 0, 0, self._pool.time
+        while ended < len(self._shapes) and self._pool.time < last + patience:
+            self._advance_to(self._pool.time + _STRIDE)
+            for entry in story[read:]:
+                if entry["event"] == "status":
+                    last = max(last, entry["time"] - EPOCH)
+                    ended += len(entry["jobs"]) * (entry["status"] in ("completed", "removed"))
+            read = len(story)
+        return last
+
+
+def _moment(act: Submission | Command | TraceJob) -> float:
+    return act.submitted if isinstance(act, TraceJob) else act.at
+
+
+def _text(job: TraceJob, workload: Workload) -> str:
+    """The user's lines come first, so that an error gives their own line number."""
+    gang = f"universe = parallel\nmachine_count = {job.processors}\n" if job.processors > 1 else ""
+    return (
+        f"{workload.submit}\n\n{gang}executable = job\n"
+        f"+SimRunTime = {job.run_time}\n+SimExitCode = {int(job.failed)}\nqueue\n"
+    )
+
+
+def _wait(command: Command, session: WaitingSession, end: float) -> Ran:
+    session.end = end
+    result = _run_tool(session, command)
+    return Ran(command, session.time, result)

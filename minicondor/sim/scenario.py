@@ -1,0 +1,203 @@
+"""Reads a scenario: a pool, and what is done to it when."""
+
+import os
+import re
+import shlex
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from minicondor.config import Config, load_pool_config
+from minicondor.config.loading import PROFILES
+from minicondor.config.reader import excerpt
+from minicondor.config.source import read_file
+from minicondor.config.spelling import did_you_mean
+from minicondor.durations import format_duration
+from minicondor.errors import UserError
+from minicondor.tools.launch import TOOLS
+
+from . import machines
+from .pool import HOST
+from .swf import MAX_SECONDS, TraceJob, read_trace
+from .tables import Table, blaming
+
+_POOL_KEYS = ("profile", "nodes", "until", "config", "files", "latency")
+_STEP_KEYS = ("at", "submit", "command", "user")
+_WORKLOAD_KEYS = ("trace", "at", "jobs", "submit")
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    place: str
+    at: float
+    user: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    place: str
+    at: float
+    user: str
+    text: str
+    words: tuple[str, ...]
+    tool: str
+    """As in TOOLS."""
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    place: str
+    jobs: Sequence[TraceJob] = ()
+    """With times of submission on the scenario's clock."""
+    submit: str = ""
+    """Lines for every job's submit file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scenario:
+    path: str
+    profile: str
+    nodes: int | None
+    files: Sequence[str]
+    config_text: str
+    latency: float
+    until: float | None
+    """None runs the workload to its end."""
+    steps: Sequence[Submission | Command]
+    """In order of time, and then as written."""
+    workload: Workload
+    warnings: Sequence[str]
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path).removesuffix(".toml")
+
+    def config(self, profile: str | None = None, settings: Sequence[str] = ()) -> Config:
+        with blaming(self.path):
+            return load_pool_config(
+                host=HOST,
+                environ={},
+                profile=profile or self.profile,
+                files=self.files,
+                extra=self.config_text,
+                settings=settings,
+                nodes=self.nodes,
+            )
+
+
+def examples() -> dict[str, str]:
+    """The path of each scenario that is installed with the package, by name."""
+    folder = import_module("minicondor.scenarios").__path__[0]
+    names = sorted(name[:-5] for name in os.listdir(folder) if name.endswith(".toml"))
+    return {name: os.path.join(folder, f"{name}.toml") for name in names}
+
+
+def find_scenario(name: str) -> str:
+    """A file of that name comes before an example."""
+    if os.path.exists(name) and not os.path.isdir(name):
+        return name
+    shipped = examples()
+    if path := shipped.get(name.removesuffix(".toml")):
+        return path
+    raise UserError(
+        f"{name} is neither a file nor an example; `minicondor sim` lists the examples."
+        + did_you_mean(name, shipped)
+    )
+
+
+def read_scenario(path: str) -> Scenario:
+    top = Table(path, _parse(path), ("pool", "machine", "workload", "step"))
+    pool = top.table("pool", _POOL_KEYS)
+    folder = os.path.dirname(path)
+    if "workload" not in top:
+        pool.require("until", '"2h"')
+    until = pool.seconds("until") if "until" in pool else None
+    profile = pool.text("profile", "fast")
+    if profile not in PROFILES:
+        raise pool.invalid("profile", f"one of {', '.join(PROFILES)}")
+    nodes, config_text = pool.count("nodes", machines.MAX_NODES), pool.text("config")
+    if kinds := top.tables("machine", machines.KEYS):
+        if nodes:
+            raise UserError(f"{pool.place}: leave nodes out, as each [[machine]] has a count")
+        nodes, lines = machines.describe_machines(kinds)
+        config_text += f"\n\n{lines}"
+    steps = [_step(table, until) for table in top.tables("step", _STEP_KEYS)]
+    workload, warnings = Workload(path), list[str]()
+    if "workload" in top:
+        workload, warnings = _workload(top.table("workload", _WORKLOAD_KEYS), folder, until)
+    return Scenario(
+        path=path,
+        profile=profile,
+        nodes=nodes,
+        files=[os.path.join(folder, name) for name in pool.texts("files")],
+        config_text=config_text,
+        latency=pool.seconds("latency"),
+        until=until,
+        steps=sorted(steps, key=lambda step: step.at),
+        workload=workload,
+        warnings=warnings,
+    )
+
+
+def _parse(path: str) -> dict[str, object]:
+    text = read_file(path, ".")
+    if "\0" in text:
+        raise UserError(f"{path} holds NUL bytes, as UTF-16 text does: save it as UTF-8 text")
+    try:
+        return tomllib.loads(text.removeprefix("\ufeff"))
+    except RecursionError:
+        raise UserError(f"{path} nests its values too deeply") from None
+    except ValueError as error:
+        hint = ""
+        if line := re.search(r"at line (\d+)", str(error)):
+            row = text.split("\n")[int(line[1]) - 1].strip()
+            hint = f" in {excerpt(row)}. Text and durations need quotes, and a comment a #"
+        raise UserError(f"{path} is not valid TOML: {error}{hint}") from None
+
+
+def _step(table: Table, until: float | None) -> Submission | Command:
+    table.require("at", '"100s"')
+    at, user = table.seconds("at"), table.text("user", "user")
+    if until is not None and at > until:
+        raise table.invalid("at", f"no later than the pool's until, {format_duration(until)}")
+    if not re.fullmatch(r"\w[\w.-]*", user):
+        raise table.invalid("user", "a login name, of letters, digits, `_`, `.` and `-`")
+    if ("submit" in table) == ("command" in table):
+        raise UserError(f"{table.place}: give either submit or command, and only one of them")
+    if "submit" in table:
+        return Submission(f"{table.place}: submit", at, user, table.text("submit"))
+    place, text = f"{table.place}: command", table.text("command")
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise table.invalid("command", "words as a shell splits them, with quotes closed") from None
+    with blaming(place):
+        return Command(place, at, user, text, tuple(words), _tool(words[0] if words else ""))
+
+
+def _tool(name: str) -> str:
+    names = {known: tool for tool, condor in TOOLS.items() for known in (f"mc_{tool}", condor)}
+    if name not in names:
+        raise UserError(
+            f"there is no tool {excerpt(name)}; a step can run "
+            f"{', '.join(f'mc_{tool}' for tool in TOOLS)}.{did_you_mean(name, names)}"
+        )
+    return names[name]
+
+
+def _workload(table: Table, folder: str, until: float | None) -> tuple[Workload, list[str]]:
+    table.require("trace", '"jobs.swf"')
+    path, start = os.path.join(folder, table.text("trace")), table.seconds("at")
+    limit = table.count("jobs", 10**9)
+    with blaming(f"{table.place}: trace"):
+        traced, warnings = read_trace(path)
+    first = traced[0].submitted
+    jobs = [job._replace(submitted=job.submitted - first + start) for job in traced[:limit]]
+    if until is None and jobs[-1].submitted > MAX_SECONDS:
+        raise UserError(f"{table.place}: trace: job {jobs[-1].number} comes over 10 years late")
+    kept = [job for job in jobs if until is None or job.submitted <= until]
+    if late := len(jobs) - len(kept):
+        warnings.append(f"{path}: left out {late:,} job(s) that come after the pool's until")
+    return Workload(table.place, kept, table.text("submit")), warnings
