@@ -28,6 +28,7 @@ def read_config(options: Namespace, folder: PoolFolder) -> Config:
         host=Host.detect(),
         profile=options.profile,
         files=options.config,
+        extra=options.config_text,
         settings=options.set,
         paths=places,
         nodes=options.nodes,

@@ -51,8 +51,8 @@ class SimulatedPool:
         with self.sources():
             return self.world.loop.run_to(min(moment, _FOR_EVER), done)
 
-    def call(self, request: Request[R]) -> R:
-        return self._finish(self._tools.call(request))
+    def call(self, request: Request[R], daemon: str | None = None) -> R:
+        return self._finish(self._tools.call(request, daemon))
 
     def stop_daemon(self, name: str) -> None:
         self._finish(self._runtimes.pop(name).stop())

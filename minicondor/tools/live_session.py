@@ -24,8 +24,11 @@ _RESTART_PATIENCE = 10.0
 class LiveSession:
     has_job_files = True
 
-    def __init__(self, environ: Mapping[str, str], folder: PoolFolder | None = None) -> None:
+    def __init__(
+        self, environ: Mapping[str, str], folder: PoolFolder | None = None, cwd: str = "."
+    ) -> None:
         self.environ = environ
+        self._cwd = cwd
         self._folder = folder or PoolFolder.find(environ)
 
     @cached_property
@@ -47,7 +50,7 @@ class LiveSession:
 
     @property
     def cwd(self) -> str:
-        return os.getcwd()
+        return os.path.abspath(self._cwd)
 
     def now(self) -> float:
         return time.time()

@@ -1,0 +1,48 @@
+"""What a Pool needs from each way of running a pool."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from minicondor.story import Entry
+from minicondor.tools.session import Session
+
+from .records import Completed
+
+Path = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    profile: str
+    nodes: int | None
+    config: str
+    files: tuple[str, ...]
+    cwd: str
+
+
+class Backend(Protocol):
+    @property
+    def session(self) -> Session: ...
+
+    @property
+    def started(self) -> float:
+        """The wall clock's reading at the pool's time 0."""
+
+    @property
+    def default_log(self) -> str:
+        """The event log of jobs that name none."""
+
+    @property
+    def patience(self) -> float:
+        """How many seconds a wait lasts unless told otherwise."""
+
+    def run(self, command: Sequence[str]) -> Completed: ...
+
+    def pass_time(self, seconds: float, done: Callable[[], bool] | None) -> bool:
+        """Stop sooner, and return True, once `done()`. It may ask the pool about its jobs."""
+
+    def story(self) -> Sequence[Entry]: ...
+
+    def close(self) -> None: ...

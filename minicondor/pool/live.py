@@ -1,0 +1,89 @@
+"""A Pool's backend of real processes, in a temporary folder."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Sequence
+
+from minicondor.cli.env import UNSET, variables
+from minicondor.errors import UserError
+from minicondor.folder import PoolFolder
+from minicondor.story import Entry, LogReader
+from minicondor.tools.live_session import LiveSession
+
+from .backend import Description
+from .records import Completed
+
+# The pool lasts until our end of this command's input closes, even if we are killed.
+_TETHER = ("sh", "-c", "echo ready; read line")
+_PAUSE = 0.01
+
+
+class LiveBackend:
+    patience = 60.0
+
+    def __init__(self, description: Description) -> None:
+        self._home = tempfile.TemporaryDirectory(prefix="minicondor-")
+        self._folder = PoolFolder(os.path.join(self._home.name, "pool"))
+        self._environ = {**os.environ, **variables(self._folder, os.environ)}
+        self._environ.pop(UNSET, None)
+        self.session = LiveSession(self._environ, self._folder, description.cwd)
+        self.default_log = os.path.join(self._home.name, "jobs.log")
+        self._start(description)
+        self.started = time.time()
+
+    def _start(self, description: Description) -> None:
+        options = ["--dir", self._folder.path, "--profile", description.profile]
+        options += [f"--config={name}" for name in description.files]
+        options += [f"--config-text={description.config}"]
+        options += [] if description.nodes is None else [f"--nodes={description.nodes}"]
+        with tempfile.TemporaryFile("w+", errors="replace") as stderr:
+            self._runner = subprocess.Popen(
+                [sys.executable, "-P", "-m", "minicondor", "run", *options, "--", *_TETHER],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                start_new_session=True,
+            )
+            ready = self._runner.stdout and self._runner.stdout.readline()
+            stderr.seek(0)
+            said = stderr.read().strip()
+        if not ready:
+            self.close()
+            raise UserError(said.removeprefix("ERROR: "))
+        if said:
+            warnings.warn(said, stacklevel=2)
+
+    def run(self, command: Sequence[str]) -> Completed:
+        try:
+            done = subprocess.run(
+                command,
+                cwd=self.session.cwd,
+                env=self._environ,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="surrogateescape",
+            )
+        except OSError as error:
+            raise UserError(f"cannot run {command[0]}: {error.strerror}") from None
+        return Completed(done.returncode, done.stdout, done.stderr)
+
+    def pass_time(self, seconds: float, done: Callable[[], bool] | None) -> bool:
+        deadline = time.monotonic() + seconds
+        while not (done and done()):
+            left = deadline - time.monotonic()
+            if left <= 0:
+                return False
+            time.sleep(min(left, _PAUSE) if done else left)
+        return True
+
+    def story(self) -> Sequence[Entry]:
+        return LogReader(self._folder.logs).read()
+
+    def close(self) -> None:
+        self._runner.communicate()
+        self._home.cleanup()

@@ -1,0 +1,60 @@
+"""A Pool's backend in virtual time."""
+
+from collections.abc import Callable, Sequence
+
+from minicondor.config import load_pool_config
+from minicondor.runtime.simulated.world import EPOCH
+from minicondor.sim.pool import HOST, SimulatedPool
+from minicondor.sim.session import SimulatedSession
+from minicondor.story import Entry
+
+from .backend import Description
+from .records import Completed
+
+
+class SimulatedBackend:
+    started = float(EPOCH)
+    default_log = "/spool/jobs.log"
+    patience = 86400.0
+
+    def __init__(self, description: Description, seed: int) -> None:
+        config = load_pool_config(
+            host=HOST,
+            profile=description.profile,
+            files=description.files,
+            extra=description.config,
+            nodes=description.nodes,
+            environ={},
+        )
+        self.pool = SimulatedPool(config, seed)
+        self.session = SimulatedSession(self.pool, cwd=description.cwd)
+
+    def run(self, command: Sequence[str]) -> Completed:
+        done = self.session.run(command)
+        return Completed(done.status, done.stdout, done.stderr)
+
+    def pass_time(self, seconds: float, done: Callable[[], bool] | None) -> bool:
+        end = self.pool.time + seconds
+        if done is None:
+            return self.pool.advance_to(end)
+        while not done():
+            if not self.pool.advance_to(end, self._next_change_of_status()):
+                return False
+        return True
+
+    def _next_change_of_status(self) -> Callable[[], bool]:
+        story = self.pool.world.story
+        seen = len(story)
+
+        def happened() -> bool:
+            nonlocal seen
+            new, seen = story[seen:], len(story)
+            return any(entry["event"] == "status" for entry in new)
+
+        return happened
+
+    def story(self) -> Sequence[Entry]:
+        return self.pool.world.story
+
+    def close(self) -> None:
+        self.pool.close()

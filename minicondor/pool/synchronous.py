@@ -1,0 +1,263 @@
+"""The Pool's operations, over any backend."""
+
+import os
+import re
+import shlex
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Self, get_args
+
+from minicondor.classad import Expr, ParseError, parse
+from minicondor.config.source import read_file
+from minicondor.durations import format_duration, parse_duration
+from minicondor.errors import UserError
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, Universe
+from minicondor.jobs.log_reader import LogReader
+from minicondor.protocol.ads import MACHINE, QueryAds
+from minicondor.protocol.queue import (
+    Act,
+    Action,
+    NewCluster,
+    Outcome,
+    QueryHistory,
+    QueryQueue,
+    Selection,
+    Submit,
+)
+from minicondor.story import concerns, describe
+from minicondor.submit import Extras, read_submit_file
+
+from .backend import Backend, Description, Path
+from .records import Completed, Event, Job, Slot, Status
+
+_FINAL = ("completed", "removed")
+
+
+class WaitTimeout(UserError, TimeoutError):
+    """A job did not reach the status that was waited for."""
+
+
+class SyncPool:
+    """A pool of your own, from `simulated()` or `live()`. It starts on first use.
+
+    Jobs are named by id, such as "1.0", or by cluster, such as "1". Durations are seconds, or text
+    such as "5m".
+    """
+
+    def __init__(self, start: Callable[[], Backend]) -> None:
+        self._start: Callable[[], Backend] | None = start
+        self._running: Backend | None = None
+
+    @classmethod
+    def simulated(
+        cls,
+        *,
+        profile: str = "fast",
+        nodes: int | None = None,
+        config: str = "",
+        config_files: Sequence[Path] = (),
+        cwd: Path = ".",
+        seed: int = 0,
+    ) -> Self:
+        """The daemons in virtual time, which passes only in `advance` and `wait`."""
+        from .simulated import SimulatedBackend
+
+        description = _describe(profile, nodes, config, config_files, cwd)
+        return cls(lambda: SimulatedBackend(description, seed))
+
+    @classmethod
+    def live(
+        cls,
+        *,
+        profile: str = "fast",
+        nodes: int | None = None,
+        config: str = "",
+        config_files: Sequence[Path] = (),
+        cwd: Path = ".",
+    ) -> Self:
+        """Real daemons and real jobs, which end when the pool is closed or this process ends."""
+        from .live import LiveBackend
+
+        description = _describe(profile, nodes, config, config_files, cwd)
+        return cls(lambda: LiveBackend(description))
+
+    @property
+    def _backend(self) -> Backend:
+        if self._running is None:
+            if self._start is None:
+                raise UserError("this pool has been closed")
+            self._running = self._start()
+        return self._running
+
+    def __enter__(self) -> Self:
+        self.time()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        running, self._running, self._start = self._running, None, None
+        if running:
+            running.close()
+
+    def time(self) -> float:
+        """Seconds since the pool started."""
+        return round(self._backend.session.now() - self._backend.started, 6)
+
+    def advance(self, duration: float | str) -> None:
+        """Let time pass. On a live pool, this sleeps."""
+        self._backend.pass_time(parse_duration(duration), None)
+
+    def submit(self, description: str | os.PathLike[str]) -> list[str]:
+        """Queue the jobs of a submit file, given as text or as a Path, and return their ids.
+
+        The procs of a parallel-universe cluster are one job, with the first one's id.
+        """
+        session = self._backend.session
+        name = None if isinstance(description, str) else os.fspath(description)
+        text = str(description) if name is None else read_file(name, session.cwd)
+        extras = Extras(before=[f"log = {self._backend.default_log.replace('$', '$(DOLLAR)')}"])
+        clusters, doubts = read_submit_file(
+            text, name, session, lambda: session.call(NewCluster()), extras
+        )
+        for doubt in doubts:
+            warnings.warn(doubt, stacklevel=2)
+        session.call(Submit(clusters))
+        return [
+            f"{cluster.number}.{proc}"
+            for cluster in clusters
+            for proc in range(len(cluster.procs))
+            if not (proc and cluster.ad["JobUniverse"] == Universe.PARALLEL)
+        ]
+
+    def job(self, job: str) -> Job:
+        """A job, whether it is in the queue or has left it. For a cluster, its first."""
+        return self._find(job)[0]
+
+    def jobs(self, constraint: str | None = None) -> list[Job]:
+        """The jobs in the queue and the history that satisfy a ClassAd expression, by id."""
+        return self._query(Selection(constraint=_parse(constraint)))
+
+    def slots(self, constraint: str | None = None) -> list[Slot]:
+        """The slots that satisfy a ClassAd expression, by name."""
+        ads = self._backend.session.call(QueryAds(MACHINE, _parse(constraint)))
+        return sorted(map(Slot, ads), key=lambda slot: (len(slot.name), slot.name))
+
+    def hold(self, job: str) -> None:
+        self._act(job, Action.HOLD, "hold")
+
+    def release(self, job: str) -> None:
+        self._act(job, Action.RELEASE, "release")
+
+    def remove(self, job: str) -> None:
+        self._act(job, Action.REMOVE, "rm")
+
+    def wait(
+        self, job: str, status: Status = "completed", *, timeout: float | str | None = None
+    ) -> Job:
+        """Let time pass until a job, or every job of a cluster, has this status; return the job.
+
+        Raises WaitTimeout after `timeout` (by default a minute, or a simulated day), or as soon
+        as the job has ended in another way.
+        """
+        if status not in get_args(Status):
+            raise UserError(f"{status!r} is no status: choose from {', '.join(get_args(Status))}")
+        seconds = self._backend.patience if timeout is None else parse_duration(timeout)
+        jobs: list[Job] = []
+
+        def settled() -> bool:
+            jobs[:] = self._find(job)
+            others = [each for each in jobs if each.status != status]
+            return not others or any(each.status in _FINAL for each in others)
+
+        in_time = self._backend.pass_time(seconds, settled)
+        if others := [each for each in jobs if each.status != status]:
+            late = min(others, key=lambda each: each.status not in _FINAL)
+            lead = "will never be" if in_time else f"after {format_duration(seconds)} is not"
+            raise WaitTimeout(f"job {late.id} {lead} {status}: it is {self._plight(late)}")
+        return jobs[0]
+
+    def events(self, job: str) -> list[Event]:
+        """The entries about a job or a cluster in its event log, in order."""
+        cluster, proc = _id(job)
+        paths = dict.fromkeys(filter(None, (each.get("UserLog") for each in self._find(job))))
+        start = int(self._backend.started)
+        return [
+            Event(
+                event.code,
+                f"{event.cluster}.{event.proc}",
+                event.node,
+                int(time.mktime(time.strptime(event.stamp, "%Y-%m-%d %H:%M:%S"))) - start,
+                event.text,
+            )
+            for path in paths
+            for event in LogReader(path).feed(self._backend.session.read_log(path, 0))
+            if event.cluster == cluster and proc in (WHOLE_CLUSTER, event.proc)
+        ]
+
+    def run(self, command: str | Sequence[str]) -> Completed:
+        """Run a tool, such as "mc_q -af JobStatus", under either of its names. No shell is used."""
+        words = shlex.split(command) if isinstance(command, str) else command
+        if not words:
+            raise UserError("name a tool to run, such as mc_q")
+        return self._backend.run(words)
+
+    def story(self, about: str | None = None) -> str:
+        """What the daemons did and why, as text for people; `about` a job, a slot or a daemon."""
+        return "".join(
+            f"{entry['time'] - self._backend.started:10.3f} {describe(entry)}\n"
+            for entry in self._backend.story()
+            if about is None or concerns(entry, about)
+        )
+
+    def _query(self, selection: Selection) -> list[Job]:
+        # The queue is asked first, so that a job that leaves it meanwhile is not missed.
+        call = self._backend.session.call
+        ads = (*call(QueryQueue(selection)).jobs, *call(QueryHistory(selection)))
+        by_id = {(ad.integer("ClusterId"), ad.integer("ProcId")): ad for ad in ads}
+        return [Job(by_id[job_id]) for job_id in sorted(by_id)]
+
+    def _find(self, job: str) -> list[Job]:
+        if jobs := self._query(Selection((_id(job),))):
+            return jobs
+        raise UserError(f"there is no job {job} in the queue or the history")
+
+    def _act(self, job: str, action: Action, tool: str) -> None:
+        session = self._backend.session
+        reason = f"via condor_{tool} (by user {session.user})"
+        outcomes = session.call(Act(action, Selection((_id(job),)), reason))
+        if all(outcome is Outcome.WRONG_STATUS for _, outcome in outcomes):
+            raise UserError(f"cannot {action.value} job {job}: it is {self.job(job).status}")
+
+    def _plight(self, job: Job) -> str:
+        if job.status == "held":
+            return f"held ({job.get('HoldReason')})"
+        if job.status == "running":
+            return f"running on {job.get('AllRemoteHosts') or job.get('RemoteHost')}"
+        return job.status
+
+
+def _describe(
+    profile: str, nodes: int | None, config: str, files: Sequence[Path], cwd: Path
+) -> Description:
+    if isinstance(files, str | os.PathLike):
+        raise UserError(f"config_files takes a list, such as [{files!r}]")
+    return Description(
+        profile, nodes, config, tuple(map(os.path.abspath, files)), os.path.abspath(cwd)
+    )
+
+
+def _id(job: str) -> JobId:
+    match = re.fullmatch(r"([0-9]{1,9})(?:\.([0-9]{1,9}))?", str(job))
+    if not match:
+        raise UserError(f'{job!r} is no job id: give one such as "1.0", or a cluster such as "1"')
+    return int(match[1]), int(match[2] or WHOLE_CLUSTER)
+
+
+def _parse(constraint: str | None) -> Expr | None:
+    try:
+        return None if constraint is None else parse(constraint, old=True)
+    except ParseError as error:
+        raise UserError(f"cannot read the constraint {constraint!r}: {error}") from None
