@@ -3,6 +3,7 @@
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.runtime.interface import Runtime
+from minicondor.version import CONDOR_VERSION, condor_platform
 
 
 def daemon_ad(runtime: Runtime, config: Config, address: str, my_type: str, name: str) -> Ad:
@@ -12,6 +13,8 @@ def daemon_ad(runtime: Runtime, config: Config, address: str, my_type: str, name
             "Name": name,
             "Machine": config.text("FULL_HOSTNAME"),
             "MyAddress": address,
+            "CondorVersion": CONDOR_VERSION,
+            "CondorPlatform": condor_platform(config.text("ARCH"), config.text("OPSYS")),
             "DaemonStartTime": int(runtime.now()),
         }
     )

@@ -6,7 +6,7 @@ the queue, only when its processes are gone.
 
 from collections.abc import Callable
 
-from minicondor.classad import is_true
+from minicondor.classad import UNDEFINED, is_true
 from minicondor.jobs import log_writer
 from minicondor.jobs.codes import HoldCode, JobId, JobStatus, format_id
 from minicondor.jobs.log_writer import Event
@@ -17,7 +17,7 @@ from minicondor.scheduling.job_states import outcome
 
 from .queue import Job, JobQueue
 
-HOLD_ATTRIBUTES = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode")
+_HOLD_ATTRIBUTES = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode")
 
 
 class Actions:
@@ -69,14 +69,14 @@ class Actions:
     def _hold(self, gang: list[Job], why: Failure) -> None:
         for job in gang:
             self._queue.set_status(job, JobStatus.HELD)
-            job.ad.update(zip(HOLD_ATTRIBUTES, (why.reason, why.code, why.subcode), strict=True))
+            job.ad.update(zip(_HOLD_ATTRIBUTES, (why.reason, why.code, why.subcode), strict=True))
             job.ad["NumHolds"] = job.ad.integer("NumHolds") + 1
         self._conclude([(gang[0], log_writer.held(why.reason, why.code, why.subcode))])
 
     def _release(self, gang: list[Job], reason: str) -> None:
         for job in gang:
             self._queue.set_status(job, JobStatus.IDLE)
-            job.ad.update({f"Last{n}": job.ad.pop(n) for n in HOLD_ATTRIBUTES if n in job.ad})
+            job.ad.update({f"Last{n}": job.ad.pop(n, UNDEFINED) for n in _HOLD_ATTRIBUTES})
             job.ad["ReleaseReason"] = reason
         self._conclude([(job, log_writer.released(reason)) for job in gang])
         self._on_release()

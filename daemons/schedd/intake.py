@@ -9,7 +9,6 @@ from minicondor.protocol.queue import Cluster, NewCluster, Submit
 from minicondor.runtime.interface import Runtime
 
 from ..identity import dedicated_name, schedd_name
-from .actions import HOLD_ATTRIBUTES
 from .announcer import Announcer
 from .queue import Job, JobQueue
 from .store import Store
@@ -63,13 +62,8 @@ class Intake:
         shared["ClusterId"] = cluster.number
         shared["User"] = f"{shared.string('Owner')}@{self._domain}"
         shared["QDate"] = now = int(self._runtime.now())
-        # A release deletes these from one proc, which must not then inherit them.
-        held = {name: shared.pop(name) for name in HOLD_ATTRIBUTES if name in shared}
         for proc, ad in enumerate(cluster.procs):
-            inherited = {name: value for name, value in held.items() if name not in ad}
             ad.parent = shared
-            if inherited and ad.get("JobStatus") == JobStatus.HELD:
-                ad.update(inherited)
             ad["ProcId"] = proc
             ad["GlobalJobId"] = f"{self._name}#{cluster.number}.{proc}#{now}"
             _check(ad, format_id((cluster.number, proc)), cluster.procs[0])

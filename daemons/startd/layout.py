@@ -30,30 +30,31 @@ def machine_resources(config: Config) -> dict[str, int]:
 
 def plan_slots(config: Config) -> list[SlotPlan]:
     totals = machine_resources(config)
-    slots = [
-        (type_id, _shares(config, f"SLOT_TYPE_{type_id}", totals))
+    kinds = [
+        (type_id, count, _shares(config, f"SLOT_TYPE_{type_id}", totals))
         for type_id in _slot_types(config)
-        for _ in range(config.integer(f"NUM_SLOTS_TYPE_{type_id}", 0))
-    ] or [(0, {}) for _ in range(config.integer("NUM_SLOTS") or 1)]
-    knob = f"NUM_SLOTS_TYPE_{slots[-1][0]}" if slots[-1][0] else "NUM_SLOTS"
+        if (count := config.integer(f"NUM_SLOTS_TYPE_{type_id}", 0)) > 0
+    ] or [(0, config.integer("NUM_SLOTS") or 1, {})]
+    knob = f"NUM_SLOTS_TYPE_{kinds[-1][0]}" if kinds[-1][0] else "NUM_SLOTS"
     for name, total in totals.items():
-        spare = total - sum(shares.get(name, 0) for _, shares in slots)
-        automatic = [shares for _, shares in slots if name not in shares]
-        if spare < len(automatic):
+        spare = total - sum(count * shares.get(name, 0) for _, count, shares in kinds)
+        automatic = sum(count for _, count, shares in kinds if name not in shares)
+        if spare < automatic:
             raise UserError(
-                f"{config.where(knob)}: the slots need at least {total - spare + len(automatic)} "
+                f"{config.where(knob)}: the slots need at least {total - spare + automatic} "
                 f"{name}, but the machine has {total}; make fewer or smaller slots, "
                 f"or raise {'NUM_CPUS' if name == 'Cpus' else name.upper()}"
             )
-        for shares in automatic:
-            shares[name] = spare // len(automatic)
+        for _, _, shares in kinds:
+            shares.setdefault(name, spare // max(automatic, 1))
     return [
         SlotPlan(
             type_id,
             config.boolean(f"SLOT_TYPE_{type_id}_PARTITIONABLE", not type_id),
             {name: shares[name] for name in totals},
         )
-        for type_id, shares in slots
+        for type_id, count, shares in kinds
+        for _ in range(count)
     ]
 
 

@@ -4,9 +4,9 @@ import operator
 import re
 
 from minicondor.errors import UserError
+from minicondor.version import EMULATED
 
 from . import templates
-from .knobs import CONDOR_VERSION
 from .macros import Macros
 from .source import Place
 
@@ -101,7 +101,7 @@ class Conditions:
             return bool(self._macros.raw(name)) or _literal(name) is not None
         if match := re.fullmatch(r"version\s*([<>=]=?|!=)\s*(\d{1,4}(?:\.\d{1,4}){1,2})", text):
             theirs = [int(part) for part in match[2].split(".")]
-            ours = [int(part) for part in CONDOR_VERSION.split(".")]
+            ours = [int(part) for part in EMULATED.split(".")]
             return bool(_COMPARISONS[match[1]](ours[: len(theirs)], theirs))
         return _literal(text)
 

@@ -6,8 +6,6 @@ Defaults are those of HTCondor 23.9, so the `htcondor-23` profile changes none t
 from enum import Enum
 from typing import NamedTuple
 
-CONDOR_VERSION = "23.9.6"
-
 
 class Kind(Enum):
     """Each value completes "it must be ..."."""

@@ -1,7 +1,9 @@
 """What a config holds before any file is read: facts of the host, and HTCondor's own macros."""
 
+from minicondor.version import EMULATED
+
 from .host import Host
-from .knobs import CONDOR_VERSION, KNOBS
+from .knobs import KNOBS
 from .macros import Definition
 from .source import Place
 
@@ -32,7 +34,7 @@ SHORTHANDS = {
     "MaxSuspendTime": "10 * $(MINUTE)",
     "MaxVacateTime": "10 * $(MINUTE)",
     "DETECTED_CPUS_LIMIT": "$(DETECTED_CPUS)",
-    "CONDOR_VERSION": CONDOR_VERSION,
+    "CONDOR_VERSION": EMULATED,
     "IP_ADDRESS": "127.0.0.1",
 }
 """Macros that exist for use in other values."""

@@ -1,7 +1,7 @@
 """All the rules that make a job's ad, in their order. A later one overrides an earlier one."""
 
 from minicondor.classad import UNDEFINED
-from minicondor.config.knobs import CONDOR_VERSION
+from minicondor.version import CONDOR_VERSION, condor_platform
 
 from . import commands, paths, policy, program, requirements, resources, transfer, universe
 from .draft import Draft, Rule
@@ -22,8 +22,8 @@ def _start(job: Draft) -> None:
     job["MyType"], job["TargetType"] = "Job", "Machine"
     job["Owner"] = job.submitter.user
     job["QDate"] = job["EnteredCurrentStatus"] = int(job.constants["submit_time"])
-    job["CondorVersion"] = f"$CondorVersion: {CONDOR_VERSION} 2024-08-08 minicondor $"
-    job["CondorPlatform"] = f"$CondorPlatform: {job.constants['arch']}-{job.constants['opsys']} $"
+    job["CondorVersion"] = CONDOR_VERSION
+    job["CondorPlatform"] = condor_platform(job.constants["arch"], job.constants["opsys"])
     job.put("JobSubmitFile", job.constants["submit_file"] or None)
     job["ExitBySignal"] = job["LeaveJobInQueue"] = False
     for name in _COUNTERS.split():

@@ -1,0 +1,51 @@
+"""How a config divides a machine into slots."""
+
+import pytest
+
+from minicondor import UserError
+
+MACHINE = "NUM_CPUS = 8\nMEMORY = 8000\n"
+
+
+@pytest.mark.parametrize(
+    ("config", "expected"),
+    [
+        ("", [("Partitionable", 8, 8000)]),
+        ("NUM_SLOTS = 2", [("Partitionable", 4, 4000)] * 2),
+        ("SLOT_TYPE_1 = 25%\nNUM_SLOTS_TYPE_1 = 2", [("Static", 2, 2000)] * 2),
+        ("SLOT_TYPE_3 = c=1, RAM = 1/8\nNUM_SLOTS_TYPE_3 = 1", [("Static", 1, 1000)]),
+        (
+            "SLOT_TYPE_1 = cpus=2, memory=500\nNUM_SLOTS_TYPE_1 = 1\n"
+            "SLOT_TYPE_2 = auto\nNUM_SLOTS_TYPE_2 = 1\nSLOT_TYPE_2_PARTITIONABLE = true",
+            [("Static", 2, 500), ("Partitionable", 6, 7500)],
+        ),
+    ],
+)
+def test_slots(simulate, config, expected):
+    slots = simulate(MACHINE + config).slots()
+    assert [(slot["SlotType"], slot["Cpus"], slot["Memory"]) for slot in slots] == expected
+
+
+def test_a_node_can_differ_from_the_others(simulate):
+    slots = simulate(nodes=2, config="node2.MEMORY = 4096").slots()
+    assert {slot.name: slot["Memory"] for slot in slots} == {
+        "slot1@node1": 16384,
+        "slot1@node2": 4096,
+    }
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ("SLOT_TYPE_1 = cpus=3\nNUM_SLOTS_TYPE_1 = 3", "line 4: .* 9 Cpus, but the machine has 8"),
+        ("SLOT_TYPE_1 = cpus=two\nNUM_SLOTS_TYPE_1 = 1", "line 3: .*'two'"),
+        ("SLOT_TYPE_1 = 1/0\nNUM_SLOTS_TYPE_1 = 1", "line 3: .*'1/0'"),
+        ("SLOT_TYPE_1 = fpgas=1\nNUM_SLOTS_TYPE_1 = 1", "line 3: .*'fpgas'"),
+        ("NUM_SLOTS = 1000000000", "line 3: .* but the machine has 8"),
+        ("STARTD_ATTRS = Site\nSite = two words", "line 4: Site"),
+        ("DAEMON_LIST = MASTER COLLECTOR HAD", "line 3: .*HAD"),
+    ],
+)
+def test_a_mistake_names_its_line(simulate, config, message):
+    with pytest.raises(UserError, match=message):
+        simulate(MACHINE + config)

@@ -1,0 +1,116 @@
+"""A job's life in the queue: holds, releases, removals, its own policy, limits and history."""
+
+import pytest
+from helpers import codes, job, phases, starts, statuses
+
+from minicondor import UserError
+
+
+def test_a_held_job_stops_and_runs_again_from_the_start_when_released(simulate):
+    pool = simulate()
+    pool.submit(job(60))
+    pool.advance(10)
+    pool.hold("1.0")
+    pool.advance(100)
+    held = pool.job("1.0")
+    assert (held["HoldReasonCode"], held["HoldReason"]) == (1, "via condor_hold (by user user)")
+    assert "Claimed/Busy" not in phases(pool)
+    pool.release("1.0")
+    done = pool.wait("1.0")
+    assert codes(pool, "1.0") == [0, 1, 4, 12, 13, 1, 5]
+    assert (done["RemoteWallClockTime"], done["CommittedTime"]) == (70, 60)
+    assert ("HoldReason" in done, done["LastHoldReasonCode"]) == (False, 1)
+
+
+def test_one_proc_of_a_cluster_submitted_on_hold_is_released_alone(simulate):
+    pool = simulate()
+    pool.submit(job(extra="hold = true", count=2))
+    pool.release("1.1")
+    pool.advance(1)
+    assert [(each.status, each.get("HoldReasonCode")) for each in pool.jobs()] == [
+        ("held", 15),
+        ("running", None),
+    ]
+
+
+@pytest.mark.parametrize(("delay", "events"), [(None, [0, 9]), (5, [0, 1, 4, 9])])
+def test_a_removed_job_goes_to_the_history(simulate, delay, events):
+    pool = simulate(profile="fast" if delay else "htcondor-23")
+    pool.submit(job())
+    pool.advance(delay or 0)
+    pool.remove("1")
+    pool.advance(100)
+    assert codes(pool, "1.0") == events
+    assert pool.run("mc_q -af ProcId").stdout == ""
+    assert pool.run("mc_history -af JobStatus").stdout == "3\n"
+
+
+def test_a_reason_cannot_forge_an_event(simulate):
+    pool = simulate()
+    pool.submit(job(extra="requirements = false"))
+    forged = "x\n...\n005 (001.000.000) 2026-01-05 00:00:00 Job terminated.\n..."
+    assert pool.run(["mc_hold", "-reason", forged, "1.0"]).status == 0
+    assert codes(pool, "1.0") == [0, 12]
+
+
+def test_retries_stop_at_success_or_at_their_limit(simulate):
+    pool = simulate()
+    pool.submit(job(10, "max_retries = 5\n+SimExitCode = JobRunCount < 2"))
+    pool.submit(job(10, "max_retries = 1\n+SimExitCode = 7"))
+    assert pool.wait("2.0")["ExitCode"] == 7
+    assert pool.wait("1.0")["ExitCode"] == 0
+    assert codes(pool, "2.0") == [0, 1, 4, 1, 5]
+
+
+def test_on_exit_hold_gives_the_users_reason(simulate):
+    pool = simulate()
+    policy = 'on_exit_hold = ExitCode != 0\non_exit_hold_reason = strcat("left with ", ExitCode)'
+    pool.submit(job(extra=f"{policy}\non_exit_hold_subcode = 77\n+SimExitCode = 5"))
+    held = pool.wait("1.0", "held")
+    names = "HoldReasonCode", "HoldReasonSubCode", "HoldReason"
+    assert [held[name] for name in names] == [3, 77, "left with 5"]
+
+
+def test_periodic_policy_holds_releases_and_removes(simulate):
+    pool = simulate()
+    policy = """
+        periodic_hold = JobStatus == 2 && NumJobStarts == 1
+        periodic_release = time() - EnteredCurrentStatus > 100
+        periodic_remove = NumJobStarts == 2
+    """
+    pool.submit(job("1h", policy))
+    removed = pool.wait("1.0", "removed")
+    assert starts(pool, "1.0") == [0, 180]
+    assert "PeriodicRemove expression 'NumJobStarts == 2'" in removed["RemoveReason"]
+
+
+def test_leave_in_queue_keeps_a_job_until_it_is_false(simulate):
+    pool = simulate()
+    pool.submit(job(10, "leave_in_queue = time() - CompletionDate < 100"))
+    pool.advance(100)
+    assert pool.run("mc_q -af JobStatus").stdout == "4\n"
+    pool.advance(30)
+    assert pool.run("mc_history -af JobStatus").stdout == "4\n"
+
+
+def test_a_match_macro_that_the_slot_cannot_fill_holds_the_job(simulate):
+    pool = simulate()
+    pool.submit(job("$$([Cpus * 7])"))
+    pool.submit(job("$$(Nope)"))
+    assert pool.wait("1.0")["RemoteWallClockTime"] == 7
+    assert pool.job("2.0")["HoldReason"] == "Cannot expand $$ expression (Nope)."
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (job(count=3), "MAX_JOBS_PER_OWNER"),
+        (job(extra="+JobStatus = 2"), "idle or held"),
+    ],
+)
+def test_a_refused_submit_leaves_nothing(simulate, text, message):
+    pool = simulate(config="MAX_JOBS_PER_OWNER = 4")
+    pool.submit(job(extra="hold = true", count=2))
+    with pytest.raises(UserError, match=message):
+        pool.submit(text)
+    assert statuses(pool) == ["held", "held"]

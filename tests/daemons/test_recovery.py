@@ -1,0 +1,91 @@
+"""Daemons that stop and start again, and datagrams that never come."""
+
+import pytest
+from helpers import gang, job
+
+from minicondor.classad import Ad
+from minicondor.config import load_pool_config
+from minicondor.protocol.claims import RequestClaim
+from minicondor.protocol.message import Refused
+from minicondor.protocol.updates import QuerySlotChanges
+from minicondor.runtime.simulated.runtime import SimulatedRuntime
+from minicondor.sim.pool import HOST, SimulatedPool
+from minicondor.sim.session import SimulatedSession
+
+
+@pytest.fixture
+def pool():
+    pool = SimulatedPool(load_pool_config(host=HOST, environ={}))
+    yield pool
+    pool.close()
+
+
+@pytest.fixture
+def tool(pool, tmp_path):
+    def run(command, text=""):
+        (tmp_path / "job.sub").write_text(text)
+        done = SimulatedSession(pool, cwd=tmp_path).run(command.split())
+        assert (done.status, done.stderr) == (0, "")
+        return done.stdout.split()
+
+    return run
+
+
+@pytest.mark.parametrize("daemon", ["collector", "negotiator", "schedd", "startd.node1"])
+def test_every_job_ends_once_whichever_daemon_is_restarted(pool, tool, daemon):
+    tool("mc_submit job.sub", job(100))
+    pool.advance_to(1)
+    tool("mc_submit job.sub", gang(3, 100, count=2, universe="mpi"))
+    pool.advance_to(50)
+    pool.stop_daemon(daemon)
+    pool.advance_to(51)
+    pool.start_daemon(daemon)
+    pool.advance_to(400)
+    assert sorted(tool("mc_history -af:j JobStatus")) == ["1.0", "2.0", "2.1", "4", "4", "4"]
+    assert tool("mc_status -af State") == ["Unclaimed"] * 4
+
+
+def test_a_gang_that_loses_a_node_restarts_whole(pool, tool):
+    tool("mc_submit job.sub", gang(4, 100))
+    pool.advance_to(50)
+    pool.stop_daemon("startd.node3")
+    pool.advance_to(60)
+    assert tool("mc_status -af Activity") == ["Idle"] * 3
+    pool.start_daemon("startd.node3")
+    pool.advance_to(160)
+    assert tool("mc_history -af NumJobStarts ExitCode") == ["2", "0"]
+
+
+def test_lost_updates_are_noticed_counted_and_made_good(pool, tool, monkeypatch):
+    tool("mc_submit job.sub", job(10))
+    pool.advance_to(5)
+    tool("mc_submit job.sub", job(1000))
+    pool.advance_to(20)
+    send = SimulatedRuntime.send
+
+    def lossy(runtime, request, daemon=None):
+        if not getattr(request, "changes", ()):
+            send(runtime, request, daemon)
+
+    monkeypatch.setattr(SimulatedRuntime, "send", lossy)
+    tool("mc_submit job.sub", job(1000))
+    pool.advance_to(20.5)
+    assert tool("mc_status -af Activity").count("Busy") == 1
+    pool.advance_to(22)
+    assert tool("mc_status -af Activity").count("Busy") == 2
+    assert int(tool("mc_status slot1@node1 -af UpdatesLost")[0]) > 0
+
+
+def test_jobs_run_with_no_datagrams_at_all(pool, tool, monkeypatch):
+    monkeypatch.setattr(SimulatedRuntime, "send", lambda *_: None)
+    tool("mc_submit job.sub", gang(4, 10))
+    pool.advance_to(200)
+    assert tool("mc_history -af JobStatus") == ["4"]
+
+
+def test_a_claim_id_works_once(pool):
+    entry = pool.call(QuerySlotChanges(("", 0))).changed[0]
+    request = RequestClaim(entry.claim_ids[0], Ad({"Requirements": True}), "ann")
+    assert pool.call(request, "startd.node1")["State"] == "Claimed"
+    with pytest.raises(Refused, match="spent"):
+        pool.call(request, "startd.node1")

@@ -1,0 +1,55 @@
+"""The shortcuts in matching and seating, held against doing it the long way."""
+
+import itertools
+import random
+
+from minicondor.classad import Ad, is_true, parse, sources
+from minicondor.scheduling.matching import Candidate, Matcher
+from minicondor.scheduling.seating import Part, Seat, Standing, seat_gang
+
+CLAUSES = ["true", "TARGET.A > B", "A == 1 || C == 2", 'eval(strcat("TARGET.", Pick)) != 0', "D"]
+
+
+def random_ad(chance):
+    ad = Ad({name: chance.randrange(3) for name in chance.sample("ABCD", 3)})
+    ad.update(Pick=chance.choice("ABCD"), Requirements=parse(chance.choice(CLAUSES)))
+    return Candidate(ad)
+
+
+def accept(job, slot):
+    return all(is_true(a.ad.eval("Requirements", b.ad)) for a, b in ((job, slot), (slot, job)))
+
+
+def test_remembered_answers_are_the_true_ones():
+    chance, matcher = random.Random(1), Matcher()
+    jobs, slots = ([random_ad(chance) for _ in range(60)] for _ in range(2))
+    for job, slot in itertools.product(jobs, slots):
+        assert bool(matcher.fit(job, slot)) == accept(job, slot)
+
+
+def test_an_answer_that_read_the_clock_is_not_remembered():
+    matcher = Matcher()
+    job, slot = (Candidate(Ad({"Requirements": parse(text)})) for text in ("time() > 5", "true"))
+    answers = []
+    for now in 1, 1, 9:
+        with sources(lambda now=now: now, random.random):
+            answers.append(bool(matcher.fit(job, slot)))
+    assert answers == [False, False, True]
+
+
+def test_a_gang_is_seated_whenever_some_seating_exists():
+    chance, seated = random.Random(2), 0
+    for _ in range(300):
+        parts = [Part(random_ad(chance), chance.randint(1, 2)) for _ in range(chance.randint(1, 3))]
+        seats = [Seat(str(key), random_ad(chance), Standing.IDLE) for key in range(6)]
+        fits = [[seat.key for seat in seats if accept(part.job, seat.slot)] for part in parts]
+        nodes = [keys for keys, part in zip(fits, parts, strict=True) for _ in range(part.nodes)]
+        possible = any(len(set(choice)) == len(nodes) for choice in itertools.product(*nodes))
+        seating = seat_gang(Matcher(), parts, seats)
+        assert bool(seating) == possible
+        if seating:
+            seated += 1
+            chosen = [seat.key for own in seating.by_part for seat in own]
+            assert len(set(chosen)) == len(nodes)
+            assert all(key in keys for key, keys in zip(chosen, nodes, strict=True))
+    assert seated > 30
