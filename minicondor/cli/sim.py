@@ -88,6 +88,10 @@ def _check_outputs(options: Namespace) -> None:
             raise UserError(f"{flag}: cannot write {path!r}; name a file in a folder of yours")
     if options.plot and options.vary:
         raise UserError("--plot draws one run; use --set in place of --vary")
+    if options.plot:
+        from minicondor.sim.plot import check_plot
+
+        check_plot(options.plot)
 
 
 def _is_writable(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from minicondor.config.reader import excerpt
 from minicondor.config.spelling import did_you_mean
@@ -55,7 +56,7 @@ class Table:
 
     def texts(self, key: str) -> list[str]:
         value = self._values.get(key, [])
-        items = value if isinstance(value, list) else [value]
+        items: list[Any] = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) and "\0" not in item for item in items):
             raise self.invalid(key, 'a list of texts, such as ["a", "b"]')
         return items
