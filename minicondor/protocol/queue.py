@@ -75,6 +75,8 @@ class Action(Enum):
     RELEASE = "release"
     REMOVE = "remove"
     FORCE_REMOVE = "force-remove"
+    VACATE = "vacate"
+    VACATE_FAST = "vacate-fast"
 
 
 @on_wire
@@ -94,3 +96,12 @@ class Act(Request[tuple[tuple[JobId, Outcome], ...]]):
     reason: str
     """The whole text for the ad and the event log, such as `via condor_rm (by user ann)`."""
     subcode: int = 0
+
+
+@message
+class Edit(Request[tuple[JobId, ...]]):
+    """Set these attributes in the selected jobs, all or none. The answer lists the jobs."""
+
+    daemon = SCHEDD
+    selection: Selection
+    changes: Ad
