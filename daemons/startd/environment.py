@@ -36,6 +36,9 @@ def environment(request: Stage, slot: Ad, scratch: str, folder: str, tools: str)
         "_CONDOR_MACHINE_AD": f"{scratch}/{MACHINE_AD_FILE}",
         "_CONDOR_JOB_PIDS": "",
     }
+    for name in slot.string("MachineResources").split():
+        if assigned := slot.string(f"Assigned{name}"):
+            variables[f"_CONDOR_Assigned{name}"] = assigned
     if gang := request.gang:
         variables["_CONDOR_PROCNO"] = str(gang.node)
         variables["_CONDOR_NPROCS"] = str(gang.size)

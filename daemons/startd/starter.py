@@ -17,7 +17,6 @@ from minicondor.errors import UserError
 from minicondor.jobs.codes import HoldCode
 from minicondor.jobs.words import job_arguments
 from minicondor.protocol.claims import Ending, Exit, Failure, Stage
-from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Launch, Process, Runtime, Sandbox
 from minicondor.scheduling.endings import is_mpi
 
@@ -52,7 +51,6 @@ class Starter:
         self._ending = Ending()
         self._vacating = self._keep_output = False
         self._staged, self._go, self._started = (asyncio.Event() for _ in range(3))
-        self._hard_kill = Alarm(runtime, lambda: self._signal(signal.SIGKILL))
         self.fences = pmi.Fences(request.gang.size if request.gang else 1)
         self._task = runtime.spawn(self._run())
 
@@ -69,14 +67,22 @@ class Starter:
         await asyncio.shield(self._task)
         return self._ending
 
-    def vacate(self, *, keep_output: bool) -> None:
-        if self._vacating or self._ending.exit:
+    def vacate(self, *, keep_output: bool = False, fast: bool = False) -> None:
+        """Send the soft kill signal or, with `fast`, SIGKILL. The slot decides when time is up."""
+        if self._ending.exit or (self._vacating and not fast):
             return
-        self._vacating, self._keep_output = True, keep_output
+        if not self._vacating:
+            self._vacating, self._keep_output = True, keep_output
         self._go.set()
+        self._signal(signal.SIGKILL if fast else self._soft_kill_signal())
+
+    def suspend(self) -> None:
         if self._process:
-            self._signal(self._soft_kill_signal())
-            self._hard_kill.set(self._vacate_time())
+            self._process.suspend()
+
+    def resume(self) -> None:
+        if self._process:
+            self._process.resume()
 
     async def _run(self) -> None:
         try:
@@ -85,7 +91,6 @@ class Starter:
             try:
                 await self._work(sandbox)
             finally:
-                self._hard_kill.cancel()
                 if self._process:
                     self._process.signal(signal.SIGKILL)
                     await self._process.wait()
@@ -194,12 +199,6 @@ class Starter:
         named = signal.Signals.__members__.get(self._job.string("KillSig").upper())
         number = named or self._job.integer("KillSig")
         return number if number in signal.valid_signals() else signal.SIGTERM
-
-    def _vacate_time(self) -> float:
-        allowed = self._slot.number("MachineMaxVacateTime", target=self._job)
-        if self._request.gang:
-            allowed = min(allowed, self._config.number("KILLING_TIMEOUT"))
-        return min(allowed, self._job.number("JobMaxVacateTime", allowed))
 
     @contextmanager
     def _holding(self, code: HoldCode, what: str) -> Iterator[None]:

@@ -56,6 +56,11 @@ class Process(Protocol):
     def signal(self, number: int) -> None:
         """Signal the process alone, if it still runs."""
 
+    def suspend(self) -> None:
+        """Stop the process and all that it has started."""
+
+    def resume(self) -> None: ...
+
     async def wait(self) -> Exit:
         """Wait for the process to end; the rest of its group is killed then."""
 

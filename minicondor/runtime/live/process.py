@@ -65,8 +65,7 @@ class LiveProcess:
             self._loop.call_soon_threadsafe(self._collect, time.time())
 
     def _collect(self, at: float) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._child.pid, signal.SIGKILL)
+        self._signal_all(signal.SIGKILL)
         _, status, usage = os.wait4(self._child.pid, 0)
         code = self._child.returncode = os.waitstatus_to_exitcode(status)
         # Linux starts a child's peak at its parent's, so a smaller job's own peak is unknown.
@@ -80,6 +79,17 @@ class LiveProcess:
         if not self._exit.done():
             with suppress(PermissionError):
                 os.kill(self._child.pid, number)
+
+    def suspend(self) -> None:
+        self._signal_all(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self._signal_all(signal.SIGCONT)
+
+    def _signal_all(self, number: int) -> None:
+        if not self._exit.done():
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._child.pid, number)
 
     async def wait(self) -> Exit:
         return await asyncio.shield(self._exit)

@@ -49,10 +49,20 @@ class SimulatedProcess:
         self._exit: asyncio.Future[Exit] = world.loop.create_future()
         program = posixpath.basename(launch.command[0])
         seconds = _sleep_time(launch.command[1:]) if program == "sleep" else 0.0
-        seconds = launch.job.number("SimRunTime", seconds)
-        code = launch.job.integer("SimExitCode", int(program == "false")) % 256
-        if math.isfinite(seconds):
-            world.loop.call_later(seconds, self._end, code, False)
+        self._left = launch.job.number("SimRunTime", seconds)
+        self._code = launch.job.integer("SimExitCode", int(program == "false")) % 256
+        self._timer: asyncio.TimerHandle | None = None
+        self.resume()
+
+    def suspend(self) -> None:
+        if self._timer:
+            self._left = self._timer.when() - self._world.loop.time()
+            self._timer.cancel()
+            self._timer = None
+
+    def resume(self) -> None:
+        if self._timer is None and math.isfinite(self._left):
+            self._timer = self._world.loop.call_later(self._left, self._end, self._code, False)
 
     def _end(self, code: int, by_signal: bool) -> None:
         if not self._exit.done():
