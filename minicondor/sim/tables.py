@@ -71,7 +71,7 @@ class Table:
         value = self._values.get(key)
         if value is None or (type(value) is int and 1 <= value <= most):
             return value
-        raise self.invalid(key, f"a whole number from 1 to {most:,}")
+        raise self.invalid(key, f"a whole number from 1 to {most:,}, without quotes")
 
     def seconds(self, key: str) -> float:
         """Zero if the key is absent."""

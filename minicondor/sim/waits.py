@@ -62,6 +62,9 @@ class _Start(NamedTuple):
     """When the last earlier run on any of them ended."""
 
 
+_SLACK = 1.0
+"""Seconds allowed for messages, in judging whether a timer accounts for a wait."""
+
 _Piece = tuple[Cause, float]
 """A cause, and the time until which it holds."""
 
@@ -85,8 +88,9 @@ def explain_waits(outcome: Outcome) -> dict[str, dict[Cause, float]]:
 
 class _Log:
     def __init__(self, outcome: Outcome) -> None:
-        timers = ("SCHEDD_MIN_INTERVAL", "DEDICATED_SCHEDULER_PASS_DELAY")
-        self._longest_pass = sum(map(outcome.config.scoped("SCHEDD").number, timers)) + 1
+        config = outcome.config.scoped("SCHEDD")
+        self._longest_count = config.number("SCHEDD_MIN_INTERVAL") + _SLACK
+        self._longest_pass = self._longest_count + config.number("DEDICATED_SCHEDULER_PASS_DELAY")
         self._cycles: list[_Cycle] = []
         self._drops: list[_Mark] = []
         self._became_idle: dict[tuple[str, float], int] = {}
@@ -155,7 +159,7 @@ class _Log:
         first_at = self._cycles[first].at if first < len(self._cycles) else math.inf
         ready = max(start.claimed, start.vacated) if start else math.inf
         since = max(idle.order, self._cycles[first - 1].order if first else 0)
-        yield self._cycle_cause(first, since), min(first_at, ready)
+        yield self._cycle_cause(first, since, idle), min(first_at, ready)
         if start is None or start.vacated > start.claimed:
             yield Cause.BUSY_SLOT, ready
             return
@@ -164,16 +168,19 @@ class _Log:
             before = self._cycles[last - 1]
             # Up to the cycle before, the slot was taken, or went to others.
             yield Cause.BUSY_SLOT, max(start.freed, before.at)
-            yield self._cycle_cause(last, before.order), self._cycles[last].at
+            yield self._cycle_cause(last, before.order, idle), self._cycles[last].at
         yield Cause.MESSAGES, ready
 
-    def _cycle_cause(self, index: int, since: int) -> Cause:
+    def _cycle_cause(self, index: int, since: int, idle: _Mark) -> Cause:
         """Why the cycle at `index`, which may lie past the end, came no sooner after an entry."""
         coming = Cause.CYCLE_DELAY if self._put_off else Cause.PERIODIC_CYCLE
-        order, _, cause = self._cycles[index] if index < len(self._cycles) else (2**63, 0, coming)
+        order, at, cause = self._cycles[index] if index < len(self._cycles) else (2**63, 0, coming)
         dropped = bisect_left(self._drops, (since,)) < bisect_left(self._drops, (order,))
         if cause is not Cause.CYCLE_DELAY and dropped:
             return Cause.DROPPED_RESCHEDULE
+        if cause is Cause.SCHEDD_COUNT and at > idle.at + self._longest_count:
+            # It was some later job that asked for this cycle.
+            return Cause.PERIODIC_CYCLE
         return cause
 
 

@@ -186,3 +186,10 @@ def test_procs_are_gangs_of_their_own_in_mpi_and_one_gang_in_parallel(sim):
 def test_restating_the_executable_works_only_where_it_starts_a_cluster(sim):
     result = sim.json("queue-2-workaround", "--set", "SUBMIT_NEW_CLUSTER_PER_EXECUTABLE=false")
     assert starts(result) == {"1.0": [122], "1.1": []}
+
+
+def test_a_freed_slot_lies_idle_until_some_other_job_brings_a_cycle(sim):
+    other = vanilla(100, 1) | {"user": "bob"}
+    steps = vanilla(30, 100), other, vanilla(200, 1) | {"user": "carol"}
+    job = sim.play(*steps, profile="condor-6.6", nodes=1, until=210)["jobs"][1]
+    assert job["waited_for"] == {"busy-slot": 30, "periodic-cycle": 70}
