@@ -2,8 +2,10 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from minicondor.classad import Ad
+from minicondor.config import Config
 from minicondor.protocol.message import Unreachable
 from minicondor.protocol.updates import AwaitGap, Entry, Register, Update
 from minicondor.runtime.alarm import Alarm
@@ -19,9 +21,9 @@ _Key = tuple[str, str]
 
 
 class Advertiser:
-    def __init__(self, runtime: Runtime, keep_alive: float) -> None:
+    def __init__(self, runtime: Runtime, config: Config, interval_knob: str) -> None:
         self._runtime = runtime
-        self._keep_alive = keep_alive
+        self._keep_alive = partial(config.number, interval_knob)
         self._incarnation = runtime.token()
         self._entries: dict[_Key, Entry] = {}
         self._unsent: dict[_Key, None] = {}
@@ -85,7 +87,7 @@ class Advertiser:
 
     def _send_keep_alive(self) -> None:
         self._runtime.send(self._update(self._sequence, []))
-        self._pulse.set(self._keep_alive)
+        self._pulse.set(self._keep_alive())
 
     async def _register(self) -> None:
         pause = _FIRST_RETRY
@@ -100,7 +102,7 @@ class Advertiser:
                 pause = min(pause * 2, _LAST_RETRY)
             else:
                 self._note_confirmed(everything)
-                self._pulse.set(self._keep_alive)
+                self._pulse.set(self._keep_alive())
                 return
 
     async def _mend_gaps(self) -> None:

@@ -4,7 +4,7 @@ Nothing here runs on a timer: the ads of a source that has fallen silent are lef
 asks, and come back if it is heard from again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from minicondor.classad import Ad
@@ -26,7 +26,7 @@ class _Source:
 
 
 class Catalogue:
-    def __init__(self, incarnation: str, lifetime: float) -> None:
+    def __init__(self, incarnation: str, lifetime: Callable[[], float]) -> None:
         self._incarnation = incarnation
         self._lifetime = lifetime
         self._sources: dict[str, _Source] = {}
@@ -66,9 +66,9 @@ class Catalogue:
                 self._note_removal()
         return lost
 
-    def drop(self, name: str) -> None:
-        del self._sources[name]
+    def drop(self, name: str) -> bool:
         self._note_removal()
+        return self._sources.pop(name, None) is not None
 
     def ads(self, my_type: str | None, now: float) -> Iterator[Ad]:
         for source in self._heard_from(now, my_type):
@@ -102,8 +102,9 @@ class Catalogue:
         sources = [
             each for each in self._sources.values() if my_type is None or my_type in each.ads
         ]
+        oldest = now - self._lifetime()
         for source in sources:
-            if not source.silent and source.heard + self._lifetime < now:
+            if not source.silent and source.heard < oldest:
                 source.silent = True
                 self._note_removal()
         return [source for source in sources if not source.silent]

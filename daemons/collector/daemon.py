@@ -3,8 +3,17 @@
 import asyncio
 
 from minicondor.classad import Ad
+from minicondor.protocol.admin import Advertise, Invalidate, Reconfig
 from minicondor.protocol.ads import COLLECTOR_AD, QueryAds
-from minicondor.protocol.updates import AwaitGap, QuerySlotChanges, Register, SlotChanges, Update
+from minicondor.protocol.message import Refused
+from minicondor.protocol.updates import (
+    AwaitGap,
+    Entry,
+    QuerySlotChanges,
+    Register,
+    SlotChanges,
+    Update,
+)
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
 
@@ -17,7 +26,7 @@ class Collector:
     def __init__(self, runtime: Runtime, role: Role) -> None:
         self._runtime = runtime
         self._config = role.config
-        self._catalogue = Catalogue(runtime.token(), role.config.number("CLASSAD_LIFETIME"))
+        self._catalogue = Catalogue(runtime.token(), lambda: role.config.number("CLASSAD_LIFETIME"))
         self._gaps: dict[str, asyncio.Event] = {}
 
     async def start(self) -> None:
@@ -26,6 +35,9 @@ class Collector:
                 Register: self._register,
                 Update: self._update,
                 AwaitGap: self._await_gap,
+                Advertise: self._advertise,
+                Invalidate: self._invalidate,
+                Reconfig: lambda request: self._config.adopt(request.text),
                 QueryAds: self._query,
                 QuerySlotChanges: self._slot_changes,
             }
@@ -54,6 +66,19 @@ class Collector:
                 self._catalogue.drop(request.source)
             raise
 
+    def _advertise(self, request: Advertise) -> None:
+        if not all(ad.string("MyType") and ad.string("Name") for ad in request.ads):
+            raise Refused("every ad needs a MyType and a Name")
+        for ad in request.ads:
+            change = ad.string("MyType"), ad.string("Name"), Entry(ad)
+            everything = Update(_outsider(ad), "", 0, 1, (change,))
+            self._catalogue.register(everything, self._runtime.now())
+
+    def _invalidate(self, request: Invalidate) -> int:
+        ads = list(self._catalogue.ads(request.my_type, self._runtime.now()))
+        chosen = (ad for ad in ads if request.query.boolean("Requirements", target=ad))
+        return sum(self._catalogue.drop(_outsider(ad)) for ad in chosen)
+
     def _query(self, query: QueryAds) -> tuple[Ad, ...]:
         now = self._runtime.now()
         ads = list(self._catalogue.ads(query.my_type, now))
@@ -64,3 +89,8 @@ class Collector:
 
     def _slot_changes(self, query: QuerySlotChanges) -> SlotChanges:
         return self._catalogue.slot_changes(query.since, self._runtime.now())
+
+
+def _outsider(ad: Ad) -> str:
+    """An ad from outside is a source of its own, which expires by itself."""
+    return f"{ad.string('MyType')} {ad.string('Name')}"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from minicondor.classad import Ad
+from minicondor.config import Config
 from minicondor.jobs.codes import JobId
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
@@ -26,10 +27,10 @@ class Holding:
 
 
 class Holdings:
-    def __init__(self, runtime: Runtime, claimer: Claimer, timeout: float) -> None:
+    def __init__(self, runtime: Runtime, config: Config, claimer: Claimer) -> None:
         self._runtime = runtime
         self._claimer = claimer
-        self._timeout = timeout
+        self._config = config
         self._held: dict[str, Holding] = {}
 
     def add(self, claim: Claim) -> None:
@@ -69,14 +70,14 @@ class Holdings:
                 self._keep_for(holding, None)
 
     def _keep_for(self, holding: Holding, gang: JobId | None) -> None:
-        now = self._runtime.now()
+        now, timeout = self._runtime.now(), self._config.number("UNUSED_CLAIM_TIMEOUT")
         if holding.kept_for:
             holding.idle_since = now
         holding.kept_for = gang
         if gang:
             holding.unused.cancel()
-        elif self._timeout and holding.unused.due is None:
-            holding.unused.set(holding.idle_since + self._timeout - now)
+        elif timeout and holding.unused.due is None:
+            holding.unused.set(holding.idle_since + timeout - now)
 
     def spare_dynamic_slots(self) -> list[Claim]:
         return [

@@ -47,11 +47,12 @@ class Requests:
         self._last_made = {}
 
     def _confined(self, job: Ad, decision: Decision) -> Ad:
-        clauses = [f"TARGET.DedicatedScheduler =?= {quote(self._scheduler)}"]
+        ours = quote(self._scheduler)
+        clauses = [f"TARGET.DedicatedScheduler =?= {ours}", f"TARGET.AccountingGroup =!= {ours}"]
         if decision.group is not None:
             clauses.append(f"TARGET.{GROUP} =?= {unparse(decision.group)}")
         ad = job.copy()
-        ad["GangRequirements"] = job["Requirements"]
+        ad["GangRequirements"] = job.get("Requirements", False)
         ad["Requirements"] = parse(" && ".join([*clauses, "MY.GangRequirements"]))
         return ad
 

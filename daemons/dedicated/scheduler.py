@@ -22,6 +22,7 @@ from ..identity import dedicated_name
 from ..schedd.announcer import Announcer
 from ..schedd.claims import Claim, Claimer
 from ..schedd.queue import Job, JobQueue
+from ..schedd.run_record import RunRecord, Seats
 from ..schedd.runs import Runs
 from ..slot_mirror import SlotMirror
 from .holdings import Holdings
@@ -44,11 +45,9 @@ class DedicatedScheduler:
         self._announcer = announcer
         self._claimer = claimer
         self._runs = runs
-        self._pass_delay = config.number("DEDICATED_SCHEDULER_PASS_DELAY")
-        self._exit_delay = config.number("DEDICATED_SCHEDULER_EXIT_DELAY")
+        self._config = config
         self._first_proc_only = config.boolean("DEDICATED_SCHEDULER_FIRST_PROC_ONLY")
-        self._fifo = config.boolean("DEDICATED_SCHEDULER_USE_FIFO")
-        self._holdings = Holdings(runtime, claimer, config.number("UNUSED_CLAIM_TIMEOUT"))
+        self._holdings = Holdings(runtime, config, claimer)
         self._requests = Requests(self.name)
         self._mirror = SlotMirror(runtime)
         self._matcher = Matcher()
@@ -72,7 +71,7 @@ class DedicatedScheduler:
 
     def consider(self) -> None:
         if self._idle:
-            self._next_pass.within(self._pass_delay)
+            self._next_pass.within(self._config.number("DEDICATED_SCHEDULER_PASS_DELAY"))
 
     def requests(self, _: GetRequests) -> tuple[SlotRequest, ...]:
         return self._requests.open()
@@ -80,14 +79,14 @@ class DedicatedScheduler:
     def grant(self, grant: Grant) -> None:
         for match in grant.matches:
             self._requests.met(match.job)
-            claim = Claim(match, self.name, self._runtime.now())
+            claim = Claim(match.claim_id, match.slot, self.name, self._runtime.now())
             self._holdings.add(claim)
             self._runtime.spawn(self._claim(claim, match))
         self._announcer.gang_demand(self._requests.slots(), news=False)
 
     async def _claim(self, claim: Claim, match: Match) -> None:
         if await self._claimer.request(claim, match.job, self._lost):
-            self._next_pass.within(self._pass_delay)
+            self._next_pass.within(self._config.number("DEDICATED_SCHEDULER_PASS_DELAY"))
         else:
             self._requests.unmet()
         self._holdings.rest(claim)
@@ -109,7 +108,8 @@ class DedicatedScheduler:
         if not self._idle:
             return []
         seats, empty_pool = self._holdings.survey(self._mirror.slots.values(), self.name)
-        return list(place(self._matcher, self._gangs(), seats, empty_pool, fifo=self._fifo))
+        fifo = self._config.boolean("DEDICATED_SCHEDULER_USE_FIFO")
+        return list(place(self._matcher, self._gangs(), seats, empty_pool, fifo=fifo))
 
     def _gangs(self) -> Iterator[Gang]:
         for job in sorted(self._idle.values(), key=lambda j: (-j.ad.integer("JobPrio"), j.id)):
@@ -146,13 +146,19 @@ class DedicatedScheduler:
             for job, own in zip(procs, decision.seats, strict=True)
             for seat in own
         ]
+        self._runs.start(seats, lambda: self._ended(seats))
 
-        def on_end() -> None:
-            for _, claim in seats:
-                self._holdings.rest(claim)
-            self._next_pass.within(self._exit_delay)
+    def resume(self, record: RunRecord) -> None:
+        for _, claim in record.seats:
+            self._holdings.add(claim)
+            self._holdings.use(claim.id)
+            self._claimer.watch(claim, self._lost)
+        self._runs.follow(record, lambda: self._ended(record.seats))
 
-        self._runs.start(seats, on_end)
+    def _ended(self, seats: Seats) -> None:
+        for _, claim in seats:
+            self._holdings.rest(claim)
+        self._next_pass.within(self._config.number("DEDICATED_SCHEDULER_EXIT_DELAY"))
 
     def _repartition(self) -> None:
         async def release(claims: list[Claim]) -> None:

@@ -1,78 +1,108 @@
 """One cycle's conversations: get the ads and the requests, decide, and tell the schedd."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from minicondor.classad import Ad, parse
 from minicondor.config import Config
 from minicondor.protocol.ads import SUBMITTER, QueryAds
 from minicondor.protocol.negotiation import GetRequests, Grant
 from minicondor.runtime.interface import Runtime
+from minicondor.scheduling import offers
 from minicondor.scheduling.carving import is_partitionable, remainder, resources
-from minicondor.scheduling.matching import Candidate, Matcher
-from minicondor.scheduling.negotiation import Award, Bid, Offer, negotiate
+from minicondor.scheduling.matching import Candidate
+from minicondor.scheduling.negotiation import Auction, Award, Bid, Offer
 
 from ..slot_mirror import KnownSlot, SlotMirror
+from .accountant import Accountant
 
-_WANTING = QueryAds(SUBMITTER, parse("IdleJobs > 0"), ("Name",))
-
-
-@dataclass(frozen=True, slots=True)
-class Report:
-    matches: int = 0
-    rejections: int = 0
-    slots: int = 0
-    submitters: int = 0
+_WANTING = QueryAds(SUBMITTER, parse("IdleJobs > 0"), ("Name", "IdleJobs"))
 
 
 @dataclass(frozen=True, slots=True)
 class _Outstanding:
     """A match that may not have reached the startd, or whose claim has not reached us."""
 
-    submitter: str
     slot: Ad
+    """As it will be once claimed."""
     expires: float
 
 
 class Matchmaker:
-    def __init__(self, runtime: Runtime, config: Config) -> None:
+    def __init__(self, runtime: Runtime, config: Config, accountant: Accountant) -> None:
         self._runtime = runtime
-        self._match_timeout = config.number("MATCH_TIMEOUT")
-        self._matcher = Matcher(
-            config.expr("NEGOTIATOR_PRE_JOB_RANK"), config.expr("NEGOTIATOR_POST_JOB_RANK")
-        )
+        self._config = config
+        self._accountant = accountant
         self._mirror = SlotMirror(runtime)
         self._outstanding: dict[str, _Outstanding] = {}
+        self._significant: tuple[str, ...] = ()
+        self.configure()
 
-    async def cycle(self) -> Report:
-        """Raises Unreachable."""
-        submitters = sorted(ad.string("Name") for ad in await self._runtime.call(_WANTING))
+    def configure(self) -> None:
+        self._matcher = offers.matcher_for(self._config)
+
+    async def cycle(self) -> dict[str, int]:
+        """Return the cycle's figures, by HTCondor's names for them. Raises Unreachable."""
+        wanting = await self._runtime.call(_WANTING)
+        submitters = sorted(ad.string("Name") for ad in wanting)
         await self._mirror.refresh()
-        awards = await self._decide(submitters) if submitters else {}
+        self._forget_settled_matches()
+        self._accountant.observe(offers.usage(self._slots()))
+        on_offer = [offer for slot in self._mirror.slots.values() if (offer := self._offer(slot))]
+        awards = await self._decide(submitters, on_offer) if submitters else {}
         for submitter, award in awards.items():
             await self._announce(submitter, award)
-        return Report(
-            sum(len(award.matches) for award in awards.values()),
-            sum(len(award.rejected) for award in awards.values()),
-            len(self._mirror.slots),
-            len(submitters),
-        )
+        matches = sum(len(award.matches) for award in awards.values())
+        rejections = sum(len(award.rejected) for award in awards.values())
+        if matches:
+            self._accountant.observe(offers.usage(self._slots()))
+        return {
+            "Matches": matches,
+            "Rejections": rejections,
+            "NumJobsConsidered": matches + rejections,
+            "NumIdleJobs": sum(ad.integer("IdleJobs") for ad in wanting),
+            "NumSchedulers": int(bool(submitters)),
+            "ActiveSubmitterCount": len(submitters),
+            "TotalSlots": len(self._mirror.slots),
+            "TrimmedSlots": len(on_offer),
+            "CandidateSlots": len(on_offer),
+        }
 
-    async def _decide(self, submitters: list[str]) -> Mapping[str, Award]:
-        self._forget_settled_matches()
-        offers = [offer for slot in self._mirror.slots.values() if (offer := self._offer(slot))]
-        in_use = self._usage()
+    def _slots(self) -> list[Ad]:
+        """Every slot, as it will be when the outstanding matches are claimed."""
+        matched = [match.slot for match in self._outstanding.values()]
+        replaced = {slot.string("Name") for slot in matched}
+        return matched + [
+            slot.candidate.ad for name, slot in self._mirror.slots.items() if name not in replaced
+        ]
+
+    async def _decide(
+        self, submitters: list[str], on_offer: Sequence[Offer]
+    ) -> Mapping[str, Award]:
+        slots = self._slots()
+        usage = offers.usage(slots)
+        rules = offers.rules_for(
+            self._config, (s.candidate.ad for s in self._mirror.slots.values())
+        )
+        present = sorted({*submitters, *usage, *(offer.holder for offer in on_offer)} - {""})
         while True:
-            significant = self._matcher.job_attributes
-            bids = [
-                Bid(name, in_use[name], await self._runtime.call(GetRequests(name, significant)))
-                for name in submitters
-            ]
-            awards = negotiate(self._matcher, bids, offers)
-            # Otherwise a slot read something in which the jobs behind one request may differ.
-            if self._matcher.job_attributes == significant:
+            bids = {name: self._bid(name, usage.get(name, (0, 0.0))[1]) for name in present}
+            for name in submitters:
+                requests = await self._runtime.call(GetRequests(name, self._significant))
+                bids[name] = replace(bids[name], requests=requests)
+            limits = offers.limits_for(self._config, slots)
+            auction = Auction(self._matcher, rules, limits, list(bids.values()), on_offer)
+            awards = auction.run()
+            if set(auction.job_attributes) <= set(self._significant):
                 return awards
+            # Something was read in which the jobs behind one request may differ.
+            self._significant = tuple(sorted({*self._significant, *auction.job_attributes}))
+
+    def _bid(self, submitter: str, in_use: float) -> Bid:
+        ceiling = self._accountant.account(submitter).ceiling
+        priority = self._accountant.priority(submitter)
+        return Bid(submitter, priority, in_use, ceiling=math.inf if ceiling < 0 else ceiling)
 
     def _forget_settled_matches(self) -> None:
         """A slot's ad is newer than a match when it no longer offers that claim id."""
@@ -88,38 +118,25 @@ class Matchmaker:
     def _offer(self, slot: KnownSlot) -> Offer | None:
         candidate = slot.candidate
         unspent = [claim_id for claim_id in slot.claim_ids if claim_id not in self._outstanding]
-        if not unspent:
-            return None
         if len(unspent) < len(slot.claim_ids) and is_partitionable(candidate.ad):
             for claim_id in slot.claim_ids:
                 if match := self._outstanding.get(claim_id):
                     candidate = Candidate(remainder(candidate.ad, resources(match.slot)))
-        return Offer(candidate, unspent)
-
-    def _usage(self) -> Counter[str]:
-        usage: Counter[str] = Counter()
-        for slot in self._mirror.slots.values():
-            ad = slot.candidate.ad
-            usage[ad.string("AccountingGroup") or ad.string("RemoteUser")] += _weight(ad)
-        for match in self._outstanding.values():
-            usage[match.submitter] += _weight(match.slot)
-        return usage
+        return offers.offer_of(self._config, candidate, unspent)
 
     async def _announce(self, submitter: str, award: Award) -> None:
         log = self._runtime.log
-        for request in award.rejected:
-            log.info("rejected", job=_id(request.job), reason="no free slot matches")
+        for request, reason in award.rejected:
+            log.info("rejected", job=_id(request.job), reason=reason)
         if not award.matches:
             return
-        expires = self._runtime.now() + self._match_timeout
+        expires = self._runtime.now() + self._config.number("MATCH_TIMEOUT")
         for match in award.matches:
-            self._outstanding[match.claim_id] = _Outstanding(submitter, match.slot, expires)
+            limits = match.job.string("ConcurrencyLimits", "", match.slot)
+            claim = {"PreemptingAccountingGroup": submitter, "PreemptingConcurrencyLimits": limits}
+            self._outstanding[match.claim_id] = _Outstanding(Ad(claim, match.slot), expires)
             log.info("matched", job=_id(match.job), slot=match.slot.string("Name"), to=submitter)
         await self._runtime.call(Grant(submitter, tuple(award.matches)))
-
-
-def _weight(slot: Ad) -> int:
-    return slot.integer("SlotWeight", 1)
 
 
 def _id(job: Ad) -> str:

@@ -5,8 +5,11 @@ The next periodic one is NEGOTIATOR_INTERVAL after that. However many arrive dur
 make one more.
 """
 
+from collections import deque
+
+from minicondor.errors import UserError
+from minicondor.protocol.admin import ChangeAccount, QueryAccounts, Reconfig
 from minicondor.protocol.ads import NEGOTIATOR_AD
-from minicondor.protocol.message import Unreachable
 from minicondor.protocol.negotiation import Reschedule
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
@@ -14,26 +17,34 @@ from minicondor.runtime.roster import Role
 
 from ..advertiser import Advertiser
 from ..identity import daemon_ad
-from .cycle import Matchmaker, Report
+from .accountant import Accountant
+from .cycle import Matchmaker
 
 _RETRY = 1.0
+_CYCLES_SHOWN = 3
 
 
 class Negotiator:
     def __init__(self, runtime: Runtime, role: Role) -> None:
         self._runtime = runtime
         self._config = config = role.config
-        self._interval = config.number("NEGOTIATOR_INTERVAL")
-        self._cycle_delay = config.number("NEGOTIATOR_CYCLE_DELAY")
-        self._min_interval = config.number("NEGOTIATOR_MIN_INTERVAL")
-        self._matchmaker = Matchmaker(runtime, config)
-        self._advertiser = Advertiser(runtime, config.number("NEGOTIATOR_UPDATE_INTERVAL"))
+        self._accountant = Accountant(runtime, config)
+        self._matchmaker = Matchmaker(runtime, config, self._accountant)
+        self._advertiser = Advertiser(runtime, config, "NEGOTIATOR_UPDATE_INTERVAL")
         self._next_cycle = Alarm(runtime, lambda: runtime.spawn(self._cycle()))
-        self._earliest = 0.0
+        self._recent: deque[dict[str, int]] = deque(maxlen=_CYCLES_SHOWN)
+        self._began = self._ended = 0.0
         self._asked = False
 
     async def start(self) -> None:
-        address = await self._runtime.serve({Reschedule: self._reschedule})
+        address = await self._runtime.serve(
+            {
+                Reschedule: self._reschedule,
+                Reconfig: self._reconfig,
+                QueryAccounts: self._accountant.query,
+                ChangeAccount: self._accountant.change,
+            }
+        )
         host = self._config.text("FULL_HOSTNAME")
         self._ad = daemon_ad(self._runtime, self._config, address, NEGOTIATOR_AD, host)
         await self._cycle()
@@ -42,39 +53,49 @@ class Negotiator:
     def _reschedule(self, _: Reschedule) -> None:
         self._asked = True
         if self._next_cycle.due is not None:
-            wait = self._earliest - self._runtime.now()
-            self._runtime.log.info("got RESCHEDULE", cycle_in=round(max(wait, 0), 6))
-            self._next_cycle.set(wait)
-            self._advertise()
+            wait = self._plan(0)
+            self._runtime.log.info("got RESCHEDULE", cycle_in=round(wait, 6))
+
+    def _reconfig(self, request: Reconfig) -> None:
+        self._config.adopt(request.text)
+        self._matchmaker.configure()
+        if self._next_cycle.due is not None:
+            self._plan(0)
 
     async def _cycle(self) -> None:
         cause = "RESCHEDULE" if self._asked else "timer"
         self._asked = False
-        began = self._runtime.now()
-        wait = self._interval
+        last, self._began = self._began, self._runtime.now()
         try:
-            report = await self._matchmaker.cycle()
-        except Unreachable as error:
+            figures = await self._matchmaker.cycle()
+        except UserError as error:
             self._runtime.log.warning("abandoned a cycle", reason=str(error))
-            report, wait = Report(), _RETRY
-        ended = self._runtime.now()
+            self._plan(_RETRY)
+            return
+        self._ended = self._runtime.now()
         self._runtime.log.info(
-            "cycle", cause=cause, matches=report.matches, rejections=report.rejections
+            "cycle", cause=cause, matches=figures["Matches"], rejections=figures["Rejections"]
         )
-        self._earliest = max(ended + self._cycle_delay, began + self._min_interval)
-        self._next_cycle.set(max(self._earliest, began + (0 if self._asked else wait)) - ended)
-        figures = {
-            "Time": int(began),
-            "End": int(ended),
-            "Duration": int(ended - began),
-            "Matches": report.matches,
-            "Rejections": report.rejections,
-            "TotalSlots": report.slots,
-            "ActiveSubmitterCount": report.submitters,
-        }
-        self._ad.update({f"LastNegotiationCycle{name}0": n for name, n in figures.items()})
-        self._advertise()
+        figures.update(
+            Time=int(self._began),
+            End=int(self._ended),
+            Duration=int(self._ended - self._began),
+            Period=int(self._began - (last or self._began)),
+        )
+        self._recent.appendleft(figures)
+        for age, each in enumerate(self._recent):
+            self._ad.update({f"LastNegotiationCycle{name}{age}": n for name, n in each.items()})
+        self._plan(0 if self._asked else self._config.number("NEGOTIATOR_INTERVAL"))
 
-    def _advertise(self) -> None:
-        self._ad["NextNegotiationCycleTime"] = self._next_cycle.due or 0.0
+    def _plan(self, interval: float) -> float:
+        """Set the next cycle for `interval` after the last began, or as soon after as allowed."""
+        due = max(
+            self._began + max(interval, self._config.number("NEGOTIATOR_MIN_INTERVAL")),
+            self._ended + self._config.number("NEGOTIATOR_CYCLE_DELAY"),
+            self._runtime.now(),
+        )
+        wait = due - self._runtime.now()
+        self._next_cycle.set(wait)
+        self._ad["NextNegotiationCycleTime"] = due
         self._advertiser.publish(self._ad)
+        return wait

@@ -1,7 +1,7 @@
-"""Holding, releasing and removing jobs. What is done to one proc of a gang is done to all.
+"""Holding, releasing, vacating and removing jobs.
 
-The status changes at once. If the job is running, its event is logged, and a removed job leaves
-the queue, only when its processes are gone.
+What is done to one proc of a gang is done to all. The status changes at once. If the job is
+running, its event is logged, and a removed job leaves the queue, only when its processes are gone.
 """
 
 from collections.abc import Callable
@@ -58,7 +58,9 @@ class Actions:
                 self._remove(gang, reason)
             case Action.FORCE_REMOVE:
                 gang[0].ad["RemoveReason"] = reason
-                self._retire(gang)
+                self._force_out(gang)
+            case Action.VACATE | Action.VACATE_FAST if job.run:
+                job.run.stop([], fast=action is Action.VACATE_FAST)
 
     def retire_if_done(self, job: Job) -> None:
         """Move a gang that has ended to the history, unless it asks to be left in the queue."""
@@ -86,6 +88,12 @@ class Actions:
             self._queue.set_status(job, JobStatus.REMOVED)
             job.ad["RemoveReason"] = reason
         self._conclude([(gang[0], log_writer.aborted(reason))])
+        self.retire_if_done(gang[0])
+
+    def _force_out(self, gang: list[Job]) -> None:
+        gang[0].ad["LeaveJobInQueue"] = False
+        if run := gang[0].run:
+            run.stop([], fast=True)
         self.retire_if_done(gang[0])
 
     def _conclude(self, events: list[tuple[Job, Event]]) -> None:

@@ -29,16 +29,13 @@ class Announcer:
     def __init__(self, runtime: Runtime, config: Config, address: str, queue: JobQueue) -> None:
         self._runtime = runtime
         self._queue = queue
-        self._interval = config.number("SCHEDD_INTERVAL")
-        self._min_interval = config.number("SCHEDD_MIN_INTERVAL")
-        self._gap = config.number("SCHEDD_MIN_RESCHEDULE_GAP")
-        self._on_freed_slot = config.boolean("SCHEDD_RESCHEDULE_ON_FREED_SLOT")
+        self._config = config
         self._dedicated = dedicated_name(config)
         self._ad = daemon_ad(runtime, config, address, SCHEDULER, schedd_name(config))
-        self._ad.update(ScheddIpAddr=address, MaxJobsRunning=config.integer("MAX_JOBS_RUNNING"))
+        self._ad.update(ScheddIpAddr=address)
         self._identity = self._ad.copy()
         self._submitters: dict[str, Ad] = {}
-        self._advertiser = Advertiser(runtime, self._interval)
+        self._advertiser = Advertiser(runtime, config, "SCHEDD_INTERVAL")
         self._next_count = Alarm(runtime, self._count)
         self._next_refresh = Alarm(runtime, self._refresh)
         self._next_retry = Alarm(runtime, self.demand_changed)
@@ -51,12 +48,12 @@ class Announcer:
     async def start(self) -> None:
         self._refresh()
         await self._advertiser.start()
-        self._next_count.within(self._interval)
+        self._next_count.within(self._config.number("SCHEDD_INTERVAL"))
         if any(status is JobStatus.IDLE for _, _, status in +self._queue.counts):
             self.demand_changed()
 
     def jobs_changed(self, _: Sequence[Job]) -> None:
-        self._next_refresh.within(max(_REFRESH_DELAY, self._min_interval))
+        self._next_refresh.within(max(_REFRESH_DELAY, self._config.number("SCHEDD_MIN_INTERVAL")))
 
     def demand_changed(self) -> None:
         self._reschedule_after_count = True
@@ -69,11 +66,12 @@ class Announcer:
         if news and slots:
             self._reschedule("the dedicated scheduler wants slots")
 
-    def slot_freed(self) -> None:
-        if self._on_freed_slot:
+    def opportunity(self, reason: str) -> None:
+        """Something has happened, other than a submit, that may let an idle job match."""
+        if self._config.boolean("SCHEDD_RESCHEDULE_ON_FREED_SLOT"):
             self._refresh()
             if any(ad.integer("IdleJobs") for ad in self._submitters.values()):
-                self._reschedule("a slot was freed")
+                self._reschedule(reason)
 
     def claim_refused(self) -> None:
         """Ask again, ever more slowly in case the startd and the negotiator go on differing."""
@@ -81,15 +79,15 @@ class Announcer:
             self._next_retry.set(self._back_off)
             self._back_off = min(self._back_off * 2, _LAST_BACK_OFF)
 
-    def job_started(self) -> None:
+    def job_ran(self) -> None:
         self._back_off = _FIRST_BACK_OFF
 
     def negotiated_with(self) -> None:
         self._earliest_reschedule = 0.0
 
     def _count(self) -> None:
-        self._earliest_count = self._runtime.now() + self._min_interval
-        self._next_count.set(self._interval)
+        self._earliest_count = self._runtime.now() + self._config.number("SCHEDD_MIN_INTERVAL")
+        self._next_count.set(self._config.number("SCHEDD_INTERVAL"))
         self._refresh()
         self.on_count()
         if self._reschedule_after_count:
@@ -97,15 +95,15 @@ class Announcer:
             self._reschedule("jobs became idle")
 
     def _reschedule(self, reason: str) -> None:
-        now = self._runtime.now()
+        now, gap = self._runtime.now(), self._config.number("SCHEDD_MIN_RESCHEDULE_GAP")
         if now < self._earliest_reschedule:
             self._runtime.log.info(
                 "dropped RESCHEDULE",
                 wanted_because=reason,
-                reason=f"the last was under {self._gap:g} s ago, with no negotiation since",
+                reason=f"the last was under {gap:g} s ago, with no negotiation since",
             )
             return
-        self._earliest_reschedule = now + self._gap
+        self._earliest_reschedule = now + gap
         self._runtime.log.info("sent RESCHEDULE", reason=reason)
         self._runtime.spawn(self._send_reschedule())
 
@@ -131,6 +129,7 @@ class Announcer:
         columns = {**_COLUMNS, JobStatus.REMOVED: "Removed"}
         figures = {f"Total{column}Jobs": totals[status] for status, column in columns.items()}
         figures.update(TotalJobAds=totals.total(), ShadowsRunning=totals[JobStatus.RUNNING])
+        figures["MaxJobsRunning"] = self._config.integer("MAX_JOBS_RUNNING")
         self._show(self._ad, figures)
 
     def _new_submitter(self, name: str) -> Ad:

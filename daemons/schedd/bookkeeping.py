@@ -15,6 +15,7 @@ def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
     first = slots[0]
     _add(job, JobRunCount=1, NumShadowStarts=1, NumJobMatches=1)
     job.setdefault("JobStartDate", now)
+    job.pop("JobCurrentStartExecutingDate", None)
     job.update(
         JobCurrentStartDate=now,
         ShadowBday=now,
@@ -26,6 +27,8 @@ def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
     )
     for name in first.string("MachineResources").split():
         job[f"{name}Provisioned"] = first.integer(name)
+        if assigned := first.string(f"Assigned{name}"):
+            job[f"Assigned{name}"] = assigned
     if job.integer("JobUniverse") in NODE_PLACEHOLDERS:
         job["RemoteHosts"] = ",".join(slot.string("Name") for slot in slots)
 
@@ -33,6 +36,14 @@ def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
 def executing(job: Ad, now: int) -> None:
     _add(job, NumJobStarts=1)
     job["JobCurrentStartExecutingDate"] = now
+
+
+def suspension(job: Ad, suspended: bool, now: int) -> None:
+    if suspended:
+        _add(job, TotalSuspensions=1)
+    else:
+        _add(job, CumulativeSuspensionTime=now - job.integer("LastSuspensionTime"))
+    job["LastSuspensionTime"] = now if suspended else 0
 
 
 def end(job: Ad, ending: Ending, now: int) -> None:
@@ -89,4 +100,6 @@ def story(ending: Ending) -> dict[str, object]:
 
 def _add(job: Ad, **amounts: float) -> None:
     for name, amount in amounts.items():
-        job[name] = amount + (job.integer(name) if isinstance(amount, int) else job.number(name))
+        # A submit file can set these to anything, and ads hold 64-bit numbers.
+        before = job.integer(name) if isinstance(amount, int) else job.number(name)
+        job[name] = amount + (before if abs(before) < 2**62 else 0)

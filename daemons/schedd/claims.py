@@ -4,9 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from minicondor.classad import Ad
-from minicondor.protocol.claims import ReleaseClaim, RequestClaim, WatchClaim, startd_of
+from minicondor.protocol.claims import (
+    IsClaimHeld,
+    ReleaseClaim,
+    RequestClaim,
+    WatchClaim,
+    startd_of,
+)
 from minicondor.protocol.message import Refused, Unreachable
-from minicondor.protocol.negotiation import Match
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling.matching import Candidate
 
@@ -14,12 +19,12 @@ from .announcer import Announcer
 
 
 class Claim:
-    def __init__(self, match: Match, submitter: str, now: float) -> None:
-        self.id = match.claim_id
-        self.startd = startd_of(match.slot)
+    def __init__(self, claim_id: str, slot: Ad, submitter: str, since: float) -> None:
+        self.id = claim_id
+        self.startd = startd_of(slot)
         self.submitter = submitter
-        self.since = now
-        self.slot = Candidate(match.slot)
+        self.since = since
+        self.slot = Candidate(slot)
         self.over = False
 
     @property
@@ -31,20 +36,39 @@ class Claimer:
     def __init__(self, runtime: Runtime, announcer: Announcer) -> None:
         self._runtime = runtime
         self._announcer = announcer
+        self._watched: dict[str, Claim] = {}
 
     async def request(self, claim: Claim, job: Ad, on_lost: Callable[[Claim], None]) -> bool:
-        """Say whether the startd granted the claim."""
+        """Say whether the startd granted the claim, which may wait for a preemption."""
         try:
             request = RequestClaim(claim.id, job, claim.submitter)
             claim.slot = Candidate(await self._runtime.call(request, claim.startd))
         except (Refused, Unreachable) as error:
-            claim.over = True
             self._runtime.log.info("claim refused", slot=claim.name, reason=str(error))
             self._announcer.claim_refused()
+            claim.over = True
             return False
+        claim.since = self._runtime.now()
         self._runtime.log.info("claimed", slot=claim.name, submitter=claim.submitter)
-        self._runtime.spawn(self._watch(claim, on_lost))
+        self.watch(claim, on_lost)
         return True
+
+    def watch(self, claim: Claim, on_lost: Callable[[Claim], None]) -> None:
+        async def watch() -> None:
+            with suppress(Refused, Unreachable):
+                await self._runtime.call(WatchClaim(claim.id), claim.startd)
+            del self._watched[claim.id]
+            if not claim.over:
+                claim.over = True
+                self._runtime.log.info("lost claim", slot=claim.name)
+                on_lost(claim)
+                self._announcer.opportunity("a slot was freed")
+
+        self._watched[claim.id] = claim
+        self._runtime.spawn(watch())
+
+    def is_held(self, query: IsClaimHeld) -> bool:
+        return query.claim_id in self._watched
 
     async def release(self, claim: Claim, reason: str) -> None:
         """Also declines a match that was never claimed."""
@@ -58,15 +82,7 @@ class Claimer:
 
         async def work() -> None:
             await self.release(claim, reason)
-            self._announcer.slot_freed()
+            self._announcer.opportunity("a slot was freed")
 
         claim.over = True
         self._runtime.spawn(work())
-
-    async def _watch(self, claim: Claim, on_lost: Callable[[Claim], None]) -> None:
-        with suppress(Refused, Unreachable):
-            await self._runtime.call(WatchClaim(claim.id), claim.startd)
-        if not claim.over:
-            claim.over = True
-            self._runtime.log.warning("lost claim", slot=claim.name)
-            on_lost(claim)

@@ -3,9 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
-from minicondor.protocol.claims import SlotsAvailable
+from minicondor.jobs.codes import format_id
+from minicondor.protocol.admin import LogNote, Reconfig, Recount
+from minicondor.protocol.claims import IsClaimHeld, SlotsAvailable
 from minicondor.protocol.negotiation import GetRequests, Grant, SlotRequest
-from minicondor.protocol.queue import Act, NewCluster, QueryHistory, QueryQueue, Submit
+from minicondor.protocol.queue import (
+    Act,
+    Edit,
+    NewCluster,
+    QueryHistory,
+    QueryQueue,
+    Selection,
+    Submit,
+)
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
 
@@ -14,10 +24,12 @@ from ..identity import schedd_name
 from .actions import Actions
 from .announcer import Announcer
 from .claims import Claimer
+from .edits import Edits
 from .intake import Intake
 from .periodic import PeriodicPolicy
 from .queries import Queries
 from .queue import JobQueue
+from .run_record import RunRecord
 from .runs import Runs
 from .serial import SerialScheduler
 from .store import Store
@@ -41,29 +53,45 @@ class Schedd:
         runs = Runs(runtime, config, queue, actions, announcer, claimer)
         self._serial = SerialScheduler(runtime, config, claimer, runs)
         self._dedicated = DedicatedScheduler(runtime, config, queue, announcer, claimer, runs)
-        periodic = PeriodicPolicy(runtime, config, queue, actions)
+        self._periodic = PeriodicPolicy(runtime, config, queue, actions)
         intake = Intake(runtime, config, address, store, queue, announcer)
         queries = Queries(runtime, schedd_name(config), address, store, queue)
+        edits = Edits(runtime, queue, lambda: self._look_again("an idle job was edited"))
 
         announcer.on_count = self._dedicated.consider
-        queue.listeners += [
-            part.jobs_changed for part in (self._serial, self._dedicated, periodic, announcer)
-        ]
-        queue.load()
-        runs.recover()
+        parts = self._serial, self._dedicated, self._periodic, announcer, queries
+        queue.listeners += [part.jobs_changed for part in parts]
+        queue.load(lambda: self._resume(store, queue))
         handlers.update(
             {
                 NewCluster: intake.new_cluster,
                 Submit: intake.submit,
                 Act: actions.act,
+                Edit: edits.edit,
+                LogNote: edits.note,
                 QueryQueue: queries.queue,
                 QueryHistory: queries.history,
+                Recount: lambda _: announcer.demand_changed(),
+                Reconfig: self._reconfig,
                 GetRequests: self._requests,
                 Grant: lambda grant: self._scheduler(grant.submitter).grant(grant),
-                SlotsAvailable: self._slots_available,
+                SlotsAvailable: lambda _: self._look_again("a slot was freed"),
+                IsClaimHeld: claimer.is_held,
             }
         )
         await announcer.start()
+
+    def _resume(self, store: Store, queue: JobQueue) -> None:
+        for job_id, seats, progress in store.runs():
+            [leader] = queue.select(Selection((job_id,)))
+            record = RunRecord.restore(queue, leader, seats, progress)
+            self._runtime.log.info("reconnecting", job=format_id(job_id))
+            (self._dedicated if leader.is_gang else self._serial).resume(record)
+
+    def _reconfig(self, request: Reconfig) -> None:
+        self._config.adopt(request.text)
+        self._periodic.keep_time()
+        self._announcer.demand_changed()
 
     def _scheduler(self, submitter: str) -> SerialScheduler | DedicatedScheduler:
         return self._dedicated if submitter == self._dedicated.name else self._serial
@@ -72,6 +100,6 @@ class Schedd:
         self._announcer.negotiated_with()
         return self._scheduler(query.submitter).requests(query)
 
-    def _slots_available(self, _: SlotsAvailable) -> None:
-        self._announcer.slot_freed()
+    def _look_again(self, reason: str) -> None:
+        self._announcer.opportunity(reason)
         self._dedicated.consider()

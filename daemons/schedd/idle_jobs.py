@@ -70,6 +70,12 @@ class IdleJobs:
 
     def first_for(self, matcher: Matcher, slot: Candidate) -> Job | None:
         while True:
-            fitting = next((g for g in self.groups() if matcher.fit(g.sample, slot)), None)
+            fitting = next((g for g in self.groups() if _suits(matcher, g.sample, slot)), None)
             if not self.distinguish(matcher.job_attributes):
                 return fitting.first() if fitting else None
+
+
+def _suits(matcher: Matcher, job: Candidate, slot: Candidate) -> bool:
+    """The negotiator has counted a claim against some limits, so its jobs must keep to those."""
+    limits = job.ad.string("ConcurrencyLimits", "", slot.ad).lower()
+    return bool(matcher.fit(job, slot)) and limits == slot.ad.string("ConcurrencyLimits")

@@ -32,11 +32,11 @@ class Intake:
         self._name = schedd_name(config)
         self._dedicated = dedicated_name(config)
         self._domain = config.text("UID_DOMAIN")
-        self._limits = {k: config.integer(f"MAX_JOBS_PER_{k}") for k in ("SUBMISSION", "OWNER")}
+        self._config = config
         self._reserved: set[int] = set()
 
     def new_cluster(self, _: NewCluster) -> int:
-        with self._store.transaction(durable=False):
+        with self._store.transaction():
             number = self._store.next_cluster()
         self._reserved.add(number)
         return number
@@ -45,10 +45,8 @@ class Intake:
         added = sum(len(cluster.procs) for cluster in request.clusters)
         # A pool has one owner, whatever accounting groups their jobs are under.
         for kind, total in ("SUBMISSION", added), ("OWNER", added + self._queue.counts.total()):
-            if total > self._limits[kind]:
-                raise Refused(
-                    f"{total} jobs would exceed MAX_JOBS_PER_{kind}, {self._limits[kind]}"
-                )
+            if total > (limit := self._config.integer(f"MAX_JOBS_PER_{kind}")):
+                raise Refused(f"{total} jobs would exceed MAX_JOBS_PER_{kind}, {limit}")
         for cluster in request.clusters:
             if cluster.number not in self._reserved:
                 raise Refused("the schedd restarted during this submit; nothing was queued")

@@ -1,9 +1,10 @@
-"""Applies jobs' periodic_* and leave_in_queue expressions. With none in the queue, it sleeps."""
+"""Applies periodic_*, SYSTEM_PERIODIC_* and leave_in_queue. With none to apply, it sleeps."""
 
 from collections.abc import Sequence
 
 from minicondor.config import Config
-from minicondor.jobs.codes import HoldCode, JobId
+from minicondor.jobs.codes import JobId
+from minicondor.protocol.queue import Selection
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling import job_policy
@@ -14,9 +15,9 @@ from .queue import Job, JobQueue
 
 class PeriodicPolicy:
     def __init__(self, runtime: Runtime, config: Config, queue: JobQueue, actions: Actions) -> None:
+        self._config = config
         self._queue = queue
         self._actions = actions
-        self._interval = config.number("PERIODIC_EXPR_INTERVAL")
         self._alarm = Alarm(runtime, self._review)
         self._watched: dict[JobId, Job] = {}
 
@@ -26,17 +27,20 @@ class PeriodicPolicy:
                 self._watched[job.id] = job
             else:
                 self._watched.pop(job.id, None)
-        self._keep_time()
+        self.keep_time()
 
-    def _keep_time(self) -> None:
-        if self._watched and self._interval:
-            self._alarm.within(self._interval)
+    def keep_time(self) -> None:
+        interval = self._config.number("PERIODIC_EXPR_INTERVAL")
+        if interval and (self._watched or job_policy.has_system_policy(self._config)):
+            self._alarm.within(interval)
 
     def _review(self) -> None:
-        for job in self._watched.values():
-            if ruling := job_policy.periodic(job.ad, job.status):
-                code = HoldCode.JOB_POLICY
-                self._actions.apply([job], ruling.action, ruling.reason, code, ruling.subcode)
+        everyone = job_policy.has_system_policy(self._config)
+        for job in list(self._queue.select(Selection()) if everyone else self._watched.values()):
+            if not job.gone and (ruling := job_policy.periodic(job.ad, job.status, self._config)):
+                self._actions.apply(
+                    [job], ruling.action, ruling.reason, ruling.code, ruling.subcode
+                )
             self._actions.retire_if_done(job)
         self._queue.commit()
-        self._keep_time()
+        self.keep_time()

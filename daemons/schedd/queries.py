@@ -1,14 +1,15 @@
 """Answering questions about the queue and the history."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import WHOLE_CLUSTER
+from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus
 from minicondor.protocol.queue import QueryHistory, QueryQueue, QueueListing
 from minicondor.runtime.interface import Runtime
 
 from ..listing import listing, satisfies
-from .queue import JobQueue
+from .queue import Job, JobQueue
 from .store import Store
 
 
@@ -21,6 +22,14 @@ class Queries:
         self._address = address
         self._store = store
         self._queue = queue
+        self._suspended: set[JobId] = set()
+
+    def jobs_changed(self, jobs: Sequence[Job]) -> None:
+        for job in jobs:
+            if job.run and job.ad["JobStatus"] == SUSPENDED:
+                self._suspended.add(job.id)
+            else:
+                self._suspended.discard(job.id)
 
     def queue(self, query: QueryQueue) -> QueueListing:
         selected = (job.ad for job in self._queue.select(query.selection))
@@ -32,6 +41,8 @@ class Queries:
         totals: Counter[int] = Counter()
         for (_, _, status), count in self._queue.counts.items():
             totals[int(status)] += count
+        if stopped := len(self._suspended):
+            totals.update({JobStatus.RUNNING.value: -stopped, SUSPENDED: stopped})
         return QueueListing(self._name, self._address, ads, tuple(totals.items()))
 
     def history(self, query: QueryHistory) -> tuple[Ad, ...]:

@@ -12,6 +12,7 @@ from typing import Protocol
 from minicondor.classad import Ad
 from minicondor.jobs.codes import (
     NODE_PLACEHOLDERS,
+    SUSPENDED,
     WHOLE_CLUSTER,
     JobId,
     JobStatus,
@@ -24,14 +25,16 @@ from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling.job_states import check_transition
 
+from ..database import StoreError
 from ..listing import satisfies
-from .store import Store, StoreError
+from .event_logs import EventLogs, by_log
+from .store import Store
 
 _RETRY = 1.0
 
 
 class Run(Protocol):
-    def stop(self, after: Sequence[tuple["Job", Event]]) -> None:
+    def stop(self, after: Sequence[tuple["Job", Event]], *, fast: bool = False) -> None:
         """End the run, and log these events once it is over."""
 
 
@@ -41,11 +44,10 @@ class Job:
     def __init__(self, job_id: JobId, ad: Ad) -> None:
         self.id = job_id
         self.ad = ad
-        self.status = JobStatus(ad.integer("JobStatus"))
+        status = ad.integer("JobStatus")
+        self.status = JobStatus.RUNNING if status == SUSPENDED else JobStatus(status)
         self.universe = ad.integer("JobUniverse")
-        self.submitter = ad.string("User")
-        if group := ad.string("AccountingGroup"):
-            self.submitter = f"{group}@{self.submitter.rpartition('@')[2]}"
+        self.submitter = _submitter(ad)
         self.run: Run | None = None
         self.gone = False
 
@@ -58,6 +60,11 @@ class Job:
         return self.status is JobStatus.IDLE and self.run is None
 
 
+def _submitter(job: Ad) -> str:
+    user, group = job.string("User"), job.string("AccountingGroup")
+    return f"{group}@{user.rpartition('@')[2]}" if group else user
+
+
 class JobQueue:
     def __init__(self, runtime: Runtime, store: Store, *, procs_apart: bool) -> None:
         """With `procs_apart`, no job's gang reaches beyond its own proc."""
@@ -68,42 +75,51 @@ class JobQueue:
         self._changed: dict[JobId, Job] = {}
         self._unrecorded: set[JobId] = set()
         self._moves: list[tuple[JobStatus, JobId]] = []
-        self._events: dict[str, list[str]] = {}
+        self._events: list[tuple[str, str]] = []
+        self._logs = EventLogs(runtime, store)
+        self._writes: list[Callable[[Store], None]] = []
         self._retry = Alarm(runtime, self.commit)
         self.counts: Counter[tuple[str, bool, JobStatus]] = Counter()
         """Jobs by submitter, whether they are gangs, and status."""
         self.listeners: list[Callable[[Sequence[Job]], None]] = []
 
-    def load(self) -> None:
-        self._admit([Job(job_id, ad) for job_id, ad in self._store.jobs()])
+    def load(self, resume: Callable[[], None]) -> None:
+        """`resume` can mark the jobs that are running before any listener hears of them."""
+        jobs = [Job(job_id, ad) for job_id, ad in self._store.jobs()]
+        self._admit(jobs)
+        resume()
+        self._tell(jobs)
 
-    def add(self, clusters: Sequence[Cluster], event: Callable[[Job], Event | None]) -> list[Job]:
+    def add(self, clusters: Sequence[Cluster], event: Callable[[Job], Event | None]) -> None:
         """Raises StoreError, and then nothing is added."""
         jobs = [
             Job((cluster.number, proc), ad)
             for cluster in clusters
             for proc, ad in enumerate(cluster.procs)
         ]
+        logs = by_log(
+            (job.ad.string("UserLog"), first.text(job.ad, self._runtime.now()))
+            for job in jobs
+            if job.ad.get("UserLog") and (first := event(job))
+        )
         with self._store.transaction(durable=True):
             for cluster in clusters:
                 self._store.put_cluster(cluster.number, cluster.ad)
             self._store.put_jobs((job.id, job.ad) for job in jobs)
+            self._logs.save(logs)
+        self._logs.deliver(logs)
         for submitter, own in groupby(jobs, key=lambda job: job.submitter):
             ids = [format_id(job.id) for job in own]
             self._runtime.log.info("submitted", jobs=ids, submitter=submitter)
         self._moves += [(job.status, job.id) for job in jobs if job.status is JobStatus.HELD]
-        for job in jobs:
-            if job.ad.get("UserLog") and (first := event(job)):
-                self.log(job, first)
         self.commit()
         self._admit(jobs)
-        return jobs
+        self._tell(jobs)
 
     def _admit(self, jobs: list[Job]) -> None:
         for job in jobs:
             self._clusters.setdefault(job.id[0], {})[job.id[1]] = job
             self._count(job, +1)
-        self._tell(jobs)
 
     def select(self, selection: Selection) -> Iterator[Job]:
         jobs: Iterable[Job]
@@ -137,6 +153,17 @@ class JobQueue:
         self._moves.append((status, job.id))
         self.touch(job)
 
+    def edit(self, job: Job, changes: Ad) -> None:
+        self._count(job, -1)
+        job.ad.update(changes)
+        job.submitter = _submitter(job.ad)
+        self._count(job, +1)
+        self.touch(job)
+
+    def also(self, write: Callable[[Store], None]) -> None:
+        """Make this write part of the next commit."""
+        self._writes.append(write)
+
     def touch(self, job: Job) -> None:
         self._changed[job.id] = job
 
@@ -154,42 +181,41 @@ class JobQueue:
 
     def log(self, job: Job, event: Event) -> None:
         if path := job.ad.string("UserLog"):
-            self._events.setdefault(path, []).append(event.text(job.ad, self._runtime.now()))
+            self._events.append((path, event.text(job.ad, self._runtime.now())))
+
+    def log_trouble(self, job: Job) -> str | None:
+        return self._logs.trouble(job.ad.string("UserLog"))
 
     def commit(self, *, durable: bool = False) -> None:
+        """If the disk refuses, the changes stand in memory and are written as soon as it allows."""
         for status, moves in groupby(self._moves, key=lambda move: move[0]):
             ids = [format_id(job_id) for _, job_id in moves]
             self._runtime.log.info("status", jobs=ids, status=status.name.lower())
         self._moves.clear()
         changed = list(self._changed.values())
         try:
-            if changed:
+            if changed or self._events or self._writes:
                 self._write(changed, durable)
         except StoreError as error:
-            self._runtime.log.warning("will try again", reason=str(error))
-            self._retry.within(_RETRY)
-        else:
-            self._changed.clear()
-            self._unrecorded.clear()
-            self._write_events()
+            if self._retry.due is None:
+                self._runtime.log.warning("will try again", reason=str(error))
+                self._retry.set(_RETRY)
         self._tell(changed)
 
     def _write(self, changed: list[Job], durable: bool) -> None:
-        gone = [job for job in changed if job.gone]
+        gone, logs = [job for job in changed if job.gone], by_log(self._events)
         with self._store.transaction(durable=durable):
             self._store.put_jobs((job.id, job.ad) for job in changed if not job.gone)
             if gone:
                 self._store.add_history((j.id, j.ad) for j in gone if j.id not in self._unrecorded)
                 self._store.delete_jobs(job.id for job in gone)
                 self._store.delete_clusters({job.id[0] for job in gone} - self._clusters.keys())
-
-    def _write_events(self) -> None:
-        for path, texts in self._events.items():
-            try:
-                self._runtime.append(path, "".join(texts))
-            except (OSError, ValueError) as error:
-                self._runtime.log.warning("lost events", path=path, reason=str(error))
-        self._events.clear()
+            for write in self._writes:
+                write(self._store)
+            self._logs.save(logs)
+        for pending in self._changed, self._unrecorded, self._events, self._writes:
+            pending.clear()
+        self._logs.deliver(logs)
 
     def _tell(self, jobs: Sequence[Job]) -> None:
         if jobs:

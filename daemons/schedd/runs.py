@@ -1,14 +1,12 @@
 """What a run means for the queue: marking jobs as running, and settling them afterwards."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.jobs import log_writer
 from minicondor.jobs.codes import HoldCode, JobStatus, format_id
-from minicondor.jobs.log_writer import Event
-from minicondor.protocol.claims import Ending, Exit
-from minicondor.protocol.queue import Action, Selection
+from minicondor.protocol.claims import Ending, Exit, Failure
+from minicondor.protocol.queue import Action
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling import job_policy
@@ -16,9 +14,11 @@ from minicondor.scheduling import job_policy
 from . import bookkeeping
 from .actions import Actions
 from .announcer import Announcer
-from .claims import Claim, Claimer
+from .claims import Claimer
 from .node_ad import UnexpandableError, node_ad
-from .queue import Job, JobQueue
+from .queue import JobQueue
+from .reporter import Reporter
+from .run_record import RunRecord, Seats
 from .shadow import Node, Shadow
 
 
@@ -33,149 +33,120 @@ class Runs:
         claimer: Claimer,
     ) -> None:
         self._runtime = runtime
+        self._config = config
         self._queue = queue
         self._actions = actions
         self._announcer = announcer
         self._claimer = claimer
-        self._shutdown_delay = config.number("PARALLEL_SHUTDOWN_DELAY")
 
-    def start(self, seats: Sequence[tuple[Job, Claim]], on_end: Callable[[], None]) -> None:
-        """`seats` has a row for each node, in order. `on_end` comes when the claims are idle."""
-        leader = seats[0][0]
-        try:
-            nodes = [
-                Node(number, claim, node_ad(job.ad, claim.slot.ad, number if job.is_gang else None))
-                for number, (job, claim) in enumerate(seats)
-            ]
-            needs_spool = leader.is_gang or "EVICT" in leader.ad.string("WhenToTransferOutput")
-            spool = self._runtime.spool(format_id(leader.id)) if needs_spool else ""
-        except (UnexpandableError, OSError) as error:
-            self._actions.apply([leader], Action.HOLD, str(error))
+    def start(self, seats: Seats, on_end: Callable[[], None]) -> None:
+        """`on_end` comes when the claims are idle again."""
+        record = RunRecord(self._queue, seats)
+        leader = record.leader
+        if trouble := self._queue.log_trouble(leader):
+            reason = f"Failed to initialize user log to {leader.ad.string('UserLog')}: {trouble}"
+            self._actions.apply([leader], Action.HOLD, reason, HoldCode.UNABLE_TO_WRITE_LOG)
             self._queue.commit()
             Alarm(self._runtime, on_end).set(0)
             return
-        gang = self._queue.gang(leader)
-        shadow = Shadow(
-            self._runtime,
-            nodes,
-            is_gang=leader.is_gang,
-            shutdown_delay=self._shutdown_delay,
-            report=lambda events, is_start: self._report(gang, events, is_start),
-        )
-        for job in gang:
-            job.run = shadow
+        for job in record.gang:
             self._queue.set_status(job, JobStatus.RUNNING)
             own = [claim.slot.ad for seated, claim in seats if seated is job]
             bookkeeping.begin(job.ad, own, int(self._runtime.now()))
         slots = [claim.name for _, claim in seats]
         if leader.is_gang:
             leader.ad.update(AllRemoteHosts=",".join(slots), CurrentHosts=len(slots))
+        record.save()
+        self.follow(record, on_end)
         self._queue.commit()
         self._runtime.log.info("started", job=format_id(leader.id), slots=slots)
-        self._runtime.spawn(self._follow(gang, nodes, shadow, spool, on_end))
 
-    def recover(self) -> None:
-        """Settle the jobs that were running when the last schedd stopped: their claims are gone."""
-        for job in list(self._queue.select(Selection())):
-            if not job.gone and "ShadowBday" in job.ad:
-                gang = self._queue.gang(job)
-                for each in gang:
-                    bookkeeping.end(each.ad, Ending(cut_short=True), int(self._runtime.now()))
-                    self._queue.touch(each)
-                event = log_writer.evicted(job.ad, None, Ending(), "The schedd was stopped")
-                self._queue.log(job, event)
-                self._resume(gang)
-        self._queue.commit()
+    def follow(self, record: RunRecord, on_end: Callable[[], None]) -> None:
+        """See a run through, be it new or one that an earlier schedd started."""
+        nodes = [Node(number, claim, job.ad) for number, (job, claim) in enumerate(record.seats)]
+        reporter = Reporter(self._runtime, self._queue, record)
+        shadow = Shadow(
+            self._runtime, nodes, reporter, self._config.number("PARALLEL_SHUTDOWN_DELAY")
+        )
+        for job in record.gang:
+            job.run = shadow
 
-    def _resume(self, gang: list[Job]) -> None:
-        """Do what the end of the run would have, had the schedd lived to see it."""
-        ad = gang[0].ad
-        if gang[0].status is JobStatus.RUNNING:
-            self._set_status(gang, JobStatus.IDLE)
-        elif gang[0].status is JobStatus.HELD:
-            codes = ad.integer("HoldReasonCode"), ad.integer("HoldReasonSubCode")
-            self._queue.log(gang[0], log_writer.held(ad.string("HoldReason"), *codes))
-        elif gang[0].status is JobStatus.REMOVED:
-            self._queue.log(gang[0], log_writer.aborted(ad.string("RemoveReason")))
-            self._actions.retire_if_done(gang[0])
+        async def follow() -> None:
+            self._settle(record, nodes, await self._execute(record, nodes, shadow))
+            on_end()
 
-    def _report(self, gang: list[Job], events: list[Event], is_start: bool) -> None:
-        if is_start:
-            self._announcer.job_started()
-            for job in gang:
-                bookkeeping.executing(job.ad, int(self._runtime.now()))
-                self._queue.touch(job)
-        for event in events:
-            self._queue.log(gang[0], event)
-        self._queue.commit()
+        self._runtime.spawn(follow())
 
-    async def _follow(
-        self,
-        gang: list[Job],
-        nodes: list[Node],
-        shadow: Shadow,
-        spool: str,
-        on_end: Callable[[], None],
-    ) -> None:
-        leader, slot = gang[0], nodes[0].claim.slot.ad
-        ending = bookkeeping.totalled(await shadow.run(spool), [node.ending for node in nodes])
-        for job in gang:
+    async def _execute(self, record: RunRecord, nodes: list[Node], shadow: Shadow) -> Ending:
+        leader = record.leader
+        try:
+            for node in nodes:
+                node.ad = node_ad(
+                    node.ad, node.claim.slot.ad, node.number if leader.is_gang else None
+                )
+            needs_spool = leader.is_gang or "EVICT" in leader.ad.string("WhenToTransferOutput")
+            spool = self._runtime.spool(format_id(leader.id)) if needs_spool else ""
+        except (UnexpandableError, OSError) as error:
+            return Ending(failure=Failure(0, 0, str(error)))
+        return bookkeeping.totalled(await shadow.run(spool), [node.ending for node in nodes])
+
+    def _settle(self, record: RunRecord, nodes: list[Node], ending: Ending) -> None:
+        leader, started = record.leader, record.started
+        record.delete()
+        for job in record.gang:
             job.run = None
             bookkeeping.end(job.ad, ending, int(self._runtime.now()))
             self._queue.touch(job)
-        if shadow.deferred:
-            self._queue.log(leader, log_writer.evicted(leader.ad, slot, ending, ""))
-            for job, event in shadow.deferred:
+        if record.deferred:
+            self._evicted(record, ending, "")
+            for job, event in record.deferred:
                 self._queue.log(job, event)
-        elif ending.exit and not (ending.cut_short or ending.failure):
-            self._exited(gang, slot, ending, ending.exit)
-        else:
-            self._interrupted(gang, slot, ending, started=shadow.started)
-        self._runtime.log.info(
-            "run ended",
-            job=format_id(leader.id),
-            status=leader.status.name.lower(),
-            **bookkeeping.story(ending),
-        )
-        self._actions.retire_if_done(leader)
-        for node in nodes:
-            if node.failed_claim and not node.claim.over:
-                self._claimer.give_back(node.claim, "the startd would not run the job on it")
-        self._queue.commit()
-        if leader.is_waiting and shadow.started:
-            self._announcer.demand_changed()
-        elif leader.is_waiting:
-            self._announcer.claim_refused()
-        on_end()
-
-    def _exited(self, gang: list[Job], slot: Ad, ending: Ending, exit_: Exit) -> None:
-        leader = gang[0]
-        for job in gang:
-            bookkeeping.exited(job.ad, exit_)
-        if ruling := job_policy.hold_on_exit(leader.ad):
-            code = HoldCode.JOB_POLICY
-            self._actions.apply([leader], Action.HOLD, ruling.reason, code, ruling.subcode)
-        elif reason := job_policy.reason_to_rerun(leader.ad):
-            self._set_status(gang, JobStatus.IDLE)
-            self._queue.log(leader, log_writer.evicted(leader.ad, slot, ending, reason, rerun=True))
-        else:
-            self._set_status(gang, JobStatus.COMPLETED)
-            for job in gang:
-                job.ad["CompletionDate"] = int(self._runtime.now())
-            self._queue.log(leader, log_writer.terminated(leader.ad, slot, ending, exit_))
-
-    def _interrupted(self, gang: list[Job], slot: Ad, ending: Ending, *, started: bool) -> None:
-        leader, failure = gang[0], ending.failure
-        if started or failure:
-            reason = failure.reason if failure else ""
-            self._queue.log(leader, log_writer.evicted(leader.ad, slot, ending, reason))
-        if failure:
+        elif failure := ending.failure:
+            self._evicted(record, ending, failure.reason)
             self._actions.apply(
                 [leader], Action.HOLD, failure.reason, failure.code, failure.subcode
             )
+        elif ending.exit and not ending.cut_short:
+            self._exited(record, ending, ending.exit)
         else:
-            self._set_status(gang, JobStatus.IDLE)
+            if started:
+                self._evicted(record, ending, "")
+            self._set_status(record, JobStatus.IDLE)
+        status = leader.status.name.lower()
+        story = bookkeeping.story(ending)
+        self._runtime.log.info("run ended", job=format_id(leader.id), status=status, **story)
+        self._actions.retire_if_done(leader)
+        self._queue.commit()
+        for node in nodes:
+            if node.failed_claim and not node.claim.over:
+                self._claimer.give_back(node.claim, "the startd would not run the job on it")
+        if started:
+            self._announcer.job_ran()
+        if leader.is_waiting:
+            (self._announcer.demand_changed if started else self._announcer.claim_refused)()
 
-    def _set_status(self, gang: list[Job], status: JobStatus) -> None:
-        for job in gang:
+    def _exited(self, record: RunRecord, ending: Ending, exit_: Exit) -> None:
+        leader = record.leader
+        for job in record.gang:
+            bookkeeping.exited(job.ad, exit_)
+        if ruling := job_policy.hold_on_exit(leader.ad):
+            self._actions.apply([leader], Action.HOLD, ruling.reason, ruling.code, ruling.subcode)
+        elif reason := job_policy.reason_to_rerun(leader.ad):
+            self._set_status(record, JobStatus.IDLE)
+            self._evicted(record, ending, reason, rerun=True)
+        else:
+            self._set_status(record, JobStatus.COMPLETED)
+            for job in record.gang:
+                job.ad["CompletionDate"] = int(self._runtime.now())
+            slot = record.seats[0][1].slot.ad
+            self._queue.log(leader, log_writer.terminated(leader.ad, slot, ending, exit_))
+
+    def _evicted(
+        self, record: RunRecord, ending: Ending, reason: str, *, rerun: bool = False
+    ) -> None:
+        leader, slot = record.leader, record.seats[0][1].slot.ad
+        self._queue.log(leader, log_writer.evicted(leader.ad, slot, ending, reason, rerun=rerun))
+
+    def _set_status(self, record: RunRecord, status: JobStatus) -> None:
+        for job in record.gang:
             self._queue.set_status(job, status)

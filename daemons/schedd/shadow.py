@@ -1,20 +1,23 @@
-"""Drives one run of a job on its claims: all nodes are staged, then all start, or none does."""
+"""Drives one run of a job on its claims: all nodes are staged, then all start, or none does.
+
+The startds take each step only once, so a restarted schedd's shadow simply begins again.
+"""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from minicondor.classad import Ad
-from minicondor.jobs import log_writer
 from minicondor.jobs.log_writer import Event
-from minicondor.protocol.claims import AwaitEnding, Ending, Membership, Stage, Start, Vacate
+from minicondor.protocol.claims import AwaitNews, Ending, Membership, Stage, Start, Vacate
 from minicondor.protocol.message import Refused, Request, Unreachable
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling import endings
 
 from .claims import Claim
 from .queue import Job
+from .reporter import Reporter
 
 R = TypeVar("R")
 
@@ -31,40 +34,31 @@ class Node:
 
 class Shadow:
     def __init__(
-        self,
-        runtime: Runtime,
-        nodes: Sequence[Node],
-        *,
-        is_gang: bool,
-        shutdown_delay: float,
-        report: Callable[[list[Event], bool], None],
+        self, runtime: Runtime, nodes: Sequence[Node], reporter: Reporter, shutdown_delay: float
     ) -> None:
-        """`report` is given events as they happen, and whether they are those of the start."""
         self._runtime = runtime
         self._nodes = nodes
-        self._is_gang = is_gang
+        self._reporter = reporter
         self._shutdown_delay = shutdown_delay
-        self._report = report
         self._job = nodes[0].ad
+        self._is_gang = reporter.record.leader.is_gang
         self._over = asyncio.Event()
         self._decisive: Ending | None = None
-        self.started = False
-        self.deferred: list[tuple[Job, Event]] = []
+        self._fast = False
+        if reporter.record.deferred:
+            self._over.set()
 
-    def stop(self, after: Sequence[tuple[Job, Event]]) -> None:
-        self.deferred += after
+    def stop(self, after: Sequence[tuple[Job, Event]], *, fast: bool = False) -> None:
+        self._reporter.defer(after)
+        self._fast |= fast
         self._over.set()
 
     async def run(self, spool: str) -> Ending:
         """Return the ending that stands for the job, once every node is gone."""
         nodes = self._nodes
         await asyncio.gather(*(self._stage(node, spool) for node in nodes))
-        if all(node.scratch for node in nodes) and not self._over.is_set():
-            # Node 0 goes last, since its exit may end the others.
-            others = await asyncio.gather(*map(self._start, nodes[1:]))
-            self.started = all(others) and await self._start(nodes[0])
-        if self.started:
-            self._report(self._start_events(), True)
+        if await self._start_all():
+            self._reporter.started([node.scratch or "" for node in nodes])
         else:
             self._over.set()
         watching = [self._runtime.spawn(self._await_ending(node)) for node in nodes]
@@ -74,7 +68,7 @@ class Shadow:
         # What the other ranks of a failed MPI job have written is the evidence.
         keep_output = bool(self._decisive and self._decisive.breaks_gang)
         await asyncio.gather(
-            *(self._ask(node, Vacate(node.claim.id, keep_output)) for node in self._running())
+            *(self._ask(n, Vacate(n.claim.id, keep_output, self._fast)) for n in self._running())
         )
         return endings.verdict(self._job, await asyncio.gather(*watching), self._decisive)
 
@@ -87,28 +81,33 @@ class Shadow:
         stage = Stage(node.claim.id, node.ad, spool, gang if self._is_gang else None)
         node.scratch = await self._ask(node, stage)
 
+    async def _start_all(self) -> bool:
+        if self._over.is_set() or not all(node.scratch for node in self._nodes):
+            return False
+        # Node 0 goes last, since its exit may end the others.
+        first, *others = self._nodes
+        return all(await asyncio.gather(*map(self._start, others))) and await self._start(first)
+
     async def _start(self, node: Node) -> bool:
         return bool(await self._ask(node, Start(node.claim.id)))
 
-    def _start_events(self) -> list[Event]:
-        events = [
-            log_writer.executing(
-                node.claim.slot.ad, node.scratch or "", node.number if self._is_gang else None
-            )
-            for node in self._nodes
-        ]
-        return [*events, log_writer.gang_executing()] if self._is_gang else events
-
     async def _await_ending(self, node: Node) -> Ending:
-        ending = await self._ask(node, AwaitEnding(node.claim.id)) or Ending(cut_short=True)
-        node.ending = ending
-        if self._is_gang and self.started and ending.exit and not ending.cut_short:
-            self._report([log_writer.node_terminated(node.number, ending, ending.exit)], False)
-        if self._decisive is None and endings.ends_job(self._job, node.number, ending):
-            self._decisive = ending
+        suspended = False
+        while True:
+            news = await self._ask(node, AwaitNews(node.claim.id, suspended)) or Ending(
+                cut_short=True
+            )
+            if isinstance(news, Ending):
+                break
+            suspended = news.suspended
+            self._reporter.suspension(node.number, suspended)
+        node.ending = news
+        self._reporter.node_ended(node.number, news)
+        if self._decisive is None and endings.ends_job(self._job, node.number, news):
+            self._decisive = news
         if self._decisive or not self._running():
             self._over.set()
-        return ending
+        return news
 
     async def _ask(self, node: Node, request: Request[R]) -> R | None:
         if node.failed_claim:

@@ -1,110 +1,112 @@
 """The queue and the history on disk.
 
-Format 1: an ad is a msgpack map of its own attributes. A row of `jobs` holds what differs from its
-row of `clusters`; a row of `history` holds the whole ad.
+Format 1. An ad is a msgpack map of its own attributes.
+
+    counters   the last cluster number given out
+    clusters   the ad that a cluster's procs share
+    jobs       what differs in each proc
+    history    whole ads, in the order in which their jobs left the queue
+    runs       the claims of each running gang or job, by its first proc
+    progress   what has happened in such a run beyond its start, if anything has
+    events     text that may not have reached its job event log yet
 """
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from typing import Any
 
 from minicondor.classad import Ad
-from minicondor.errors import UserError
 from minicondor.jobs.codes import JobId
-from minicondor.protocol.codec import pack_ad, unpack_ad
+from minicondor.protocol.codec import decode, encode, pack_ad, unpack_ad
+
+from ..database import Database
 
 FORMAT = 1
 
+_BY_JOB = "(cluster INTEGER, proc INTEGER, data BLOB NOT NULL, PRIMARY KEY (cluster, proc))"
 _SCHEMA = f"""
-BEGIN;
 CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
 INSERT INTO counters VALUES ('cluster', 0);
-CREATE TABLE clusters (cluster INTEGER PRIMARY KEY, ad BLOB NOT NULL);
-CREATE TABLE jobs (
-    cluster INTEGER, proc INTEGER, ad BLOB NOT NULL, PRIMARY KEY (cluster, proc)
-) WITHOUT ROWID;
-CREATE TABLE history (
-    position INTEGER PRIMARY KEY, cluster INTEGER NOT NULL, proc INTEGER NOT NULL, ad BLOB NOT NULL
-);
+CREATE TABLE clusters (cluster INTEGER PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE jobs {_BY_JOB} WITHOUT ROWID;
+CREATE TABLE runs {_BY_JOB};
+CREATE TABLE progress {_BY_JOB};
+CREATE TABLE history (position INTEGER PRIMARY KEY, cluster INTEGER, proc INTEGER, data BLOB);
 CREATE INDEX history_by_id ON history (cluster, proc);
-PRAGMA user_version = {FORMAT};
-COMMIT;
+CREATE TABLE events (position INTEGER PRIMARY KEY, path BLOB NOT NULL, data BLOB NOT NULL);
 """
-
-
-class StoreError(UserError):
-    pass
+_ONE_JOB = "WHERE cluster = ? AND proc = ?"
 
 
 class Store:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-        self._path = database.execute("PRAGMA database_list").fetchone()[2]
-        with self._reporting("open"):
-            (found,) = database.execute("PRAGMA user_version").fetchone()
-            if found > FORMAT:
-                raise StoreError(
-                    f"{self._path} has format {found}, and this minicondor knows formats up to "
-                    f"{FORMAT}; upgrade minicondor, or use another folder"
-                )
-            database.execute("PRAGMA journal_mode = WAL")
-            database.execute("PRAGMA synchronous = NORMAL")
-            if not found:
-                database.executescript(_SCHEMA)
+    """Writing methods belong inside `transaction`."""
 
-    @contextmanager
-    def transaction(self, *, durable: bool) -> Iterator[None]:
-        """Any commit survives a crash of the schedd; a durable one, a loss of power too."""
-        with self._reporting("write"):
-            if durable:
-                self._database.execute("PRAGMA synchronous = FULL")
-            try:
-                with self._database:
-                    yield
-            finally:
-                if durable:
-                    self._database.execute("PRAGMA synchronous = NORMAL")
-
-    @contextmanager
-    def _reporting(self, verb: str) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            raise StoreError(f"cannot {verb} the job queue {self._path}: {error}") from error
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        database = Database(connection, _SCHEMA, FORMAT)
+        self.transaction = database.transaction
+        self._execute = database.execute
+        self._execute_many = database.execute_many
 
     def next_cluster(self) -> int:
-        self._database.execute("UPDATE counters SET value = value + 1 WHERE name = 'cluster'")
-        query = "SELECT value FROM counters WHERE name = 'cluster'"
-        return int(self._database.execute(query).fetchone()[0])
+        self._execute("UPDATE counters SET value = value + 1 WHERE name = 'cluster'")
+        return int(self._execute("SELECT value FROM counters WHERE name = 'cluster'").fetchone()[0])
 
     def put_cluster(self, number: int, ad: Ad) -> None:
-        self._database.execute("INSERT INTO clusters VALUES (?, ?)", (number, pack_ad(ad)))
+        self._execute("INSERT INTO clusters VALUES (?, ?)", (number, pack_ad(ad)))
 
     def put_jobs(self, jobs: Iterable[tuple[JobId, Ad]]) -> None:
         rows = ((*job, pack_ad(ad)) for job, ad in jobs)
-        self._database.executemany("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)", rows)
+        self._execute_many("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)", rows)
 
     def delete_jobs(self, jobs: Iterable[JobId]) -> None:
-        self._database.executemany("DELETE FROM jobs WHERE cluster = ? AND proc = ?", jobs)
+        self._execute_many(f"DELETE FROM jobs {_ONE_JOB}", jobs)
 
     def delete_clusters(self, numbers: Iterable[int]) -> None:
-        self._database.executemany("DELETE FROM clusters WHERE cluster = ?", zip(numbers))
-
-    def add_history(self, jobs: Iterable[tuple[JobId, Ad]]) -> None:
-        rows = ((*job, pack_ad(ad.copy())) for job, ad in jobs)
-        self._database.executemany("INSERT INTO history VALUES (NULL, ?, ?, ?)", rows)
+        self._execute_many("DELETE FROM clusters WHERE cluster = ?", zip(numbers))
 
     def jobs(self) -> Iterator[tuple[JobId, Ad]]:
-        rows = self._database.execute("SELECT cluster, ad FROM clusters")
-        clusters = {number: unpack_ad(data) for number, data in rows}
-        for cluster, proc, data in self._database.execute("SELECT * FROM jobs ORDER BY 1, 2"):
+        clusters = {n: unpack_ad(data) for n, data in self._execute("SELECT * FROM clusters")}
+        for cluster, proc, data in self._execute("SELECT * FROM jobs ORDER BY 1, 2"):
             ad = unpack_ad(data)
             ad.parent = clusters[cluster]
             yield (cluster, proc), ad
 
+    def add_history(self, jobs: Iterable[tuple[JobId, Ad]]) -> None:
+        rows = ((*job, pack_ad(ad.copy())) for job, ad in jobs)
+        self._execute_many("INSERT INTO history VALUES (NULL, ?, ?, ?)", rows)
+
     def history(self, clusters: set[int]) -> Iterator[tuple[JobId, Ad]]:
         """Latest first. With no clusters named, all."""
         among = f"WHERE cluster IN ({','.join(map('{:d}'.format, clusters))})" if clusters else ""
-        query = f"SELECT cluster, proc, ad FROM history {among} ORDER BY position DESC"
-        for cluster, proc, data in self._database.execute(query):
+        query = f"SELECT cluster, proc, data FROM history {among} ORDER BY position DESC"
+        for cluster, proc, data in self._execute(query):
             yield (cluster, proc), unpack_ad(data)
+
+    def put_run(self, job: JobId, seats: object) -> None:
+        self._execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", (*job, encode(seats)))
+
+    def put_progress(self, job: JobId, progress: object) -> None:
+        self._execute("INSERT OR REPLACE INTO progress VALUES (?, ?, ?)", (*job, encode(progress)))
+
+    def delete_run(self, job: JobId) -> None:
+        self._execute(f"DELETE FROM runs {_ONE_JOB}", job)
+        self._execute(f"DELETE FROM progress {_ONE_JOB}", job)
+
+    def runs(self) -> list[tuple[JobId, Any, Any]]:
+        """Each run's job, seats and progress, which may be None."""
+        query = "SELECT * FROM runs LEFT JOIN progress USING (cluster, proc) ORDER BY 1, 2"
+        return [
+            ((cluster, proc), decode(seats), progress and decode(progress))
+            for cluster, proc, seats, progress in self._execute(query)
+        ]
+
+    def add_events(self, path: str, text: str) -> None:
+        self._execute("INSERT INTO events VALUES (NULL, ?, ?)", (os.fsencode(path), encode(text)))
+
+    def delete_events(self, paths: Iterable[str]) -> None:
+        self._execute_many("DELETE FROM events WHERE path = ?", zip(map(os.fsencode, paths)))
+
+    def events(self) -> list[tuple[str, str]]:
+        rows = self._execute("SELECT path, data FROM events ORDER BY position")
+        return [(os.fsdecode(path), decode(data)) for path, data in rows]

@@ -1,35 +1,21 @@
-"""The claims on one machine's slots. The startd is the arbiter: whatever the negotiator thought,
-a claim id works once, and a slot takes only a job that it matches now.
+"""Granting claims, and routing requests to them. The startd is the arbiter: whatever the
+negotiator thought, a claim id works once, and a slot takes only a job that it matches now.
 """
 
 import asyncio
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.protocol import claims as messages
 from minicondor.protocol.message import Refused
-from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Handlers, Runtime
 from minicondor.scheduling.carving import dynamic_slot
 from minicondor.scheduling.matching import Candidate, Matcher
-from minicondor.scheduling.slot_states import Phase
 
 from ..advertiser import Advertiser
-from ..identity import schedd_name
+from .claim import Claim
 from .machine import Machine, Slot
 from .starter import Starter
-
-
-@dataclass(slots=True)
-class _Claim:
-    id: str
-    slot: Slot
-    occupant: Mapping[str, int | float | str]
-    unwatched: Alarm
-    starter: Starter | None = None
-    over: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Claims:
@@ -40,36 +26,47 @@ class Claims:
         self._config = config
         self._machine = machine
         self._advertiser = advertiser
-        self._match_timeout = config.number("MATCH_TIMEOUT")
-        self._client = {
-            "ClientMachine": config.text("FULL_HOSTNAME"),
-            "RemoteScheddName": schedd_name(config),
-        }
         self._matcher = Matcher()
-        self._claims: dict[str, _Claim] = {}
+        self._claims: dict[str, Claim] = {}
+        self._on_slot: dict[str, Claim] = {}
+        self._waiting: dict[str, tuple[Claim, asyncio.Event]] = {}
+        """By claim id, each request that waits for another claim to be preempted."""
 
     def handlers(self) -> Handlers:
         return {
             messages.RequestClaim: self._request,
             messages.WatchClaim: self._watch,
             messages.ReleaseClaim: self._release,
-            messages.Stage: self._stage,
+            messages.Stage: lambda request: self._claim(request.claim_id).stage(request).staged(),
             messages.Start: lambda request: self._starter(request.claim_id).start(),
-            messages.AwaitEnding: lambda request: self._starter(request.claim_id).ending(),
+            messages.AwaitNews: self._news,
             messages.Vacate: self._vacate,
             messages.Fence: self._fence,
             messages.LeaveFences: self._leave_fences,
         }
 
+    def review(self) -> None:
+        for claim in list(self._claims.values()):
+            claim.review()
+
+    def reconfigure(self) -> None:
+        for claim in list(self._claims.values()):
+            claim.reconfigure()
+
     async def _request(self, request: messages.RequestClaim) -> Ad:
         try:
-            return self._grant(request).copy()
+            slot = self._slot_for(request)
+            if holder := self._on_slot.get(slot.name):
+                await self._preempt(holder, request)
+            else:
+                self._grant(slot, request)
+            return self._claim(request.claim_id).slot.ad.copy()
         except Refused as refusal:
             self._runtime.log.info("refused a claim", to=request.submitter, reason=str(refusal))
             await self._advertiser.confirm()
             raise
 
-    def _grant(self, request: messages.RequestClaim) -> Ad:
+    def _slot_for(self, request: messages.RequestClaim) -> Slot:
         slot = self._machine.spend(request.claim_id)
         if slot is None:
             raise Refused("the claim id is spent")
@@ -77,83 +74,63 @@ class Claims:
         fit = self._matcher.fit(job, Candidate(slot.ad))
         if fit is None:
             raise Refused(f"{slot.name} no longer matches the job")
-        if fit.takes is not None:
-            if not self._matcher.fit(job, Candidate(dynamic_slot(slot.ad, fit.takes))):
-                raise Refused(f"the job matches {slot.name}, but not a dynamic slot of its size")
-            slot = self._machine.carve(slot, fit.takes)
-        occupant: dict[str, int | float | str] = {
-            **self._client,
-            "RemoteUser": request.job.string("User"),
-            "RemoteOwner": request.job.string("User"),
-            "CurrentRank": fit.slot_rank,
-        }
-        if request.submitter != request.job.string("User"):
-            occupant["AccountingGroup"] = request.submitter
-        unwatched = Alarm(self._runtime, lambda: self._end(claim, "the schedd never watched it"))
-        claim = self._claims[request.claim_id] = _Claim(request.claim_id, slot, occupant, unwatched)
-        unwatched.set(self._match_timeout)
-        self._machine.move(slot, Phase.CLAIMED, occupant)
-        return slot.ad
+        if slot.name in self._on_slot and fit.slot_rank < slot.ad.number("CurrentRank"):
+            raise Refused(f"{slot.name} prefers the claim that it has")
+        if fit.takes is None:
+            return slot
+        if not self._matcher.fit(job, Candidate(dynamic_slot(slot.ad, fit.takes))):
+            raise Refused(f"the job matches {slot.name}, but not a dynamic slot of its size")
+        return self._machine.carve(slot, fit.takes)
+
+    def _grant(self, slot: Slot, request: messages.RequestClaim) -> None:
+        claim = Claim(self._runtime, self._config, self._machine, slot, request, self._over)
+        self._claims[claim.id] = self._on_slot[slot.name] = claim
+
+    async def _preempt(self, holder: Claim, request: messages.RequestClaim) -> None:
+        self._runtime.log.info("preempting", slot=holder.slot.name, to=request.submitter)
+        settled = asyncio.Event()
+        self._waiting[request.claim_id] = holder, settled
+        holder.outrank(request)
+        try:
+            await settled.wait()
+        finally:
+            self._withdraw(request.claim_id)
+
+    def _withdraw(self, claim_id: str) -> None:
+        if claim_id in self._waiting and not self._runtime.stopped:
+            holder, settled = self._waiting.pop(claim_id)
+            holder.outrank(None)
+            settled.set()
+
+    def _over(self, claim: Claim) -> None:
+        del self._claims[claim.id], self._on_slot[claim.slot.name]
+        if claim.successor:
+            self._grant(claim.slot, claim.successor)
+            self._withdraw(claim.successor.claim_id)
+        else:
+            self._machine.free(claim.slot)
 
     async def _watch(self, request: messages.WatchClaim) -> None:
         if claim := self._claims.get(request.claim_id):
-            claim.unwatched.cancel()
-            try:
-                await claim.over.wait()
-            finally:
-                self._end(claim, "the schedd is gone")
+            await claim.watch()
+            await self._advertiser.confirm()
 
     async def _release(self, request: messages.ReleaseClaim) -> None:
         if claim := self._claims.get(request.claim_id):
-            self._end(claim, "released")
+            claim.end("released")
             await claim.over.wait()
         else:
+            self._withdraw(request.claim_id)
             self._machine.spend(request.claim_id)
         await self._advertiser.confirm()
 
-    def _end(self, claim: _Claim, reason: str) -> None:
-        if claim.over.is_set() or claim.slot.phase is Phase.VACATING or self._runtime.stopped:
-            return
-        claim.unwatched.cancel()
-        self._runtime.log.info("claim ends", slot=claim.slot.name, reason=reason)
-        if claim.starter and claim.slot.phase is Phase.BUSY:
-            self._machine.move(claim.slot, Phase.VACATING, claim.occupant)
-            claim.starter.vacate(keep_output=False)
-        else:
-            self._close(claim)
-
-    def _close(self, claim: _Claim) -> None:
-        del self._claims[claim.id]
-        self._machine.free(claim.slot)
-        claim.over.set()
-
-    async def _stage(self, request: messages.Stage) -> str | None:
-        claim, job = self._claims.get(request.claim_id), request.job
-        if claim is None or claim.slot.phase is not Phase.CLAIMED:
-            raise Refused("the claim is over or in use")
-        slot = claim.slot
-        if not slot.ad.boolean("Requirements", target=job):
-            raise Refused(f"{slot.name} no longer accepts the job")
-        running: dict[str, int | float | str] = {
-            "JobId": f"{job.integer('ClusterId')}.{job.integer('ProcId')}",
-            "GlobalJobId": job.string("GlobalJobId"),
-            "JobUniverse": job.integer("JobUniverse"),
-            "JobStart": int(self._runtime.now()),
-        }
-        self._machine.move(slot, Phase.BUSY, {**claim.occupant, **running})
-        claim.starter = Starter(
-            self._runtime, self._config, slot.ad.copy(), request, lambda: self._job_gone(claim)
-        )
-        return await claim.starter.staged()
-
-    def _job_gone(self, claim: _Claim) -> None:
-        if claim.slot.phase is Phase.VACATING:
-            self._close(claim)
-        else:
-            self._machine.move(claim.slot, Phase.CLAIMED, claim.occupant)
+    async def _news(self, request: messages.AwaitNews) -> messages.Ending | messages.Suspension:
+        starter = self._starter(request.claim_id)
+        return await self._claim(request.claim_id).news(starter, request.suspended)
 
     def _vacate(self, request: messages.Vacate) -> None:
-        self._starter(request.claim_id).vacate(keep_output=request.keep_output)
+        if claim := self._claims.get(request.claim_id):
+            claim.vacate(keep_output=request.keep_output, fast=request.fast)
 
     async def _fence(self, request: messages.Fence) -> dict[str, str]:
         return await self._starter(request.claim_id).fences.enter(request.values)
@@ -161,8 +138,12 @@ class Claims:
     def _leave_fences(self, request: messages.LeaveFences) -> None:
         self._starter(request.claim_id).fences.leave(request.rank)
 
+    def _claim(self, claim_id: str) -> Claim:
+        if claim_id not in self._claims:
+            raise Refused("the claim is over")
+        return self._claims[claim_id]
+
     def _starter(self, claim_id: str) -> Starter:
-        claim = self._claims.get(claim_id)
-        if claim is None or claim.starter is None:
-            raise Refused("the claim is over or has no job")
-        return claim.starter
+        if starter := self._claim(claim_id).starter:
+            return starter
+        raise Refused("the claim has no job")

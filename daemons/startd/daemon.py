@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from minicondor.protocol.admin import Reconfig
 from minicondor.protocol.claims import SlotsAvailable
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
@@ -17,23 +18,24 @@ class Startd:
     def __init__(self, runtime: Runtime, role: Role) -> None:
         self._runtime = runtime
         self._role = role
-        self._advertiser = Advertiser(runtime, role.config.number("UPDATE_INTERVAL"))
+        self._advertiser = Advertiser(runtime, role.config, "UPDATE_INTERVAL")
 
     async def start(self) -> None:
         runtime, config = self._runtime, self._role.config
         # The ads need the address, and the handlers need the ads.
         handlers: dict[type, Callable[[Any], object]] = {}
         ad = machine_ad(runtime, self._role, await runtime.serve(handlers))
-        registered = False
-
-        def on_available() -> None:
-            if registered:
-                runtime.spawn(self._tell_schedd())
-
-        machine = Machine(runtime, config, ad, self._advertiser, on_available)
-        handlers.update(Claims(runtime, config, machine, self._advertiser).handlers())
+        self._machine = Machine(runtime, config, ad, self._advertiser)
+        self._claims = Claims(runtime, config, self._machine, self._advertiser)
+        self._machine.on_change = self._claims.review
+        handlers.update({**self._claims.handlers(), Reconfig: self._reconfig})
         await self._advertiser.start()
-        registered = True
+        self._machine.on_available = lambda: runtime.spawn(self._tell_schedd())
+        await self._tell_schedd()
+
+    async def _reconfig(self, request: Reconfig) -> None:
+        self._role.config.adopt(request.text, check=self._machine.configure)
+        self._claims.reconfigure()
         await self._tell_schedd()
 
     async def _tell_schedd(self) -> None:

@@ -1,15 +1,19 @@
 """How the config divides a machine into slots."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 
 from minicondor.config import Config
 from minicondor.errors import UserError
 
+STANDARD = ("Cpus", "Memory", "Disk")
+
 # HTCondor tells the standard resources by their first letter. Swap is accepted, and not counted.
 _INITIALS = {"c": "Cpus", "m": "Memory", "r": "Memory", "d": "Disk", "s": "Swap", "v": "Swap"}
+_TOTAL_KNOBS = {"Cpus": "NUM_CPUS", "Memory": "MEMORY", "Disk": "DISK"}
 _SHARE = re.compile(r"(\d+(?:\.\d+)?)\s*(%|/\s*0*[1-9]\d*)?")
 
 
@@ -18,6 +22,8 @@ class SlotPlan:
     type_id: int
     partitionable: bool
     resources: Mapping[str, int]
+    assigned: Mapping[str, Sequence[str]]
+    """Its own ids of the resources that have them, as GPUs do."""
 
 
 def machine_resources(config: Config) -> dict[str, int]:
@@ -25,7 +31,21 @@ def machine_resources(config: Config) -> dict[str, int]:
         "Cpus": config.integer("NUM_CPUS") or config.integer("DETECTED_CPUS"),
         "Memory": config.integer("MEMORY"),
         "Disk": config.integer("DISK"),
+        **{name: len(ids) or count for name, (count, ids) in _custom(config).items()},
     }
+
+
+def _custom(config: Config) -> dict[str, tuple[int, list[str]]]:
+    """Each MACHINE_RESOURCE_<name> that is set: a count, or a list of ids."""
+    pattern = r"(?i)(?:\w+\.)?MACHINE_RESOURCE_(?!INVENTORY_|NAMES$)([a-z]\w*)"
+    found = {}
+    for match in filter(None, (re.fullmatch(pattern, knob) for knob in config.defined())):
+        knob = f"MACHINE_RESOURCE_{match[1]}"
+        words = [word.strip('"') for word in config.names(knob)]
+        if words and match[1].capitalize() not in STANDARD:
+            counted = not re.search(r"[A-Za-z_/,]", config.text(knob).replace(" / ", ""))
+            found[match[1]] = (max(config.integer(knob), 0), []) if counted else (0, words)
+    return found
 
 
 def plan_slots(config: Config) -> list[SlotPlan]:
@@ -39,19 +59,22 @@ def plan_slots(config: Config) -> list[SlotPlan]:
     for name, total in totals.items():
         spare = total - sum(count * shares.get(name, 0) for _, count, shares in kinds)
         automatic = sum(count for _, count, shares in kinds if name not in shares)
-        if spare < automatic:
+        least = automatic if name in STANDARD else 0
+        if spare < least:
             raise UserError(
-                f"{config.where(knob)}: the slots need at least {total - spare + automatic} "
+                f"{config.where(knob)}: the slots need at least {total - spare + least} "
                 f"{name}, but the machine has {total}; make fewer or smaller slots, "
-                f"or raise {'NUM_CPUS' if name == 'Cpus' else name.upper()}"
+                f"or raise {_TOTAL_KNOBS.get(name, f'MACHINE_RESOURCE_{name}')}"
             )
         for _, _, shares in kinds:
             shares.setdefault(name, spare // max(automatic, 1))
+    ids = {name: iter(each) for name, (_, each) in _custom(config).items()}
     return [
         SlotPlan(
             type_id,
             config.boolean(f"SLOT_TYPE_{type_id}_PARTITIONABLE", not type_id),
             {name: shares[name] for name in totals},
+            {name: list(islice(unused, shares[name])) for name, unused in ids.items()},
         )
         for type_id, count, shares in kinds
         for _ in range(count)
@@ -67,11 +90,12 @@ def _shares(config: Config, knob: str, totals: Mapping[str, int]) -> dict[str, i
     """What a slot type asks for. A resource that is left out gets an equal part of the rest."""
     named: dict[str, str] = {}
     others = "auto"
+    spelt = {name.lower(): name for name in totals}
     for item in filter(None, map(str.strip, re.split("[,\n]", config.text(knob)))):
         word, equals, share = map(str.strip, item.partition("="))
         if not equals:
             others = word
-        elif name := _INITIALS.get(word[:1].lower()):
+        elif name := spelt.get(word.lower()) or _INITIALS.get(word[:1].lower()):
             named[name] = share
         else:
             raise UserError(
@@ -79,7 +103,7 @@ def _shares(config: Config, knob: str, totals: Mapping[str, int]) -> dict[str, i
                 f"but the machine has only {', '.join(totals)}"
             )
     return {
-        name: _amount(config, knob, share, total)
+        name: max(_amount(config, knob, share, total), int(name in STANDARD))
         for name, total in totals.items()
         if (share := named.get(name, others)).lower() != "auto"
     }
@@ -95,4 +119,4 @@ def _amount(config: Config, knob: str, share: str, total: int) -> int:
     number, divisor = Fraction(match[1]), match[2]
     if divisor is None:
         return int(number)
-    return max(int(total * number / (100 if divisor == "%" else int(divisor[1:]))), 1)
+    return int(total * number / (100 if divisor == "%" else int(divisor[1:])))

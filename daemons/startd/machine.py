@@ -3,58 +3,68 @@
 from collections.abc import Callable, Mapping
 from itertools import count
 
-from minicondor.classad import Ad, Expr, Reads, is_true, trace
+from minicondor.classad import UNDEFINED, Ad, Reads, Stored, is_true, trace
 from minicondor.config import Config
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling import carving
-from minicondor.scheduling.slot_states import Phase, check_transition
+from minicondor.scheduling.slot_states import PREEMPTING, Phase, check_transition
 
 from ..advertiser import Advertiser
 from .layout import plan_slots
-from .slot_ad import slot_ad, slot_knob
+from .slot_ad import configured_attributes, slot_ad, slot_knob
+
+_UNOCCUPIED: Mapping[str, Stored] = {"CurrentRank": 0.0, "RetirementTimeRemaining": 0}
 
 
 class Slot:
-    def __init__(self, ad: Ad, is_owner: Expr | None = None, parent: "Slot | None" = None) -> None:
+    def __init__(self, ad: Ad, parent: "Slot | None" = None) -> None:
         self.ad = ad
         self.name = ad.string("Name")
-        self.is_owner = is_owner
         self.parent = parent
-        self.phase = Phase.UNCLAIMED if parent else Phase.OWNER
+        self.phase = Phase.OWNER
+        self.contested = False
+        """A better claim waits for it already, so it is not on offer."""
         self.claim_ids: list[str] = []
         self.occupant: tuple[str, ...] = ()
         """The attributes that describe the present claim and job."""
+        self.configured: tuple[str, ...] = parent.configured if parent else ()
+        """The attributes that come from the config's policy and STARTD_ATTRS."""
 
 
 class Machine:
-    def __init__(
-        self,
-        runtime: Runtime,
-        config: Config,
-        ad: Ad,
-        advertiser: Advertiser,
-        on_available: Callable[[], None],
-    ) -> None:
+    def __init__(self, runtime: Runtime, config: Config, ad: Ad, advertiser: Advertiser) -> None:
         self._runtime = runtime
+        self._config = config
         self._ad = ad
         self._advertiser = advertiser
-        self._on_available = on_available
-        self._shown = config.names("STARTD_SLOT_ATTRS")
-        self._polling_interval = config.number("POLLING_INTERVAL")
-        self._poll = Alarm(runtime, self._review_owners)
+        self._poll = Alarm(runtime, self._review)
         self._slots: dict[str, Slot] = {}
         self._offered: dict[str, Slot] = {}
-        plans = plan_slots(config)
-        ad["TotalSlots"] = len(plans)
-        for slot_id, plan in enumerate(plans, 1):
-            own = slot_ad(config, ad, slot_id, plan)
-            if plan.partitionable:
-                own["NumDynamicSlots"] = 0
-            slot = Slot(own, slot_knob(config, own, "IS_OWNER"))
+        self.on_available: Callable[[], object] = lambda: None
+        self.on_change: Callable[[], None] = lambda: None
+        """Called when what the slots' policy reads may have changed."""
+        for slot_id, plan in enumerate(plan_slots(config), 1):
+            slot = Slot(slot_ad(ad, slot_id, plan))
             self._slots[slot.name] = slot
+        ad["TotalSlots"] = len(self._slots)
+        self.configure()
+        for slot in self._slots.values():
             self._enter(slot, Phase.OWNER, {})
-        self._review_owners()
+        self._review()
+
+    def configure(self) -> None:
+        """Take the policy and the attributes from the config. The slots' sizes stay as they are."""
+        wanted = {
+            slot: configured_attributes(self._config, slot.ad) for slot in self._slots.values()
+        }
+        for slot, attributes in wanted.items():
+            for name in slot.configured:
+                slot.ad.pop(name, None)
+            slot.ad.update(attributes)
+            slot.configured = tuple(attributes)
+            self._publish(slot)
+        self._poll.within(0)
 
     def spend(self, claim_id: str) -> Slot | None:
         """The slot that this id was good for. It is good no more."""
@@ -64,9 +74,19 @@ class Machine:
             self._publish(slot)
         return slot
 
-    def move(self, slot: Slot, phase: Phase, occupant: Mapping[str, int | float | str]) -> None:
+    def move(
+        self, slot: Slot, phase: Phase, occupant: Mapping[str, Stored], *, contested: bool = False
+    ) -> None:
         check_transition(slot.phase, phase)
+        slot.contested = contested
         self._enter(slot, phase, occupant)
+
+    def show(self, slot: Slot, occupant: Mapping[str, Stored], *, contested: bool) -> None:
+        for name in slot.occupant:
+            slot.ad.pop(name, None)
+        slot.ad.update({**_UNOCCUPIED, **occupant})
+        slot.occupant, slot.contested = tuple(occupant), contested
+        self._publish(slot)
 
     def carve(self, parent: Slot, takes: Mapping[str, int]) -> Slot:
         ad = carving.dynamic_slot(Ad(dict(parent.ad.own_items())), takes)
@@ -74,7 +94,10 @@ class Machine:
         stem, _, host = parent.name.partition("@")
         number = next(n for n in count(1) if f"{stem}_{n}@{host}" not in self._slots)
         ad.update(Name=f"{stem}_{number}@{host}", DSlotId=number)
-        slot = self._slots[ad.string("Name")] = Slot(ad, parent=parent)
+        for name, amount in takes.items():
+            if ad.pop(f"Assigned{name}", None) and amount:
+                ad[f"Assigned{name}"] = ",".join(self._unassigned(parent, name)[:amount])
+        slot = self._slots[ad.string("Name")] = Slot(ad, parent)
         self._resize(parent, takes, -1)
         return slot
 
@@ -82,11 +105,21 @@ class Machine:
         """The slot's claim is over and its job is gone."""
         self.move(slot, Phase.OWNER, {})
         if slot.parent:
+            self._stock_claim_ids(slot, 0)
             del self._slots[slot.name]
             self._advertiser.withdraw(slot.ad)
             self._resize(slot.parent, carving.resources(slot.ad), +1)
         else:
             self._review_owner(slot)
+
+    def _unassigned(self, parent: Slot, resource: str) -> list[str]:
+        """The ids, such as those of GPUs, that no dynamic slot has. An id may stand twice."""
+        free = parent.ad.string(f"Assigned{resource}").split(",")
+        for slot in self._slots.values():
+            if slot.parent is parent:
+                for taken in filter(None, slot.ad.string(f"Assigned{resource}").split(",")):
+                    free.remove(taken)
+        return free
 
     def _resize(self, parent: Slot, amounts: Mapping[str, int], sign: int) -> None:
         for name, amount in {**amounts, "NumDynamicSlots": -1}.items():
@@ -94,16 +127,12 @@ class Machine:
         self._ad["TotalSlots"] = len(self._slots)
         self._publish(parent)
 
-    def _enter(self, slot: Slot, phase: Phase, occupant: Mapping[str, int | float | str]) -> None:
+    def _enter(self, slot: Slot, phase: Phase, occupant: Mapping[str, Stored]) -> None:
         ad, now = slot.ad, int(self._runtime.now())
         if ad.get("State") != phase.state:
             ad.update(State=phase.state, EnteredCurrentState=now)
         ad.update(Activity=phase.activity, EnteredCurrentActivity=now)
-        for name in slot.occupant:
-            ad.pop(name, None)
-        ad["CurrentRank"] = 0.0
-        ad.update(occupant)
-        slot.phase, slot.occupant = phase, tuple(occupant)
+        slot.phase = phase
         self._runtime.log.info(
             "slot",
             slot=slot.name,
@@ -111,14 +140,16 @@ class Machine:
             activity=phase.activity,
             job=occupant.get("JobId"),
         )
-        self._publish(slot)
+        self.show(slot, occupant, contested=slot.contested)
 
     def _publish(self, slot: Slot) -> None:
-        self._stock_claim_ids(slot)
+        # A partitionable slot offers an id for each core, so that one cycle can fill it.
+        ids = slot.ad.integer("TotalSlotCpus") if carving.is_partitionable(slot.ad) else 1
+        self._stock_claim_ids(slot, 0 if slot.contested or slot.phase in PREEMPTING else ids)
         changed = [slot]
-        if self._shown and not slot.parent:
+        if not slot.parent and (names := self._config.names("STARTD_SLOT_ATTRS")):
             prefix = f"Slot{slot.ad.integer('SlotID')}_"
-            shown = {prefix + name: slot.ad[name] for name in self._shown if name in slot.ad}
+            shown = {prefix + name: slot.ad.get(name, UNDEFINED) for name in names}
             if any(self._ad.get(name) != value for name, value in shown.items()):
                 self._ad.update(shown)
                 self._poll.within(0)
@@ -126,29 +157,27 @@ class Machine:
         for each in changed:
             self._advertiser.publish(each.ad, tuple(each.claim_ids))
 
-    def _stock_claim_ids(self, slot: Slot) -> None:
-        """A partitionable slot offers an id for each core, so that one cycle can fill it."""
-        wanted = 0
-        if slot.phase is Phase.UNCLAIMED:
-            wanted = slot.ad.integer("TotalSlotCpus") if carving.is_partitionable(slot.ad) else 1
+    def _stock_claim_ids(self, slot: Slot, wanted: int) -> None:
         while len(slot.claim_ids) > wanted:
             del self._offered[slot.claim_ids.pop()]
         while len(slot.claim_ids) < wanted:
             slot.claim_ids.append(self._runtime.token())
             self._offered[slot.claim_ids[-1]] = slot
 
-    def _review_owners(self) -> None:
+    def _review(self) -> None:
         if sum(self._review_owner(slot) for slot in self._slots.values()):
-            self._on_available()
+            self.on_available()
+        self.on_change()
 
     def _review_owner(self, slot: Slot) -> bool:
-        """Apply IS_OWNER to a slot with no claim; say whether that made it available."""
+        """Apply IS_OWNER to a slot with no claim; say whether it left the Owner state."""
         if slot.phase not in (Phase.OWNER, Phase.UNCLAIMED):
             return False
         reads = Reads()
-        owned = is_true(trace(slot.is_owner or False, slot.ad, None, reads))
+        is_owner = slot_knob(self._config, slot.ad, "IS_OWNER") or False
+        owned = is_true(trace(is_owner, slot.ad, None, reads))
         if reads.volatile:
-            self._poll.within(self._polling_interval)
+            self._poll.within(self._config.number("POLLING_INTERVAL"))
         phase = Phase.OWNER if owned else Phase.UNCLAIMED
         if phase is slot.phase:
             return False

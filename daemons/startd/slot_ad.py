@@ -5,9 +5,10 @@ from minicondor.config import Config
 from minicondor.protocol.ads import MACHINE
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
+from minicondor.scheduling.carving import is_partitionable, resources
 
 from ..identity import daemon_ad
-from .layout import SlotPlan, machine_resources
+from .layout import STANDARD, SlotPlan, machine_resources
 
 _POLICY = {
     "Start": "START",
@@ -16,6 +17,9 @@ _POLICY = {
     "MachineMaxVacateTime": "MachineMaxVacateTime",
     "MaxJobRetirementTime": "MAXJOBRETIREMENTTIME",
 }
+
+# The startd keeps its books in these, so STARTD_ATTRS cannot set them.
+_OURS = ("name", "mytype", "state", "activity", "slotid", "startdipaddr", "cpus", "memory", "disk")
 
 # Nobody sits at these machines. Expressions stay true without an update every few seconds.
 _SURROUNDINGS = {
@@ -37,7 +41,9 @@ def machine_ad(runtime: Runtime, role: Role, address: str) -> Ad:
     totals = machine_resources(config)
     ad = daemon_ad(runtime, config, address, MACHINE, machine)
     ad.update({name: parse(text) for name, text in _SURROUNDINGS.items()})
-    ad.update({f"Total{name}": amount for name, amount in totals.items()})
+    for prefix in "Total", "Detected":
+        ad.update({prefix + name: amount for name, amount in totals.items()})
+    del ad["DetectedDisk"]
     ad.update(
         Machine=machine,
         TargetType="Job",
@@ -55,10 +61,11 @@ def machine_ad(runtime: Runtime, role: Role, address: str) -> Ad:
     return ad
 
 
-def slot_ad(config: Config, machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
+def slot_ad(machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
     ad = Ad(parent=machine)
     for name, amount in plan.resources.items():
         ad[name] = ad[f"TotalSlot{name}"] = amount
+    ad.update({f"Assigned{name}": ",".join(ids) for name, ids in plan.assigned.items() if ids})
     ad.update(
         Name=f"slot{slot_id}@{machine.string('Machine')}",
         SlotID=slot_id,
@@ -67,21 +74,39 @@ def slot_ad(config: Config, machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
         Requirements=parse("START && (WithinResourceLimits)" if plan.partitionable else "START"),
     )
     if plan.partitionable:
-        limits = (f"MY.{name} > 0 && TARGET.Request{name} <= MY.{name}" for name in plan.resources)
-        ad.update(PartitionableSlot=True, WithinResourceLimits=parse(" && ".join(limits)))
-        for name in plan.resources:
-            rounding = config.expr(f"MODIFY_REQUEST_EXPR_REQUEST{name}")
-            ad[f"Consumption{name}"] = rounding or parse(f"TARGET.Request{name}")
-    prefixes = (f"SLOT{slot_id}_", f"SLOT_TYPE_{plan.type_id}_", "")
-    lists = (f"{prefix}STARTD_{kind}" for prefix in prefixes for kind in ("ATTRS", "EXPRS"))
-    custom = {name: name for knob in lists for name in config.names(knob)}
-    for attribute, knob in (_POLICY | custom).items():
-        if (value := slot_knob(config, ad, knob)) is not None:
-            ad[attribute] = value
+        limits = (
+            f"MY.{name} > 0 && TARGET.Request{name} <= MY.{name}"
+            if name in STANDARD
+            else f"(TARGET.Request{name} =?= undefined || MY.{name} >= TARGET.Request{name})"
+            for name in plan.resources
+        )
+        within = parse(f"({' && '.join(limits)})")
+        ad.update(PartitionableSlot=True, NumDynamicSlots=0, WithinResourceLimits=within)
     return ad
+
+
+def configured_attributes(config: Config, slot: Ad) -> dict[str, Expr]:
+    """The slot's policy, and what STARTD_ATTRS names."""
+    lists = (f"{prefix}STARTD_{kind}" for prefix in _prefixes(slot) for kind in ("ATTRS", "EXPRS"))
+    custom = {
+        name: name for knob in lists for name in config.names(knob) if name.lower() not in _OURS
+    }
+    found = {
+        name: value
+        for name, knob in (_POLICY | custom).items()
+        if (value := slot_knob(config, slot, knob))
+    }
+    if is_partitionable(slot):
+        for name in resources(slot):
+            rounding = config.expr(f"MODIFY_REQUEST_EXPR_REQUEST{name}")
+            found[f"Consumption{name}"] = rounding or parse(f"TARGET.Request{name}")
+    return found
 
 
 def slot_knob(config: Config, slot: Ad, knob: str) -> Expr | None:
     """A knob as it stands for one slot: SLOT2_X, else SLOT_TYPE_1_X, else X."""
-    prefixes = f"SLOT{slot.integer('SlotID')}_", f"SLOT_TYPE_{slot.integer('SlotTypeID')}_", ""
-    return next(filter(None, (config.expr(prefix + knob) for prefix in prefixes)), None)
+    return next(filter(None, (config.expr(prefix + knob) for prefix in _prefixes(slot))), None)
+
+
+def _prefixes(slot: Ad) -> tuple[str, ...]:
+    return f"SLOT{slot.integer('SlotID')}_", f"SLOT_TYPE_{slot.integer('SlotTypeID')}_", ""

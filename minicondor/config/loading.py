@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from minicondor.errors import UserError
 
@@ -45,51 +46,99 @@ def load_pool_config(
 
     `paths` are the knobs that say where the parts of the pool's folder are.
     """
+    recipe = _Recipe(
+        host, profile, files, extra, settings, nodes, paths or {}, dict(environ), os.getcwd()
+    )
+    return _follow(recipe)
+
+
+def read_again(config: Config) -> Config:
+    """A pool's config as its files are now, in the folder and environment of the first reading."""
+    if not isinstance(config, _PoolConfig):
+        return config
+    for name in config.recipe.files:
+        path = os.path.join(config.recipe.cwd, name)
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise UserError(f"{name} is not a plain file, so it cannot be read again")
+    return _follow(config.recipe)
+
+
+class _Recipe(NamedTuple):
+    host: Host
+    profile: str
+    files: Sequence[str]
+    extra: str
+    settings: Sequence[str]
+    nodes: int | None
+    paths: Mapping[str, str]
+    environ: Mapping[str, str]
+    cwd: str
+
+
+class _PoolConfig(Config):
+    recipe: _Recipe
+
+
+def _follow(recipe: _Recipe) -> Config:
     from .review import check_values
 
-    if profile not in PROFILES:
-        raise UserError(f"there is no profile {profile!r}: choose from {', '.join(PROFILES)}")
-    reader = _ConfigReader(host, environ)
+    if recipe.profile not in PROFILES:
+        raise UserError(
+            f"there is no profile {recipe.profile!r}: choose from {', '.join(PROFILES)}"
+        )
+    reader = _ConfigReader(recipe.host, recipe.environ, recipe.cwd)
     reader.assign("DAEMON_LIST", _PERSONAL_POOL, Place("<Default>"))
-    reader.read_shipped(profile)
-    if files:
-        reader.read_description(files)
+    reader.read_shipped(recipe.profile)
+    if recipe.files:
+        reader.read_description(recipe.files)
     else:
         reader.read_shipped("default")
-    reader.read("the pool's config text", extra)
-    for setting in settings:
+    reader.read("the pool's config text", recipe.extra)
+    for setting in recipe.settings:
         name, equals, value = setting.partition("=")
         if not equals or not re.fullmatch(f"{NAME}+", name.strip()):
             raise UserError(f"--set needs KNOB=VALUE, not {excerpt(setting)}")
         reader.assign(name.strip(), value.strip(), Place("--set"))
     reader.read_environment()
-    if nodes is not None:
-        reader.assign("MINICONDOR_NODES", str(nodes), Place("--nodes"))
-    for name, path in (paths or {}).items():
+    if recipe.nodes is not None:
+        reader.assign("MINICONDOR_NODES", str(recipe.nodes), Place("--nodes"))
+    for name, path in recipe.paths.items():
         reader.assign(name, path.replace("$", "$(DOLLAR)"), POOL_FOLDER)
-    check_values(reader.config)
-    return reader.config
+    config = _PoolConfig(reader.macros.table, reader.facts, recipe.environ, reader.warnings)
+    config.recipe = recipe
+    check_values(config)
+    return config
+
+
+def read_dump(
+    text: str, facts: Mapping[str, Definition], environ: Mapping[str, str]
+) -> dict[str, Definition]:
+    """The definitions in what `Config.dump` wrote."""
+    reader = _ConfigReader(Host("", 1, 1, "", ""), environ)
+    reader.facts.update(facts)
+    reader.read("the pool's config", text)
+    return reader.macros.table
 
 
 class _ConfigReader(Reader):
-    def __init__(self, host: Host, environ: Mapping[str, str]) -> None:
+    def __init__(self, host: Host, environ: Mapping[str, str], cwd: str = ".") -> None:
         self._host = host
-        self._facts: dict[str, Definition] = {}
+        self.facts: dict[str, Definition] = {}
         user = environ.get("USER") or environ.get("LOGNAME", "")
         self._detect({"ARCH": host.arch, "OPSYS": host.opsys, "USERNAME": user, **host_facts(host)})
         warnings: list[str] = []
-        super().__init__(Config({}, self._facts, environ, warnings).macros(), ".", warnings)
+        super().__init__(Config({}, self.facts, environ, warnings).macros(), cwd, warnings)
 
     @property
     def config(self) -> Config:
         """All that has been read so far."""
-        return Config(self.macros.table, self._facts, self.macros.environ, self.warnings)
+        return Config(self.macros.table, self.facts, self.macros.environ, self.warnings)
 
     def read_shipped(self, name: str) -> None:
         self.read(f"{name}.config", read_shipped(f"{name}.config"))
 
     def read_description(self, files: Sequence[str]) -> None:
-        root = os.path.dirname(os.path.abspath(files[0]))
+        root = os.path.dirname(os.path.abspath(self._path(files[0])))
         self.macros.define("CONFIG_ROOT", root, Place("<Config file>"))
         for name in files:
             self.read(name, self.fetch(name))
@@ -138,9 +187,12 @@ class _ConfigReader(Reader):
         self.warnings.append(f"{place}: {excerpt(line)} is read as `{match[1]} = {match[2]}`")
         self.assign(match[1], match[2], place)
 
+    def _path(self, name: str) -> str:
+        return os.path.join(self.cwd, name)
+
     def _detect(self, facts: dict[str, str]) -> None:
         for name, value in facts.items():
-            self._facts[name.lower()] = Definition(name, value, DETECTED)
+            self.facts[name.lower()] = Definition(name, value, DETECTED)
 
     def _local_setting(self, name: str) -> str:
         override = self.macros.environ.get(f"_CONDOR_{name}")
@@ -149,7 +201,7 @@ class _ConfigReader(Reader):
     def _read_local_folders(self, seen: set[str]) -> bool:
         folders = [f for f in split_list(self._local_setting("LOCAL_CONFIG_DIR")) if f not in seen]
         seen.update(folders)
-        for folder in filter(os.path.isdir, folders):
+        for folder in [name for name in folders if os.path.isdir(self._path(name))]:
             with at(self.config.where("LOCAL_CONFIG_DIR")):
                 for path in self._list_folder(folder):
                     self.read_nested(path, self.fetch(path))
@@ -158,12 +210,14 @@ class _ConfigReader(Reader):
     def _list_folder(self, folder: str) -> list[str]:
         pattern = self.config.text("LOCAL_CONFIG_DIR_EXCLUDE_REGEXP")
         try:
-            names = [n for n in os.listdir(folder) if not (pattern and re.search(pattern, n))]
+            names = os.listdir(self._path(folder))
+            names = [name for name in names if not (pattern and re.search(pattern, name))]
         except OSError as error:
             raise UserError(f"cannot list {folder}: {error.strerror}") from None
         except re.error as error:
             raise UserError(f"LOCAL_CONFIG_DIR_EXCLUDE_REGEXP is not valid: {error}") from None
-        return [path for n in sorted(names) if os.path.isfile(path := os.path.join(folder, n))]
+        paths = [os.path.join(folder, name) for name in sorted(names)]
+        return [path for path in paths if os.path.isfile(self._path(path))]
 
     def _read_local_files(self, seen: set[str]) -> bool:
         listed = self._local_setting("LOCAL_CONFIG_FILE")
@@ -172,7 +226,7 @@ class _ConfigReader(Reader):
         seen.update(names)
         place = self.config.where("LOCAL_CONFIG_FILE")
         for name in names:
-            missing = not is_command and not os.path.exists(name)
+            missing = not is_command and not os.path.exists(self._path(name))
             if not missing or self.config.boolean("REQUIRE_LOCAL_CONFIG_FILE"):
                 with at(place):
                     self.read_nested(name, self.fetch(name))

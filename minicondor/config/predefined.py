@@ -43,10 +43,8 @@ NOT_ACTED_ON = {
     "COLLECTOR_HOST": "$(CONDOR_HOST)",
     "COLLECTOR_NAME": "My Pool - $(CONDOR_HOST)",
     "COLLECTOR_PORT": "9618",
-    "CONCURRENCY_LIMIT_DEFAULT": "2308032",
     "CONDOR_ADMIN": "root@$(FULL_HOSTNAME)",
     "CONDOR_HOST": "",
-    "DEFAULT_PRIO_FACTOR": "1000",
     "EXECUTE": "$(LOCAL_DIR)/execute",
     "HISTORY": "$(SPOOL)/history",
     "JOB_START_COUNT": "1",
@@ -55,17 +53,10 @@ NOT_ACTED_ON = {
     "LOCAL_DIR": "",
     "LOG": "$(LOCAL_DIR)/log",
     "MAX_JOBS_SUBMITTED": "2147483647",
-    "NEGOTIATOR_CONSIDER_PREEMPTION": "true",
-    "NICE_USER_PRIO_FACTOR": "1e10",
-    "PREEMPTION_RANK": "(RemoteUserPrio * 1000000)"
-    " - ifThenElse(isUndefined(TotalJobRuntime), 0, TotalJobRuntime)",
-    "PREEMPTION_REQUIREMENTS": "False",
-    "PRIORITY_HALFLIFE": "86400",
     "RELEASE_DIR": "/usr",
     "RESERVED_MEMORY": "0",
     "RunBenchmarks": "LastBenchmark == 0",
     "SPOOL": "$(LOCAL_DIR)/spool",
-    "WANT_HOLD": "",
 }
 """Knobs that HTCondor has and we do not, which files commonly set or refer to."""
 

@@ -14,14 +14,15 @@ if TYPE_CHECKING:
 
 _FAMILIES = (
     r"num_slots_type_\d+|slot_type_\d+(_.*)?|slot\d+_.*|machine_resource_(?!inventory_).*"
-    r"|submit_template_.*"
+    r"|submit_template_.*|.*_limit|concurrency_limit_default_.*"
+    r"|(want_suspend|suspend|continue|preempt|want_vacate|kill)_vanilla"
 )
 """Families of knobs that are read, but that no table could list."""
 
 _HTCONDORS = (
     r"(sec|allow|deny|use|enable|system|group|master|collector|negotiator|schedd|shadow|startd"
-    r"|starter|dagman|condor|network|machine_resource_inventory|concurrency_limit)_.*"
-    r"|.*_(log|debug|timeslice|limit)|java|docker|singularity|mount_under_scratch"
+    r"|starter|dagman|condor|network|machine_resource_inventory)_.*"
+    r"|.*_(log|debug|timeslice)|java|docker|singularity|mount_under_scratch"
 )
 """The shapes of the names of HTCondor's many other knobs."""
 

@@ -1,8 +1,9 @@
 """A config that has been read: its values as text, numbers, lists and expressions."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from minicondor.classad import Expr, ParseError, parse
 from minicondor.errors import UserError
@@ -15,6 +16,25 @@ from .reader import PlacedError, at, excerpt, trailing_comment
 from .source import BLANKS, split_list
 
 _READ_ONCE = ("local_config_file", "local_config_dir")
+
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _remembered(
+    read: Callable[Concatenate["Config", P], R],
+) -> Callable[Concatenate["Config", P], R]:
+    """Daemons read a knob each time they need it, so that a reconfig takes effect."""
+
+    def reader(config: "Config", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        key = read, args, *kwargs.values()
+        if key not in config._read:
+            config._read[key] = read(config, *args, **kwargs)
+        value: R = config._read[key]
+        return value
+
+    return reader
 
 
 class Config:
@@ -32,7 +52,7 @@ class Config:
         self._environ = environ
         self._noticed = noticed
         self._scope = scope
-        self._expanded: dict[str, str | None] = {}
+        self._read: dict[tuple[object, ...], Any] = {}
 
     def scoped(self, subsystem: str, local_name: str | None = None) -> "Config":
         """As one daemon sees it: `local_name.KNOB`, else `SUBSYSTEM.KNOB`, else `KNOB`."""
@@ -52,12 +72,23 @@ class Config:
     def definition(self, name: str) -> Definition | None:
         return self.macros().find(name)
 
+    def adopt(self, text: str, check: Callable[[], None] = lambda: None) -> None:
+        """Go by this dump from now on, unless `check` then raises UserError."""
+        from .loading import read_dump
+
+        before = self._table
+        self._table, self._read = read_dump(text, self._facts, self._environ), {}
+        try:
+            check()
+        except UserError:
+            self._table, self._read = before, {}
+            raise
+
+    @_remembered
     def get(self, name: str) -> str | None:
         """The expanded value, as `condor_config_val` gives it; None if undefined or empty."""
-        if name not in self._expanded:
-            with at(f"{self.where(name)}: {name}"):
-                self._expanded[name] = self.macros(name).value(name) or None
-        return self._expanded[name]
+        with at(f"{self.where(name)}: {name}"):
+            return self.macros(name).value(name) or None
 
     def where(self, name: str) -> str:
         found = self.definition(name)
@@ -74,15 +105,19 @@ class Config:
     def text(self, name: str) -> str:
         return (self.get(name) or "").strip(BLANKS)
 
+    @_remembered
     def names(self, name: str) -> list[str]:
         return split_list(self.text(name))
 
+    @_remembered
     def integer(self, name: str, default: int | None = None) -> int:
         return int(self._number(name, default, Kind.INTEGER))
 
+    @_remembered
     def number(self, name: str, default: float | None = None) -> float:
         return float(self._number(name, default, Kind.NUMBER))
 
+    @_remembered
     def boolean(self, name: str, default: bool | None = None) -> bool:
         text = self._or_default(name, default)
         value = functions.boolean(text)
@@ -90,6 +125,7 @@ class Config:
             raise self._invalid(name, text, Kind.BOOLEAN.value)
         return value
 
+    @_remembered
     def expr(self, name: str) -> Expr | None:
         knob = KNOBS.get(name.lower())
         text = self._or_default(name, None) if knob and knob.hidden else self.text(name)

@@ -21,6 +21,10 @@ class JobStatus(IntEnum):
     HELD = 5
 
 
+SUSPENDED = 7
+"""The JobStatus in the ad of a running job that its slot has stopped for a while."""
+
+
 class Universe(IntEnum):
     VANILLA = 5
     MPI = 8
@@ -34,7 +38,6 @@ NODE_PLACEHOLDERS = {Universe.MPI: "#MpInOdE#", Universe.PARALLEL: "#pArAlLeLnOd
 class HoldCode(IntEnum):
     USER_REQUEST = 1
     JOB_POLICY = 3
-    JOB_POLICY_UNDEFINED = 5
     FAILED_TO_CREATE_PROCESS = 6
     UNABLE_TO_OPEN_OUTPUT = 7
     UNABLE_TO_OPEN_INPUT = 8
@@ -42,6 +45,9 @@ class HoldCode(IntEnum):
     TRANSFER_INPUT_ERROR = 13
     IWD_ERROR = 14
     SUBMITTED_ON_HOLD = 15
+    STARTD_HELD_JOB = 21
+    UNABLE_TO_WRITE_LOG = 22
+    SYSTEM_POLICY = 26
 
 
 class EventCode(IntEnum):
@@ -49,9 +55,13 @@ class EventCode(IntEnum):
     EXECUTE = 1
     EVICTED = 4
     TERMINATED = 5
-    SHADOW_EXCEPTION = 7
+    GENERIC = 8
     ABORTED = 9
+    SUSPENDED = 10
+    UNSUSPENDED = 11
     HELD = 12
     RELEASED = 13
     NODE_EXECUTE = 14
     NODE_TERMINATED = 15
+    DISCONNECTED = 22
+    RECONNECTED = 23

@@ -74,7 +74,7 @@ def terminated(job: Ad, slot: Ad, ending: Ending, exit_: Exit) -> Event:
     return Event(EventCode.TERMINATED, lines)
 
 
-def evicted(job: Ad, slot: Ad | None, ending: Ending, reason: str, *, rerun: bool = False) -> Event:
+def evicted(job: Ad, slot: Ad, ending: Ending, reason: str, *, rerun: bool = False) -> Event:
     """With `rerun`, the job exited and its own policy sent it back to the queue."""
     exit_ = ending.exit or Exit(0)
     lines = [
@@ -84,9 +84,35 @@ def evicted(job: Ad, slot: Ad | None, ending: Ending, reason: str, *, rerun: boo
         *_bytes("Run", "Job", ending.bytes_out, ending.bytes_in),
         *(_how(exit_) if rerun else []),
         *([f"\t{reason}"] if reason else []),
-        *(_usage_table(job, slot) if slot and not rerun else []),
+        *(_usage_table(job, slot) if not rerun else []),
     ]
     return Event(EventCode.EVICTED, lines)
+
+
+def suspension(suspended: bool) -> Event:
+    if suspended:
+        lines = ["Job was suspended.", "\tNumber of processes actually suspended: 1"]
+        return Event(EventCode.SUSPENDED, lines)
+    return Event(EventCode.UNSUSPENDED, ["Job was unsuspended."])
+
+
+def reconnection(slot: Ad) -> list[Event]:
+    name, address = slot.string("Name"), slot.string("StartdIpAddr")
+    lost = [
+        "Job disconnected, attempting to reconnect",
+        "    The schedd restarted",
+        f"    Trying to reconnect to {name} {address}",
+    ]
+    found = [
+        f"Job reconnected to {name}",
+        f"    startd address: {address}",
+        f"    starter address: {address}",
+    ]
+    return [Event(EventCode.DISCONNECTED, lost), Event(EventCode.RECONNECTED, found)]
+
+
+def generic(text: str) -> Event:
+    return Event(EventCode.GENERIC, [text])
 
 
 def held(reason: str, code: int, subcode: int) -> Event:

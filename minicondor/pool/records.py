@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast
 
 from minicondor.classad import ERROR, UNDEFINED, Ad, ListValue, Value, unparse
-from minicondor.jobs.codes import JobStatus
+from minicondor.jobs.codes import SUSPENDED, JobStatus
 
 Status = Literal["idle", "running", "held", "removed", "completed"]
 
@@ -47,7 +47,9 @@ class Job(_Snapshot):
 
     @property
     def status(self) -> Status:
-        return cast(Status, JobStatus(self["JobStatus"]).name.lower())
+        """A suspended job counts as running."""
+        number = self["JobStatus"]
+        return "running" if number == SUSPENDED else cast(Status, JobStatus(number).name.lower())
 
     def __repr__(self) -> str:
         return f"<Job {self.id} {self.status}>"

@@ -1,8 +1,8 @@
 """What the schedd, and other nodes of a gang, ask of a startd.
 
 A claim is requested, watched for as long as it lasts, and released. In between it runs jobs, one
-at a time, in steps: Stage, Start, AwaitEnding. Staging is apart from starting so that a gang
-starts whole or not at all.
+at a time, in steps: Stage, Start, AwaitNews. Staging is apart from starting so that a gang
+starts whole or not at all. Each step may be asked for again, by a schedd that has restarted.
 """
 
 from minicondor.classad import Ad
@@ -29,7 +29,10 @@ class SlotsAvailable(Request[None]):
 
 @message
 class RequestClaim(Request[Ad]):
-    """Spends the claim id, even if refused. The answer is the claimed slot's ad."""
+    """Spends the claim id, even if refused. The answer is the claimed slot's ad.
+
+    If the slot has a claim, the answer waits until that one is preempted.
+    """
 
     claim_id: str
     job: Ad
@@ -38,8 +41,16 @@ class RequestClaim(Request[Ad]):
 
 @message
 class WatchClaim(Request[None]):
-    """Answered when the claim is over. Hanging up on this gives the claim up."""
+    """Answered when the claim is over. Hanging up on this starts the clock on its lease."""
 
+    claim_id: str
+
+
+@message
+class IsClaimHeld(Request[bool]):
+    """From a startd whose claim nobody watches."""
+
+    daemon = SCHEDD
     claim_id: str
 
 
@@ -82,6 +93,7 @@ class Vacate(Request[None]):
 
     claim_id: str
     keep_output: bool = False
+    fast: bool = False
 
 
 @message
@@ -122,8 +134,16 @@ class Ending:
 
 
 @message
-class AwaitEnding(Request[Ending]):
+class Suspension:
+    suspended: bool
+
+
+@message
+class AwaitNews(Request[Ending | Suspension]):
+    """Answered when the job has ended, or is not `suspended` as the asker believes."""
+
     claim_id: str
+    suspended: bool
 
 
 @message

@@ -61,8 +61,11 @@ class Process(Protocol):
 
     def resume(self) -> None: ...
 
+    def spawn_relative(self, launch: Launch) -> "Process":
+        """Start a process that is stopped and killed as if this one had. Raises OSError."""
+
     async def wait(self) -> Exit:
-        """Wait for the process to end; the rest of its group is killed then."""
+        """Wait for the process to end. If it is a job's first, all the others are gone too."""
 
     async def read_line(self) -> str:
         """A line from the process's channel, or "" when it is closed."""
@@ -76,7 +79,8 @@ class Sandbox(Protocol):
     @property
     def path(self) -> str: ...
 
-    def write(self, name: str, ad: Ad) -> None: ...
+    def write(self, name: str, content: Ad | str) -> None:
+        """Make a file here or, if `name` is absolute, there."""
 
     def make_executable(self, name: str) -> None: ...
 
@@ -124,8 +128,8 @@ class Runtime(ABC):
         """A database that outlives the daemon."""
 
     @abstractmethod
-    def append(self, path: str, text: str) -> None:
-        """Add to a job event log. Raises OSError."""
+    def append(self, path: str, text: str, *, unless_present: bool = False) -> None:
+        """Add to a job event log, all of the text or none. Raises OSError."""
 
     @abstractmethod
     def spool(self, name: str) -> str:

@@ -19,6 +19,8 @@ _ACTIONS = {
     Action.RELEASE: ({HELD}, set()),
     Action.REMOVE: ({IDLE, RUNNING, HELD, COMPLETED}, {REMOVED}),
     Action.FORCE_REMOVE: ({REMOVED}, set()),
+    Action.VACATE: ({RUNNING}, set()),
+    Action.VACATE_FAST: ({RUNNING}, set()),
 }
 
 

@@ -97,16 +97,18 @@ class Matcher:
 
         if not (is_true(in_job("Requirements")) and is_true(in_slot(_own("Requirements")))):
             return None
+        # Jobs that count against different limits must not share a request.
+        in_job("ConcurrencyLimits")
         takes = None
         if is_true(in_slot(_own("PartitionableSlot"))):
             takes = {}
             for name in str(in_slot(_own("MachineResources"))).split():
                 # Rounding a request up must not cost a job the slot's last remainder.
                 wanted, left = in_slot(_own(f"Consumption{name}")), in_slot(_own(name))
-                takes[name] = int(max(0, min(_number(wanted), _number(left))))
+                takes[name] = int(max(0, min(as_rank(wanted), as_rank(left))))
         pre, rank, post = in_slot(self._pre_rank), in_job("Rank"), in_slot(self._post_rank)
-        order = -_number(pre), -_number(rank), -_number(post)
-        return Fit(order, _number(in_slot(_own("Rank"))), takes)
+        order = -as_rank(pre), -as_rank(rank), -as_rank(post)
+        return Fit(order, as_rank(in_slot(_own("Rank"))), takes)
 
 
 @cache
@@ -114,6 +116,6 @@ def _own(name: str) -> Expr:
     return parse(f"MY.{name}")
 
 
-def _number(value: Value) -> float:
+def as_rank(value: Value) -> float:
     """HTCondor takes a rank that is no number for 0."""
     return float(value) if isinstance(value, int | float) and value == value else 0.0

@@ -1,13 +1,22 @@
-"""One negotiation cycle: who gets which slot."""
+"""One negotiation cycle: who gets which slot.
+
+Slots are dealt one at a time to whoever is furthest below their share, and shares are inverse to
+priorities. A claimed slot can be had by a job that its RANK prefers, or by a submitter of better
+priority who is below their share, if PREEMPTION_REQUIREMENTS allows.
+"""
 
 import heapq
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 
+from minicondor.classad import Ad, Reads, Stored, is_true, trace
 from minicondor.protocol.negotiation import Match, SlotRequest
 
 from .carving import dynamic_slot, remainder
-from .matching import Candidate, Fit, Matcher
+from .limits import Limits
+from .matching import Candidate, Fit, Matcher, as_rank
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,75 +24,172 @@ class Offer:
     slot: Candidate
     claim_ids: Sequence[str]
     """One for a static slot; for a partitionable one, one for each job that it could take."""
+    holder: str = ""
+    """The submitter who would be preempted."""
 
 
 @dataclass(frozen=True, slots=True)
 class Bid:
+    """A submitter who wants slots, or just holds some."""
+
     submitter: str
+    priority: float
     in_use: float
-    """The weight of the slots that the submitter holds already."""
-    requests: Sequence[SlotRequest]
+    """The weight of the slots that they hold."""
+    requests: Sequence[SlotRequest] = ()
+    ceiling: float = math.inf
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    total_weight: float
+    preemption_requirements: Stored = False
+    preemption_rank: Stored = 0
 
 
 @dataclass(slots=True)
 class Award:
     matches: list[Match] = field(default_factory=list)
-    rejected: list[SlotRequest] = field(default_factory=list)
+    rejected: list[tuple[SlotRequest, str]] = field(default_factory=list)
 
 
-def negotiate(
-    matcher: Matcher, bids: Sequence[Bid], offers: Sequence[Offer]
-) -> Mapping[str, Award]:
-    """Each slot in turn goes to the submitter who holds least, so that shares even out."""
-    left = dict(enumerate(offers))
-    awards = {bid.submitter: Award() for bid in bids}
-    turns = [
-        (bid.in_use, bid.submitter, _matches(matcher, bid, left, awards[bid.submitter]))
-        for bid in bids
-    ]
-    heapq.heapify(turns)
-    while turns:
-        in_use, submitter, matches = heapq.heappop(turns)
-        if match := next(matches, None):
-            awards[submitter].matches.append(match)
-            heapq.heappush(turns, (in_use + match.slot.number("SlotWeight", 1), submitter, matches))
-    return awards
+class Ground(IntEnum):
+    """On what ground a job may have a slot, the most preferred first."""
+
+    FREE = 0
+    RANK = 1
+    PRIORITY = 2
 
 
-def _matches(matcher: Matcher, bid: Bid, left: dict[int, Offer], award: Award) -> Iterator[Match]:
-    for request in bid.requests:
-        best = _best_first(matcher, Candidate(request.job), left)
-        for _ in range(request.count):
-            found = next(best, None)
-            if found is None:
-                award.rejected.append(request)
+def holder_of(slot: Ad) -> str:
+    return slot.string("AccountingGroup") or slot.string("RemoteUser")
+
+
+def weight_of(slot: Ad) -> float:
+    weight = slot.number("SlotWeight", 1)
+    return weight if 0 <= weight < math.inf else 1
+
+
+class Auction:
+    def __init__(
+        self,
+        matcher: Matcher,
+        rules: Rules,
+        limits: Limits,
+        bids: Sequence[Bid],
+        offers: Sequence[Offer],
+    ) -> None:
+        self._matcher = matcher
+        self._rules = rules
+        self._limits = limits
+        self._bids = {bid.submitter: bid for bid in bids}
+        self._in_use = {bid.submitter: bid.in_use for bid in bids}
+        self._pie = rules.total_weight / (sum(1 / bid.priority for bid in bids) or 1)
+        self._left = dict(enumerate(offers))
+        self._reads = Reads()
+
+    @property
+    def job_attributes(self) -> tuple[str, ...]:
+        """The names that have been read in jobs."""
+        return tuple(sorted(self._reads.target.union(self._matcher.job_attributes)))
+
+    def run(self) -> Mapping[str, Award]:
+        awards = {name: Award() for name, bid in self._bids.items() if bid.requests}
+        turns = [
+            (self._turn(name), name, self._matches(self._bids[name], award))
+            for name, award in awards.items()
+        ]
+        heapq.heapify(turns)
+        while turns:
+            _, name, matches = heapq.heappop(turns)
+            if match := next(matches, None):
+                awards[name].matches.append(match)
+                heapq.heappush(turns, (self._turn(name), name, matches))
+        return awards
+
+    def _turn(self, submitter: str) -> float:
+        """Counting half a slot ahead rounds each share to the nearest slot."""
+        return (self._in_use[submitter] + 0.5) * self._bids[submitter].priority
+
+    def _matches(self, bid: Bid, award: Award) -> Iterator[Match]:
+        for request in bid.requests:
+            best = self._best_first(bid, Candidate(request.job))
+            limits = request.job.string("ConcurrencyLimits")
+            for _ in range(request.count):
+                if self._in_use[bid.submitter] >= bid.ceiling:
+                    reason = "the submitter is at their ceiling"
+                elif limit := self._limits.exceeded(limits):
+                    reason = f"concurrency limit {limit} reached"
+                elif found := next(best, None):
+                    yield self._take(bid, request.job, *found)
+                    continue
+                else:
+                    reason = "no free slot matches"
+                award.rejected.append((request, reason))
                 break
-            yield _take(left, *found, request)
 
+    def _best_first(self, bid: Bid, job: Candidate) -> Iterator[tuple[int, Fit]]:
+        """Offers that suit a job, while they are being taken and carved, for other jobs too."""
+        ranked = [entry for index in self._left if (entry := self._entry(bid, job, index))]
+        heapq.heapify(ranked)
+        while ranked:
+            _, index, fit, offer = heapq.heappop(ranked)
+            if self._left.get(index) is offer:
+                if not self.standing(bid, job.ad, offer, fit):
+                    continue
+                if not self._limits.exceeded(job.ad.string("ConcurrencyLimits", "", offer.slot.ad)):
+                    yield index, fit
+            if self._left.get(index, offer) is not offer and (
+                entry := self._entry(bid, job, index)
+            ):
+                heapq.heappush(ranked, entry)
 
-def _best_first(
-    matcher: Matcher, job: Candidate, left: dict[int, Offer]
-) -> Iterator[tuple[int, Fit]]:
-    """Offers that suit a job, while they are being taken and carved, for other jobs too."""
-    ranked = [
-        (fit.order, index, fit, offer)
-        for index, offer in left.items()
-        if (fit := matcher.fit(job, offer.slot))
-    ]
-    heapq.heapify(ranked)
-    while ranked:
-        _, index, fit, offer = heapq.heappop(ranked)
-        if left.get(index) is offer:
-            yield index, fit
-        if (rest := left.get(index)) and (refit := matcher.fit(job, rest.slot)):
-            heapq.heappush(ranked, (refit.order, index, refit, rest))
+    def _entry(
+        self, bid: Bid, job: Candidate, index: int
+    ) -> tuple[tuple[float, ...], int, Fit, Offer] | None:
+        offer = self._left[index]
+        fit = self._matcher.fit(job, offer.slot)
+        standing = fit and self.standing(bid, job.ad, offer, fit)
+        return (fit.order + standing, index, fit, offer) if fit and standing else None
 
+    def standing(self, bid: Bid, job: Ad, offer: Offer, fit: Fit) -> tuple[Ground, float] | None:
+        """On what ground a job that fits may have the slot, and how poor a victim it is."""
+        if not offer.holder:
+            return Ground.FREE, 0.0
+        slot, holder = offer.slot.ad, self._bids[offer.holder]
+        current = slot.number("CurrentRank")
+        ground = Ground.RANK if fit.slot_rank > current else Ground.PRIORITY
+        if ground is Ground.PRIORITY and (
+            fit.slot_rank < current
+            or holder.priority <= bid.priority
+            or self._in_use[bid.submitter] + weight_of(slot) > self._pie / bid.priority + 1e-9
+        ):
+            return None
+        theirs = Ad(self._facts("Remote", holder), slot)
+        ours = Ad(self._facts("Submitter", bid), job)
+        rules = self._rules
+        if ground is Ground.PRIORITY and not is_true(
+            trace(rules.preemption_requirements, theirs, ours, self._reads)
+        ):
+            return None
+        return ground, -as_rank(trace(rules.preemption_rank, theirs, ours, self._reads))
 
-def _take(left: dict[int, Offer], index: int, fit: Fit, request: SlotRequest) -> Match:
-    offer = left.pop(index)
-    slot = offer.slot.ad
-    if fit.takes is None:
-        return Match(request.job, slot, offer.claim_ids[0])
-    if len(offer.claim_ids) > 1:
-        left[index] = Offer(Candidate(remainder(slot, fit.takes)), offer.claim_ids[1:])
-    return Match(request.job, dynamic_slot(slot, fit.takes), offer.claim_ids[0])
+    def _facts(self, side: str, bid: Bid) -> dict[str, Stored]:
+        return {
+            f"{side}UserPrio": bid.priority,
+            f"{side}UserResourcesInUse": self._in_use[bid.submitter],
+        }
+
+    def _take(self, bid: Bid, job: Ad, index: int, fit: Fit) -> Match:
+        offer = self._left.pop(index)
+        slot = offer.slot.ad
+        if fit.takes is not None:
+            if len(offer.claim_ids) > 1:
+                rest = Candidate(remainder(slot, fit.takes))
+                self._left[index] = Offer(rest, offer.claim_ids[1:])
+            slot = dynamic_slot(slot, fit.takes)
+        self._in_use[bid.submitter] += weight_of(slot)
+        if offer.holder:
+            self._in_use[offer.holder] -= weight_of(slot)
+        self._limits.charge(job.string("ConcurrencyLimits", "", slot))
+        return Match(job, slot, offer.claim_ids[0])

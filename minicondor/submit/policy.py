@@ -99,7 +99,6 @@ def accounting(job: Draft) -> None:
     group = _account_name(job, "accounting_group", "AccountingGroup")
     user = _account_name(job, "accounting_group_user", "AcctGroupUser")
     if job.boolean("nice_user", "NiceUser"):
-        job.warn("minicondor accepts it, but gives such a job no lower priority")
         job["MaxJobRetirementTime"] = 0
         group = group or "nice-user"
     if group or user:
@@ -126,7 +125,6 @@ def concurrency_limits(job: Draft) -> None:
             raise UserError(f"{limit!r} is not a limit: write NAME, or NAME:WEIGHT")
     if limits or computed:
         job["ConcurrencyLimits"] = computed or ",".join(limits)
-        job.warn("minicondor accepts it but does not act on it")
 
 
 def notification(job: Draft) -> None:

@@ -1,6 +1,7 @@
 """A daemon's Runtime in a process of its own, on loopback sockets and the pool's folder."""
 
 import asyncio
+import errno
 import os
 import shutil
 import socket
@@ -26,6 +27,8 @@ from .sandbox import LiveSandbox
 R = TypeVar("R")
 
 _RECEIVE_BUFFER = 8 * 2**20
+_OTHER_WRITERS = 2**20
+"""How much may have been added to an event log after the text that is looked for."""
 
 
 class LiveRuntime(Runtime):
@@ -118,9 +121,17 @@ class LiveRuntime(Runtime):
     def open_store(self, name: str) -> sqlite3.Connection:
         return sqlite3.connect(os.path.join(self._folder.spool, f"{name}.sqlite"))
 
-    def append(self, path: str, text: str) -> None:
-        with open(path, "a", encoding="utf-8", errors="surrogateescape", opener=_no_wait) as file:
-            file.write(text)
+    def append(self, path: str, text: str, *, unless_present: bool = False) -> None:
+        data = text.encode("utf-8", "surrogateescape")
+        with open(path, "a+b" if unless_present else "ab", buffering=0, opener=_no_wait) as file:
+            size = os.fstat(file.fileno()).st_size
+            if unless_present and size:
+                start = max(size - len(data) - _OTHER_WRITERS, 0)
+                if data in os.pread(file.fileno(), size - start, start):
+                    return
+            if file.write(data) != len(data):
+                file.truncate(size)
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
 
     def spool(self, name: str) -> str:
         path = os.path.join(self._folder.spool, name)

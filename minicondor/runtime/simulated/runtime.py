@@ -120,8 +120,10 @@ class SimulatedRuntime(Runtime):
             self._world.stores[name] = sqlite3.connect(":memory:", check_same_thread=False)
         return self._world.stores[name]
 
-    def append(self, path: str, text: str) -> None:
-        self._world.event_logs[path] += text.encode("utf-8", "surrogateescape")
+    def append(self, path: str, text: str, *, unless_present: bool = False) -> None:
+        data = text.encode("utf-8", "surrogateescape")
+        if not (unless_present and data in self._world.event_logs[path]):
+            self._world.event_logs[path] += data
 
     def spool(self, name: str) -> str:
         return f"/spool/{name}"

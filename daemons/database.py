@@ -1,0 +1,53 @@
+"""A daemon's SQLite database, with a format number and errors that name the file."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from minicondor.errors import UserError
+
+
+class StoreError(UserError):
+    pass
+
+
+class Database:
+    def __init__(self, connection: sqlite3.Connection, schema: str, version: int) -> None:
+        self.execute = connection.execute
+        self.execute_many = connection.executemany
+        self._connection = connection
+        self._path = "the database"
+        with self._reporting("open"):
+            self._path = self.execute("PRAGMA database_list").fetchone()[2]
+            (found,) = self.execute("PRAGMA user_version").fetchone()
+            if found > version:
+                raise StoreError(
+                    f"{self._path} has format {found}, and this minicondor knows formats up to "
+                    f"{version}; upgrade minicondor, or use another folder"
+                )
+            self.execute("PRAGMA journal_mode = WAL")
+            self.execute("PRAGMA synchronous = NORMAL")
+            if not found:
+                connection.executescript(
+                    f"BEGIN; {schema} PRAGMA user_version = {version}; COMMIT;"
+                )
+
+    @contextmanager
+    def transaction(self, *, durable: bool = False) -> Iterator[None]:
+        """Any commit survives a crash of the daemon; a durable one, a loss of power too."""
+        with self._reporting("write"):
+            if durable:
+                self.execute("PRAGMA synchronous = FULL")
+            try:
+                with self._connection:
+                    yield
+            finally:
+                if durable:
+                    self.execute("PRAGMA synchronous = NORMAL")
+
+    @contextmanager
+    def _reporting(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise StoreError(f"cannot {verb} {self._path}: {error}") from error

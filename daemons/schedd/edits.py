@@ -1,0 +1,48 @@
+"""Changing queued jobs' attributes, for mc_qedit, mc_prio and chirp."""
+
+from collections.abc import Callable
+
+from minicondor.classad import Ad
+from minicondor.jobs import log_writer
+from minicondor.jobs.codes import JobId, format_id
+from minicondor.protocol.admin import LogNote
+from minicondor.protocol.message import Refused
+from minicondor.protocol.queue import Edit, Selection
+from minicondor.runtime.interface import Runtime
+
+from .queue import JobQueue
+
+_IMMUTABLE = ("owner", "clusterid", "procid", "mytype", "targettype", "user")
+_THE_SCHEDDS = ("jobstatus", "jobuniverse", "jobruncount")
+"""HTCondor lets these be edited, to the confusion of its own schedd."""
+
+
+class Edits:
+    def __init__(
+        self, runtime: Runtime, queue: JobQueue, on_idle_change: Callable[[], None]
+    ) -> None:
+        self._runtime = runtime
+        self._queue = queue
+        self._on_idle_change = on_idle_change
+
+    def edit(self, request: Edit) -> tuple[JobId, ...]:
+        for name in request.changes:
+            if name.lower() in _IMMUTABLE + _THE_SCHEDDS:
+                raise Refused(f'Update of immutable attribute "{name}" is not allowed.')
+        jobs = list(self._queue.select(request.selection))
+        for job in jobs:
+            if job.is_gang and Ad(request.changes, job.ad).integer("MaxHosts") < 1:
+                raise Refused(f"job {format_id(job.id)} needs a MaxHosts of at least 1")
+        for job in jobs:
+            self._queue.edit(job, request.changes)
+        self._queue.commit(durable=True)
+        ids = [format_id(job.id) for job in jobs]
+        self._runtime.log.info("edited", jobs=ids, attributes=list(request.changes))
+        if any(job.is_waiting for job in jobs):
+            self._on_idle_change()
+        return tuple(job.id for job in jobs)
+
+    def note(self, request: LogNote) -> None:
+        for job in self._queue.select(Selection((request.job,))):
+            self._queue.log(job, log_writer.generic(request.text))
+        self._queue.commit()

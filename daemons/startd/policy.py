@@ -1,0 +1,86 @@
+"""The machine's policy knobs, evaluated for one slot against one job."""
+
+import math
+
+from minicondor.classad import Ad, Reads, Stored, Value, evaluate, is_true, trace, unparse
+from minicondor.config import Config
+from minicondor.jobs.codes import NODE_PLACEHOLDERS, HoldCode, Universe
+from minicondor.protocol.claims import Failure
+
+from .slot_ad import slot_knob
+
+_KNOBS = ("WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT", "WANT_VACATE", "KILL", "WANT_HOLD")
+_DEFAULT_LEASE = 2400.0
+
+
+class Policy:
+    def __init__(self, config: Config, slot: Ad, job: Ad) -> None:
+        self._config = config
+        self._slot = slot
+        self._job = job
+        self.hold: Failure | None = None
+        """Why the job is to be held once evicted, if it is."""
+        self.reconfigure()
+
+    def reconfigure(self) -> None:
+        # The knobs refer to each other by name, as if they were in the slot's ad.
+        self._knobs = Ad(parent=self._slot)
+        vanilla = self._job.integer("JobUniverse") == Universe.VANILLA
+        for knob in _KNOBS:
+            special = self._config.expr(f"{knob}_VANILLA") if vanilla else None
+            self._knobs[knob] = special or slot_knob(self._config, self._slot, knob) or False
+
+    def holds(self, knob: str, reads: Reads) -> bool:
+        return is_true(self._value(self._knobs[knob], reads))
+
+    def refuses_all(self, reads: Reads) -> bool:
+        """Whether START is false whatever the job."""
+        return trace(self._slot["Start"], self._knobs, None, reads) is False
+
+    def retirement(self, reads: Reads, *, less_vacating: bool) -> float:
+        """The run time that the job is promised.
+
+        With `less_vacating`, until when it may run if it is to be gone by then.
+        """
+        promised = _seconds(self._value(self._slot.get("MaxJobRetirementTime", 0), reads), 0)
+        seconds = min(promised, _seconds(self._job.eval("MaxJobRetirementTime"), math.inf))
+        if seconds and less_vacating and self.holds("WANT_VACATE", reads):
+            return seconds - self.vacate_time()
+        return seconds
+
+    def vacate_time(self) -> float:
+        allowed = _seconds(self._slot.eval("MachineMaxVacateTime", self._job), 0)
+        if self._job.integer("JobUniverse") in NODE_PLACEHOLDERS:
+            allowed = min(allowed, self._config.number("KILLING_TIMEOUT"))
+        return min(allowed, _seconds(self._job.eval("JobMaxVacateTime"), allowed))
+
+    def lease(self) -> float:
+        return _seconds(self._job.eval("JobLeaseDuration"), _DEFAULT_LEASE)
+
+    def note_eviction(self) -> None:
+        if not self.holds("WANT_HOLD", Reads()):
+            return
+        reason, subcode = (
+            evaluate(self._config.expr(f"WANT_HOLD_{part}") or False, self._knobs, self._job)
+            for part in ("REASON", "SUBCODE")
+        )
+        if not (isinstance(reason, str) and reason):
+            reason = (
+                "The startd put this job on hold.  (At preemption time, WANT_HOLD evaluated to "
+                f"true: WANT_HOLD = {unparse(self._knobs['WANT_HOLD'], old=True)})"
+            )
+        self.hold = Failure(
+            int(HoldCode.STARTD_HELD_JOB),
+            subcode if type(subcode) is int else 0,
+            f"Error from {self._slot.string('Name')}: {reason}",
+        )
+
+    def _value(self, expr: Stored, reads: Reads) -> Value:
+        return trace(expr, self._knobs, self._job, reads)
+
+
+def _seconds(value: Value, default: float) -> float:
+    """Any expression's value as a time that a timer can take."""
+    if isinstance(value, int | float) and not math.isnan(value):
+        return min(max(value, 0), 2**31)
+    return default

@@ -1,0 +1,38 @@
+"""User priorities: recent usage, which fades with a half-life, times a factor. Lower is better."""
+
+from dataclasses import dataclass, replace
+
+BEST_PRIORITY = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """A submitter's standing at the time `at`. It needs no update while their usage is steady."""
+
+    at: float
+    priority: float = BEST_PRIORITY
+    slots: int = 0
+    weight: float = 0.0
+    slot_seconds: float = 0.0
+    weight_seconds: float = 0.0
+    first_used: float = 0.0
+    last_used: float = 0.0
+    factor: float | None = None
+    """None unless an administrator has set one."""
+    ceiling: int = -1
+
+    def advanced(self, now: float, half_life: float) -> "Account":
+        elapsed = max(now - self.at, 0)
+        remembered = 0.5 ** (elapsed / half_life)
+        return replace(
+            self,
+            at=now,
+            priority=max(self.weight + (self.priority - self.weight) * remembered, BEST_PRIORITY),
+            slot_seconds=self.slot_seconds + self.slots * elapsed,
+            weight_seconds=self.weight_seconds + self.weight * elapsed,
+            last_used=now if self.slots else self.last_used,
+        )
+
+    def using(self, slots: int, weight: float) -> "Account":
+        first_used = self.first_used or (self.at if slots else 0.0)
+        return replace(self, slots=slots, weight=weight, first_used=first_used)
