@@ -8,11 +8,13 @@ import os
 import signal
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from minicondor.errors import UserError
 from minicondor.runtime.interface import Log
 from minicondor.runtime.live.nursery import Nursery
 from minicondor.runtime.roster import Role
+from minicondor.runtime.switchboard import Switchboard
 
 _FIRST_BACK_OFF, _LAST_BACK_OFF = 0.1, 30.0
 _STEADY = 10.0
@@ -28,37 +30,65 @@ class _Charge:
 
 
 class Master:
-    def __init__(self, nursery: Nursery, log: Log) -> None:
+    def __init__(self, nursery: Nursery, log: Log, board: Switchboard) -> None:
         self._nursery = nursery
         self._log = log
+        self._board = board
         self._running: dict[int, _Charge] = {}
         self._resting: list[tuple[float, _Charge]] = []
 
-    def start(self, waves: Sequence[Sequence[Role]]) -> None:
+    def start(self) -> None:
         """Return when every daemon is ready. Raises UserError."""
-        for wave in waves:
-            births = [(role, *self._nursery.start(role)) for role in wave]
+        self._start_missing()
+        self._log.info("pool is ready", daemons=len(self._running))
+
+    def _start_missing(self) -> None:
+        running = {charge.role.name for charge in self._running.values()}
+        for wave in self._board.wanted():
+            missing = [role for role in wave if role.name not in running]
+            births = [(role, *self._nursery.start(role)) for role in missing]
             for role, pid, _ in births:
                 self._running[pid] = _Charge(role, self._nursery.clock())
-            for role, _, ready in births:
-                if problem := ready():
+            for role, problem in [(role, ready()) for role, _, ready in births]:
+                if problem:
                     raise UserError(f"{role.name} cannot start: {problem}")
-        self._log.info("pool is ready", daemons=len(self._running))
 
     def watch(self) -> None:
         """Return when told to stop."""
-        while True:
+        while not self._nursery.told_to_stop:
+            self._reap()
+            # Carrying out an order may use up the signal that announces the next, or a death.
+            if self._nursery.take_orders(partial(self._board.answer, comply=self._comply)):
+                continue
             now = self._nursery.clock()
             due = [charge for at, charge in self._resting if at <= now]
             self._resting = [(at, charge) for at, charge in self._resting if at > now]
             for charge in due:
                 charge.started = now
                 self._running[self._nursery.restart(charge.role)] = charge
-            if self._nursery.wait(min((at - now for at, _ in self._resting), default=None)):
-                return
-            for pid, status in self._nursery.reap():
-                if pid in self._running:
-                    self._died(pid, status)
+            self._nursery.wait(min((at - now for at, _ in self._resting), default=None))
+
+    def _comply(self) -> None:
+        self._log.info("took an order", off=sorted(self._board.off))
+        self._nursery.announce(self._board)
+        wanted = {role.name: role for wave in self._board.wanted() for role in wave}
+        unwanted = [pid for pid, each in self._running.items() if each.role.name not in wanted]
+        for pid, role in self._dismiss(unwanted).items():
+            self._nursery.kill_strays(session=pid)
+            self._nursery.forget(role)
+        for _, charge in self._resting:
+            self._nursery.forget(charge.role)
+        self._resting.clear()
+        for charge in self._running.values():
+            charge.role = wanted[charge.role.name]
+        self._start_missing()
+
+    def _reap(self) -> list[int]:
+        ended = dict(self._nursery.reap())
+        for pid, status in ended.items():
+            if pid in self._running:
+                self._died(pid, status)
+        return list(ended)
 
     def _died(self, pid: int, status: int) -> None:
         charge = self._running.pop(pid)
@@ -70,13 +100,19 @@ class Master:
         self._resting.append((now + charge.back_off, charge))
         charge.back_off = min(max(charge.back_off * 2, _FIRST_BACK_OFF), _LAST_BACK_OFF)
 
-    def stop(self) -> None:
-        for pid in reversed(self._running):
+    def _dismiss(self, pids: Sequence[int]) -> dict[int, Role]:
+        """Give these daemons time to exit. What is left of their sessions is still to be killed."""
+        leaving = {pid: self._running.pop(pid).role for pid in pids}
+        for pid in reversed(pids):
             os.kill(pid, signal.SIGTERM)
+        alive = set(pids)
         deadline = self._nursery.clock() + _STOP_PATIENCE
-        while self._running and (left := deadline - self._nursery.clock()) > 0:
+        while alive and (left := deadline - self._nursery.clock()) > 0:
             self._nursery.wait(left)
-            for pid, _ in self._nursery.reap():
-                self._running.pop(pid, None)
+            alive.difference_update(self._reap())
+        return leaving
+
+    def stop(self) -> None:
+        self._dismiss(list(self._running))
         self._nursery.kill_strays()
         self._log.info("pool is down")

@@ -4,13 +4,23 @@ Tools read this on every run, so it works on plain strings and imports little.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from .errors import UserError
 
 VARIABLE = "MINICONDOR_DIR"
 MASTER = "master"
 LOOPBACK = "127.0.0.1"
+
+
+def write_whole(path: str, data: bytes) -> None:
+    """A reader sees the old file or the new one, and never a part."""
+    parent, name = os.path.split(path)
+    draft = os.path.join(parent, f".draft.{name}")
+    with open(draft, "wb") as file:
+        file.write(data)
+    os.replace(draft, path)
 
 
 class PoolFolder:
@@ -20,6 +30,7 @@ class PoolFolder:
         self.lock_file = self._at("pool.lock")
         self.config_file = self._at("pool.config")
         self.addresses = self._at("run")
+        self._off_file = os.path.join(self.addresses, ".off")
         self.bin = self._at("bin")
         self.logs = self._at("log")
         self.spool = self._at("spool")
@@ -84,10 +95,12 @@ class PoolFolder:
 
     def publish(self, daemon: str, tcp_port: int = 0, udp_port: int = 0) -> None:
         """Say where this process listens, so that peers find it again after a restart."""
-        draft = os.path.join(self.addresses, f".{daemon}")
-        with open(draft, "w") as file:
-            file.write(f"{os.getpid()} {tcp_port} {udp_port}\n")
-        os.replace(draft, os.path.join(self.addresses, daemon))
+        address = f"{os.getpid()} {tcp_port} {udp_port}\n"
+        write_whole(os.path.join(self.addresses, daemon), address.encode())
+
+    def withdraw(self, daemon: str) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(os.path.join(self.addresses, daemon))
 
     def locate(self, daemon: str) -> tuple[int, int, int]:
         """A daemon's process id, TCP port and UDP port. Raises OSError."""
@@ -97,3 +110,15 @@ class PoolFolder:
 
     def published(self) -> list[str]:
         return [name for name in os.listdir(self.addresses) if not name.startswith(".")]
+
+    def store_config(self, text: str) -> None:
+        write_whole(self.config_file, text.encode("utf-8", "surrogateescape"))
+
+    def store_off(self, daemons: Iterable[str]) -> None:
+        write_whole(self._off_file, " ".join(sorted(daemons)).encode())
+
+    def off(self) -> list[str]:
+        """The daemons that are switched off."""
+        with suppress(FileNotFoundError), open(self._off_file) as file:
+            return file.read().split()
+        return []

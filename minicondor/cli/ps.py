@@ -25,4 +25,7 @@ def main(options: Namespace) -> int:
         print(f"{'DAEMON':<11} {'PID':>8}  NAME")
         for row in listed:
             print("{daemon:<11} {pid:>8}  {name}".format_map(row))
+        for name in folder.off():
+            daemon, _, node = name.partition(".")
+            print(f"{daemon:<11} {'off':>8}  {node or host}")
     return 0

@@ -51,14 +51,9 @@ def exclusively(folder: PoolFolder) -> Iterator[None]:
         os.close(descriptor)
 
 
-def stored_config(config: Config) -> bytes:
-    return config.dump().encode("utf-8", "surrogateescape")
-
-
 def furnish(folder: PoolFolder, config: Config) -> None:
     """Store the config for tools to read, and make the tools under both their names."""
-    with open(folder.config_file, "wb") as file:
-        file.write(stored_config(config))
+    folder.store_config(config.dump())
     script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -c "{_LAUNCH}" "$0" "$@"\n'
     for module, condor_name in TOOLS.items():
         for name in f"mc_{module}", condor_name:

@@ -9,7 +9,7 @@ from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
 from minicondor.runtime.live.pool import start_pool
 
-from .setup import exclusively, furnish, read_config, stored_config
+from .setup import exclusively, furnish, read_config
 
 
 def main(options: Namespace) -> int:
@@ -20,12 +20,18 @@ def main(options: Namespace) -> int:
             furnish(folder, config)
             start_pool(folder, config, tethered=False)
             print(f"The pool is up in {folder.path}.")
-        elif Path(folder.config_file).read_bytes() == stored_config(config):
+        elif (
+            Path(folder.config_file).read_bytes().decode("utf-8", "surrogateescape")
+            == config.dump()
+        ):
             print(f"The pool is already up in {folder.path}.")
+            if off := folder.off():
+                print(f"Switched off: {', '.join(off)}. Start them with `mc_on`.")
         else:
             raise UserError(
                 f"a pool with another config is running in {folder.path}; "
-                "stop it with `minicondor down`, or choose another folder with --dir"
+                "have it read its files again with `mc_reconfig`, stop it with `minicondor down`, "
+                "or choose another folder with --dir"
             )
     if folder.path != PoolFolder.find(os.environ).path:
         print(f"Point the tools at it with: export MINICONDOR_DIR={shlex.quote(folder.path)}")

@@ -46,9 +46,11 @@ def load_pool_config(
 
     `paths` are the knobs that say where the parts of the pool's folder are.
     """
-    recipe = _Recipe(
-        host, profile, files, extra, settings, nodes, paths or {}, dict(environ), os.getcwd()
-    )
+    try:
+        cwd = os.getcwd()
+    except FileNotFoundError:
+        raise UserError("the current folder has been removed: change to one that exists") from None
+    recipe = _Recipe(host, profile, files, extra, settings, nodes, paths or {}, dict(environ), cwd)
     return _follow(recipe)
 
 

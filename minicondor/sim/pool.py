@@ -4,14 +4,18 @@ import asyncio
 import math
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from minicondor import classad
 from minicondor.config import Config, Host
+from minicondor.errors import UserError
+from minicondor.folder import MASTER
+from minicondor.protocol.master import switched_off
 from minicondor.protocol.message import Request
-from minicondor.runtime.roster import Role, roster
+from minicondor.runtime.roster import Role
 from minicondor.runtime.simulated.runtime import SimulatedRuntime
 from minicondor.runtime.simulated.world import World
+from minicondor.runtime.switchboard import Switchboard
 
 R = TypeVar("R")
 
@@ -25,17 +29,19 @@ class SimulatedPool:
     """Time stands still except inside these methods."""
 
     def __init__(self, config: Config, seed: int = 0, latency: float = 0.0) -> None:
-        self.config = config
         self.world = World(seed, latency)
         self._tools = SimulatedRuntime("tool", self.world)
-        self._roles = {role.name: role for wave in roster(config) for role in wave}
+        self._board = Switchboard(config)
         self._runtimes: dict[str, SimulatedRuntime] = {}
         try:
-            for wave in roster(config):
-                self._finish(self._start_all(wave))
+            self._comply()
         except BaseException:
             self.close()
             raise
+
+    @property
+    def config(self) -> Config:
+        return self._board.config
 
     @property
     def time(self) -> float:
@@ -52,19 +58,38 @@ class SimulatedPool:
             return self.world.loop.run_to(min(moment, _FOR_EVER), done)
 
     def call(self, request: Request[R], daemon: str | None = None) -> R:
+        daemon = daemon or request.daemon
+        if daemon == MASTER:
+            return cast(R, self._board.answer(request, self._comply))
+        if daemon in self._board.off:
+            raise switched_off(daemon)
         return self._finish(self._tools.call(request, daemon))
 
     def stop_daemon(self, name: str) -> None:
         self._finish(self._runtimes.pop(name).stop())
 
     def start_daemon(self, name: str) -> None:
-        self._finish(self._start_all([self._roles[name]]))
+        self._finish(self._start_all([self._board.roles()[name]]))
 
     def close(self) -> None:
         for name in reversed(list(self._runtimes)):
             self.stop_daemon(name)
         for store in self.world.stores.values():
             store.close()
+
+    def _comply(self) -> None:
+        waves = self._board.wanted()
+        wanted = {role.name for wave in waves for role in wave}
+        for name in reversed([name for name in self._runtimes if name not in wanted]):
+            self.stop_daemon(name)
+        for wave in waves:
+            missing = [role for role in wave if role.name not in self._runtimes]
+            try:
+                self._finish(self._start_all(missing))
+            except UserError:
+                for role in missing:
+                    self.stop_daemon(role.name)
+                raise
 
     async def _start_all(self, roles: list[Role]) -> None:
         self._runtimes.update(

@@ -9,6 +9,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from typing import TypeVar
 
+from minicondor.config import Config
 from minicondor.protocol.message import Request
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.tools import launch
@@ -30,10 +31,13 @@ class SimulatedSession:
 
     def __init__(self, pool: SimulatedPool, user: str = "user", cwd: str = ".") -> None:
         self._pool = pool
-        self.config = pool.config
         self.user = user
         self.cwd = os.path.abspath(cwd)
         self.environ: Mapping[str, str] = {}
+
+    @property
+    def config(self) -> Config:
+        return self._pool.config
 
     def run(self, command: Sequence[str]) -> Completed:
         stdout, stderr = io.StringIO(), io.StringIO()
@@ -43,6 +47,9 @@ class SimulatedSession:
 
     def call(self, request: Request[R]) -> R:
         return self._pool.call(request)
+
+    def call_at(self, daemon: str, request: Request[R]) -> R:
+        return self._pool.call(request, daemon)
 
     def now(self) -> float:
         return self._pool.world.now()

@@ -1,4 +1,4 @@
-"""What mc_rm, mc_hold and mc_release share: choosing the jobs, acting, and saying how it went."""
+"""What mc_rm, mc_hold, mc_release and mc_vacate_job share: choosing jobs, acting, reporting."""
 
 import sys
 from collections.abc import Sequence
@@ -26,7 +26,13 @@ class _Wording(NamedTuple):
 _NOT_HELD = "Job {} not held to be released"
 _MARKED = "Job {} already marked for removal"
 _NOT_REMOVED = "Job {} not in `X' state to be forcibly removed"
+_NOT_RUNNING = "Job {} not running to be vacated"
+_NOT_RUNNING_FAST = "Job {} not running to be fast-vacated"
 _WORDINGS = {
+    Action.VACATE: _Wording("condor_vacate_job", "vacate", "vacated", _NOT_RUNNING, _NOT_RUNNING),
+    Action.VACATE_FAST: _Wording(
+        "condor_vacate_job", "fast-vacate", "fast-vacated", _NOT_RUNNING_FAST, _NOT_RUNNING_FAST
+    ),
     Action.HOLD: _Wording(
         "condor_hold", "hold", "held", "Permission denied to hold job {}", "Job {} already held"
     ),
@@ -52,7 +58,9 @@ def command(name: str, summary: str, *own_flags: Flag) -> Command:
         locate.POOL,
         Flag("d|ebug", "", "print diagnostics", ignored=True),
     ]
-    return Command(name, "[FLAGS] [CLUSTER | CLUSTER.PROC | OWNER]...", summary, flags)
+    return Command(
+        name, "[FLAGS] [CLUSTER | CLUSTER.PROC | OWNER]...", summary, flags, version="v|ersion"
+    )
 
 
 def act(action: Action, options: Options, session: Session) -> int:

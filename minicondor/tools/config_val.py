@@ -32,6 +32,7 @@ COMMAND = Command(
         Flag("root|-config", "FILE", "read this file, not the pool's config"),
         Flag("mix|edcase", "", "keep the letter case of names, as is always done"),
     ],
+    version="version",
 )
 
 

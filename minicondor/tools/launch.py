@@ -13,15 +13,27 @@ from minicondor.errors import UserError
 from .session import Session
 
 TOOLS = {
+    "advertise": "condor_advertise",
+    "chirp": "condor_chirp",
     "classad_eval": "classad_eval",
     "config_val": "condor_config_val",
     "history": "condor_history",
     "hold": "condor_hold",
+    "off": "condor_off",
+    "on": "condor_on",
+    "prio": "condor_prio",
     "q": "condor_q",
+    "qedit": "condor_qedit",
+    "reconfig": "condor_reconfig",
     "release": "condor_release",
+    "reschedule": "condor_reschedule",
     "rm": "condor_rm",
+    "rsh": "mc_rsh",
     "status": "condor_status",
     "submit": "condor_submit",
+    "userprio": "condor_userprio",
+    "vacate_job": "condor_vacate_job",
+    "version": "condor_version",
     "wait": "condor_wait",
 }
 """Each tool's module, and the name that HTCondor gives it. Ours is `mc_` and the module."""

@@ -8,7 +8,7 @@ from contextlib import closing
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from minicondor.folder import LOOPBACK, PoolFolder
+from minicondor.folder import LOOPBACK, MASTER, PoolFolder
 from minicondor.protocol.client import Connection
 from minicondor.protocol.codec import Malformed
 from minicondor.protocol.message import Refusal, Refused, Request, Unreachable
@@ -56,11 +56,20 @@ class LiveSession:
         return time.time()
 
     def call(self, request: Request[R]) -> R:
-        with closing(self._connect(request.daemon)) as connection:
-            try:
-                answer = connection.call(request)
-            except (OSError, Malformed) as error:
-                raise Unreachable(f"the {request.daemon} did not answer: {error}") from error
+        return self.call_at(request.daemon, request)
+
+    def call_at(self, daemon: str, request: Request[R]) -> R:
+        try:
+            if daemon == MASTER:
+                from minicondor.runtime.live import orders
+
+                answer = orders.place(self._folder, request)
+                vars(self).pop("config", None)  # The master may have stored a new one.
+            else:
+                with closing(self._connect(daemon)) as connection:
+                    answer = connection.call(request)
+        except (OSError, Malformed) as error:
+            raise Unreachable(f"the {daemon} did not answer: {error}") from error
         if isinstance(answer, Refusal):
             raise Refused(answer.reason)
         return cast(R, answer)
@@ -73,8 +82,13 @@ class LiveSession:
             try:
                 return Connection(LOOPBACK, self._folder.locate(daemon)[1], self._folder.key())
             except (OSError, Malformed) as error:
-                if daemon.upper() not in map(str.upper, self.config.names("DAEMON_LIST")):
-                    raise Unreachable(f"this pool's DAEMON_LIST has no {daemon.upper()}") from error
+                if daemon in self._folder.off():
+                    from minicondor.protocol.master import switched_off
+
+                    raise switched_off(daemon) from error
+                kind = daemon.partition(".")[0].upper()
+                if kind not in map(str.upper, self.config.names("DAEMON_LIST")):
+                    raise Unreachable(f"this pool's DAEMON_LIST has no {kind}") from error
                 if time.monotonic() > deadline:
                     raise Unreachable(
                         f"cannot reach the {daemon} ({error}); see `minicondor logs {daemon}`"

@@ -17,6 +17,15 @@ def is_host(typed: str, host: str) -> bool:
     return typed.lower() in (host.lower(), host.lower().partition(".")[0])
 
 
+def is_here(typed: str, hosts: list[str]) -> bool:
+    return any(is_host(typed, host) for host in (*hosts, *_LOOPBACK))
+
+
+def check_pool(typed: str, hosts: list[str]) -> None:
+    if not is_here(typed.removesuffix(_COLLECTOR_PORT), hosts):
+        raise UserError(f"unknown host {typed}: this pool is on {hosts[0]}. Leave out -pool.")
+
+
 def check_destination(options: Options, session: Session) -> None:
     """Refuse a `-name` or `-pool` that means some other pool."""
     name, pool = options.value("name"), options.value("pool")
@@ -26,9 +35,9 @@ def check_destination(options: Options, session: Session) -> None:
 
     schedds = session.call(QueryAds(SCHEDULER, attributes=("Name", "Machine")))
     names = [schedd.string("Name") for schedd in schedds]
-    hosts = [*(schedd.string("Machine") for schedd in schedds), *_LOOPBACK]
-    if pool is not None and not any(is_host(pool.removesuffix(_COLLECTOR_PORT), h) for h in hosts):
-        raise UserError(f"unknown host {pool}: this pool is on {hosts[0]}. Leave out -pool.")
+    if pool is not None:
+        hosts = [schedd.string("Machine") for schedd in schedds]
+        check_pool(pool, hosts or [session.config.text("FULL_HOSTNAME")])
     if name is not None and not any(is_host(name, known) for known in names):
         known = "".join(f": this pool's schedd is {known}" for known in names)
         raise UserError(f"unknown host {name}{known}. Leave out -name.")

@@ -88,28 +88,47 @@ _HELP = Flag("h|elp", "", "show this help")
 
 
 class Command:
-    """A tool's name, such as `mc_q`; what follows it in a usage line; what it does; its flags."""
+    """A tool's name, such as `mc_q`; what follows it in a usage line; what it does; its flags.
 
-    def __init__(self, name: str, usage: str, summary: str, flags: Sequence[Flag]) -> None:
+    `version` is how the tool spells `-version`, if it has it. With `signed`, a word such as `-5`
+    is a number and not a flag.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        usage: str,
+        summary: str,
+        flags: Sequence[Flag],
+        *,
+        version: str = "",
+        signed: bool = False,
+    ) -> None:
         self.name = name
         self.usage = usage
         self.summary = summary
         self.flags = [*flags, _HELP]
+        if version:
+            self.flags.append(Flag(version, "", "show the version of HTCondor that is emulated"))
+        self._signed = signed
 
     def parse(self, arguments: Sequence[str]) -> Options | None:
-        """None means that help was asked for and printed: the tool has only to return 0."""
+        """None means that help or the version was printed: the tool has only to return 0."""
         options = Options()
         position = 0
         while position < len(arguments):
             word = arguments[position]
             position += 1
-            if not _is_flag(word):
+            if not _is_flag(word) or (self._signed and word[1] in "0123456789.("):
                 options.positionals.append(word)
                 continue
             typed, colon, modifiers = word[1:].removeprefix("-").partition(":")
             flag = self._find(typed, word)
             if flag is _HELP:
                 print(self.help())
+                return None
+            if flag.name == "version":
+                _print_version()
                 return None
             if colon and not flag.modifiers:
                 raise UserError(f"-{flag.name} takes nothing after a colon, but got {word}")
@@ -147,6 +166,14 @@ class Command:
         near = near or get_close_matches(typed.lower(), names, n=1)
         hint = f" Did you mean {' or '.join(f'-{name}' for name in near)}?" if near else ""
         raise UserError(f"{self.name} has no flag {word}.{hint} See {self.name} -help.")
+
+
+def _print_version() -> None:
+    from minicondor.config import Host
+    from minicondor.version import CONDOR_VERSION, condor_platform
+
+    host = Host.detect()
+    print(CONDOR_VERSION, condor_platform(host.arch, host.opsys), sep="\n")
 
 
 def _is_flag(word: str) -> bool:

@@ -34,6 +34,7 @@ COMMAND = Command(
         locate.NAME,
         locate.POOL,
     ],
+    version="v|ersion",
 )
 
 _STATUS_FLAGS = {"run": JobStatus.RUNNING, "hold": JobStatus.HELD, "idle": JobStatus.IDLE}

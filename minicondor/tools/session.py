@@ -32,6 +32,9 @@ class Session(Protocol):
     def call(self, request: Request[R]) -> R:
         """Ask the pool. Raises Refused or Unreachable."""
 
+    def call_at(self, daemon: str, request: Request[R]) -> R:
+        """Ask one daemon, such as `startd.node2`, what any daemon can answer."""
+
     def now(self) -> float: ...
 
     def read_log(self, path: str, offset: int) -> bytes:

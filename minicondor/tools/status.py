@@ -31,6 +31,7 @@ COMMAND = Command(
         Flag("r|un", "", "the schedd, if it is running jobs"),
         Flag("n|egotiator", "", "the negotiator"),
         Flag("col|lector", "", "the collector"),
+        Flag("ge|neric", "", "the generic ads that mc_advertise has sent"),
         Flag("an|y", "", "ads of every type"),
         Flag("so|rt", "EXPR", "sort by this value"),
         Flag("li|mit", "N", "at most N ads"),
@@ -38,6 +39,7 @@ COMMAND = Command(
         *output.FLAGS,
         locate.POOL,
     ],
+    version="ve|rsion",
 )
 
 

@@ -149,6 +149,7 @@ VIEWS: dict[str | None, View] = {
     "run": _view(SCHEDULER, _RUN, constraint="ShadowsRunning > 0"),
     "negotiator": _view(NEGOTIATOR_AD, _NEGOTIATOR),
     "collector": _view(COLLECTOR_AD, _COLLECTOR),
+    "generic": _view("Generic", _ANY),
     "any": _view(None, _ANY),
 }
 """By the flag that asks for each."""

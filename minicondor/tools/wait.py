@@ -23,6 +23,7 @@ COMMAND = Command(
         Flag("all|events", "", "go on following the log after the jobs have ended"),
         Flag("debug", "", "print diagnostics", ignored=True),
     ],
+    version="version",
 )
 
 _ENDINGS: dict[int, str] = {EventCode.TERMINATED: "completed", EventCode.ABORTED: "aborted"}

@@ -1,4 +1,4 @@
-"""The master's hands: forking daemons, and waiting for signals and deaths."""
+"""The master's hands: forking daemons, and waiting for signals, deaths and orders."""
 
 import os
 import signal
@@ -9,7 +9,8 @@ from contextlib import suppress
 from minicondor.folder import PoolFolder
 
 from ..roster import Role
-from . import family
+from ..switchboard import Switchboard
+from . import family, orders
 from .host import READY, hear, host
 
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
@@ -20,6 +21,7 @@ class Nursery:
         """Every daemon holds the descriptor `inherited` for as long as it lives."""
         self._folder = folder
         self._inherited = inherited
+        self.told_to_stop = False
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, *STOP_SIGNALS})
         family.adopt_orphans()
 
@@ -45,15 +47,26 @@ class Nursery:
         keep = [self._inherited, *([] if report is None else [report])]
         return family.fork(lambda: host(role, self._folder, report), keep)
 
-    def wait(self, timeout: float | None) -> bool:
-        """Sleep until a child may have died; return True if we are told to stop."""
+    def wait(self, timeout: float | None) -> None:
+        """Sleep until a child may have died, an order may have come, or we are told to stop."""
         awaited = {signal.SIGCHLD, *STOP_SIGNALS}
         info = (
             signal.sigwaitinfo(awaited)
             if timeout is None
             else signal.sigtimedwait(awaited, timeout)
         )
-        return info is not None and info.si_signo in STOP_SIGNALS
+        self.told_to_stop |= info is not None and info.si_signo in STOP_SIGNALS
+
+    def take_orders(self, answer: Callable[[object], object]) -> bool:
+        return orders.serve(self._folder, answer)
+
+    def announce(self, board: Switchboard) -> None:
+        """Let tools see the config, and which daemons are off."""
+        self._folder.store_config(board.config.dump())
+        self._folder.store_off(board.off)
+
+    def forget(self, role: Role) -> None:
+        self._folder.withdraw(role.name)
 
     def reap(self) -> Iterator[tuple[int, int]]:
         with suppress(ChildProcessError):

@@ -4,14 +4,14 @@ import fcntl
 import gc
 import os
 import shutil
-from collections.abc import Sequence
 from contextlib import suppress
 
 from minicondor.config import Config
 from minicondor.errors import UserError
 from minicondor.folder import MASTER, PoolFolder
 
-from ..roster import Role, load_master, roster
+from ..roster import load_master
+from ..switchboard import Switchboard
 from . import family
 from .host import READY, hear, tell
 from .log import open_log
@@ -23,11 +23,11 @@ def start_pool(folder: PoolFolder, config: Config, *, tethered: bool) -> int:
 
     A `tethered` pool goes down when this process dies.
     """
-    waves = roster(config)
-    for role in {role.kind: role for wave in waves for role in wave}.values():
+    board = Switchboard(config)
+    for role in {role.kind: role for role in board.roles().values()}.values():
         role.load()
     ours, theirs = os.pipe()
-    pid = family.fork(lambda: _be_master(folder, waves, theirs, tethered), [theirs])
+    pid = family.fork(lambda: _be_master(folder, board, theirs, tethered), [theirs])
     os.close(theirs)
     news = hear(ours)
     if news != READY:
@@ -36,9 +36,7 @@ def start_pool(folder: PoolFolder, config: Config, *, tethered: bool) -> int:
     return pid
 
 
-def _be_master(
-    folder: PoolFolder, waves: Sequence[Sequence[Role]], report: int, tethered: bool
-) -> None:
+def _be_master(folder: PoolFolder, board: Switchboard, report: int, tethered: bool) -> None:
     if tethered:
         family.stop_with_parent()
     _detach(folder)
@@ -49,11 +47,11 @@ def _be_master(
     _clear(folder)
     folder.renew_key()
     folder.publish(MASTER)
-    master = load_master()(Nursery(folder, occupancy), open_log(folder, MASTER))
+    master = load_master()(Nursery(folder, occupancy), open_log(folder, MASTER), board)
     # Spares the daemons from copying, page by page, all that they share with us.
     gc.freeze()
     try:
-        master.start(waves)
+        master.start()
     except UserError as error:
         tell(report, str(error))
     else:
@@ -76,7 +74,7 @@ def _detach(folder: PoolFolder) -> None:
 
 
 def _clear(folder: PoolFolder) -> None:
-    for name in folder.published():
+    for name in os.listdir(folder.addresses):
         os.unlink(os.path.join(folder.addresses, name))
     for name in os.listdir(folder.execute):
         shutil.rmtree(os.path.join(folder.execute, name), ignore_errors=True)

@@ -1,0 +1,29 @@
+"""mc_off: stops daemons, and keeps the master from restarting them."""
+
+import sys
+
+from minicondor.folder import MASTER
+
+from . import targets
+from .options import Flag
+from .session import Session
+from .switch import switch
+
+COMMAND = targets.command(
+    "mc_off",
+    "Stop daemons until mc_on: all but the master, unless one is named. Their jobs are killed.",
+    *targets.DAEMON_FLAGS,
+    Flag("f|ast", "", "kill running jobs at once, as is always done"),
+    Flag("g|raceful", "", "give running jobs time to exit", ignored=True),
+    Flag("pe|aceful", "", "wait for running jobs to finish", ignored=True),
+)
+
+
+def main(arguments: list[str], session: Session) -> int:
+    options = COMMAND.parse(arguments)
+    if options is None:
+        return 0
+    kind = targets.daemon_kind(options)
+    if kind and kind.lower() == MASTER:
+        print("WARNING: the master itself stays until `minicondor down`", file=sys.stderr)
+    return switch(False, kind, options, session)

@@ -1,0 +1,19 @@
+"""mc_on: starts daemons that mc_off stopped."""
+
+from minicondor.folder import MASTER
+
+from . import targets
+from .session import Session
+from .switch import switch
+
+COMMAND = targets.command(
+    "mc_on", "Start daemons that are off, and wait until they are ready.", *targets.DAEMON_FLAGS
+)
+
+
+def main(arguments: list[str], session: Session) -> int:
+    options = COMMAND.parse(arguments)
+    if options is None:
+        return 0
+    kind = targets.daemon_kind(options)
+    return switch(True, None if kind == MASTER else kind, options, session)

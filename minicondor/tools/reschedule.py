@@ -1,0 +1,24 @@
+"""mc_reschedule: has the schedd ask for a negotiation cycle."""
+
+from minicondor.protocol.admin import Recount
+from minicondor.protocol.message import SCHEDD
+
+from . import targets
+from .options import Flag
+from .session import Session
+
+COMMAND = targets.command(
+    "mc_reschedule",
+    "Have the schedd count its jobs and ask for a negotiation cycle.",
+    Flag("sc|hedd", "", "send it to the schedd, as is always done"),
+)
+
+
+def main(arguments: list[str], session: Session) -> int:
+    options = COMMAND.parse(arguments)
+    if options is None:
+        return 0
+    for target in targets.find(SCHEDD, options, session):
+        session.call(Recount())
+        print(f'Sent "Reschedule" command to {target.describe(SCHEDD)}')
+    return 0

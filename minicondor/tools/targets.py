@@ -1,0 +1,81 @@
+"""What mc_on, mc_off, mc_reconfig and mc_reschedule share: which daemons a command line means."""
+
+from typing import NamedTuple
+
+from minicondor.errors import UserError
+from minicondor.folder import MASTER
+from minicondor.protocol.master import QueryDaemons
+
+from . import locate
+from .options import Command, Flag, Options
+from .session import Session
+
+_KINDS = ("master", "startd", "schedd", "collector", "negotiator")
+
+DAEMON_FLAGS = [
+    Flag("da|emon sub|system", "NAME", "only this kind of daemon"),
+    Flag("m|aster", "", "every daemon"),
+    *(Flag(f"{kind[:2]}|{kind[2:]}", "", f"only the {kind}") for kind in _KINDS[1:]),
+]
+
+
+class Target(NamedTuple):
+    host: str | None
+    """None if the command line names no host."""
+    daemons: dict[str, bool]
+    """Whether each is switched on."""
+
+    def describe(self, kind: str) -> str:
+        return f"{kind} {self.host}" if self.host else f"local {kind}"
+
+
+def command(name: str, summary: str, *own_flags: Flag) -> Command:
+    flags = [
+        Flag("n|ame", "HOST", "only the daemons of this node, or of the pool's own host"),
+        Flag("a|ll", "", "on every host"),
+        *own_flags,
+        locate.POOL,
+        Flag("d|ebug", "", "print diagnostics", ignored=True),
+    ]
+    return Command(name, "[FLAGS] [HOST]...", summary, flags, version="v|ersion")
+
+
+def daemon_kind(options: Options) -> str | None:
+    """As it was typed, for that is how HTCondor prints it."""
+    kinds = options.values("daemon") + [use.name for use in options.uses if use.name in _KINDS]
+    if len(kinds) > 1:
+        raise UserError(f"can only specify one daemon flag, but got {kinds[0]} and {kinds[1]}")
+    if kinds and kinds[0].lower() not in _KINDS:
+        raise UserError(f"there is no daemon {kinds[0]!r}: choose from {', '.join(_KINDS)}")
+    return kinds[0] if kinds else None
+
+
+def find(kind: str | None, options: Options, session: Session) -> list[Target]:
+    """The collector is not asked, because it may be off. With no host, every node is meant."""
+    host = session.config.text("FULL_HOSTNAME")
+    if (pool := options.value("pool")) is not None:
+        locate.check_pool(pool, [host])
+    everything = session.call(QueryDaemons())
+    kind = (kind or MASTER).lower()
+    daemons = {
+        name: on for name, on in everything.items() if kind in (MASTER, name.partition(".")[0])
+    }
+    if not daemons:
+        raise UserError(f"this pool's DAEMON_LIST has no {kind.upper()}")
+    words = options.values("name") + options.positionals
+    if "all" in options or not words:
+        return [Target(host if "all" in options else None, daemons)]
+    nodes = {name.partition(".")[2] for name in everything} - {""}
+    targets = []
+    for word in words:
+        machine = word.rpartition("@")[2].lower()
+        if machine in nodes:
+            chosen = {name: on for name, on in daemons.items() if name.endswith(f".{machine}")}
+            if not chosen:
+                raise UserError(f"{machine} has only a startd; the {kind} is on {host}")
+            targets.append(Target(machine, chosen))
+        elif locate.is_here(machine, [host]) or word == session.config.text("SCHEDD_NAME"):
+            targets.append(Target(host, daemons))
+        else:
+            raise UserError(f"unknown host {word}. See `minicondor ps` for the pool's names.")
+    return targets

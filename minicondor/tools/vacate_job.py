@@ -1,0 +1,20 @@
+"""mc_vacate_job: sends running jobs back to the queue."""
+
+from minicondor.protocol.queue import Action
+
+from .act import act, command
+from .options import Flag
+from .session import Session
+
+COMMAND = command(
+    "mc_vacate_job",
+    "Ask running jobs to exit, and leave them idle in the queue.",
+    Flag("f|ast", "", "kill them at once"),
+)
+
+
+def main(arguments: list[str], session: Session) -> int:
+    options = COMMAND.parse(arguments)
+    if options is None:
+        return 0
+    return act(Action.VACATE_FAST if "fast" in options else Action.VACATE, options, session)
