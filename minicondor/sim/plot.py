@@ -18,7 +18,9 @@ def check_plot(path: str | os.PathLike[str]) -> None:
     if not os.path.isdir(folder):
         raise UserError(f"cannot write {path}: there is no folder {folder}")
     if not find_spec("matplotlib"):
-        raise UserError("drawing needs matplotlib: install the plot extra, or `pip install matplotlib`")
+        raise UserError(
+            "drawing needs matplotlib: install the plot extra, or `pip install matplotlib`"
+        )
 
 
 def plot(timeline: Timeline, path: str | os.PathLike[str], title: str) -> None:

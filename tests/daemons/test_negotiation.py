@@ -122,7 +122,7 @@ def test_a_claim_that_is_refused_again_and_again_backs_off(simulate):
 
 
 def test_a_slot_that_its_owner_keeps_takes_a_job_only_once_it_is_let_go(simulate):
-    pool = simulate(static(1) + "IS_OWNER = KeyboardIdle < 100")
+    pool = simulate(static(1) + "START = KeyboardIdle >= 100\nIS_OWNER = START =?= false")
     pool.submit(job())
     assert phases(pool) == ["Owner/Idle"]
     pool.wait("1.0")

@@ -114,3 +114,37 @@ def test_a_refused_submit_leaves_nothing(simulate, text, message):
     with pytest.raises(UserError, match=message):
         pool.submit(text)
     assert statuses(pool) == ["held", "held"]
+
+
+def test_the_pools_periodic_policy_applies_to_every_job(simulate):
+    pool = simulate(
+        config="""
+        SYSTEM_PERIODIC_HOLD = JobStatus == 2 && time() - JobCurrentStartDate > 100
+        SYSTEM_PERIODIC_HOLD_REASON = strcat("over the limit on ", RemoteHost)
+        SYSTEM_PERIODIC_REMOVE = JobStatus == 5 && time() - EnteredCurrentStatus > 100
+        """
+    )
+    pool.submit(job("1h"))
+    held = pool.wait("1.0", "held")
+    assert (held["HoldReasonCode"], held["HoldReason"]) == (26, "over the limit on slot1@node1")
+    assert "SYSTEM_PERIODIC_REMOVE" in pool.wait("1.0", "removed")["RemoveReason"]
+
+
+def test_an_edit_is_seen_by_matching_and_by_a_running_jobs_policy(simulate):
+    pool = simulate()
+    pool.submit(job("1h", "+Open = false\nrequirements = MY.Open\nperiodic_hold = Stop =?= true"))
+    pool.advance(10)
+    pool.run("mc_qedit 1.0 Open true")
+    pool.advance(10)
+    pool.run("mc_qedit 1.0 Stop true")
+    pool.wait("1.0", "held")
+    assert starts(pool, "1.0") == [10]
+
+
+def test_a_vacated_job_runs_again(simulate):
+    pool = simulate()
+    pool.submit(job())
+    pool.advance(10)
+    assert pool.run("mc_vacate_job 1.0").status == 0
+    pool.wait("1.0")
+    assert codes(pool, "1.0") == [0, 1, 4, 1, 5]
