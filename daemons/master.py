@@ -81,7 +81,15 @@ class Master:
         self._resting.clear()
         for charge in self._running.values():
             charge.role = wanted[charge.role.name]
-        self._start_missing()
+        try:
+            self._start_missing()
+        except UserError:
+            # One daemon that cannot start must not keep the later waves down.
+            now = self._nursery.clock()
+            for charge in self._running.values():
+                del wanted[charge.role.name]
+            self._resting += [(now, _Charge(role, now)) for role in wanted.values()]
+            raise
 
     def _reap(self) -> list[int]:
         ended = dict(self._nursery.reap())

@@ -60,7 +60,7 @@ def read_again(config: Config) -> Config:
         return config
     for name in config.recipe.files:
         path = os.path.join(config.recipe.cwd, name)
-        if os.path.exists(path) and not os.path.isfile(path):
+        if path != os.devnull and os.path.exists(path) and not os.path.isfile(path):
             raise UserError(f"{name} is not a plain file, so it cannot be read again")
     return _follow(config.recipe)
 
