@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from minicondor.classad import Ad
 from minicondor.jobs.log_writer import Event
-from minicondor.protocol.claims import AwaitNews, Ending, Membership, Stage, Start, Vacate
+from minicondor.protocol.claims import AwaitNews, Ending, Member, Membership, Stage, Start, Vacate
 from minicondor.protocol.message import Refused, Request, Unreachable
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling import endings
@@ -77,7 +77,9 @@ class Shadow:
 
     async def _stage(self, node: Node, spool: str) -> None:
         head = self._nodes[0].claim
-        gang = Membership(node.number, len(self._nodes), head.startd, head.id)
+        known = [each.claim for each in self._nodes] if node.number == 0 else []
+        members = tuple(Member(c.startd, c.id, c.slot.ad.integer("Cpus")) for c in known)
+        gang = Membership(node.number, len(self._nodes), head.startd, head.id, members)
         stage = Stage(node.claim.id, node.ad, spool, gang if self._is_gang else None)
         node.scratch = await self._ask(node, stage)
 

@@ -7,6 +7,7 @@ import asyncio
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.protocol import claims as messages
+from minicondor.protocol import inside
 from minicondor.protocol.message import Refused
 from minicondor.runtime.interface import Handlers, Runtime
 from minicondor.scheduling.carving import dynamic_slot
@@ -43,6 +44,11 @@ class Claims:
             messages.Vacate: self._vacate,
             messages.Fence: self._fence,
             messages.LeaveFences: self._leave_fences,
+            inside.SetDelayed: lambda ask: self._starter(ask.claim_id).delayed.set(ask.changes),
+            inside.GetDelayed: lambda ask: self._starter(ask.claim_id).delayed.values,
+            inside.FindHost: lambda ask: self._starter(ask.claim_id).commands.find(ask),
+            inside.StartCommand: lambda ask: self._starter(ask.claim_id).commands.start(ask),
+            inside.AwaitCommand: lambda ask: self._starter(ask.claim_id).commands.wait(ask),
         }
 
     def review(self) -> None:

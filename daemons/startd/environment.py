@@ -3,9 +3,11 @@
 from minicondor.classad import Ad
 from minicondor.jobs.words import job_environment
 from minicondor.protocol.claims import Stage
+from minicondor.protocol.inside import CONFIG_VARIABLE, HOSTS_VARIABLE
 
 JOB_AD_FILE = ".job.ad"
 MACHINE_AD_FILE = ".machine.ad"
+CHIRP_CONFIG_FILE = ".chirp.config"
 
 _THREAD_COUNTS = (
     "CUBACORES",
@@ -23,6 +25,10 @@ _THREAD_COUNTS = (
 )
 
 
+def host_file_path(request: Stage) -> str:
+    return f"{request.spool}/.hosts"
+
+
 def environment(request: Stage, slot: Ad, scratch: str, folder: str, tools: str) -> dict[str, str]:
     variables = {
         **dict.fromkeys(_THREAD_COUNTS, str(slot.integer("Cpus"))),
@@ -35,6 +41,8 @@ def environment(request: Stage, slot: Ad, scratch: str, folder: str, tools: str)
         "_CONDOR_JOB_AD": f"{scratch}/{JOB_AD_FILE}",
         "_CONDOR_MACHINE_AD": f"{scratch}/{MACHINE_AD_FILE}",
         "_CONDOR_JOB_PIDS": "",
+        CONFIG_VARIABLE: f"{scratch}/{CHIRP_CONFIG_FILE}",
+        "_CHIRP_DELAYED_UPDATE_PREFIX": "Chirp*",
     }
     for name in slot.string("MachineResources").split():
         if assigned := slot.string(f"Assigned{name}"):
@@ -43,4 +51,5 @@ def environment(request: Stage, slot: Ad, scratch: str, folder: str, tools: str)
         variables["_CONDOR_PROCNO"] = str(gang.node)
         variables["_CONDOR_NPROCS"] = str(gang.size)
         variables["_CONDOR_REMOTE_SPOOL_DIR"] = request.spool
+        variables[HOSTS_VARIABLE] = host_file_path(request)
     return variables

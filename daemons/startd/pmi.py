@@ -6,8 +6,9 @@ barrier, when the starters meet at node 0's and all get everything.
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 
-from minicondor.protocol.claims import Fence, LeaveFences, Membership
+from minicondor.protocol.claims import Ending, Exit, Fence, LeaveFences, Membership
 from minicondor.protocol.message import Refused, Unreachable
 from minicondor.runtime.interface import Process, Runtime
 
@@ -93,6 +94,19 @@ class RankServer:
                 await self._runtime.call(
                     LeaveFences(gang.head_claim_id, gang.node), gang.head_startd
                 )
+
+    def judge(self, ending: Ending, exit_: Exit) -> Ending:
+        """The ending of a rank that was not told to stop."""
+        trouble = self.trouble
+        if not exit_.code and self.initialized and not self.finalized:
+            trouble = "it exited without calling MPI_Finalize"
+        if self.abort_code is not None:
+            exit_ = replace(exit_, code=self.abort_code, by_signal=False)
+        elif trouble:
+            exit_ = replace(exit_, code=1, by_signal=False)
+        elif self.finalized or not exit_.code:
+            return ending
+        return replace(ending, exit=exit_, breaks_gang=True, note=trouble or "")
 
     async def _answer(self, words: dict[str, str]) -> str | None:
         self.initialized = True

@@ -7,8 +7,7 @@ processes and its scratch folder are gone.
 import asyncio
 import posixpath
 import signal
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from minicondor.classad import Ad
@@ -16,18 +15,22 @@ from minicondor.config import Config
 from minicondor.errors import UserError
 from minicondor.jobs.codes import HoldCode
 from minicondor.jobs.words import job_arguments
-from minicondor.protocol.claims import Ending, Exit, Failure, Stage
+from minicondor.protocol.claims import Ending, Stage
 from minicondor.runtime.interface import Launch, Process, Runtime, Sandbox
 from minicondor.scheduling.endings import is_mpi
 
 from . import pmi
-from .environment import JOB_AD_FILE, MACHINE_AD_FILE, environment
+from .chirp import DelayedAttributes, chirp_config
+from .commands import Commands, host_file
+from .environment import (
+    CHIRP_CONFIG_FILE,
+    JOB_AD_FILE,
+    MACHINE_AD_FILE,
+    environment,
+    host_file_path,
+)
+from .failures import FailedError, failed_launch, holding
 from .transfer import Transfer
-
-
-class _FailedError(Exception):
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
 
 
 class Starter:
@@ -52,6 +55,8 @@ class Starter:
         self._vacating = self._keep_output = False
         self._staged, self._go, self._started = (asyncio.Event() for _ in range(3))
         self.fences = pmi.Fences(request.gang.size if request.gang else 1)
+        self.commands = Commands(request, self._started)
+        self.delayed = DelayedAttributes(runtime, request)
         self._task = runtime.spawn(self._run())
 
     async def staged(self) -> str | None:
@@ -86,7 +91,7 @@ class Starter:
 
     async def _run(self) -> None:
         try:
-            with self._holding(HoldCode.IWD_ERROR, "Failed to make a scratch directory"):
+            with holding(HoldCode.IWD_ERROR, "Failed to make a scratch directory"):
                 sandbox = self._runtime.sandbox()
             try:
                 await self._work(sandbox)
@@ -95,21 +100,23 @@ class Starter:
                     self._process.signal(signal.SIGKILL)
                     await self._process.wait()
                 await sandbox.remove()
-        except _FailedError as failed:
-            self._ending = replace(self._ending, failure=failed.failure)
+        except FailedError as failed:
+            self._ending = replace(self._ending, failure=failed.on(self._slot.string("Name")))
         self._ending = replace(self._ending, cut_short=self._vacating)
+        await self.delayed.send()
         self._staged.set()
         self._started.set()
         self._on_gone()
 
     async def _work(self, sandbox: Sandbox) -> None:
         transfer = Transfer(self._job, self._slot, sandbox.path, self._request.spool)
-        with self._holding(HoldCode.TRANSFER_INPUT_ERROR, "Transfer input files failure"):
+        with holding(HoldCode.TRANSFER_INPUT_ERROR, "Transfer input files failure"):
             self._ending = Ending(bytes_in=await sandbox.copy(transfer.inputs()))
             if transfer.sends_executable:
                 sandbox.make_executable(posixpath.basename(transfer.executable))
             sandbox.write(JOB_AD_FILE, self._job)
             sandbox.write(MACHINE_AD_FILE, self._slot)
+            self._write_directions(sandbox)
             sent = sandbox.files() if transfer.active else {}
             await sandbox.copy(transfer.saved())
         self._scratch = sandbox.path
@@ -123,13 +130,20 @@ class Starter:
         if transfer.active:
             await self._send_back(sandbox, transfer, sent)
 
+    def _write_directions(self, sandbox: Sandbox) -> None:
+        """What mc_chirp, mc_rsh and mpiexec read."""
+        request = self._request
+        sandbox.write(CHIRP_CONFIG_FILE, chirp_config(request, self._runtime.name, self._config))
+        if request.gang and request.gang.members:
+            sandbox.write(host_file_path(request), host_file(request.gang.members))
+
     def _spawn(self, sandbox: Sandbox, transfer: Transfer) -> Process:
         tools = self._config.text("BIN")
         try:
             command = [transfer.executable, *job_arguments(self._job)]
             variables = environment(self._request, self._slot, sandbox.path, transfer.folder, tools)
         except UserError as error:
-            raise self._failed(HoldCode.FAILED_TO_CREATE_PROCESS, 0, str(error)) from error
+            raise FailedError(HoldCode.FAILED_TO_CREATE_PROCESS, 0, str(error)) from error
         if self._rank:
             variables.update(pmi.rank_environment(self._rank))
         stdin, stdout, stderr = map(transfer.stream, ("In", "Out", "Err"))
@@ -138,15 +152,11 @@ class Starter:
             self._job, command, variables, transfer.folder, stdin, stdout, stderr, channel
         )
         try:
-            return sandbox.spawn(launch)
+            process = sandbox.spawn(launch)
         except OSError as error:
-            code, what = {
-                transfer.folder: (HoldCode.IWD_ERROR, "Cannot access initial working directory"),
-                stderr: (HoldCode.UNABLE_TO_OPEN_OUTPUT, "Failed to open standard error"),
-                stdout: (HoldCode.UNABLE_TO_OPEN_OUTPUT, "Failed to open standard output"),
-                stdin: (HoldCode.UNABLE_TO_OPEN_INPUT, "Failed to open standard input"),
-            }.get(error.filename, (HoldCode.FAILED_TO_CREATE_PROCESS, "Failed to execute"))
-            raise self._failed_with(error, code, what) from error
+            raise failed_launch(error, launch) from error
+        self.commands.join(process, launch)
+        return process
 
     async def _await_exit(self, process: Process) -> None:
         if not self._rank:
@@ -158,31 +168,18 @@ class Starter:
         self._ending = replace(self._ending, exit=exit_)
         serving.cancel()
         await server.leave()
-        self._ending = self._judge_rank(server, exit_)
+        if not self._vacating:
+            self._ending = server.judge(self._ending, exit_)
 
     async def _serve(self, server: pmi.RankServer) -> None:
         await server.serve()
         if server.abort_code is not None or server.trouble:
             self._signal(signal.SIGKILL)
 
-    def _judge_rank(self, server: pmi.RankServer, exit_: Exit) -> Ending:
-        trouble = server.trouble
-        if not exit_.code and server.initialized and not server.finalized:
-            trouble = "it exited without calling MPI_Finalize"
-        if server.abort_code is not None:
-            exit_ = replace(exit_, code=server.abort_code, by_signal=False)
-        elif trouble:
-            exit_ = replace(exit_, code=1, by_signal=False)
-        elif server.finalized or not exit_.code:
-            return self._ending
-        if self._vacating:
-            return self._ending
-        return replace(self._ending, exit=exit_, breaks_gang=True, note=trouble or "")
-
     async def _send_back(
         self, sandbox: Sandbox, transfer: Transfer, sent: Mapping[str, object]
     ) -> None:
-        with self._holding(HoldCode.TRANSFER_OUTPUT_ERROR, "Transfer output files failure"):
+        with holding(HoldCode.TRANSFER_OUTPUT_ERROR, "Transfer output files failure"):
             changed = [name for name, stamp in sandbox.files().items() if sent.get(name) != stamp]
             if not self._vacating or self._keep_output:
                 unfinished = self._vacating or self._ending.breaks_gang
@@ -199,21 +196,3 @@ class Starter:
         named = signal.Signals.__members__.get(self._job.string("KillSig").upper())
         number = named or self._job.integer("KillSig")
         return number if number in signal.valid_signals() else signal.SIGTERM
-
-    @contextmanager
-    def _holding(self, code: HoldCode, what: str) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise self._failed_with(error, code, what) from error
-        except (UserError, ValueError) as error:
-            raise self._failed(code, 0, f"{what}: {error}") from error
-
-    def _failed_with(self, error: OSError, code: HoldCode, what: str) -> _FailedError:
-        where = f" '{error.filename}'" if error.filename else ""
-        cause = f"(errno={error.errno}: '{error.strerror}')" if error.errno else str(error)
-        return self._failed(code, error.errno or 0, f"{what}{where}: {cause}")
-
-    def _failed(self, code: HoldCode, subcode: int, text: str) -> _FailedError:
-        reason = f"Error from {self._slot.string('Name')}: {text}"
-        return _FailedError(Failure(int(code), subcode, reason))

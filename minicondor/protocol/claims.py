@@ -62,6 +62,15 @@ class ReleaseClaim(Request[None]):
 
 
 @message
+class Member:
+    """Where a node of a gang runs."""
+
+    startd: str
+    claim_id: str
+    cores: int
+
+
+@message
 class Membership:
     """A node's place in its gang."""
 
@@ -70,6 +79,8 @@ class Membership:
     head_startd: str
     head_claim_id: str
     """With `head_startd`, where node 0 runs and MPI ranks meet."""
+    members: tuple[Member, ...] = ()
+    """Every node, in order. Only node 0 is told."""
 
 
 @message

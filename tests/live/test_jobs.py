@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from helpers import alive, codes, eventually, gang, job, script, starts
+from helpers import alive, codes, eventually, gang, job, script, starts, static
 
 from minicondor import SyncPool
 
@@ -122,9 +122,57 @@ def test_if_one_node_lacks_its_input_no_node_starts(pool, submit, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_what_a_job_leaves_running_is_killed(pool, submit, tmp_path):
-    pool.wait(submit("sleep 1000 & echo $! >pid"))
-    eventually(lambda: not alive(pid_in(tmp_path / "pid")))
+ESCAPES = {
+    "background": "sh -c",
+    "session": "setsid sh -c",
+    "environment": "env -i /bin/sh -c",
+    "both": "setsid env -i /bin/sh -c",
+}
+
+
+def orphan(how, name="pid"):
+    """Shell code that leaves a process behind, and waits until it has noted its id."""
+    return f"""
+        ({ESCAPES[how]} 'echo $$ >{name}; exec sleep 1000' &)
+        until [ -s {name} ]; do sleep 0.01; done
+    """
+
+
+def exists(pid):
+    """Zombies do."""
+    return os.path.exists(f"/proc/{pid}")
+
+
+@pytest.mark.parametrize("how", ESCAPES)
+def test_what_a_job_leaves_running_is_gone_when_it_ends(pool, submit, tmp_path, how):
+    pool.wait(submit(orphan(how)))
+    assert not exists(pid_in(tmp_path / "pid"))
+
+
+def test_a_jobs_end_spares_the_orphans_of_its_neighbours(start_live, tmp_path):
+    pool = start_live(static(2))
+    body = "".join(orphan(how, how) for how in ESCAPES) + "exec sleep 1000"
+    [staying] = pool.submit(f"executable = {script(tmp_path / 'stay.sh', body)}\nqueue")
+    spared = [pid_in(tmp_path / how) for how in ESCAPES]
+    leave = script(tmp_path / "leave.sh", orphan("session"))
+    pool.wait(pool.submit(f"executable = {leave}\nqueue")[0])
+    assert not exists(pid_in(tmp_path / "pid"))
+    assert all(map(alive, spared))
+    pool.remove(staying)
+    eventually(lambda: not any(map(exists, spared)))
+
+
+def test_an_orphan_that_dies_while_its_job_runs_is_no_zombie(pool, submit):
+    body = orphan("session") + "kill $(cat pid); while [ -e /proc/$(cat pid) ]; do sleep 0.01; done"
+    assert pool.wait(submit(body))["ExitCode"] == 0
+
+
+def test_a_daemon_of_a_job_dies_with_the_startd(start_live, tmp_path):
+    pool = start_live(nodes=1)
+    body = "[ -e pid ] && exit\n" + orphan("session") + "kill -9 $PPID; exec sleep 1000"
+    pool.submit(f"executable = {script(tmp_path / 'job.sh', body)}\nqueue")
+    pid = pid_in(tmp_path / "pid")
+    eventually(lambda: not exists(pid))
 
 
 def test_a_job_that_ignores_its_soft_kill_is_killed_after_its_vacate_time(pool, submit, tmp_path):

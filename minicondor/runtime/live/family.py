@@ -4,11 +4,12 @@ import ctypes
 import os
 import signal
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_KERNEL_LISTS_CHILDREN = os.path.exists("/proc/thread-self/children")
 
 
 def adopt_orphans() -> None:
@@ -21,10 +22,59 @@ def stop_with_parent() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM), 0, 0, 0)
 
 
+def mark_variable(ancestor: int) -> str:
+    """Where a startd marks a job's environment, so as to know the job's descendants."""
+    return f"_CONDOR_ANCESTOR_{ancestor}"
+
+
+def mark_of(pid: int, ancestor: int) -> str | None:
+    variables = b"\0" + _read(f"/proc/{pid}/environ")
+    _, found, rest = variables.partition(f"\0{mark_variable(ancestor)}=".encode())
+    return os.fsdecode(rest.partition(b"\0")[0]) if found else None
+
+
+def children(parent: int) -> list[int]:
+    if not _KERNEL_LISTS_CHILDREN:
+        return [
+            int(name)
+            for name in filter(str.isdigit, os.listdir("/proc"))
+            if _read(f"/proc/{name}/stat").rpartition(b")")[2].split()[1:2] == [b"%d" % parent]
+        ]
+    try:
+        threads = os.listdir(f"/proc/{parent}/task")
+    except OSError:
+        return []
+    lists = (_read(f"/proc/{parent}/task/{thread}/children") for thread in threads)
+    return [int(pid) for pids in lists for pid in pids.split()]
+
+
+def descend(roots: Iterable[int]) -> list[int]:
+    """These processes and their descendants, parents first."""
+    found = list(roots)
+    for pid in found:
+        found += children(pid)
+    return found
+
+
+def _read(path: str) -> bytes:
+    """Nothing, if the process has gone or hides from us."""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        return file.read()
+    return b""
+
+
 def kill_children(session: int | None = None) -> None:
-    """Kill our children (of one session, if given), and then theirs as we adopt them."""
+    """Kill our children, and then theirs as we adopt them.
+
+    With `session`, kill only those that are in it or that its leader has marked.
+    """
     while True:
-        killed = [pid for pid, its in _children() if session in (None, its) and _kill(pid)]
+        doomed = [
+            pid
+            for pid in children(os.getpid())
+            if session is None or os.getsid(pid) == session or mark_of(pid, session)
+        ]
+        killed = [pid for pid in doomed if _kill(pid)]
         if not killed:
             return
         for pid in killed:
@@ -37,17 +87,6 @@ def _kill(pid: int) -> bool:
     except PermissionError:  # It runs a setuid program.
         return False
     return True
-
-
-def _children() -> list[tuple[int, int]]:
-    """Each child's id and session."""
-    found = []
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb") as file:
-            _, parent, _, session = file.read().rpartition(b")")[2].split()[:4]
-            if int(parent) == os.getpid():
-                found.append((int(name), int(session)))
-    return found
 
 
 def fork(main: Callable[[], object], keep: Sequence[int]) -> int:

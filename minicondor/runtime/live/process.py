@@ -7,28 +7,35 @@ import resource
 import signal
 import socket
 import subprocess
-import threading
 import time
 from contextlib import ExitStack, suppress
+from functools import cache
 
 from minicondor.protocol.claims import Exit
 
-from ..interface import Launch
+from ..interface import Launch, Process
+from .family import mark_variable
+from .reaper import Family, Reaper
 
 _OUTPUT = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _MAX_LINE = 2**16
 
+_the_reaper = cache(Reaper)
+
 
 class LiveProcess:
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, joining: Family | None = None) -> None:
+        self._reaper = _the_reaper()
+        self._family = joining or self._reaper.new_family()
+        self._is_head = joining is None
+        self._suspended = False
         self._loop = asyncio.get_running_loop()
         self._exit: asyncio.Future[Exit] = self._loop.create_future()
         self._channel: socket.socket | None = None
         self._unread = b""
         with ExitStack() as inherited:
             self._start(launch, inherited)
-        # uvloop keeps SIGCHLD to itself, and its own children come without their resource usage.
-        threading.Thread(target=self._reap, daemon=True).start()
+        self._reaper.add(self._child.pid, self._family, self._died)
 
     def _start(self, launch: Launch, inherited: ExitStack) -> None:
         def stream(path: str, flags: int) -> int:
@@ -37,7 +44,7 @@ class LiveProcess:
             os.set_blocking(descriptor, True)
             return descriptor
 
-        environment = dict(launch.environment)
+        environment = {**launch.environment, mark_variable(os.getpid()): self._family.mark}
         extra = []
         if launch.channel_variable:
             self._channel, theirs = socket.socketpair()
@@ -58,21 +65,18 @@ class LiveProcess:
         except ValueError as error:  # Such as a NUL in an argument.
             raise OSError(errno.EINVAL, str(error), launch.command[0]) from error
 
-    def _reap(self) -> None:
-        # Until it is reaped, the process keeps its group's number from being used again.
-        os.waitid(os.P_PID, self._child.pid, os.WEXITED | os.WNOWAIT)
-        with suppress(RuntimeError):  # The daemon's loop has closed.
-            self._loop.call_soon_threadsafe(self._collect, time.time())
-
-    def _collect(self, at: float) -> None:
-        self._signal_all(signal.SIGKILL)
-        _, status, usage = os.wait4(self._child.pid, 0)
+    def _died(self, status: int, usage: resource.struct_rusage) -> None:
+        if self._is_head:
+            self._family.ending = True
+            # A group's number is not used again while the group has members.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._child.pid, signal.SIGKILL)
         code = self._child.returncode = os.waitstatus_to_exitcode(status)
         # Linux starts a child's peak at its parent's, so a smaller job's own peak is unknown.
         floor = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         resident = usage.ru_maxrss if usage.ru_maxrss > floor else 0
         self._exit.set_result(
-            Exit(abs(code), code < 0, at, usage.ru_utime, usage.ru_stime, resident)
+            Exit(abs(code), code < 0, time.time(), usage.ru_utime, usage.ru_stime, resident)
         )
 
     def signal(self, number: int) -> None:
@@ -81,17 +85,25 @@ class LiveProcess:
                 os.kill(self._child.pid, number)
 
     def suspend(self) -> None:
-        self._signal_all(signal.SIGSTOP)
+        self._suspended = True
+        self._reaper.signal(self._family, signal.SIGSTOP)
 
     def resume(self) -> None:
-        self._signal_all(signal.SIGCONT)
+        if self._suspended:
+            self._suspended = False
+            self._reaper.signal(self._family, signal.SIGCONT)
 
-    def _signal_all(self, number: int) -> None:
-        if not self._exit.done():
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._child.pid, number)
+    def spawn_relative(self, launch: Launch) -> Process:
+        if self._family.ending:
+            raise OSError(errno.ESRCH, "it has ended")
+        relative = LiveProcess(launch, self._family)
+        if self._suspended:
+            self.suspend()
+        return relative
 
     async def wait(self) -> Exit:
+        if self._is_head:
+            await asyncio.shield(self._family.gone)
         return await asyncio.shield(self._exit)
 
     async def read_line(self) -> str:

@@ -19,10 +19,10 @@ class LiveSandbox:
         self._folder = tempfile.TemporaryDirectory("", "dir_", parent, ignore_cleanup_errors=True)
         self.path = self._folder.name
 
-    def write(self, name: str, ad: Ad) -> None:
+    def write(self, name: str, content: Ad | str) -> None:
         path = os.path.join(self.path, name)
         with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
-            file.write(format_long(ad))
+            file.write(content if isinstance(content, str) else format_long(content))
 
     def make_executable(self, name: str) -> None:
         os.chmod(os.path.join(self.path, name), 0o755)

@@ -5,6 +5,7 @@ exits with +SimExitCode, else with 1 if it is `false`, else with 0. Any signal e
 """
 
 import asyncio
+import errno
 import math
 import posixpath
 import re
@@ -24,7 +25,7 @@ class SimulatedSandbox:
         self._world = world
         self.path = path
 
-    def write(self, name: str, ad: Ad) -> None:
+    def write(self, name: str, content: Ad | str) -> None:
         pass
 
     def make_executable(self, name: str) -> None:
@@ -70,6 +71,9 @@ class SimulatedProcess:
 
     def signal(self, number: int) -> None:
         self._end(int(number), True)
+
+    def spawn_relative(self, launch: Launch) -> Process:
+        raise OSError(errno.ENOTSUP, "a simulated job runs no commands")
 
     async def wait(self) -> Exit:
         return await asyncio.shield(self._exit)

@@ -1,0 +1,65 @@
+"""What tools inside a running job, mc_chirp and mc_rsh, ask of startds."""
+
+from minicondor.classad import Ad
+
+from .claims import Exit, Member
+from .message import Request, message
+
+CONFIG_VARIABLE = "_CONDOR_CHIRP_CONFIG"
+"""Names a file that tells those tools where they are. It holds an ad, and no key."""
+
+HOSTS_VARIABLE = "MINICONDOR_HOSTFILE"
+
+
+def host_name(node: int) -> str:
+    """A loopback address that no interface lists.
+
+    Launchers take it for another machine's, yet it needs no DNS and a program can connect to it.
+    """
+    high, low = divmod(node, 250)
+    return f"127.{1 + high // 256}.{high % 256}.{low + 1}"
+
+
+@message
+class SetDelayed(Request[None]):
+    """Attributes for the job's ad, which the starter passes on in its own time."""
+
+    claim_id: str
+    changes: Ad
+
+
+@message
+class GetDelayed(Request[Ad]):
+    """All that SetDelayed has set in this run."""
+
+    claim_id: str
+
+
+@message
+class FindHost(Request[Member]):
+    """For node 0's startd. `spool` is the asker's, and tells its gang from any other."""
+
+    claim_id: str
+    spool: str
+    host: str
+
+
+@message
+class StartCommand(Request[int]):
+    """Run a shell command as part of a gang's node. The answer is its number."""
+
+    claim_id: str
+    spool: str
+    command: str
+    stdin: str
+    stdout: str
+    stderr: str
+
+
+@message
+class AwaitCommand(Request[Exit | None]):
+    """Answered with None if the command still runs after `patience` seconds."""
+
+    claim_id: str
+    number: int
+    patience: float

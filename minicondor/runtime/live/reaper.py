@@ -1,0 +1,125 @@
+"""A startd's children: which job each belongs to, and collecting them when they die.
+
+The startd adopts whatever a job orphans, so a job's processes are some of the startd's children
+and their descendants. An adopted child shows whose it is by a mark in its environment, or by its
+process group. One that has shed both may be from any job that ran when it was first seen, and it is
+killed when the last of those ends.
+"""
+
+import asyncio
+import itertools
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from resource import struct_rusage
+
+from . import family
+
+OnDeath = Callable[[int, struct_rusage], None]
+
+
+@dataclass(eq=False, slots=True)
+class Family:
+    """All the processes of one job."""
+
+    mark: str
+    gone: asyncio.Future[None]
+    ending: bool = False
+
+
+class Reaper:
+    """It collects every child of this process, so there can be only one."""
+
+    def __init__(self) -> None:
+        family.adopt_orphans()
+        self._loop = asyncio.get_running_loop()
+        self._marks = map(str, itertools.count())
+        self._families: dict[str, Family] = {}
+        self._started: dict[int, tuple[Family, OnDeath]] = {}
+        self._suspects: dict[int, set[Family]] = {}
+        self._watching = False
+        self._turn = threading.Semaphore(0)
+        # uvloop keeps SIGCHLD to itself, and its own children come without their resource usage.
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def new_family(self) -> Family:
+        return Family(next(self._marks), self._loop.create_future())
+
+    def add(self, pid: int, owner: Family, on_death: OnDeath) -> None:
+        """Take charge of a child that we have started, and that leads a process group."""
+        self._families[owner.mark] = owner
+        self._started[pid] = owner, on_death
+        if not self._watching:
+            self._watching = True
+            self._turn.release()
+
+    def signal(self, owner: Family, number: int) -> None:
+        """Signal a whole family, with what it forks meanwhile if the signal stops it."""
+        reached: set[int] = set()
+        while True:
+            roots = [pid for pid in family.children(os.getpid()) if self._owners(pid) == {owner}]
+            fresh = [pid for pid in family.descend(roots) if pid not in reached]
+            reached.update(fresh)
+            if not _signal_each(fresh, number) or number != signal.SIGSTOP:
+                return
+
+    def _watch(self) -> None:
+        with suppress(RuntimeError):  # The daemon's loop has closed.
+            while self._turn.acquire():
+                with suppress(ChildProcessError):
+                    os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
+                self._loop.call_soon_threadsafe(self._collect)
+
+    def _collect(self) -> None:
+        try:
+            while (death := os.wait4(-1, os.WNOHANG))[0]:
+                pid, status, usage = death
+                self._suspects.pop(pid, None)
+                if pid in self._started:
+                    self._started.pop(pid)[1](status, usage)
+        except ChildProcessError:
+            self._watching = False
+        self._sweep()
+        if self._watching:
+            self._turn.release()
+
+    def _sweep(self) -> None:
+        """Kill what is left of the families that are ending. Each death brings us back here."""
+        dying: set[Family] = set()
+        for child in family.children(os.getpid()) if self._watching else ():
+            owners = self._owners(child)
+            if all(owner.ending for owner in owners):
+                tree = family.descend([child])
+                # A dying process no longer shows its mark.
+                self._suspects.update(dict.fromkeys(tree, owners))
+                if _signal_each(tree[:1], signal.SIGKILL):
+                    dying |= owners
+                _signal_each(tree[1:], signal.SIGKILL)
+        for over in [each for each in self._families.values() if each.ending and each not in dying]:
+            del self._families[over.mark]
+            self._suspects = {
+                pid: rest for pid, owners in self._suspects.items() if (rest := owners - {over})
+            }
+            over.gone.set_result(None)
+
+    def _owners(self, child: int) -> set[Family]:
+        if child in self._started:
+            return {self._started[child][0]}
+        if mark := family.mark_of(child, os.getpid()):
+            return {self._families[mark]} if mark in self._families else set()
+        if leader := self._started.get(os.getpgid(child)):
+            return {leader[0]}
+        return self._suspects.setdefault(child, set(self._families.values()))
+
+
+def _signal_each(pids: Iterable[int], number: int) -> int:
+    """Return how many were signalled: one that runs a setuid program is out of reach."""
+    count = 0
+    for pid in pids:
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(pid, number)
+            count += 1
+    return count
