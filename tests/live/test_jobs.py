@@ -1,6 +1,7 @@
 """What only real processes and files can show."""
 
 import os
+from pathlib import Path
 
 import pytest
 from helpers import alive, codes, eventually, gang, job, script, starts, static
@@ -160,6 +161,18 @@ def test_a_jobs_end_spares_the_orphans_of_its_neighbours(start_live, tmp_path):
     assert all(map(alive, spared))
     pool.remove(staying)
     eventually(lambda: not any(map(exists, spared)))
+
+
+def test_suspending_reaches_a_jobs_orphans(start_live, tmp_path):
+    pool = start_live(static(1))
+    body = "".join(orphan(how, how) for how in ESCAPES) + "exec sleep 1000"
+    pool.submit(f"executable = {script(tmp_path / 'job.sh', body)}\nqueue")
+    files = [Path(f"/proc/{pid_in(tmp_path / how)}/status") for how in ESCAPES]
+    for pause in True, False:
+        policy = f"WANT_SUSPEND = true\nSUSPEND = {pause}\nCONTINUE = {not pause}"
+        (tmp_path / "pool0.config").write_text(static(1) + policy)
+        pool.run("mc_reconfig")
+        eventually(lambda now=pause: {"(stopped)" in file.read_text() for file in files} == {now})
 
 
 def test_an_orphan_that_dies_while_its_job_runs_is_no_zombie(pool, submit):
