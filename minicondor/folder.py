@@ -32,6 +32,7 @@ class PoolFolder:
         self.addresses = self._at("run")
         self._off_file = os.path.join(self.addresses, ".off")
         self.bin = self._at("bin")
+        self.python = self._at("python")
         self.logs = self._at("log")
         self.spool = self._at("spool")
         self.execute = self._at("execute")
@@ -60,7 +61,7 @@ class PoolFolder:
             raise UserError(f"{self.path} is not a pool's folder; name a new or empty one")
         os.chmod(self.path, 0o700)
         os.close(os.open(self.key_file, os.O_WRONLY | os.O_CREAT, 0o600))
-        for path in self.addresses, self.bin, self.logs, self.spool, self.execute:
+        for path in self.addresses, self.bin, self.python, self.logs, self.spool, self.execute:
             os.makedirs(path, exist_ok=True)
 
     def renew_key(self) -> None:

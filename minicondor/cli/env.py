@@ -12,8 +12,17 @@ UNSET = "CONDOR_CONFIG"
 
 
 def variables(folder: PoolFolder, environ: Mapping[str, str]) -> dict[str, str]:
-    others = (each for each in environ.get("PATH", os.defpath).split(":") if each != folder.bin)
-    return {VARIABLE: folder.path, "PATH": ":".join([folder.bin, *others])}
+    return {
+        VARIABLE: folder.path,
+        "PATH": _ahead(folder.bin, environ.get("PATH", os.defpath)),
+        "PYTHONPATH": _ahead(folder.python, environ.get("PYTHONPATH", "")),
+    }
+
+
+def _ahead(first: str, path: str) -> str:
+    # An empty entry would stand for the current folder.
+    others = (each for each in path.split(":") if path and each != first)
+    return ":".join([first, *others])
 
 
 def main(options: Namespace) -> int:

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from minicondor.bindings.shims import write_shims
 from minicondor.config import Config, Host, load_pool_config
 from minicondor.folder import PoolFolder
 from minicondor.tools.launch import TOOLS
@@ -52,7 +53,8 @@ def exclusively(folder: PoolFolder) -> Iterator[None]:
 
 
 def furnish(folder: PoolFolder, config: Config) -> None:
-    """Store the config for tools to read, and make the tools under both their names."""
+    """Store the config for tools to read, and make the tools and the Python bindings' shims."""
+    write_shims(folder.python)
     folder.store_config(config.dump())
     script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -c "{_LAUNCH}" "$0" "$@"\n'
     for module, condor_name in TOOLS.items():

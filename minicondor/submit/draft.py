@@ -72,6 +72,7 @@ class Draft:
         self.asked: set[str] = set()
         """Every command that a rule has looked for."""
         self.disk = Disk(submitter.has_job_files)
+        self.checks_executable = True
         self.place = Place("")
         """Of the `queue` statement."""
         self._warnings = warnings

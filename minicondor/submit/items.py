@@ -127,6 +127,8 @@ def doubt(row: str, variables: list[str], values: list[str]) -> str | None:
             "there are fewer fields than variables, so the rest keep the values of the line "
             "before. Only commas and blanks separate fields"
         )
+    if "\x1f" in row:
+        return None
     if '"' in row and any(value.startswith('"') for value in values):
         return "quotes stay in an item, and do not protect a comma or a blank"
     if len(values) > 1 and ("" in values or values[-1].strip(",") != values[-1]):

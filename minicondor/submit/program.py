@@ -29,9 +29,14 @@ def executable(job: Draft) -> None:
     if not transfer:
         job["TransferExecutable"] = False
     elif "$$(" not in path:
-        if size is None:
-            raise UserError(f"the executable {path} does not exist")
-        _check_contents(job, path)
+        try:
+            if size is None:
+                raise UserError(f"the executable {path} does not exist")
+            _check_contents(job, path)
+        except UserError as error:
+            if job.checks_executable:
+                raise
+            job.warn(str(error), "cannot run")
     job.default("ExecutableSize", size or 0)
 
 

@@ -38,6 +38,8 @@ class Extras(NamedTuple):
     """The rest of a `queue` statement, for a file that has none."""
     stdin: Callable[[], str] = str
     """Gives the items of `queue from -`."""
+    checks_executable: bool = True
+    """HTCondor's Python bindings queue a job whose executable cannot run, and it is held later."""
 
 
 class Submission(NamedTuple):
@@ -84,6 +86,7 @@ class _SubmitReader(Reader):
     ) -> None:
         warnings: list[str] = []
         self._job = job = Draft(submitter, warnings)
+        job.checks_executable = extras.checks_executable
         super().__init__(job.macros, submitter.cwd, warnings)
         self.clusters: list[_Growing] = []
         self._new_cluster = new_cluster

@@ -1,0 +1,1 @@
+"""Look-alikes of HTCondor's Python bindings: `htcondor2`, `classad2`, `htcondor` and `classad`."""

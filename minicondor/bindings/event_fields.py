@@ -1,0 +1,115 @@
+"""The attributes that HTCondor's bindings read out of an event's text."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from minicondor.classad import ParseError, parse_ads
+from minicondor.jobs.log_reader import Event
+
+from .ads import ClassAd
+
+_EXECUTE = (r"executing on host: (?P<ExecuteHost>.*)", r"^\tSlotName: (?P<SlotName>.*)")
+_ENDING = (
+    r"^\t\(1\) Normal termination \(return value (?P<ReturnValue>\d+)",
+    r"^\t\(0\) Abnormal termination \(signal (?P<TerminatedBySignal>\d+)",
+    r"^\t\(1\) Corefile in: (?P<CoreFile>.*)",
+    *(
+        rf"^\t\t(?P<{span}{side}Usage>Usr .*?) +- +{span} {side} Usage"
+        for span in ("Run", "Total")
+        for side in ("Remote", "Local")
+    ),
+    *(
+        rf"^\t(?P<{prefix}{way}Bytes>\d+) +- +{span} Bytes {way} By"
+        for span, prefix in (("Run", ""), ("Total", "Total"))
+        for way in ("Sent", "Received")
+    ),
+)
+_NODE = r"\ANode (?P<Node>\d+)"
+_REASON = r"\A.*\n[\t ]+(?P<Reason>.+)"
+
+_KINDS: dict[int, tuple[str, ...]] = {
+    0: ("Submit", r"from host: (?P<SubmitHost>.*)(\n +(?P<LogNotes>.*))?(\n +(?P<UserNotes>.*))?"),
+    1: ("Execute", *_EXECUTE),
+    4: ("JobEvicted", *_ENDING, r"^\t\(\d\) (No core file|Normal term.*)\n\t(?P<Reason>.+)"),
+    5: ("JobTerminated", *_ENDING),
+    6: (
+        "JobImageSize",
+        r"updated: (?P<Size>\d+)",
+        r"(?P<MemoryUsage>\d+) +- +MemoryUsage",
+        r"(?P<ResidentSetSize>\d+) +- +ResidentSetSize",
+    ),
+    7: ("ShadowException", r"\A.*\n\t(?P<Message>.*)", *_ENDING),
+    8: ("Generic", r"(?P<Info>.*)"),
+    9: ("JobAborted", _REASON),
+    10: ("JobSuspended", r"suspended: (?P<NumberOfPIDs>\d+)"),
+    11: ("JobUnsuspended",),
+    12: (
+        "JobHeld",
+        r"\A.*\n\t(?P<HoldReason>.*)",
+        r"\tCode (?P<HoldReasonCode>\d+) Subcode (?P<HoldReasonSubCode>-?\d+)\Z",
+    ),
+    13: ("JobRelease", _REASON),
+    14: ("NodeExecute", _NODE, *_EXECUTE),
+    15: ("NodeTerminated", _NODE, *_ENDING),
+    22: (
+        "JobDisconnected",
+        r"(?P<EventDescription>.*)\n +(?P<DisconnectReason>.*)",
+        r"Trying to reconnect to (?P<StartdName>\S+) (?P<StartdAddr>.*)",
+    ),
+    23: (
+        "JobReconnected",
+        r"(?P<EventDescription>.*) to (?P<StartdName>.*)",
+        r"startd address: (?P<StartdAddr>.*)",
+        r"starter address: (?P<StarterAddr>.*)",
+    ),
+    24: ("JobReconnectFailed", _REASON, r"reconnect to (?P<StartdName>[^,]+)"),
+    40: ("FileTransfer", r"to host: (?P<Host>.*)"),
+}
+"""By event number: the start of its MyType, and patterns whose groups name attributes."""
+
+_INTEGER = re.compile(
+    "ReturnValue|TerminatedBySignal|Node|.*Size|MemoryUsage|NumberOfPIDs|HoldReason.*Code"
+)
+_TRANSFER_STAGES = ("Entered", "Started", "Finished")
+
+
+def fields(event: Event) -> Iterator[tuple[str, object]]:
+    """Nothing, for an event that neither minicondor nor a plain HTCondor job writes."""
+    if event.code not in _KINDS:
+        return
+    kind, *patterns = _KINDS[event.code]
+    yield "MyType", f"{kind}Event"
+    for pattern in patterns:
+        match = re.search(pattern, event.text, re.M)
+        for name, text in match.groupdict().items() if match else ():
+            if text is not None:
+                read = float if name.endswith("Bytes") else int if _INTEGER.fullmatch(name) else str
+                yield name, read(text)
+    yield from _particulars(kind, event.text)
+
+
+def _particulars(kind: str, text: str) -> Iterator[tuple[str, object]]:
+    if kind.endswith(("Terminated", "Evicted")):
+        yield "TerminatedNormally", "\n\t(1) Normal termination" in text
+    if kind == "JobTerminated":
+        yield from _resources(text)
+    elif kind == "JobEvicted":
+        yield "Checkpointed", "\n\t(1) Job was checkpointed" in text
+        yield "TerminatedAndRequeued", ") Job terminated and was requeued" in text
+    elif kind == "FileTransfer" and (word := text.partition(" ")[0]) in _TRANSFER_STAGES:
+        yield "Type", _TRANSFER_STAGES.index(word) + (4 if "output files" in text else 1)
+    elif kind.endswith("Execute") and (lines := re.findall(r"^\t\w+ = .*", text, re.M)):
+        with suppress(ParseError):
+            yield "ExecuteProps", ClassAd._of(parse_ads("\n".join(lines))[0])
+
+
+def _resources(text: str) -> Iterator[tuple[str, object]]:
+    """A cell may be blank, so each number belongs to the heading that it ends under."""
+    heading = re.search(r"^\tPartitionable Resources *:(.*)", text, re.M)
+    ends = [word.end() for word in re.finditer(r"\S+", heading[1])] if heading else []
+    for name, cells in re.findall(r"^\t   (\w+)[^:\n]*:(.*)", text, re.M):
+        columns = list(zip(ends, (f"{name}Usage", f"Request{name}", name), strict=False))
+        for cell in re.finditer(r"(?<!\S)\d+(\.\d+)?(?!\S)", cells) if columns else ():
+            _, attribute = min((abs(end - cell.end()), each) for end, each in columns)
+            yield attribute, float(cell[0]) if cell[1] else int(cell[0])

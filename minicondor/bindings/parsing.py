@@ -1,0 +1,57 @@
+"""Reading ads from text and files, for both versions of the `classad` module."""
+
+from typing import IO
+
+from minicondor import classad
+from minicondor.classad import Ad
+
+from .enums import ParserType
+from .errors import raising, refuse
+
+Input = str | IO[str] | IO[bytes]
+
+
+def _decoded(text: str | bytes) -> str:
+    return text if isinstance(text, str) else text.decode("utf-8", "surrogateescape")
+
+
+def read_all(input: Input, parser: int, error: type[Exception]) -> list[Ad]:
+    if parser in (ParserType.XML, ParserType.JSON):
+        refuse(f"the {ParserType(parser).name} parser")
+    with raising(error):
+        return classad.parse_ads(input if isinstance(input, str) else _decoded(input.read()))
+
+
+def read_merged(input: Input, parser: int, error: type[Exception]) -> Ad:
+    return Ad({name: value for ad in read_all(input, parser, error) for name, value in ad.items()})
+
+
+def read_next(input: Input, parser: int, error: type[Exception]) -> Ad | None:
+    """A file is read only as far as the line that ends the ad."""
+    if isinstance(input, str):
+        return next(iter(read_all(input, parser, error)), None)
+    text = ""
+    while line := _decoded(input.readline()):
+        text += line
+        bracketed = text.lstrip().startswith("[")
+        if line.rstrip().endswith("]") if bracketed else not line.strip():
+            try:
+                if ads := read_all(text, parser, error):
+                    return ads[0]
+            except error:
+                # The bracket may have closed only a part of the ad.
+                if not bracketed:
+                    raise
+    return read_next(text, parser, error)
+
+
+def quote(input: str) -> str:
+    return classad.quote(input)
+
+
+def unquoted(input: str, error: type[Exception]) -> str:
+    with raising(error):
+        value = classad.parse(input).stored()
+    if not isinstance(value, str):
+        raise error(f"{input!r} is not a quoted ClassAd string")
+    return value
