@@ -45,6 +45,7 @@ def concerns(entry: Entry, word: str) -> bool:
     return (
         word in (entry["daemon"], entry.get("slot"), *entry.get("slots", ()), *jobs)
         or word.lower() in entry["daemon"].split(".")
+        or word == (entry.get("slot") or "").partition("@")[2]
         or any(job.startswith(f"{word}.") for job in jobs)
     )
 

@@ -86,7 +86,7 @@ class Claims:
             return slot
         if not self._matcher.fit(job, Candidate(dynamic_slot(slot.ad, fit.takes))):
             raise Refused(f"the job matches {slot.name}, but not a dynamic slot of its size")
-        return self._machine.carve(slot, fit.takes)
+        return self._machine.carve(slot, fit.takes, request.job)
 
     def _grant(self, slot: Slot, request: messages.RequestClaim) -> None:
         claim = Claim(self._runtime, self._config, self._machine, slot, request, self._over)

@@ -25,7 +25,7 @@ class Startd:
         # The ads need the address, and the handlers need the ads.
         handlers: dict[type, Callable[[Any], object]] = {}
         ad = machine_ad(runtime, self._role, await runtime.serve(handlers))
-        self._machine = Machine(runtime, config, ad, self._advertiser)
+        self._machine = Machine(runtime, self._role, ad, self._advertiser)
         self._claims = Claims(runtime, config, self._machine, self._advertiser)
         self._machine.on_change = self._claims.review
         handlers.update({**self._claims.handlers(), Reconfig: self._reconfig})

@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping
 from itertools import count
 
 from minicondor.classad import UNDEFINED, Ad, Reads, Stored, is_true, trace
-from minicondor.config import Config
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
-from minicondor.scheduling import carving
+from minicondor.runtime.roster import Role
+from minicondor.scheduling import carving, devices
 from minicondor.scheduling.slot_states import PREEMPTING, Phase, check_transition
 
 from ..advertiser import Advertiser
-from .layout import plan_slots
-from .slot_ad import configured_attributes, slot_ad, slot_knob
+from .slot_ad import configured_attributes, slot_ads, slot_knob
 
 _UNOCCUPIED: Mapping[str, Stored] = {"CurrentRank": 0.0, "RetirementTimeRemaining": 0}
 
@@ -33,9 +32,10 @@ class Slot:
 
 
 class Machine:
-    def __init__(self, runtime: Runtime, config: Config, ad: Ad, advertiser: Advertiser) -> None:
+    def __init__(self, runtime: Runtime, role: Role, ad: Ad, advertiser: Advertiser) -> None:
         self._runtime = runtime
-        self._config = config
+        self._config = role.config
+        self._listed_shares = role.listed.shared if role.listed else ()
         self._ad = ad
         self._advertiser = advertiser
         self._poll = Alarm(runtime, self._review)
@@ -44,8 +44,7 @@ class Machine:
         self.on_available: Callable[[], object] = lambda: None
         self.on_change: Callable[[], None] = lambda: None
         """Called when what the slots' policy reads may have changed."""
-        for slot_id, plan in enumerate(plan_slots(config), 1):
-            slot = Slot(slot_ad(ad, slot_id, plan))
+        for slot in map(Slot, slot_ads(role, ad)):
             self._slots[slot.name] = slot
         ad["TotalSlots"] = len(self._slots)
         self.configure()
@@ -88,15 +87,19 @@ class Machine:
         slot.occupant, slot.contested = tuple(occupant), contested
         self._publish(slot)
 
-    def carve(self, parent: Slot, takes: Mapping[str, int]) -> Slot:
+    def carve(self, parent: Slot, takes: Mapping[str, int], job: Ad) -> Slot:
         ad = carving.dynamic_slot(Ad(dict(parent.ad.own_items())), takes)
-        ad.parent = self._ad
-        stem, _, host = parent.name.partition("@")
-        number = next(n for n in count(1) if f"{stem}_{n}@{host}" not in self._slots)
-        ad.update(Name=f"{stem}_{number}@{host}", DSlotId=number)
+        ad.parent = parent.ad.parent
+        stem, at, host = parent.name.partition("@")
+        number = next(n for n in count(1) if f"{stem}_{n}{at}{host}" not in self._slots)
+        ad.update(Name=f"{stem}_{number}{at}{host}", DSlotId=number)
         for name, amount in takes.items():
-            if ad.pop(f"Assigned{name}", None) and amount:
-                ad[f"Assigned{name}"] = ",".join(self._unassigned(parent, name)[:amount])
+            if ad.pop(f"Assigned{name}", None):
+                free = self._unassigned(parent, name)
+                free.sort(key=lambda each: not devices.suits(parent.ad, name, each, job))
+                devices.offer(ad, name, free[:amount])
+                if amount:
+                    ad[f"Assigned{name}"] = ",".join(free[:amount])
         slot = self._slots[ad.string("Name")] = Slot(ad, parent)
         self._resize(parent, takes, -1)
         return slot
@@ -114,16 +117,18 @@ class Machine:
 
     def _unassigned(self, parent: Slot, resource: str) -> list[str]:
         """The ids, such as those of GPUs, that no dynamic slot has. An id may stand twice."""
-        free = parent.ad.string(f"Assigned{resource}").split(",")
+        free = devices.assigned(parent.ad, resource)
         for slot in self._slots.values():
             if slot.parent is parent:
-                for taken in filter(None, slot.ad.string(f"Assigned{resource}").split(",")):
+                for taken in devices.assigned(slot.ad, resource):
                     free.remove(taken)
         return free
 
     def _resize(self, parent: Slot, amounts: Mapping[str, int], sign: int) -> None:
         for name, amount in {**amounts, "NumDynamicSlots": -1}.items():
             parent.ad[name] = parent.ad.integer(name) + sign * amount
+            if f"Assigned{name}" in parent.ad:
+                devices.offer(parent.ad, name, self._unassigned(parent, name))
         self._ad["TotalSlots"] = len(self._slots)
         self._publish(parent)
 
@@ -147,9 +152,12 @@ class Machine:
         ids = slot.ad.integer("TotalSlotCpus") if carving.is_partitionable(slot.ad) else 1
         self._stock_claim_ids(slot, 0 if slot.contested or slot.phase in PREEMPTING else ids)
         changed = [slot]
-        if not slot.parent and (names := self._config.names("STARTD_SLOT_ATTRS")):
-            prefix = f"Slot{slot.ad.integer('SlotID')}_"
-            shown = {prefix + name: slot.ad.get(name, UNDEFINED) for name in names}
+        names = self._config.names("STARTD_SLOT_ATTRS")
+        if not slot.parent and (names or self._listed_shares):
+            shown = {
+                f"{prefix}{slot.ad.integer('SlotID')}_{name}": slot.ad.get(name, UNDEFINED)
+                for prefix, name in (*self._listed_shares, *(("Slot", name) for name in names))
+            }
             if any(self._ad.get(name) != value for name, value in shown.items()):
                 self._ad.update(shown)
                 self._poll.within(0)

@@ -1,14 +1,15 @@
-"""The part of a slot's ad that the config fixes."""
+"""The part of a slot's ad that the config, or a listing, fixes."""
 
 from minicondor.classad import Ad, Expr, parse
 from minicondor.config import Config
+from minicondor.config.predefined import DEFAULT
 from minicondor.protocol.ads import MACHINE
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
 from minicondor.scheduling.carving import is_partitionable, resources
 
 from ..identity import daemon_ad
-from .layout import STANDARD, SlotPlan, machine_resources
+from .layout import STANDARD, SlotPlan, machine_resources, plan_slots
 
 _POLICY = {
     "Start": "START",
@@ -37,17 +38,16 @@ _SURROUNDINGS = {
 
 def machine_ad(runtime: Runtime, role: Role, address: str) -> Ad:
     config = role.config
-    machine = role.node or config.text("FULL_HOSTNAME")
-    totals = machine_resources(config)
-    ad = daemon_ad(runtime, config, address, MACHINE, machine)
+    ad = daemon_ad(runtime, config, address, MACHINE, role.machine)
     ad.update({name: parse(text) for name, text in _SURROUNDINGS.items()})
+    ad.update(Machine=role.machine, TargetType="Job", StartdIpAddr=address)
+    if role.listed:
+        return ad
+    totals = machine_resources(config)
     for prefix in "Total", "Detected":
         ad.update({prefix + name: amount for name, amount in totals.items()})
     del ad["DetectedDisk"]
     ad.update(
-        Machine=machine,
-        TargetType="Job",
-        StartdIpAddr=address,
         Arch=config.text("ARCH"),
         OpSys=config.text("OPSYS"),
         UidDomain=config.text("UID_DOMAIN"),
@@ -61,7 +61,22 @@ def machine_ad(runtime: Runtime, role: Role, address: str) -> Ad:
     return ad
 
 
-def slot_ad(machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
+def slot_ads(role: Role, machine: Ad) -> list[Ad]:
+    if role.listed:
+        return [_copied_ad(machine, listed) for listed in role.listed.slots]
+    plans = plan_slots(role.config)
+    return [_planned_ad(machine, slot_id, plan) for slot_id, plan in enumerate(plans, 1)]
+
+
+def _copied_ad(machine: Ad, listed: Ad) -> Ad:
+    """The listed policy lies one layer down, where the config can hide it and uncover it again."""
+    ad = listed.copy()
+    policy = [*_POLICY, *(f"Consumption{name}" for name in resources(ad))]
+    ad.parent = Ad({name: ad.pop(name) for name in policy if name in ad}, machine)
+    return ad
+
+
+def _planned_ad(machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
     ad = Ad(parent=machine)
     for name, amount in plan.resources.items():
         ad[name] = ad[f"TotalSlot{name}"] = amount
@@ -94,13 +109,23 @@ def configured_attributes(config: Config, slot: Ad) -> dict[str, Expr]:
     found = {
         name: value
         for name, knob in (_POLICY | custom).items()
-        if (value := slot_knob(config, slot, knob))
+        if not _is_listed(config, slot, name, knob) and (value := slot_knob(config, slot, knob))
     }
     if is_partitionable(slot):
         for name in resources(slot):
-            rounding = config.expr(f"MODIFY_REQUEST_EXPR_REQUEST{name}")
-            found[f"Consumption{name}"] = rounding or parse(f"TARGET.Request{name}")
+            attribute, knob = f"Consumption{name}", f"MODIFY_REQUEST_EXPR_REQUEST{name}"
+            if not _is_listed(config, slot, attribute, knob):
+                found[attribute] = config.expr(knob) or parse(f"TARGET.Request{name}")
     return found
+
+
+def _is_listed(config: Config, slot: Ad, attribute: str, knob: str) -> bool:
+    """A listing's policy comes ahead of a knob's default, but not of a knob that is set."""
+    return (
+        slot.parent is not None
+        and attribute in slot.parent
+        and all(config.where(prefix + knob) == str(DEFAULT) for prefix in _prefixes(slot))
+    )
 
 
 def slot_knob(config: Config, slot: Ad, knob: str) -> Expr | None:

@@ -38,6 +38,11 @@ def _parser() -> argparse.ArgumentParser:
     # For Pool.live, whose config comes as text.
     pool.add_argument("--config-text", default="", help=argparse.SUPPRESS)
     pool.add_argument("--nodes", type=int, metavar="N", help="run N startds, node1 to nodeN")
+    pool.add_argument(
+        "--slots",
+        metavar="FILE",
+        help="copy the machines in a saved `condor_status -long` or -json",
+    )
 
     parser = _Parser(prog="minicondor", description="A pool that behaves as HTCondor does.")
     parser.add_argument("--version", action="version", version=f"minicondor {__version__}")

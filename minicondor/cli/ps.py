@@ -5,6 +5,7 @@ import os
 from argparse import Namespace
 
 from minicondor.folder import PoolFolder
+from minicondor.protocol.master import QueryMachines
 from minicondor.tools.live_session import LiveSession
 
 _ORDER = ("master", "collector", "negotiator", "schedd", "startd")
@@ -13,12 +14,16 @@ _ORDER = ("master", "collector", "negotiator", "schedd", "startd")
 def main(options: Namespace) -> int:
     folder = PoolFolder.find(os.environ, options.dir)
     folder.require_running()
-    host = LiveSession(os.environ, folder).config.text("FULL_HOSTNAME")
+    session = LiveSession(os.environ, folder)
+    machines = {"": session.config.text("FULL_HOSTNAME"), **session.call(QueryMachines())}
     rows = []
     for published in folder.published():
         daemon, _, node = published.partition(".")
-        rows.append((_ORDER.index(daemon), len(node), node or host, folder.locate(published)[0]))
-    listed = [{"daemon": _ORDER[at], "name": name, "pid": pid} for at, _, name, pid in sorted(rows)]
+        rows.append((_ORDER.index(daemon), len(node), node, folder.locate(published)[0]))
+    listed = [
+        {"daemon": _ORDER[at], "name": machines.get(node, node), "pid": pid}
+        for at, _, node, pid in sorted(rows)
+    ]
     if options.json:
         print(json.dumps(listed, indent=2))
     else:
@@ -27,5 +32,5 @@ def main(options: Namespace) -> int:
             print("{daemon:<11} {pid:>8}  {name}".format_map(row))
         for name in folder.off():
             daemon, _, node = name.partition(".")
-            print(f"{daemon:<11} {'off':>8}  {node or host}")
+            print(f"{daemon:<11} {'off':>8}  {machines.get(node, node)}")
     return 0

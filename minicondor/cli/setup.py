@@ -33,6 +33,7 @@ def read_config(options: Namespace, folder: PoolFolder) -> Config:
         settings=options.set,
         paths=places,
         nodes=options.nodes,
+        slots=options.slots,
         environ=os.environ,
     )
     for warning in config.warnings:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from minicondor.errors import UserError
 
@@ -15,6 +15,9 @@ from .predefined import DETECTED, POOL_FOLDER, host_facts
 from .reader import Reader, at, excerpt
 from .source import Place, Source, read_shipped, split_list
 from .values import Config
+
+if TYPE_CHECKING:
+    from minicondor.site.listing import Site
 
 PROFILES = ("fast", "htcondor-23", "condor-6.7", "condor-6.6")
 
@@ -39,19 +42,34 @@ def load_pool_config(
     extra: str = "",
     settings: Sequence[str] = (),
     nodes: int | None = None,
+    slots: str | None = None,
     paths: Mapping[str, str] | None = None,
     environ: Mapping[str, str],
 ) -> Config:
     """What a pool starts from, with every knob's value checked.
 
-    `paths` are the knobs that say where the parts of the pool's folder are.
+    `slots` names a saved listing whose machines the pool is to have. `paths` are the knobs that say
+    where the parts of the pool's folder are.
     """
     try:
         cwd = os.getcwd()
     except FileNotFoundError:
         raise UserError("the current folder has been removed: change to one that exists") from None
-    recipe = _Recipe(host, profile, files, extra, settings, nodes, paths or {}, dict(environ), cwd)
-    return _follow(recipe)
+    site = None
+    if slots is not None:
+        from minicondor.site.listing import read_site
+
+        if nodes is not None:
+            raise UserError("give either nodes or slots: a listing says what machines there are")
+        site = read_site(slots, cwd)
+    return _follow(
+        _Recipe(host, profile, files, extra, settings, nodes, site, paths or {}, dict(environ), cwd)
+    )
+
+
+def site_of(config: Config) -> "Site | None":
+    """The listed machines that a pool's config was made for, if it was."""
+    return config.recipe.site if isinstance(config, _PoolConfig) else None
 
 
 def read_again(config: Config) -> Config:
@@ -72,6 +90,7 @@ class _Recipe(NamedTuple):
     extra: str
     settings: Sequence[str]
     nodes: int | None
+    site: "Site | None"
     paths: Mapping[str, str]
     environ: Mapping[str, str]
     cwd: str
@@ -91,9 +110,13 @@ def _follow(recipe: _Recipe) -> Config:
     reader = _ConfigReader(recipe.host, recipe.environ, recipe.cwd)
     reader.assign("DAEMON_LIST", _PERSONAL_POOL, Place("<Default>"))
     reader.read_shipped(recipe.profile)
+    if recipe.site:
+        reader.warnings += recipe.site.warnings
+        for name, text in recipe.site.settings.items():
+            reader.assign(name, _literal(text), Place("--slots"))
     if recipe.files:
         reader.read_description(recipe.files)
-    else:
+    elif not recipe.site:
         reader.read_shipped("default")
     reader.read("the pool's config text", recipe.extra)
     for setting in recipe.settings:
@@ -105,11 +128,15 @@ def _follow(recipe: _Recipe) -> Config:
     if recipe.nodes is not None:
         reader.assign("MINICONDOR_NODES", str(recipe.nodes), Place("--nodes"))
     for name, path in recipe.paths.items():
-        reader.assign(name, path.replace("$", "$(DOLLAR)"), POOL_FOLDER)
+        reader.assign(name, _literal(path), POOL_FOLDER)
     config = _PoolConfig(reader.macros.table, reader.facts, recipe.environ, reader.warnings)
     config.recipe = recipe
     check_values(config)
     return config
+
+
+def _literal(text: str) -> str:
+    return text.replace("$", "$(DOLLAR)")
 
 
 def read_dump(

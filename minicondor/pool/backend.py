@@ -17,6 +17,7 @@ Path = str | os.PathLike[str]
 class Description:
     profile: str
     nodes: int | None
+    slots: str | None
     config: str
     files: tuple[str, ...]
     cwd: str

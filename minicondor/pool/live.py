@@ -40,6 +40,7 @@ class LiveBackend:
         options += [f"--config={name}" for name in description.files]
         options += [f"--config-text={description.config}"]
         options += [] if description.nodes is None else [f"--nodes={description.nodes}"]
+        options += [] if description.slots is None else [f"--slots={description.slots}"]
         with tempfile.TemporaryFile("w+", errors="replace") as stderr:
             self._runner = subprocess.Popen(
                 [sys.executable, "-P", "-m", "minicondor", "run", *options, "--", *_TETHER],

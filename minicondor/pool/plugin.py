@@ -18,7 +18,7 @@ _STORY_LINES = 200
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "minicondor(profile, nodes, config, config_files, seed): the pool that the fixtures make",
+        "minicondor(profile, nodes, slots, config, config_files, seed): the fixtures' pool",
     )
 
 

@@ -24,6 +24,7 @@ class SimulatedBackend:
             files=description.files,
             extra=description.config,
             nodes=description.nodes,
+            slots=description.slots,
             environ={},
         )
         self.pool = SimulatedPool(config, seed)

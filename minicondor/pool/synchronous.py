@@ -55,6 +55,7 @@ class SyncPool:
         *,
         profile: str = "fast",
         nodes: int | None = None,
+        slots: Path | None = None,
         config: str = "",
         config_files: Sequence[Path] = (),
         cwd: Path = ".",
@@ -63,7 +64,7 @@ class SyncPool:
         """The daemons in virtual time, which passes only in `advance` and `wait`."""
         from .simulated import SimulatedBackend
 
-        description = _describe(profile, nodes, config, config_files, cwd)
+        description = _describe(profile, nodes, slots, config, config_files, cwd)
         return cls(lambda: SimulatedBackend(description, seed))
 
     @classmethod
@@ -72,6 +73,7 @@ class SyncPool:
         *,
         profile: str = "fast",
         nodes: int | None = None,
+        slots: Path | None = None,
         config: str = "",
         config_files: Sequence[Path] = (),
         cwd: Path = ".",
@@ -79,7 +81,7 @@ class SyncPool:
         """Real daemons and real jobs, which end when the pool is closed or this process ends."""
         from .live import LiveBackend
 
-        description = _describe(profile, nodes, config, config_files, cwd)
+        description = _describe(profile, nodes, slots, config, config_files, cwd)
         return cls(lambda: LiveBackend(description))
 
     @property
@@ -240,12 +242,18 @@ class SyncPool:
 
 
 def _describe(
-    profile: str, nodes: int | None, config: str, files: Sequence[Path], cwd: Path
+    profile: str,
+    nodes: int | None,
+    slots: Path | None,
+    config: str,
+    files: Sequence[Path],
+    cwd: Path,
 ) -> Description:
     if isinstance(files, str | os.PathLike):
         raise UserError(f"config_files takes a list, such as [{files!r}]")
+    listing = None if slots is None else os.path.abspath(slots)
     return Description(
-        profile, nodes, config, tuple(map(os.path.abspath, files)), os.path.abspath(cwd)
+        profile, nodes, listing, config, tuple(map(os.path.abspath, files)), os.path.abspath(cwd)
     )
 
 

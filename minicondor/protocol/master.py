@@ -13,6 +13,13 @@ class QueryDaemons(Request[dict[str, bool]]):
 
 
 @message
+class QueryMachines(Request[dict[str, str]]):
+    """By node, such as `node2`, the name that its ads bear."""
+
+    daemon = MASTER
+
+
+@message
 class Switch(Request[None]):
     """Answered when these daemons are ready, or gone."""
 

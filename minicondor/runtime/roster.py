@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from minicondor.config import Config
+from minicondor.config.loading import site_of
 from minicondor.errors import UserError
 
 from .interface import Runtime
+
+if TYPE_CHECKING:
+    from minicondor.site.listing import ListedMachine
 
 # Each wave is ready before the next starts, so that the schedd's first RESCHEDULE finds slots.
 _WAVES = (("collector",), ("negotiator", "startd"), ("schedd",))
@@ -27,6 +31,10 @@ class Role:
     kind: str
     node: str | None
     config: Config
+    machine: str = ""
+    """A startd's name in its ads. Files and messages go by `name`, as this may be any text."""
+    listed: "ListedMachine | None" = None
+    """The machine that a startd is a copy of."""
 
     @property
     def name(self) -> str:
@@ -54,16 +62,34 @@ def roster(config: Config) -> list[list[Role]]:
             f"{config.where('DAEMON_LIST')}: DAEMON_LIST lacks COLLECTOR; "
             "a minicondor pool cannot join another machine's, so it needs its own"
         )
-    nodes = [f"node{number + 1}" for number in range(config.integer("MINICONDOR_NODES"))]
-    return [
-        [
-            Role(kind, node, config.scoped(kind.upper(), node))
-            for kind in wave
-            if kind in listed
-            for node in (nodes if nodes and kind == "startd" else [None])
-        ]
-        for wave in _WAVES
-    ]
+    roles = {kind: [Role(kind, None, config.scoped(kind.upper()))] for kind in known}
+    roles["startd"] = _startds(config)
+    return [[role for kind in wave if kind in listed for role in roles[kind]] for wave in _WAVES]
+
+
+def _startds(config: Config) -> list[Role]:
+    site, count = site_of(config), config.integer("MINICONDOR_NODES")
+    if site and count != len(site.machines):
+        raise UserError(
+            f"{config.where('MINICONDOR_NODES')}: leave MINICONDOR_NODES out, "
+            "as the listing says what machines there are"
+        )
+    if not count:
+        return [Role("startd", None, config.scoped("STARTD"), config.text("FULL_HOSTNAME"))]
+    roles: dict[str, Role] = {}
+    for number in range(count):
+        node, listed = f"node{number + 1}", site.machines[number] if site else None
+        knob = f"{node}.NETWORK_HOSTNAME"
+        scoped = config.scoped("STARTD", node)
+        machine = listed.name if listed else scoped.text(knob) or node
+        if twin := roles.get(machine.lower()):
+            named = knob if config.definition(knob) else f"{twin.node}.NETWORK_HOSTNAME"
+            raise UserError(
+                f"{config.where(named)}: {twin.node} and {node} are both named {machine}; "
+                "give each its own NETWORK_HOSTNAME"
+            )
+        roles[machine.lower()] = Role("startd", node, scoped, machine, listed)
+    return list(roles.values())
 
 
 def load_master() -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from minicondor.config import Config
 from minicondor.config.loading import read_again
-from minicondor.protocol.master import QueryDaemons, Reading, Reread, Switch
+from minicondor.protocol.master import QueryDaemons, QueryMachines, Reading, Reread, Switch
 from minicondor.protocol.message import Refused
 
 from .roster import Role, roster
@@ -27,6 +27,8 @@ class Switchboard:
         match request:
             case QueryDaemons():
                 return {name: name not in self.off for name in self.roles()}
+            case QueryMachines():
+                return {role.node: role.machine for role in self.roles().values() if role.node}
             case Switch(names, on):
                 self.off = self.off - set(names) if on else self.off | set(names)
                 comply()

@@ -47,4 +47,5 @@ def parent_name(slot: Ad) -> str:
     name = slot.string("Name")
     if not is_dynamic(slot):
         return name
-    return f"slot{slot.integer('SlotID')}@{name.partition('@')[2]}"
+    stem, at, host = name.partition("@")
+    return (stem.rpartition("_")[0] or stem) + at + host

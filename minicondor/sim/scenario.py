@@ -22,7 +22,7 @@ from .pool import HOST
 from .swf import MAX_SECONDS, TraceJob, read_trace
 from .tables import Table, blaming
 
-_POOL_KEYS = ("profile", "nodes", "until", "config", "files", "latency")
+_POOL_KEYS = ("profile", "nodes", "slots", "until", "config", "files", "latency")
 _STEP_KEYS = ("at", "submit", "command", "user")
 _WORKLOAD_KEYS = ("trace", "at", "jobs", "submit")
 
@@ -60,6 +60,7 @@ class Scenario:
     path: str
     profile: str
     nodes: int | None
+    slots: str | None
     files: Sequence[str]
     config_text: str
     latency: float
@@ -84,6 +85,7 @@ class Scenario:
                 extra=self.config_text,
                 settings=settings,
                 nodes=self.nodes,
+                slots=self.slots,
             )
 
 
@@ -121,6 +123,8 @@ def read_scenario(path: str) -> Scenario:
     if kinds := top.tables("machine", machines.KEYS):
         if nodes:
             raise UserError(f"{pool.place}: leave nodes out, as each [[machine]] has a count")
+        if "slots" in pool:
+            raise UserError(f"{pool.place}: give either slots or [[machine]] tables, and not both")
         nodes, lines = machines.describe_machines(kinds)
         config_text += f"\n\n{lines}"
     steps = [_step(table, until) for table in top.tables("step", _STEP_KEYS)]
@@ -131,6 +135,7 @@ def read_scenario(path: str) -> Scenario:
         path=path,
         profile=profile,
         nodes=nodes,
+        slots=os.path.join(folder, pool.text("slots")) if "slots" in pool else None,
         files=[os.path.join(folder, name) for name in pool.texts("files")],
         config_text=config_text,
         latency=pool.seconds("latency"),

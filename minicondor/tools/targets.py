@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from minicondor.errors import UserError
 from minicondor.folder import MASTER
-from minicondor.protocol.master import QueryDaemons
+from minicondor.protocol.master import QueryDaemons, QueryMachines
 
 from . import locate
 from .options import Command, Flag, Options
@@ -52,7 +52,7 @@ def daemon_kind(options: Options) -> str | None:
 
 def find(kind: str | None, options: Options, session: Session) -> list[Target]:
     """The collector is not asked, because it may be off. With no host, every node is meant."""
-    host = session.config.text("FULL_HOSTNAME")
+    host, schedd = session.config.text("FULL_HOSTNAME"), session.config.text("SCHEDD_NAME")
     if (pool := options.value("pool")) is not None:
         locate.check_pool(pool, [host])
     everything = session.call(QueryDaemons())
@@ -65,16 +65,20 @@ def find(kind: str | None, options: Options, session: Session) -> list[Target]:
     words = options.values("name") + options.positionals
     if "all" in options or not words:
         return [Target(host if "all" in options else None, daemons)]
-    nodes = {name.partition(".")[2] for name in everything} - {""}
+    nodes = {machine.lower(): node for node, machine in session.call(QueryMachines()).items()}
     targets = []
     for word in words:
         machine = word.rpartition("@")[2].lower()
-        if machine in nodes:
-            chosen = {name: on for name, on in daemons.items() if name.endswith(f".{machine}")}
+        # A glidein's startd has an @ in its own name.
+        names = word.lower(), word.lower().partition("@")[2], machine
+        if node := next(filter(None, map(nodes.get, names)), None):
+            chosen = {name: on for name, on in daemons.items() if name.endswith(f".{node}")}
+            if not chosen and locate.is_here(machine, [host, schedd]):
+                chosen = daemons
             if not chosen:
                 raise UserError(f"{machine} has only a startd; the {kind} is on {host}")
             targets.append(Target(machine, chosen))
-        elif locate.is_here(machine, [host]) or word == session.config.text("SCHEDD_NAME"):
+        elif locate.is_here(machine, [host]) or word == schedd:
             targets.append(Target(host, daemons))
         else:
             raise UserError(f"unknown host {word}. See `minicondor ps` for the pool's names.")

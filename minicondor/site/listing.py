@@ -1,0 +1,154 @@
+"""Reads a listing into machines, and the settings that make this pool's schedd one of theirs."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from minicondor.classad import Ad, format_long, unparse
+from minicondor.config.reader import excerpt
+from minicondor.errors import UserError
+from minicondor.scheduling import carving
+from minicondor.tools.ad_file import read_ads
+
+from .slots import STANDARD, emptied
+from .state import is_state
+
+_SLOT_TYPES = ("machine", "slot")
+_NAME = r"[!-~]{1,255}"
+_MAX_CPUS = 4096
+_DEDICATED = "DedicatedScheduler@"
+_HOW = "save whole ads, with `condor_status -long` or `-json`"
+
+
+class ListedMachine(NamedTuple):
+    name: str
+    slots: Sequence[Ad]
+    shared: Sequence[tuple[str, str]]
+    """What each slot shows to the others: ("Slot", "State") stands for Slot1_State and so on."""
+
+
+class Site(NamedTuple):
+    machines: Sequence[ListedMachine]
+    settings: Mapping[str, str]
+    warnings: Sequence[str]
+
+
+def read_site(path: str, cwd: str) -> Site:
+    warnings: list[str] = []
+    by_startd: defaultdict[str, list[Ad]] = defaultdict(list)
+    for slot in _slots(path, cwd):
+        name = slot.string("Name")
+        by_startd[(name.partition("@")[2] or name).lower()].append(slot)
+    machines = [_machine(slots, warnings) for slots in by_startd.values()]
+    if len(warnings) > 1:
+        warnings[1:] = [f"the same goes for {len(warnings) - 1:,} more partitionable slot(s)"]
+    settings = _settings(machines, warnings)
+    return Site(machines, settings, [f"{path}: {warning}" for warning in warnings])
+
+
+def _slots(path: str, cwd: str) -> Iterator[Ad]:
+    seen: set[str] = set()
+    ads = read_ads(path, cwd)
+    for number, ad in enumerate(ads, 1):
+        if ad.string("MyType", "Machine").lower() not in _SLOT_TYPES:
+            continue
+        if problem := _problem(ad, seen):
+            raise UserError(f"{path}, ad {number}: {problem}")
+        seen.add(ad.string("Name").lower())
+        yield ad
+    if not seen:
+        raise UserError(f"{path} lists {excerpt(ads[0].string('MyType'))} ads and no slots: {_HOW}")
+
+
+def _problem(ad: Ad, seen: set[str]) -> str | None:
+    for attribute in "Name", *STANDARD:
+        if attribute not in ad:
+            return f"this ad has no {attribute}: {_HOW}"
+    name = ad.string("Name")
+    if not re.fullmatch(_NAME, name):
+        return f"Name is {excerpt(unparse(ad['Name']))}, but must be one word in quotes"
+    if name.lower() in seen:
+        return f"{name} is listed twice: keep one of its ads"
+    for attribute in STANDARD:
+        if not 0 <= ad.number(attribute, -1) < 2**63:
+            value = excerpt(unparse(ad[attribute]))
+            return f"{attribute} of {name} is {value}, but must be a number, 0 or more"
+    if max(ad.integer("Cpus"), ad.integer("TotalSlotCpus")) > _MAX_CPUS:
+        return f"{name} has more than the {_MAX_CPUS:,} cores allowed"
+    if not re.fullmatch(r"[\w\s]*", ad.string("MachineResources"), re.ASCII):
+        value = excerpt(ad.string("MachineResources"))
+        return f"MachineResources of {name} is {value}, but must be names with spaces between"
+    return None
+
+
+def _machine(listed: Sequence[Ad], warnings: list[str]) -> ListedMachine:
+    wholes = {ad.string("Name"): ad for ad in listed if not carving.is_dynamic(ad)}
+    parts: defaultdict[str, list[Ad]] = defaultdict(list)
+    for ad in filter(carving.is_dynamic, listed):
+        parts[carving.parent_name(ad)].append(ad)
+    for name in [name for name in parts if name not in wholes]:
+        wholes[name] = parts[name][0]
+        warnings.append(f"{name} is not listed, so it gets only what its dynamic slots have")
+    first = listed[0].string("Name")
+    machine = first.partition("@")[2] or first
+    shared: dict[tuple[str, str], None] = {}
+    slots = []
+    for position, (name, ad) in enumerate(wholes.items(), 1):
+        slot = emptied(ad, parts[name] if name in parts and _is_carved(ad) else ())
+        slot["SlotID"] = ad.integer("SlotID", ad.integer("VirtualMachineID", position))
+        slot["Name"] = name
+        slot.setdefault("Machine", machine)
+        for attribute in [each for each in slot if "_" in each]:
+            match = re.fullmatch(r"(?i)(slot|vm)\d+(?:_\d+)?_(.+)", attribute)
+            if match and (is_state(match[2]) or any(match[2] in other for other in listed)):
+                shared[match[1].capitalize(), match[2]] = None
+                del slot[attribute]
+        slots.append(slot)
+    return ListedMachine(machine, slots, list(shared))
+
+
+def _is_carved(ad: Ad) -> bool:
+    return carving.is_partitionable(ad) or carving.is_dynamic(ad)
+
+
+def _settings(machines: Sequence[ListedMachine], warnings: list[str]) -> dict[str, str]:
+    """A listing does not describe the machine that users submit from, so it is taken as typical."""
+
+    def tally(*attributes: str) -> list[tuple[tuple[str, ...], int]]:
+        """How many machines have each set of values, commonest first."""
+        counts: Counter[tuple[str, ...]] = Counter()
+        for machine in machines:
+            found = (tuple(map(slot.string, attributes)) for slot in machine.slots)
+            counts.update(dict.fromkeys(found, 1))
+        return [
+            (values, count)
+            for values, count in counts.most_common()
+            if all(re.fullmatch(_NAME, value) for value in values)
+        ]
+
+    text = "".join(format_long(slot) for machine in machines for slot in machine.slots)
+    settings = {
+        "MINICONDOR_NODES": str(len(machines)),
+        "MINICONDOR_SITE": hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16],
+    }
+    if platforms := tally("Arch", "OpSys"):
+        settings["ARCH"], settings["OPSYS"] = platforms[0][0]
+    for knob, attribute in ("UID_DOMAIN", "UidDomain"), ("FILESYSTEM_DOMAIN", "FileSystemDomain"):
+        # By default each machine is a domain of its own, and shares nothing with the schedd's.
+        if (domains := tally(attribute)) and domains[0][1] >= min(len(machines), 2):
+            settings[knob] = domains[0][0][0]
+    schedds = [
+        name.removeprefix(_DEDICATED)
+        for (name,), _ in tally("DedicatedScheduler")
+        if name.startswith(_DEDICATED)
+    ]
+    if schedds:
+        settings["SCHEDD_NAME"] = schedds[0]
+    if len(schedds) > 1:
+        warnings.append(
+            f"the slots serve {len(schedds)} dedicated schedulers; this pool's schedd is "
+            f"{schedds[0]} unless SCHEDD_NAME names another, such as {schedds[1]}"
+        )
+    return settings
