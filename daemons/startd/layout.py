@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import islice
 
 from minicondor.config import Config
+from minicondor.config.values import remembered
 from minicondor.errors import UserError
 
 STANDARD = ("Cpus", "Memory", "Disk")
@@ -26,6 +27,7 @@ class SlotPlan:
     """Its own ids of the resources that have them, as GPUs do."""
 
 
+@remembered
 def machine_resources(config: Config) -> dict[str, int]:
     return {
         "Cpus": config.integer("NUM_CPUS") or config.integer("DETECTED_CPUS"),
@@ -37,9 +39,9 @@ def machine_resources(config: Config) -> dict[str, int]:
 
 def _custom(config: Config) -> dict[str, tuple[int, list[str]]]:
     """Each MACHINE_RESOURCE_<name> that is set: a count, or a list of ids."""
-    pattern = r"(?i)(?:\w+\.)?MACHINE_RESOURCE_(?!INVENTORY_|NAMES$)([a-z]\w*)"
+    pattern = r"(?i)MACHINE_RESOURCE_(?!INVENTORY_|NAMES$)([a-z]\w*)"
     found = {}
-    for match in filter(None, (re.fullmatch(pattern, knob) for knob in config.defined())):
+    for match in filter(None, (re.fullmatch(pattern, knob) for knob in config.in_scope())):
         knob = f"MACHINE_RESOURCE_{match[1]}"
         words = [word.strip('"') for word in config.names(knob)]
         if words and match[1].capitalize() not in STANDARD:
@@ -48,6 +50,7 @@ def _custom(config: Config) -> dict[str, tuple[int, list[str]]]:
     return found
 
 
+@remembered
 def plan_slots(config: Config) -> list[SlotPlan]:
     totals = machine_resources(config)
     kinds = [
@@ -82,7 +85,7 @@ def plan_slots(config: Config) -> list[SlotPlan]:
 
 
 def _slot_types(config: Config) -> list[int]:
-    found = (re.search(r"(?i)\bNUM_SLOTS_TYPE_([1-9]\d*)$", name) for name in config.defined())
+    found = (re.search(r"(?i)\bNUM_SLOTS_TYPE_([1-9]\d*)$", name) for name in config.in_scope())
     return sorted({int(match[1]) for match in found if match})
 
 

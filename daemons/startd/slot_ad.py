@@ -2,7 +2,6 @@
 
 from minicondor.classad import Ad, Expr, parse
 from minicondor.config import Config
-from minicondor.config.predefined import DEFAULT
 from minicondor.protocol.ads import MACHINE
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
@@ -124,7 +123,7 @@ def _is_listed(config: Config, slot: Ad, attribute: str, knob: str) -> bool:
     return (
         slot.parent is not None
         and attribute in slot.parent
-        and all(config.where(prefix + knob) == str(DEFAULT) for prefix in _prefixes(slot))
+        and not any(config.is_set(prefix + knob) for prefix in _prefixes(slot))
     )
 
 

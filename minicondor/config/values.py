@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from minicondor.classad import Expr, ParseError, parse
 from minicondor.errors import UserError
@@ -13,6 +13,7 @@ from .knobs import KNOBS, Kind
 from .macros import NAME, Definition, Macros
 from .predefined import DEFAULT, DEFAULTS, DETECTED
 from .reader import PlacedError, at, excerpt, trailing_comment
+from .scopes import Readings, Scopes
 from .source import BLANKS, split_list
 
 _READ_ONCE = ("local_config_file", "local_config_dir")
@@ -22,10 +23,13 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def _remembered(
+def remembered(
     read: Callable[Concatenate["Config", P], R],
 ) -> Callable[Concatenate["Config", P], R]:
-    """Daemons read a knob each time they need it, so that a reconfig takes effect."""
+    """Daemons read a knob each time they need it, so that a reconfig takes effect.
+
+    Like nodes get the same result, so none may change it.
+    """
 
     def reader(config: "Config", /, *args: P.args, **kwargs: P.kwargs) -> R:
         key = read, args, *kwargs.values()
@@ -47,17 +51,26 @@ class Config:
         scope: tuple[str, ...] = ("TOOL",),
     ) -> None:
         """`table` is what files set, `facts` what was detected; `noticed` holds their warnings."""
-        self._table = table
+        self._scopes = Scopes(table)
         self._facts = facts
         self._environ = environ
         self._noticed = noticed
         self._scope = scope
-        self._read: dict[tuple[object, ...], Any] = {}
+        self._read: Readings = {}
+
+    @property
+    def _table(self) -> dict[str, Definition]:
+        return self._scopes.table
 
     def scoped(self, subsystem: str, local_name: str | None = None) -> "Config":
         """As one daemon sees it: `local_name.KNOB`, else `SUBSYSTEM.KNOB`, else `KNOB`."""
         scope = (local_name, subsystem) if local_name else (subsystem,)
-        return Config(self._table, self._facts, self._environ, self._noticed, scope)
+        config = Config(self._table, self._facts, self._environ, self._noticed, scope)
+        config._go_by(self._scopes)
+        return config
+
+    def _go_by(self, scopes: Scopes) -> None:
+        self._scopes, self._read = scopes, scopes.readings(self._scope)
 
     def macros(self, seed: str = "") -> Macros:
         """Random draws depend on the seed and scope alone, so each reading of a knob agrees."""
@@ -76,15 +89,17 @@ class Config:
         """Go by this dump from now on, unless `check` then raises UserError."""
         from .loading import read_dump
 
-        before = self._table
-        self._table, self._read = read_dump(text, self._facts, self._environ), {}
+        before = self._scopes
+        if before.successor is None or before.successor[0] != text:
+            before.successor = text, Scopes(read_dump(text, self._facts, self._environ))
+        self._go_by(before.successor[1])
         try:
             check()
         except UserError:
-            self._table, self._read = before, {}
+            self._go_by(before)
             raise
 
-    @_remembered
+    @remembered
     def get(self, name: str) -> str | None:
         """The expanded value, as `condor_config_val` gives it; None if undefined or empty."""
         with at(f"{self.where(name)}: {name}"):
@@ -98,6 +113,17 @@ class Config:
         """The names that were set, in order of first appearance, with any prefix."""
         return [definition.name for definition in self._table.values()]
 
+    @remembered
+    def in_scope(self) -> list[str]:
+        """The names that were set for this daemon or for all, without their prefixes."""
+        return [name for prefix in ("", *self._scope[::-1]) for name in self._scopes.own(prefix)]
+
+    @remembered
+    def is_set(self, name: str) -> bool:
+        """Whether the name has more than a default."""
+        found = self.definition(name)
+        return found is not None and found.place != DEFAULT
+
     def known(self) -> Iterable[str]:
         """Those, and the names that are defined from the start."""
         return [found.name for found in (DEFAULTS | self._facts | self._table).values()]
@@ -105,19 +131,19 @@ class Config:
     def text(self, name: str) -> str:
         return (self.get(name) or "").strip(BLANKS)
 
-    @_remembered
+    @remembered
     def names(self, name: str) -> list[str]:
         return split_list(self.text(name))
 
-    @_remembered
+    @remembered
     def integer(self, name: str, default: int | None = None) -> int:
         return int(self._number(name, default, Kind.INTEGER))
 
-    @_remembered
+    @remembered
     def number(self, name: str, default: float | None = None) -> float:
         return float(self._number(name, default, Kind.NUMBER))
 
-    @_remembered
+    @remembered
     def boolean(self, name: str, default: bool | None = None) -> bool:
         text = self._or_default(name, default)
         value = functions.boolean(text)
@@ -125,7 +151,7 @@ class Config:
             raise self._invalid(name, text, Kind.BOOLEAN.value)
         return value
 
-    @_remembered
+    @remembered
     def expr(self, name: str) -> Expr | None:
         knob = KNOBS.get(name.lower())
         text = self._or_default(name, None) if knob and knob.hidden else self.text(name)
