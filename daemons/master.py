@@ -1,12 +1,13 @@
 """The master: starts the daemons, restarts any that dies, and leaves no process behind.
 
-It has no event loop, so that a daemon is a fork with everything already imported. Each daemon
-leads a session, which its jobs inherit; that is how a dead startd's jobs are found.
+It has no event loop, so that a daemon is a fork with everything already imported. Each fork
+leads a session, which its jobs inherit; that is how a dead startd's jobs are found. In a big pool
+several startds share a fork, and so die and restart together.
 """
 
 import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,11 +21,14 @@ _FIRST_BACK_OFF, _LAST_BACK_OFF = 0.1, 30.0
 _STEADY = 10.0
 """A daemon that has lived this long is restarted at once."""
 _STOP_PATIENCE = 5.0
+_MOST_STARTD_PROCESSES = 8
 
 
 @dataclass(slots=True)
 class _Charge:
-    role: Role
+    """One process."""
+
+    roles: list[Role]
     started: float
     back_off: float = 0.0
 
@@ -40,18 +44,20 @@ class Master:
     def start(self) -> None:
         """Return when every daemon is ready. Raises UserError."""
         self._start_missing()
-        self._log.info("pool is ready", daemons=len(self._running))
+        self._log.info("pool is ready", daemons=len(self._names_running()))
 
     def _start_missing(self) -> None:
-        running = {charge.role.name for charge in self._running.values()}
+        running = self._names_running()
         for wave in self._board.wanted():
-            missing = [role for role in wave if role.name not in running]
-            births = [(role, *self._nursery.start(role)) for role in missing]
-            for role, pid, _ in births:
-                self._running[pid] = _Charge(role, self._nursery.clock())
-            for role, problem in [(role, ready()) for role, _, ready in births]:
-                if problem:
-                    raise UserError(f"{role.name} cannot start: {problem}")
+            missing = _share_out([role for role in wave if role.name not in running])
+            births = [(roles, *self._nursery.start(roles)) for roles in missing]
+            for roles, pid, _ in births:
+                self._running[pid] = _Charge(roles, self._nursery.clock())
+            for problem in filter(None, [ready() for _, _, ready in births]):
+                raise UserError(problem)
+
+    def _names_running(self) -> set[str]:
+        return {role.name for charge in self._running.values() for role in charge.roles}
 
     def watch(self) -> None:
         """Return when told to stop."""
@@ -65,31 +71,49 @@ class Master:
             self._resting = [(at, charge) for at, charge in self._resting if at > now]
             for charge in due:
                 charge.started = now
-                self._running[self._nursery.restart(charge.role)] = charge
+                self._running[self._nursery.restart(charge.roles)] = charge
             self._nursery.wait(min((at - now for at, _ in self._resting), default=None))
 
     def _comply(self) -> None:
         self._log.info("took an order", off=sorted(self._board.off))
         self._nursery.announce(self._board)
         wanted = {role.name: role for wave in self._board.wanted() for role in wave}
-        unwanted = [pid for pid, each in self._running.items() if each.role.name not in wanted]
-        for pid, role in self._dismiss(unwanted).items():
-            self._nursery.kill_strays(session=pid)
-            self._nursery.forget(role)
-        for _, charge in self._resting:
-            self._nursery.forget(charge.role)
-        self._resting.clear()
-        for charge in self._running.values():
-            charge.role = wanted[charge.role.name]
+        self._keep_only(wanted)
         try:
             self._start_missing()
         except UserError:
             # One daemon that cannot start must not keep the later waves down.
             now = self._nursery.clock()
-            for charge in self._running.values():
-                del wanted[charge.role.name]
-            self._resting += [(now, _Charge(role, now)) for role in wanted.values()]
+            running = self._names_running()
+            missing = [role for name, role in wanted.items() if name not in running]
+            self._resting += [(now, _Charge(roles, now)) for roles in _share_out(missing)]
             raise
+
+    def _keep_only(self, wanted: Mapping[str, Role]) -> None:
+        """Stop every other daemon. Those that were waiting to restart are missing afterwards."""
+        gone = [role for each in self._running.values() for role in each.roles]
+        gone = [role for role in gone if role.name not in wanted]
+        noticed: dict[str, int] = {}
+        for pid, charge in self._running.items():
+            leaving = [role for role in charge.roles if role.name not in wanted]
+            charge.roles = [wanted[role.name] for role in charge.roles if role.name in wanted]
+            if leaving and charge.roles:
+                self._nursery.give_notice(pid, leaving)
+                noticed.update((role.name, pid) for role in leaving)
+
+        def late() -> list[int]:
+            pids = {noticed[name] for name in self._nursery.under_notice()}
+            return [pid for pid in pids if pid in self._running]
+
+        emptied = [pid for pid, charge in self._running.items() if not charge.roles]
+        self._dismiss(emptied, late)
+        # A process that does not answer is killed, and its other daemons start again.
+        for pid in [*emptied, *late()]:
+            self._running.pop(pid, None)
+            self._nursery.kill_strays(session=pid)
+        for role in [*gone, *(role for _, charge in self._resting for role in charge.roles)]:
+            self._nursery.forget(role)
+        self._resting.clear()
 
     def _reap(self) -> list[int]:
         ended = dict(self._nursery.reap())
@@ -104,23 +128,34 @@ class Master:
         now = self._nursery.clock()
         if now - charge.started > _STEADY:
             charge.back_off = 0.0
-        self._log.warning("died", name=charge.role.name, status=status, restart_in=charge.back_off)
+        for role in charge.roles:
+            self._log.warning("died", name=role.name, status=status, restart_in=charge.back_off)
         self._resting.append((now + charge.back_off, charge))
         charge.back_off = min(max(charge.back_off * 2, _FIRST_BACK_OFF), _LAST_BACK_OFF)
 
-    def _dismiss(self, pids: Sequence[int]) -> dict[int, Role]:
-        """Give these daemons time to exit. What is left of their sessions is still to be killed."""
-        leaving = {pid: self._running.pop(pid).role for pid in pids}
+    def _dismiss(self, pids: Sequence[int], awaited: Callable[[], list[int]] = list) -> None:
+        """Give these processes time to exit, and any that are `awaited` time to answer.
+
+        What is left of their sessions is still to be killed.
+        """
         for pid in reversed(pids):
+            del self._running[pid]
             os.kill(pid, signal.SIGTERM)
         alive = set(pids)
         deadline = self._nursery.clock() + _STOP_PATIENCE
-        while alive and (left := deadline - self._nursery.clock()) > 0:
+        while (alive or awaited()) and (left := deadline - self._nursery.clock()) > 0:
             self._nursery.wait(left)
             alive.difference_update(self._reap())
-        return leaving
 
     def stop(self) -> None:
         self._dismiss(list(self._running))
         self._nursery.kill_strays()
         self._log.info("pool is down")
+
+
+def _share_out(roles: Sequence[Role]) -> list[list[Role]]:
+    """The daemons of each process. Neighbouring nodes fill up together, so they are kept apart."""
+    startds = [role for role in roles if role.kind == "startd"]
+    processes = min(len(startds), _MOST_STARTD_PROCESSES)
+    others = [[role] for role in roles if role.kind != "startd"]
+    return others + [startds[first::processes] for first in range(processes)]

@@ -12,6 +12,7 @@ from .errors import UserError
 VARIABLE = "MINICONDOR_DIR"
 MASTER = "master"
 LOOPBACK = "127.0.0.1"
+_NOTICE = ".notice."
 
 
 def write_whole(path: str, data: bytes) -> None:
@@ -111,6 +112,17 @@ class PoolFolder:
 
     def published(self) -> list[str]:
         return [name for name in os.listdir(self.addresses) if not name.startswith(".")]
+
+    def give_notice(self, daemon: str) -> None:
+        """Mark a daemon that is to stop while the others in its process go on."""
+        write_whole(os.path.join(self.addresses, _NOTICE + daemon), b"")
+
+    def lift_notice(self, daemon: str) -> None:
+        self.withdraw(_NOTICE + daemon)
+
+    def under_notice(self) -> list[str]:
+        names = os.listdir(self.addresses)
+        return [name.removeprefix(_NOTICE) for name in names if name.startswith(_NOTICE)]
 
     def store_config(self, text: str) -> None:
         write_whole(self.config_file, text.encode("utf-8", "surrogateescape"))

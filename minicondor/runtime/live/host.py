@@ -1,8 +1,9 @@
-"""The life of one daemon's process, from the fork to the exit."""
+"""The life of a daemon's process, from the fork to the exit. Several startds may share one."""
 
 import asyncio
 import os
 import signal
+from collections.abc import Sequence
 from typing import Any
 
 import uvloop
@@ -15,6 +16,8 @@ from .family import stop_with_parent
 from .runtime import LiveRuntime
 
 READY = "ready"
+NOTICE = signal.SIGUSR1
+"""From the master: some of this process's daemons are to stop, and the pool's folder says which."""
 
 
 def tell(report: int, news: str) -> None:
@@ -28,32 +31,42 @@ def hear(report: int) -> str:
         return os.fsdecode(pipe.read())
 
 
-def host(role: Role, folder: PoolFolder, report: int | None) -> None:
-    """Run a daemon until SIGTERM, which the master's death sends too."""
+def host(roles: Sequence[Role], folder: PoolFolder, report: int | None) -> None:
+    """Run daemons until SIGTERM, which the master's death sends too."""
     stop_with_parent()
-    uvloop.run(_live(role, folder, report))
+    uvloop.run(_live(roles, folder, report))
 
 
-async def _live(role: Role, folder: PoolFolder, report: int | None) -> None:
-    runtime = LiveRuntime(role.name, folder)
+async def _live(roles: Sequence[Role], folder: PoolFolder, report: int | None) -> None:
+    runtimes = {role.name: LiveRuntime(role.name, folder) for role in roles}
+    # The loop's errors do not say whose they are.
+    first = runtimes[roles[0].name]
+    master, notice = os.getppid(), asyncio.Event()
 
     def on_error(_: object, context: dict[str, Any]) -> None:
         if "handle" in context or context["message"].startswith("Exception in callback"):
-            runtime.crash(context["exception"])
-        runtime.log.warning(context["message"], error=repr(context.get("exception")))
+            first.crash(context["exception"])
+        first.log.warning(context["message"], error=repr(context.get("exception")))
 
     async def run() -> None:
-        daemon = role.load()(runtime, role)
-        await daemon.start()
-        runtime.log.info("ready")
+        for role in roles:
+            await _start(role, runtimes[role.name])
         if report is not None:
             tell(report, READY)
-        await asyncio.Event().wait()
+        while await notice.wait():
+            notice.clear()
+            leaving = [name for name in folder.under_notice() if name in runtimes]
+            await asyncio.gather(*(_stop(runtimes[name]) for name in leaving))
+            for name in leaving:
+                del runtimes[name]
+                folder.lift_notice(name)
+            os.kill(master, signal.SIGCHLD)
 
     loop = asyncio.get_running_loop()
     living = loop.create_task(run())
     loop.set_exception_handler(on_error)
     loop.add_signal_handler(signal.SIGTERM, living.cancel)
+    loop.add_signal_handler(NOTICE, notice.set)
     # Jobs inherit these, and a shell or nohup may have had us ignore them.
     for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
         signal.signal(number, signal.SIG_DFL)
@@ -61,9 +74,22 @@ async def _live(role: Role, folder: PoolFolder, report: int | None) -> None:
     try:
         await living
     except asyncio.CancelledError:
-        runtime.log.info("stopping")
+        pass
     except UserError as error:
-        runtime.log.warning("cannot start", reason=str(error))
         if report is not None:
             tell(report, str(error))
+    await asyncio.gather(*map(_stop, runtimes.values()))
+
+
+async def _start(role: Role, runtime: LiveRuntime) -> None:
+    try:
+        await role.load()(runtime, role).start()
+    except UserError as error:
+        runtime.log.warning("cannot start", reason=str(error))
+        raise UserError(f"{role.name} cannot start: {error}") from None
+    runtime.log.info("ready")
+
+
+async def _stop(runtime: LiveRuntime) -> None:
+    runtime.log.info("stopping")
     await runtime.stop()

@@ -3,7 +3,7 @@
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from minicondor.folder import PoolFolder
@@ -11,7 +11,7 @@ from minicondor.folder import PoolFolder
 from ..roster import Role
 from ..switchboard import Switchboard
 from . import family, orders
-from .host import READY, hear, host
+from .host import NOTICE, READY, hear, host
 
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 
@@ -22,30 +22,30 @@ class Nursery:
         self._folder = folder
         self._inherited = inherited
         self.told_to_stop = False
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, *STOP_SIGNALS})
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, NOTICE, *STOP_SIGNALS})
         family.adopt_orphans()
 
     clock = staticmethod(time.monotonic)
     kill_strays = staticmethod(family.kill_children)
 
-    def start(self, role: Role) -> tuple[int, Callable[[], str | None]]:
-        """The daemon's process id, and a function that waits to hear what stops it, if anything."""
+    def start(self, roles: Sequence[Role]) -> tuple[int, Callable[[], str | None]]:
+        """Their process's id, and a function that waits to hear what stops it, if anything."""
         ours, theirs = os.pipe()
-        pid = self._fork(role, theirs)
+        pid = self._fork(roles, theirs)
         os.close(theirs)
 
         def problem() -> str | None:
-            news = hear(ours)
-            return None if news == READY else news or f"it died; see {self._folder.logs}"
+            news = hear(ours) or f"{roles[0].name} cannot start: it died; see {self._folder.logs}"
+            return None if news == READY else news
 
         return pid, problem
 
-    def restart(self, role: Role) -> int:
-        return self._fork(role, None)
+    def restart(self, roles: Sequence[Role]) -> int:
+        return self._fork(roles, None)
 
-    def _fork(self, role: Role, report: int | None) -> int:
+    def _fork(self, roles: Sequence[Role], report: int | None) -> int:
         keep = [self._inherited, *([] if report is None else [report])]
-        return family.fork(lambda: host(role, self._folder, report), keep)
+        return family.fork(lambda: host(roles, self._folder, report), keep)
 
     def wait(self, timeout: float | None) -> None:
         """Sleep until a child may have died, an order may have come, or we are told to stop."""
@@ -67,6 +67,16 @@ class Nursery:
 
     def forget(self, role: Role) -> None:
         self._folder.withdraw(role.name)
+        self._folder.lift_notice(role.name)
+
+    def give_notice(self, pid: int, roles: Iterable[Role]) -> None:
+        """Have a process stop some of its daemons. It wakes us when it has."""
+        for role in roles:
+            self._folder.give_notice(role.name)
+        os.kill(pid, NOTICE)
+
+    def under_notice(self) -> list[str]:
+        return self._folder.under_notice()
 
     def reap(self) -> Iterator[tuple[int, int]]:
         with suppress(ChildProcessError):

@@ -3,6 +3,7 @@
 import fcntl
 import gc
 import os
+import resource
 import shutil
 from contextlib import suppress
 
@@ -17,6 +18,9 @@ from .host import READY, hear, tell
 from .log import open_log
 from .nursery import Nursery
 
+_ENOUGH_FILES = 2**16
+"""Where the hard limit is far higher, a job that closes every possible descriptor would crawl."""
+
 
 def start_pool(folder: PoolFolder, config: Config, *, tethered: bool) -> int:
     """Fork a master and return its process id once a job can run.
@@ -24,10 +28,11 @@ def start_pool(folder: PoolFolder, config: Config, *, tethered: bool) -> int:
     A `tethered` pool goes down when this process dies.
     """
     board = Switchboard(config)
+    files = _file_limit(sum(role.kind == "startd" for role in board.roles().values()))
     for role in {role.kind: role for role in board.roles().values()}.values():
         role.load()
     ours, theirs = os.pipe()
-    pid = family.fork(lambda: _be_master(folder, board, theirs, tethered), [theirs])
+    pid = family.fork(lambda: _be_master(folder, board, theirs, tethered, files), [theirs])
     os.close(theirs)
     news = hear(ours)
     if news != READY:
@@ -36,7 +41,22 @@ def start_pool(folder: PoolFolder, config: Config, *, tethered: bool) -> int:
     return pid
 
 
-def _be_master(folder: PoolFolder, board: Switchboard, report: int, tethered: bool) -> None:
+def _file_limit(startds: int) -> tuple[int, int]:
+    """The schedd, the collector and a gang's first node each have a connection to every startd."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    soft, needed = max(soft, min(hard, _ENOUGH_FILES)), 3 * startds + 64
+    if soft < needed:
+        raise UserError(
+            f"{startds:,} nodes need {needed:,} open files, but the limit is {soft:,}: "
+            "raise it with `ulimit -n`, or simulate a pool of this size with `minicondor sim`"
+        )
+    return soft, hard
+
+
+def _be_master(
+    folder: PoolFolder, board: Switchboard, report: int, tethered: bool, files: tuple[int, int]
+) -> None:
+    resource.setrlimit(resource.RLIMIT_NOFILE, files)
     if tethered:
         family.stop_with_parent()
     _detach(folder)

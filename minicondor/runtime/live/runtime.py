@@ -7,7 +7,7 @@ import shutil
 import socket
 import sqlite3
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import TypeVar, cast
 
 import asyncio_dgram
@@ -37,6 +37,7 @@ class LiveRuntime(Runtime):
         self._folder = folder
         self._key = folder.key()
         self._callers: dict[str, Caller] = {}
+        self._listeners = ExitStack()
         self._execute = os.path.join(folder.execute, name)
         shutil.rmtree(self._execute, ignore_errors=True)
 
@@ -49,15 +50,24 @@ class LiveRuntime(Runtime):
     async def serve(self, handlers: Handlers) -> str:
         self._handlers = handlers
         self._server = await asyncio.start_server(self._accept, LOOPBACK, 0, backlog=1024)
+        self._listeners.callback(self._server.close)
         self._datagrams = await asyncio_dgram.bind((LOOPBACK, 0))
+        self._listeners.callback(self._datagrams.close)
         self._datagrams.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER)
         tcp_port, udp_port = self._server.sockets[0].getsockname()[1], self._datagrams.sockname[1]
         self.spawn(self._receive_datagrams(DatagramGate(self._key, udp_port)))
         self._folder.publish(self.name, tcp_port, udp_port)
         return sinful(tcp_port, self.name)
 
+    async def stop(self) -> None:
+        """The process may live on, so the ports are closed here."""
+        await super().stop()
+        self._listeners.close()
+
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if not self.stopped:
+        if self.stopped:
+            writer.close()
+        else:
             self.spawn(self._receive_calls(Connection(reader, writer)))
 
     async def _receive_calls(self, connection: Connection) -> None:
@@ -93,6 +103,8 @@ class LiveRuntime(Runtime):
 
     async def call(self, request: Request[R], daemon: str | None = None) -> R:
         daemon = daemon or request.daemon
+        if self.stopped:
+            raise Unreachable(f"cannot reach {daemon}: {self.name} is stopping")
         try:
             caller = self._callers.get(daemon)
             if caller is None or caller.broken:
@@ -106,7 +118,8 @@ class LiveRuntime(Runtime):
         return cast(R, answer)
 
     def send(self, request: Request[None], daemon: str | None = None) -> None:
-        self.spawn(self._send(request, daemon or request.daemon))
+        if not self.stopped:
+            self.spawn(self._send(request, daemon or request.daemon))
 
     async def _send(self, request: Request[None], daemon: str) -> None:
         with suppress(OSError, UserError):
