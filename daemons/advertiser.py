@@ -1,6 +1,7 @@
 """Keeps the collector's copy of one daemon's ads current."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -32,6 +33,8 @@ class Advertiser:
         self._last_burst = 0.0
         self._burst = Alarm(runtime, self._send_changes)
         self._pulse = Alarm(runtime, self._send_keep_alive)
+        self.on_mended: Callable[[], object] = lambda: None
+        """Called once a collector that lacked some of our ads has them all again."""
 
     def publish(self, ad: Ad, claim_ids: tuple[str, ...] = ()) -> None:
         """The ad is read when it is sent, so later changes to it may go along."""
@@ -110,6 +113,7 @@ class Advertiser:
             with suppress(Unreachable):
                 await self._runtime.call(AwaitGap(self._runtime.name))
             await self._register()
+            self.on_mended()
 
 
 def _key(ad: Ad) -> _Key:

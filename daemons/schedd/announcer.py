@@ -36,6 +36,7 @@ class Announcer:
         self._identity = self._ad.copy()
         self._submitters: dict[str, Ad] = {}
         self._advertiser = Advertiser(runtime, config, "SCHEDD_INTERVAL")
+        self._advertiser.on_mended = lambda: self.opportunity("the collector had lost our ads")
         self._next_count = Alarm(runtime, self._count)
         self._next_refresh = Alarm(runtime, self._refresh)
         self._next_retry = Alarm(runtime, self.demand_changed)

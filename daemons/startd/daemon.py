@@ -30,7 +30,9 @@ class Startd:
         self._machine.on_change = self._claims.review
         handlers.update({**self._claims.handlers(), Reconfig: self._reconfig})
         await self._advertiser.start()
-        self._machine.on_available = lambda: runtime.spawn(self._tell_schedd())
+        self._machine.on_available = self._advertiser.on_mended = lambda: runtime.spawn(
+            self._tell_schedd()
+        )
         await self._tell_schedd()
 
     async def _reconfig(self, request: Reconfig) -> None:

@@ -24,6 +24,12 @@ _PATIENCE = 1.0
 
 
 def main(options: Namespace) -> int:
+    if options.chaos:
+        from . import chaos
+
+        return chaos.main(options)
+    if options.seeds is not None:
+        raise UserError("--seeds goes with --chaos; a scenario takes one --seed")
     if options.scenario is None:
         _print(_listing())
         return 0

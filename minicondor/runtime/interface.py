@@ -7,13 +7,14 @@ loop. Everything else comes from here, and no daemon can tell which implementati
 import asyncio
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from minicondor.classad import Ad
+from minicondor.errors import UserError
 from minicondor.protocol.claims import Exit
-from minicondor.protocol.message import Refused, Request
+from minicondor.protocol.message import Refusal, Refused, Request
 
 R = TypeVar("R")
 
@@ -166,9 +167,25 @@ class Runtime(ABC):
         if not task.cancelled() and (error := task.exception()):
             self.crash(error)
 
-    async def _answer(self, request: object) -> object:
-        handler = self._handlers.get(type(request))
-        if handler is None:
-            raise Refused(f"{self.name} does not take {type(request).__name__} messages")
-        answer = handler(request)
-        return await answer if asyncio.iscoroutine(answer) else answer
+    def answer(self, request: object) -> object:
+        """The answer to a request, or a Refusal, or a task that will give one of those."""
+        try:
+            handler = self._handlers.get(type(request))
+            if handler is None:
+                raise Refused(f"{self.name} does not take {type(request).__name__} messages")
+            answer = handler(request)
+        except UserError as error:
+            return Refusal(str(error))
+        if not asyncio.iscoroutine(answer):
+            return answer
+        task = self.spawn(_or_refusal(answer))
+        # A task that is cancelled before its first step leaves the coroutine unstarted.
+        task.add_done_callback(lambda _: answer.close())
+        return task
+
+
+async def _or_refusal(answer: Awaitable[object]) -> object:
+    try:
+        return await answer
+    except UserError as error:
+        return Refusal(str(error))

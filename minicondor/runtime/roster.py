@@ -1,6 +1,6 @@
 """Which daemons a config calls for. The one place where the library finds their classes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
@@ -94,3 +94,13 @@ def _startds(config: Config) -> list[Role]:
 
 def load_master() -> Any:
     return import_module("minicondor.daemons.master").Master
+
+
+def find_daemon(word: str, names: Collection[str]) -> str:
+    """The daemon that a user means by `schedd` or `node2`."""
+    for name in word.lower(), f"startd.{word.lower()}":
+        if name in names:
+            return name
+    known = [name.removeprefix("startd.") for name in names]
+    listed = ", ".join(known if len(known) < 10 else [*known[:4], "...", *known[-2:]])
+    raise UserError(f"this pool has no daemon or node {word!r}; it has {listed}")

@@ -21,6 +21,7 @@ from minicondor.runtime.simulated.world import EPOCH
 from minicondor.story import Entry
 from minicondor.submit import read_submit_file
 
+from .faults import Fault
 from .pool import SimulatedPool
 from .scenario import Command, Scenario, Submission, Workload
 from .session import Completed, SimulatedSession
@@ -145,10 +146,13 @@ class _Player:
     def play(self) -> Outcome:
         scenario = self._scenario
         self._rehearse()
+        cores = sum(ad.integer("TotalSlotCpus") for ad in self._pool.call(_WHOLE_SLOTS))
         for act in heapq.merge(scenario.workload.jobs, scenario.steps, key=_moment):
             self._advance_to(_moment(act))
             if isinstance(act, Command):
                 self._command(act)
+            elif isinstance(act, Fault):
+                act.strike(self._pool)
             else:
                 self._submit(act, for_real=True)
         end = self._drain() if scenario.until is None else scenario.until
@@ -160,14 +164,18 @@ class _Player:
             entries=entries,
             shapes=self._shapes,
             commands=[c if isinstance(c, Ran) else _wait(*c, end) for c in self._commands],
-            cores=sum(ad.integer("TotalSlotCpus") for ad in self._pool.call(_WHOLE_SLOTS)),
+            cores=cores,
             warnings=list(self._warnings),
         )
 
     def _rehearse(self) -> None:
         """Find the mistakes in submit texts before time is spent."""
         for act in (*self._scenario.workload.jobs[:1], *self._scenario.steps):
-            if not isinstance(act, Command):
+            if isinstance(act, Fault):
+                with blaming(act.place):
+                    for name in act.names:
+                        self._pool.find(name)
+            elif not isinstance(act, Command):
                 self._submit(act, for_real=False)
 
     def _advance_to(self, moment: float) -> None:
@@ -217,7 +225,7 @@ class _Player:
         return last
 
 
-def _moment(act: Submission | Command | TraceJob) -> float:
+def _moment(act: Submission | Command | Fault | TraceJob) -> float:
     return act.submitted if isinstance(act, TraceJob) else act.at
 
 

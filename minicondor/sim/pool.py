@@ -2,8 +2,9 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import AbstractContextManager
+from dataclasses import asdict
 from typing import Any, TypeVar, cast
 
 from minicondor import classad
@@ -12,7 +13,8 @@ from minicondor.errors import UserError
 from minicondor.folder import MASTER
 from minicondor.protocol.master import switched_off
 from minicondor.protocol.message import Request
-from minicondor.runtime.roster import Role
+from minicondor.runtime.roster import Role, find_daemon
+from minicondor.runtime.simulated.network import TOOL, Weather
 from minicondor.runtime.simulated.runtime import SimulatedRuntime
 from minicondor.runtime.simulated.world import World
 from minicondor.runtime.switchboard import Switchboard
@@ -28,9 +30,12 @@ _FOR_EVER = 1e9
 class SimulatedPool:
     """Time stands still except inside these methods."""
 
-    def __init__(self, config: Config, seed: int = 0, latency: float = 0.0) -> None:
-        self.world = World(seed, latency)
-        self._tools = SimulatedRuntime("tool", self.world)
+    def __init__(
+        self, config: Config, seed: int = 0, latency: float = 0.0, *, encodes: bool = False
+    ) -> None:
+        self.world = World(seed, encodes=encodes)
+        self.world.network.weather = Weather(delay=latency)
+        self._tools = SimulatedRuntime(TOOL, self.world)
         self._board = Switchboard(config)
         self._runtimes: dict[str, SimulatedRuntime] = {}
         try:
@@ -65,15 +70,46 @@ class SimulatedPool:
             raise switched_off(daemon)
         return self._finish(self._tools.call(request, daemon))
 
-    def stop_daemon(self, name: str) -> None:
+    def find(self, name: str) -> str:
+        return find_daemon(name, self._board.roles())
+
+    def crash(self, name: str) -> None:
+        """Kill a daemon or a node. It stays dead until `restart`."""
+        name = self.find(name)
+        if name in self._runtimes:
+            self._stop(name)
+            self._log("died", name=name)
+
+    def restart(self, name: str) -> None:
+        """Start a daemon that is dead, without waiting for it to be ready."""
+        role = self._board.roles()[self.find(name)]
+        if role.name not in self._runtimes and role.name not in self._board.off:
+            self._log("restarted", name=role.name)
+            self._finish(self._launch(role))
+
+    def partition(self, names: Iterable[str]) -> None:
+        cut_off = frozenset(self.find(name) for name in names)
+        self._log("partitioned" if cut_off else "healed", cut_off=sorted(cut_off))
+        self.world.partition(cut_off)
+
+    def set_weather(self, weather: Weather) -> None:
+        self._log("network", **asdict(weather))
+        self.world.network.weather = weather
+
+    def _log(self, event: str, **facts: object) -> None:
+        heading = {"time": self.world.now(), "level": "warning", "daemon": MASTER, "event": event}
+        self.world.story.append(heading | facts)
+
+    def _stop(self, name: str) -> None:
         self._finish(self._runtimes.pop(name).stop())
 
-    def start_daemon(self, name: str) -> None:
-        self._finish(self._start_all([self._board.roles()[name]]))
+    async def _launch(self, role: Role) -> None:
+        runtime = self._runtimes[role.name] = SimulatedRuntime(role.name, self.world)
+        runtime.spawn(role.load()(runtime, role).start())
 
     def close(self) -> None:
         for name in reversed(list(self._runtimes)):
-            self.stop_daemon(name)
+            self._stop(name)
         for store in self.world.stores.values():
             store.close()
 
@@ -81,14 +117,14 @@ class SimulatedPool:
         waves = self._board.wanted()
         wanted = {role.name for wave in waves for role in wave}
         for name in reversed([name for name in self._runtimes if name not in wanted]):
-            self.stop_daemon(name)
+            self._stop(name)
         for wave in waves:
             missing = [role for role in wave if role.name not in self._runtimes]
             try:
                 self._finish(self._start_all(missing))
             except UserError:
                 for role in missing:
-                    self.stop_daemon(role.name)
+                    self._stop(role.name)
                 raise
 
     async def _start_all(self, roles: list[Role]) -> None:

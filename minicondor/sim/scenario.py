@@ -17,13 +17,15 @@ from minicondor.durations import format_duration
 from minicondor.errors import UserError
 from minicondor.tools.launch import TOOLS
 
-from . import machines
+from . import faults, machines
+from .faults import Fault
 from .pool import HOST
 from .swf import MAX_SECONDS, TraceJob, read_trace
 from .tables import Table, blaming
 
 _POOL_KEYS = ("profile", "nodes", "slots", "until", "config", "files", "latency")
-_STEP_KEYS = ("at", "submit", "command", "user")
+_DEEDS = ("submit", "command", *faults.KEYS)
+_STEP_KEYS = ("at", "user", *_DEEDS)
 _WORKLOAD_KEYS = ("trace", "at", "jobs", "submit")
 
 
@@ -66,7 +68,7 @@ class Scenario:
     latency: float
     until: float | None
     """None runs the workload to its end."""
-    steps: Sequence[Submission | Command]
+    steps: Sequence[Submission | Command | Fault]
     """In order of time, and then as written."""
     workload: Workload
     warnings: Sequence[str]
@@ -162,15 +164,18 @@ def _parse(path: str) -> dict[str, object]:
         raise UserError(f"{path} is not valid TOML: {error}{hint}") from None
 
 
-def _step(table: Table, until: float | None) -> Submission | Command:
+def _step(table: Table, until: float | None) -> Submission | Command | Fault:
     table.require("at", '"100s"')
     at, user = table.seconds("at"), table.text("user", "user")
     if until is not None and at > until:
         raise table.invalid("at", f"no later than the pool's until, {format_duration(until)}")
     if not re.fullmatch(r"\w[\w.-]*", user):
         raise table.invalid("user", "a login name, of letters, digits, `_`, `.` and `-`")
-    if ("submit" in table) == ("command" in table):
-        raise UserError(f"{table.place}: give either submit or command, and only one of them")
+    deeds = [key for key in _DEEDS if key in table]
+    if len(deeds) != 1:
+        raise UserError(f"{table.place}: give one, and only one, of {', '.join(_DEEDS)}")
+    if deeds[0] in faults.KEYS:
+        return faults.read_fault(table, deeds[0], at)
     if "submit" in table:
         return Submission(f"{table.place}: submit", at, user, table.text("submit"))
     place, text = f"{table.place}: command", table.text("command")

@@ -73,6 +73,12 @@ class Table:
             return value
         raise self.invalid(key, f"a whole number from 1 to {most:,}, without quotes")
 
+    def chance(self, key: str) -> float:
+        value = self._values.get(key, 0)
+        if isinstance(value, int | float) and 0 <= value <= 1:
+            return value
+        raise self.invalid(key, "a chance from 0 to 1, without quotes")
+
     def seconds(self, key: str) -> float:
         """Zero if the key is absent."""
         value = self._values.get(key, 0)

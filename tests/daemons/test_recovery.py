@@ -37,9 +37,9 @@ def test_every_job_ends_once_whichever_daemon_is_restarted(pool, tool, daemon):
     pool.advance_to(1)
     tool("mc_submit job.sub", gang(3, 100, count=2, universe="mpi"))
     pool.advance_to(50)
-    pool.stop_daemon(daemon)
+    pool.crash(daemon)
     pool.advance_to(51)
-    pool.start_daemon(daemon)
+    pool.restart(daemon)
     pool.advance_to(400)
     assert sorted(tool("mc_history -af:j JobStatus")) == ["1.0", "2.0", "2.1", "4", "4", "4"]
     assert tool("mc_status -af State") == ["Unclaimed"] * 4
@@ -48,10 +48,10 @@ def test_every_job_ends_once_whichever_daemon_is_restarted(pool, tool, daemon):
 def test_a_gang_that_loses_a_node_restarts_whole(pool, tool):
     tool("mc_submit job.sub", gang(4, 100))
     pool.advance_to(50)
-    pool.stop_daemon("startd.node3")
+    pool.crash("startd.node3")
     pool.advance_to(60)
     assert tool("mc_status -af Activity") == ["Idle"] * 3
-    pool.start_daemon("startd.node3")
+    pool.restart("startd.node3")
     pool.advance_to(160)
     assert tool("mc_history -af NumJobStarts ExitCode") == ["2", "0"]
 

@@ -8,6 +8,7 @@ import socket
 import sqlite3
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import TypeVar, cast
 
 import asyncio_dgram
@@ -71,13 +72,23 @@ class LiveRuntime(Runtime):
             self.spawn(self._receive_calls(Connection(reader, writer)))
 
     async def _receive_calls(self, connection: Connection) -> None:
-        answering: set[asyncio.Task[None]] = set()
+        answering: set[asyncio.Task[object]] = set()
+
+        def finished(number: int, task: asyncio.Task[object]) -> None:
+            answering.remove(task)
+            if not (task.cancelled() or task.exception()):
+                _reply(connection, number, task.result())
+
         try:
             await connection.greet(self._key, client=False)
             while True:
-                task = self.spawn(self._reply(connection, *await connection.read()))
-                answering.add(task)
-                task.add_done_callback(answering.discard)
+                number, request = await connection.read()
+                answer = self.answer(request)
+                if isinstance(answer, asyncio.Task):
+                    answering.add(answer)
+                    answer.add_done_callback(partial(finished, number))
+                else:
+                    _reply(connection, number, answer)
         except Malformed as error:
             self.log.warning("refused a connection", reason=str(error))
         except BROKEN:
@@ -87,18 +98,12 @@ class LiveRuntime(Runtime):
             for task in answering:
                 task.cancel()
 
-    async def _reply(self, connection: Connection, number: int, request: object) -> None:
-        try:
-            connection.write(number, await self._answer(request))
-        except (UserError, Malformed) as error:
-            connection.write(number, Refusal(str(error)))
-
     async def _receive_datagrams(self, gate: DatagramGate) -> None:
         while True:
             datagram, _ = await self._datagrams.recv()
             try:
-                await self._answer(decode(gate.unseal(datagram, self.now())))
-            except (UserError, Malformed) as error:
+                self.answer(decode(gate.unseal(datagram, self.now())))
+            except Malformed as error:
                 self.log.warning("refused a datagram", reason=str(error))
 
     async def call(self, request: Request[R], daemon: str | None = None) -> R:
@@ -160,6 +165,13 @@ class LiveRuntime(Runtime):
     def crash(self, error: BaseException) -> None:
         self.log.warning("crashed", exc_info=error)
         os._exit(os.EX_SOFTWARE)
+
+
+def _reply(connection: Connection, number: int, answer: object) -> None:
+    try:
+        connection.write(number, answer)
+    except Malformed as error:
+        connection.write(number, Refusal(str(error)))
 
 
 def _no_wait(path: str, flags: int) -> int:

@@ -54,6 +54,7 @@ class SimulatedProcess:
         self._code = launch.job.integer("SimExitCode", int(program == "false")) % 256
         self._timer: asyncio.TimerHandle | None = None
         self.resume()
+        world.on_spawn(launch, self._exit)
 
     def suspend(self) -> None:
         if self._timer:

@@ -1,22 +1,22 @@
 """A daemon's Runtime in a simulated world.
 
-Messages are encoded and decoded as on a real wire, so daemons share nothing by accident, but they
-are not signed.
+Messages are not signed, and daemons hand them over as they are, since no daemon changes what it
+has sent or been sent by another. A world with `encodes` set checks that, and that all of them fit
+the wire, by encoding and decoding each.
 """
 
-import asyncio
 import sqlite3
-from contextlib import suppress
 from functools import partial
 from typing import TypeVar, cast
 
-from minicondor.errors import UserError
 from minicondor.protocol.claims import sinful
 from minicondor.protocol.codec import decode, encode
 from minicondor.protocol.message import Refusal, Refused, Request, Unreachable
 
 from ..interface import Handlers, Runtime, Sandbox
+from .calls import Call
 from .jobs import SimulatedSandbox
+from .network import TOOL
 from .world import World
 
 R = TypeVar("R")
@@ -42,11 +42,19 @@ class _Log:
         self._add("warning", event, facts)
 
 
+def _through_the_wire(message: object) -> object:
+    return decode(encode(message))
+
+
+def _as_it_is(message: object) -> object:
+    return message
+
+
 class SimulatedRuntime(Runtime):
     def __init__(self, name: str, world: World) -> None:
         super().__init__(name, _Log(world, name))
         self._world = world
-        self._calls: dict[asyncio.Task[bytes], None] = {}
+        self._carry = _through_the_wire if world.encodes or name == TOOL else _as_it_is
 
     def now(self) -> float:
         return self._world.now()
@@ -62,58 +70,33 @@ class SimulatedRuntime(Runtime):
     async def stop(self) -> None:
         if self._world.listening.get(self.name) is self:
             del self._world.listening[self.name]
-        for task in self._calls:
-            task.cancel()
+        self.stopped = True
+        for call in self._world.calls:
+            if self in (call.caller, call.peer):
+                call.hang_up(self)
         await super().stop()
 
     async def call(self, request: Request[R], daemon: str | None = None) -> R:
         daemon = daemon or request.daemon
-        peer = self._world.listening.get(daemon)
-        if peer is None or self.stopped:
-            raise Unreachable(f"cannot reach {daemon}: it is not running")
-        task = peer.spawn(peer._reply(encode(request)))
-        reply: asyncio.Future[bytes] = self._world.loop.create_future()
-        self._calls[task] = None
-        task.add_done_callback(partial(self._deliver, daemon, reply))
-        answer = decode(await reply)
+        peer = self._reach(daemon)
+        if peer is None:
+            raise Unreachable(f"cannot reach {daemon}: it is not running, or is cut off")
+        answer = await Call(self._world, self, peer, request, self._carry).answer
         if isinstance(answer, Refusal):
             raise Refused(answer.reason)
         return cast(R, answer)
 
-    def _deliver(
-        self, daemon: str, reply: asyncio.Future[bytes], task: asyncio.Task[bytes]
-    ) -> None:
-        del self._calls[task]
-        if reply.cancelled():
-            return
-        if task.cancelled() or task.exception():
-            reply.set_exception(Unreachable(f"cannot reach {daemon}: it hung up"))
-        else:
-            reply.set_result(task.result())
-
-    async def _reply(self, data: bytes) -> bytes:
-        await self._travel()
-        try:
-            answer = await self._answer(decode(data))
-        except UserError as error:
-            answer = Refusal(str(error))
-        data = encode(answer)
-        await self._travel()
-        return data
-
     def send(self, request: Request[None], daemon: str | None = None) -> None:
-        peer = self._world.listening.get(daemon or request.daemon)
-        if peer and not self.stopped:
-            peer.spawn(peer._receive(encode(request)))
+        if peer := self._reach(daemon or request.daemon):
+            self._world.network.datagram(partial(peer._receive, self._carry(request)))
 
-    async def _receive(self, data: bytes) -> None:
-        await self._travel()
-        with suppress(UserError):
-            await self._answer(decode(data))
+    def _receive(self, request: object) -> None:
+        if not self.stopped:
+            self.answer(request)
 
-    async def _travel(self) -> None:
-        if self._world.latency:
-            await asyncio.sleep(self._world.latency)
+    def _reach(self, daemon: str) -> "SimulatedRuntime | None":
+        reachable = not self.stopped and self._world.network.joins(self.name, daemon)
+        return self._world.listening.get(daemon) if reachable else None
 
     def open_store(self, name: str) -> sqlite3.Connection:
         if name not in self._world.stores:
@@ -132,7 +115,7 @@ class SimulatedRuntime(Runtime):
         """Simulated jobs keep no files."""
 
     def sandbox(self) -> Sandbox:
-        return SimulatedSandbox(self._world, f"/execute/dir_{self.token()[:8]}")
+        return SimulatedSandbox(self._world, f"/execute/{self.name}/dir_{self.token()[:8]}")
 
     def crash(self, error: BaseException) -> None:
         self._world.loop.fail(error)

@@ -1,13 +1,19 @@
 """All that simulated daemons share: the clock, chance, the network's directory and the disk."""
 
+import asyncio
 import random
 import sqlite3
 from collections import defaultdict
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from minicondor.protocol.claims import Exit
 from minicondor.story import Entry
 
+from ..interface import Launch
+from .calls import Call
 from .loop import VirtualLoop
+from .network import Network
 
 if TYPE_CHECKING:
     from .runtime import SimulatedRuntime
@@ -17,10 +23,14 @@ EPOCH = 1_767_571_200
 
 
 class World:
-    def __init__(self, seed: int, latency: float = 0.0) -> None:
+    def __init__(self, seed: int, *, encodes: bool = False) -> None:
         self.loop = VirtualLoop()  # type: ignore[abstract]
         self.random = random.Random(seed)
-        self.latency = latency
+        self.encodes = encodes
+        self.network = Network(self.loop, self.random)
+        self.calls: dict[Call, None] = {}
+        self.on_spawn: Callable[[Launch, asyncio.Future[Exit]], None] = lambda *_: None
+        """Told of each job's process, with its exit to come."""
         self.listening: dict[str, SimulatedRuntime] = {}
         self.stores: dict[str, sqlite3.Connection] = {}
         self.event_logs: defaultdict[str, bytearray] = defaultdict(bytearray)
@@ -29,3 +39,10 @@ class World:
 
     def now(self) -> float:
         return EPOCH + self.loop.time()
+
+    def partition(self, cut_off: frozenset[str]) -> None:
+        """Cut these daemons off from the rest, and join all others again."""
+        self.network.cut_off = cut_off
+        for call in list(self.calls):
+            if not self.network.joins(call.caller.name, call.peer.name):
+                call.sever()

@@ -1,0 +1,139 @@
+"""Random pools and jobs for chaos runs, simple enough that arithmetic says which jobs can run."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+PROFILES = ("fast", "fast", "htcondor-23", "condor-6.7")
+LONGEST_JOB = 400
+
+_SITES = ("north", "south")
+_MEMORY_A_CORE = 1024
+_POLICIES = (
+    "RANK = Scheduler =?= $(DedicatedScheduler)",
+    "PREEMPTION_REQUIREMENTS = RemoteUserPrio > TARGET.SubmitterUserPrio * 1.2",
+    "PREEMPT = TARGET.JobRunCount == 1 && time() - JobStart > 40",
+    "WANT_SUSPEND = TARGET.JobRunCount == 1\nSUSPEND = time() - JobStart < 20\nCONTINUE = !SUSPEND",
+    "MAXJOBRETIREMENTTIME = 60\nMachineMaxVacateTime = 10",
+    "NEGOTIATOR_CONSIDER_EARLY_PREEMPTION = true",
+    "CLAIM_WORKLIFE = 30",
+    "UNUSED_CLAIM_TIMEOUT = 20",
+    "DEDICATED_SCHEDULER_USE_FIFO = false",
+    "MAX_JOBS_RUNNING = 2",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    name: str
+    cpus: int
+    gpus: int
+    partitionable: bool
+    dedicated: bool
+    site: str
+
+    @property
+    def memory(self) -> int:
+        return self.cpus * _MEMORY_A_CORE
+
+    def config(self) -> str:
+        knobs = {
+            "NUM_CPUS": self.cpus,
+            "MEMORY": self.memory,
+            "MACHINE_RESOURCE_GPUs": ", ".join(f"gpu{n}" for n in range(self.gpus)),
+            "SLOT_TYPE_1": "100%" if self.partitionable else "cpus=1",
+            "SLOT_TYPE_1_PARTITIONABLE": self.partitionable,
+            "NUM_SLOTS_TYPE_1": 1 if self.partitionable else self.cpus,
+            "Site": f'"{self.site}"',
+            "STARTD_ATTRS": "Site DedicatedScheduler" if self.dedicated else "Site",
+        }
+        return "".join(f"{self.name}.{knob} = {value}\n" for knob, value in knobs.items())
+
+    def room_for(self, job: "Work") -> int:
+        """How many of the job's nodes this machine could hold at once."""
+        if job.site not in (None, self.site) or (job.nodes and not self.dedicated):
+            return 0
+        if not self.partitionable:
+            return self.cpus * (job.cpus == 1 and job.memory <= _MEMORY_A_CORE and not job.gpus)
+        by_gpus = self.gpus // job.gpus if job.gpus else self.cpus
+        return min(self.cpus // job.cpus, self.memory // job.memory, by_gpus)
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    universe: str
+    nodes: int
+    """The machine_count, or 0 for a vanilla job."""
+    procs: int
+    cpus: int
+    memory: int
+    gpus: int
+    site: str | None
+    lines: str
+
+    def text(self) -> str:
+        return "\n".join(
+            [
+                f"universe = {self.universe}\nexecutable = job\nlog = jobs.log",
+                f"machine_count = {self.nodes}" if self.nodes else "",
+                f"request_cpus = {self.cpus}\nrequest_memory = {self.memory}",
+                f"request_gpus = {self.gpus}" if self.gpus else "",
+                f'requirements = Site == "{self.site}"' if self.site else "",
+                f"{self.lines}\nqueue {self.procs}",
+            ]
+        )
+
+    def can_run(self, machines: Sequence[Node]) -> bool:
+        together = self.nodes * (self.procs if self.universe == "parallel" else 1)
+        return sum(machine.room_for(self) for machine in machines) >= max(together, 1)
+
+
+def draw_machines(chance: random.Random) -> list[Node]:
+    machines = []
+    for number in range(1, chance.randint(1, 5) + 1):
+        partitionable = chance.random() < 0.5
+        machines.append(
+            Node(
+                f"node{number}",
+                cpus=chance.randint(1, 4),
+                gpus=chance.choice((0, 0, 2)) if partitionable else 0,
+                partitionable=partitionable,
+                dedicated=chance.random() < 0.8,
+                site=chance.choice(_SITES),
+            )
+        )
+    return machines
+
+
+def draw_config(chance: random.Random, machines: Sequence[Node]) -> str:
+    policies = [policy for policy in _POLICIES if chance.random() < 0.25]
+    return "\n".join(["LICENCE_LIMIT = 2", *policies, *(node.config() for node in machines)])
+
+
+def draw_work(chance: random.Random) -> Work:
+    universe = chance.choice(("vanilla", "vanilla", "parallel", "mpi"))
+    seconds = chance.choice((0, 1, 30, LONGEST_JOB))
+    extras = (
+        f"+SimExitCode = {'Node == 1' if universe != 'vanilla' else 1}",
+        "max_retries = 1",
+        f"priority = {chance.randint(-2, 2)}",
+        "job_lease_duration = 60",
+        "concurrency_limits = licence"
+        if universe == "vanilla"
+        else '+ParallelShutdownPolicy = "WAIT_FOR_ALL"',
+    )
+    lines = [
+        f"+SimRunTime = {seconds} / (1.0 + ((Node ?: 0) + {chance.randrange(3)}) % 3)",
+        f"accounting_group_user = {chance.choice(('ann', 'bob', 'cy'))}",
+        *(line for line in extras if chance.random() < 0.25),
+    ]
+    return Work(
+        universe,
+        nodes=0 if universe == "vanilla" else chance.randint(1, 4),
+        procs=chance.choice((1, 1, 2, 3)),
+        cpus=chance.choice((1, 1, 1, 2)),
+        memory=chance.choice((128, 1024, 1024, 2048)),
+        gpus=int(chance.random() < 0.1),
+        site=chance.choice((None, None, None, *_SITES)),
+        lines="\n".join(lines),
+    )

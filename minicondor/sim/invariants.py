@@ -1,0 +1,151 @@
+"""What must hold of a simulated pool, whatever is done to it.
+
+The checks look at the jobs' processes, the event log and the tools' answers, never at what a daemon
+believes.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from minicondor.classad import Ad
+from minicondor.jobs.codes import EventCode, JobId, JobStatus, Universe, format_id
+from minicondor.jobs.log_reader import LogReader
+from minicondor.protocol.ads import MACHINE, QueryAds
+from minicondor.protocol.claims import Exit
+from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
+from minicondor.runtime.interface import Launch
+
+from .chaos_draw import Node
+from .pool import SimulatedPool
+
+GRACE = 120.0
+"""Seconds without a fault in which a pool must have put its runs right."""
+
+
+class ViolationError(Exception):
+    pass
+
+
+@dataclass(eq=False, slots=True)
+class _Run:
+    job: str
+    size: int
+    changed: float
+    started: int = 0
+    alive: int = 0
+    killed: bool = False
+
+
+@dataclass(slots=True)
+class _Machine:
+    node: Node
+    slots: dict[str, str] = field(default_factory=dict)
+    used: Counter[str] = field(default_factory=Counter)
+
+
+class Watcher:
+    def __init__(self, pool: SimulatedPool, nodes: Sequence[Node]) -> None:
+        self._pool = pool
+        self._machines = {f"startd.{node.name}": _Machine(node) for node in nodes}
+        self._runs: dict[tuple[str, int], _Run] = {}
+        self._live: dict[_Run, None] = {}
+        self._problem: str | None = None
+        self.calm_since: float | None = 0.0
+        """When the last fault ended; None during one."""
+        pool.world.on_spawn = self._spawned
+
+    def check(self) -> None:
+        """Call this whenever the pool is at rest."""
+        now = self._pool.time
+        if self.calm_since is not None and now > self.calm_since + GRACE:
+            old = [run for run in self._live if now > run.changed + GRACE]
+            for run in old:
+                if run.killed or run.started < run.size:
+                    self._fail(f"only a part of gang {run.job} runs")
+            for job, count in Counter(run.job for run in old).items():
+                if count > 1:
+                    self._fail(f"job {job} runs twice at once")
+        if self._problem:
+            raise ViolationError(self._problem)
+
+    def _fail(self, problem: str) -> None:
+        self._problem = self._problem or problem
+
+    def _spawned(self, launch: Launch, ending: asyncio.Future[Exit]) -> None:
+        job, variables = launch.job, launch.environment
+        together = job.integer("JobUniverse") == Universe.PARALLEL
+        name = format_id((job.integer("ClusterId"), 0 if together else job.integer("ProcId")))
+        size = int(variables.get("_CONDOR_NPROCS", 1))
+        run = self._runs.setdefault((name, job.integer("JobRunCount")), _Run(name, size, 0.0))
+        run.started, run.alive, run.changed = run.started + 1, run.alive + 1, self._pool.time
+        self._live[run] = None
+        if run.started > size:
+            self._fail(f"a node of job {name} started twice in one run")
+
+        machine = self._machines[variables["_CONDOR_SCRATCH_DIR"].split("/")[2]]
+        slot, node = variables["_CONDOR_SLOT"], machine.node
+        if slot in machine.slots:
+            self._fail(f"{slot}@{node.name} runs both {machine.slots[slot]} and {name}")
+        gpus = filter(None, variables.get("_CONDOR_AssignedGPUs", "").split(","))
+        takes = Counter(gpus) + Counter({n: job.integer(f"Request{n}") for n in ("Cpus", "Memory")})
+        machine.slots[slot] = name
+        machine.used.update(takes)
+        for resource, used in machine.used.items():
+            if used > {"Cpus": node.cpus, "Memory": node.memory}.get(resource, 1):
+                self._fail(f"{node.name} is over-committed in {resource} by job {name}")
+
+        def ended(_: object) -> None:
+            machine.slots.pop(slot, None)
+            machine.used.subtract(takes)
+            run.alive, run.changed = run.alive - 1, self._pool.time
+            run.killed |= ending.result().by_signal
+            if not run.alive:
+                del self._live[run]
+
+        ending.add_done_callback(ended)
+
+    def check_end(self, can_run: Mapping[JobId, bool], log: bytes) -> list[JobId]:
+        """For a pool that has had the time to finish; return the jobs that are rightly idle."""
+        queued = {_id(ad): ad for ad in self._pool.call(QueryQueue(Selection())).jobs}
+        history = self._pool.call(QueryHistory(Selection()))
+        records = Counter(map(_id, history))
+        endings = Counter(
+            (event.cluster, event.proc)
+            for event in LogReader("the log").feed(log)
+            if event.code in (EventCode.TERMINATED, EventCode.ABORTED)
+        )
+        for job, possible in can_run.items():
+            if job in queued and (possible or queued[job]["JobStatus"] != JobStatus.IDLE):
+                status = JobStatus(queued[job].integer("JobStatus")).name.lower()
+                raise ViolationError(f"job {format_id(job)} could run, but is still {status}")
+            if not records[job] == endings[job] == int(job not in queued):
+                raise ViolationError(
+                    f"job {format_id(job)} has {records[job]} history record(s) "
+                    f"and {endings[job]} final event(s)"
+                )
+        self._check_whole(ad for ad in history if ad["JobStatus"] == JobStatus.COMPLETED)
+        self._check_slots()
+        return [job for job in can_run if job in queued]
+
+    def _check_whole(self, completed: Iterable[Ad]) -> None:
+        for ad in completed:
+            run = self._runs.get((format_id(_id(ad)), ad.integer("JobRunCount")))
+            if run is None or run.started < run.size:
+                raise ViolationError(f"job {format_id(_id(ad))} completed without running whole")
+
+    def _check_slots(self) -> None:
+        if self._live:
+            raise ViolationError(f"job {next(iter(self._live)).job} has left a process running")
+        cores = 0
+        for slot in self._pool.call(QueryAds(MACHINE)):
+            if slot["State"] != "Unclaimed":
+                raise ViolationError(f"a claim on {slot['Name']} has leaked")
+            cores += slot.integer("Cpus")
+        if cores != sum(machine.node.cpus for machine in self._machines.values()):
+            raise ViolationError(f"the collector lists {cores} free cores, which is not all")
+
+
+def _id(job: Ad) -> JobId:
+    return job.integer("ClusterId"), job.integer("ProcId")
