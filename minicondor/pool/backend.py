@@ -3,12 +3,15 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from minicondor.story import Entry
 from minicondor.tools.session import Session
 
 from .records import Completed
+
+if TYPE_CHECKING:
+    from minicondor.sim.pool import SimulatedPool
 
 Path = str | os.PathLike[str]
 
@@ -43,6 +46,11 @@ class Backend(Protocol):
 
     def pass_time(self, seconds: float, done: Callable[[], bool] | None) -> bool:
         """Stop sooner, and return True, once `done()`. It may ask the pool about its jobs."""
+
+    def switch(self, name: str, *, on: bool) -> None: ...
+
+    def simulation(self) -> "SimulatedPool":
+        """Raises UserError if this is not one."""
 
     def story(self) -> Sequence[Entry]: ...
 

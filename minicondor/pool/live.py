@@ -7,10 +7,13 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 from minicondor.cli.env import UNSET, variables
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
+from minicondor.protocol.master import QueryDaemons, Switch
+from minicondor.runtime.roster import find_daemon
 from minicondor.story import Entry, LogReader
 from minicondor.tools.live_session import LiveSession
 
@@ -81,6 +84,12 @@ class LiveBackend:
                 return False
             time.sleep(min(left, _PAUSE) if done else left)
         return True
+
+    def switch(self, name: str, *, on: bool) -> None:
+        self.session.call(Switch((find_daemon(name, self.session.call(QueryDaemons())),), on))
+
+    def simulation(self) -> NoReturn:
+        raise UserError("only a simulated pool has a network that can be made to fail")
 
     def story(self) -> Sequence[Entry]:
         return LogReader(self._folder.logs).read()

@@ -54,6 +54,12 @@ class SimulatedBackend:
 
         return happened
 
+    def switch(self, name: str, *, on: bool) -> None:
+        (self.pool.restart if on else self.pool.crash)(name)
+
+    def simulation(self) -> SimulatedPool:
+        return self.pool
+
     def story(self) -> Sequence[Entry]:
         return self.pool.world.story
 

@@ -156,6 +156,32 @@ class SyncPool:
     def remove(self, job: str) -> None:
         self._act(job, Action.REMOVE, "rm")
 
+    def evict(self, job: str) -> None:
+        """Throw a running job off its slot. It goes back to the queue, and runs again."""
+        self._act(job, Action.VACATE, "vacate_job")
+
+    def crash(self, name: str) -> None:
+        """Take away a daemon ("schedd") or a node ("node2") and its jobs, until `restart`."""
+        self._backend.switch(name, on=False)
+
+    def restart(self, name: str) -> None:
+        self._backend.switch(name, on=True)
+
+    def partition(self, *names: str) -> None:
+        """Cut these daemons or nodes of a simulated pool off from the rest. With none, heal it."""
+        self._backend.simulation().partition(names)
+
+    def network(
+        self, *, delay: float | str = 0, jitter: float | str = 0, drop: float = 0, repeat: float = 0
+    ) -> None:
+        """Make a simulated pool's messages late, and its datagrams lost, repeated or reordered."""
+        from minicondor.runtime.simulated.network import Weather
+
+        if not (0 <= drop <= 1 and 0 <= repeat <= 1):
+            raise UserError(f"drop and repeat are chances from 0 to 1, not {drop} and {repeat}")
+        weather = Weather(parse_duration(delay), parse_duration(jitter), drop, repeat)
+        self._backend.simulation().set_weather(weather)
+
     def wait(
         self, job: str, status: Status = "completed", *, timeout: float | str | None = None
     ) -> Job:

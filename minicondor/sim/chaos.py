@@ -86,13 +86,12 @@ class _Run:
 
     def _submit(self) -> None:
         work, session = draw_work(self._chance), self._session
+        number = session.call(NewCluster())
         with self.pool.sources():
-            clusters, _ = read_submit_file(
-                work.text(), None, session, lambda: session.call(NewCluster())
-            )
+            clusters, _ = read_submit_file(work.text(), None, session, lambda: number)
         session.call(Submit(clusters))
         for proc in range(1 if work.universe == "parallel" else work.procs):
-            self.can_run[clusters[0].number, proc] = work.can_run(self._machines)
+            self.can_run[number, proc] = work.can_run(self._machines)
 
     def _act(self) -> None:
         actions = Action.HOLD, Action.RELEASE, Action.RELEASE, Action.REMOVE, Action.VACATE
@@ -135,7 +134,7 @@ class _Run:
             self._watcher.calm_since = self.pool.time
 
     def _pause(self) -> None:
-        """Half the pauses end after a few log entries, so that faults strike in mid-conversation."""
+        """Half the pauses end after a few log entries, so that faults strike in mid-talk."""
         story = self.pool.world.story
         enough = len(story) + self._chance.choice((self._chance.randint(1, 12), 10**9))
         self._advance(self._chance.choice((0.05, 3, 30, LONGEST_JOB)), enough)

@@ -37,6 +37,7 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "periodic_release": ("PeriodicRelease", _expr),
     "periodic_remove": ("PeriodicRemove", _expr),
     "preserve_relative_paths": ("PreserveRelativePaths", _boolean),
+    "want_io_proxy": ("WantIOProxy", _boolean),
 }
 
 _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
@@ -78,7 +79,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "transfer_checkpoint_files": ("TransferCheckpoint", _string),
     "ulog_execute_attrs": ("UserLogExecuteEventAttrs", _string),
     "want_graceful_removal": ("WantGracefulRemoval", _expr),
-    "want_io_proxy": ("WantIOProxy", _boolean),
 }
 
 _DROPPED = (

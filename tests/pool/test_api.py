@@ -114,3 +114,39 @@ def test_a_failure_report_tells_the_pools_story(tmp_path):
     command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     assert "could never run it" in report.partition("The pool's story")[2]
+
+
+@BOTH
+async def test_an_eviction_a_dead_node_and_a_dead_schedd(make, tmp_path):
+    async with make(cwd=tmp_path, nodes=2) as pool:
+        await pool.submit(job(1000))
+
+        async def runs(times):
+            while [event.code for event in await pool.events("1.0")].count(1) < times:
+                assert await pool.time() < 60
+                await pool.advance(0.01)
+            return (await pool.job("1.0"))["RemoteHost"].partition("@")[2]
+
+        await runs(1)
+        await pool.evict("1.0")
+        first = await runs(2)
+        await pool.crash(first)
+        assert await runs(3) != first
+        await pool.crash("schedd")
+        await pool.restart("schedd")
+        assert (await pool.job("1.0"))["NumJobStarts"] == 3
+        with pytest.raises(UserError, match="no daemon or node 'node9'"):
+            await pool.crash("node9")
+
+
+def test_a_job_on_a_node_that_is_cut_off_runs_elsewhere_and_the_node_is_freed(sync_simulated_pool):
+    pool = sync_simulated_pool
+    pool.network(delay="5ms", jitter="50ms", drop=0.2, repeat=0.2)
+    pool.submit(job(1000))
+    pool.advance(100)
+    pool.partition("node1")
+    pool.advance(100)
+    assert pool.job("1.0")["RemoteHost"] == "slot1@node2"
+    pool.partition()
+    pool.advance(400)
+    assert pool.slots()[0].state == "Unclaimed"
