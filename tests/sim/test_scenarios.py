@@ -118,7 +118,7 @@ def test_a_scenario_saved_on_windows_means_the_same(sim):
         (f"{STEP}at = -1\ncommand = 'mc_q'", ["step 2: at", "-1"]),
         (f"{STEP}at = 00:01:00\ncommand = 'mc_q'", ["step 2: at", "00:01:00"]),
         (f"{STEP}at = '2h'\ncommand = 'mc_q'", ["step 2: at", "until"]),
-        (f"{STEP}at = 1", ["step 2", "submit or command"]),
+        (f"{STEP}at = 1", ["step 2", "one, and only one"]),
         (f"{STEP}at = 1\ncomand = 'mc_q'", ["step 2", "Did you mean command?"]),
         (f"{STEP}at = 1\ncommand = 'mc_hodl 1'", ["step 2: command", "Did you mean mc_hold?"]),
         (f"{STEP}at = 1\ncommand = 'mc_q \"a'", ["step 2: command", "quotes"]),
