@@ -1,20 +1,16 @@
 """The claims that the dedicated scheduler holds, and letting go of those it has no use for."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.jobs.codes import JobId
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling import carving
-from minicondor.scheduling.matching import Candidate
 from minicondor.scheduling.seating import Seat, Standing
 
 from ..schedd.claims import Claim, Claimer
-from ..slot_mirror import KnownSlot
 
 
 @dataclass(slots=True)
@@ -88,25 +84,13 @@ class Holdings:
             and carving.is_dynamic(holding.claim.slot.ad)
         ]
 
-    def survey(self, slots: Iterable[KnownSlot], scheduler: str) -> tuple[list[Seat], list[Seat]]:
-        """The seats that there are now, and those that an empty pool would have."""
-        seats = [Seat(key, held.claim.slot, held.standing) for key, held in self._held.items()]
-        ours: defaultdict[str, list[Ad]] = defaultdict(list)
-        for seat in seats:
-            ours[carving.parent_name(seat.slot.ad)].append(seat.slot.ad)
-        empty_pool = []
-        for known in slots:
-            slot, ad = known.candidate, known.candidate.ad
-            if ad.string("DedicatedScheduler") != scheduler or carving.is_dynamic(ad):
-                continue
-            name = ad.string("Name")
-            if carving.is_partitionable(ad):
-                ad = carving.undivided(ad)
-                slot = Candidate(ad)
-                for part in ours[name]:
-                    ad = carving.remainder(ad, carving.resources(part))
-                seats.append(Seat(name, Candidate(ad), Standing.UNCLAIMED))
-            elif name not in ours:
-                seats.append(Seat(name, slot, Standing.UNCLAIMED))
-            empty_pool.append(Seat(name, slot, Standing.UNCLAIMED))
-        return seats, empty_pool
+    def seats(self) -> list[Seat]:
+        return [Seat(key, held.claim.slot, held.standing) for key, held in self._held.items()]
+
+    def releases(self) -> dict[str, float]:
+        """By slot, when each unused claim will be let go."""
+        return {
+            holding.claim.slot.ad.string("Name"): holding.unused.due
+            for holding in self._held.values()
+            if holding.unused.due is not None
+        }

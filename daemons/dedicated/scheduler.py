@@ -12,11 +12,13 @@ from minicondor.config import Config
 from minicondor.jobs.codes import JobId, format_id
 from minicondor.protocol.message import Unreachable
 from minicondor.protocol.negotiation import GetRequests, Grant, Match, SlotRequest
+from minicondor.protocol.plans import GangPlans
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
-from minicondor.scheduling.matching import Candidate, Matcher
+from minicondor.scheduling.gang_requests import Requests
+from minicondor.scheduling.gangs import gang_of, survey, turn
+from minicondor.scheduling.matching import Matcher
 from minicondor.scheduling.placement import Decision, Gang, Verdict, place
-from minicondor.scheduling.seating import Part
 
 from ..identity import dedicated_name
 from ..schedd.announcer import Announcer
@@ -26,7 +28,6 @@ from ..schedd.run_record import RunRecord, Seats
 from ..schedd.runs import Runs
 from ..slot_mirror import SlotMirror
 from .holdings import Holdings
-from .requests import Requests
 
 
 class DedicatedScheduler:
@@ -76,6 +77,9 @@ class DedicatedScheduler:
     def requests(self, _: GetRequests) -> tuple[SlotRequest, ...]:
         return self._requests.open()
 
+    def plans(self) -> GangPlans:
+        return GangPlans(self._next_pass.due, self._requests.open(), self._holdings.releases())
+
     def grant(self, grant: Grant) -> None:
         for match in grant.matches:
             self._requests.met(match.job)
@@ -107,12 +111,13 @@ class DedicatedScheduler:
     def _decide(self) -> list[Decision]:
         if not self._idle:
             return []
-        seats, empty_pool = self._holdings.survey(self._mirror.slots.values(), self.name)
+        slots = (known.candidate for known in self._mirror.slots.values())
+        seats, empty_pool = survey(self._holdings.seats(), slots, self.name)
         fifo = self._config.boolean("DEDICATED_SCHEDULER_USE_FIFO")
         return list(place(self._matcher, self._gangs(), seats, empty_pool, fifo=fifo))
 
     def _gangs(self) -> Iterator[Gang]:
-        for job in sorted(self._idle.values(), key=lambda j: (-j.ad.integer("JobPrio"), j.id)):
+        for job in sorted(self._idle.values(), key=lambda job: turn(job.ad)):
             procs = self._queue.gang(job)
             if self._first_proc_only and job.id[1]:
                 reason = "only proc 0 of a cluster is looked at"
@@ -120,8 +125,7 @@ class DedicatedScheduler:
             elif job.ad.string("Scheduler") != self.name:
                 self._say(job.id, "skipped", "its Scheduler attribute names another scheduler")
             elif job is procs[0] and all(proc.is_waiting for proc in procs):
-                parts = [Part(Candidate(p.ad.copy()), p.ad.integer("MaxHosts")) for p in procs]
-                yield Gang(job.id, parts, job.ad.boolean("WantParallelSchedulingGroups"))
+                yield gang_of([proc.ad for proc in procs])
 
     def _carry_out(self, decisions: list[Decision]) -> None:
         wanted: dict[str, JobId] = {}

@@ -89,13 +89,13 @@ class Negotiator:
 
     def _plan(self, interval: float) -> float:
         """Set the next cycle for `interval` after the last began, or as soon after as allowed."""
-        due = max(
-            self._began + max(interval, self._config.number("NEGOTIATOR_MIN_INTERVAL")),
+        earliest = max(
+            self._began + self._config.number("NEGOTIATOR_MIN_INTERVAL"),
             self._ended + self._config.number("NEGOTIATOR_CYCLE_DELAY"),
-            self._runtime.now(),
         )
+        due = max(earliest, self._began + interval, self._runtime.now())
         wait = due - self._runtime.now()
         self._next_cycle.set(wait)
-        self._ad["NextNegotiationCycleTime"] = due
+        self._ad.update(NextNegotiationCycleTime=due, EarliestNegotiationCycleTime=earliest)
         self._advertiser.publish(self._ad)
         return wait

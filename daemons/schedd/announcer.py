@@ -13,6 +13,7 @@ from minicondor.config import Config
 from minicondor.jobs.codes import JobStatus
 from minicondor.protocol.ads import SCHEDULER, SUBMITTER
 from minicondor.protocol.negotiation import Reschedule
+from minicondor.protocol.plans import CountPlans
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 
@@ -43,6 +44,7 @@ class Announcer:
         self._back_off = _FIRST_BACK_OFF
         self._earliest_count = self._earliest_reschedule = 0.0
         self._reschedule_after_count = False
+        self._dropped: float | None = None
         self._gang_slots: int | None = None
         self.on_count: Callable[[], None] = lambda: None
 
@@ -86,6 +88,14 @@ class Announcer:
     def negotiated_with(self) -> None:
         self._earliest_reschedule = 0.0
 
+    def plans(self) -> CountPlans:
+        return CountPlans(
+            self._next_count.due,
+            self._reschedule_after_count,
+            self._earliest_reschedule,
+            self._dropped,
+        )
+
     def _count(self) -> None:
         self._earliest_count = self._runtime.now() + self._config.number("SCHEDD_MIN_INTERVAL")
         self._next_count.set(self._config.number("SCHEDD_INTERVAL"))
@@ -98,6 +108,7 @@ class Announcer:
     def _reschedule(self, reason: str) -> None:
         now, gap = self._runtime.now(), self._config.number("SCHEDD_MIN_RESCHEDULE_GAP")
         if now < self._earliest_reschedule:
+            self._dropped = now
             self._runtime.log.info(
                 "dropped RESCHEDULE",
                 wanted_because=reason,

@@ -7,6 +7,7 @@ from minicondor.jobs.codes import format_id
 from minicondor.protocol.admin import LogNote, Reconfig, Recount
 from minicondor.protocol.claims import IsClaimHeld, SlotsAvailable
 from minicondor.protocol.negotiation import GetRequests, Grant, SlotRequest
+from minicondor.protocol.plans import Plans, QueryPlans
 from minicondor.protocol.queue import (
     Act,
     Edit,
@@ -71,6 +72,7 @@ class Schedd:
                 LogNote: edits.note,
                 QueryQueue: queries.queue,
                 QueryHistory: queries.history,
+                QueryPlans: lambda _: Plans(announcer.plans(), self._dedicated.plans()),
                 Recount: lambda _: announcer.demand_changed(),
                 Reconfig: self._reconfig,
                 GetRequests: self._requests,

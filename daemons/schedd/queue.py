@@ -24,6 +24,7 @@ from minicondor.protocol.queue import Cluster, Selection
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling.job_states import check_transition
+from minicondor.scheduling.negotiation import submitter_of
 
 from ..database import StoreError
 from ..listing import satisfies
@@ -47,7 +48,7 @@ class Job:
         status = ad.integer("JobStatus")
         self.status = JobStatus.RUNNING if status == SUSPENDED else JobStatus(status)
         self.universe = ad.integer("JobUniverse")
-        self.submitter = _submitter(ad)
+        self.submitter = submitter_of(ad)
         self.run: Run | None = None
         self.gone = False
 
@@ -58,11 +59,6 @@ class Job:
     @property
     def is_waiting(self) -> bool:
         return self.status is JobStatus.IDLE and self.run is None
-
-
-def _submitter(job: Ad) -> str:
-    user, group = job.string("User"), job.string("AccountingGroup")
-    return f"{group}@{user.rpartition('@')[2]}" if group else user
 
 
 class JobQueue:
@@ -156,7 +152,7 @@ class JobQueue:
     def edit(self, job: Job, changes: Ad) -> None:
         self._count(job, -1)
         job.ad.update(changes)
-        job.submitter = _submitter(job.ad)
+        job.submitter = submitter_of(job.ad)
         self._count(job, +1)
         self.touch(job)
 

@@ -61,6 +61,11 @@ class Ground(IntEnum):
     PRIORITY = 2
 
 
+def submitter_of(job: Ad) -> str:
+    user, group = job.string("User"), job.string("AccountingGroup")
+    return f"{group}@{user.rpartition('@')[2]}" if group else user
+
+
 def holder_of(slot: Ad) -> str:
     return slot.string("AccountingGroup") or slot.string("RemoteUser")
 

@@ -35,8 +35,9 @@ TOOLS = {
     "vacate_job": "condor_vacate_job",
     "version": "condor_version",
     "wait": "condor_wait",
+    "why": "mc_why",
 }
-"""Each tool's module, and the name that HTCondor gives it. Ours is `mc_` and the module."""
+"""Each tool's module, and the name that HTCondor gives it, if any. Ours is `mc_` and the module."""
 
 
 def run(command: list[str], session: Session) -> int:

@@ -10,8 +10,9 @@ from dataclasses import replace
 from minicondor.classad import Ad, parse, quote, unparse
 from minicondor.jobs.codes import JobId
 from minicondor.protocol.negotiation import SlotRequest
-from minicondor.scheduling.placement import GROUP, Decision, Verdict
-from minicondor.scheduling.seating import Standing
+
+from .placement import GROUP, Decision, Verdict
+from .seating import Standing
 
 
 class Requests:

@@ -1,0 +1,189 @@
+"""Changes to a job that would let it match. Each is tried before it is suggested."""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+
+from minicondor.classad import Ad, Expr, Stored, evaluate, is_true, tree, unparse
+from minicondor.config.spelling import nearest
+
+from .answer import Remedy
+from .blame import Leaf, refusals
+from .clauses import Clause, resource_of
+from .evidence import attributes, misspelt
+from .terms import Term, conjunction, is_mine, rewritten, term_of
+from .wording import listed, shown
+
+_MOST_TRIED = 12
+_MOST_SUGGESTED = 3
+_NOT_THE_USERS = {"owner", "user", "clusterid", "procid", "jobuniverse", "qdate", "scheduler"}
+_NOT_THE_USERS |= {"jobstatus", "imagesize", "diskusage", "numjobstarts", "globaljobid"}
+_NEAREST_OPERATOR = {">": ">=", ">=": ">=", "<": "<=", "<=": "<=", "==": "==", "=?=": "=?="}
+
+
+def advice(
+    job: Ad, clauses: Sequence[Clause], slots: Sequence[Ad], works: Callable[[Ad], bool]
+) -> list[Remedy]:
+    """The least changes that suit the job to one of these slots, and with which it `works`."""
+    remedies: dict[str, Remedy] = {}
+    mended: list[set[str]] = []
+    for _, slot, failing in zip(
+        range(_MOST_TRIED), *_nearest_slots(job, clauses, slots), strict=False
+    ):
+        repair = _Repair(job, slot, clauses, failing)
+        if not repair.edits or any(repair.touched >= earlier for earlier in mended):
+            continue
+        if works(Ad(repair.edits, job)):
+            mended.append(repair.touched)
+            remedy = remedy_for(job, listed(repair.steps, 6), repair.edits)
+            remedies[remedy.text] = remedy
+        if len(remedies) == _MOST_SUGGESTED:
+            break
+    return list(remedies.values())
+
+
+def remedy_for(job: Ad, steps: str, edits: dict[str, Stored]) -> Remedy:
+    text = f"{steps[:1].upper()}{steps[1:]}; the job then matches."
+    if "GlobalJobId" in job and "Requirements" not in edits:
+        words = [word for name, value in edits.items() for word in (name, unparse(value))]
+        job_id = f"{job.integer('ClusterId')}.{job.integer('ProcId')}"
+        text += f" In the queue: condor_qedit {shlex.join([job_id, *words])}"
+    return Remedy(text, edits)
+
+
+def _nearest_slots(
+    job: Ad, clauses: Sequence[Clause], slots: Sequence[Ad]
+) -> tuple[list[Ad], list[list[Clause]]]:
+    """For each set of clauses that fail together, the slots that come closest; fewest first."""
+    columns = [f"{clause.passing:0{len(slots)}b}"[::-1] for clause in clauses]
+    patterns: dict[tuple[str, ...], list[Ad]] = {}
+    for pattern, slot in zip(zip(*columns, strict=True), slots, strict=True):
+        patterns.setdefault(pattern, []).append(slot)
+    picks: list[tuple[tuple[int, int], Ad, list[Clause]]] = []
+    for pattern in sorted(patterns, key=lambda each: each.count("0"))[:_MOST_TRIED]:
+        failing = [clause for clause, bit in zip(clauses, pattern, strict=True) if bit == "0"]
+        members = patterns[pattern]
+        for clause in reversed(failing):
+            members = _by_closeness(clause.term, job, members)
+        willing = (slot for slot in members[:200] if slot.boolean("Start", True, job))
+        cost = len(failing), sum(clause.added for clause in failing)
+        picks += [(cost, slot, failing) for slot in filter(None, [next(willing, None), members[0]])]
+    picks.sort(key=lambda pick: pick[0])
+    return [slot for _, slot, _ in picks], [failing for _, _, failing in picks]
+
+
+def _by_closeness(term: Term, job: Ad, slots: list[Ad]) -> list[Ad]:
+    for name, _, other in _slot_comparisons(term, job):
+        wanted = evaluate(other.expr, job, slots[0])
+        if isinstance(wanted, int | float):
+            goal = wanted
+            return sorted(slots, key=lambda slot: abs(slot.number(name, float("inf"), job) - goal))
+        if isinstance(wanted, str):
+            meant = nearest(wanted, {slot.string(name) for slot in slots})
+            return sorted(slots, key=lambda slot: slot.string(name) != meant)
+    return slots
+
+
+def _slot_comparisons(term: Term, job: Ad) -> Iterator[tuple[str, str, Term]]:
+    for attribute, operator, other in term.comparisons():
+        if not is_mine(attribute.scope, attribute.name, job):
+            yield attribute.name, operator, other
+
+
+class _Repair:
+    """What would have to change in a job for it and one slot to accept each other."""
+
+    def __init__(
+        self, job: Ad, slot: Ad, clauses: Sequence[Clause], failing: Sequence[Clause]
+    ) -> None:
+        self._job, self._slot = job, slot
+        self.edits: dict[str, Stored] = {}
+        self.steps: list[str] = []
+        self.touched: set[str] = set()
+        nodes = [self._mend(c) if any(c is f for f in failing) else c.term.node for c in clauses]
+        if any(node is not clause.term.node for node, clause in zip(nodes, clauses, strict=True)):
+            self.edits["Requirements"] = conjunction([node for node in nodes if node is not None])
+        changed = Ad(self.edits, job)
+        if not slot.boolean("Requirements", False, changed):
+            policy = term_of(slot.get("Requirements", False))
+            for leaf in refusals(policy, changed, [slot], in_slot=True)[0].blame.leaves:
+                self._satisfy(leaf)
+
+    def _set(self, name: str, value: Stored) -> None:
+        self.edits[name] = value
+        self.touched.add(name.lower())
+        is_request = name.lower().startswith("request")
+        command = f"request_{name[7:].lower()}" if is_request else f"+{name}"
+        self.steps.append(f"set {command} = {shown(value)}")
+
+    def _mend(self, clause: Clause) -> tree.Node | None:
+        term, slot = clause.term, self._slot
+        if resource := resource_of(term):
+            self._set(f"Request{resource}", slot.integer(resource))
+            if resource in slot:
+                return term.node
+            return None
+        self.touched.add(term.expr.text)
+        for node in self._respelt(term), self._loosened(term):
+            if node and is_true(evaluate(Expr(node), self._job, slot)):
+                new = shown(Expr(node))
+                self.steps.append(
+                    f"add {new} to requirements, in place of submit's {shown(term.expr)}"
+                    if clause.added
+                    else f"change {shown(term.expr)} to {new}"
+                )
+                return node
+        if not clause.added:
+            self.steps.append(f"drop {shown(term.expr)} from requirements")
+            return None
+        if term.expr.references() == {"filesystemdomain"}:
+            self.steps.append("set should_transfer_files = YES")
+            self.edits["ShouldTransferFiles"] = "YES"
+            return tree.Attribute("HasFileTransfer", "TARGET")
+        return term.node
+
+    def _respelt(self, term: Term) -> tree.Node:
+        job, slot = self._job, self._slot
+        meant = {
+            name: misspelt(name, in_slot, anywhere, job, [slot])
+            for name, in_slot, anywhere in attributes(Leaf(term, True, False, ()), job, slot)
+        }
+
+        def respell(node: tree.Node) -> tree.Node:
+            if isinstance(node, tree.Attribute):
+                return node._replace(name=meant.get(node.name) or node.name)
+            return node
+
+        return rewritten(term.node, respell)
+
+    def _loosened(self, term: Term) -> tree.Node | None:
+        for name, operator, _ in _slot_comparisons(term, self._job):
+            value = self._slot.eval(name, self._job)
+            if name.lower() == "filesystemdomain" or isinstance(value, bool):
+                continue
+            if operator in _NEAREST_OPERATOR and isinstance(value, int | float | str):
+                operands = tree.Attribute(name, "TARGET"), tree.Literal(value)
+                return tree.Chain((_NEAREST_OPERATOR[operator],), operands)
+        return None
+
+    def _satisfy(self, leaf: Leaf) -> None:
+        """Set the job's attribute that a slot's policy tests."""
+        node = leaf.term.node
+        wishes: list[tuple[tree.Attribute, object]] = []
+        if isinstance(node, tree.Attribute):
+            wishes.append((node, leaf.wanted))
+        for attribute, operator, other in leaf.term.comparisons():
+            value = evaluate(other.expr, self._slot, self._job)
+            if type(value) is bool and operator in ("!=", "=!="):
+                wishes.append((attribute, value != leaf.wanted))
+            elif leaf.wanted and operator in ("==", "=?=", "<=", ">="):
+                wishes.append((attribute, value))
+            elif leaf.wanted and type(value) is int and operator in ("<", ">"):
+                wishes.append((attribute, value + (1 if operator == ">" else -1)))
+        for attribute, wish in wishes:
+            if (
+                leaf.in_slot
+                and not is_mine(attribute.scope, attribute.name, self._slot)
+                and attribute.name.lower() not in _NOT_THE_USERS
+                and isinstance(wish, int | float | str)
+            ):
+                self._set(attribute.name, wish)

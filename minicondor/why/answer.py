@@ -1,0 +1,98 @@
+"""An explanation, and its forms for people and for programs."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from minicondor.classad import Stored
+
+
+class Cause(StrEnum):
+    RUNNING = "running"
+    FINISHED = "finished"
+    HELD = "held"
+    NEEDS_NO_SLOT = "needs-no-slot"
+    NO_SLOTS = "no-slots"
+    JOB_REQUIREMENTS = "job-requirements"
+    CONFLICTING_REQUIREMENTS = "conflicting-requirements"
+    REQUEST_TOO_LARGE = "request-too-large"
+    SLOT_POLICY = "slot-policy"
+    FIRST_PROC_MISSING = "first-proc-missing"
+    NO_DEDICATED_SLOTS = "no-dedicated-slots"
+    DEDICATED_SCHEDULER_MISMATCH = "dedicated-scheduler-mismatch"
+    GANG_TOO_LARGE = "gang-too-large"
+    SCHEDULING_GROUP_TOO_SMALL = "scheduling-group-too-small"
+    NO_NEGOTIATOR = "no-negotiator"
+    MAX_JOBS_RUNNING = "max-jobs-running"
+    CONCURRENCY_LIMIT = "concurrency-limit"
+    SUBMITTER_CEILING = "submitter-ceiling"
+    GANG_BEHIND_QUEUE_HEAD = "gang-behind-queue-head"
+    GANG_ACCUMULATING = "gang-accumulating"
+    SLOTS_RESERVED_FOR_GANG = "slots-reserved-for-gang"
+    FRAGMENTED_SLOTS = "fragmented-slots"
+    POOL_BUSY = "pool-busy"
+    WAITING_FOR_CYCLE = "waiting-for-cycle"
+
+
+class Remedy(NamedTuple):
+    text: str
+    edits: Mapping[str, Stored] = {}
+    """Job attributes with which it has been checked that the pool could run the job."""
+
+
+class Finding(NamedTuple):
+    """One thing that keeps a job from starting."""
+
+    cause: Cause
+    summary: str
+    """Completes "The job cannot start because ..."."""
+    details: Sequence[str] = ()
+    remedies: Sequence[Remedy] = ()
+    never: bool = False
+    """It holds until somebody changes the job or the pool."""
+    starts_in: float | None = None
+
+
+class Answer(NamedTuple):
+    job: str
+    findings: Sequence[Finding]
+    """The main one first."""
+    summary: str
+    details: Sequence[str]
+    slots_now: Sequence[str]
+    """The names of the slots that would take the job now."""
+
+    @property
+    def cause(self) -> Cause:
+        return self.findings[0].cause
+
+    @property
+    def never(self) -> bool:
+        return any(finding.never for finding in self.findings)
+
+    @property
+    def starts_in(self) -> float | None:
+        return self.findings[0].starts_in
+
+    @property
+    def remedies(self) -> list[Remedy]:
+        return list({r.text: r for finding in self.findings for r in finding.remedies}.values())
+
+    def data(self) -> dict[str, object]:
+        return {
+            "job": self.job,
+            "cause": self.cause.value,
+            "summary": self.summary,
+            "details": list(self.details),
+            "remedies": [remedy.text for remedy in self.remedies],
+            "starts_in": self.starts_in,
+            "never": self.never,
+            "causes": list(dict.fromkeys(finding.cause.value for finding in self.findings)),
+            "slots_now": list(self.slots_now),
+        }
+
+    def text(self) -> str:
+        blocks = [self.summary, "\n".join(f"  {line}" for line in self.details)]
+        if self.remedies:
+            blocks.append("\n".join(["What to do:", *(f"  - {r.text}" for r in self.remedies)]))
+        return "\n\n".join(filter(None, blocks))

@@ -1,0 +1,115 @@
+"""The clauses of a job's Requirements: who wrote each, which slots pass it, and which conflict."""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import combinations, islice
+from operator import and_
+from typing import NamedTuple
+
+from minicondor.classad import Ad, Reads, is_true, trace, tree
+
+from .snapshot import Snapshot
+from .terms import Term, term_of
+
+_ADDED = (
+    {"disk", "diskusage"},
+    {"memory", "imagesize"},
+    {"memory", "requestmemory", "imagesize"},
+    {"requestmemory", "imagesize"},
+    {"requiregpus", "availablegpus", "requestgpus"},
+    {"ckptarch", "arch"},
+    {"ckptopsys", "opsys"},
+)
+_ABILITIES = {"filesystemdomain", "hasfiletransfer", "hasfiletransferpluginmethods", "hasmpi"}
+_ABILITIES |= {"hasjava", "hasdocker", "hascontainer", "hasdockerurl", "hassif", "hassandboximage"}
+_MOST_COMBINATIONS = 20_000
+
+
+class Clause(NamedTuple):
+    term: Term
+    added: bool
+    """By submit, and not written by the user."""
+    passing: int
+    """A bit for each slot that satisfies it."""
+
+    @property
+    def author(self) -> str:
+        return "added by submit" if self.added else "yours"
+
+
+def clauses_of(snapshot: Snapshot, job: Ad, slots: Sequence[Ad]) -> list[Clause]:
+    whole = term_of(job.get("Requirements", False))
+    tops = whole.parts if whole.operator == "&&" else [whole]
+    # Submit puts what the user wrote first, in brackets, and then its own clauses.
+    written = len(tops)
+    while written and _looks_added(tops[written - 1], snapshot, first=written == 1):
+        written -= 1
+    return [
+        Clause(term, index >= written, _passing(term, job, slots))
+        for index, top in enumerate(tops)
+        for term in top.conjuncts()
+    ]
+
+
+def _looks_added(term: Term, snapshot: Snapshot, *, first: bool) -> bool:
+    names = term.expr.references()
+    if names == {"arch"} or (names == {"opsys"} and not first):
+        [name] = names
+        return any(
+            operator == "=="
+            and isinstance(other.node, tree.Literal)
+            and (not snapshot.knows_pool or other.node.value == snapshot.config.text(name))
+            for _, operator, other in term.comparisons()
+        )
+    if first:
+        return names == {"hasjava"}
+    abilities = names - {"condorversion"}
+    return bool(resource_of(term) or names in _ADDED or (abilities and abilities <= _ABILITIES))
+
+
+def resource_of(term: Term) -> str | None:
+    """The resource, if this says that a slot has as much of it as the job requests."""
+    for attribute, operator, other in term.comparisons():
+        request = other.node.name.lower() if isinstance(other.node, tree.Attribute) else ""
+        if operator == ">=" and request == f"request{attribute.name.lower()}":
+            return attribute.name
+    return None
+
+
+def _passing(term: Term, job: Ad, slots: Sequence[Ad]) -> int:
+    """Slots that agree on all that the term has read are evaluated once."""
+    names: tuple[str, ...] = ()
+    known: dict[tuple[object, ...], str] = {}
+    reads, bits = Reads(), []
+    for slot in slots:
+        signature = slot.signature(names)
+        if (bit := known.get(signature)) is None:
+            bit = known[signature] = "01"[is_true(trace(term.expr, job, slot, reads))]
+            if len(reads.target) > len(names):
+                names, known = tuple(reads.target), {}
+        bits.append(bit)
+    return int("".join(reversed(bits)) or "0", 2)
+
+
+def passing_all(clauses: Sequence[Clause], slots: int) -> int:
+    return reduce(and_, (clause.passing for clause in clauses), (1 << slots) - 1)
+
+
+def chosen(slots: Sequence[Ad], bits: int) -> list[Ad]:
+    return [slot for slot, bit in zip(slots, reversed(f"{bits:b}"), strict=False) if bit == "1"]
+
+
+def conflict(clauses: Sequence[Clause], slots: int) -> Sequence[Clause]:
+    """The fewest clauses that no slot satisfies together. Of very many, a set with none spare."""
+    choosy = [clause for clause in clauses if clause.passing.bit_count() < slots]
+    if passing_all(choosy, slots):
+        return ()
+    sets = (each for size in range(len(choosy)) for each in combinations(choosy, size + 1))
+    for each in islice(sets, _MOST_COMBINATIONS):
+        if not passing_all(each, slots):
+            return each
+    for clause in list(choosy):
+        rest = [other for other in choosy if other is not clause]
+        if not passing_all(rest, slots):
+            choosy = rest
+    return choosy

@@ -1,0 +1,143 @@
+"""From a snapshot and a job to an answer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from minicondor.classad import Ad, sources
+from minicondor.durations import format_duration
+from minicondor.jobs.codes import SUSPENDED, JobStatus, format_id
+
+from .answer import Answer, Cause, Finding, Remedy
+from .forecast import Forecast
+from .gang_wait import GangCase
+from .quotas import quotas
+from .scene import Scene
+from .serial import SerialCase
+from .snapshot import Snapshot, id_of, is_gang
+from .wording import count, names
+
+_TRANSFERRING = 6
+_SLOTLESS = {7: "scheduler", 9: "grid", 12: "local"}
+_ALWAYS_READ = ("jobstatus", "user", "accountinggroup", "concurrencylimits", "requirements")
+
+
+def explain(snapshot: Snapshot, job: Ad) -> Answer:
+    """`job` is one of the snapshot's."""
+    return next(explain_each(snapshot, [job]))
+
+
+def explain_each(snapshot: Snapshot, jobs: Iterable[Ad]) -> Iterator[Answer]:
+    explainer = _Explainer(snapshot)
+    for job in jobs:
+        # Stopping the clock keeps the parts of one answer consistent.
+        with sources(lambda: snapshot.now, lambda: 0.5):
+            answer = explainer.answer(job)
+        yield answer
+
+
+class _Explainer:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._scene = Scene(snapshot)
+        self._forecast = Forecast(self._scene)
+        self._cases: dict[tuple[object, ...], SerialCase] = {}
+
+    def answer(self, job: Ad) -> Answer:
+        name = format_id(id_of(job))
+        if settled := _not_waiting(job):
+            return Answer(name, [settled], f"Job {name} {settled.summary}.", [], [])
+        found, takers = self._blockers(job)
+        absent = self._absent_machines()
+        if absent:
+            found = [finding._replace(never=False) for finding in found]
+        found.sort(key=lambda finding: not finding.never)
+        held = next((p for p in self._scene.procs(job) if _status(p) == JobStatus.HELD), None)
+        if held:
+            found = [_held(held), *(f for f in found if f.cause is not Cause.WAITING_FOR_CYCLE)]
+        elif not found:
+            found = [Finding(Cause.FINISHED, "part of its cluster is leaving the queue")]
+        main, *others = found
+        details = list(main.details)
+        for other in others:
+            details += [f"Also, {other.summary}.", *other.details]
+        if takers:
+            details.append(f"Slots that would take it now: {names(takers)}.")
+        details += [*absent, *self._snapshot.unseen]
+        slots = [slot.string("Name") for slot in takers]
+        return Answer(name, found, _headline(name, main), details, slots)
+
+    def _blockers(self, job: Ad) -> tuple[list[Finding], Sequence[Ad]]:
+        scene = self._scene
+        if not scene.emptied:
+            summary = "the pool has no slots: no startd is reporting to the collector"
+            remedy = Remedy("Start one: condor_on -daemon startd. It must be in DAEMON_LIST.")
+            return [Finding(Cause.NO_SLOTS, summary, remedies=[remedy]), *quotas(scene, job)], []
+        if is_gang(job):
+            gang = GangCase(scene, self._forecast, job)
+            return gang.findings(), gang.takers()
+        case = self._serial(job)
+        return list(case.findings(job)), [offer.slot.ad for offer in case.takers]
+
+    def _serial(self, job: Ad) -> SerialCase:
+        """Jobs that agree on all that matching has read share the work."""
+
+        def key() -> tuple[object, ...]:
+            read = self._scene.matcher.job_attributes
+            return read, *job.signature((*_ALWAYS_READ, *read))
+
+        case = self._cases.get(key())
+        # A remedy that edits the job names it, and was tried on it alone.
+        if case is None:
+            case = SerialCase(self._scene, self._forecast, job)
+            self._cases[key()] = case
+        return case
+
+    def _absent_machines(self) -> list[str]:
+        """A startd that is away may bring back the very slot that the job needs."""
+        expected = self._snapshot.config.integer("MINICONDOR_NODES")
+        present = len({slot.string("Machine") for slot in self._snapshot.slots})
+        if 0 < present < expected:
+            return [f"Only {present} of the pool's {count(expected, 'startd')} are reporting."]
+        return []
+
+
+def _status(job: Ad) -> int:
+    return job.integer("JobStatus")
+
+
+def _not_waiting(job: Ad) -> Finding | None:
+    status = _status(job)
+    if status in (JobStatus.RUNNING, _TRANSFERRING, SUSPENDED):
+        where = job.string("AllRemoteHosts") or job.string("RemoteHost")
+        doing = "suspended" if status == SUSPENDED else "running"
+        return Finding(Cause.RUNNING, f"is {doing}" + (f" on {where}" if where else ""))
+    if status in (JobStatus.COMPLETED, JobStatus.REMOVED):
+        fate = "has completed" if status == JobStatus.COMPLETED else "has been removed"
+        return Finding(Cause.FINISHED, fate)
+    universe = _SLOTLESS.get(job.integer("JobUniverse"))
+    if universe and status == JobStatus.IDLE:
+        summary = f"is in the {universe} universe, where the schedd starts jobs without a slot"
+        return Finding(Cause.NEEDS_NO_SLOT, summary)
+    return None
+
+
+def _held(job: Ad) -> Finding:
+    name = format_id(id_of(job))
+    details = []
+    if "HoldReasonCode" in job:
+        code, subcode = job.integer("HoldReasonCode"), job.integer("HoldReasonSubCode")
+        details.append(f"Job {name} has HoldReasonCode {code} and HoldReasonSubCode {subcode}.")
+    reason = job.string("HoldReason").rstrip(". \n") or "no reason is recorded"
+    remedy = Remedy(f"Put right what the reason names, and then: condor_release {name}")
+    return Finding(Cause.HELD, reason, details, [remedy])
+
+
+def _headline(name: str, main: Finding) -> str:
+    if main.cause is Cause.HELD:
+        state = "is held"
+    elif main.never:
+        state = "will never start as things stand"
+    elif main.starts_in is not None:
+        state = f"starts in {format_duration(main.starts_in)}"
+    else:
+        state = "cannot start yet"
+    return f"Job {name} {state}: {main.summary}."

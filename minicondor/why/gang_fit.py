@@ -1,0 +1,189 @@
+"""Why the pool could not run a gang even if it were empty."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from minicondor.classad import Ad
+from minicondor.scheduling import carving
+from minicondor.scheduling.gangs import gang_of
+from minicondor.scheduling.matching import Candidate
+from minicondor.scheduling.placement import GROUP, Gang
+from minicondor.scheduling.seating import Part
+
+from .answer import Cause, Finding, Remedy
+from .mismatch import Census
+from .scene import Scene
+from .wording import count, listed, shown, verb
+
+_WANT_GROUPS = "WantParallelSchedulingGroups"
+
+
+class GangFit:
+    def __init__(self, scene: Scene, procs: Sequence[Ad]) -> None:
+        self._scene, self._procs = scene, procs
+        self._gang = gang_of(procs)
+        self._nodes = sum(part.nodes for part in self._gang.parts)
+        self._scheduler = scene.scheduler(procs[0])
+        self._slots = [
+            slot
+            for slot in scene.emptied
+            if slot.ad.string("DedicatedScheduler") == self._scheduler
+        ]
+
+    def findings(self) -> list[Finding]:
+        scene, procs = self._scene, self._procs
+        if not self._slots:
+            census = Census(scene, procs[0], scene.emptied, "slot")
+            return [
+                self._undedicated(),
+                *([] if census.suited else census.findings(lambda _: False)),
+            ]
+        if scene.could_seat(self._gang, self._slots):
+            return []
+        kinds = {id(proc): proc for proc in procs[:20]}.values()
+        censuses = [Census(scene, proc, self._slots, "dedicated slot") for proc in kinds]
+        for proc, census in zip(kinds, censuses, strict=True):
+            if not census.suited:
+                first, *rest = census.findings(lambda job, proc=proc: self._works(proc, job))  # type: ignore[misc]
+                if len(procs) > 1:
+                    note = f"This is so of proc {proc.integer('ProcId')}; all procs start together."
+                    first = first._replace(details=[*first.details, note])
+                if self._nodes > self._ceiling():
+                    rest.append(self._too_large([], self._ceiling()))
+                return [first, *rest, *self._elsewhere(proc)]
+        return [self._too_few(censuses), *self._elsewhere(procs[0])]
+
+    def _works(self, old: Ad, new: Ad) -> bool:
+        """An edit to one proc of several is checked for that proc alone being changed."""
+        procs = [new if proc is old else proc for proc in self._procs]
+        return self._scene.could_seat(gang_of(procs), self._slots)
+
+    def _ceiling(self) -> int:
+        """No gang, whatever it asks for, has more nodes than this."""
+        return sum(
+            slot.ad.integer("Cpus") if carving.is_partitionable(slot.ad) else 1
+            for slot in self._slots
+        )
+
+    def _undedicated(self) -> Finding:
+        slots = self._scene.emptied
+        named = Counter(slot.ad.string("DedicatedScheduler") for slot in slots)
+        del named[""]
+        remedy = Remedy(
+            f'On the machines, set DedicatedScheduler = "{self._scheduler}", add '
+            "DedicatedScheduler to STARTD_ATTRS, and run condor_reconfig."
+        )
+        if not named:
+            summary = (
+                f"a parallel job runs only on dedicated slots, and none of the pool's "
+                f"{count(len(slots), 'slot')} advertises DedicatedScheduler"
+            )
+            return Finding(Cause.NO_DEDICATED_SLOTS, summary, remedies=[remedy], never=True)
+        summary = (
+            f"the dedicated slots serve {listed(named)}, and this job's scheduler is "
+            f"{self._scheduler}"
+        )
+        details = ["The names must be the same, letter for letter."]
+        remedies = [remedy, Remedy("Or submit the job on the host that the slots name.")]
+        return Finding(Cause.DEDICATED_SCHEDULER_MISMATCH, summary, details, remedies, never=True)
+
+    def _elsewhere(self, proc: Ad) -> list[Finding]:
+        """Slots that would suit, were they dedicated to this scheduler."""
+        scene, job = self._scene, Candidate(proc)
+        others = [
+            slot.ad.string("DedicatedScheduler")
+            for slot in scene.emptied
+            if slot.ad.string("DedicatedScheduler") != self._scheduler
+            and scene.misfit(job, slot) is None
+        ]
+        if not others:
+            return []
+        named = listed(dict.fromkeys(filter(None, others)))
+        summary = (
+            f"{count(len(others), 'slot')} that would suit it {verb(len(others), 'is', 'are')} not "
+            f"dedicated to {self._scheduler}" + (f" (some name {named})" if named else "")
+        )
+        cause = Cause.DEDICATED_SCHEDULER_MISMATCH if named else Cause.NO_DEDICATED_SLOTS
+        return [Finding(cause, summary, remedies=[Remedy("Have more slots dedicated.")])]
+
+    def _room(self, gang: Gang) -> int:
+        """The most of the gang's nodes, taken in order, that fit."""
+
+        def first(nodes: int) -> Gang:
+            parts = []
+            for part in gang.parts:
+                parts.append(Part(part.job, min(part.nodes, nodes)))
+                nodes -= parts[-1].nodes
+            return replace(gang, parts=parts)
+
+        def overflows(nodes: int) -> bool:
+            return not self._scene.could_seat(first(nodes), self._slots)
+
+        return bisect_left(range(1, min(self._nodes, self._ceiling()) + 1), True, key=overflows)
+
+    def _too_few(self, censuses: Sequence[Census]) -> Finding:
+        gang, census = self._gang, min(censuses, key=lambda each: len(each.suited))
+        hopeful = {slot.string("Name") for each in censuses for slot in each.hopeful}
+        anywhere = self._room(replace(gang, wants_group=False))
+        hope = sum(
+            slot.ad.integer("Cpus") if carving.is_partitionable(slot.ad) else 1
+            for slot in self._slots
+            if slot.ad.string("Name") in hopeful
+        )
+        never = not hope or self._nodes > self._ceiling()
+        never |= len(self._procs) == 1 and self._nodes > anywhere + hope
+        refusing = sum(len(refusal.slots) for refusal in census.refusals)
+        if anywhere == self._nodes:
+            finding = self._group_too_small()
+        elif refusing and anywhere + refusing >= self._nodes:
+            finding = census.policy(census.refusals, count(refusing, "other dedicated slot"))
+            finding = finding._replace(
+                summary=f"it needs {count(self._nodes, 'node')}, there is room for {anywhere}, "
+                f"and {finding.summary}",
+            )
+        else:
+            finding = self._too_large(census.lines(census.refusals), anywhere)
+        remedies = self._smaller()
+        if len(self._procs) == 1:
+            remedies += census.remedies(lambda job: self._works(self._procs[0], job))
+        return finding._replace(
+            details=[*finding.details, *census.table()],
+            remedies=[*remedies, *finding.remedies],
+            never=never,
+        )
+
+    def _too_large(self, details: list[str], room: int) -> Finding:
+        summary = (
+            f"it needs {count(self._nodes, 'node')} at once, and the pool's "
+            f"{count(len(self._slots), 'dedicated slot')} could hold only {room} of them"
+        )
+        if len(self._procs) == 1:
+            return Finding(Cause.GANG_TOO_LARGE, summary, details)
+        sizes = listed((str(part.nodes) for part in self._gang.parts), 6)
+        note = (
+            f"In the parallel universe, the {len(self._procs)} procs of a cluster are one job: "
+            f"`queue` added up their machine_count of {sizes}."
+        )
+        apart = all(self._scene.could_seat(gang_of([p]), self._slots) for p in self._procs[:20])
+        remedy = Remedy("If they are separate jobs, submit each by itself; each then fits.")
+        return Finding(Cause.GANG_TOO_LARGE, summary, [note, *details], [remedy] if apart else [])
+
+    def _group_too_small(self) -> Finding:
+        groups = Counter(slot.ad.string(GROUP) for slot in self._slots)
+        del groups[""]
+        room = self._room(self._gang)
+        has = f"the best group has room for {room}" if groups else "no dedicated slot is in one"
+        sizes = (f"{shown(name)} has {count(n, 'slot')}" for name, n in groups.most_common())
+        return Finding(
+            Cause.SCHEDULING_GROUP_TOO_SMALL,
+            f"it wants its {count(self._nodes, 'node')} in one {GROUP}, and {has}",
+            [f"Of the groups, {listed(sizes, 5)}."] if groups else [],
+            [Remedy(f"Set +{_WANT_GROUPS} = false; the job then fits.", {_WANT_GROUPS: False})],
+        )
+
+    def _smaller(self) -> list[Remedy]:
+        room = self._room(self._gang) if len(self._procs) == 1 else 0
+        text = f"Set machine_count = {room}; the job then fits."
+        return [Remedy(text, {"MinHosts": room, "MaxHosts": room})] if room else []

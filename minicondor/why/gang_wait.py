@@ -1,0 +1,202 @@
+"""Why a gang is idle: the dedicated scheduler's pass, and the cycle that it then waits for."""
+
+from collections.abc import Sequence
+
+from minicondor.classad import Ad
+from minicondor.jobs.codes import JobStatus, format_id
+from minicondor.scheduling import carving
+from minicondor.scheduling.gangs import gang_of
+from minicondor.scheduling.matching import Candidate
+from minicondor.scheduling.negotiation import Offer, holder_of
+from minicondor.scheduling.placement import Decision, Verdict, place
+from minicondor.scheduling.seating import Standing
+
+from .answer import Cause, Finding, Remedy
+from .forecast import Forecast
+from .gang_fit import GangFit
+from .quotas import quotas
+from .scene import Scene, standing_of
+from .serial import WAIT, occupants, still_match
+from .snapshot import id_of
+from .wording import count, listed, names
+
+
+class GangCase:
+    def __init__(self, scene: Scene, forecast: Forecast, job: Ad) -> None:
+        self._scene, self._forecast = scene, forecast
+        self._procs = scene.procs(job)
+        self._job = self._procs[0]
+        self._scheduler = scene.scheduler(job)
+        self._nodes = sum(proc.integer("MaxHosts") for proc in self._procs)
+
+    def takers(self) -> list[Ad]:
+        """The slots that a node could have now: idle claims, and those that a cycle could give."""
+        scene, job, ours = self._scene, Candidate(self._job), self._scheduler
+        idle = [
+            slot.ad
+            for slot in scene.slots
+            if standing_of(slot.ad, ours) is Standing.IDLE and scene.matcher.fit(job, slot)
+        ]
+        return idle + [
+            offer.slot.ad
+            for offer in scene.takers(self._job)
+            if offer.slot.ad.string("DedicatedScheduler") == ours and offer.holder != ours
+        ]
+
+    def findings(self) -> list[Finding]:
+        scene, job = self._scene, self._job
+        found = [*self._overlooked(), *GangFit(scene, self._procs).findings()]
+        if found:
+            return [*found, *quotas(scene, job, self._nodes)]
+        if any(proc.integer("JobStatus") != JobStatus.IDLE for proc in self._procs):
+            return []
+        decisions = scene.decisions(self._scheduler)
+        decision = decisions.get(id_of(job))
+        if decision and decision.verdict is Verdict.START:
+            return [self._next_pass()]
+        if decision is None or (decision.verdict is not Verdict.REQUEST and len(decisions) > 1):
+            gang = gang_of(self._procs)
+            [alone] = place(scene.matcher, [gang], *scene.survey(self._scheduler), fifo=True)
+            if decision is None or alone.verdict in (Verdict.START, Verdict.REQUEST):
+                missing = len(_standing(alone, Standing.UNCLAIMED))
+                behind = self._behind(list(decisions.values()), alone)
+                return [*(quotas(scene, job, missing) if missing else ()), behind]
+        missing = len(_standing(decision, Standing.UNCLAIMED))
+        blockers = list(quotas(scene, job, missing)) if missing else []
+        finding = self._gathering(decision)
+        if blockers and finding.cause is Cause.WAITING_FOR_CYCLE:
+            return blockers
+        return [*blockers, finding]
+
+    def _overlooked(self) -> list[Finding]:
+        scene, job = self._scene, self._job
+        cluster, proc = id_of(job)
+        if proc and scene.first_proc_only:
+            first = next((ad for ad in scene.snapshot.jobs if id_of(ad) == (cluster, 0)), None)
+            fate = "has left the queue" if first is None else "is another job"
+            return [
+                Finding(
+                    Cause.FIRST_PROC_MISSING,
+                    f"the dedicated scheduler looks only at proc 0 of each cluster, and "
+                    f"{cluster}.0 {fate}",
+                    ["DEDICATED_SCHEDULER_FIRST_PROC_ONLY is true, as Condor 6.6 behaved."],
+                    [Remedy("Give each job its own cluster: restate `executable` before `queue`.")],
+                    never=True,
+                )
+            ]
+        if job.string("Scheduler") != self._scheduler:
+            summary = (
+                f"its Scheduler attribute is {job.string('Scheduler') or 'missing'}, and the "
+                f"scheduler that holds it is {self._scheduler}"
+            )
+            remedy = Remedy("Leave Scheduler out of the submit file: the schedd sets it.")
+            return [Finding(Cause.DEDICATED_SCHEDULER_MISMATCH, summary, [], [remedy], never=True)]
+        return []
+
+    def _next_pass(self) -> Finding:
+        return Finding(
+            Cause.WAITING_FOR_CYCLE,
+            f"the dedicated scheduler holds the {count(self._nodes, 'idle claim')} that it needs, "
+            "and starts it in its next pass",
+            ["It needs no negotiation cycle."],
+            starts_in=self._forecast.wait_until(self._forecast.next_pass),
+        )
+
+    def _behind(self, decisions: Sequence[Decision], alone: Decision) -> Finding:
+        ahead = []
+        for decision in decisions:
+            if decision.gang.id == id_of(self._job):
+                break
+            if decision.verdict is not Verdict.NEVER:
+                ahead.append(decision)
+        stopped = all(decision.gang.id != id_of(self._job) for decision in decisions)
+        head = ahead[-1] if stopped else ahead[0]
+        name, size = format_id(head.gang.id), sum(part.nodes for part in head.gang.parts)
+        fits = alone.verdict in (Verdict.START, Verdict.REQUEST)
+        details = [
+            "Parallel jobs are served by priority, and then in order of submission. "
+            f"Ahead of it: {listed(format_id(decision.gang.id) for decision in ahead)}."
+        ]
+        remedies = [Remedy(f"Wait for job {name}, or raise this job above it with condor_prio.")]
+        summary = f"parallel job {name} is ahead of it, and takes {count(size, 'slot')} first"
+        if stopped:
+            summary = f"parallel job {name} is ahead of it, and waits for {count(size, 'slot')}"
+            details.append(
+                "DEDICATED_SCHEDULER_USE_FIFO is true, so no later job may pass one that waits."
+            )
+            if fits:
+                remedies.append(Remedy("Set DEDICATED_SCHEDULER_USE_FIFO = false for the schedd."))
+        if not fits:
+            details.append("Even at the head of the queue, it would wait for other gangs to end.")
+        return Finding(Cause.GANG_BEHIND_QUEUE_HEAD, summary, details, remedies)
+
+    def _gathering(self, decision: Decision) -> Finding:
+        scene, forecast = self._scene, self._forecast
+        needs = count(self._nodes, "node")
+        if decision.verdict is Verdict.REPARTITION:
+            summary = f"it needs {needs}, and the dynamic slots that gangs hold are the wrong size"
+            details = ["The dedicated scheduler gives those back as they fall idle."]
+            return Finding(Cause.FRAGMENTED_SLOTS, summary, details, [WAIT])
+        held = _standing(decision, Standing.IDLE)
+        missing = len(_standing(decision, Standing.UNCLAIMED))
+        coming = 0
+        if decision.verdict is Verdict.REQUEST:
+            if forecast.matches is None:
+                return self._next_cycle(missing, len(held), None)
+            matches = [m for proc in self._procs for m in forecast.matches.get(id_of(proc), ())]
+            coming = len(matches)
+            if coming >= missing:
+                return self._next_cycle(missing, len(held), [match.slot for match in matches])
+        job = Candidate(self._job)
+        busy = [
+            slot.ad
+            for slot in scene.slots
+            if holder_of(slot.ad)
+            and slot.ad.string("DedicatedScheduler") == self._scheduler
+            and standing_of(slot.ad, self._scheduler) is not Standing.IDLE
+            and (carving.is_dynamic(slot.ad) or scene.matcher.fit(job, slot))
+        ]
+        details = occupants(scene, self._job, busy)
+        if not (held or coming):
+            summary = f"it needs {needs} at once, and too many of the dedicated slots are busy"
+            return Finding(Cause.POOL_BUSY, summary, details, [WAIT])
+        summary = f"it holds claims on {len(held)} of the {count(self._nodes, 'slot')} it needs"
+        summary += f", the next cycle can give it {coming} more," if coming else ","
+        if held:
+            details.insert(0, f"Its claims, on {names(held)}, sit idle until it has them all.")
+        return Finding(Cause.GANG_ACCUMULATING, f"{summary} and the rest are busy", details, [WAIT])
+
+    def _next_cycle(self, missing: int, held: int, slots: Sequence[Ad] | None) -> Finding:
+        scene, forecast = self._scene, self._forecast
+        details = forecast.timing(self._job.number("EnteredCurrentStatus"))
+        if held:
+            details.append(f"It holds claims on {held} of {count(self._nodes, 'slot')} already.")
+        if victims := [slot for slot in slots or () if holder_of(slot)]:
+            details.append(f"It will preempt what runs on {names(victims)}.")
+        if forecast.requests_stand:
+            cycle = forecast.cycle_after()
+        else:
+            details.append("The dedicated scheduler has yet to ask for them, in its next pass.")
+            ready = forecast.next_pass
+            # An earlier cycle might give the slots to jobs that have asked already.
+            plans = scene.snapshot.plans
+            rivals = forecast.serial or (plans and plans.gangs.requests)
+            cycle = None if ready is None or rivals else forecast.cycle_after(ready, asks=True)
+        start = None
+        if cycle is not None and slots and not victims:
+            start = cycle + scene.config.number("DEDICATED_SCHEDULER_PASS_DELAY")
+            offers = [Offer(Candidate(slot), ()) for slot in slots]
+            if len(self._procs) == 1 and not still_match(scene, self._job, offers, start):
+                start = None
+        return Finding(
+            Cause.WAITING_FOR_CYCLE,
+            f"the pool has the {count(missing, 'slot')} that it lacks, and it waits for the next "
+            "negotiation cycle",
+            details,
+            [Remedy("Wait, or ask for a cycle with condor_reschedule.")],
+            starts_in=forecast.wait_until(start),
+        )
+
+
+def _standing(decision: Decision, standing: Standing) -> list[Ad]:
+    return [seat.slot.ad for seats in decision.seats for seat in seats if seat.standing is standing]

@@ -1,0 +1,213 @@
+"""Why slots and a job do not accept each other, whoever else is using the pool."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from minicondor.classad import Ad, parse
+from minicondor.scheduling.carving import is_dynamic
+from minicondor.scheduling.matching import Candidate
+
+from .advice import advice
+from .answer import Cause, Finding, Remedy
+from .blame import Refusal, refusals
+from .clauses import Clause, chosen, clauses_of, conflict, passing_all, resource_of
+from .evidence import because, needs, values
+from .scene import Scene
+from .terms import term_of
+from .wording import amount, count, listed, names, shown, verb
+
+_MOST_SHOWN = 4
+_MOST_CLAUSES = 12
+
+
+class Census:
+    """How one job fares with some slots, each taken as empty."""
+
+    def __init__(self, scene: Scene, job: Ad, slots: Sequence[Candidate], noun: str) -> None:
+        self._scene, self._job, self._noun = scene, job, noun
+        self.total = len(slots)
+        self.suited: list[Ad] = []
+        self._unsuited: list[Ad] = []
+        candidate = Candidate(job)
+        for slot in slots:
+            misfit = scene.misfit(candidate, slot)
+            (self.suited if misfit is None else self._unsuited).append(misfit or slot.ad)
+
+    @cached_property
+    def _clauses(self) -> list[Clause]:
+        return clauses_of(self._scene.snapshot, self._job, self._unsuited)
+
+    @cached_property
+    def _wanted(self) -> int:
+        return passing_all(self._clauses, len(self._unsuited))
+
+    @cached_property
+    def refusals(self) -> list[Refusal]:
+        """Of the slots that the job would accept."""
+        return self._refusals_of(chosen(self._unsuited, self._wanted))
+
+    def _refusals_of(self, slots: Sequence[Ad]) -> list[Refusal]:
+        return refusals(term_of(parse("MY.Requirements")), self._job, slots, in_slot=True)
+
+    @cached_property
+    def hopeful(self) -> list[Ad]:
+        """The slots that do not match now, but may come to with nobody changing anything."""
+        slots = self._unsuited
+        out: set[int] = set()
+        everyone = (1 << len(slots)) - 1
+        for clause in sorted(self._clauses, key=lambda clause: clause.passing.bit_count()):
+            failing = [s for s in chosen(slots, everyone & ~clause.passing) if id(s) not in out]
+            for refusal in refusals(clause.term, self._job, failing, in_slot=False):
+                if refusal.blame.lasting:
+                    out.update(map(id, refusal.slots))
+        out.update(id(slot) for r in self.refusals if r.blame.lasting for slot in r.slots)
+        unwanted = [s for s in chosen(slots, everyone & ~self._wanted) if id(s) not in out]
+        for refusal in self._refusals_of(self._unwilling(unwanted)):
+            if refusal.blame.lasting:
+                out.update(map(id, refusal.slots))
+        return [slot for slot in slots if id(slot) not in out]
+
+    def _unwilling(self, slots: Sequence[Ad]) -> list[Ad]:
+        return [slot for slot in slots if not slot.boolean("Requirements", False, self._job)]
+
+    def remedies(self, works: Callable[[Ad], bool]) -> list[Remedy]:
+        return advice(self._job, self._clauses, self._unsuited, works) if self._unsuited else []
+
+    def findings(self, works: Callable[[Ad], bool]) -> list[Finding]:
+        """For a job that no slot suits. `works` says whether the pool could run a changed job."""
+        first, *rest = self._by_slots() if self._wanted else self._by_job()
+        details = [*first.details, *self.table()]
+        if any(map(is_dynamic, self._unsuited)):
+            details.append(
+                "A partitionable slot matches, but the dynamic slot made for the job gets only "
+                "what the job requests, and must match too."
+            )
+        never = not self.hopeful
+        remedies = self.remedies(works)
+        if not never:
+            remedies.insert(0, Remedy("Wait: this rests on values that change by themselves."))
+        remedies += first.remedies
+        return [first._replace(details=details, remedies=remedies, never=never), *rest]
+
+    def _by_job(self) -> list[Finding]:
+        slots, total = self._unsuited, len(self._unsuited)
+        found = [self._unmet(clause) for clause in self._clauses if not clause.passing]
+        # One line of a submit file should not be blamed on another that only follows from it.
+        found.sort(key=lambda finding: finding.cause is Cause.REQUEST_TOO_LARGE)
+        met = [clause for clause in self._clauses if clause.passing]
+        if rivals := conflict(met, total):
+            found.append(self._conflict(rivals))
+        else:
+            left = chosen(slots, passing_all(met, total))
+            if len(self._unwilling(left)) == len(left):
+                beyond = [r for r in self._refusals_of(left) if _policy(r)]
+                if sum(len(refusal.slots) for refusal in beyond) == len(left):
+                    found.append(self.policy(beyond, f"{count(len(left), 'remaining slot')}"))
+        return found[:_MOST_CLAUSES]
+
+    def _unmet(self, clause: Clause) -> Finding:
+        job, slots = self._job, self._unsuited
+        resource = resource_of(clause.term)
+        asked = job.eval(f"Request{resource}", slots[0])
+        if resource and isinstance(asked, int | float):
+            most = max(slot.number(resource) for slot in slots)
+            has = f"the largest {self._noun} has {amount(most, resource)}"
+            has = has if most else f"no {self._noun} has any"
+            return Finding(
+                Cause.REQUEST_TOO_LARGE, f"it asks for {amount(asked, resource)}, and {has}"
+            )
+        whose = "the clause that submit added," if clause.added else "your clause"
+        summary = f"no {self._noun} satisfies {whose} {shown(clause.term.expr)}"
+        blame = refusals(clause.term, job, slots[:1], in_slot=False)[0].blame
+        leaves = [*blame.leaves, *blame.others][:_MOST_SHOWN]
+        held = listed(dict.fromkeys(filter(None, (values(leaf, job, slots) for leaf in leaves))))
+        details = [
+            f"It comes down to {needs(leaf)}, by way of {listed(leaf.via)}."
+            for leaf in leaves
+            if leaf.via
+        ]
+        return Finding(Cause.JOB_REQUIREMENTS, f"{summary}: {held}" if held else summary, details)
+
+    def _conflict(self, rivals: Sequence[Clause]) -> Finding:
+        job, slots = self._job, self._unsuited
+        details = []
+        for clause in rivals[:_MOST_SHOWN]:
+            rest = chosen(slots, passing_all([c for c in rivals if c is not clause], len(slots)))
+            blame = refusals(clause.term, job, rest[:1], in_slot=False)[0].blame
+            details.append(
+                f"{count(len(rest), self._noun)} ({names(rest)}) "
+                f"{verb(len(rest), 'passes', 'pass')} the rest of these, but "
+                f"{because(blame.leaves, job, rest, 'the job')}."
+            )
+        resources = [resource for clause in rivals if (resource := resource_of(clause.term))]
+        if len(resources) == len(rivals):
+            asked = listed(amount(job.number(f"Request{name}"), name) for name in resources)
+            summary = f"it asks for {asked}, and no one {self._noun} has all of that"
+            return Finding(Cause.REQUEST_TOO_LARGE, summary, details)
+        texts = listed((shown(clause.term.expr) for clause in rivals), _MOST_SHOWN)
+        summary = f"no {self._noun} satisfies {texts} together, though each alone is satisfied"
+        return Finding(Cause.CONFLICTING_REQUIREMENTS, summary, details)
+
+    def _by_slots(self) -> list[Finding]:
+        wanted = self._wanted.bit_count()
+        which = count(wanted, self._noun)
+        if narrowing := [c for c in self._clauses if c.passing.bit_count() < self.total]:
+            fewest = min(narrowing, key=lambda clause: clause.passing.bit_count())
+            alone = fewest.passing == self._wanted and not fewest.added
+            by = f"your clause {shown(fewest.term.expr)} leaves" if alone else "it accepts"
+            which += f" that {by}"
+        return [self.policy(self.refusals, which)]
+
+    def policy(self, refused: Sequence[Refusal], which: str) -> Finding:
+        """`which` names all of the slots, as in "2 free slots"."""
+        main = min(refused, key=lambda refusal: refusal.blame.lasting)
+        total = sum(len(refusal.slots) for refusal in refused)
+        some = f"on {len(main.slots)} of them, " if len(main.slots) < total else ""
+        summary = f"the {which} {verb(total, 'refuses', 'refuse')} it: {some}{self._reason(main)}"
+        cause = Cause.SLOT_POLICY if any(map(_policy, refused)) else Cause.REQUEST_TOO_LARGE
+        ask = Remedy(f"Ask whoever runs {names(main.slots[:1])} about its START policy.")
+        return Finding(cause, summary, self.lines(refused), [ask] if _policy(main) else [])
+
+    def _reason(self, refusal: Refusal) -> str:
+        leaves = refusal.blame.leaves
+        by_start = all("start" in map(str.lower, leaf.via) for leaf in leaves)
+        subject = "START" if by_start else "the slot's Requirements"
+        return because(leaves, self._job, refusal.slots, subject)
+
+    def lines(self, refused: Sequence[Refusal]) -> list[str]:
+        lines = []
+        for refusal in refused[:_MOST_SHOWN]:
+            slots, blame = refusal.slots, refusal.blame
+            refuse = verb(len(slots), "refuses", "refuse") + ("" if blame.lasting else " for now")
+            lines.append(f"{names(slots)} {refuse}: {self._reason(refusal)}.")
+            if blame.others:
+                rest = because(blame.others, self._job, slots, "that")
+                lines.append(f"  Its other way to accept a job fails too: {rest}.")
+        if rest_of := sum(len(refusal.slots) for refusal in refused[_MOST_SHOWN:]):
+            lines.append(f"Other tests of START fail on {count(rest_of, 'more slot')}.")
+        return lines
+
+    def table(self) -> list[str]:
+        """The clauses that rule slots out."""
+        total = len(self._unsuited)
+        choosy = [clause for clause in self._clauses if clause.passing.bit_count() < total]
+        if not choosy:
+            return []
+        lines = [f"Of {count(self.total, self._noun)}, this many pass each clause of the job:"]
+        for clause in choosy[:_MOST_CLAUSES]:
+            passing = clause.passing.bit_count() + len(self.suited)
+            lines.append(f"{passing:>7}  {shown(clause.term.expr)}  ({clause.author})")
+        if len(choosy) > _MOST_CLAUSES:
+            lines.append(f"{'some':>7}  {count(len(choosy) - _MOST_CLAUSES, 'more clause')}")
+        if rest := [clause for clause in self._clauses if clause.passing.bit_count() == total]:
+            added = sum(clause.added for clause in rest)
+            lines.append(
+                f"{self.total:>7}  {count(len(rest), 'other clause')} ({added} added by submit)"
+            )
+        return lines
+
+
+def _policy(refusal: Refusal) -> bool:
+    """Whether there is more to it than that the slot is too small."""
+    paths = (map(str.lower, leaf.via) for leaf in refusal.blame.leaves)
+    return any("withinresourcelimits" not in path for path in paths)

@@ -1,0 +1,70 @@
+"""What holds a job back although slots may be free: a missing negotiator, and limits on numbers."""
+
+from collections.abc import Iterator
+
+from minicondor.classad import Ad
+from minicondor.scheduling import offers
+from minicondor.scheduling.limits import units
+
+from .answer import Cause, Finding, Remedy
+from .scene import Scene
+from .snapshot import is_gang
+from .wording import count, listed
+
+
+def quotas(scene: Scene, job: Ad, claims: int = 1) -> Iterator[Finding]:
+    """For a job that needs this many more claims."""
+    snapshot = scene.snapshot
+    if not snapshot.knows_pool:
+        return
+    if snapshot.negotiator is None:
+        yield Finding(
+            Cause.NO_NEGOTIATOR,
+            "the pool has no negotiator, so nothing matches jobs to slots",
+            ["The collector has no ad from a negotiator: it is switched off, or has died."],
+            [Remedy("Start it: condor_on -daemon negotiator. It must be in DAEMON_LIST.")],
+        )
+    most = scene.config.integer("MAX_JOBS_RUNNING")
+    if snapshot.running >= most and not is_gang(job):
+        yield Finding(
+            Cause.MAX_JOBS_RUNNING,
+            f"the schedd is running {count(snapshot.running, 'job')}, "
+            f"and MAX_JOBS_RUNNING is {most}",
+            remedies=[Remedy("Raise MAX_JOBS_RUNNING and run condor_reconfig.")],
+            never=most == 0,
+        )
+    yield from _limits(scene, job, claims)
+    bid = (
+        scene.bid_of(job) if any(a.number("Ceiling", -1) >= 0 for a in snapshot.accounts) else None
+    )
+    if bid and bid.in_use >= bid.ceiling:
+        yield Finding(
+            Cause.SUBMITTER_CEILING,
+            f"{bid.submitter} holds slots of weight {bid.in_use:g}, "
+            f"and has a ceiling of {bid.ceiling:g}",
+            remedies=[Remedy(f"Raise it: condor_userprio -setceiling {bid.submitter} N")],
+        )
+
+
+def _limits(scene: Scene, job: Ad, claims: int) -> Iterator[Finding]:
+    wanted = units(job.string("ConcurrencyLimits"))
+    slots = scene.snapshot.slots if wanted else ()
+    limits = offers.limits_for(scene.config, slots)
+    for name, each in wanted.items():
+        most, used, needed = limits.maximum(name), limits.in_use[name], each * claims
+        if used + needed <= most:
+            continue
+        holders = [
+            slot.string("JobId") or slot.string("Name")
+            for slot in slots
+            if name in units(slot.string("ConcurrencyLimits"))
+        ]
+        yield Finding(
+            Cause.CONCURRENCY_LIMIT,
+            f"it needs {needed:g} of the concurrency limit {name}, "
+            f"which allows {most:g} and has {used:g} in use",
+            [f"The limit is held by {listed(dict.fromkeys(holders))}."] if holders else [],
+            [Remedy(f"Raise {name.upper()}_LIMIT for the negotiator and run condor_reconfig.")],
+            # A gang can run on claims that were counted against another gang's limits.
+            never=each > most and not is_gang(job),
+        )

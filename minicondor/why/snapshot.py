@@ -1,0 +1,39 @@
+"""All that an explanation rests on, as plain data."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from minicondor.classad import Ad
+from minicondor.config import Config
+from minicondor.jobs.codes import NODE_PLACEHOLDERS, JobId
+from minicondor.protocol.plans import Plans
+
+
+class Snapshot(NamedTuple):
+    now: float
+    jobs: Sequence[Ad]
+    """The jobs asked about, and the idle ones that they compete with."""
+    slots: Sequence[Ad]
+    config: Config
+    """The pool's if `knows_pool`, and otherwise HTCondor's defaults."""
+    knows_pool: bool = False
+    """Whether the config was read and the daemons' ads were asked for."""
+    schedd: str = ""
+    negotiator: Ad | None = None
+    accounts: Sequence[Ad] = ()
+    running: int = 0
+    """How many jobs count against MAX_JOBS_RUNNING."""
+    all_rivals: bool = True
+    """False if there were too many idle jobs to fetch."""
+    plans: Plans | None = None
+    """Only a minicondor pool tells these."""
+    unseen: Sequence[str] = ()
+    """Sentences on what the source could not show."""
+
+
+def id_of(job: Ad) -> JobId:
+    return job.integer("ClusterId"), job.integer("ProcId")
+
+
+def is_gang(job: Ad) -> bool:
+    return job.integer("JobUniverse") in NODE_PLACEHOLDERS
