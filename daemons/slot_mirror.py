@@ -1,5 +1,6 @@
 """A local copy of the collector's slot ads, brought up to date by asking for changes only."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from minicondor.protocol.updates import QuerySlotChanges
@@ -19,16 +20,22 @@ class SlotMirror:
         self._version = ("", 0)
         self.slots: dict[str, KnownSlot] = {}
 
-    async def refresh(self) -> None:
-        """Raises Unreachable."""
+    async def refresh(self) -> list[tuple[str, KnownSlot | None, KnownSlot | None]]:
+        """Return each change as a name, what was there and what is. Raises Unreachable."""
         changes = await self._runtime.call(QuerySlotChanges(self._version))
         self._version = changes.version
+        news: list[tuple[str, KnownSlot | None, KnownSlot | None]] = []
         for entry in changes.changed:
-            self.slots[entry.ad.string("Name")] = KnownSlot(Candidate(entry.ad), entry.claim_ids)
+            name, slot = entry.ad.string("Name"), KnownSlot(Candidate(entry.ad), entry.claim_ids)
+            news.append((name, self.slots.get(name), slot))
+            self.slots[name] = slot
         if changes.names is not None:
-            self.slots = {name: self.slots[name] for name in sorted(changes.names, key=_natural)}
+            kept = {name: self.slots.pop(name) for name in natural_order(set(changes.names))}
+            news += [(name, slot, None) for name, slot in self.slots.items()]
+            self.slots = kept
+        return news
 
 
-def _natural(name: str) -> tuple[int, str]:
+def natural_order(names: Iterable[str]) -> list[str]:
     """Ties between slots go to node2 before node10, whichever reached the collector first."""
-    return len(name), name
+    return sorted(sorted(names), key=len)

@@ -98,7 +98,6 @@ class DedicatedScheduler:
     def _lost(self, claim: Claim) -> None:
         self._holdings.drop(claim)
         self._requests.unmet()
-        self.consider()
 
     async def _pass(self) -> None:
         async with self._passing:

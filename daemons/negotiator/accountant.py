@@ -5,7 +5,7 @@ Format 1 of its database: a row for each submitter, with the fields of an Accoun
 
 import math
 from collections.abc import Mapping
-from dataclasses import astuple, replace
+from dataclasses import replace
 from typing import Any
 
 from minicondor.classad import Ad
@@ -18,6 +18,8 @@ from minicondor.scheduling.fair_share import BEST_PRIORITY, Account
 from ..database import Database, StoreError
 
 FORMAT = 1
+_SAVE_INTERVAL = 300.0
+"""The most steady usage, in seconds, that a restart leaves uncharged."""
 
 _SCHEMA = """
 CREATE TABLE accounts (
@@ -50,11 +52,12 @@ class Accountant:
 
     def observe(self, usage: Mapping[str, tuple[int, float]]) -> None:
         """Note who holds how many slots, of what weight, from now on."""
-        changed = {
-            name: self.account(name).using(*usage.get(name, (0, 0.0)))
-            for name in self._accounts | dict(usage)
-            if name in usage or self._accounts[name].slots
-        }
+        stale = self._runtime.now() - _SAVE_INTERVAL
+        changed = {}
+        for name in {**self._accounts, **usage}:
+            old, using = self._accounts.get(name), usage.get(name, (0, 0.0))
+            if old is None or (old.slots, old.weight) != using or (old.slots and old.at < stale):
+                changed[name] = self.account(name).using(*using)
         try:
             self._save(changed)
         except StoreError as error:
@@ -87,10 +90,11 @@ class Accountant:
         with self._database.transaction():
             for name, account in accounts.items():
                 key = name.encode("utf-8", "surrogateescape")
-                self._database.execute("DELETE FROM accounts WHERE submitter = ?", [key])
                 if account:
-                    row = (key, *astuple(account))
-                    self._database.execute(f"INSERT INTO accounts VALUES (?{', ?' * 10})", row)
+                    row = key, *(getattr(account, field) for field in Account.__match_args__)
+                    self._database.execute(f"REPLACE INTO accounts VALUES (?{', ?' * 10})", row)
+                else:
+                    self._database.execute("DELETE FROM accounts WHERE submitter = ?", [key])
         merged = {**self._accounts, **accounts}
         self._accounts = {name: account for name, account in merged.items() if account}
 

@@ -11,10 +11,11 @@ from minicondor.protocol.negotiation import GetRequests, Grant
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling import offers
 from minicondor.scheduling.carving import is_partitionable, remainder, resources
+from minicondor.scheduling.census import Census
 from minicondor.scheduling.matching import Candidate
-from minicondor.scheduling.negotiation import Auction, Award, Bid, Offer
+from minicondor.scheduling.negotiation import Auction, Award, Bid, Offer, holder_of, weight_of
 
-from ..slot_mirror import KnownSlot, SlotMirror
+from ..slot_mirror import KnownSlot, SlotMirror, natural_order
 from .accountant import Accountant
 
 _WANTING = QueryAds(SUBMITTER, parse("IdleJobs > 0"), ("Name", "IdleJobs"))
@@ -37,26 +38,32 @@ class Matchmaker:
         self._mirror = SlotMirror(runtime)
         self._outstanding: dict[str, _Outstanding] = {}
         self._significant: tuple[str, ...] = ()
+        self._census = Census()
+        self._open: dict[str, Offer] = {}
+        """The slots that are free, and those whose claims might be preempted."""
         self.configure()
 
     def configure(self) -> None:
         self._matcher = offers.matcher_for(self._config)
+        for name, slot in self._mirror.slots.items():
+            self._note(name, slot, slot)
 
     async def cycle(self) -> dict[str, int]:
         """Return the cycle's figures, by HTCondor's names for them. Raises Unreachable."""
         wanting = await self._runtime.call(_WANTING)
         submitters = sorted(ad.string("Name") for ad in wanting)
-        await self._mirror.refresh()
+        for name, old, new in await self._mirror.refresh():
+            self._note(name, old, new)
         self._forget_settled_matches()
-        self._accountant.observe(offers.usage(self._slots()))
-        on_offer = [offer for slot in self._mirror.slots.values() if (offer := self._offer(slot))]
+        self._accountant.observe(self._outlook().usage)
+        on_offer = self._on_offer() if submitters else []
         awards = await self._decide(submitters, on_offer) if submitters else {}
         for submitter, award in awards.items():
             await self._announce(submitter, award)
         matches = sum(len(award.matches) for award in awards.values())
         rejections = sum(len(award.rejected) for award in awards.values())
         if matches:
-            self._accountant.observe(offers.usage(self._slots()))
+            self._accountant.observe(self._outlook().usage)
         return {
             "Matches": matches,
             "Rejections": rejections,
@@ -69,29 +76,41 @@ class Matchmaker:
             "CandidateSlots": len(on_offer),
         }
 
-    def _slots(self) -> list[Ad]:
-        """Every slot, as it will be when the outstanding matches are claimed."""
-        matched = [match.slot for match in self._outstanding.values()]
-        replaced = {slot.string("Name") for slot in matched}
-        return matched + [
-            slot.candidate.ad for name, slot in self._mirror.slots.items() if name not in replaced
-        ]
+    def _note(self, name: str, old: KnownSlot | None, new: KnownSlot | None) -> None:
+        if old:
+            self._census.count(old.candidate.ad, -1)
+        self._open.pop(name, None)
+        if new:
+            ad = new.candidate.ad
+            self._census.count(ad)
+            holder = holder_of(ad)
+            if new.claim_ids and (not holder or offers.may_be_preempted(self._config, ad)):
+                self._open[name] = Offer(new.candidate, new.claim_ids, holder)
+
+    def _outlook(self) -> Census:
+        """The pool as it will be when the outstanding matches are claimed."""
+        census = self._census.copy()
+        for match in self._outstanding.values():
+            census.count(match.slot)
+            slot = self._mirror.slots[match.slot.string("Name")].candidate.ad
+            if is_partitionable(slot):
+                census.weight -= weight_of(match.slot)
+            else:
+                census.count(slot, -1)
+        return census
 
     async def _decide(
         self, submitters: list[str], on_offer: Sequence[Offer]
     ) -> Mapping[str, Award]:
-        slots = self._slots()
-        usage = offers.usage(slots)
-        rules = offers.rules_for(
-            self._config, (s.candidate.ad for s in self._mirror.slots.values())
-        )
+        census = self._outlook()
+        usage, rules = census.usage, offers.rules_for(self._config, census)
         present = sorted({*submitters, *usage, *(offer.holder for offer in on_offer)} - {""})
         while True:
             bids = {name: self._bid(name, usage.get(name, (0, 0.0))[1]) for name in present}
             for name in submitters:
                 requests = await self._runtime.call(GetRequests(name, self._significant))
                 bids[name] = replace(bids[name], requests=requests)
-            limits = offers.limits_for(self._config, slots)
+            limits = offers.limits_for(self._config, census)
             auction = Auction(self._matcher, rules, limits, list(bids.values()), on_offer)
             awards = auction.run()
             if set(auction.job_attributes) <= set(self._significant):
@@ -115,14 +134,19 @@ class Matchmaker:
             and claim_id in slot.claim_ids
         }
 
-    def _offer(self, slot: KnownSlot) -> Offer | None:
-        candidate = slot.candidate
-        unspent = [claim_id for claim_id in slot.claim_ids if claim_id not in self._outstanding]
-        if len(unspent) < len(slot.claim_ids) and is_partitionable(candidate.ad):
-            for claim_id in slot.claim_ids:
-                if match := self._outstanding.get(claim_id):
-                    candidate = Candidate(remainder(candidate.ad, resources(match.slot)))
-        return offers.offer_of(self._config, candidate, unspent)
+    def _on_offer(self) -> list[Offer]:
+        left = {
+            name: offer
+            for name, offer in self._open.items()
+            if not offer.holder or offers.is_preemptible(self._config, offer.slot.ad)
+        }
+        for claim_id, match in self._outstanding.items():
+            name = match.slot.string("Name")
+            offer = left.pop(name, None)
+            if offer and len(offer.claim_ids) > 1:
+                rest = Candidate(remainder(offer.slot.ad, resources(match.slot)))
+                left[name] = Offer(rest, [each for each in offer.claim_ids if each != claim_id])
+        return [left[name] for name in natural_order(left)]
 
     async def _announce(self, submitter: str, award: Award) -> None:
         log = self._runtime.log

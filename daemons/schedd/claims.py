@@ -62,7 +62,7 @@ class Claimer:
                 claim.over = True
                 self._runtime.log.info("lost claim", slot=claim.name)
                 on_lost(claim)
-                self._announcer.opportunity("a slot was freed")
+                self._announcer.claim_refused()
 
         self._watched[claim.id] = claim
         self._runtime.spawn(watch())
@@ -76,6 +76,12 @@ class Claimer:
         self._runtime.log.info("released claim", slot=claim.name, reason=reason)
         with suppress(Refused, Unreachable):
             await self._runtime.call(ReleaseClaim(claim.id), claim.startd)
+
+    def abandon(self, claim: Claim) -> None:
+        """Release a claim that the startd will not honour. To match it again at once would spin."""
+        claim.over = True
+        self._runtime.spawn(self.release(claim, "the startd would not run the job on it"))
+        self._announcer.claim_refused()
 
     def give_back(self, claim: Claim, reason: str) -> None:
         """Release a claim, and let others know that the slot is free."""

@@ -79,6 +79,10 @@ def _check(job: Ad, name: str, first: Ad) -> None:
     universe = job.integer("JobUniverse")
     if job.integer("JobStatus") not in (JobStatus.IDLE, JobStatus.HELD):
         raise Refused(f"job {name} must be submitted idle or held; do not set JobStatus")
+    if job.string("AccountingGroup") == "DedicatedScheduler":
+        raise Refused(
+            f"job {name} cannot be accounted to DedicatedScheduler, the schedd's own name"
+        )
     if universe != first.integer("JobUniverse"):
         raise Refused(f"job {name} is in another universe than the rest of its cluster")
     if universe in NODE_PLACEHOLDERS and job.integer("MaxHosts") < 1:

@@ -119,7 +119,7 @@ class Runs:
         self._queue.commit()
         for node in nodes:
             if node.failed_claim and not node.claim.over:
-                self._claimer.give_back(node.claim, "the startd would not run the job on it")
+                self._claimer.abandon(node.claim)
         if started:
             self._announcer.job_ran()
         if leader.is_waiting:

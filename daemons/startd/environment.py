@@ -8,6 +8,7 @@ from minicondor.protocol.inside import CONFIG_VARIABLE, HOSTS_VARIABLE
 JOB_AD_FILE = ".job.ad"
 MACHINE_AD_FILE = ".machine.ad"
 CHIRP_CONFIG_FILE = ".chirp.config"
+OUR_FILES = (JOB_AD_FILE, MACHINE_AD_FILE, CHIRP_CONFIG_FILE)
 
 _THREAD_COUNTS = (
     "CUBACORES",

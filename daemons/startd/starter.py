@@ -183,7 +183,7 @@ class Starter:
             changed = [name for name, stamp in sandbox.files().items() if sent.get(name) != stamp]
             if not self._vacating or self._keep_output:
                 unfinished = self._vacating or self._ending.breaks_gang
-                copies = transfer.outputs(changed, optional=unfinished)
+                copies = transfer.outputs(changed, self._ending.exit, optional=unfinished)
             else:
                 copies = transfer.to_save(changed) if transfer.saves_on_eviction else []
             self._ending = replace(self._ending, bytes_out=await sandbox.copy(copies))

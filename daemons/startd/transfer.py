@@ -1,11 +1,15 @@
 """Which files go into a job's scratch folder and come back out, and where the job finds them."""
 
+import errno
 import posixpath as path
 from collections.abc import Iterable
 
 from minicondor.classad import Ad
 from minicondor.jobs.words import file_list, output_remaps
+from minicondor.protocol.claims import Exit
 from minicondor.runtime.interface import Copy
+
+from .environment import OUR_FILES
 
 _NULL = "/dev/null"
 _CAPTURES = {"Out": "_condor_stdout", "Err": "_condor_stderr"}
@@ -22,9 +26,8 @@ class Transfer:
         self.active = should == "YES" or (should == "IF_NEEDED" and not shared)
         self.folder = scratch if self.active else self._iwd
         self.sends_executable = self.active and job.boolean("TransferExecutable", True)
-        self.saves_on_eviction = (
-            self.active and job.string("WhenToTransferOutput").upper() == "ON_EXIT_OR_EVICT"
-        )
+        self._when = job.string("WhenToTransferOutput").upper()
+        self.saves_on_eviction = self.active and self._when == "ON_EXIT_OR_EVICT"
         self._keeps_paths = job.boolean("PreserveRelativePaths")
 
     @property
@@ -74,21 +77,32 @@ class Transfer:
             for name in self._output_names(changed)
         ]
 
-    def outputs(self, changed: Iterable[str], *, optional: bool) -> list[Copy]:
+    def outputs(self, changed: Iterable[str], exit_: Exit | None, *, optional: bool) -> list[Copy]:
         """`changed` are the top-level files that the job has made or altered."""
-        if not self.active:
-            return []
         streams = {
             self.stream(which): path.join(self._iwd, self._job.string(which))
             for which in _CAPTURES
             if self._copies(which)
         }
-        copies = [Copy(source, destination, optional) for source, destination in streams.items()]
+        copies = [Copy(source, to, optional, if_present=True) for source, to in streams.items()]
+        wanted = self._job.integer("JobSuccessExitCode")
+        if self._when == "ON_SUCCESS" and not (
+            exit_ and (exit_.code, exit_.by_signal) == (wanted, False)
+        ):
+            return copies
         remaps = output_remaps(self._job.string("TransferOutputRemaps"))
         for name in self._output_names(changed):
             remap = remaps.get(name) or remaps.get(path.basename(name))
-            destination = path.join(self._iwd, remap) if remap else self._arrival(self._iwd, name)
-            copies.append(Copy(path.join(self._scratch, name), destination, optional, True))
+            to = path.join(self._iwd, remap) if remap else self._arrival(self._iwd, name)
+            inner = {old: new for old, new in remaps.items() if old.startswith(f"{name}/")}
+            left_out = frozenset(
+                path.join(self._scratch, each) for each in (*inner, *OUR_FILES, *_CAPTURES.values())
+            )
+            copies.append(Copy(path.join(self._scratch, name), to, optional, True, False, left_out))
+            copies += (
+                Copy(path.join(self._scratch, old), path.join(self._iwd, new), optional, True, True)
+                for old, new in inner.items()
+            )
         return copies
 
     def _output_names(self, changed: Iterable[str]) -> list[str]:
@@ -103,5 +117,7 @@ class Transfer:
 
     def _arrival(self, folder: str, name: str) -> str:
         """A name that ends in a slash has no base name, so its contents land in `folder`."""
+        if path.basename(name) == "..":
+            raise OSError(errno.EPERM, "A name that ends in .. cannot be transferred", name)
         whole = self._keeps_paths and not path.isabs(name) and ".." not in name.split("/")
         return path.join(folder, name if whole else path.basename(name))

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from minicondor import __version__
 from minicondor.errors import UserError
+from minicondor.streams import ready_streams
 
 
 class _Parser(argparse.ArgumentParser):
@@ -92,8 +93,7 @@ def _sim_arguments(sim: argparse.ArgumentParser) -> None:
 
 
 def main() -> int:
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    ready_streams(None, "backslashreplace")
     try:
         options = _parser().parse_args()
         status: int = import_module(f"minicondor.cli.{options.command}").main(options)

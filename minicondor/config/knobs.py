@@ -127,7 +127,7 @@ _TABLE = (
     # The startd
     Knob("UPDATE_INTERVAL", NUMBER, "300", "Seconds between a startd's updates.", TICK),
     Knob("POLLING_INTERVAL", NUMBER, "5", "Seconds between checks of a busy slot's policy.", TICK),
-    Knob("MATCH_TIMEOUT", NUMBER, "120", "Seconds that a matched slot waits to be claimed."),
+    Knob("MATCH_TIMEOUT", NUMBER, "120", "Seconds that a matched slot waits to be claimed.", 1),
     Knob("CLAIM_WORKLIFE", NUMBER, "1200",
          "Seconds after which a claim takes no new job; negative for never.", -(2**31)),
     Knob("KILLING_TIMEOUT", NUMBER, "30", "Most seconds that a gang's node gets to exit."),

@@ -37,7 +37,11 @@ class Copy:
     source: str
     destination: str
     optional: bool = False
+    """No failure matters."""
     make_parents: bool = False
+    if_present: bool = False
+    leaving_out: frozenset[str] = frozenset()
+    """Paths within a folder that is the source."""
 
 
 @dataclass(frozen=True, slots=True)

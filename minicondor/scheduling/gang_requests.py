@@ -4,22 +4,26 @@ Requests stand until they are met, or until a pass that has a gang to place make
 a job does not withdraw them, which is why a hold and a release can start a stuck job in HTCondor.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
 from minicondor.classad import Ad, parse, quote, unparse
-from minicondor.jobs.codes import JobId
 from minicondor.protocol.negotiation import SlotRequest
 
+from .carving import is_partitionable
 from .placement import GROUP, Decision, Verdict
-from .seating import Standing
+from .seating import Seat, Standing
+
+_Key = tuple[object, ...]
+_Pin = tuple[str, int] | None
 
 
 class Requests:
     def __init__(self, scheduler: str) -> None:
         self._scheduler = scheduler
-        self._open: dict[JobId, SlotRequest] = {}
-        self._last_made: dict[JobId, int] = {}
+        self._open: dict[_Key, SlotRequest] = {}
+        self._last_made: dict[_Key, int] = {}
 
     def open(self) -> tuple[SlotRequest, ...]:
         return tuple(request for request in self._open.values() if request.count)
@@ -33,30 +37,40 @@ class Requests:
         for decision in decisions:
             if decision.verdict is Verdict.REQUEST:
                 for part, seats in zip(decision.gang.parts, decision.seats, strict=True):
-                    if missing := sum(seat.standing is Standing.UNCLAIMED for seat in seats):
-                        ad = self._confined(part.job.ad, decision)
-                        self._open[_id(ad)] = SlotRequest(ad, missing)
+                    missing = (seat for seat in seats if seat.standing is Standing.UNCLAIMED)
+                    for pin, count in Counter(_pin(decision, seat) for seat in missing).items():
+                        ad = self._confined(part.job.ad, decision, pin)
+                        self._open[_key(ad)] = SlotRequest(ad, count)
         made, self._last_made = self._last_made, {k: r.count for k, r in self._open.items()}
         return made != self._last_made
 
     def met(self, job: Ad) -> None:
-        if request := self._open.get(_id(job)):
-            self._open[_id(job)] = replace(request, count=max(request.count - 1, 0))
+        if request := self._open.get(_key(job)):
+            self._open[_key(job)] = replace(request, count=max(request.count - 1, 0))
 
     def unmet(self) -> None:
         """A claim has failed, so to ask for the same again is news."""
         self._last_made = {}
 
-    def _confined(self, job: Ad, decision: Decision) -> Ad:
+    def _confined(self, job: Ad, decision: Decision, pin: _Pin) -> Ad:
         ours = quote(self._scheduler)
         clauses = [f"TARGET.DedicatedScheduler =?= {ours}", f"TARGET.AccountingGroup =!= {ours}"]
         if decision.group is not None:
             clauses.append(f"TARGET.{GROUP} =?= {unparse(decision.group)}")
+        if pin:
+            clauses.append("TARGET.SlotID =?= MY.GangSlot && TARGET.Machine =?= MY.GangMachine")
         ad = job.copy()
+        ad["GangMachine"], ad["GangSlot"] = pin or ("", 0)
         ad["GangRequirements"] = job.get("Requirements", False)
         ad["Requirements"] = parse(" && ".join([*clauses, "MY.GangRequirements"]))
         return ad
 
 
-def _id(job: Ad) -> JobId:
-    return job.integer("ClusterId"), job.integer("ProcId")
+def _pin(decision: Decision, seat: Seat) -> _Pin:
+    """Nodes of unlike sizes may fit only as they were planned, so they ask for that slot."""
+    packed = len(decision.gang.parts) > 1 and is_partitionable(seat.slot.ad)
+    return (seat.slot.ad.string("Machine"), seat.slot.ad.integer("SlotID")) if packed else None
+
+
+def _key(job: Ad) -> _Key:
+    return job.signature(("clusterid", "procid", "gangmachine", "gangslot"))

@@ -1,6 +1,5 @@
 """Concurrency limits: pool-wide counts, such as licences, of which each claim takes some."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -17,9 +16,9 @@ def units(text: str) -> Mapping[str, float]:
 
 
 class Limits:
-    def __init__(self, maximum: Callable[[str], float] = lambda _: math.inf) -> None:
+    def __init__(self, maximum: Callable[[str], float], in_use: Mapping[str, float]) -> None:
         self.maximum = maximum
-        self.in_use: defaultdict[str, float] = defaultdict(float)
+        self.in_use = defaultdict(float, in_use)
 
     def charge(self, text: str) -> None:
         for name, amount in units(text).items():

@@ -17,6 +17,7 @@ from minicondor.protocol.negotiation import Match, SlotRequest
 from .carving import dynamic_slot, remainder
 from .limits import Limits
 from .matching import Candidate, Fit, Matcher, as_rank
+from .sieve import Sieve
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +62,10 @@ class Ground(IntEnum):
     PRIORITY = 2
 
 
+_FREE = Ground.FREE, 0.0
+_Entry = tuple[tuple[float, ...], int, Fit, Offer]
+
+
 def submitter_of(job: Ad) -> str:
     user, group = job.string("User"), job.string("AccountingGroup")
     return f"{group}@{user.rpartition('@')[2]}" if group else user
@@ -92,11 +97,17 @@ class Auction:
         self._pie = rules.total_weight / (sum(1 / bid.priority for bid in bids) or 1)
         self._left = dict(enumerate(offers))
         self._reads = Reads()
+        self._sieve = Sieve([offer.slot.ad for offer in offers])
+        self._found: dict[object, tuple[list[_Entry], list[int]]] = {}
 
     @property
     def job_attributes(self) -> tuple[str, ...]:
         """The names that have been read in jobs."""
-        return tuple(sorted(self._reads.target.union(self._matcher.job_attributes)))
+        return tuple(
+            sorted(
+                self._reads.target.union(self._matcher.job_attributes, self._sieve.job_attributes)
+            )
+        )
 
     def run(self) -> Mapping[str, Award]:
         awards = {name: Award() for name, bid in self._bids.items() if bid.requests}
@@ -135,7 +146,8 @@ class Auction:
 
     def _best_first(self, bid: Bid, job: Candidate) -> Iterator[tuple[int, Fit]]:
         """Offers that suit a job, while they are being taken and carved, for other jobs too."""
-        ranked = [entry for index in self._left if (entry := self._entry(bid, job, index))]
+        free, claimed = self._fitting(job)
+        ranked = [*free, *filter(None, (self._entry(bid, job, index) for index in claimed))]
         heapq.heapify(ranked)
         while ranked:
             _, index, fit, offer = heapq.heappop(ranked)
@@ -144,23 +156,37 @@ class Auction:
                     continue
                 if not self._limits.exceeded(job.ad.string("ConcurrencyLimits", "", offer.slot.ad)):
                     yield index, fit
-            if self._left.get(index, offer) is not offer and (
-                entry := self._entry(bid, job, index)
-            ):
+            if self._left.get(index) is not offer and (entry := self._entry(bid, job, index)):
                 heapq.heappush(ranked, entry)
 
-    def _entry(
-        self, bid: Bid, job: Candidate, index: int
-    ) -> tuple[tuple[float, ...], int, Fit, Offer] | None:
-        offer = self._left[index]
-        fit = self._matcher.fit(job, offer.slot)
-        standing = fit and self.standing(bid, job.ad, offer, fit)
-        return (fit.order + standing, index, fit, offer) if fit and standing else None
+    def _fitting(self, job: Candidate) -> tuple[list[_Entry], list[int]]:
+        """The free offers that fit and the claimed ones that may, found once for all like jobs."""
+        names = self.job_attributes
+        if found := self._found.get((names, job.ad.signature(names))):
+            return found
+        free: list[_Entry] = []
+        claimed = []
+        for index in self._sieve.passing(job.ad):
+            offer = self._left.get(index)
+            if offer and offer.holder:
+                claimed.append(index)
+            elif offer and (fit := self._matcher.fit(job, offer.slot)):
+                free.append((fit.order + _FREE, index, fit, offer))
+        names = self.job_attributes
+        self._found[names, job.ad.signature(names)] = free, claimed
+        return free, claimed
+
+    def _entry(self, bid: Bid, job: Candidate, index: int) -> _Entry | None:
+        offer = self._left.get(index)
+        fit = offer and self._matcher.fit(job, offer.slot)
+        if offer and fit and (standing := self.standing(bid, job.ad, offer, fit)):
+            return fit.order + standing, index, fit, offer
+        return None
 
     def standing(self, bid: Bid, job: Ad, offer: Offer, fit: Fit) -> tuple[Ground, float] | None:
         """On what ground a job that fits may have the slot, and how poor a victim it is."""
         if not offer.holder:
-            return Ground.FREE, 0.0
+            return _FREE
         slot, holder = offer.slot.ad, self._bids[offer.holder]
         current = slot.number("CurrentRank")
         ground = Ground.RANK if fit.slot_rank > current else Ground.PRIORITY

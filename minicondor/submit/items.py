@@ -118,9 +118,9 @@ def fields(row: str, count: int) -> list[str]:
     return _SEPARATOR.split(row, count - 1)
 
 
-def doubt(row: str, variables: list[str], values: list[str]) -> str | None:
+def doubt(row: str, variables: list[str], values: list[str], *, first: bool) -> str | None:
     """Why a row may not mean what its writer thought."""
-    if [value.strip('"').lower() for value in values] == [name.lower() for name in variables]:
+    if first and [each.strip('"').lower() for each in values] == list(map(str.lower, variables)):
         return "this line looks like a heading, but it makes a job"
     if len(values) < len(variables):
         return (

@@ -194,7 +194,8 @@ class _SubmitReader(Reader):
             if keys:
                 values = items.fields(row, len(keys))
                 live.update(zip(keys, values, strict=False))
-                if (doubt := items.doubt(row, queue.variables, values)) and doubt not in doubts:
+                doubt = items.doubt(row, queue.variables, values, first=index == 0)
+                if doubt and doubt not in doubts:
                     doubts.add(doubt)
                     self.warnings.append(f"{where}: {excerpt(row)}: {doubt}")
             for step in range(queue.repeats):

@@ -9,6 +9,7 @@ import sys
 from importlib import import_module
 
 from minicondor.errors import UserError
+from minicondor.streams import ready_streams
 
 from .session import Session
 
@@ -60,6 +61,5 @@ def main() -> int:
     # As with a C program, Ctrl-C and a closed pipe end the tool without a word.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    ready_streams("utf-8", "surrogateescape")
     return run(sys.argv, LiveSession(os.environ))

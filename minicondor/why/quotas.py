@@ -48,8 +48,9 @@ def quotas(scene: Scene, job: Ad, claims: int = 1) -> Iterator[Finding]:
 
 def _limits(scene: Scene, job: Ad, claims: int) -> Iterator[Finding]:
     wanted = units(job.string("ConcurrencyLimits"))
-    slots = scene.snapshot.slots if wanted else ()
-    limits = offers.limits_for(scene.config, slots)
+    if not wanted:
+        return
+    limits = offers.limits_for(scene.config, scene.census)
     for name, each in wanted.items():
         most, used, needed = limits.maximum(name), limits.in_use[name], each * claims
         if used + needed <= most:

@@ -7,6 +7,7 @@ from functools import cached_property
 from minicondor.classad import Ad, parse
 from minicondor.jobs.codes import JobId, JobStatus, Universe
 from minicondor.scheduling import carving, gangs, offers
+from minicondor.scheduling.census import Census
 from minicondor.scheduling.fair_share import BEST_PRIORITY
 from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.negotiation import Auction, Bid, Offer, holder_of, submitter_of
@@ -59,9 +60,13 @@ class Scene:
         return None if self.matcher.fit(job, Candidate(carved)) else carved
 
     @cached_property
+    def census(self) -> Census:
+        return Census.of(self.snapshot.slots)
+
+    @cached_property
     def bids(self) -> dict[str, Bid]:
         """Everyone who holds slots or wants them, as yet with no requests."""
-        usage = offers.usage(self.snapshot.slots)
+        usage = self.census.usage
         names = {*usage, *(offer.holder for offer in self.offers), *map(self.submitter, self.idle)}
         return {name: self.bid(name, usage.get(name, (0, 0.0))[1]) for name in sorted(names - {""})}
 
@@ -77,9 +82,12 @@ class Scene:
         return self.bids.get(name) or self.bid(name, 0.0)
 
     def auction(self, bids: Sequence[Bid], matcher: Matcher) -> Auction:
-        slots = self.snapshot.slots
+        census = self.census
         everyone = {**self.bids, **{bid.submitter: bid for bid in bids}}
-        rules, limits = offers.rules_for(self.config, slots), offers.limits_for(self.config, slots)
+        rules, limits = (
+            offers.rules_for(self.config, census),
+            offers.limits_for(self.config, census),
+        )
         return Auction(matcher, rules, limits, list(everyone.values()), self.offers)
 
     def takers(self, job: Ad) -> list[Offer]:

@@ -181,3 +181,11 @@ def test_acting_on_one_proc_acts_on_the_whole_gang(simulate):
     start = [14, 14, 1]
     assert codes(pool, "1") == [0, *start, 4, 12, 13, 13, *start, 4, 9]
     assert statuses(pool) == ["removed"]
+
+
+def test_nodes_of_unlike_sizes_get_the_partitionable_slots_that_were_planned(simulate):
+    pool = simulate("NUM_CPUS = 4\n" + DEDICATED, nodes=2)
+    with pytest.warns(UserWarning, match="queue"):
+        pool.submit(gang(2) + "\nrequest_cpus = 3\nqueue")
+    pool.wait("1.0")
+    assert (starts(pool, "1.0"), pool.story().count(" claimed ")) == ([0], 4)

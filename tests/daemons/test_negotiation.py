@@ -145,3 +145,19 @@ def test_an_idle_pool_does_nothing_but_its_periodic_cycles(simulate):
     pool.submit(job(extra="requirements = false"))
     pool.advance("1h")
     assert pool.story("negotiator").count(" cycle ") == 62
+
+
+@pytest.mark.parametrize("policy", ['State =!= "Claimed"', 'Slot1_State =!= "Claimed"'])
+def test_a_slot_that_turns_a_job_down_once_claimed_is_tried_ever_more_slowly(simulate, policy):
+    pool = simulate(static(1) + f"STARTD_SLOT_ATTRS = State\nSTART = {policy}")
+    pool.submit(job())
+    pool.advance("10m")
+    assert codes(pool, "1.0") == [0]
+    assert 5 < pool.story().count(" claimed ") < 30
+
+
+def test_time_passes_for_a_job_that_fails_at_once_for_ever(simulate):
+    pool = simulate()
+    pool.submit("executable = /bin/false\non_exit_remove = ExitCode == 0\nqueue")
+    pool.advance(9.5)
+    assert pool.job("1.0")["NumJobCompletions"] == 10

@@ -204,3 +204,8 @@ def test_a_queue_of_a_newer_format_is_refused_untouched(folder):
     before = path.read_bytes()
     assert "format 99" in refusal("minicondor up")
     assert path.read_bytes() == before
+
+
+def test_closed_standard_streams_do_no_harm():
+    sh("minicondor up <&- >&- 2>&- && mc_q <&- >&-")
+    assert len(daemons()) == 8

@@ -244,3 +244,33 @@ def test_queue_2_starves_over_real_sockets(start_live):
     eventually(lambda: pool.story("negotiator").count(" cycle ") > cycles + 5)
     assert [each.status for each in pool.jobs()] == ["completed", "idle", "completed"]
     assert "only proc 0" in pool.story("1.1")
+
+
+@pytest.mark.parametrize(
+    ("body", "lines", "arrived"),
+    [
+        ("touch a; exit 1", "when_to_transfer_output = on_success\nsuccess_exit_code = 0", []),
+        ("touch a", "when_to_transfer_output = on_success\nsuccess_exit_code = 0", ["a"]),
+        (
+            "mkdir n; touch n/w n/x; ln -s absent n/z",
+            'transfer_output_files = n\ntransfer_output_remaps = "n/x = y"',
+            ["n", "n/w", "y"],
+        ),
+        ("ln -s z z; touch a", "", ["a"]),
+        ("rm _condor_stdout", "output = out", []),
+        ("touch a", "transfer_output_files = .", ["a"]),
+    ],
+)
+def test_what_comes_back_in_odd_cases(pool, submit, tmp_path, body, lines, arrived):
+    pool.wait(submit(body, f"should_transfer_files = yes\n{lines}"))
+    found = sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*"))
+    assert [name for name in found if name != "job.sh"] == arrived
+
+
+@pytest.mark.parametrize(("name", "subcode"), [("data", 21), ("data/..", 1)])
+def test_an_input_that_would_lead_elsewhere_holds_the_job(pool, submit, tmp_path, name, subcode):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "link").symlink_to(tmp_path)
+    job_id = submit("true", f"should_transfer_files = yes\ntransfer_input_files = {name}")
+    held = pool.wait(job_id, "held")
+    assert (held["HoldReasonCode"], held["HoldReasonSubCode"]) == (13, subcode)

@@ -3,9 +3,10 @@
 import itertools
 import random
 
-from minicondor.classad import Ad, is_true, parse, sources
+from minicondor.classad import UNDEFINED, Ad, is_true, parse, sources
 from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.seating import Part, Seat, Standing, seat_gang
+from minicondor.scheduling.sieve import Sieve
 
 CLAUSES = ["true", "TARGET.A > B", "A == 1 || C == 2", 'eval(strcat("TARGET.", Pick)) != 0', "D"]
 
@@ -53,3 +54,31 @@ def test_a_gang_is_seated_whenever_some_seating_exists():
             assert len(set(chosen)) == len(nodes)
             assert all(key in keys for key, keys in zip(chosen, nodes, strict=True))
     assert seated > 30
+
+
+def test_the_sieve_keeps_every_slot_that_the_job_accepts_and_few_others():
+    chance, passed, accepted = random.Random(3), 0, 0
+    values = [0, 1, 2, 2.5, -1, True, "x", "X", "y", UNDEFINED, parse("B + 1"), float("nan")]
+
+    def ad():
+        return Ad({name: chance.choice(values) for name in chance.sample("ABCD", 3)})
+
+    def clause():
+        operator = chance.choice(["<", "<=", ">", ">=", "==", "!=", "=?=", "=!="])
+        sides = (
+            chance.choice(["TARGET.A", "B", "TARGET.C"]),
+            chance.choice(["1", '"x"', "MY.D", "A"]),
+        )
+        return f"({f' {operator} '.join(chance.sample(sides, 2))})"
+
+    slots = [ad() for _ in range(80)]
+    sieve = Sieve(slots)
+    for _ in range(300):
+        job = ad()
+        job.update(Requirements=parse(f"{clause()} && More"), More=parse(clause()))
+        wanted = {n for n, slot in enumerate(slots) if is_true(job.eval("Requirements", slot))}
+        kept = set(sieve.passing(job))
+        assert wanted <= kept
+        passed, accepted = passed + len(kept), accepted + len(wanted)
+    assert 0 < accepted < passed < 300 * 80 * 0.7
+    assert {"requirements", "more", "d", "b"} <= sieve.job_attributes

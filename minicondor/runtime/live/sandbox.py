@@ -1,6 +1,7 @@
 """A real scratch folder, and copying into and out of it."""
 
 import asyncio
+import errno
 import os
 import shutil
 import stat
@@ -32,7 +33,7 @@ class LiveSandbox:
 
     def files(self) -> Mapping[str, object]:
         with os.scandir(self.path) as entries:
-            found = {entry.name: entry.stat() for entry in entries if entry.is_file()}
+            found = {entry.name: entry.stat() for entry in entries if os.path.isfile(entry)}
         return {name: (info.st_mtime_ns, info.st_size) for name, info in found.items()}
 
     def spawn(self, launch: Launch) -> Process:
@@ -48,9 +49,11 @@ def _copy_all(copies: Sequence[Copy]) -> int:
     errors = []
     for copy in copies:
         try:
+            if copy.if_present and not os.path.exists(copy.source):
+                continue
             if copy.make_parents:
                 os.makedirs(os.path.dirname(copy.destination), exist_ok=True)
-            size += _copy(copy.source, copy.destination)
+            size += _copy(copy.source, copy.destination, copy.leaving_out)
         except OSError as error:
             if not copy.optional:
                 errors.append(error)
@@ -59,13 +62,20 @@ def _copy_all(copies: Sequence[Copy]) -> int:
     return size
 
 
-def _copy(source: str, destination: str) -> int:
+def _copy(source: str, destination: str, leaving_out: frozenset[str]) -> int:
     info = os.stat(source)
     if stat.S_ISDIR(info.st_mode):
+        # As in HTCondor, a link to a folder is followed only if it is named with a final slash.
+        if os.path.islink(source):
+            raise OSError(
+                errno.EISDIR, "Transfer of symlinks to directories is not supported", source
+            )
         os.makedirs(destination, exist_ok=True)
+        inside = {name: os.path.join(source, name) for name in os.listdir(source)}
         return sum(
-            _copy(os.path.join(source, name), os.path.join(destination, name))
-            for name in os.listdir(source)
+            _copy(path, os.path.join(destination, name), leaving_out)
+            for name, path in inside.items()
+            if os.path.exists(path) and os.path.normpath(path) not in leaving_out
         )
     shutil.copyfile(source, destination)
     if os.path.isfile(destination):

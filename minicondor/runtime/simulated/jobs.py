@@ -51,6 +51,9 @@ class SimulatedProcess:
         program = posixpath.basename(launch.command[0])
         seconds = _sleep_time(launch.command[1:]) if program == "sleep" else 0.0
         self._left = launch.job.number("SimRunTime", seconds)
+        # Otherwise a job that its policy sends back for ever would stop the clock.
+        if launch.job.integer("JobRunCount") > 1:
+            self._left = max(self._left, 1.0)
         self._code = launch.job.integer("SimExitCode", int(program == "false")) % 256
         self._timer: asyncio.TimerHandle | None = None
         self.resume()
