@@ -12,6 +12,14 @@ from .errors import UserError
 VARIABLE = "MINICONDOR_DIR"
 MASTER = "master"
 LOOPBACK = "127.0.0.1"
+MAX_PATH = 450
+"""In bytes, with links followed. SQLite cannot open a file whose whole path passes 512."""
+
+
+def is_too_long(path: str) -> bool:
+    return len(os.fsencode(os.path.realpath(path))) > MAX_PATH
+
+
 _NOTICE = ".notice."
 
 
@@ -55,6 +63,8 @@ class PoolFolder:
 
     def create(self) -> None:
         """Make the folder a pool's, unless it holds something else."""
+        if is_too_long(self.path):
+            raise UserError(f"{self.path} is longer than {MAX_PATH} bytes; name a shorter folder")
         self.check_owner()
         os.makedirs(self.path, 0o700, exist_ok=True)
         # The key comes first, so a folder that another `up` is filling is known for a pool's.

@@ -8,7 +8,7 @@ from argparse import Namespace
 from contextlib import ExitStack
 
 from minicondor.errors import UserError
-from minicondor.folder import PoolFolder
+from minicondor.folder import PoolFolder, is_too_long
 from minicondor.runtime.live import family
 
 from .env import UNSET, variables
@@ -23,7 +23,7 @@ def main(options: Namespace) -> int:
     if not words:
         raise UserError("name a command to run, as in `minicondor run -- mc_status`")
     with ExitStack() as stack:
-        path = options.dir or stack.enter_context(tempfile.TemporaryDirectory(prefix="minicondor-"))
+        path = options.dir or stack.enter_context(_temporary_folder())
         folder = PoolFolder(path)
         config = read_config(options, folder)
         family.adopt_orphans()
@@ -39,6 +39,11 @@ def main(options: Namespace) -> int:
 
                 stack.callback(_stop, start_pool(folder, config, tethered=True))
         return _run(words, folder)
+
+
+def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    too_long = is_too_long(os.path.join(tempfile.gettempdir(), "minicondor-XXXXXXXX"))
+    return tempfile.TemporaryDirectory(prefix="minicondor-", dir="/tmp" if too_long else None)
 
 
 def _run(words: list[str], folder: PoolFolder) -> int:

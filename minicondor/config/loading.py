@@ -109,6 +109,7 @@ def _follow(recipe: _Recipe) -> Config:
         )
     reader = _ConfigReader(recipe.host, recipe.environ, recipe.cwd)
     reader.assign("DAEMON_LIST", _PERSONAL_POOL, Place("<Default>"))
+    reader.assign("CONDOR_HOST", "127.0.0.1", Place("<Default>"))
     reader.read_shipped(recipe.profile)
     if recipe.site:
         reader.warnings += recipe.site.warnings

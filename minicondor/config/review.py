@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .knobs import KNOBS, Kind
 from .macros import Definition
-from .predefined import NOT_ACTED_ON, POOL_FOLDER, SHORTHANDS
+from .predefined import DEFAULT, NOT_ACTED_ON, POOL_FOLDER, SHORTHANDS
 from .spelling import nearest
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def doubts(table: dict[str, Definition]) -> Iterator[str]:
         # A job's own variables, such as _CONDOR_SCRATCH_DIR, look like settings.
         if not place.line and place.source.upper().startswith("_CONDOR_"):
             continue
-        if place == POOL_FOLDER:
+        if place in (POOL_FOLDER, DEFAULT):
             continue
         if key not in inert and (meant := nearest(key, _spellings(key))):
             yield f"{place}: nothing reads {name}. Did you mean {meant}?"

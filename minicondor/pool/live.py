@@ -20,8 +20,8 @@ from minicondor.tools.live_session import LiveSession
 from .backend import Description
 from .records import Completed
 
-# The pool lasts until our end of this command's input closes, even if we are killed.
-_TETHER = ("sh", "-c", "echo ready; read line")
+# The pool and its folder last until this command's input ends, as it does if we are killed.
+_TETHER = ("sh", "-c", 'printf "%s\\n" "$MINICONDOR_DIR"; read line')
 _PAUSE = 0.01
 
 
@@ -29,17 +29,16 @@ class LiveBackend:
     patience = 60.0
 
     def __init__(self, description: Description) -> None:
-        self._home = tempfile.TemporaryDirectory(prefix="minicondor-")
-        self._folder = PoolFolder(os.path.join(self._home.name, "pool"))
+        self._folder = PoolFolder(self._start(description))
         self._environ = {**os.environ, **variables(self._folder, os.environ)}
         self._environ.pop(UNSET, None)
         self.session = LiveSession(self._environ, self._folder, description.cwd)
-        self.default_log = os.path.join(self._home.name, "jobs.log")
-        self._start(description)
+        self.default_log = os.path.join(self._folder.path, "jobs.log")
         self.started = time.time()
 
-    def _start(self, description: Description) -> None:
-        options = ["--dir", self._folder.path, "--profile", description.profile]
+    def _start(self, description: Description) -> str:
+        """Returns the path of the pool's folder."""
+        options = ["--profile", description.profile]
         options += [f"--config={name}" for name in description.files]
         options += [f"--config-text={description.config}"]
         options += [] if description.nodes is None else [f"--nodes={description.nodes}"]
@@ -60,6 +59,7 @@ class LiveBackend:
             raise UserError(said.removeprefix("ERROR: "))
         if said:
             warnings.warn(said, stacklevel=2)
+        return os.fsdecode(ready.removesuffix(b"\n"))
 
     def run(self, command: Sequence[str]) -> Completed:
         try:
@@ -95,5 +95,5 @@ class LiveBackend:
         return LogReader(self._folder.logs).read()
 
     def close(self) -> None:
-        self._runner.communicate()
-        self._home.cleanup()
+        # Closing the pipe is not enough while a process that the test forked has it open too.
+        self._runner.communicate(b"\n")

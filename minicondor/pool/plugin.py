@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from minicondor import Pool, SyncPool
 
 _POOLS = pytest.StashKey[list["SyncPool"]]()
+_BEGAN = pytest.StashKey[float]()
 _STORY_LINES = 200
 
 
@@ -24,15 +26,34 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(
-    item: pytest.Item,
+    item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if report.failed and report.when == "call":
-        for pool in item.stash.get(_POOLS, []):
-            if pool._running:
-                lines = pool.story().splitlines(keepends=True)
-                report.sections.append(("The pool's story", "".join(lines[-_STORY_LINES:])))
+    began = item.stash.setdefault(_BEGAN, call.start)
+    if report.failed:
+        stories = [pool.story() for pool in item.stash.get(_POOLS, []) if pool._running]
+        for story in filter(None, stories or [_outer_story(began)]):
+            lines = story.splitlines(keepends=True)
+            report.sections.append(("The pool's story", "".join(lines[-_STORY_LINES:])))
     return report
+
+
+def _outer_story(began: float) -> str:
+    """What the pool of `minicondor run -- pytest` has done since a test began."""
+    from minicondor.folder import VARIABLE, PoolFolder
+    from minicondor.story import LogReader, describe
+
+    if not os.environ.get(VARIABLE):
+        return ""
+    try:
+        entries = LogReader(PoolFolder.find(os.environ).logs).read()
+    except OSError:
+        return ""
+    return "".join(
+        f"{entry['time'] - began:10.3f} {describe(entry)}\n"
+        for entry in entries
+        if entry["time"] >= began
+    )
 
 
 def _options(request: pytest.FixtureRequest, cwd: Path) -> dict[str, Any]:
@@ -76,3 +97,17 @@ def sync_simulated_pool(simulated_pool: Pool) -> SyncPool:
 def sync_live_pool(live_pool: Pool) -> SyncPool:
     """`live_pool` for a test that is not async."""
     return live_pool.sync
+
+
+@pytest.fixture
+def condor_pool(sync_live_pool: SyncPool, monkeypatch: pytest.MonkeyPatch) -> SyncPool:
+    """`sync_live_pool`, which the `condor_*` commands and the bindings use during the test."""
+    from minicondor.cli.env import UNSET
+
+    environ = dict(sync_live_pool._backend.session.environ)
+    for name in "MINICONDOR_DIR", "PATH", "PYTHONPATH", UNSET:
+        if name in environ:
+            monkeypatch.setenv(name, environ[name])
+        else:
+            monkeypatch.delenv(name, raising=False)
+    return sync_live_pool

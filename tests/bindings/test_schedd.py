@@ -1,0 +1,173 @@
+"""The look-alikes on a live pool. Expected values are those of the real wheel on HTCondor 23.9."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from minicondor import SyncPool
+from minicondor.bindings import classad, htcondor, htcondor2
+from minicondor.bindings.htcondor2 import Collector, HTCondorException, JobAction, Submit
+
+HELD = {"executable": "/bin/true", "hold": True, "+V": '"$(x)|$(y)|$(Item)"'}
+
+
+@pytest.fixture(scope="module")
+def pool():
+    with SyncPool.live() as pool:
+        yield pool
+
+
+@pytest.fixture
+def schedd(pool, monkeypatch, tmp_path):
+    monkeypatch.setenv("MINICONDOR_DIR", pool._backend.session.environ["MINICONDOR_DIR"])
+    monkeypatch.chdir(tmp_path)
+    schedd = htcondor2.Schedd()
+    schedd.act(JobAction.Remove, "true")
+    return schedd
+
+
+def values(schedd, name):
+    return [ad[name] for ad in schedd.query(projection=[name])]
+
+
+def test_a_job_runs_and_its_log_is_read_once(schedd):
+    result = schedd.submit(Submit(executable="/bin/false", log="log"))
+    log = htcondor2.JobEventLog("log")
+    assert next(log.events(60)).type is htcondor2.JobEventType.SUBMIT
+    copy = pickle.loads(pickle.dumps(log))
+    ended = next(each for each in log if each.type is htcondor2.JobEventType.JOB_TERMINATED)
+    assert (ended.cluster, ended["ReturnValue"]) == (result.cluster(), 1)
+    assert list(log.events(0)) == []
+    assert [each.type.name for each in copy.events(0)] == ["EXECUTE", "JOB_TERMINATED"]
+    [ad] = schedd.history(f"ClusterId == {result.cluster()}", ["ExitCode"])
+    assert dict(ad) == {"ExitCode": 1}
+
+
+def test_a_missing_executable_is_queued_and_then_held(schedd, pool, caplog):
+    cluster = schedd.submit(Submit(executable="/no/such")).cluster()
+    assert "/no/such does not exist" in caplog.text
+    pool.wait(str(cluster), "held")
+
+
+@pytest.mark.parametrize(
+    ("queue", "count", "itemdata", "expected"),
+    [
+        (None, 2, None, ["||", "||"]),
+        (None, 0, [{"x": "a b", "y": "c,d"}, {"y": "#e", "x": ""}], ["a b|c,d|", "|#e|"]),
+        (None, 2, ["p q", ""], ["||p q", "||p q", "||", "||"]),
+        (None, 0, [")", "# x"], ["||)", "||# x"]),
+        ("2 x in a b", 0, None, ["a||", "a||", "b||", "b||"]),
+        ("2 x in a b", 1, None, ["a||", "b||"]),
+        ("x,y from (\n1 2\n)", 0, None, ["1|2|"]),
+    ],
+)
+def test_counts_and_items(schedd, caplog, queue, count, itemdata, expected):
+    result = schedd.submit(Submit(HELD, queue), count, itemdata=itemdata and iter(itemdata))
+    assert (result.num_procs(), values(schedd, "V")) == (len(expected), expected)
+    assert caplog.text == ""
+
+
+def test_text_in_a_value_or_a_name_stays_text(schedd):
+    description = Submit(HELD)
+    description["note"] = "a\nqueue 5\n@end\nqueue 5"
+    description["arguments"] = "ends\\"
+    assert schedd.submit(description).num_procs() == 1
+    assert values(schedd, "Args") == ["ends\\"]
+    with pytest.raises(ValueError, match="no name"):
+        description["a = 1\nqueue"] = "5"
+    with pytest.raises(ValueError, match="line break"):
+        schedd.submit(description, itemdata=iter(["a\nb"]))
+
+
+def test_act_edit_and_history(schedd):
+    first, second = (schedd.submit(Submit(HELD), 2).cluster() for _ in range(2))
+    assert schedd.edit(first, "Note", '"x"') == 2
+    assert len(schedd.query('Note == "x"')) == 2
+    for spec in [f"{first}.0", "999.0"], "false", []:
+        with pytest.raises(HTCondorException):
+            schedd.edit(spec, "Other", "1")
+    assert schedd.query("Other == 1") == []
+    assert schedd.act(JobAction.Remove, [])["TotalSuccess"] == 0
+    totals = schedd.act(JobAction.Remove, [f"{first}.0", "999.0"], reason="why")
+    assert (totals["TotalSuccess"], totals["TotalNotFound"]) == (1, 1)
+    assert schedd.act(JobAction.Remove, second)["TotalSuccess"] == 2
+    assert schedd.history(match=3)[2]["RemoveReason"].startswith("why (by user ")
+    recent = schedd.history("ProcId == 1", ["ClusterId"], since=first)
+    assert [dict(ad) for ad in recent] == [{"ClusterId": second}]
+
+
+def test_threads_share_a_schedd(schedd):
+    description = Submit(HELD)
+    with ThreadPoolExecutor(8) as threads:
+        clusters = set(threads.map(lambda _: schedd.submit(description).cluster(), range(24)))
+    assert len(clusters) == 24
+    assert set(values(schedd, "ClusterId")) == clusters
+
+
+def test_the_collector_knows_this_pool_only(schedd):
+    kind = htcondor2.DaemonType.Schedd
+    collector = Collector(htcondor2.param["COLLECTOR_HOST"])
+    [located] = collector.locateAll(kind)
+    assert htcondor2.Schedd(collector.locate(kind, located["Name"])).query("false") == []
+    assert len(collector.query(htcondor2.AdType.Startd, projection=["Name"])) == 4
+    assert collector.locate(kind, "other") is None
+    with pytest.raises(htcondor.HTCondorLocateError):
+        htcondor.Collector().locate(htcondor.DaemonTypes.Schedd, "other")
+    with pytest.raises(HTCondorException, match="unknown host"):
+        Collector("other.invalid").query()
+
+
+def test_param_is_typed_and_can_be_set_until_a_reload(schedd):
+    assert htcondor2.param["NEGOTIATOR_INTERVAL"] == 60
+    htcondor2.param["MAX_JOBS_PER_SUBMISSION"] = "1"
+    try:
+        with pytest.raises(HTCondorException, match="MAX_JOBS_PER_SUBMISSION"):
+            schedd.submit(Submit(HELD), 2)
+    finally:
+        htcondor2.reload_config()
+    assert dict(htcondor2.param)["MAX_JOBS_PER_SUBMISSION"] > 1
+
+
+def test_a_version_1_transaction_queues_all_or_nothing(schedd):
+    old, description = htcondor.Schedd(), htcondor.Submit(HELD)
+    with pytest.raises(ZeroDivisionError), old.transaction() as transaction:
+        description.queue(transaction)
+        raise ZeroDivisionError
+    with old.transaction() as transaction:
+        cluster = description.queue(transaction, 2)
+        description.queue_with_itemdata(transaction, 1, iter([{"x": "a"}]))
+        assert old.query() == []
+    assert values(old, "V") == ["||", "||", "a||"]
+    ad = next(old.xquery(requirements=classad.Attribute("ClusterId") == cluster))
+    assert ad["RequestDisk"].eval() == ad["DiskUsage"]
+    with pytest.raises(ValueError, match="ClusterId == "):
+        old.act(htcondor.JobAction.Remove, cluster)
+
+
+def test_version_1_expressions_have_a_truth_value():
+    assert not classad.Value.Undefined
+    assert not classad.ExprTree("1 > 2")
+    assert int(2 * classad.ExprTree("1 + 2")) == 6
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda schedd: htcondor2.Credd(),
+        lambda schedd: htcondor2.dags.DAG(),
+        lambda schedd: htcondor.SecMan().ping(),
+        lambda schedd: Submit.from_dag("x.dag"),
+        lambda schedd: schedd.retrieve("true"),
+        lambda schedd: schedd.submit(Submit(HELD), spool=True),
+        lambda schedd: schedd.act(JobAction.Suspend, "true"),
+    ],
+)
+def test_what_is_lacking_says_so(schedd, call):
+    with pytest.raises(NotImplementedError, match="minicondor's Python bindings lack"):
+        call(schedd)
+
+
+def test_with_no_pool_the_error_says_how_to_start_one():
+    with pytest.raises(HTCondorException, match="minicondor up"):
+        htcondor2.Schedd()
