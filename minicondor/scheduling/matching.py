@@ -39,6 +39,9 @@ class _Shapes:
         self.names: tuple[str, ...] = ()
         self._numbers: dict[tuple[object, ...], int] = {}
 
+    def __len__(self) -> int:
+        return len(self._numbers)
+
     def of(self, candidate: Candidate) -> int:
         if candidate.numbering is not self._numbers:
             signature = candidate.ad.signature(self.names)
@@ -67,6 +70,11 @@ class Matcher:
     def job_attributes(self) -> tuple[str, ...]:
         """The lower-case names that matches have read in jobs so far."""
         return self._jobs.names
+
+    @property
+    def slot_shapes(self) -> int:
+        """How many kinds of slot it has lately had to tell apart."""
+        return len(self._slots)
 
     def fit(self, job: Candidate, slot: Candidate) -> Fit | None:
         shapes = self._jobs.of(job), self._slots.of(slot)

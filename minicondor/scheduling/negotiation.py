@@ -62,6 +62,8 @@ class Ground(IntEnum):
     PRIORITY = 2
 
 
+_FEW_SHAPES = 50
+"""With so few kinds of slot, remembered matches are quicker than the sieve."""
 _FREE = Ground.FREE, 0.0
 _Entry = tuple[tuple[float, ...], int, Fit, Offer]
 
@@ -166,7 +168,8 @@ class Auction:
             return found
         free: list[_Entry] = []
         claimed = []
-        for index in self._sieve.passing(job.ad):
+        varied = self._matcher.slot_shapes > _FEW_SHAPES
+        for index in self._sieve.passing(job.ad) if varied else self._left:
             offer = self._left.get(index)
             if offer and offer.holder:
                 claimed.append(index)

@@ -57,7 +57,7 @@ def _limits(scene: Scene, job: Ad, claims: int) -> Iterator[Finding]:
             continue
         holders = [
             slot.string("JobId") or slot.string("Name")
-            for slot in slots
+            for slot in scene.snapshot.slots
             if name in units(slot.string("ConcurrencyLimits"))
         ]
         yield Finding(
