@@ -264,6 +264,10 @@ class SyncPool:
             return f"held ({job.get('HoldReason')})"
         if job.status == "running":
             return f"running on {job.get('AllRemoteHosts') or job.get('RemoteHost')}"
+        if job.status == "idle":
+            from minicondor.why.own_pool import why
+
+            return f"idle. {why(self._backend.session, _id(job.id)).text()}"
         return job.status
 
 

@@ -30,6 +30,8 @@ COMMAND = Command(
         Flag("ba|tch", "", "a line for each batch, even with -run, -hold or -idle"),
         Flag("tot|als", "", "only the totals"),
         *output.FLAGS,
+        Flag("why", "", "a line for each idle or held job, with the reason"),
+        Flag("ana|lyze bet|ter-analyze", "", "mc_why's answer for each job", modifiers="ANY"),
         Flag("g|lobal", "", "the queue of every schedd, of which there is one"),
         locate.NAME,
         locate.POOL,
@@ -61,9 +63,17 @@ def main(arguments: list[str], session: Session) -> int:
     if submitter:
         clauses.append(equals("Owner", submitter.partition("@")[0]))
     attributes = custom.attributes if custom else ("JobStatus", *view.attributes)
+    analysis = options.last("why", "analyze")
+    if analysis:
+        attributes = None
     listing = session.call(QueryQueue(select_jobs(options.positionals, clauses), attributes, limit))
 
-    if custom:
+    if analysis:
+        from . import q_why
+
+        print(f"\n\n-- {_source(listing, submitter)} @ {_clock(session.now())}")
+        print_lines(q_why.lines(listing.jobs, session, brief=analysis == "why"))
+    elif custom:
         custom.write(listing.jobs)
     elif "global" in options and not listing.jobs:
         print("All queues are empty")

@@ -9,7 +9,7 @@ from minicondor.errors import UserError
 from minicondor.protocol.ads import MACHINE, QueryAds
 
 from . import locate, output, status_compact
-from .choice import all_of, constraints, equals, positive_limit
+from .choice import all_of, constraints, equals, job_id, positive_limit
 from .options import Command, Flag, Options
 from .session import Session
 from .status_views import VIEWS, View
@@ -36,6 +36,7 @@ COMMAND = Command(
         Flag("so|rt", "EXPR", "sort by this value"),
         Flag("li|mit", "N", "at most N ads"),
         Flag("t|otal", "", "only the totals"),
+        Flag("for", "JOB|FILE", "only slots that would take this job or submit file now"),
         *output.FLAGS,
         locate.POOL,
     ],
@@ -44,7 +45,7 @@ COMMAND = Command(
 
 
 def main(arguments: list[str], session: Session) -> int:
-    options = COMMAND.parse(arguments)
+    options = COMMAND.parse(_format_spelt_out(arguments))
     if options is None:
         return 0
     view = _view(options)
@@ -65,7 +66,8 @@ def main(arguments: list[str], session: Session) -> int:
     locate.check_destination(options, session)
     if options.positionals:
         clauses.append(_named(options.positionals, session))
-    ads = list(session.call(QueryAds(view.my_type, all_of(clauses), attributes, limit)))
+    query = QueryAds(view.my_type, all_of(clauses), attributes, None if "for" in options else limit)
+    ads = _willing(session.call(query), options, view, session)[:limit]
     ads.sort(key=lambda ad: _order(ad, sorts))
 
     if custom:
@@ -75,6 +77,29 @@ def main(arguments: list[str], session: Session) -> int:
             ads += session.call(status_compact.DYNAMIC_SLOTS)
         _print_table(view, ads, options, session.now())
     return 0
+
+
+def _format_spelt_out(arguments: list[str]) -> list[str]:
+    """To HTCondor, `-for` is short for `-format`, and it still is before a format."""
+    following = [*arguments[1:], ""]
+    return [
+        "-format" if word in ("-for", "--for") and "%" in after else word
+        for word, after in zip(arguments, following, strict=False)
+    ]
+
+
+def _willing(ads: Sequence[Ad], options: Options, view: View, session: Session) -> list[Ad]:
+    if (job := options.value("for")) is None:
+        return list(ads)
+    if view.my_type != MACHINE:
+        raise UserError("-for chooses among slots, so it cannot go with a flag for other ads")
+    from .why import slots_for
+
+    names = slots_for(job, session)
+    if not names:
+        ask = f"mc_why {job}" if job_id(job) else f"mc_why --submit {job}"
+        print(f"No slot would take it now. For the reason: {ask}", file=sys.stderr)
+    return [ad for ad in ads if ad.string("Name") in names]
 
 
 def _print_table(view: View, ads: Sequence[Ad], options: Options, now: float) -> None:

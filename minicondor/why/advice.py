@@ -1,9 +1,8 @@
 """Changes to a job that would let it match. Each is tried before it is suggested."""
 
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 
-from minicondor.classad import Ad, Expr, Stored, evaluate, is_true, tree, unparse
+from minicondor.classad import Ad, Expr, Stored, evaluate, is_true, tree
 from minicondor.config.spelling import nearest
 
 from .answer import Remedy
@@ -11,7 +10,7 @@ from .blame import Leaf, refusals
 from .clauses import Clause, resource_of
 from .evidence import attributes, misspelt
 from .terms import Term, conjunction, is_mine, rewritten, term_of
-from .wording import listed, shown
+from .wording import listed, sentence, shown
 
 _MOST_TRIED = 12
 _MOST_SUGGESTED = 3
@@ -34,20 +33,12 @@ def advice(
             continue
         if works(Ad(repair.edits, job)):
             mended.append(repair.touched)
-            remedy = remedy_for(job, listed(repair.steps, 6), repair.edits)
+            steps = sentence(f"{listed(repair.steps, 6)}; the job then matches")
+            remedy = Remedy(steps, repair.edits)
             remedies[remedy.text] = remedy
         if len(remedies) == _MOST_SUGGESTED:
             break
     return list(remedies.values())
-
-
-def remedy_for(job: Ad, steps: str, edits: dict[str, Stored]) -> Remedy:
-    text = f"{steps[:1].upper()}{steps[1:]}; the job then matches."
-    if "GlobalJobId" in job and "Requirements" not in edits:
-        words = [word for name, value in edits.items() for word in (name, unparse(value))]
-        job_id = f"{job.integer('ClusterId')}.{job.integer('ProcId')}"
-        text += f" In the queue: condor_qedit {shlex.join([job_id, *words])}"
-    return Remedy(text, edits)
 
 
 def _nearest_slots(

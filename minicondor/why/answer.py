@@ -12,6 +12,7 @@ class Cause(StrEnum):
     FINISHED = "finished"
     HELD = "held"
     NEEDS_NO_SLOT = "needs-no-slot"
+    UNSUPPORTED_UNIVERSE = "unsupported-universe"
     NO_SLOTS = "no-slots"
     JOB_REQUIREMENTS = "job-requirements"
     CONFLICTING_REQUIREMENTS = "conflicting-requirements"

@@ -1,8 +1,9 @@
 """From a snapshot and a job to an answer."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from minicondor.classad import Ad, sources
+from minicondor.classad import Ad, Expr, sources, unparse
 from minicondor.durations import format_duration
 from minicondor.jobs.codes import SUSPENDED, JobStatus, format_id
 
@@ -13,7 +14,7 @@ from .quotas import quotas
 from .scene import Scene
 from .serial import SerialCase
 from .snapshot import Snapshot, id_of, is_gang
-from .wording import count, names
+from .wording import count, listed
 
 _TRANSFERRING = 6
 _SLOTLESS = {7: "scheduler", 9: "grid", 12: "local"}
@@ -25,8 +26,10 @@ def explain(snapshot: Snapshot, job: Ad) -> Answer:
     return next(explain_each(snapshot, [job]))
 
 
-def explain_each(snapshot: Snapshot, jobs: Iterable[Ad]) -> Iterator[Answer]:
-    explainer = _Explainer(snapshot)
+def explain_each(
+    snapshot: Snapshot, jobs: Iterable[Ad], *, submitted: bool = True
+) -> Iterator[Answer]:
+    explainer = _Explainer(snapshot, submitted)
     for job in jobs:
         # Stopping the clock keeps the parts of one answer consistent.
         with sources(lambda: snapshot.now, lambda: 0.5):
@@ -35,19 +38,24 @@ def explain_each(snapshot: Snapshot, jobs: Iterable[Ad]) -> Iterator[Answer]:
 
 
 class _Explainer:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, submitted: bool) -> None:
+        self._submitted = submitted
         self._snapshot = snapshot
         self._scene = Scene(snapshot)
         self._forecast = Forecast(self._scene)
         self._cases: dict[tuple[object, ...], SerialCase] = {}
+        self._absent = self._absent_machines()
 
     def answer(self, job: Ad) -> Answer:
         name = format_id(id_of(job))
         if settled := _not_waiting(job):
             return Answer(name, [settled], f"Job {name} {settled.summary}.", [], [])
         found, takers = self._blockers(job)
-        absent = self._absent_machines()
-        if absent:
+        if self._submitted and len(self._scene.procs(job)) == 1:
+            found = [
+                f._replace(remedies=[_with_command(r, name) for r in f.remedies]) for f in found
+            ]
+        if self._absent:
             found = [finding._replace(never=False) for finding in found]
         found.sort(key=lambda finding: not finding.never)
         held = next((p for p in self._scene.procs(job) if _status(p) == JobStatus.HELD), None)
@@ -60,12 +68,12 @@ class _Explainer:
         for other in others:
             details += [f"Also, {other.summary}.", *other.details]
         if takers:
-            details.append(f"Slots that would take it now: {names(takers)}.")
-        details += [*absent, *self._snapshot.unseen]
-        slots = [slot.string("Name") for slot in takers]
-        return Answer(name, found, _headline(name, main), details, slots)
+            details.append(f"Slots that would take it now: {listed(takers)}.")
+        details += [*self._absent, *self._snapshot.unseen]
+        subject = f"Job {name}" if self._submitted else f"If submitted, its proc {id_of(job)[1]}"
+        return Answer(name, found, _headline(subject, main), details, takers)
 
-    def _blockers(self, job: Ad) -> tuple[list[Finding], Sequence[Ad]]:
+    def _blockers(self, job: Ad) -> tuple[list[Finding], Sequence[str]]:
         scene = self._scene
         if not scene.emptied:
             summary = "the pool has no slots: no startd is reporting to the collector"
@@ -75,17 +83,18 @@ class _Explainer:
             gang = GangCase(scene, self._forecast, job)
             return gang.findings(), gang.takers()
         case = self._serial(job)
-        return list(case.findings(job)), [offer.slot.ad for offer in case.takers]
+        return list(case.findings(job)), case.names
 
     def _serial(self, job: Ad) -> SerialCase:
         """Jobs that agree on all that matching has read share the work."""
 
         def key() -> tuple[object, ...]:
             read = self._scene.matcher.job_attributes
-            return read, *job.signature((*_ALWAYS_READ, *read))
+            requirements = job.get("Requirements")
+            named = sorted(requirements.references()) if isinstance(requirements, Expr) else ()
+            return read, *job.signature((*_ALWAYS_READ, *read, *named))
 
         case = self._cases.get(key())
-        # A remedy that edits the job names it, and was tried on it alone.
         if case is None:
             case = SerialCase(self._scene, self._forecast, job)
             self._cases[key()] = case
@@ -131,7 +140,14 @@ def _held(job: Ad) -> Finding:
     return Finding(Cause.HELD, reason, details, [remedy])
 
 
-def _headline(name: str, main: Finding) -> str:
+def _with_command(remedy: Remedy, job: str) -> Remedy:
+    if not remedy.edits or "Requirements" in remedy.edits:
+        return remedy
+    words = [word for name, value in remedy.edits.items() for word in (name, unparse(value))]
+    return remedy._replace(text=f"{remedy.text} Or: condor_qedit {shlex.join([job, *words])}")
+
+
+def _headline(subject: str, main: Finding) -> str:
     if main.cause is Cause.HELD:
         state = "is held"
     elif main.never:
@@ -140,4 +156,4 @@ def _headline(name: str, main: Finding) -> str:
         state = f"starts in {format_duration(main.starts_in)}"
     else:
         state = "cannot start yet"
-    return f"Job {name} {state}: {main.summary}."
+    return f"{subject} {state}: {main.summary}."

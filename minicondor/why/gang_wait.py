@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import JobStatus, format_id
+from minicondor.jobs.codes import JobStatus, Universe, format_id
 from minicondor.scheduling import carving
 from minicondor.scheduling.gangs import gang_of
 from minicondor.scheduling.matching import Candidate
@@ -29,16 +29,16 @@ class GangCase:
         self._scheduler = scene.scheduler(job)
         self._nodes = sum(proc.integer("MaxHosts") for proc in self._procs)
 
-    def takers(self) -> list[Ad]:
+    def takers(self) -> list[str]:
         """The slots that a node could have now: idle claims, and those that a cycle could give."""
         scene, job, ours = self._scene, Candidate(self._job), self._scheduler
         idle = [
-            slot.ad
+            slot.ad.string("Name")
             for slot in scene.slots
             if standing_of(slot.ad, ours) is Standing.IDLE and scene.matcher.fit(job, slot)
         ]
         return idle + [
-            offer.slot.ad
+            offer.slot.ad.string("Name")
             for offer in scene.takers(self._job)
             if offer.slot.ad.string("DedicatedScheduler") == ours and offer.holder != ours
         ]
@@ -71,17 +71,28 @@ class GangCase:
     def _overlooked(self) -> list[Finding]:
         scene, job = self._scene, self._job
         cluster, proc = id_of(job)
-        if proc and scene.first_proc_only:
-            first = next((ad for ad in scene.snapshot.jobs if id_of(ad) == (cluster, 0)), None)
-            fate = "has left the queue" if first is None else "is another job"
+        snapshot, is_mpi = scene.snapshot, job.integer("JobUniverse") == Universe.MPI
+        if is_mpi and snapshot.knows_pool and not snapshot.schedd:
+            summary = "HTCondor still accepts universe = mpi, but no longer runs it"
+            remedy = Remedy("Use universe = parallel, with a script that starts MPI.")
+            return [Finding(Cause.UNSUPPORTED_UNIVERSE, summary, [], [remedy], never=True)]
+        gone = proc and all(id_of(ad) != (cluster, 0) for ad in snapshot.jobs)
+        guess = is_mpi and gone and not snapshot.knows_pool
+        if guess or (proc and scene.first_proc_only):
+            fate = "is not in the queue" if gone else "is another job"
+            basis = (
+                "That is how Condor 6.6 behaved; the listings do not show that this pool does."
+                if guess
+                else "DEDICATED_SCHEDULER_FIRST_PROC_ONLY is true, as Condor 6.6 behaved."
+            )
             return [
                 Finding(
                     Cause.FIRST_PROC_MISSING,
                     f"the dedicated scheduler looks only at proc 0 of each cluster, and "
                     f"{cluster}.0 {fate}",
-                    ["DEDICATED_SCHEDULER_FIRST_PROC_ONLY is true, as Condor 6.6 behaved."],
+                    [basis],
                     [Remedy("Give each job its own cluster: restate `executable` before `queue`.")],
-                    never=True,
+                    never=not guess,
                 )
             ]
         if job.string("Scheduler") != self._scheduler:

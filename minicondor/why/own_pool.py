@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from minicondor.classad import Ad, parse
 from minicondor.errors import UserError
-from minicondor.jobs.codes import SUSPENDED, JobId, JobStatus, format_id
+from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus, Universe, format_id
 from minicondor.protocol.admin import QueryAccounts
 from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, QueryAds
 from minicondor.protocol.message import Unreachable
@@ -13,25 +13,59 @@ from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 from minicondor.tools.session import Session
 
 from .answer import Answer
-from .explain import explain
-from .snapshot import Snapshot, id_of
+from .explain import explain, explain_each
+from .snapshot import MOST_RIVALS, Snapshot, id_of
 
-MOST_RIVALS = 2000
 _GANG = "(JobUniverse == 8 || JobUniverse == 11)"
+_MOST_PROCS = 200
 
 
-def why(session: Session, job: JobId) -> Answer:
+def why(session: Session, job: JobId | None) -> Answer:
     """Explain one job. Its `cause` is the code, and `never` says whether waiting is hopeless."""
-    ads = find(session, Selection((job,)))
-    if not ads:
-        raise UserError(f"there is no job {format_id(job)} in the queue or the history")
-    return explain(snapshot_of(session, ads), ads[0])
+    ad = find(session, job)
+    return explain(snapshot_of(session, [ad]), ad)
 
 
-def find(session: Session, selection: Selection) -> Sequence[Ad]:
-    """Jobs in the queue; failing that, if they are named by id, in the history."""
-    jobs = session.call(QueryQueue(selection)).jobs
-    return jobs or (session.call(QueryHistory(selection, limit=1)) if selection.ids else ())
+def find(session: Session, job: JobId | None) -> Ad:
+    """Of a cluster, or of the whole queue, the first job that waits."""
+    ids = (job,) if job else ()
+    waiting = Selection(ids, parse("JobStatus == 1 || JobStatus == 5"))
+    found = session.call(QueryQueue(waiting, limit=1)).jobs
+    if job and not found:
+        found = session.call(QueryQueue(Selection(ids), limit=1)).jobs
+        found = found or session.call(QueryHistory(Selection(ids), limit=1))
+    if not found:
+        raise UserError(f"there is no {described(job)} in the queue{' or the history' * bool(job)}")
+    return found[0]
+
+
+def described(job: JobId | None) -> str:
+    if job is None:
+        return "idle job"
+    return f"cluster {job[0]}" if job[1] == WHOLE_CLUSTER else f"job {format_id(job)}"
+
+
+def hopeless_among(session: Session, jobs: Sequence[Ad], slots: Sequence[Ad]) -> list[str]:
+    """Why any of these queued jobs will never start. Other jobs have no bearing on that."""
+    ids = [
+        (id_of(job)[0], WHOLE_CLUSTER)
+        if job.integer("JobUniverse") == Universe.PARALLEL
+        else id_of(job)
+        for job in jobs
+    ]
+    queue = session.call(QueryQueue(Selection(tuple(ids)), limit=_MOST_PROCS))
+    snapshot = Snapshot(
+        session.now(), queue.jobs, slots, session.config, True, queue.schedd, all_rivals=False
+    )
+    asked = set(map(id_of, jobs))
+    reasons: dict[str, str] = {}
+    for answer in explain_each(snapshot, [job for job in queue.jobs if id_of(job) in asked]):
+        if finding := next((finding for finding in answer.findings if finding.never), None):
+            reasons.setdefault(finding.summary, answer.job)
+    return [
+        f"job {job} can never run in this pool as it stands: {reason}. See mc_why {job}"
+        for reason, job in reasons.items()
+    ]
 
 
 def snapshot_of(session: Session, asked: Sequence[Ad]) -> Snapshot:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 from minicondor.classad import Ad, sources
 from minicondor.durations import format_duration
@@ -29,6 +30,8 @@ class SerialCase:
         self._scene, self._forecast, self._job = scene, forecast, job
         self._census = census = Census(scene, job, scene.emptied, "slot")
         self.takers = scene.takers(job)
+        self.names = [offer.slot.ad.string("Name") for offer in self.takers]
+        self._able = f"{count(len(self.takers), 'slot')} would take it"
         self._findings = list(quotas(scene, job))
         if not self.takers:
             self._findings += self._taken() if census.suited else census.findings(self._works)
@@ -161,32 +164,39 @@ class SerialCase:
         return Finding(Cause.SLOTS_RESERVED_FOR_GANG, summary, details, [remedy])
 
     def _next_cycle(self, job: Ad) -> Finding:
-        forecast, takers = self._forecast, self.takers
-        able = f"{count(len(takers), 'slot')} would take it"
-        alone = len(self._scene.idle) == 1 and not forecast.gang_requests
-        matches = None if alone else forecast.matches
-        if matches is not None and id_of(job) not in matches:
-            return self._outbid(job, able)
+        matches = None if self._alone else self._forecast.matches
+        return self._awaited if matches is None or id_of(job) in matches else self._outbid
+
+    @cached_property
+    def _alone(self) -> bool:
+        rivals = (job for job in self._scene.idle if id_of(job) != id_of(self._job))
+        return not (any(rivals) or self._forecast.gang_requests)
+
+    @cached_property
+    def _awaited(self) -> Finding:
+        forecast, takers, job = self._forecast, self.takers, self._job
+        known = self._alone or forecast.matches is not None
         victims = [offer for offer in takers if offer.holder]
         details = forecast.timing(job.number("EnteredCurrentStatus"))
         if victims:
             details.append(f"It would preempt the job on {count(len(victims), 'slot')} of these.")
-        if matches is None and not alone:
+        if not known:
             details.append("There are too many other idle jobs to tell whether its turn has come.")
-        certain = (alone or matches is not None) and not victims and forecast.requests_stand
+        certain = known and not victims and forecast.requests_stand
         cycle = forecast.cycle_after() if certain else None
         if cycle is not None and not still_match(self._scene, job, takers, cycle):
             cycle = None
         return Finding(
             Cause.WAITING_FOR_CYCLE,
-            f"{able}, and it waits for the next negotiation cycle",
+            f"{self._able}, and it waits for the next negotiation cycle",
             details,
             [Remedy("Wait, or ask for a cycle with condor_reschedule.")],
             starts_in=forecast.wait_until(cycle),
         )
 
-    def _outbid(self, job: Ad, able: str) -> Finding:
-        scene = self._scene
+    @cached_property
+    def _outbid(self) -> Finding:
+        scene, job = self._scene, self._job
         winners = [rival for rival in scene.idle if id_of(rival) in (self._forecast.matches or ())]
         winners.sort(key=gangs.turn)
         ahead = listed(format_id(id_of(rival)) for rival in winners) or "other requests"
@@ -200,7 +210,7 @@ class SerialCase:
         remedies = [Remedy("Wait for its turn.")]
         if any(scene.submitter(rival) == bid.submitter and not is_gang(rival) for rival in winners):
             remedies.append(Remedy("To put it ahead of your other jobs, use condor_prio."))
-        summary = f"{able}, but the pool will be busy with jobs that are ahead of it: {ahead}"
+        summary = f"{self._able}, but will be busy with jobs that are ahead of it: {ahead}"
         return Finding(Cause.POOL_BUSY, summary, details, remedies)
 
 

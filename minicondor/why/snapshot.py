@@ -8,6 +8,9 @@ from minicondor.config import Config
 from minicondor.jobs.codes import NODE_PLACEHOLDERS, JobId
 from minicondor.protocol.plans import Plans
 
+MOST_RIVALS = 2000
+"""The idle jobs that are fetched from a queue."""
+
 
 class Snapshot(NamedTuple):
     now: float
@@ -19,6 +22,7 @@ class Snapshot(NamedTuple):
     knows_pool: bool = False
     """Whether the config was read and the daemons' ads were asked for."""
     schedd: str = ""
+    """Its name, in a minicondor pool. In another, a gang's Scheduler attribute is trusted."""
     negotiator: Ad | None = None
     accounts: Sequence[Ad] = ()
     running: int = 0

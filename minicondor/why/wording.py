@@ -18,9 +18,9 @@ def verb(number: int, one: str, many: str) -> str:
 
 
 def listed(words: Iterable[str], most: int = _NAMED) -> str:
-    words = list(words)
+    words = words if isinstance(words, list) else list(words)
     if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1} more"]
+        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 

@@ -1,0 +1,63 @@
+"""Snapshots from what `condor_q` and `condor_status` printed, in any release."""
+
+from collections.abc import Sequence
+
+from minicondor.classad import Ad, parse
+from minicondor.config import Config
+from minicondor.errors import UserError
+from minicondor.scheduling import carving
+from minicondor.tools.ad_file import read_listing
+
+from .snapshot import Snapshot, id_of, is_gang
+
+_JOB = "condor_q", ("job",), ("ClusterId", "ProcId", "JobStatus", "Requirements")
+_SLOT = "condor_status", ("machine", "slot"), ("Name", "State", "Requirements")
+_CLOCKS = "ServerTime", "LastHeardFrom", "MyCurrentTime"
+
+
+def read_snapshot(jobs: str | None, slots: str, cwd: str, config: Config, now: float) -> Snapshot:
+    """`config` has HTCondor's defaults. `now` serves if the listings do not say when they were."""
+    queue = _read(jobs, cwd, *_JOB) if jobs else []
+    machines = _read(slots, cwd, *_SLOT)
+    saved = max(ad.number(name) for ad in (*queue, *machines) for name in _CLOCKS)
+    unseen = (
+        "Not seen in these listings: whether a negotiator runs and when, user priorities, and the "
+        "pool's config, such as its limits and preemption."
+    )
+    return Snapshot(
+        saved or now,
+        sorted({id_of(job): job for job in queue}.values(), key=id_of),
+        as_ours(machines, config),
+        config,
+        unseen=[unseen],
+    )
+
+
+def _read(name: str, cwd: str, tool: str, types: Sequence[str], needed: Sequence[str]) -> list[Ad]:
+    how = f"save whole ads, with `{tool} -long` or `-json`"
+    listing = read_listing(name, cwd)
+    wanted = [(at, ad) for at, ad in listing if ad.string("MyType", types[0]).lower() in types]
+    if not wanted:
+        place, ad = listing[0]
+        raise UserError(f"{place}: this is a {ad.string('MyType')[:60]} ad: {how}")
+    for place, ad in wanted:
+        for attribute in needed:
+            if attribute not in ad:
+                raise UserError(f"{place}: this ad has no {attribute}: {how}")
+    return [ad for _, ad in wanted]
+
+
+def as_ours(slots: list[Ad], config: Config) -> list[Ad]:
+    """Add what our slots advertise, and HTCondor's leave to be inferred."""
+    for slot in slots:
+        if carving.is_partitionable(slot):
+            slot.setdefault("MachineResources", "Cpus Memory Disk")
+            for name, left in carving.resources(slot).items():
+                slot.setdefault(f"TotalSlot{name}", left)
+                if f"Consumption{name}" not in slot and name.isidentifier() and name.isascii():
+                    rounding = config.expr(f"MODIFY_REQUEST_EXPR_REQUEST{name}")
+                    slot[f"Consumption{name}"] = rounding or parse(f"TARGET.Request{name}")
+        # A dedicated claim shows the user whose gang it was made for, and that gang's universe.
+        elif "DedicatedScheduler" in slot and "RemoteUser" in slot and is_gang(slot):
+            slot["AccountingGroup"] = slot.string("DedicatedScheduler")
+    return slots
