@@ -53,7 +53,7 @@ class Claim:
         self._started = 0
         self._news = asyncio.Event()
         self._policy = Policy(config, slot.ad, self._job)
-        self._look = Alarm(runtime, self.review)
+        self._look = Alarm(runtime, lambda: self.review(polling=True))
         self._kill = Alarm(runtime, self._time_is_up)
         self._lease = Alarm(runtime, lambda: self.end("its lease ran out"))
         self._inquiry: asyncio.Task[None] | None = None
@@ -122,13 +122,14 @@ class Claim:
         if not self._running:
             self._close()
 
-    def review(self) -> None:
+    def review(self, *, polling: bool = False) -> None:
         if self.over.is_set():
             return
         if not self._running:
             if self.successor or self._evicted:
                 self.end("a better claim wants the slot" if self.successor else "PREEMPT is true")
-            elif self._policy.refuses_all(Reads()):
+            # Only at a poll, or a START that needs something of the job would end every new claim.
+            elif polling and self._policy.refuses_all(Reads()):
                 self.end("START is false")
         else:
             phase, evicted = self._decide(Reads())

@@ -19,23 +19,30 @@ def parse_ads(text: str) -> list[Ad]:
             Ad(dict(zip(names, map(stored_form, members), strict=True)))
             for names, members in parse_records(text)
         ]
-    ads = [Ad()]
+    return [ad for _, ad in numbered_ads(text)]
+
+
+def numbered_ads(text: str) -> list[tuple[int, Ad]]:
+    """The ads of a `-long` listing, each with the line that it starts on."""
+    ads: list[tuple[int, Ad]] = []
+    ad = Ad()
     for number, raw in enumerate(text.split("\n"), 1):
         line = raw.strip()
         # The tools head a listing with "-- Schedd: ...", and history files end an ad with "***".
         if not line or line.startswith(("-- ", "***")):
-            if ads[-1]:
-                ads.append(Ad())
+            ad = Ad()
         elif not line.startswith("#"):
             name, equals, value = line.partition("=")
             name = name.rstrip()
             if not (equals and name.isascii() and name.replace(".", "_").isidentifier()):
                 raise ParseError(f"expected Name = value, found {line[:60]!r}", number)
+            if not ad.table:
+                ads.append((number, ad))
             try:
-                ads[-1][name] = parse(value.lstrip(), old=True)
+                ad[name] = parse(value.lstrip(), old=True)
             except ParseError as error:
                 raise ParseError(f"in {name}: {error}", number) from None
-    return [ad for ad in ads if ad]
+    return ads
 
 
 def _by_name(item: tuple[str, Stored]) -> str:

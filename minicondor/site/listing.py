@@ -10,7 +10,7 @@ from minicondor.classad import Ad, format_long, unparse
 from minicondor.config.reader import excerpt
 from minicondor.errors import UserError
 from minicondor.scheduling import carving
-from minicondor.tools.ad_file import read_ads
+from minicondor.tools.ad_file import read_listing
 
 from .slots import STANDARD, emptied
 from .state import is_state
@@ -50,16 +50,18 @@ def read_site(path: str, cwd: str) -> Site:
 
 def _slots(path: str, cwd: str) -> Iterator[Ad]:
     seen: set[str] = set()
-    ads = read_ads(path, cwd)
-    for number, ad in enumerate(ads, 1):
+    listing = read_listing(path, cwd)
+    for place, ad in listing:
         if ad.string("MyType", "Machine").lower() not in _SLOT_TYPES:
             continue
         if problem := _problem(ad, seen):
-            raise UserError(f"{path}, ad {number}: {problem}")
+            raise UserError(f"{place}: {problem}")
         seen.add(ad.string("Name").lower())
         yield ad
     if not seen:
-        raise UserError(f"{path} lists {excerpt(ads[0].string('MyType'))} ads and no slots: {_HOW}")
+        place, ad = listing[0]
+        kind = excerpt(ad.string("MyType"))
+        raise UserError(f"{place}: this is a {kind} ad, and no ad here is a slot's: {_HOW}")
 
 
 def _problem(ad: Ad, seen: set[str]) -> str | None:

@@ -49,3 +49,17 @@ def test_a_node_can_differ_from_the_others(simulate):
 def test_a_mistake_names_its_line(simulate, config, message):
     with pytest.raises(UserError, match=message):
         simulate(MACHINE + config)
+
+
+def test_nodes_that_are_set_alike_still_have_their_own_names_and_draws(simulate):
+    config = 'STARTD_ATTRS = Me, Draw\nMe = "$(LOCALNAME)"\nDraw = $RANDOM_INTEGER(1, 1000000)'
+    rows = simulate(config=config).run("mc_status -af Me Draw").stdout.split()
+    assert rows[::2] == ["node1", "node2", "node3", "node4"]
+    assert len(set(rows[1::2])) == 4
+
+
+def test_a_node_can_be_named_but_not_as_another_is(simulate):
+    pool = simulate(nodes=2, config="node2.NETWORK_HOSTNAME = zeta.lab")
+    assert [slot.name for slot in pool.slots()] == ["slot1@node1", "slot1@zeta.lab"]
+    with pytest.raises(UserError, match="line 1: node1 and node2 are both named node2"):
+        simulate(nodes=2, config="node1.NETWORK_HOSTNAME = node2")
