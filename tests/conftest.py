@@ -10,12 +10,12 @@ from minicondor import SyncPool
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _clean_environment(tmp_path_factory):
+def _clean_environment(tmp_path_factory, pytestconfig):
     """Tests find this installation's commands, and never the developer's own pool."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
-        for name in list(os.environ):
+        for name in [] if pytestconfig.getoption("htcondor") else list(os.environ):
             if name in ("MINICONDOR_DIR", "CONDOR_CONFIG") or name.upper().startswith("_CONDOR_"):
                 patch.delenv(name)
         yield

@@ -53,7 +53,7 @@ class Claim:
         self._started = 0
         self._news = asyncio.Event()
         self._policy = Policy(config, slot.ad, self._job)
-        self._look = Alarm(runtime, lambda: self.review(polling=True))
+        self._look = Alarm(runtime, self.review)
         self._kill = Alarm(runtime, self._time_is_up)
         self._lease = Alarm(runtime, lambda: self.end("its lease ran out"))
         self._inquiry: asyncio.Task[None] | None = None
@@ -122,14 +122,13 @@ class Claim:
         if not self._running:
             self._close()
 
-    def review(self, *, polling: bool = False) -> None:
+    def review(self) -> None:
         if self.over.is_set():
             return
         if not self._running:
             if self.successor or self._evicted:
                 self.end("a better claim wants the slot" if self.successor else "PREEMPT is true")
-            # Only at a poll, or a START that needs something of the job would end every new claim.
-            elif polling and self._policy.refuses_all(Reads()):
+            elif self._policy.refuses_job(Reads()):
                 self.end("START is false")
         else:
             phase, evicted = self._decide(Reads())
@@ -163,7 +162,7 @@ class Claim:
         if self._running:
             pending = self._decide(reads) != (self.slot.phase, self._evicted)
         else:
-            pending = self._policy.refuses_all(reads)
+            pending = self._policy.refuses_job(reads)
         if pending or reads.volatile:
             self._look.within(self._config.number("POLLING_INTERVAL"))
         if self.slot.phase is Phase.RETIRING and math.isfinite(

@@ -33,9 +33,9 @@ class Policy:
     def holds(self, knob: str, reads: Reads) -> bool:
         return is_true(self._value(self._knobs[knob], reads))
 
-    def refuses_all(self, reads: Reads) -> bool:
-        """Whether START is false whatever the job."""
-        return trace(self._slot["Start"], self._knobs, None, reads) is False
+    def refuses_job(self, reads: Reads) -> bool:
+        """Whether START is false for the job that the claim was last meant for."""
+        return trace(self._slot["Start"], self._knobs, self._job, reads) is False
 
     def retirement(self, reads: Reads, *, less_vacating: bool) -> float:
         """The run time that the job is promised.

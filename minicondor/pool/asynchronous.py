@@ -49,6 +49,7 @@ class Pool:
 
     simulated = staticmethod(_maker(SyncPool.simulated, in_turn=True))
     live = staticmethod(_maker(SyncPool.live, in_turn=False))
+    htcondor = staticmethod(_maker(SyncPool.htcondor, in_turn=False))
 
     close = _awaitable(SyncPool.close)
     time = _awaitable(SyncPool.time)

@@ -35,12 +35,11 @@ class Backend(Protocol):
         """The wall clock's reading at the pool's time 0."""
 
     @property
-    def default_log(self) -> str:
-        """The event log of jobs that name none."""
-
-    @property
     def patience(self) -> float:
         """How many seconds a wait lasts unless told otherwise."""
+
+    def submit(self, text: str, name: str | None) -> list[str]:
+        """Queue a submit file's jobs, with an event log for those that name none."""
 
     def run(self, command: Sequence[str]) -> Completed: ...
 

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
 from minicondor.cli.env import UNSET, variables
@@ -19,6 +19,7 @@ from minicondor.tools.live_session import LiveSession
 
 from .backend import Description
 from .records import Completed
+from .submitting import submit
 
 # The pool and its folder last until this command's input ends, as it does if we are killed.
 _TETHER = ("sh", "-c", 'printf "%s\\n" "$MINICONDOR_DIR"; read line')
@@ -33,7 +34,6 @@ class LiveBackend:
         self._environ = {**os.environ, **variables(self._folder, os.environ)}
         self._environ.pop(UNSET, None)
         self.session = LiveSession(self._environ, self._folder, description.cwd)
-        self.default_log = os.path.join(self._folder.path, "jobs.log")
         self.started = time.time()
 
     def _start(self, description: Description) -> str:
@@ -61,29 +61,14 @@ class LiveBackend:
             warnings.warn(said, stacklevel=2)
         return os.fsdecode(ready.removesuffix(b"\n"))
 
+    def submit(self, text: str, name: str | None) -> list[str]:
+        return submit(self.session, text, name, os.path.join(self._folder.path, "jobs.log"))
+
     def run(self, command: Sequence[str]) -> Completed:
-        try:
-            done = subprocess.run(
-                command,
-                cwd=self.session.cwd,
-                env=self._environ,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="surrogateescape",
-            )
-        except OSError as error:
-            raise UserError(f"cannot run {command[0]}: {error.strerror}") from None
-        return Completed(done.returncode, done.stdout, done.stderr)
+        return run_command(command, self.session.cwd, self._environ)
 
     def pass_time(self, seconds: float, done: Callable[[], bool] | None) -> bool:
-        deadline = time.monotonic() + seconds
-        while not (done and done()):
-            left = deadline - time.monotonic()
-            if left <= 0:
-                return False
-            time.sleep(min(left, _PAUSE) if done else left)
-        return True
+        return poll(seconds, done, _PAUSE)
 
     def switch(self, name: str, *, on: bool) -> None:
         self.session.call(Switch((find_daemon(name, self.session.call(QueryDaemons())),), on))
@@ -97,3 +82,31 @@ class LiveBackend:
     def close(self) -> None:
         # Closing the pipe is not enough while a process that the test forked has it open too.
         self._runner.communicate(b"\n")
+
+
+def run_command(
+    command: Sequence[str], cwd: str, environ: Mapping[str, str]
+) -> Completed:
+    try:
+        done = subprocess.run(
+            command,
+            cwd=cwd,
+            env=environ,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+        )
+    except OSError as error:
+        raise UserError(f"cannot run {command[0]}: {error.strerror}") from None
+    return Completed(done.returncode, done.stdout, done.stderr)
+
+
+def poll(seconds: float, done: Callable[[], bool] | None, pause: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not (done and done()):
+        left = deadline - time.monotonic()
+        if left <= 0:
+            return False
+        time.sleep(min(left, pause) if done else left)
+    return True

@@ -17,6 +17,14 @@ _BEGAN = pytest.StashKey[float]()
 _STORY_LINES = 200
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("minicondor").addoption(
+        "--htcondor",
+        action="store_true",
+        help="live_pool and sync_live_pool drive the real HTCondor whose condor_* are on PATH",
+    )
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
@@ -84,7 +92,14 @@ def live_pool(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Pool]:
 
     options = _options(request, tmp_path)
     options.pop("seed", None)
-    yield from _lend(request, Pool.live(**options))
+    if request.config.getoption("htcondor"):
+        from .htcondor import unmet
+
+        if lacking := unmet(**{key: options[key] for key in options if key != "cwd"}):
+            pytest.skip(f"the real HTCondor pool was not set up with this test's {lacking}")
+        yield from _lend(request, Pool.htcondor(cwd=options["cwd"]))
+    else:
+        yield from _lend(request, Pool.live(**options))
 
 
 @pytest.fixture

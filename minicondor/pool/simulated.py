@@ -10,11 +10,11 @@ from minicondor.story import Entry
 
 from .backend import Description
 from .records import Completed
+from .submitting import submit
 
 
 class SimulatedBackend:
     started = float(EPOCH)
-    default_log = "/spool/jobs.log"
     patience = 86400.0
 
     def __init__(self, description: Description, seed: int) -> None:
@@ -29,6 +29,9 @@ class SimulatedBackend:
         )
         self.pool = SimulatedPool(config, seed)
         self.session = SimulatedSession(self.pool, cwd=description.cwd)
+
+    def submit(self, text: str, name: str | None) -> list[str]:
+        return submit(self.session, text, name, "/spool/jobs.log")
 
     def run(self, command: Sequence[str]) -> Completed:
         done = self.session.run(command)

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Self, get_args
 
@@ -12,21 +11,18 @@ from minicondor.classad import Expr, ParseError, parse
 from minicondor.config.source import read_file
 from minicondor.durations import format_duration, parse_duration
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, Universe
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
 from minicondor.jobs.log_reader import LogReader
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.queue import (
     Act,
     Action,
-    NewCluster,
     Outcome,
     QueryHistory,
     QueryQueue,
     Selection,
-    Submit,
 )
 from minicondor.story import concerns, describe
-from minicondor.submit import Extras, read_submit_file
 
 from .backend import Backend, Description, Path
 from .records import Completed, Event, Job, Slot, Status
@@ -39,7 +35,7 @@ class WaitTimeout(UserError, TimeoutError):
 
 
 class SyncPool:
-    """A pool of your own, from `simulated()` or `live()`. It starts on first use.
+    """A pool of your own, from `simulated()`, `live()` or `htcondor()`. It starts on first use.
 
     Jobs are named by id, such as "1.0", or by cluster, such as "1". Durations are seconds, or text
     such as "5m".
@@ -84,6 +80,17 @@ class SyncPool:
         description = _describe(profile, nodes, slots, config, config_files, cwd)
         return cls(lambda: LiveBackend(description))
 
+    @classmethod
+    def htcondor(cls, *, cwd: Path = ".") -> Self:
+        """The real pool that the `condor_*` commands on PATH reach.
+
+        It sees and acts on only the jobs that it has submitted, and removes them when closed.
+        """
+        from .htcondor import HTCondorBackend
+
+        folder = os.path.abspath(cwd)
+        return cls(lambda: HTCondorBackend(folder))
+
     @property
     def _backend(self) -> Backend:
         if self._running is None:
@@ -120,19 +127,7 @@ class SyncPool:
         session = self._backend.session
         name = None if isinstance(description, str) else os.fspath(description)
         text = str(description) if name is None else read_file(name, session.cwd)
-        extras = Extras(before=[f"log = {self._backend.default_log.replace('$', '$(DOLLAR)')}"])
-        clusters, doubts = read_submit_file(
-            text, name, session, lambda: session.call(NewCluster()), extras
-        )
-        for doubt in doubts:
-            warnings.warn(doubt, stacklevel=2)
-        session.call(Submit(clusters))
-        return [
-            f"{cluster.number}.{proc}"
-            for cluster in clusters
-            for proc in range(len(cluster.procs))
-            if not (proc and cluster.ad["JobUniverse"] == Universe.PARALLEL)
-        ]
+        return self._backend.submit(text, name)
 
     def job(self, job: str) -> Job:
         """A job, whether it is in the queue or has left it. For a cluster, its first."""

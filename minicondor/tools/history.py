@@ -1,11 +1,13 @@
 """mc_history: lists the jobs that have left the queue."""
 
+from itertools import takewhile
+
 from minicondor.classad import Ad
-from minicondor.jobs.codes import format_id
-from minicondor.protocol.queue import QueryHistory
+from minicondor.jobs.codes import JobId, format_id
+from minicondor.protocol.queue import QueryHistory, Selection
 
 from . import locate, output
-from .choice import constraints, select_jobs
+from .choice import constraints, expression, job_id, select_jobs
 from .job_fields import (
     ARGUMENT_ATTRIBUTES,
     ID_ATTRIBUTES,
@@ -25,6 +27,7 @@ COMMAND = Command(
     [
         Flag("c|onstraint", "EXPR", "only jobs that satisfy EXPR"),
         Flag("lim|it m|atch", "N", "at most N jobs"),
+        Flag("since", "JOB", "stop at this job, or at the first to satisfy this expression"),
         Flag("forw|ards", "", "the earliest first"),
         Flag("b|ackwards", "", "the latest first"),
         *output.FLAGS,
@@ -53,7 +56,13 @@ def main(arguments: list[str], session: Session) -> int:
     attributes = custom.attributes if custom else _ATTRIBUTES
 
     locate.check_destination(options, session)
-    if options.last("forwards", "backwards") == "forwards":
+    forwards = options.last("forwards", "backwards") == "forwards"
+    if (since := options.value("since")) is not None:
+        newer = _newer_than(since, session)
+        found = session.call(QueryHistory(selection, attributes and (*attributes, *ID_ATTRIBUTES)))
+        jobs = tuple(job for job in found if job_id_of(job) in newer)
+        jobs = (jobs[::-1] if forwards else jobs)[:limit]
+    elif forwards:
         jobs = session.call(QueryHistory(selection, attributes))[::-1][:limit]
     else:
         jobs = session.call(QueryHistory(selection, attributes, limit))
@@ -63,6 +72,14 @@ def main(arguments: list[str], session: Session) -> int:
         # condor_history fills the last column, which the other tools leave free.
         print_lines([_HEADINGS, *map(_line, jobs)], width and width + 1)
     return 0
+
+
+def _newer_than(since: str, session: Session) -> set[JobId]:
+    named = job_id(since)
+    stop = Selection((named,)) if named else Selection((), expression("since", since))
+    stops = set(map(job_id_of, session.call(QueryHistory(stop, ID_ATTRIBUTES, 1))))
+    every = map(job_id_of, session.call(QueryHistory(Selection(), ID_ATTRIBUTES)))
+    return set(takewhile(lambda job: job not in stops, every))
 
 
 def _line(job: Ad) -> str:

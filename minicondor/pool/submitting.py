@@ -1,0 +1,24 @@
+"""Submitting to a pool of minicondor's own, live or simulated."""
+
+import warnings
+
+from minicondor.jobs.codes import Universe
+from minicondor.protocol.queue import NewCluster, Submit
+from minicondor.submit import Extras, read_submit_file
+from minicondor.tools.session import Session
+
+
+def submit(session: Session, text: str, name: str | None, default_log: str) -> list[str]:
+    extras = Extras(before=[f"log = {default_log.replace('$', '$(DOLLAR)')}"])
+    clusters, doubts = read_submit_file(
+        text, name, session, lambda: session.call(NewCluster()), extras
+    )
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=4)
+    session.call(Submit(clusters))
+    return [
+        f"{cluster.number}.{proc}"
+        for cluster in clusters
+        for proc in range(len(cluster.procs))
+        if not (proc and cluster.ad["JobUniverse"] == Universe.PARALLEL)
+    ]
