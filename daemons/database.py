@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from minicondor.errors import UserError
+from minicondor.formats import refuse_newer
 
 
 class StoreError(UserError):
@@ -20,17 +21,15 @@ class Database:
         with self._reporting("open"):
             self._path = self.execute("PRAGMA database_list").fetchone()[2]
             (found,) = self.execute("PRAGMA user_version").fetchone()
-            if found > version:
-                raise StoreError(
-                    f"{self._path} has format {found}, and this minicondor knows formats up to "
-                    f"{version}; upgrade minicondor, or use another folder"
-                )
+            refuse_newer(self._path, found, version)
             self.execute("PRAGMA journal_mode = WAL")
             self.execute("PRAGMA synchronous = NORMAL")
             if not found:
                 connection.executescript(
                     f"BEGIN; {schema} PRAGMA user_version = {version}; COMMIT;"
                 )
+                # `up` looks for the number in the main file.
+                self.execute("PRAGMA wal_checkpoint")
 
     @contextmanager
     def transaction(self, *, durable: bool = False) -> Iterator[None]:

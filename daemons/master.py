@@ -17,8 +17,8 @@ from minicondor.runtime.live.nursery import Nursery
 from minicondor.runtime.roster import Role
 from minicondor.runtime.switchboard import Switchboard
 
-_FIRST_BACK_OFF, _LAST_BACK_OFF = 0.1, 30.0
-_STEADY = 10.0
+_FIRST_BACK_OFF, _LAST_BACK_OFF = 0.1, 5.0
+_STEADY = 1.0
 """A daemon that has lived this long is restarted at once."""
 _STOP_PATIENCE = 5.0
 _MOST_STARTD_PROCESSES = 8

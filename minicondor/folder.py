@@ -27,8 +27,11 @@ def write_whole(path: str, data: bytes) -> None:
     """A reader sees the old file or the new one, and never a part."""
     parent, name = os.path.split(path)
     draft = os.path.join(parent, f".draft.{name}")
-    with open(draft, "wb") as file:
-        file.write(data)
+    try:
+        with open(draft, "wb") as file:
+            file.write(data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
     os.replace(draft, path)
 
 

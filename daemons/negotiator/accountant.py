@@ -10,6 +10,7 @@ from typing import Any
 
 from minicondor.classad import Ad
 from minicondor.config import Config
+from minicondor.formats import FORMATS
 from minicondor.protocol.admin import ChangeAccount, QueryAccounts
 from minicondor.protocol.message import Refused
 from minicondor.runtime.interface import Runtime
@@ -34,7 +35,7 @@ class Accountant:
     def __init__(self, runtime: Runtime, config: Config) -> None:
         self._runtime = runtime
         self._config = config
-        self._database = Database(runtime.open_store("priorities"), _SCHEMA, FORMAT)
+        self._database = Database(runtime.open_store("priorities"), _SCHEMA, FORMATS["priorities"])
         # What anyone used while the negotiator was away is unknown, so it is not charged.
         self._accounts = {
             name.decode("utf-8", "surrogateescape"): Account(*fields).using(0, 0.0)

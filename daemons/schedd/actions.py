@@ -33,6 +33,8 @@ class Actions:
             code = HoldCode.USER_REQUEST
             self.apply(done, request.action, request.reason, code, request.subcode)
         self._queue.commit(durable=True)
+        if outcomes:
+            self._queue.require_saved()
         return tuple((job.id, result) for job, result in outcomes)
 
     def apply(

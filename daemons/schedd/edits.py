@@ -40,6 +40,8 @@ class Edits:
         self._runtime.log.info("edited", jobs=ids, attributes=list(request.changes))
         if any(job.is_waiting for job in jobs):
             self._on_idle_change()
+        if jobs:
+            self._queue.require_saved()
         return tuple(job.id for job in jobs)
 
     def note(self, request: LogNote) -> None:

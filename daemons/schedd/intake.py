@@ -33,24 +33,23 @@ class Intake:
         self._dedicated = dedicated_name(config)
         self._domain = config.text("UID_DOMAIN")
         self._config = config
-        self._reserved: set[int] = set()
 
     def new_cluster(self, _: NewCluster) -> int:
         with self._store.transaction():
-            number = self._store.next_cluster()
-        self._reserved.add(number)
-        return number
+            return self._store.next_cluster()
 
     def submit(self, request: Submit) -> None:
+        # A number is given out once, so this is a tool that missed its answer in a crash.
+        if any(self._store.has_seen(cluster.number) for cluster in request.clusters):
+            return
         added = sum(len(cluster.procs) for cluster in request.clusters)
         # A pool has one owner, whatever accounting groups their jobs are under.
         for kind, total in ("SUBMISSION", added), ("OWNER", added + self._queue.counts.total()):
             if total > (limit := self._config.integer(f"MAX_JOBS_PER_{kind}")):
                 raise Refused(f"{total} jobs would exceed MAX_JOBS_PER_{kind}, {limit}")
         for cluster in request.clusters:
-            if cluster.number not in self._reserved:
-                raise Refused("the schedd restarted during this submit; nothing was queued")
-            self._reserved.remove(cluster.number)
+            if not 0 < cluster.number <= self._store.last_cluster():
+                raise Refused(f"cluster {cluster.number} was not reserved; nothing was queued")
             self._complete(cluster)
         self._queue.add(request.clusters, self._first_event)
         self._announcer.demand_changed()

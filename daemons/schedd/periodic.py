@@ -1,5 +1,6 @@
 """Applies periodic_*, SYSTEM_PERIODIC_* and leave_in_queue. With none to apply, it sleeps."""
 
+from collections import deque
 from collections.abc import Sequence
 
 from minicondor.config import Config
@@ -12,14 +13,19 @@ from minicondor.scheduling import job_policy
 from .actions import Actions
 from .queue import Job, JobQueue
 
+_SLICE = 0.02
+"""After this many seconds a review rests for as long as it has worked, and the schedd answers."""
+
 
 class PeriodicPolicy:
     def __init__(self, runtime: Runtime, config: Config, queue: JobQueue, actions: Actions) -> None:
+        self._runtime = runtime
         self._config = config
         self._queue = queue
         self._actions = actions
         self._alarm = Alarm(runtime, self._review)
         self._watched: dict[JobId, Job] = {}
+        self._unreviewed: deque[Job] = deque()
 
     def jobs_changed(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
@@ -31,16 +37,24 @@ class PeriodicPolicy:
 
     def keep_time(self) -> None:
         interval = self._config.number("PERIODIC_EXPR_INTERVAL")
+        if self._unreviewed:
+            return
         if interval and (self._watched or job_policy.has_system_policy(self._config)):
             self._alarm.within(interval)
 
     def _review(self) -> None:
-        everyone = job_policy.has_system_policy(self._config)
-        for job in list(self._queue.select(Selection()) if everyone else self._watched.values()):
+        jobs, began = self._unreviewed, self._runtime.now()
+        if not jobs:
+            everyone = job_policy.has_system_policy(self._config)
+            jobs += self._queue.select(Selection()) if everyone else self._watched.values()
+        while jobs and self._runtime.now() - began < _SLICE:
+            job = jobs.popleft()
             if not job.gone and (ruling := job_policy.periodic(job.ad, job.status, self._config)):
                 self._actions.apply(
                     [job], ruling.action, ruling.reason, ruling.code, ruling.subcode
                 )
             self._actions.retire_if_done(job)
         self._queue.commit()
+        if jobs:
+            self._alarm.set(self._runtime.now() - began)
         self.keep_time()

@@ -75,6 +75,7 @@ class JobQueue:
         self._logs = EventLogs(runtime, store)
         self._writes: list[Callable[[Store], None]] = []
         self._retry = Alarm(runtime, self.commit)
+        self._unsaved = ""
         self.counts: Counter[tuple[str, bool, JobStatus]] = Counter()
         """Jobs by submitter, whether they are gangs, and status."""
         self.listeners: list[Callable[[Sequence[Job]], None]] = []
@@ -192,11 +193,21 @@ class JobQueue:
         try:
             if changed or self._events or self._writes:
                 self._write(changed, durable)
+            self._unsaved = ""
         except StoreError as error:
-            if self._retry.due is None:
+            if not self._unsaved:
                 self._runtime.log.warning("will try again", reason=str(error))
-                self._retry.set(_RETRY)
+            self._unsaved = str(error)
+            self._retry.within(_RETRY)
         self._tell(changed)
+
+    def require_saved(self) -> None:
+        """Raises StoreError if the last commit has not reached the disk."""
+        if self._unsaved:
+            raise StoreError(
+                f"{self._unsaved}. The change is in force and will be saved once that is mended, "
+                "but it is lost if the schedd stops first"
+            )
 
     def _write(self, changed: list[Job], durable: bool) -> None:
         gone, logs = [job for job in changed if job.gone], by_log(self._events)

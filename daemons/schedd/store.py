@@ -17,12 +17,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from minicondor.classad import Ad
+from minicondor.formats import FORMATS
 from minicondor.jobs.codes import JobId
 from minicondor.protocol.codec import decode, encode, pack_ad, unpack_ad
 
 from ..database import Database
-
-FORMAT = 1
 
 _BY_JOB = "(cluster INTEGER, proc INTEGER, data BLOB NOT NULL, PRIMARY KEY (cluster, proc))"
 _SCHEMA = f"""
@@ -43,14 +42,24 @@ class Store:
     """Writing methods belong inside `transaction`."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        database = Database(connection, _SCHEMA, FORMAT)
+        database = Database(connection, _SCHEMA, FORMATS["queue"])
         self.transaction = database.transaction
         self._execute = database.execute
         self._execute_many = database.execute_many
 
     def next_cluster(self) -> int:
         self._execute("UPDATE counters SET value = value + 1 WHERE name = 'cluster'")
+        return self.last_cluster()
+
+    def last_cluster(self) -> int:
         return int(self._execute("SELECT value FROM counters WHERE name = 'cluster'").fetchone()[0])
+
+    def has_seen(self, cluster: int) -> bool:
+        """Whether it is in the queue or the history."""
+        return any(
+            self._execute(f"SELECT 1 FROM {table} WHERE cluster = ? LIMIT 1", [cluster]).fetchone()
+            for table in ("clusters", "history")
+        )
 
     def put_cluster(self, number: int, ad: Ad) -> None:
         self._execute("INSERT INTO clusters VALUES (?, ?)", (number, pack_ad(ad)))

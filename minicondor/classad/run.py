@@ -20,13 +20,18 @@ if TYPE_CHECKING:
 
     Code: TypeAlias = Callable[[Ad, Ad, "Run"], Value]
 
+_LONG = MAX_STEPS - 1000
+"""With fewer steps left than this, an evaluation remembers what it has worked out."""
+
 
 class Run:
-    __slots__ = ("inside", "nested", "steps", "volatile")
+    __slots__ = ("inside", "known", "nested", "repeatable", "steps", "volatile")
 
     def __init__(self) -> None:
         self.inside: set[tuple[int, Hashable]] = set()
         self.nested: dict[tuple[int, Hashable], Ad] | None = None
+        self.known: dict[Hashable, tuple[Value, int, object]] | None = None
+        self.repeatable = True
         self.steps = MAX_STEPS
         self.volatile = False
 
@@ -35,14 +40,32 @@ class Run:
         inside = self.inside
         mark = id(my), key
         if mark in inside:
+            self.repeatable = False
             return UNDEFINED
         code = expr.code or expr.compile()
         self.steps -= expr.steps
         if self.steps < 0 or len(inside) > MAX_REFERENCE_DEPTH:
             raise Exhausted
         inside.add(mark)
-        value = code(my, target, self)
+        if self.steps < _LONG and self.repeatable:
+            value = self._recall(code, my, target)
+        else:
+            value = code(my, target, self)
         inside.remove(mark)
+        return value
+
+    def _recall(self, code: Code, my: Ad, target: Ad) -> Value:
+        """Work that is repeated costs its steps but no time, so doubling meets the limit at once."""
+        if self.known is None:
+            self.known = {}
+        key = code, id(my), id(target)
+        if known := self.known.get(key):
+            self.spend(known[1])
+            return known[0]
+        before = self.steps
+        value = code(my, target, self)
+        # The ads are kept so that no others can take their ids.
+        self.known[key] = value, before - self.steps, (my, target)
         return value
 
     def member(self, of: ListValue, index: int) -> Value:
@@ -72,7 +95,7 @@ class Run:
         return int(SOURCES.get()[0]())
 
     def random(self) -> float:
-        self.volatile = True
+        self.volatile, self.repeatable = True, False
         return SOURCES.get()[1]()
 
 

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder, is_too_long
+from minicondor.formats import check_formats
 from minicondor.runtime.live import family
 
 from .env import UNSET, variables
@@ -26,6 +27,7 @@ def main(options: Namespace) -> int:
         path = options.dir or stack.enter_context(_temporary_folder())
         folder = PoolFolder(path)
         config = read_config(options, folder)
+        check_formats(folder.spool)
         family.adopt_orphans()
         stack.callback(family.kill_children)
         with exclusively(folder):

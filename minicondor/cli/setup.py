@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 from minicondor.bindings.shims import write_shims
 from minicondor.config import Config, Host, load_pool_config
+from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
 from minicondor.tools.launch import TOOLS
 
@@ -44,13 +45,16 @@ def read_config(options: Namespace, folder: PoolFolder) -> Config:
 @contextmanager
 def exclusively(folder: PoolFolder) -> Iterator[None]:
     """Two commands that start a pool in one folder take turns."""
-    folder.create()
-    descriptor = os.open(folder.path, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+        folder.create()
+        descriptor = os.open(folder.path, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise UserError(f"cannot write {error.filename or folder.path}: {error.strerror}") from None
 
 
 def furnish(folder: PoolFolder, config: Config) -> None:

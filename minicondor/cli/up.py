@@ -7,6 +7,7 @@ from pathlib import Path
 
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
+from minicondor.formats import check_formats
 from minicondor.runtime.live.pool import start_pool
 
 from .setup import exclusively, furnish, read_config
@@ -15,6 +16,7 @@ from .setup import exclusively, furnish, read_config
 def main(options: Namespace) -> int:
     folder = PoolFolder.find(os.environ, options.dir)
     config = read_config(options, folder)
+    check_formats(folder.spool)
     with exclusively(folder):
         if not folder.is_running():
             furnish(folder, config)

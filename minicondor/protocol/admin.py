@@ -18,6 +18,7 @@ class Recount(Request[None]):
     """Count the jobs and ask for a negotiation cycle, as after a submit."""
 
     daemon = SCHEDD
+    repeatable = True
 
 
 @message
@@ -34,6 +35,7 @@ class Advertise(Request[None]):
     """Ads from outside the pool's daemons, each with MyType and Name. They expire as others do."""
 
     daemon = COLLECTOR
+    repeatable = True
     ads: tuple[Ad, ...]
 
 
@@ -56,6 +58,7 @@ class QueryAccounts(Request[tuple[Ad, ...]]):
     """
 
     daemon = NEGOTIATOR
+    repeatable = True
 
 
 @message
@@ -63,6 +66,7 @@ class ChangeAccount(Request[None]):
     """Set what is given, making the account if need be. With no submitter, change every account."""
 
     daemon = NEGOTIATOR
+    repeatable = True
     submitter: str | None
     factor: float | None = None
     real_priority: float | None = None

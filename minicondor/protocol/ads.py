@@ -16,6 +16,7 @@ class QueryAds(Request[tuple[Ad, ...]]):
     """The ads of one MyType (None: of every type), in no promised order."""
 
     daemon = COLLECTOR
+    repeatable = True
     my_type: str | None
     constraint: Expr | None = None
     attributes: tuple[str, ...] | None = None

@@ -35,6 +35,8 @@ class Request(Generic[Reply_co]):
     __slots__ = ()
     daemon: ClassVar[str]
     """Who answers, where a pool has only one such daemon."""
+    repeatable: ClassVar[bool] = False
+    """Whether a tool may ask again when the daemon dies without answering."""
 
 
 class Refused(UserError):

@@ -10,6 +10,7 @@ class Reschedule(Request[None]):
     """Please run a cycle soon."""
 
     daemon = NEGOTIATOR
+    repeatable = True
 
 
 @message

@@ -13,6 +13,7 @@ class NewCluster(Request[int]):
     """Reserve a cluster number, which submit needs before it can expand $(Cluster)."""
 
     daemon = SCHEDD
+    repeatable = True
 
 
 @message
@@ -26,9 +27,10 @@ class Cluster:
 
 @message
 class Submit(Request[None]):
-    """Queue all of these clusters or none. The answer means that they are on disk."""
+    """Queue all of these clusters or none, and only once. The answer means they are on disk."""
 
     daemon = SCHEDD
+    repeatable = True
     clusters: tuple[Cluster, ...]
 
 
@@ -53,6 +55,7 @@ class QueueListing:
 @message
 class QueryQueue(Request[QueueListing]):
     daemon = SCHEDD
+    repeatable = True
     selection: Selection
     attributes: tuple[str, ...] | None = None
     """The answer holds these and whatever they refer to. None asks for all."""
@@ -64,6 +67,7 @@ class QueryHistory(Request[tuple[Ad, ...]]):
     """Jobs that have left the queue, the latest to leave first."""
 
     daemon = SCHEDD
+    repeatable = True
     selection: Selection
     attributes: tuple[str, ...] | None = None
     limit: int | None = None

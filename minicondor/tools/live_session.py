@@ -4,7 +4,7 @@ import os
 import pwd
 import time
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 
 _RESTART_PATIENCE = 10.0
+_ATTEMPTS = 5
+"""Not endless, since the request itself may be what kills the daemon."""
 
 
 class LiveSession:
@@ -66,13 +68,21 @@ class LiveSession:
                 answer = orders.place(self._folder, request)
                 vars(self).pop("config", None)  # The master may have stored a new one.
             else:
-                with closing(self._connect(daemon)) as connection:
-                    answer = connection.call(request)
+                answer = self._ask(daemon, request)
         except (OSError, Malformed) as error:
             raise Unreachable(f"the {daemon} did not answer: {error}") from error
         if isinstance(answer, Refusal):
             raise Refused(answer.reason)
         return cast(R, answer)
+
+    def _ask(self, daemon: str, request: Request[R]) -> object:
+        for _ in range(_ATTEMPTS if request.repeatable else 1):
+            with closing(self._connect(daemon)) as connection, suppress(ConnectionError):
+                return connection.call(request)
+        raise Unreachable(
+            f"the {daemon} stopped before it answered, so it may or may not have done what was "
+            f"asked; see `minicondor logs {daemon}`"
+        )
 
     def _connect(self, daemon: str) -> Connection:
         """Waits while the master restarts a daemon."""

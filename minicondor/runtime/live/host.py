@@ -9,7 +9,7 @@ from typing import Any
 import uvloop
 
 from minicondor.errors import UserError
-from minicondor.folder import PoolFolder
+from minicondor.folder import MASTER, PoolFolder
 
 from ..roster import Role
 from .family import stop_with_parent
@@ -34,7 +34,9 @@ def hear(report: int) -> str:
 def host(roles: Sequence[Role], folder: PoolFolder, report: int | None) -> None:
     """Run daemons until SIGTERM, which the master's death sends too."""
     stop_with_parent()
-    uvloop.run(_live(roles, folder, report))
+    # A master that died since the fork has sent no signal.
+    if os.getppid() == folder.locate(MASTER)[0]:
+        uvloop.run(_live(roles, folder, report))
 
 
 async def _live(roles: Sequence[Role], folder: PoolFolder, report: int | None) -> None:
@@ -84,7 +86,7 @@ async def _live(roles: Sequence[Role], folder: PoolFolder, report: int | None) -
 async def _start(role: Role, runtime: LiveRuntime) -> None:
     try:
         await role.load()(runtime, role).start()
-    except UserError as error:
+    except (UserError, OSError) as error:
         runtime.log.warning("cannot start", reason=str(error))
         raise UserError(f"{role.name} cannot start: {error}") from None
     runtime.log.info("ready")

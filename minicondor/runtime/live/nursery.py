@@ -12,6 +12,7 @@ from ..roster import Role
 from ..switchboard import Switchboard
 from . import family, orders
 from .host import NOTICE, READY, hear, host
+from .log import redirect_stderr
 
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 
@@ -41,6 +42,8 @@ class Nursery:
         return pid, problem
 
     def restart(self, roles: Sequence[Role]) -> int:
+        with suppress(OSError):
+            redirect_stderr(self._folder)
         return self._fork(roles, None)
 
     def _fork(self, roles: Sequence[Role], report: int | None) -> int:

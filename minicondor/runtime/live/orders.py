@@ -45,10 +45,15 @@ def serve(folder: PoolFolder, answer: Callable[[object], object]) -> bool:
     for name in waiting:
         try:
             reply = answer(_take(os.path.join(folder.addresses, name)))
-        except (UserError, Malformed) as error:
+        except (UserError, Malformed, OSError) as error:
             reply = Refusal(str(error))
-        token = name.removeprefix(_ORDER)
-        write_whole(os.path.join(folder.addresses, _ANSWER + token), encode(reply))
+        path = os.path.join(folder.addresses, _ANSWER + name.removeprefix(_ORDER))
+        try:
+            write_whole(path, encode(reply))
+        except OSError:
+            # An empty file needs no room, and ends the tool's wait.
+            with suppress(OSError), open(path, "wb"):
+                pass
     return bool(waiting)
 
 

@@ -15,7 +15,7 @@ from ..roster import load_master
 from ..switchboard import Switchboard
 from . import family
 from .host import READY, hear, tell
-from .log import open_log
+from .log import open_log, redirect_stderr
 from .nursery import Nursery
 
 _ENOUGH_FILES = 2**16
@@ -59,14 +59,11 @@ def _be_master(
     resource.setrlimit(resource.RLIMIT_NOFILE, files)
     if tethered:
         family.stop_with_parent()
-    _detach(folder)
-    os.lockf(os.open(folder.lock_file, os.O_RDWR | os.O_CREAT, 0o600), os.F_LOCK, 0)
-    # Every daemon shares this lock, so those of a master that was killed are gone before we go on.
-    occupancy = os.open(folder.addresses, os.O_RDONLY)
-    fcntl.flock(occupancy, fcntl.LOCK_EX)
-    _clear(folder)
-    folder.renew_key()
-    folder.publish(MASTER)
+    try:
+        occupancy = _move_in(folder)
+    except OSError as error:
+        tell(report, f"cannot write {error.filename or folder.path}: {error.strerror}")
+        return
     master = load_master()(Nursery(folder, occupancy), open_log(folder, MASTER), board)
     # Spares the daemons from copying, page by page, all that they share with us.
     gc.freeze()
@@ -83,14 +80,27 @@ def _be_master(
         _clear(folder)
 
 
+def _move_in(folder: PoolFolder) -> int:
+    """Return a descriptor for every daemon to hold."""
+    _detach(folder)
+    os.lockf(os.open(folder.lock_file, os.O_RDWR | os.O_CREAT, 0o600), os.F_LOCK, 0)
+    # Every daemon shares this lock, so those of a master that was killed are gone before we go on.
+    occupancy = os.open(folder.addresses, os.O_RDONLY)
+    fcntl.flock(occupancy, fcntl.LOCK_EX)
+    _clear(folder)
+    folder.renew_key()
+    folder.publish(MASTER)
+    return occupancy
+
+
 def _detach(folder: PoolFolder) -> None:
-    """Let go of the terminal and the current folder. Tracebacks of last resort go to a file."""
+    """Let go of the terminal and the current folder."""
     os.chdir("/")
-    stderr = os.path.join(folder.logs, "stderr.txt")
-    for number, path in enumerate((os.devnull, os.devnull, stderr)):
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
-        os.dup2(descriptor, number)
-        os.close(descriptor)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for number in 0, 1:
+        os.dup2(nothing, number)
+    os.close(nothing)
+    redirect_stderr(folder)
 
 
 def _clear(folder: PoolFolder) -> None:

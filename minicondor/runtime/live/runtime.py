@@ -24,6 +24,7 @@ from ..interface import Handlers, Runtime, Sandbox
 from .connection import BROKEN, Caller, Connection
 from .log import open_log
 from .sandbox import LiveSandbox
+from .strangers import Complaints, admit
 
 R = TypeVar("R")
 
@@ -39,6 +40,7 @@ class LiveRuntime(Runtime):
         self._key = folder.key()
         self._callers: dict[str, Caller] = {}
         self._listeners = ExitStack()
+        self._complaints = Complaints(self.log)
         self._execute = os.path.join(folder.execute, name)
         shutil.rmtree(self._execute, ignore_errors=True)
 
@@ -80,7 +82,7 @@ class LiveRuntime(Runtime):
                 _reply(connection, number, task.result())
 
         try:
-            await connection.greet(self._key, client=False)
+            await admit(connection, self._key)
             while True:
                 number, request = await connection.read()
                 answer = self.answer(request)
@@ -90,7 +92,7 @@ class LiveRuntime(Runtime):
                 else:
                     _reply(connection, number, answer)
         except Malformed as error:
-            self.log.warning("refused a connection", reason=str(error))
+            self._complaints.add("refused a connection", error)
         except BROKEN:
             pass
         finally:
@@ -104,7 +106,7 @@ class LiveRuntime(Runtime):
             try:
                 self.answer(decode(gate.unseal(datagram, self.now())))
             except Malformed as error:
-                self.log.warning("refused a datagram", reason=str(error))
+                self._complaints.add("refused a datagram", error)
 
     async def call(self, request: Request[R], daemon: str | None = None) -> R:
         daemon = daemon or request.daemon
@@ -137,7 +139,11 @@ class LiveRuntime(Runtime):
                 await self.call(request, daemon)
 
     def open_store(self, name: str) -> sqlite3.Connection:
-        return sqlite3.connect(os.path.join(self._folder.spool, f"{name}.sqlite"))
+        path = os.path.join(self._folder.spool, f"{name}.sqlite")
+        try:
+            return sqlite3.connect(path)
+        except sqlite3.DatabaseError as error:
+            raise UserError(f"cannot open {path}: {error}") from error
 
     def append(self, path: str, text: str, *, unless_present: bool = False) -> None:
         data = text.encode("utf-8", "surrogateescape")
@@ -145,8 +151,7 @@ class LiveRuntime(Runtime):
             size = os.fstat(file.fileno()).st_size
             if unless_present and size:
                 start = max(size - len(data) - _OTHER_WRITERS, 0)
-                if data in os.pread(file.fileno(), size - start, start):
-                    return
+                data = _missing(data, os.pread(file.fileno(), size - start, start))
             if file.write(data) != len(data):
                 file.truncate(size)
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
@@ -172,6 +177,15 @@ def _reply(connection: Connection, number: int, answer: object) -> None:
         connection.write(number, answer)
     except Malformed as error:
         connection.write(number, Refusal(str(error)))
+
+
+def _missing(data: bytes, tail: bytes) -> bytes:
+    """What a log with this tail lacks of `data`. SIGKILL can cut a write short."""
+    if data in tail:
+        return b""
+    view = memoryview(data)
+    sizes = range(min(len(data), len(tail)), -1, -1)
+    return data[next(size for size in sizes if tail.endswith(view[:size])) :]
 
 
 def _no_wait(path: str, flags: int) -> int:

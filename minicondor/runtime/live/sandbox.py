@@ -6,7 +6,8 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from minicondor.classad import Ad, format_long
 
@@ -22,7 +23,7 @@ class LiveSandbox:
 
     def write(self, name: str, content: Ad | str) -> None:
         path = os.path.join(self.path, name)
-        with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
+        with _naming(path), open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
             file.write(content if isinstance(content, str) else format_long(content))
 
     def make_executable(self, name: str) -> None:
@@ -41,6 +42,17 @@ class LiveSandbox:
 
     async def remove(self) -> None:
         await asyncio.to_thread(self._folder.cleanup)
+
+
+@contextmanager
+def _naming(destination: str) -> Iterator[None]:
+    """An error in mid-write names no file, or a copy's source first."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (error.filename is None or error.filename2):
+            raise OSError(error.errno, error.strerror, destination) from error
+        raise
 
 
 def _copy_all(copies: Sequence[Copy]) -> int:
@@ -77,7 +89,8 @@ def _copy(source: str, destination: str, leaving_out: frozenset[str]) -> int:
             for name, path in inside.items()
             if os.path.exists(path) and os.path.normpath(path) not in leaving_out
         )
-    shutil.copyfile(source, destination)
+    with _naming(destination):
+        shutil.copyfile(source, destination)
     if os.path.isfile(destination):
         os.chmod(destination, stat.S_IMODE(info.st_mode) | stat.S_IWUSR)
     return info.st_size
