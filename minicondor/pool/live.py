@@ -84,9 +84,7 @@ class LiveBackend:
         self._runner.communicate(b"\n")
 
 
-def run_command(
-    command: Sequence[str], cwd: str, environ: Mapping[str, str]
-) -> Completed:
+def run_command(command: Sequence[str], cwd: str, environ: Mapping[str, str]) -> Completed:
     try:
         done = subprocess.run(
             command,

@@ -1,8 +1,10 @@
 """A blocking connection to one daemon, for tools."""
 
-import socket
+# `socket` would build enums of all its constants, which takes longer than the call itself.
+import _socket as socket
 
-from .codec import Malformed, decode, encode
+from .codec import decode, encode
+from .message import Malformed
 from .signing import LENGTH_SIZE, NONCE_SIZE, SIGNATURE_SIZE, Framer, new_nonce
 
 PATIENCE = 120.0
@@ -13,7 +15,6 @@ class Connection:
 
     def __init__(self, host: str, port: int, key: bytes) -> None:
         self._socket = socket.socket()
-        self._reader = self._socket.makefile("rb")
         try:
             self._socket.settimeout(PATIENCE)
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -34,14 +35,16 @@ class Connection:
         return answer
 
     def close(self) -> None:
-        self._reader.close()
         self._socket.close()
 
     def _send(self, data: bytes) -> None:
         self._socket.sendall(data, socket.MSG_NOSIGNAL)
 
     def _read(self, size: int) -> bytes:
-        data = self._reader.read(size)
-        if len(data) < size:
-            raise ConnectionResetError("the connection was closed")
-        return data
+        parts = []
+        while size:
+            if not (part := self._socket.recv(size)):
+                raise ConnectionResetError("the connection was closed")
+            parts.append(part)
+            size -= len(part)
+        return b"".join(parts)

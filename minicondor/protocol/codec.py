@@ -8,17 +8,13 @@ import msgpack
 
 from minicondor.classad import Ad, Expr
 
-from .message import TYPES
+from .message import TYPES, Malformed
 
 _AD, _EXPR, _NAMED = range(3)
 
 # File names and environment variables need not be UTF-8.
 _pack = partial(msgpack.packb, unicode_errors="surrogateescape")
 _unpack = partial(msgpack.unpackb, unicode_errors="surrogateescape", use_list=False)
-
-
-class Malformed(Exception):
-    """Bytes that are not a message, or not signed with this pool's key."""
 
 
 def pack_ad(ad: Ad) -> bytes:

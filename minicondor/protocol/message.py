@@ -4,10 +4,11 @@ Fields hold None, bool, int, float, str, tuples, string-keyed dicts, ads, expres
 messages or registered enums.
 """
 
-from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar, dataclass_transform
 
 from minicondor.errors import UserError
+
+from .frozen import frozen
 
 COLLECTOR = "collector"
 NEGOTIATOR = "negotiator"
@@ -26,7 +27,7 @@ def on_wire(cls: type[T]) -> type[T]:
 
 @dataclass_transform(frozen_default=True)
 def message(cls: type[T]) -> type[T]:
-    return on_wire(dataclass(frozen=True, slots=True)(cls))
+    return on_wire(frozen(cls))
 
 
 class Request(Generic[Reply_co]):
@@ -37,6 +38,10 @@ class Request(Generic[Reply_co]):
     """Who answers, where a pool has only one such daemon."""
     repeatable: ClassVar[bool] = False
     """Whether a tool may ask again when the daemon dies without answering."""
+
+
+class Malformed(Exception):
+    """Bytes that are not a message, or not signed with this pool's key."""
 
 
 class Refused(UserError):

@@ -4,13 +4,17 @@ A connection opens with each side sending a nonce and then a proof that it has t
 neither reveals or buffers anything for a stranger. Then each frame is a length, a body and a
 signature. The signature covers both nonces, the direction and the frame's number, so a frame is
 good in one place only. A datagram is a signature, the time of sending and a body.
+
+A signature is keyed BLAKE2b. It and the comparison come from the modules behind `hashlib` and
+`hmac`, because those two load OpenSSL, which would add a tenth to the run of every tool.
 """
 
-import hmac
 import os
+from _blake2 import blake2b
+from _operator import _compare_digest
 from collections import OrderedDict
 
-from .codec import Malformed
+from .message import Malformed
 
 NONCE_SIZE = 16
 SIGNATURE_SIZE = 32
@@ -26,11 +30,11 @@ def new_nonce() -> bytes:
 
 
 def _sign(key: bytes, data: bytes) -> bytes:
-    return hmac.digest(key, data, "sha256")
+    return blake2b(data, key=key, digest_size=SIGNATURE_SIZE).digest()
 
 
 def _verify(signature: bytes, expected: bytes) -> None:
-    if not hmac.compare_digest(signature, expected):
+    if not _compare_digest(signature, expected):
         raise Malformed("not signed with this pool's key")
 
 

@@ -2,11 +2,11 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id
+from minicondor.jobs.codes import WHOLE_CLUSTER, format_id
 from minicondor.protocol.queue import Act, Action, Outcome, QueryQueue, Selection
 
 from . import locate
@@ -73,8 +73,11 @@ def act(action: Action, options: Options, session: Session) -> int:
     named = {word: job_id(word) for word in words}
     procs = {word: job for word, job in named.items() if job and job[1] != WHOLE_CLUSTER}
     reason = options.value("reason") or f"via {_WORDINGS[action].tool}"
-    request = Act(
-        action, Selection(), f"{reason} (by user {session.user})", options.integer("subcode") or 0
+    request = partial(
+        Act,
+        action,
+        reason=f"{reason} (by user {session.user})",
+        subcode=options.integer("subcode") or 0,
     )
 
     locate.check_destination(options, session)
@@ -82,19 +85,21 @@ def act(action: Action, options: Options, session: Session) -> int:
     if procs:
         if clauses:
             print("Warning, -constraint is ignored for fully qualified job ids", file=sys.stderr)
-        succeeded.append(_act_on_procs(request, tuple(dict.fromkeys(procs.values())), session))
+        succeeded.append(
+            _act_on_procs(request(Selection(tuple(dict.fromkeys(procs.values())))), session)
+        )
     groups = [[word] for word in words if word not in procs] if words else [[]]
     for group in groups:
         described = _describe(group, options.values("constraint"))
         selection = select_jobs(group, clauses)
-        succeeded.append(_act_on_group(replace(request, selection=selection), described, session))
+        succeeded.append(_act_on_group(request(selection), described, session))
     return 0 if all(succeeded) else 1
 
 
-def _act_on_procs(request: Act, ids: tuple[JobId, ...], session: Session) -> bool:
+def _act_on_procs(request: Act, session: Session) -> bool:
     """As in HTCondor, a list of ids fails only if none of its jobs could be acted on."""
     wording = _WORDINGS[request.action]
-    outcomes = dict(session.call(replace(request, selection=Selection(ids))))
+    outcomes = dict(session.call(request))
     succeeded = Outcome.DONE in outcomes.values()
     complaints = {
         None: "Job {} not found",
@@ -103,7 +108,7 @@ def _act_on_procs(request: Act, ids: tuple[JobId, ...], session: Session) -> boo
     }
     if not succeeded:
         print(file=sys.stderr)
-    for job in ids:
+    for job in request.selection.ids:
         outcome = outcomes.get(job)
         if outcome is Outcome.DONE:
             print(f"Job {format_id(job)} {wording.done}")

@@ -3,6 +3,7 @@
 A tool is a module of this package with `main(arguments: list[str], session: Session) -> int`.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -11,7 +12,9 @@ from importlib import import_module
 from minicondor.errors import UserError
 from minicondor.streams import ready_streams
 
-from .session import Session
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .session import Session
 
 TOOLS = {
     "advertise": "condor_advertise",
@@ -41,7 +44,7 @@ TOOLS = {
 """Each tool's module, and the name that HTCondor gives it, if any. Ours is `mc_` and the module."""
 
 
-def run(command: list[str], session: Session) -> int:
+def run(command: list[str], session: "Session") -> int:
     name = os.path.basename(command[0])
     module = name.removeprefix("mc_").removeprefix("condor_")
     try:
@@ -56,10 +59,14 @@ def run(command: list[str], session: Session) -> int:
 
 
 def main() -> int:
+    # Nearly all that a tool makes lives until its end, so a search for garbage finds none.
+    gc.set_threshold(1_000_000)
     from .live_session import LiveSession
 
     # As with a C program, Ctrl-C and a closed pipe end the tool without a word.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     ready_streams("utf-8", "surrogateescape")
-    return run(sys.argv, LiveSession(os.environ))
+    status = run(sys.argv, LiveSession(os.environ))
+    gc.freeze()  # Spares the interpreter from taking every module apart as it exits.
+    return status

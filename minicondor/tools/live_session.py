@@ -9,12 +9,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from minicondor.folder import LOOPBACK, MASTER, PoolFolder
-from minicondor.protocol.client import Connection
-from minicondor.protocol.codec import Malformed
-from minicondor.protocol.message import Refusal, Refused, Request, Unreachable
+from minicondor.protocol.message import Malformed, Refusal, Refused, Request, Unreachable
 
 if TYPE_CHECKING:
     from minicondor.config import Config
+    from minicondor.protocol.client import Connection
 
 R = TypeVar("R")
 
@@ -84,8 +83,10 @@ class LiveSession:
             f"asked; see `minicondor logs {daemon}`"
         )
 
-    def _connect(self, daemon: str) -> Connection:
+    def _connect(self, daemon: str) -> "Connection":
         """Waits while the master restarts a daemon."""
+        from minicondor.protocol.client import Connection
+
         deadline = time.monotonic() + _RESTART_PATIENCE
         while True:
             self._folder.require_running()

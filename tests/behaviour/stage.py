@@ -81,9 +81,7 @@ class Stage:
     def stays(self, probe, wanted):
         """It holds now, and through the negotiator's next few cycles."""
         __tracebackhide__ = True
-        ask = (
-            "condor_status -negotiator -af LastNegotiationCycleTime0 NextNegotiationCycleTime"
-        )
+        ask = "condor_status -negotiator -af LastNegotiationCycleTime0 NextNegotiationCycleTime"
         seen = {self.tool(ask)}
         for _ in range(3):
             assert probe() == wanted

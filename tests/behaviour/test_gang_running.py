@@ -37,8 +37,8 @@ def test_each_node_has_its_own_environment(stage):
     for node, env in enumerate(envs):
         scratch = env["_CONDOR_SCRATCH_DIR"]
         expected = {
-            **{"_CONDOR_PROCNO": str(node), "_CONDOR_NPROCS": "3", "MINE": f"rank{node}"},
-            **{"BATCH_SYSTEM": "HTCondor", "OMP_NUM_THREADS": "1"},
+            "_CONDOR_PROCNO": str(node), "_CONDOR_NPROCS": "3", "MINE": f"rank{node}",
+            "BATCH_SYSTEM": "HTCondor", "OMP_NUM_THREADS": "1",
             **dict.fromkeys(("TMPDIR", "TMP", "TEMP", "_CONDOR_JOB_IWD"), scratch),
         }
         assert {name: env.get(name) for name in expected} == expected
@@ -91,7 +91,9 @@ def test_queue_2_is_one_gang_numbered_across_its_procs(stage):
         count=2,
     )
     stage.until(lambda: stage.codes(gang), [0, 14, 14, 14, 14, 1])
-    stage.until(lambda: stage.procs(gang, "ProcId", "JobStatus", "MaxHosts"), [(0, 2, 2), (1, 2, 2)])
+    stage.until(
+        lambda: stage.procs(gang, "ProcId", "JobStatus", "MaxHosts"), [(0, 2, 2), (1, 2, 2)]
+    )
     stage.write("go")
     assert "All jobs done." in stage.tool("condor_wait g.log")
     assert [stage.read(f"out.{node}") for node in range(4)] == [f"{n} of 4" for n in range(4)]
@@ -168,7 +170,9 @@ def test_hold_release_and_remove_act_on_every_node(stage, pool):
     stage.until(lambda: stage.codes(gang), [0, *START, 4, 12, 13, *START, 4, 9])
 
 
-@pytest.mark.parametrize(("act", "status", "code"), [("remove", "removed", 9), ("hold", "held", 12)])
+@pytest.mark.parametrize(
+    ("act", "status", "code"), [("remove", "removed", 9), ("hold", "held", 12)]
+)
 def test_acting_on_one_proc_stops_the_whole_gang(stage, pool, act, status, code):
     gang = stage.started("g", nodes=2, count=2)
     getattr(pool, act)(f"{gang}.1")

@@ -103,7 +103,7 @@ def test_garbage_does_not_fill_the_log(rig):
 
 def test_the_key_is_in_no_log_command_line_or_environment(rig):
     rig.sh("minicondor up --nodes 1")
-    rig.submit('executable = /bin/sh\narguments = "-c \'env; cat .[a-z]*\'"\noutput = seen\nqueue')
+    rig.submit("executable = /bin/sh\narguments = \"-c 'env; cat .[a-z]*'\"\noutput = seen\nqueue")
     rig.drain()
     key = rig.folder.key()
     places = [rig.cwd / "seen", rig.cwd / "jobs.log", *(rig.path / "log").iterdir()]

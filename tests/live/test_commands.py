@@ -15,7 +15,7 @@ from helpers import alive, eventually, job, script
 
 from minicondor.folder import PoolFolder
 from minicondor.protocol.client import Connection
-from minicondor.protocol.codec import Malformed
+from minicondor.protocol.message import Malformed
 from minicondor.tools.launch import TOOLS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

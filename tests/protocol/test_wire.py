@@ -3,7 +3,8 @@ import random
 import pytest
 
 from minicondor.classad import Ad, parse
-from minicondor.protocol.codec import Malformed, decode, encode
+from minicondor.protocol.codec import decode, encode
+from minicondor.protocol.message import Malformed
 from minicondor.protocol.queue import Act, Action, Cluster, Selection, Submit
 from minicondor.protocol.signing import MAX_FRAME, DatagramGate, Framer, seal_datagram
 

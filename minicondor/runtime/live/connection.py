@@ -5,7 +5,8 @@ import itertools
 from typing import Any, Self
 
 from minicondor.folder import LOOPBACK
-from minicondor.protocol.codec import Malformed, decode, encode
+from minicondor.protocol.codec import decode, encode
+from minicondor.protocol.message import Malformed
 from minicondor.protocol.signing import LENGTH_SIZE, NONCE_SIZE, SIGNATURE_SIZE, Framer, new_nonce
 
 BROKEN = (OSError, EOFError, Malformed)

@@ -3,14 +3,21 @@
 import logging
 import logging.handlers
 import os
+import sys
 from contextlib import suppress
 from typing import cast
-
-import structlog
 
 from minicondor.folder import PoolFolder
 
 from ..interface import Log
+
+# For a console renderer that no daemon uses, structlog imports rich and pygments if it can. That
+# would be a fifth of a pool's start, so they are out of its sight.
+_hidden = sys.modules.setdefault("rich", None) is None  # type: ignore[arg-type]
+import structlog  # noqa: E402
+
+if _hidden:
+    del sys.modules["rich"]
 
 MAX_SIZE = 32 * 2**20
 

@@ -16,8 +16,8 @@ import asyncio_dgram
 from minicondor.errors import UserError
 from minicondor.folder import LOOPBACK, PoolFolder
 from minicondor.protocol.claims import sinful
-from minicondor.protocol.codec import Malformed, decode, encode
-from minicondor.protocol.message import Refusal, Refused, Request, Unreachable
+from minicondor.protocol.codec import decode, encode
+from minicondor.protocol.message import Malformed, Refusal, Refused, Request, Unreachable
 from minicondor.protocol.signing import MAX_DATAGRAM, DatagramGate, seal_datagram
 
 from ..interface import Handlers, Runtime, Sandbox
