@@ -55,7 +55,7 @@ class Run:
         return value
 
     def _recall(self, code: Code, my: Ad, target: Ad) -> Value:
-        """Work that is repeated costs its steps but no time, so doubling meets the limit at once."""
+        """Repeated work costs its steps but no time, so doubling meets the limit at once."""
         if self.known is None:
             self.known = {}
         key = code, id(my), id(target)
