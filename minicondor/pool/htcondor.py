@@ -108,8 +108,8 @@ class CommandSession(LiveSession):
                 answer = QueueListing("", "", self._jobs(selection, "condor_q"), ())
             case QueryHistory(selection=selection):
                 answer = self._jobs(selection, "condor_history", *self._since)
-            case QueryAds(my_type=my_type, constraint=constraint) if my_type == MACHINE:
-                test = constraint.text if constraint else "true"
+            case QueryAds() if request.my_type == MACHINE:
+                test = request.constraint.text if request.constraint else "true"
                 answer = self._ads("condor_status", "-constraint", test)
             case Act(action=action, selection=selection):
                 answer = self._act(action, selection)

@@ -37,8 +37,11 @@ def test_each_node_has_its_own_environment(stage):
     for node, env in enumerate(envs):
         scratch = env["_CONDOR_SCRATCH_DIR"]
         expected = {
-            "_CONDOR_PROCNO": str(node), "_CONDOR_NPROCS": "3", "MINE": f"rank{node}",
-            "BATCH_SYSTEM": "HTCondor", "OMP_NUM_THREADS": "1",
+            "_CONDOR_PROCNO": str(node),
+            "_CONDOR_NPROCS": "3",
+            "MINE": f"rank{node}",
+            "BATCH_SYSTEM": "HTCondor",
+            "OMP_NUM_THREADS": "1",
             **dict.fromkeys(("TMPDIR", "TMP", "TEMP", "_CONDOR_JOB_IWD"), scratch),
         }
         assert {name: env.get(name) for name in expected} == expected
