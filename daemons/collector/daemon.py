@@ -4,7 +4,7 @@ import asyncio
 
 from minicondor.classad import Ad
 from minicondor.protocol.admin import Advertise, Invalidate, Reconfig
-from minicondor.protocol.ads import COLLECTOR_AD, QueryAds
+from minicondor.protocol.ads import COLLECTOR_AD, MACHINE, SCHEDULER, QueryAds, QueryProspects
 from minicondor.protocol.message import Refused
 from minicondor.protocol.updates import (
     AwaitGap,
@@ -16,6 +16,9 @@ from minicondor.protocol.updates import (
 )
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
+from minicondor.scheduling.census import Census
+from minicondor.scheduling.offers import limits_for
+from minicondor.scheduling.prospects import could_run
 
 from ..identity import daemon_ad
 from ..listing import listing, satisfies
@@ -39,6 +42,7 @@ class Collector:
                 Invalidate: self._invalidate,
                 Reconfig: lambda request: self._config.adopt(request.text),
                 QueryAds: self._query,
+                QueryProspects: self._prospects,
                 QuerySlotChanges: self._slot_changes,
             }
         )
@@ -86,6 +90,12 @@ class Collector:
             ads.append(Ad({"LastHeardFrom": int(now), "MyCurrentTime": int(now)}, self._ad))
         chosen = (ad for ad in ads if satisfies(ad, query.constraint))
         return listing(chosen, query.attributes, query.limit)
+
+    def _prospects(self, query: QueryProspects) -> tuple[bool, ...]:
+        ads, now = self._catalogue.ads, self._runtime.now()
+        scheduler = f"DedicatedScheduler@{next(ads(SCHEDULER, now), Ad()).string('Name')}"
+        limits = limits_for(self._config, Census())
+        return tuple(could_run(procs, ads(MACHINE, now), limits, scheduler) for procs in query.jobs)
 
     def _slot_changes(self, query: QuerySlotChanges) -> SlotChanges:
         return self._catalogue.slot_changes(query.since, self._runtime.now())

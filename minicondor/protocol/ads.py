@@ -22,3 +22,11 @@ class QueryAds(Request[tuple[Ad, ...]]):
     attributes: tuple[str, ...] | None = None
     """The answer holds these and whatever they refer to. None asks for all."""
     limit: int | None = None
+
+
+@message
+class QueryProspects(Request[tuple[bool, ...]]):
+    """For each job, given as its procs, whether the pool as it is could run it if it were empty."""
+
+    daemon = COLLECTOR
+    jobs: tuple[tuple[Ad, ...], ...]

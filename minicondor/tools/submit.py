@@ -12,10 +12,10 @@ from minicondor.jobs.codes import Universe
 from minicondor.protocol.queue import Cluster, NewCluster, Submit
 from minicondor.submit import Extras, read_submit_file
 from minicondor.submit.reading import QUEUE
-from minicondor.why.warning import hopeless
 
 from .options import Command, Flag, Options
 from .session import Session
+from .submit_warning import warn_if_hopeless
 
 COMMAND = Command(
     "mc_submit",
@@ -72,19 +72,10 @@ def main(arguments: list[str], session: Session) -> int:
         _write(dump, _listing(clusters), session.cwd)
     elif clusters and not dump:
         session.call(Submit(clusters))
-        _warn_if_hopeless(clusters, session)
+        warn_if_hopeless(clusters, session)
     style = options.last("terse", "verbose") or ("verbose" if files == ["-"] else "")
     print(_report(clusters, style, dump), end="")
     return 0
-
-
-def _warn_if_hopeless(clusters: Sequence[Cluster], session: Session) -> None:
-    try:
-        warnings = hopeless(session, clusters)
-    except UserError:  # The jobs are queued, whether or not the collector answers.
-        return
-    for warning in warnings[:3]:
-        print(f"WARNING: {warning}", file=sys.stderr)
 
 
 def _is_setting(word: str) -> bool:

@@ -45,7 +45,7 @@ def described(job: JobId | None) -> str:
     return f"cluster {job[0]}" if job[1] == WHOLE_CLUSTER else f"job {format_id(job)}"
 
 
-def hopeless_among(session: Session, jobs: Sequence[Ad], slots: Sequence[Ad]) -> list[str]:
+def hopeless_among(session: Session, jobs: Sequence[Ad]) -> list[str]:
     """Why any of these queued jobs will never start. Other jobs have no bearing on that."""
     ids = [
         (id_of(job)[0], WHOLE_CLUSTER)
@@ -54,6 +54,7 @@ def hopeless_among(session: Session, jobs: Sequence[Ad], slots: Sequence[Ad]) ->
         for job in jobs
     ]
     queue = session.call(QueryQueue(Selection(tuple(ids)), limit=_MOST_PROCS))
+    slots = session.call(QueryAds(MACHINE))
     snapshot = Snapshot(
         session.now(), queue.jobs, slots, session.config, True, queue.schedd, all_rivals=False
     )

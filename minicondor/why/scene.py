@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from minicondor.classad import Ad, parse
+from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId, JobStatus, Universe
-from minicondor.scheduling import carving, gangs, offers
+from minicondor.scheduling import carving, gangs, offers, prospects
 from minicondor.scheduling.census import Census
 from minicondor.scheduling.fair_share import BEST_PRIORITY
 from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.negotiation import Auction, Bid, Offer, holder_of, submitter_of
-from minicondor.scheduling.placement import Decision, Gang, Verdict, place
+from minicondor.scheduling.placement import Decision, Gang, place
 from minicondor.scheduling.seating import Seat, Standing
 
 from .snapshot import Snapshot, id_of, is_gang
@@ -35,8 +35,7 @@ class Scene:
 
     @cached_property
     def emptied(self) -> list[Candidate]:
-        """The slots as they would be with nothing running."""
-        return [_emptied(slot) for slot in self.slots if not carving.is_dynamic(slot.ad)]
+        return list(prospects.emptied(self.slots))
 
     @cached_property
     def offers(self) -> list[Offer]:
@@ -50,14 +49,7 @@ class Scene:
         return found
 
     def misfit(self, job: Candidate, slot: Candidate) -> Ad | None:
-        """The ad that does not match: the slot's, or that of the dynamic slot made for the job."""
-        fit = self.matcher.fit(job, slot)
-        if fit is None:
-            return slot.ad
-        if fit.takes is None:
-            return None
-        carved = carving.dynamic_slot(slot.ad, fit.takes)
-        return None if self.matcher.fit(job, Candidate(carved)) else carved
+        return prospects.misfit(self.matcher, job, slot)
 
     @cached_property
     def census(self) -> Census:
@@ -150,8 +142,7 @@ class Scene:
         return self._passes[scheduler]
 
     def could_seat(self, gang: Gang, slots: Sequence[Candidate]) -> bool:
-        seats = [Seat(str(index), slot, Standing.IDLE) for index, slot in enumerate(slots)]
-        return next(place(self.matcher, [gang], seats, [], fifo=True)).verdict is Verdict.START
+        return prospects.could_seat(self.matcher, gang, slots)
 
 
 def standing_of(slot: Ad, scheduler: str) -> Standing:
@@ -160,11 +151,3 @@ def standing_of(slot: Ad, scheduler: str) -> Standing:
     if holder_of(slot) != scheduler:
         return Standing.UNCLAIMED
     return Standing.IDLE if slot.string("Activity") == "Idle" else Standing.BUSY
-
-
-def _emptied(slot: Candidate) -> Candidate:
-    ad = carving.undivided(slot.ad) if carving.is_partitionable(slot.ad) else slot.ad
-    # HTCondor's slots advertise `Requirements = false` while they change hands or drain.
-    if ad.get("Requirements") is False and "Start" in ad:
-        ad = Ad({"Requirements": parse("START")}, ad)
-    return slot if ad is slot.ad else Candidate(ad)

@@ -10,6 +10,7 @@ import pytest
 
 from minicondor.classad import Ad
 from minicondor.config import Host, load_config
+from minicondor.protocol.ads import QueryProspects
 from minicondor.protocol.queue import NewCluster
 from minicondor.tools import launch
 
@@ -37,6 +38,8 @@ class Desk:
     def call(self, request):
         if isinstance(request, NewCluster):
             return next(self._numbers)
+        if isinstance(request, QueryProspects):
+            return (True,) * len(request.jobs)
         self.clusters += request.clusters
         return None
 
