@@ -16,9 +16,11 @@ from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.claims import Exit
 from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 from minicondor.runtime.interface import Launch
+from minicondor.why.own_pool import why
 
 from .chaos_draw import Node
 from .pool import SimulatedPool
+from .session import SimulatedSession
 
 GRACE = 120.0
 """Seconds without a fault in which a pool must have put its runs right."""
@@ -106,8 +108,8 @@ class Watcher:
 
         ending.add_done_callback(ended)
 
-    def check_end(self, can_run: Mapping[JobId, bool], log: bytes) -> list[JobId]:
-        """For a pool that has had the time to finish; return the jobs that are rightly idle."""
+    def check_end(self, can_run: Mapping[JobId, bool], log: bytes) -> None:
+        """For a pool that has had the time to finish."""
         queued = {_id(ad): ad for ad in self._pool.call(QueryQueue(Selection())).jobs}
         history = self._pool.call(QueryHistory(Selection()))
         records = Counter(map(_id, history))
@@ -127,7 +129,16 @@ class Watcher:
                 )
         self._check_whole(ad for ad in history if ad["JobStatus"] == JobStatus.COMPLETED)
         self._check_slots()
-        return [job for job in can_run if job in queued]
+        for job in filter(queued.__contains__, can_run):
+            self._check_cause(job)
+
+    def _check_cause(self, job: JobId) -> None:
+        with self._pool.sources():
+            answer = why(SimulatedSession(self._pool), job)
+        if not answer.never:
+            raise ViolationError(
+                f"job {format_id(job)} can never run, but mc_why says: {answer.summary}"
+            )
 
     def _check_whole(self, completed: Iterable[Ad]) -> None:
         for ad in completed:
