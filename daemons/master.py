@@ -1,8 +1,9 @@
 """The master: starts the daemons, restarts any that dies, and leaves no process behind.
 
 It has no event loop, so that a daemon is a fork with everything already imported. Each fork
-leads a session, which its jobs inherit; that is how a dead startd's jobs are found. In a big pool
-several startds share a fork, and so die and restart together.
+leads a session, which its jobs inherit, and marks their environment with _CONDOR_ANCESTOR_<its
+pid>. A dead startd's strays are found by either, so one that has called setsid is killed too. In a
+big pool several startds share a fork, and so die and restart together.
 """
 
 import os

@@ -18,7 +18,8 @@ from minicondor.scheduling.negotiation import Auction, Award, Bid, Offer, holder
 from ..slot_mirror import KnownSlot, SlotMirror, natural_order
 from .accountant import Accountant
 
-_WANTING = QueryAds(SUBMITTER, parse("IdleJobs > 0"), ("Name", "IdleJobs"))
+_INCARNATION = ("MyAddress", "DaemonStartTime")
+_WANTING = QueryAds(SUBMITTER, parse("IdleJobs > 0"), ("Name", "IdleJobs", *_INCARNATION))
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class Matchmaker:
         self._accountant = accountant
         self._mirror = SlotMirror(runtime)
         self._outstanding: dict[str, _Outstanding] = {}
+        self._schedd: object = None
         self._significant: tuple[str, ...] = ()
         self._census = Census()
         self._open: dict[str, Offer] = {}
@@ -54,6 +56,9 @@ class Matchmaker:
         submitters = sorted(ad.string("Name") for ad in wanting)
         for name, old, new in await self._mirror.refresh():
             self._note(name, old, new)
+        if wanting and (schedd := list(map(wanting[0].get, _INCARNATION))) != self._schedd:
+            # A schedd that has restarted knows nothing of the matches that it was granted.
+            self._schedd, self._outstanding = schedd, {}
         self._forget_settled_matches()
         self._accountant.observe(self._outlook().usage)
         on_offer = self._on_offer() if submitters else []

@@ -36,14 +36,17 @@ class Claimer:
     def __init__(self, runtime: Runtime, announcer: Announcer) -> None:
         self._runtime = runtime
         self._announcer = announcer
-        self._watched: dict[str, Claim] = {}
+        self._held: set[str] = set()
+        """The ids of the claims that we have, or have asked for."""
 
     async def request(self, claim: Claim, job: Ad, on_lost: Callable[[Claim], None]) -> bool:
         """Say whether the startd granted the claim, which may wait for a preemption."""
+        self._held.add(claim.id)
         try:
             request = RequestClaim(claim.id, job, claim.submitter)
             claim.slot = Candidate(await self._runtime.call(request, claim.startd))
         except (Refused, Unreachable) as error:
+            self._held.discard(claim.id)
             self._runtime.log.info("claim refused", slot=claim.name, reason=str(error))
             self._announcer.claim_refused()
             claim.over = True
@@ -57,18 +60,18 @@ class Claimer:
         async def watch() -> None:
             with suppress(Refused, Unreachable):
                 await self._runtime.call(WatchClaim(claim.id), claim.startd)
-            del self._watched[claim.id]
+            self._held.discard(claim.id)
             if not claim.over:
                 claim.over = True
                 self._runtime.log.info("lost claim", slot=claim.name)
                 on_lost(claim)
                 self._announcer.claim_refused()
 
-        self._watched[claim.id] = claim
+        self._held.add(claim.id)
         self._runtime.spawn(watch())
 
     def is_held(self, query: IsClaimHeld) -> bool:
-        return query.claim_id in self._watched
+        return query.claim_id in self._held
 
     async def release(self, claim: Claim, reason: str) -> None:
         """Also declines a match that was never claimed."""

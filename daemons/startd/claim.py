@@ -56,7 +56,8 @@ class Claim:
         self._look = Alarm(runtime, self.review)
         self._kill = Alarm(runtime, self._time_is_up)
         self._lease = Alarm(runtime, lambda: self.end("its lease ran out"))
-        self._inquiry: asyncio.Task[None] | None = None
+        # The schedd may die before it learns that it has the claim.
+        self._inquiry: asyncio.Task[None] | None = runtime.spawn(self._inquire())
         self._lease.set(config.number("MATCH_TIMEOUT"))
         self._move(Phase.CLAIMED)
 
@@ -219,6 +220,8 @@ class Claim:
             self._plan_look()
 
     def _close(self) -> None:
+        if self._inquiry:  # No schedd is watching, so none knows that the slot comes free.
+            self._machine.on_available()
         self._stop_doubting()
         self._look.cancel()
         self._kill.cancel()
@@ -228,12 +231,11 @@ class Claim:
     def _orphaned(self) -> None:
         if self._runtime.stopped or self.over.is_set():
             return
+        self._stop_doubting()
+        self._lease.set(self._policy.lease())
+        self._inquiry = self._runtime.spawn(self._inquire())
         if self.starter is None:
             self.end("the schedd is gone")
-        else:
-            self._stop_doubting()
-            self._lease.set(self._policy.lease())
-            self._inquiry = self._runtime.spawn(self._inquire())
 
     async def _inquire(self) -> None:
         pause = _FIRST_INQUIRY
@@ -249,3 +251,4 @@ class Claim:
         self._lease.cancel()
         if self._inquiry:
             self._inquiry.cancel()
+            self._inquiry = None
