@@ -4,18 +4,21 @@ from collections.abc import Callable, Iterator, Sequence
 
 from minicondor.classad import Ad, Expr, Stored, evaluate, is_true, tree
 from minicondor.config.spelling import nearest
+from minicondor.scheduling import carving
 
 from .answer import Remedy
 from .blame import Leaf, refusals
 from .clauses import Clause, resource_of
 from .evidence import attributes, misspelt
-from .terms import Term, conjunction, is_mine, rewritten, term_of
+from .terms import Term, conjunction, is_mine, replaced, rewritten, term_of
 from .wording import listed, sentence, shown
 
 _MOST_TRIED = 12
 _MOST_SUGGESTED = 3
 _NOT_THE_USERS = {"owner", "user", "clusterid", "procid", "jobuniverse", "qdate", "scheduler"}
 _NOT_THE_USERS |= {"jobstatus", "imagesize", "diskusage", "numjobstarts", "globaljobid"}
+_IDENTITIES = ("machine", "name", "filesystemdomain")
+"""Another slot's value is no nearer than any other, unless the job's is a slip for it."""
 _NEAREST_OPERATOR = {">": ">=", ">=": ">=", "<": "<=", "<=": "<=", "==": "==", "=?=": "=?="}
 
 
@@ -114,7 +117,12 @@ class _Repair:
                 return term.node
             return None
         self.touched.add(term.expr.text)
-        for node in self._respelt(term), self._loosened(term):
+        if self._request_instead(term):
+            return None
+        blame = refusals(term, self._job, [slot], in_slot=False)[0].blame
+        leaves = [*blame.leaves, *blame.others]
+        loosened = (self._loosened(term, leaf.term) for leaf in leaves if not leaf.via)
+        for node in self._respelt(term), *loosened:
             if node and is_true(evaluate(Expr(node), self._job, slot)):
                 new = shown(Expr(node))
                 self.steps.append(
@@ -123,6 +131,11 @@ class _Repair:
                     else f"change {shown(term.expr)} to {new}"
                 )
                 return node
+        if all(leaf.via for leaf in blame.leaves):
+            for leaf in blame.leaves:
+                self._satisfy(leaf)
+            if is_true(evaluate(term.expr, Ad(self.edits, self._job), slot)):
+                return term.node
         if not clause.added:
             self.steps.append(f"drop {shown(term.expr)} from requirements")
             return None
@@ -131,6 +144,22 @@ class _Repair:
             self.edits["ShouldTransferFiles"] = "YES"
             return tree.Attribute("HasFileTransfer", "TARGET")
         return term.node
+
+    def _request_instead(self, term: Term) -> bool:
+        """A dynamic slot gets what is requested, so a clause cannot ask for more."""
+        slot = self._slot
+        carved = carving.is_dynamic(slot)
+        if not (carved or carving.is_partitionable(slot)):
+            return False
+        resources = {name.lower(): name for name in carving.resources(slot)}
+        for name, operator, other in _slot_comparisons(term, self._job):
+            wanted = evaluate(other.expr, self._job, slot)
+            if name.lower() in resources and operator in (">", ">=") and type(wanted) is int:
+                self.steps.append(f"drop {shown(term.expr)} from requirements")
+                amount = wanted + (operator == ">") if carved else slot.integer(name)
+                self._set(f"Request{resources[name.lower()]}", amount)
+                return True
+        return False
 
     def _respelt(self, term: Term) -> tree.Node:
         job, slot = self._job, self._slot
@@ -146,24 +175,32 @@ class _Repair:
 
         return rewritten(term.node, respell)
 
-    def _loosened(self, term: Term) -> tree.Node | None:
-        for name, operator, _ in _slot_comparisons(term, self._job):
-            value = self._slot.eval(name, self._job)
-            if name.lower() == "filesystemdomain" or isinstance(value, bool):
+    def _loosened(self, clause: Term, test: Term) -> tree.Node | None:
+        """The clause, with one of its tests given the nearest value that the slot passes."""
+        for attribute, operator, other in test.comparisons():
+            name, value = attribute.name.lower(), self._slot.eval(attribute.name, self._job)
+            if is_mine(attribute.scope, name, self._job) or operator not in _NEAREST_OPERATOR:
                 continue
-            if operator in _NEAREST_OPERATOR and isinstance(value, int | float | str):
-                operands = tree.Attribute(name, "TARGET"), tree.Literal(value)
-                return tree.Chain((_NEAREST_OPERATOR[operator],), operands)
+            if isinstance(value, str):
+                wanted = str(evaluate(other.expr, self._job, self._slot))
+                if name in _IDENTITIES and not nearest(wanted, [value]):
+                    continue
+                operator = "=="
+            elif type(value) is not int and type(value) is not float:
+                continue
+            new = tree.Chain((_NEAREST_OPERATOR[operator],), (attribute, tree.Literal(value)))
+            return replaced(clause.node, test.node, new)
         return None
 
     def _satisfy(self, leaf: Leaf) -> None:
-        """Set the job's attribute that a slot's policy tests."""
+        """Set the job's attribute that a test reads."""
         node = leaf.term.node
+        my, target = (self._slot, self._job) if leaf.in_slot else (self._job, self._slot)
         wishes: list[tuple[tree.Attribute, object]] = []
         if isinstance(node, tree.Attribute):
             wishes.append((node, leaf.wanted))
         for attribute, operator, other in leaf.term.comparisons():
-            value = evaluate(other.expr, self._slot, self._job)
+            value = evaluate(other.expr, my, target)
             if type(value) is bool and operator in ("!=", "=!="):
                 wishes.append((attribute, value != leaf.wanted))
             elif leaf.wanted and operator in ("==", "=?=", "<=", ">="):
@@ -172,9 +209,8 @@ class _Repair:
                 wishes.append((attribute, value + (1 if operator == ">" else -1)))
         for attribute, wish in wishes:
             if (
-                leaf.in_slot
-                and not is_mine(attribute.scope, attribute.name, self._slot)
-                and attribute.name.lower() not in _NOT_THE_USERS
+                is_mine(attribute.scope, attribute.name, my) != leaf.in_slot
+                and attribute.name.lower() not in _NOT_THE_USERS | self.touched
                 and isinstance(wish, int | float | str)
             ):
                 self._set(attribute.name, wish)

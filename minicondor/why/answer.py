@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from minicondor.classad import Stored
 
+from .wording import printable
+
 
 class Cause(StrEnum):
     RUNNING = "running"
@@ -95,5 +97,7 @@ class Answer(NamedTuple):
     def text(self) -> str:
         blocks = [self.summary, "\n".join(f"  {line}" for line in self.details)]
         if self.remedies:
-            blocks.append("\n".join(["What to do:", *(f"  - {r.text}" for r in self.remedies)]))
+            blocks.append(
+                "\n".join(["What to do:", *(f"  - {printable(r.text)}" for r in self.remedies)])
+            )
         return "\n\n".join(filter(None, blocks))

@@ -52,6 +52,9 @@ def clauses_of(snapshot: Snapshot, job: Ad, slots: Sequence[Ad]) -> list[Clause]
 
 
 def _looks_added(term: Term, snapshot: Snapshot, *, first: bool) -> bool:
+    appended = map(snapshot.config.expr, ("APPEND_REQUIREMENTS", "APPEND_REQ_VANILLA"))
+    if any(each and term_of(each).node == term.node for each in appended):
+        return True
     names = term.expr.references()
     if names == {"arch"} or (names == {"opsys"} and not first):
         [name] = names

@@ -3,17 +3,21 @@
 import re
 from collections.abc import Sequence
 
-from minicondor.classad import UNDEFINED, Ad, tree
+from minicondor.classad import UNDEFINED, Ad, evaluate, tree
 from minicondor.config.spelling import nearest
 
 from .blame import Leaf
 from .terms import is_mine
-from .wording import listed, shown, spread
+from .wording import listed, shown, spread, verb
 
 
 def needs(leaf: Leaf) -> str:
     text = shown(leaf.term.expr)
-    return text if leaf.wanted else f"({text}) to be false"
+    text = text if leaf.wanted else f"({text}) to be false"
+    for _, _, other in leaf.term.comparisons():
+        if isinstance(other.node, tree.Chain) and not other.expr.references():
+            text += f" (that is, {shown(evaluate(other.expr, Ad()))})"
+    return text
 
 
 def values(leaf: Leaf, job: Ad, slots: Sequence[Ad]) -> str:
@@ -23,9 +27,18 @@ def values(leaf: Leaf, job: Ad, slots: Sequence[Ad]) -> str:
         if (in_slot and not any(name in slot for slot in slots)) or (
             not in_slot and name not in job
         ):
-            fact = f"{name} is undefined" if anywhere else f"{_owner(in_slot)} has no {name}"
+            lacking = (
+                "the job has no"
+                if not in_slot
+                else verb(len(slots), "the slot has no", "the slots have no")
+            )
+            fact = f"{name} is undefined" if anywhere else f"{lacking} {name}"
             meant = misspelt(name, in_slot, anywhere, job, slots)
-            facts.append(fact + (f" (but there is {meant})" if meant else ""))
+            if meant:
+                fact += f" (but there is {meant})"
+            elif anywhere and _lacks_quotes(name, leaf, job, slots[0]):
+                fact += " (a string needs double quotes)"
+            facts.append(fact)
         elif in_slot:
             facts.append(f"{name} is {spread(slot.eval(name, job) for slot in slots)}")
         else:
@@ -35,8 +48,15 @@ def values(leaf: Leaf, job: Ad, slots: Sequence[Ad]) -> str:
     return listed(facts, 5)
 
 
-def _owner(in_slot: bool) -> str:
-    return "the slot" if in_slot else "the job"
+def _lacks_quotes(name: str, leaf: Leaf, job: Ad, slot: Ad) -> bool:
+    """Whether a name is compared with an attribute that holds a string."""
+    ads = (slot, job) if leaf.in_slot else (job, slot)
+    return any(
+        attribute.name == name
+        and isinstance(other.node, tree.Attribute)
+        and isinstance(evaluate(other.expr, *ads), str)
+        for attribute, _, other in leaf.term.comparisons()
+    )
 
 
 def attributes(leaf: Leaf, job: Ad, slot: Ad) -> list[tuple[str, bool, bool]]:
@@ -44,8 +64,9 @@ def attributes(leaf: Leaf, job: Ad, slot: Ad) -> list[tuple[str, bool, bool]]:
     my = slot if leaf.in_slot else job
     return list(
         {
-            name.lower(): (name, is_mine(scope, name, my) == leaf.in_slot, not scope)
+            (name.lower(), in_slot): (name, in_slot, not scope)
             for scope, name in tree.mentions(leaf.term.node)
+            for in_slot in [is_mine(scope, name, my) == leaf.in_slot]
             if name.lower() != "currenttime"
         }.values()
     )
@@ -73,6 +94,8 @@ def because(leaves: Sequence[Leaf], job: Ad, slots: Sequence[Ad], subject: str) 
     for leaf in leaves[:4]:
         if isinstance(leaf.term.node, tree.Literal):
             parts.append(f"{subject} is {shown(leaf.term.expr)}")
+        elif leaf.term.expr.text.lower() in ("start", "my.start"):
+            parts.append(values(leaf, job, slots))
         else:
             held = values(leaf, job, slots)
             parts.append(f"{held}{', and ' if held else ''}{subject} needs {needs(leaf)}")

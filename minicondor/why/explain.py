@@ -14,11 +14,13 @@ from .quotas import quotas
 from .scene import Scene
 from .serial import SerialCase
 from .snapshot import Snapshot, id_of, is_gang
-from .wording import count, listed
+from .wording import count, listed, printable
 
 _TRANSFERRING = 6
 _SLOTLESS = {7: "scheduler", 9: "grid", 12: "local"}
-_ALWAYS_READ = ("jobstatus", "user", "accountinggroup", "concurrencylimits", "requirements")
+_ALWAYS_READ = ["jobstatus", "user", "accountinggroup", "concurrencylimits", "requirements"]
+_ALWAYS_READ += ["lastrejmatchreason"]
+_HELD_ON_REQUEST = (1, 15)
 
 
 def explain(snapshot: Snapshot, job: Ad) -> Answer:
@@ -48,8 +50,8 @@ class _Explainer:
 
     def answer(self, job: Ad) -> Answer:
         name = format_id(id_of(job))
-        if settled := _not_waiting(job):
-            return Answer(name, [settled], f"Job {name} {settled.summary}.", [], [])
+        if settled := _not_waiting(job, self._snapshot):
+            return Answer(name, [settled], printable(f"Job {name} {settled.summary}."), [], [])
         found, takers = self._blockers(job)
         if self._submitted and len(self._scene.procs(job)) == 1:
             found = [
@@ -67,11 +69,12 @@ class _Explainer:
         details = list(main.details)
         for other in others:
             details += [f"Also, {other.summary}.", *other.details]
-        if takers:
-            details.append(f"Slots that would take it now: {listed(takers)}.")
-        details += [*self._absent, *self._snapshot.unseen]
-        subject = f"Job {name}" if self._submitted else f"If submitted, its proc {id_of(job)[1]}"
-        return Answer(name, found, _headline(subject, main), details, takers)
+        if takers and not any(finding.never for finding in found):
+            details.append(_takers(job, main, takers))
+        details += [*_past(job), *self._absent, *self._snapshot.unseen]
+        subject = f"Job {name}" if self._submitted else _trial_subject(job)
+        summary = printable(_headline(subject, main))
+        return Answer(name, found, summary, list(map(printable, details)), takers)
 
     def _blockers(self, job: Ad) -> tuple[list[Finding], Sequence[str]]:
         scene = self._scene
@@ -113,7 +116,7 @@ def _status(job: Ad) -> int:
     return job.integer("JobStatus")
 
 
-def _not_waiting(job: Ad) -> Finding | None:
+def _not_waiting(job: Ad, snapshot: Snapshot) -> Finding | None:
     status = _status(job)
     if status in (JobStatus.RUNNING, _TRANSFERRING, SUSPENDED):
         where = job.string("AllRemoteHosts") or job.string("RemoteHost")
@@ -123,7 +126,8 @@ def _not_waiting(job: Ad) -> Finding | None:
         fate = "has completed" if status == JobStatus.COMPLETED else "has been removed"
         return Finding(Cause.FINISHED, fate)
     universe = _SLOTLESS.get(job.integer("JobUniverse"))
-    if universe and status == JobStatus.IDLE:
+    # Our own schedd gives such a job a slot, like any other.
+    if universe and status == JobStatus.IDLE and not snapshot.schedd:
         summary = f"is in the {universe} universe, where the schedd starts jobs without a slot"
         return Finding(Cause.NEEDS_NO_SLOT, summary)
     return None
@@ -136,14 +140,41 @@ def _held(job: Ad) -> Finding:
         code, subcode = job.integer("HoldReasonCode"), job.integer("HoldReasonSubCode")
         details.append(f"Job {name} has HoldReasonCode {code} and HoldReasonSubCode {subcode}.")
     reason = job.string("HoldReason").rstrip(". \n") or "no reason is recorded"
-    remedy = Remedy(f"Put right what the reason names, and then: condor_release {name}")
+    asked = job.integer("HoldReasonCode") in _HELD_ON_REQUEST
+    first = "Release it" if asked else "Put right what the reason names, and then"
+    remedy = Remedy(f"{first}: condor_release {name}")
     return Finding(Cause.HELD, reason, details, [remedy])
+
+
+def _takers(job: Ad, main: Finding, takers: Sequence[str]) -> str:
+    what = "one of its nodes" if is_gang(job) else "it"
+    unless = "" if main.cause is Cause.WAITING_FOR_CYCLE or is_gang(job) else "Otherwise, "
+    return f"{unless}{count(len(takers), 'slot')} would take {what} now: {listed(takers)}."
+
+
+def _past(job: Ad) -> list[str]:
+    lines = []
+    if starts := job.integer("NumJobStarts"):
+        lines.append(
+            f"It has started before, and come back to the queue: NumJobStarts is {starts}."
+        )
+    reason = job.string("LastRejMatchReason").strip()
+    if reason and reason != "no match found":
+        lines.append(f"The negotiator's last word on it (LastRejMatchReason): {reason[:200]}.")
+    return lines
+
+
+def _trial_subject(job: Ad) -> str:
+    proc = id_of(job)[1]
+    return f"If submitted, proc {proc}" if proc else "If submitted, the job"
 
 
 def _with_command(remedy: Remedy, job: str) -> Remedy:
     if not remedy.edits or "Requirements" in remedy.edits:
         return remedy
-    words = [word for name, value in remedy.edits.items() for word in (name, unparse(value))]
+    words = [
+        word for name, value in remedy.edits.items() for word in (name, unparse(value, old=True))
+    ]
     return remedy._replace(text=f"{remedy.text} Or: condor_qedit {shlex.join([job, *words])}")
 
 

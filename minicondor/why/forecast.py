@@ -1,5 +1,6 @@
 """What the next negotiation cycle will hand out, and when it will come, if nothing else happens."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from minicondor.protocol.negotiation import Match, SlotRequest
 from minicondor.scheduling import gangs, offers
 from minicondor.scheduling.gang_requests import Requests
 
+from .answer import Remedy
 from .scene import Scene
 from .snapshot import id_of, is_gang
 
@@ -24,6 +26,17 @@ class Forecast:
         self._snapshot = scene.snapshot
         self._config = scene.config
         self.serial = sorted((job for job in scene.idle if not is_gang(job)), key=gangs.turn)
+
+    @cached_property
+    def own_ahead(self) -> dict[JobId, int]:
+        """For each idle job, how many of its submitter's are served first, if that is known."""
+        seen: Counter[str] = Counter()
+        places = {}
+        for job in self.serial if self._snapshot.all_rivals else ():
+            submitter = self._scene.submitter(job)
+            places[id_of(job)] = seen[submitter]
+            seen[submitter] += 1
+        return places
 
     @cached_property
     def gang_requests(self) -> dict[str, Sequence[SlotRequest]]:
@@ -127,30 +140,57 @@ class Forecast:
                 due = max(earliest, time)
         return due
 
+    @property
+    def _last_cycle(self) -> float:
+        return (self._snapshot.negotiator or Ad()).number("LastNegotiationCycleTime0")
+
+    @property
+    def remedy(self) -> Remedy:
+        """For a job that waits for a cycle: a RESCHEDULE, if that would bring one sooner."""
+        snapshot, number, last = self._snapshot, self._config.number, self._last_cycle
+        rest = max(number("NEGOTIATOR_MIN_INTERVAL"), number("NEGOTIATOR_CYCLE_DELAY"))
+        due = self.cycle_after() or last + number("NEGOTIATOR_INTERVAL")
+        quiet = snapshot.plans.count.earliest_reschedule if snapshot.plans else 0
+        if last and max(last + rest, quiet, snapshot.now) + 1 >= due > snapshot.now:
+            return Remedy("Wait: condor_reschedule would bring the cycle no sooner.")
+        pause = math.ceil(quiet - snapshot.now)
+        when = f" in {format_duration(pause)}, once the schedd will pass it on" if pause > 0 else ""
+        return Remedy(f"Wait, or ask for a cycle with condor_reschedule{when}.")
+
     def timing(self, since: float) -> list[str]:
         """Sentences on the negotiator's rhythm, for a job that has been idle from `since`."""
         snapshot, number = self._snapshot, self._config.number
-        if not snapshot.knows_pool:
-            return [
+        interval, delay = number("NEGOTIATOR_INTERVAL"), number("NEGOTIATOR_CYCLE_DELAY")
+        last = self._last_cycle
+        if snapshot.knows_pool:
+            rest = f", and none within {delay:g} s of the last (NEGOTIATOR_CYCLE_DELAY)"
+            lines = [
+                f"The negotiator runs a cycle every {interval:g} s (NEGOTIATOR_INTERVAL)"
+                f"{rest if delay else ''}."
+            ]
+        else:
+            lines = [
                 "The negotiator runs a cycle every NEGOTIATOR_INTERVAL (by default 60 s, and 300 s "
                 "in old releases), and sooner only if a RESCHEDULE from the schedd reaches it."
             ]
-        lines = [
-            f"The negotiator runs a cycle every {number('NEGOTIATOR_INTERVAL'):g} s "
-            f"(NEGOTIATOR_INTERVAL), and none within {number('NEGOTIATOR_CYCLE_DELAY'):g} s of the "
-            "last (NEGOTIATOR_CYCLE_DELAY)."
-        ]
-        last = (snapshot.negotiator or Ad()).number("LastNegotiationCycleTime0")
         if last:
-            lines.append(f"The last began {format_duration(max(snapshot.now - last, 0))} ago.")
+            lines.append(f"The last began {self._time_since(last)} ago.")
+        if since and not snapshot.schedd and snapshot.now - since > 2 * max(interval, delay):
+            lines.append(
+                f"It has been idle for {self._time_since(since)}. If the slots were free all that "
+                "time, suspect what was not seen, such as a limit or a group's quota."
+            )
         dropped = snapshot.plans and snapshot.plans.count.last_dropped_reschedule
         if dropped and dropped >= max(since, last):
             lines.append(
-                f"The schedd dropped its RESCHEDULE {format_duration(snapshot.now - dropped)} ago: "
+                f"The schedd dropped its RESCHEDULE {self._time_since(dropped)} ago: "
                 f"it had sent one less than {number('SCHEDD_MIN_RESCHEDULE_GAP'):g} s before "
                 "(SCHEDD_MIN_RESCHEDULE_GAP), and had not been negotiated with since."
             )
         return lines
+
+    def _time_since(self, moment: float) -> str:
+        return format_duration(round(max(self._snapshot.now - moment, 0)))
 
     def wait_until(self, moment: float | None) -> float | None:
         return None if moment is None else round(max(moment - self._snapshot.now, 0), 3)

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from minicondor.classad import Ad
 from minicondor.scheduling import carving
@@ -18,6 +19,7 @@ from .scene import Scene
 from .wording import count, listed, shown, verb
 
 _WANT_GROUPS = "WantParallelSchedulingGroups"
+_MOST_PROCS = 20
 
 
 class GangFit:
@@ -42,11 +44,11 @@ class GangFit:
             ]
         if scene.could_seat(self._gang, self._slots):
             return []
-        kinds = {id(proc): proc for proc in procs[:20]}.values()
+        kinds = procs[:_MOST_PROCS]
         censuses = [Census(scene, proc, self._slots, "dedicated slot") for proc in kinds]
         for proc, census in zip(kinds, censuses, strict=True):
             if not census.suited:
-                first, *rest = census.findings(lambda job, proc=proc: self._works(proc, job))  # type: ignore[misc]
+                first, *rest = census.findings(partial(self._works, proc))
                 if len(procs) > 1:
                     note = f"This is so of proc {proc.integer('ProcId')}; all procs start together."
                     first = first._replace(details=[*first.details, note])
@@ -80,7 +82,10 @@ class GangFit:
                 f"a parallel job runs only on dedicated slots, and none of the pool's "
                 f"{count(len(slots), 'slot')} advertises DedicatedScheduler"
             )
-            return Finding(Cause.NO_DEDICATED_SLOTS, summary, remedies=[remedy], never=True)
+            details = [
+                "A slot advertises that setting only if it is a string named in STARTD_ATTRS."
+            ]
+            return Finding(Cause.NO_DEDICATED_SLOTS, summary, details, [remedy], never=True)
         summary = (
             f"the dedicated slots serve {listed(named)}, and this job's scheduler is "
             f"{self._scheduler}"
@@ -138,7 +143,9 @@ class GangFit:
         if anywhere == self._nodes:
             finding = self._group_too_small()
         elif refusing and anywhere + refusing >= self._nodes:
-            finding = census.policy(census.refusals, count(refusing, "other dedicated slot"))
+            finding = census.policy(
+                census.refusals, f"the {count(refusing, 'other dedicated slot')}"
+            )
             finding = finding._replace(
                 summary=f"it needs {count(self._nodes, 'node')}, there is room for {anywhere}, "
                 f"and {finding.summary}",
@@ -147,7 +154,7 @@ class GangFit:
             finding = self._too_large(census.lines(census.refusals), anywhere)
         remedies = self._smaller()
         if len(self._procs) == 1:
-            remedies += census.remedies(lambda job: self._works(self._procs[0], job))
+            remedies += census.remedies(partial(self._works, self._procs[0]))
         return finding._replace(
             details=[*finding.details, *census.table()],
             remedies=[*remedies, *finding.remedies],
@@ -155,18 +162,22 @@ class GangFit:
         )
 
     def _too_large(self, details: list[str], room: int) -> Finding:
-        summary = (
-            f"it needs {count(self._nodes, 'node')} at once, and the pool's "
-            f"{count(len(self._slots), 'dedicated slot')} could hold only {room} of them"
-        )
+        slots = len(self._slots)
+        has = f"the pool has only {count(slots, 'dedicated slot')}"
+        if room != slots:
+            has = f"there is room for {room} in the pool's {count(slots, 'dedicated slot')}"
+        summary = f"it needs {count(self._nodes, 'node')} at once, and {has}"
         if len(self._procs) == 1:
-            return Finding(Cause.GANG_TOO_LARGE, summary, details)
+            note = f"Its machine_count is {self._nodes}, and no node starts until all can."
+            return Finding(Cause.GANG_TOO_LARGE, summary, [note, *details])
         sizes = listed((str(part.nodes) for part in self._gang.parts), 6)
         note = (
             f"In the parallel universe, the {len(self._procs)} procs of a cluster are one job: "
             f"`queue` added up their machine_count of {sizes}."
         )
-        apart = all(self._scene.could_seat(gang_of([p]), self._slots) for p in self._procs[:20])
+        apart = all(
+            self._scene.could_seat(gang_of([p]), self._slots) for p in self._procs[:_MOST_PROCS]
+        )
         remedy = Remedy("If they are separate jobs, submit each by itself; each then fits.")
         return Finding(Cause.GANG_TOO_LARGE, summary, [note, *details], [remedy] if apart else [])
 
@@ -179,7 +190,7 @@ class GangFit:
         return Finding(
             Cause.SCHEDULING_GROUP_TOO_SMALL,
             f"it wants its {count(self._nodes, 'node')} in one {GROUP}, and {has}",
-            [f"Of the groups, {listed(sizes, 5)}."] if groups else [],
+            [f"The job sets {_WANT_GROUPS}.", *[f"Of the groups, {listed(sizes)}."] * bool(groups)],
             [Remedy(f"Set +{_WANT_GROUPS} = false; the job then fits.", {_WANT_GROUPS: False})],
         )
 

@@ -1,6 +1,7 @@
 """Why a gang is idle: the dedicated scheduler's pass, and the cycle that it then waits for."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobStatus, Universe, format_id
@@ -14,11 +15,12 @@ from minicondor.scheduling.seating import Standing
 from .answer import Cause, Finding, Remedy
 from .forecast import Forecast
 from .gang_fit import GangFit
+from .occupancy import WAIT, fragmented, occupants, shortfalls
 from .quotas import quotas
 from .scene import Scene, standing_of
-from .serial import WAIT, occupants, still_match
+from .serial import still_match
 from .snapshot import id_of
-from .wording import count, listed, names
+from .wording import count, listed, names, verb
 
 
 class GangCase:
@@ -64,9 +66,11 @@ class GangCase:
         missing = len(_standing(decision, Standing.UNCLAIMED))
         blockers = list(quotas(scene, job, missing)) if missing else []
         finding = self._gathering(decision)
-        if blockers and finding.cause is Cause.WAITING_FOR_CYCLE:
-            return blockers
-        return [*blockers, finding]
+        if not blockers or (self._busy and finding.cause is not Cause.WAITING_FOR_CYCLE):
+            return [*blockers, finding]
+        if held := _standing(decision, Standing.IDLE):
+            blockers[0] = blockers[0]._replace(details=[*blockers[0].details, _idle(held)])
+        return blockers
 
     def _overlooked(self) -> list[Finding]:
         scene, job = self._scene, self._job
@@ -91,7 +95,7 @@ class GangCase:
                     f"the dedicated scheduler looks only at proc 0 of each cluster, and "
                     f"{cluster}.0 {fate}",
                     [basis],
-                    [Remedy("Give each job its own cluster: restate `executable` before `queue`.")],
+                    [Remedy("Give each job a cluster of its own, by submitting them one by one.")],
                     never=not guess,
                 )
             ]
@@ -142,7 +146,7 @@ class GangCase:
         return Finding(Cause.GANG_BEHIND_QUEUE_HEAD, summary, details, remedies)
 
     def _gathering(self, decision: Decision) -> Finding:
-        scene, forecast = self._scene, self._forecast
+        forecast = self._forecast
         needs = count(self._nodes, "node")
         if decision.verdict is Verdict.REPARTITION:
             summary = f"it needs {needs}, and the dynamic slots that gangs hold are the wrong size"
@@ -158,24 +162,48 @@ class GangCase:
             coming = len(matches)
             if coming >= missing:
                 return self._next_cycle(missing, len(held), [match.slot for match in matches])
-        job = Candidate(self._job)
-        busy = [
-            slot.ad
-            for slot in scene.slots
-            if holder_of(slot.ad)
-            and slot.ad.string("DedicatedScheduler") == self._scheduler
-            and standing_of(slot.ad, self._scheduler) is not Standing.IDLE
-            and (carving.is_dynamic(slot.ad) or scene.matcher.fit(job, slot))
-        ]
-        details = occupants(scene, self._job, busy)
         if not (held or coming):
-            summary = f"it needs {needs} at once, and too many of the dedicated slots are busy"
-            return Finding(Cause.POOL_BUSY, summary, details, [WAIT])
+            return self._shut_out()
+        details = occupants(self._scene, self._job, self._busy)
         summary = f"it holds claims on {len(held)} of the {count(self._nodes, 'slot')} it needs"
         summary += f", the next cycle can give it {coming} more," if coming else ","
         if held:
-            details.insert(0, f"Its claims, on {names(held)}, sit idle until it has them all.")
+            details.insert(0, _idle(held))
         return Finding(Cause.GANG_ACCUMULATING, f"{summary} and the rest are busy", details, [WAIT])
+
+    @cached_property
+    def _dedicated(self) -> list[Candidate]:
+        ours = self._scheduler
+        return [slot for slot in self._scene.slots if slot.ad.string("DedicatedScheduler") == ours]
+
+    @cached_property
+    def _busy(self) -> list[Ad]:
+        job = Candidate(self._job)
+        return [
+            slot.ad
+            for slot in self._dedicated
+            if holder_of(slot.ad)
+            and standing_of(slot.ad, self._scheduler) is not Standing.IDLE
+            and (carving.is_dynamic(slot.ad) or self._scene.matcher.fit(job, slot))
+        ]
+
+    def _shut_out(self) -> Finding:
+        """It has no claim, and the next cycle will give it none."""
+        scene, job, busy = self._scene, self._job, len(self._busy)
+        candidate = Candidate(job)
+        divided = [
+            slot.ad
+            for slot in self._dedicated
+            if carving.is_partitionable(slot.ad)
+            and scene.matcher.fit(candidate, Candidate(carving.undivided(slot.ad)))
+        ]
+        details = [*occupants(scene, job, self._busy), *shortfalls(job, divided)]
+        if not self.takers() and (scattered := fragmented(job, divided, self._nodes)):
+            return scattered._replace(details=[*scattered.details, *details])
+        state = f"{count(busy, 'dedicated slot')} that it could use {verb(busy, 'is', 'are')} busy"
+        state = state if busy else "the dedicated slots will be busy with jobs that are ahead of it"
+        needs = f"{self._nodes} nodes at once" if self._nodes > 1 else "1 node"
+        return Finding(Cause.POOL_BUSY, f"it needs {needs}, and {state}", details, [WAIT])
 
     def _next_cycle(self, missing: int, held: int, slots: Sequence[Ad] | None) -> Finding:
         scene, forecast = self._scene, self._forecast
@@ -201,12 +229,16 @@ class GangCase:
                 start = None
         return Finding(
             Cause.WAITING_FOR_CYCLE,
-            f"the pool has the {count(missing, 'slot')} that it lacks, and it waits for the next "
-            "negotiation cycle",
+            f"the pool has the {count(missing, 'more slot' if held else 'slot')} that it needs, "
+            "and it waits for the next negotiation cycle",
             details,
-            [Remedy("Wait, or ask for a cycle with condor_reschedule.")],
+            [forecast.remedy],
             starts_in=forecast.wait_until(start),
         )
+
+
+def _idle(claims: Sequence[Ad]) -> str:
+    return f"It has claimed {names(claims)}, and runs nothing there until it has all its slots."
 
 
 def _standing(decision: Decision, standing: Standing) -> list[Ad]:

@@ -1,5 +1,6 @@
 """Why slots and a job do not accept each other, whoever else is using the pool."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -28,9 +29,9 @@ class Census:
         self.total = len(slots)
         self.suited: list[Ad] = []
         self._unsuited: list[Ad] = []
-        candidate = Candidate(job)
+        self.job = Candidate(job)
         for slot in slots:
-            misfit = scene.misfit(candidate, slot)
+            misfit = scene.misfit(self.job, slot)
             (self.suited if misfit is None else self._unsuited).append(misfit or slot.ad)
 
     @cached_property
@@ -85,7 +86,9 @@ class Census:
         never = not self.hopeful
         remedies = self.remedies(works)
         if not never:
-            remedies.insert(0, Remedy("Wait: this rests on values that change by themselves."))
+            remedies.insert(
+                0, Remedy("Wait: the tests that fail read values that change by themselves.")
+            )
         remedies += first.remedies
         return [first._replace(details=details, remedies=remedies, never=never), *rest]
 
@@ -102,7 +105,7 @@ class Census:
             if len(self._unwilling(left)) == len(left):
                 beyond = [r for r in self._refusals_of(left) if _policy(r)]
                 if sum(len(refusal.slots) for refusal in beyond) == len(left):
-                    found.append(self.policy(beyond, f"{count(len(left), 'remaining slot')}"))
+                    found.append(self.policy(beyond, f"the {count(len(left), 'remaining slot')}"))
         return found[:_MOST_CLAUSES]
 
     def _unmet(self, clause: Clause) -> Finding:
@@ -116,11 +119,14 @@ class Census:
             return Finding(
                 Cause.REQUEST_TOO_LARGE, f"it asks for {amount(asked, resource)}, and {has}"
             )
-        whose = "the clause that submit added," if clause.added else "your clause"
-        summary = f"no {self._noun} satisfies {whose} {shown(clause.term.expr)}"
+        text = shown(clause.term.expr)
+        which = f"{text}, which submit added" if clause.added else f"your clause {text}"
+        summary = f"no {self._noun} satisfies {which}"
         blame = refusals(clause.term, job, slots[:1], in_slot=False)[0].blame
         leaves = [*blame.leaves, *blame.others][:_MOST_SHOWN]
         held = listed(dict.fromkeys(filter(None, (values(leaf, job, slots) for leaf in leaves))))
+        if held and all(map(is_dynamic, slots)):
+            held = f"in the dynamic slot made for the job, {held}"
         details = [
             f"It comes down to {needs(leaf)}, by way of {listed(leaf.via)}."
             for leaf in leaves
@@ -150,22 +156,25 @@ class Census:
 
     def _by_slots(self) -> list[Finding]:
         wanted = self._wanted.bit_count()
-        which = count(wanted, self._noun)
+        which = f"the {count(wanted, self._noun)}"
         if narrowing := [c for c in self._clauses if c.passing.bit_count() < self.total]:
             fewest = min(narrowing, key=lambda clause: clause.passing.bit_count())
             alone = fewest.passing == self._wanted and not fewest.added
             by = f"your clause {shown(fewest.term.expr)} leaves" if alone else "it accepts"
             which += f" that {by}"
+        elif wanted > 1:
+            which = f"all {count(wanted, self._noun)}"
         return [self.policy(self.refusals, which)]
 
     def policy(self, refused: Sequence[Refusal], which: str) -> Finding:
-        """`which` names all of the slots, as in "2 free slots"."""
+        """`which` names all of the slots, as in "the 2 free slots"."""
         main = min(refused, key=lambda refusal: refusal.blame.lasting)
         total = sum(len(refusal.slots) for refusal in refused)
         some = f"on {len(main.slots)} of them, " if len(main.slots) < total else ""
-        summary = f"the {which} {verb(total, 'refuses', 'refuse')} it: {some}{self._reason(main)}"
+        summary = f"{which} {verb(total, 'refuses', 'refuse')} it: {some}{self._reason(main)}"
         cause = Cause.SLOT_POLICY if any(map(_policy, refused)) else Cause.REQUEST_TOO_LARGE
-        ask = Remedy(f"Ask whoever runs {names(main.slots[:1])} about its START policy.")
+        machine = main.slots[0].string("Machine") or names(main.slots[:1])
+        ask = Remedy(f"Ask whoever runs {machine} about its START policy.")
         return Finding(cause, summary, self.lines(refused), [ask] if _policy(main) else [])
 
     def _reason(self, refusal: Refusal) -> str:
@@ -187,6 +196,14 @@ class Census:
             lines.append(f"Other tests of START fail on {count(rest_of, 'more slot')}.")
         return lines
 
+    def tally(self) -> list[str]:
+        if not (refusing := self._wanted.bit_count()):
+            return []
+        return [
+            f"Of {count(self.total, self._noun)}, the job's requirements rule out "
+            f"{len(self._unsuited) - refusing}, and START rules out {refusing}."
+        ]
+
     def table(self) -> list[str]:
         """The clauses that rule slots out."""
         total = len(self._unsuited)
@@ -200,10 +217,9 @@ class Census:
         if len(choosy) > _MOST_CLAUSES:
             lines.append(f"{'some':>7}  {count(len(choosy) - _MOST_CLAUSES, 'more clause')}")
         if rest := [clause for clause in self._clauses if clause.passing.bit_count() == total]:
-            added = sum(clause.added for clause in rest)
-            lines.append(
-                f"{self.total:>7}  {count(len(rest), 'other clause')} ({added} added by submit)"
-            )
+            authors = Counter(clause.author for clause in rest)
+            whose = ", ".join(f"{n} {a}" if len(authors) > 1 else a for a, n in authors.items())
+            lines.append(f"{self.total:>7}  {count(len(rest), 'other clause')}  ({whose})")
         return lines
 
 

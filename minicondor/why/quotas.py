@@ -1,5 +1,6 @@
 """What holds a job back although slots may be free: a missing negotiator, and limits on numbers."""
 
+import re
 from collections.abc import Iterator
 
 from minicondor.classad import Ad
@@ -7,6 +8,7 @@ from minicondor.scheduling import offers
 from minicondor.scheduling.limits import units
 
 from .answer import Cause, Finding, Remedy
+from .occupancy import WAIT
 from .scene import Scene
 from .snapshot import is_gang
 from .wording import count, listed
@@ -16,6 +18,7 @@ def quotas(scene: Scene, job: Ad, claims: int = 1) -> Iterator[Finding]:
     """For a job that needs this many more claims."""
     snapshot = scene.snapshot
     if not snapshot.knows_pool:
+        yield from _last_rejection(job)
         return
     if snapshot.negotiator is None:
         yield Finding(
@@ -30,7 +33,10 @@ def quotas(scene: Scene, job: Ad, claims: int = 1) -> Iterator[Finding]:
             Cause.MAX_JOBS_RUNNING,
             f"the schedd is running {count(snapshot.running, 'job')}, "
             f"and MAX_JOBS_RUNNING is {most}",
-            remedies=[Remedy("Raise MAX_JOBS_RUNNING and run condor_reconfig.")],
+            remedies=[
+                *[WAIT] * bool(most),
+                Remedy("Raise MAX_JOBS_RUNNING and run condor_reconfig."),
+            ],
             never=most == 0,
         )
     yield from _limits(scene, job, claims)
@@ -60,12 +66,36 @@ def _limits(scene: Scene, job: Ad, claims: int) -> Iterator[Finding]:
             for slot in scene.snapshot.slots
             if name in units(slot.string("ConcurrencyLimits"))
         ]
+        knob = f"{name.upper()}_LIMIT"
+        details = [f"It is in use by {listed(dict.fromkeys(holders))}."] * bool(holders)
+        details.append(
+            f"The job's concurrency_limits name it, and {knob} sets it."
+            if scene.config.get(knob)
+            else f"{knob} is not set, so it has the default (CONCURRENCY_LIMIT_DEFAULT)."
+        )
+        remedies = [Remedy(f"Raise {knob} for the negotiator and run condor_reconfig.")]
+        whole = each * (job.integer("MaxHosts") if is_gang(job) else 1)
+        if whole <= most:
+            remedies.insert(0, Remedy("Wait for a job that uses it to end."))
+        elif is_gang(job):
+            details.append(f"Every node counts, so the job needs {whole:g} in all.")
         yield Finding(
             Cause.CONCURRENCY_LIMIT,
-            f"it needs {needed:g} of the concurrency limit {name}, "
-            f"which allows {most:g} and has {used:g} in use",
-            [f"The limit is held by {listed(dict.fromkeys(holders))}."] if holders else [],
-            [Remedy(f"Raise {name.upper()}_LIMIT for the negotiator and run condor_reconfig.")],
+            f"the concurrency limit {name} allows {most:g}, with {used:g} in use, "
+            f"and it needs {needed:g}{' more' * bool(used)}",
+            details,
+            remedies,
             # A gang can run on claims that were counted against another gang's limits.
             never=each > most and not is_gang(job),
+        )
+
+
+def _last_rejection(job: Ad) -> Iterator[Finding]:
+    """A listing has no limits in it, but HTCondor notes in a job that one was reached."""
+    if match := re.match(r"concurrency limit (\S+) reached", job.string("LastRejMatchReason")):
+        yield Finding(
+            Cause.CONCURRENCY_LIMIT,
+            f"the negotiator last passed it over because the concurrency limit {match[1]} was "
+            "reached",
+            remedies=[Remedy(f"Wait for a job that uses it, or raise {match[1].upper()}_LIMIT.")],
         )

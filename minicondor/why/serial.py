@@ -1,6 +1,5 @@
 """Why a job that takes one slot is idle."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,14 +12,14 @@ from minicondor.scheduling.negotiation import Offer, holder_of
 from minicondor.scheduling.placement import Verdict
 
 from .answer import Cause, Finding, Remedy
+from .blame import Refusal
 from .forecast import Forecast
 from .mismatch import Census
+from .occupancy import WAIT, fragmented, occupants, shortfalls
 from .quotas import quotas
 from .scene import Scene
 from .snapshot import id_of, is_gang
-from .wording import amount, count, listed, names, verb
-
-WAIT = Remedy("Wait for a running job to end, or remove one.")
+from .wording import count, listed, names, verb
 
 
 class SerialCase:
@@ -35,13 +34,31 @@ class SerialCase:
         self._findings = list(quotas(scene, job))
         if not self.takers:
             self._findings += self._taken() if census.suited else census.findings(self._works)
+        elif not any(scene.matcher.fit(census.job, _claimed(offer)) for offer in self.takers):
+            self._findings.append(self._refused_once_claimed())
 
     def findings(self, job: Ad) -> list[Finding]:
-        return self._findings or [self._next_cycle(job)]
+        found = self._findings or [self._next_cycle(job)]
+        ahead = self._forecast.own_ahead.get(id_of(job))
+        if ahead and found[0].cause is Cause.POOL_BUSY:
+            line = f"{ahead} of your idle jobs {verb(ahead, 'comes', 'come')} before it."
+            return [found[0]._replace(details=[*found[0].details, line]), *found[1:]]
+        return found
 
     def _works(self, job: Ad) -> bool:
         candidate = Candidate(job)
         return any(self._scene.misfit(candidate, slot) is None for slot in self._scene.emptied)
+
+    def _refused_once_claimed(self) -> Finding:
+        census = Census(self._scene, self._job, list(map(_claimed, self.takers)), "slot")
+        finding = census.findings(self._works)[0]
+        return Finding(
+            finding.cause,
+            f"a slot checks the match again once it is claimed, and then {finding.summary}",
+            remedies=[
+                Remedy("Have the test changed, so that a slot's own claim does not fail it.")
+            ],
+        )
 
     def _taken(self) -> list[Finding]:
         """Slots suit the job, but none is to be had."""
@@ -56,68 +73,40 @@ class SerialCase:
                 if carving.is_dynamic(slot) and carving.parent_name(slot) in parents
             ]
         divided = [slot for slot in suited if carving.is_partitionable(slot)]
-        found = [self._reserved(held), self._fragmented(divided), self._free_but_unwilling()]
+        found = [self._reserved(held), fragmented(self._job, divided), self._free_but_unwilling()]
         busy = self._busy(suited, held, divided)
         main, *rest = [finding for finding in found if finding] or [busy]
         details = [*main.details, *(busy.details if main is not busy else ())]
-        if not any(finding and finding.cause is Cause.SLOT_POLICY for finding in found):
-            details += census.lines(census.refusals)
-        return [main._replace(details=[*details, *census.table()]), *rest]
+        told = any(finding and finding.cause is Cause.SLOT_POLICY for finding in found)
+        details += census.lines(self._refusing(free=False) if told else census.refusals)
+        return [main._replace(details=[*details, *census.tally(), *census.table()]), *rest]
 
     def _busy(self, suited: Sequence[Ad], held: Sequence[Ad], divided: Sequence[Ad]) -> Finding:
         total = len(suited)
         summary = verb(total, "the one slot", f"all {total} slots") + " that could run it "
         summary += verb(total, "is busy", "are busy")
-        details = [*occupants(self._scene, self._job, held), *self._shortfalls(divided)]
+        details = [*occupants(self._scene, self._job, held), *shortfalls(self._job, divided)]
         return Finding(Cause.POOL_BUSY, summary, details, [WAIT])
 
-    def _short_of(self, divided: Sequence[Ad]) -> dict[str, tuple[float, list[float]]]:
-        """By resource that some slot lacks: the job's request, and what each slot has left."""
-        found = {}
-        for name in carving.resources(divided[0]) if divided else ():
-            asked = self._job.number(f"Request{name}", 0, divided[0])
-            left = [slot.number(name) for slot in divided]
-            if asked > min(left):
-                found[name] = asked, left
-        return found
-
-    def _shortfalls(self, divided: Sequence[Ad]) -> list[str]:
+    def _refusing(self, *, free: bool) -> list[Refusal]:
+        unheld = {offer.slot.ad.string("Name") for offer in self._scene.offers if not offer.holder}
         return [
-            f"It needs {amount(asked, name)}; the most left in one partitionable slot is "
-            f"{amount(max(left), name)}, of {amount(sum(left), name)} in all."
-            for name, (asked, left) in self._short_of(divided).items()
+            refusal._replace(slots=slots)
+            for refusal in self._census.refusals
+            if (slots := [s for s in refusal.slots if (s.string("Name") in unheld) is free])
         ]
-
-    def _fragmented(self, divided: Sequence[Ad]) -> Finding | None:
-        short = self._short_of(divided)
-        if not short or any(sum(left) < asked for asked, left in short.values()):
-            return None
-        scarce = {name: pair for name, pair in short.items() if pair[0] > max(pair[1])} or short
-        asked = listed(amount(asked, name) for name, (asked, _) in scarce.items())
-        most = listed(amount(max(left), name) for name, (_, left) in scarce.items())
-        return Finding(
-            Cause.FRAGMENTED_SLOTS,
-            f"it needs {asked} in one slot, and what is free is scattered over "
-            f"{count(len(divided), 'partitionable slot')}, with at most {most} in any",
-            ["Smaller jobs can go on taking what is freed, so the wait has no bound."],
-            [Remedy("Ask for less, or have one machine drained of its small jobs.")],
-        )
 
     def _free_but_unwilling(self) -> Finding | None:
         """Slots that look available, and will be once what their policy tests has changed."""
-        free = {offer.slot.ad.string("Name") for offer in self._scene.offers if not offer.holder}
-        refused = [
-            refusal._replace(slots=slots)
-            for refusal in self._census.refusals
-            if (slots := [slot for slot in refusal.slots if slot.string("Name") in free])
-        ]
+        refused = self._refusing(free=True)
         if all(refusal.blame.lasting for refusal in refused):
             return None
         total = sum(len(refusal.slots) for refusal in refused)
-        finding = self._census.policy(refused, count(total, "free slot"))
-        busy = count(len(self._census.suited), "slot")
+        finding = self._census.policy(refused, f"the {count(total, 'free slot')}")
+        suited = len(self._census.suited)
+        busy = verb(suited, "1 slot, which is busy", f"{suited} slots, all busy")
         return finding._replace(
-            summary=f"it matches {busy}, all busy, and {finding.summary}",
+            summary=f"it matches {busy}, and {finding.summary}",
             remedies=[WAIT, *finding.remedies],
         )
 
@@ -190,7 +179,7 @@ class SerialCase:
             Cause.WAITING_FOR_CYCLE,
             f"{self._able}, and it waits for the next negotiation cycle",
             details,
-            [Remedy("Wait, or ask for a cycle with condor_reschedule.")],
+            [forecast.remedy],
             starts_in=forecast.wait_until(cycle),
         )
 
@@ -214,30 +203,16 @@ class SerialCase:
         return Finding(Cause.POOL_BUSY, summary, details, remedies)
 
 
+def _claimed(offer: Offer) -> Candidate:
+    slot = offer.slot.ad
+    if carving.is_partitionable(slot):
+        return offer.slot
+    states = "State", f"Slot{slot.integer('SlotID')}_State"
+    return Candidate(Ad({name: "Claimed" for name in states if name in slot}, slot))
+
+
 def still_match(scene: Scene, job: Ad, offers: Sequence[Offer], moment: float) -> bool:
     """A policy that reads the clock may have changed its mind by the time of the cycle."""
     candidate = Candidate(job)
     with sources(lambda: moment, lambda: 0.5):
         return all(scene.matcher.fit(candidate, offer.slot) for offer in offers)
-
-
-def occupants(scene: Scene, job: Ad, slots: Sequence[Ad]) -> list[str]:
-    """Who has these slots, and why the job does not preempt them."""
-    mine = scene.submitter(job)
-    tally = Counter(holder_of(slot) or slot.string("State") for slot in slots)
-    holders = {holder_of(slot) for slot in slots}
-    lines = []
-    for name, number in tally.most_common(3):
-        if name not in holders:
-            lines.append(f"{count(number, 'slot')} {verb(number, 'is', 'are')} {name}.")
-            continue
-        own = [slot for slot in slots if holder_of(slot) == name]
-        ids = listed(dict.fromkeys(filter(None, (slot.string("JobId") for slot in own))))
-        whose = name + (" (you)" if name == mine and not is_gang(job) else "")
-        lines.append(f"{whose} holds {count(number, 'slot')}{f', running {ids}' if ids else ''}.")
-    if len(tally) > 3:
-        rest = sum(number for _, number in tally.most_common()[3:])
-        lines.append(f"{count(len(tally) - 3, 'other submitter')} hold {count(rest, 'slot')}.")
-    if holders - {mine, ""} and scene.snapshot.knows_pool:
-        lines.append("Neither the slots' RANK nor PREEMPTION_REQUIREMENTS lets it preempt those.")
-    return lines

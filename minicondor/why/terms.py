@@ -71,6 +71,10 @@ def rewritten(node: tree.Node, change: Callable[[tree.Node], tree.Node]) -> tree
     return change(node)
 
 
+def replaced(whole: tree.Node, old: tree.Node, new: tree.Node) -> tree.Node:
+    return rewritten(whole, lambda node: new if node == old else node)
+
+
 def conjunction(nodes: list[tree.Node]) -> Expr:
     if len(nodes) < 2:
         return Expr(nodes[0] if nodes else tree.Literal(True))

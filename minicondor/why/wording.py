@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from minicondor.classad import Ad, Expr, Value, unparse
 
-_NAMED = 3
+_NAMED = 4
 _LONGEST = 200
 _UNITS = {"memory": " MB", "disk": " KB"}
 
@@ -29,7 +29,7 @@ def names(slots: Sequence[Ad]) -> str:
 
 
 def shown(value: Value | Expr) -> str:
-    text = unparse(value)
+    text = unparse(value, old=True)
     return text if len(text) <= _LONGEST else text[:_LONGEST] + "..."
 
 
@@ -53,8 +53,13 @@ def amount(number: float, resource: str) -> str:
     if resource in _UNITS:
         return f"{number:.15g}{_UNITS[resource]} of {resource}"
     if resource in ("cpus", "gpus"):
-        return count(number, resource[:-1])
+        return count(number, resource[:-1].upper())
     return f"{number:.15g} {resource}"
+
+
+def printable(text: str) -> str:
+    """An ad's strings may hold line ends, or a terminal's control codes."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def sentence(text: str) -> str:

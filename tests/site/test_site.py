@@ -125,7 +125,7 @@ def test_dynamic_slots_stand_in_for_a_parent_that_is_not_listed(site):
 
 @pytest.mark.parametrize("prefix", ["slot", "vm"])
 def test_slots_see_each_others_present_state(site, prefix):
-    both = f'{prefix}1_State = "Claimed"\nStart = {prefix}1_State != "Claimed"'
+    both = f'{prefix}1_State = "Claimed"\nStart = SlotID == 1 || {prefix}1_State != "Claimed"'
     pool = site(slot(f"{prefix}1@a", both) + slot(f"{prefix}2@a", both))
     pool.submit(job(extra="requirements = SlotID == 1"))
     pool.advance(1)

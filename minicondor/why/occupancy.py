@@ -1,0 +1,93 @@
+"""Who has the slots that a job could use, and what they leave of the partitionable ones."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from minicondor.classad import Ad
+from minicondor.scheduling import carving
+from minicondor.scheduling.negotiation import holder_of
+
+from .answer import Cause, Finding, Remedy
+from .scene import Scene
+from .snapshot import is_gang
+from .wording import amount, count, listed, verb
+
+WAIT = Remedy("Wait for a running job to end, or remove one.")
+_MOST_NAMED = 3
+
+
+def occupants(scene: Scene, job: Ad, slots: Sequence[Ad]) -> list[str]:
+    """Who has these slots, and why the job does not preempt them."""
+    holders = [holder_of(slot) for slot in slots]
+    held = Counter(filter(None, holders)).most_common()
+    lines = [
+        _holding(scene, job, name, [s for s, by in zip(slots, holders, strict=True) if by == name])
+        for name, _ in held[:_MOST_NAMED]
+    ]
+    if rest := held[_MOST_NAMED:]:
+        total = count(sum(number for _, number in rest), "slot")
+        others = count(len(rest), "other submitter")
+        lines.append(f"{others} {verb(len(rest), 'holds', 'hold')} {total}.")
+    states = Counter(s.string("State") for s, by in zip(slots, holders, strict=True) if not by)
+    lines += [f"{count(n, 'slot')} {verb(n, 'is', 'are')} {state}." for state, n in states.items()]
+    if set(holders) - {scene.submitter(job), ""} and scene.snapshot.knows_pool:
+        lines.append(
+            "It may not preempt them: that is up to their RANK and retirement time, and "
+            "PREEMPTION_REQUIREMENTS."
+            if scene.config.boolean("NEGOTIATOR_CONSIDER_PREEMPTION")
+            else "It may not preempt them: NEGOTIATOR_CONSIDER_PREEMPTION is false."
+        )
+    return lines
+
+
+def _holding(scene: Scene, job: Ad, name: str, slots: Sequence[Ad]) -> str:
+    mine, theirs = scene.bid_of(job), scene.bid(name, 0.0)
+    note = " (you)" if name == mine.submitter and not is_gang(job) else ""
+    if scene.snapshot.accounts and round(theirs.priority, 2) < round(mine.priority, 2):
+        note = f" (a better user priority: {theirs.priority:.2f} against {mine.priority:.2f})"
+    ids = listed(dict.fromkeys(filter(None, (slot.string("JobId") for slot in slots))))
+    return f"{name}{note} holds {count(len(slots), 'slot')}{f', running {ids}' if ids else ''}."
+
+
+def _short_of(job: Ad, divided: Sequence[Ad]) -> dict[str, tuple[float, list[float]]]:
+    """By resource that some slot lacks: the job's request, and what each slot has left."""
+    found = {}
+    for name in carving.resources(divided[0]) if divided else ():
+        asked = job.number(f"Request{name}", 0, divided[0])
+        left = [slot.number(name) for slot in divided]
+        if asked > min(left):
+            found[name] = asked, left
+    return found
+
+
+def shortfalls(job: Ad, divided: Sequence[Ad]) -> list[str]:
+    """What the job lacks in these partitionable slots."""
+    lines = []
+    for name, (asked, left) in _short_of(job, divided).items():
+        free = f"no partitionable slot has more than {max(left):.15g} free"
+        if len(left) > 1 and max(left):
+            free += f", of {sum(left):.15g} in all"
+        if asked > max(left):
+            lines.append(
+                f"It asks for {amount(asked, name)} (Request{name}), and "
+                f"{free if max(left) else 'none is free'}."
+            )
+    return lines
+
+
+def fragmented(job: Ad, divided: Sequence[Ad], nodes: int = 1) -> Finding | None:
+    """If what is free in these partitionable slots would do, were it in one place."""
+    short = _short_of(job, divided)
+    if not short or any(sum(left) < asked * nodes for asked, left in short.values()):
+        return None
+    scarce = {name: pair for name, pair in short.items() if pair[0] > max(pair[1])}
+    asked = listed(amount(asked, name) for name, (asked, _) in (scarce or short).items())
+    most = listed(amount(max(left), name) for name, (_, left) in scarce.items())
+    return Finding(
+        Cause.FRAGMENTED_SLOTS,
+        f"{'it' if nodes == 1 else 'each node'} needs {asked} in one slot, and what is free is "
+        f"scattered over {count(len(divided), 'partitionable slot')}"
+        + (f", with at most {most} in any" if scarce else ""),
+        ["Smaller jobs can go on taking what is freed, so the wait has no bound."],
+        [Remedy("Ask for less, or have one machine drained of its small jobs.")],
+    )
