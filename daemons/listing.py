@@ -1,13 +1,35 @@
 """Choosing and trimming ads for the answer to a query."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
-from minicondor.classad import Ad, Expr, evaluate, is_true
+from minicondor.classad import Ad, Expr, is_true
+from minicondor.classad.ad import NO_AD
+from minicondor.classad.run import Run, start
+from minicondor.protocol.message import Refused
+
+_MOST_EXHAUSTED = 10
 
 
-def satisfies(ad: Ad, constraint: Expr | None) -> bool:
-    return constraint is None or is_true(evaluate(constraint, ad))
+def tester(constraint: Expr | None) -> Callable[[Ad], bool]:
+    """Whether an ad satisfies one request's constraint. It raises Refused if that is too costly."""
+    if constraint is None:
+        return lambda _: True
+    exhausted = 0
+
+    def satisfies(ad: Ad) -> bool:
+        nonlocal exhausted
+        run = Run()
+        value = start(constraint, None, ad, NO_AD, run)
+        exhausted += run.steps < 0
+        if exhausted > _MOST_EXHAUSTED:
+            raise Refused(
+                f"the constraint passes the limits on an evaluation for over {_MOST_EXHAUSTED} "
+                "ads; simplify it, or the attributes that it refers to"
+            )
+        return is_true(value)
+
+    return satisfies
 
 
 def listing(

@@ -18,7 +18,7 @@ from minicondor.runtime.live.nursery import Nursery
 from minicondor.runtime.roster import Role
 from minicondor.runtime.switchboard import Switchboard
 
-_FIRST_BACK_OFF, _LAST_BACK_OFF = 0.1, 5.0
+_FIRST_BACK_OFF, _LAST_BACK_OFF = 0.1, 2.0
 _STEADY = 1.0
 """A daemon that has lived this long is restarted at once."""
 _STOP_PATIENCE = 5.0

@@ -109,9 +109,13 @@ class PoolFolder:
             )
 
     def publish(self, daemon: str, tcp_port: int = 0, udp_port: int = 0) -> None:
-        """Say where this process listens, so that peers find it again after a restart."""
-        address = f"{os.getpid()} {tcp_port} {udp_port}\n"
-        write_whole(os.path.join(self.addresses, daemon), address.encode())
+        """Say where this process listens, so that peers find it again after a restart.
+
+        The address is the text of a symbolic link, for which even a full disk has room.
+        """
+        draft = os.path.join(self.addresses, f".draft.{daemon}.{os.getpid()}")
+        os.symlink(f"{os.getpid()} {tcp_port} {udp_port}", draft)
+        os.replace(draft, os.path.join(self.addresses, daemon))
 
     def withdraw(self, daemon: str) -> None:
         with suppress(FileNotFoundError):
@@ -119,8 +123,8 @@ class PoolFolder:
 
     def locate(self, daemon: str) -> tuple[int, int, int]:
         """A daemon's process id, TCP port and UDP port. Raises OSError."""
-        with open(os.path.join(self.addresses, os.path.basename(daemon))) as file:
-            pid, tcp_port, udp_port = map(int, file.read().split())
+        address = os.readlink(os.path.join(self.addresses, os.path.basename(daemon)))
+        pid, tcp_port, udp_port = map(int, address.split())
         return pid, tcp_port, udp_port
 
     def published(self) -> list[str]:

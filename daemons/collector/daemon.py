@@ -21,7 +21,7 @@ from minicondor.scheduling.offers import limits_for
 from minicondor.scheduling.prospects import could_run
 
 from ..identity import daemon_ad
-from ..listing import listing, satisfies
+from ..listing import listing, tester
 from .catalogue import Catalogue
 
 
@@ -88,7 +88,7 @@ class Collector:
         ads = list(self._catalogue.ads(query.my_type, now))
         if query.my_type in (None, COLLECTOR_AD):
             ads.append(Ad({"LastHeardFrom": int(now), "MyCurrentTime": int(now)}, self._ad))
-        chosen = (ad for ad in ads if satisfies(ad, query.constraint))
+        chosen = filter(tester(query.constraint), ads)
         return listing(chosen, query.attributes, query.limit)
 
     def _prospects(self, query: QueryProspects) -> tuple[bool, ...]:

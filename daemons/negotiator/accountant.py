@@ -18,7 +18,6 @@ from minicondor.scheduling.fair_share import BEST_PRIORITY, Account
 
 from ..database import Database, StoreError
 
-FORMAT = 1
 _SAVE_INTERVAL = 300.0
 """The most steady usage, in seconds, that a restart leaves uncharged."""
 

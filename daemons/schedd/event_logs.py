@@ -77,5 +77,7 @@ class EventLogs:
             if path not in self._troubles:
                 self._troubles[path] = self._runtime.now(), str(error)
                 self._runtime.log.warning("cannot write events", path=path, reason=str(error))
-            return self._runtime.now() > self._troubles[path][0] + _PATIENCE
+            if self._runtime.now() <= self._troubles[path][0] + _PATIENCE:
+                return False
+            self._runtime.log.warning("gave up on events", path=path, reason=str(error))
         return True

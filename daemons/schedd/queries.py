@@ -8,7 +8,7 @@ from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus
 from minicondor.protocol.queue import QueryHistory, QueryQueue, QueueListing
 from minicondor.runtime.interface import Runtime
 
-from ..listing import listing, satisfies
+from ..listing import listing, tester
 from .queue import Job, JobQueue
 from .store import Store
 
@@ -46,11 +46,10 @@ class Queries:
         return QueueListing(self._name, self._address, ads, tuple(totals.items()))
 
     def history(self, query: QueryHistory) -> tuple[Ad, ...]:
-        ids = set(query.selection.ids)
+        ids, satisfies = set(query.selection.ids), tester(query.selection.constraint)
         selected = (
             ad
             for job, ad in self._store.history({cluster for cluster, _ in ids})
-            if (not ids or job in ids or (job[0], WHOLE_CLUSTER) in ids)
-            and satisfies(ad, query.selection.constraint)
+            if (not ids or job in ids or (job[0], WHOLE_CLUSTER) in ids) and satisfies(ad)
         )
         return listing(selected, query.attributes, query.limit)

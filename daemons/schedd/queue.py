@@ -27,7 +27,7 @@ from minicondor.scheduling.job_states import check_transition
 from minicondor.scheduling.negotiation import submitter_of
 
 from ..database import StoreError
-from ..listing import satisfies
+from ..listing import tester
 from .event_logs import EventLogs, by_log
 from .store import Store
 
@@ -125,7 +125,8 @@ class JobQueue:
             jobs = (named[job_id] for job_id in sorted(named))
         else:
             jobs = (job for _, procs in sorted(self._clusters.items()) for job in procs.values())
-        return (job for job in jobs if satisfies(job.ad, selection.constraint))
+        satisfies = tester(selection.constraint)
+        return (job for job in jobs if satisfies(job.ad))
 
     def _named(self, job_id: JobId) -> list[Job]:
         procs = self._clusters.get(job_id[0], {})

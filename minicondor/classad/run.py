@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from .expr import Expr
 from .lexer import ParseError
-from .limits import CHARACTERS_PER_STEP, MAX_REFERENCE_DEPTH, MAX_STEPS, Exhausted, make_room
+from .limits import (
+    CHARACTERS_PER_STEP,
+    MAX_REFERENCE_DEPTH,
+    MAX_STEPS,
+    STEPS_PER_REDOING,
+    Exhausted,
+    make_room,
+)
 from .values import ERROR, UNDEFINED, ListValue, Value
 from .world import SOURCES
 
@@ -47,21 +54,23 @@ class Run:
         if self.steps < 0 or len(inside) > MAX_REFERENCE_DEPTH:
             raise Exhausted
         inside.add(mark)
-        if self.steps < _LONG and self.repeatable:
-            value = self._recall(code, my, target)
-        else:
-            value = code(my, target, self)
+        value = self._recall(code, my, target) if self.steps < _LONG else code(my, target, self)
         inside.remove(mark)
         return value
 
     def _recall(self, code: Code, my: Ad, target: Ad) -> Value:
-        """Repeated work costs its steps but no time, so doubling meets the limit at once."""
+        """Repeated work costs its steps but no time, so doubling meets the limit at once.
+
+        After a random number or a circular reference it must be done again, and costs more.
+        """
         if self.known is None:
             self.known = {}
         key = code, id(my), id(target)
         if known := self.known.get(key):
-            self.spend(known[1])
-            return known[0]
+            if self.repeatable:
+                self.spend(known[1])
+                return known[0]
+            self.spend(STEPS_PER_REDOING)
         before = self.steps
         value = code(my, target, self)
         # The ads are kept so that no others can take their ids.
@@ -100,15 +109,18 @@ class Run:
 
 
 def start(expr: Expr, key: str | None, my: Ad, target: Ad, run: Run | None = None) -> Value:
-    """Evaluate from outside. Nothing is raised: passing a limit gives `error`."""
+    """Evaluate from outside. Passing a limit gives `error`, and leaves the run's steps negative."""
     run = run or Run()
     try:
         return run.follow(expr, key, my, target)
     except RecursionError:
-        if not make_room():
-            return ERROR
-    except (Exhausted, ParseError):
+        if make_room():
+            run.inside.clear()
+            run.steps = MAX_STEPS
+            return start(expr, key, my, target, run)
+    except ParseError:
         return ERROR
-    run.inside.clear()
-    run.steps = MAX_STEPS
-    return start(expr, key, my, target, run)
+    except Exhausted:
+        pass
+    run.steps = -1
+    return ERROR

@@ -1,8 +1,20 @@
 """Deep and huge input works up to a stated limit, and is refused past it."""
 
+import itertools
+
 import pytest
 
-from minicondor.classad import ERROR, UNDEFINED, Ad, ParseError, evaluate, parse, parse_ads, unparse
+from minicondor.classad import (
+    ERROR,
+    UNDEFINED,
+    Ad,
+    ParseError,
+    evaluate,
+    parse,
+    parse_ads,
+    sources,
+    unparse,
+)
 
 
 def ladder(rung, height, last):
@@ -63,6 +75,8 @@ def test_a_circular_reference_is_undefined(text):
     ("rung", "last"),
     [
         ("NEXT + NEXT", "1"),
+        ("NEXT + NEXT", "random()"),
+        ("NEXT + NEXT", "isUndefined(A0)"),
         ("isError(NEXT) || isError(NEXT)", "1"),
         ("strcat(NEXT, NEXT)", '"ab"'),
         ('replaceAll("a", NEXT, "aaaaaaaa")', '"a"'),
@@ -73,6 +87,15 @@ def test_a_circular_reference_is_undefined(text):
 )
 def test_work_that_doubles_at_each_reference_is_an_error(rung, last):
     assert ladder(rung, 60, last).eval("A0") is ERROR
+
+
+def test_each_reference_to_a_random_number_draws_anew_up_to_a_limit():
+    draws = itertools.count()
+    with sources(lambda: 0, lambda: next(draws) * 0):
+        assert ladder("NEXT + NEXT", 9, "random()").eval("A0") == 0
+        assert next(draws) == 512
+        assert ladder("NEXT + NEXT", 60, "random()").eval("A0") is ERROR
+        assert next(draws) < 2000
 
 
 def test_runaway_backtracking_is_an_error():

@@ -89,6 +89,10 @@ class Rig:
         assert (logs / "stderr.txt").read_text() == ""
         assert [path.name for path in logs.glob("*.log") if '"crashed"' in path.read_text()] == []
 
+    def assert_no_death(self):
+        self.assert_no_crash()
+        assert '"died"' not in self.log("master")
+
 
 @pytest.fixture
 def rig(tmp_path):
