@@ -12,8 +12,8 @@ from minicondor.protocol.updates import AwaitGap, Entry, Register, Update
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 
-_PACE = 0.02
-"""The least time between bursts of datagrams: a slot may change hundreds of times a second."""
+_QUICKEST_PACE, _SLOWEST_PACE = 0.02, 0.25
+"""The time between bursts of datagrams. It grows while slots change many times a second."""
 _FOLLOW_UP = 1.0
 """How soon a keep-alive follows a burst, to show up the loss of its last datagram."""
 _FIRST_RETRY, _LAST_RETRY = 0.05, 2.0
@@ -31,6 +31,7 @@ class Advertiser:
         self._unconfirmed: dict[_Key, int] = {}
         self._sequence = self._confirmed = 0
         self._last_burst = 0.0
+        self._pace = _QUICKEST_PACE
         self._burst = Alarm(runtime, self._send_changes)
         self._pulse = Alarm(runtime, self._send_keep_alive)
         self.on_mended: Callable[[], object] = lambda: None
@@ -63,7 +64,7 @@ class Advertiser:
 
     def _changed(self, key: _Key) -> None:
         self._unsent[key] = None
-        self._burst.within(self._last_burst + _PACE - self._runtime.now())
+        self._burst.within(self._last_burst + self._pace - self._runtime.now())
 
     def _number(self, key: _Key) -> None:
         self._sequence += 1
@@ -81,15 +82,21 @@ class Advertiser:
         return Update(self._runtime.name, self._incarnation, since, self._sequence, changes)
 
     def _send_changes(self) -> None:
+        if not self._unsent:
+            return
         for key in self._unsent:
             self._number(key)
             self._runtime.send(self._update(self._sequence - 1, [key]))
-            self._last_burst = self._runtime.now()
-            self._pulse.within(_FOLLOW_UP)
         self._unsent.clear()
+        now = self._runtime.now()
+        hurried = now - self._last_burst < 1.5 * self._pace
+        self._pace = min(1.25 * self._pace, _SLOWEST_PACE) if hurried else _QUICKEST_PACE
+        self._last_burst = now
+        self._pulse.within(_FOLLOW_UP)
 
     def _send_keep_alive(self) -> None:
-        self._runtime.send(self._update(self._sequence, []))
+        name, number = self._runtime.name, self._sequence
+        self._runtime.send(Update(name, self._incarnation, number, number, ()))
         self._pulse.set(self._keep_alive())
 
     async def _register(self) -> None:

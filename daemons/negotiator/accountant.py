@@ -47,8 +47,14 @@ class Accountant:
         return account.advanced(now, self._config.number("PRIORITY_HALFLIFE"))
 
     def priority(self, submitter: str) -> float:
-        account = self.account(submitter)
-        return account.priority * self._factor(submitter, account)
+        now = self._runtime.now()
+        account = self._accounts.get(submitter) or Account(now)
+        real = account.priority_at(now, self._config.number("PRIORITY_HALFLIFE"))
+        return real * self._factor(submitter, account)
+
+    def ceiling(self, submitter: str) -> float:
+        account = self._accounts.get(submitter)
+        return account.ceiling if account and account.ceiling >= 0 else math.inf
 
     def observe(self, usage: Mapping[str, tuple[int, float]]) -> None:
         """Note who holds how many slots, of what weight, from now on."""

@@ -1,6 +1,5 @@
 """One cycle's conversations: get the ads and the requests, decide, and tell the schedd."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -124,9 +123,8 @@ class Matchmaker:
             self._significant = tuple(sorted({*self._significant, *auction.job_attributes}))
 
     def _bid(self, submitter: str, in_use: float) -> Bid:
-        ceiling = self._accountant.account(submitter).ceiling
         priority = self._accountant.priority(submitter)
-        return Bid(submitter, priority, in_use, ceiling=math.inf if ceiling < 0 else ceiling)
+        return Bid(submitter, priority, in_use, ceiling=self._accountant.ceiling(submitter))
 
     def _forget_settled_matches(self) -> None:
         """A slot's ad is newer than a match when it no longer offers that claim id."""

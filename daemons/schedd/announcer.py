@@ -23,7 +23,12 @@ from .queue import Job, JobQueue
 
 _REFRESH_DELAY = 0.1
 _FIRST_BACK_OFF, _LAST_BACK_OFF = 0.05, 300.0
-_COLUMNS = {JobStatus.IDLE: "Idle", JobStatus.RUNNING: "Running", JobStatus.HELD: "Held"}
+_OWN = {"IdleJobs": JobStatus.IDLE, "RunningJobs": JobStatus.RUNNING, "HeldJobs": JobStatus.HELD}
+_TOTALS = {
+    **{f"Total{name}": status for name, status in _OWN.items()},
+    "TotalRemovedJobs": JobStatus.REMOVED,
+    "ShadowsRunning": JobStatus.RUNNING,
+}
 
 
 class Announcer:
@@ -52,7 +57,7 @@ class Announcer:
         self._refresh()
         await self._advertiser.start()
         self._next_count.within(self._config.number("SCHEDD_INTERVAL"))
-        if any(status is JobStatus.IDLE for _, _, status in +self._queue.counts):
+        if self._queue.totals[JobStatus.IDLE]:
             self.demand_changed()
 
     def jobs_changed(self, _: Sequence[Job]) -> None:
@@ -125,22 +130,16 @@ class Announcer:
 
     def _refresh(self) -> None:
         self._next_refresh.cancel()
-        totals: Counter[JobStatus] = Counter()
-        own: dict[str, Counter[JobStatus]] = {}
-        for (submitter, is_gang, status), count in self._queue.counts.items():
-            totals[status] += count
-            counts = own.setdefault(submitter, Counter())
-            # A gang is the dedicated scheduler's to negotiate for, not its user's.
-            if not is_gang or status is JobStatus.HELD:
-                counts[status] += count
+        totals = self._queue.totals
+        own = {submitter: self._queue.counts[submitter] for submitter in self._queue.recounted}
+        self._queue.recounted.clear()
         if self._gang_slots is not None:
             own[self._dedicated] = Counter({JobStatus.IDLE: self._gang_slots})
         for name, counts in own.items():
             ad = self._submitters.get(name) or self._new_submitter(name)
-            self._show(ad, {f"{column}Jobs": counts[s] for s, column in _COLUMNS.items()})
-        columns = {**_COLUMNS, JobStatus.REMOVED: "Removed"}
-        figures = {f"Total{column}Jobs": totals[status] for status, column in columns.items()}
-        figures.update(TotalJobAds=totals.total(), ShadowsRunning=totals[JobStatus.RUNNING])
+            self._show(ad, {column: counts[status] for column, status in _OWN.items()})
+        figures = {column: totals[status] for column, status in _TOTALS.items()}
+        figures["TotalJobAds"] = totals.total()
         figures["MaxJobsRunning"] = self._config.integer("MAX_JOBS_RUNNING")
         self._show(self._ad, figures)
 

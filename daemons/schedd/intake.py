@@ -44,7 +44,7 @@ class Intake:
             return
         added = sum(len(cluster.procs) for cluster in request.clusters)
         # A pool has one owner, whatever accounting groups their jobs are under.
-        for kind, total in ("SUBMISSION", added), ("OWNER", added + self._queue.counts.total()):
+        for kind, total in ("SUBMISSION", added), ("OWNER", added + self._queue.totals.total()):
             if total > (limit := self._config.integer(f"MAX_JOBS_PER_{kind}")):
                 raise Refused(f"{total} jobs would exceed MAX_JOBS_PER_{kind}, {limit}")
         for cluster in request.clusters:

@@ -38,9 +38,7 @@ class Queries:
             now = int(self._runtime.now())
             for ad in ads:
                 ad["ServerTime"] = now
-        totals: Counter[int] = Counter()
-        for (_, _, status), count in self._queue.counts.items():
-            totals[int(status)] += count
+        totals = Counter({int(status): count for status, count in self._queue.totals.items()})
         if stopped := len(self._suspended):
             totals.update({JobStatus.RUNNING.value: -stopped, SUSPENDED: stopped})
         return QueueListing(self._name, self._address, ads, tuple(totals.items()))

@@ -4,7 +4,7 @@ Changes gather until `commit`, which writes the store, then the event logs, and 
 listeners. So whoever reads an event finds the queue and the history already showing it.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Protocol
@@ -76,8 +76,11 @@ class JobQueue:
         self._writes: list[Callable[[Store], None]] = []
         self._retry = Alarm(runtime, self.commit)
         self._unsaved = ""
-        self.counts: Counter[tuple[str, bool, JobStatus]] = Counter()
-        """Jobs by submitter, whether they are gangs, and status."""
+        self.totals: Counter[JobStatus] = Counter()
+        self.counts: defaultdict[str, Counter[JobStatus]] = defaultdict(Counter)
+        """By submitter. A gang counts only while held: it is not its user's to negotiate for."""
+        self.recounted: dict[str, None] = {}
+        """The submitters whose counts may have changed since this was last cleared."""
         self.listeners: list[Callable[[Sequence[Job]], None]] = []
 
     def load(self, resume: Callable[[], None]) -> None:
@@ -213,11 +216,13 @@ class JobQueue:
     def _write(self, changed: list[Job], durable: bool) -> None:
         gone, logs = [job for job in changed if job.gone], by_log(self._events)
         with self._store.transaction(durable=durable):
-            self._store.put_jobs((job.id, job.ad) for job in changed if not job.gone)
+            if len(gone) < len(changed):
+                self._store.put_jobs((job.id, job.ad) for job in changed if not job.gone)
             if gone:
                 self._store.add_history((j.id, j.ad) for j in gone if j.id not in self._unrecorded)
                 self._store.delete_jobs(job.id for job in gone)
-                self._store.delete_clusters({job.id[0] for job in gone} - self._clusters.keys())
+                numbers = {job.id[0] for job in gone}
+                self._store.delete_clusters(n for n in numbers if n not in self._clusters)
             for write in self._writes:
                 write(self._store)
             self._logs.save(logs)
@@ -231,4 +236,7 @@ class JobQueue:
                 listener(jobs)
 
     def _count(self, job: Job, change: int) -> None:
-        self.counts[job.submitter, job.is_gang, job.status] += change
+        self.totals[job.status] += change
+        self.recounted[job.submitter] = None
+        if not job.is_gang or job.status is JobStatus.HELD:
+            self.counts[job.submitter][job.status] += change

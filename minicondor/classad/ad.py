@@ -67,6 +67,13 @@ class Ad(MutableMapping[str, Stored]):
         key = _KEY_OF.get(name) or self._spell(name)
         self.table[key] = value.stored() if type(value) is Expr else value
 
+    def update(self, other: Any = (), /, **more: Stored) -> None:
+        table = self.table
+        for pairs in other.items() if hasattr(other, "items") else other, more.items():
+            for name, value in pairs:
+                key = _KEY_OF.get(name) or self._spell(name)
+                table[key] = value.stored() if type(value) is Expr else value
+
     def _spell(self, name: str) -> str:
         """The key for an unfamiliar spelling. As in HTCondor, an ad keeps the first it is given."""
         key = name.lower()
@@ -147,13 +154,13 @@ class Ad(MutableMapping[str, Stored]):
         value = self.table.get(key)
         if value is None and (self.parent is None or (value := self.parent.find(key)) is None):
             return UNDEFINED
-        if isinstance(value, Expr):
+        if type(value) is Expr:
             return start(value, key, self, NO_AD if target is None else target)
-        return value
+        return value  # type: ignore[return-value]
 
     def integer(self, name: str, default: int = 0, target: Ad | None = None) -> int:
-        value = self.eval(name, target)
-        if type(value) is int:
+        value: Stored | Value | None = self.table.get(name.lower())
+        if type(value) is int or type(value := self.eval(name, target)) is int:
             return value
         return truncate(value) if isinstance(value, bool | float) else default
 
@@ -166,8 +173,10 @@ class Ad(MutableMapping[str, Stored]):
         return value != 0 if isinstance(value, (int, float)) else default
 
     def string(self, name: str, default: str = "", target: Ad | None = None) -> str:
-        value = self.eval(name, target)
-        return value if isinstance(value, str) else default
+        value: Stored | Value | None = self.table.get(name.lower())
+        if type(value) is str or type(value := self.eval(name, target)) is str:
+            return value
+        return default
 
     def project(self, names: Iterable[str]) -> Ad:
         """A flat ad of these attributes, and of all in this ad that they lead to."""

@@ -1,6 +1,7 @@
 """The minicondor command's arguments. Each subcommand is a module with `main(options) -> int`."""
 
 import argparse
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -94,6 +95,8 @@ def _sim_arguments(sim: argparse.ArgumentParser) -> None:
 
 def main() -> int:
     ready_streams(None, "backslashreplace")
+    # At its default, the collector of cycles would walk a big queue or simulation again and again.
+    gc.set_threshold(50_000)
     try:
         options = _parser().parse_args()
         status: int = import_module(f"minicondor.cli.{options.command}").main(options)

@@ -24,9 +24,11 @@ class Scopes:
 
     def readings(self, scope: tuple[str, ...]) -> Readings:
         """Where to remember values: the same place for scopes that must read the same."""
-        if len(scope) == 1 or self._depends_on_name:
+        if len(scope) == 1:
+            return self._readings.setdefault(scope, {})
+        if self._depends_on_name:
             return {}
-        return self._readings.setdefault((scope[-1], *self.own(scope[0]).items()), {})
+        return self._readings.setdefault((scope[-1], tuple(self.own(scope[0]).items())), {})
 
     @cached_property
     def _by_prefix(self) -> dict[str, dict[str, str]]:

@@ -32,10 +32,11 @@ def remembered(
     """
 
     def reader(config: "Config", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        key = read, args, *kwargs.values()
-        if key not in config._read:
-            config._read[key] = read(config, *args, **kwargs)
-        value: R = config._read[key]
+        key = (read, args, *kwargs.values()) if kwargs else (read, args)
+        try:
+            value: R = config._read[key]
+        except KeyError:
+            value = config._read[key] = read(config, *args, **kwargs)
         return value
 
     return reader
@@ -128,6 +129,7 @@ class Config:
         """Those, and the names that are defined from the start."""
         return [found.name for found in (DEFAULTS | self._facts | self._table).values()]
 
+    @remembered
     def text(self, name: str) -> str:
         return (self.get(name) or "").strip(BLANKS)
 

@@ -12,8 +12,9 @@ from .message import TYPES, Malformed
 
 _AD, _EXPR, _NAMED = range(3)
 
-# File names and environment variables need not be UTF-8.
-_pack = partial(msgpack.packb, unicode_errors="surrogateescape")
+# File names and environment variables need not be UTF-8. Packers nest, and at their default size
+# each would grow the heap and shrink it again.
+_pack = partial(msgpack.packb, unicode_errors="surrogateescape", buf_size=4096)  # type: ignore[call-arg]
 _unpack = partial(msgpack.unpackb, unicode_errors="surrogateescape", use_list=False)
 
 
@@ -42,9 +43,9 @@ def _decode(data: bytes) -> Any:
 
 
 def _to_extension(value: Any) -> msgpack.ExtType:
-    if isinstance(value, Ad):
+    if type(value) is Ad:
         return msgpack.ExtType(_AD, pack_ad(value))
-    if isinstance(value, Expr):
+    if type(value) is Expr:
         return msgpack.ExtType(_EXPR, encode(value.text))
     name = type(value).__name__
     if isinstance(value, Enum):

@@ -33,7 +33,8 @@ def frozen(cls: type[T]) -> type[T]:
 
 
 def _initializer(cls: type, names: tuple[str, ...], defaults: dict[str, object]) -> Any:
-    scope = {f"set_{name}": getattr(cls, name).__set__ for name in names} | defaults
+    scope: dict[str, Any] = {f"set_{name}": getattr(cls, name).__set__ for name in names}
+    scope |= defaults
     parameters = ", ".join(f"{name}={name}" if name in defaults else name for name in names)
     steps = "; ".join(f"set_{name}(self, {name})" for name in names)
     exec(f"def __init__(self, {parameters}): {steps or 'pass'}", scope)

@@ -15,12 +15,13 @@ class Alarm:
 
     def set(self, delay: float) -> None:
         """Ring once, after `delay`, and not at the time set before."""
-        self.cancel()
-        loop = asyncio.get_running_loop()
-        self.due = self._runtime.now() + max(delay, 0)
-        self._handle = (
-            loop.call_later(delay, self._fire) if delay > 0 else loop.call_soon(self._fire)
-        )
+        if self._handle:
+            self._handle.cancel()
+        loop, now = asyncio.get_running_loop(), self._runtime.now()
+        if delay > 0:
+            self.due, self._handle = now + delay, loop.call_later(delay, self._fire)
+        else:
+            self.due, self._handle = now, loop.call_soon(self._fire)
 
     def within(self, delay: float) -> None:
         """Ring after `delay`, unless already set to ring sooner."""

@@ -9,6 +9,7 @@ import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
+from types import CoroutineType
 from typing import Any, Protocol, TypeVar
 
 from minicondor.classad import Ad
@@ -180,7 +181,7 @@ class Runtime(ABC):
             answer = handler(request)
         except UserError as error:
             return Refusal(str(error))
-        if not asyncio.iscoroutine(answer):
+        if not isinstance(answer, CoroutineType):
             return answer
         task = self.spawn(_or_refusal(answer))
         # A task that is cancelled before its first step leaves the coroutine unstarted.

@@ -21,13 +21,16 @@ class Account:
     """None unless an administrator has set one."""
     ceiling: int = -1
 
+    def priority_at(self, now: float, half_life: float) -> float:
+        remembered: float = 0.5 ** (max(now - self.at, 0) / half_life)
+        return max(self.weight + (self.priority - self.weight) * remembered, BEST_PRIORITY)
+
     def advanced(self, now: float, half_life: float) -> "Account":
         elapsed = max(now - self.at, 0)
-        remembered = 0.5 ** (elapsed / half_life)
         return replace(
             self,
             at=now,
-            priority=max(self.weight + (self.priority - self.weight) * remembered, BEST_PRIORITY),
+            priority=self.priority_at(now, half_life),
             slot_seconds=self.slot_seconds + self.slots * elapsed,
             weight_seconds=self.weight_seconds + self.weight * elapsed,
             last_used=now if self.slots else self.last_used,

@@ -1,7 +1,5 @@
 """A daemon's log: JSON lines, in a file that is rotated."""
 
-import logging
-import logging.handlers
 import os
 import sys
 from contextlib import suppress
@@ -22,26 +20,44 @@ if _hidden:
 MAX_SIZE = 32 * 2**20
 
 
-class _File(logging.handlers.RotatingFileHandler):
-    def handleError(self, record: logging.LogRecord) -> None:
+class _File:
+    """Costs one system call a line, where `logging`'s rotating handler costs five."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._descriptor: int | None = None
+        self._size = 0
+
+    def info(self, line: str) -> None:
         """A line that the disk refuses is lost, and the daemon goes on."""
+        with suppress(OSError):
+            if self._descriptor is None:
+                self._descriptor = _open_rotating(self._path)
+                self._size = os.fstat(self._descriptor).st_size
+            self._size += os.write(self._descriptor, f"{line}\n".encode())
+            if self._size > MAX_SIZE:
+                descriptor, self._descriptor = self._descriptor, None
+                os.close(descriptor)
+
+    warning = info
 
 
-def redirect_stderr(folder: PoolFolder) -> None:
-    """Send tracebacks of last resort to a file, rotating it first if it is big."""
-    path = os.path.join(folder.logs, "stderr.txt")
+def _open_rotating(path: str) -> int:
     with suppress(OSError):
         if os.path.getsize(path) > MAX_SIZE:
             os.replace(path, f"{path}.1")
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+
+
+def redirect_stderr(folder: PoolFolder) -> None:
+    """Send tracebacks of last resort to a file."""
+    descriptor = _open_rotating(os.path.join(folder.logs, "stderr.txt"))
     os.dup2(descriptor, 2)
     os.close(descriptor)
 
 
 def open_log(folder: PoolFolder, daemon: str) -> Log:
-    logger = logging.Logger(daemon)
-    path = os.path.join(folder.logs, f"{daemon}.log")
-    logger.addHandler(_File(path, maxBytes=MAX_SIZE, backupCount=1, delay=True))
+    logger = _File(os.path.join(folder.logs, f"{daemon}.log"))
     processors: list[structlog.typing.Processor] = [
         structlog.processors.TimeStamper(key="time"),
         structlog.processors.add_log_level,

@@ -25,7 +25,7 @@ class VirtualLoop(asyncio.AbstractEventLoop):
 
     def __init__(self) -> None:
         self._tick = 0
-        self._ready: deque[asyncio.Handle] = deque()
+        self._ready: deque[asyncio.Handle | Callable[[], object]] = deque()
         self._timers: list[tuple[int, int, asyncio.TimerHandle]] = []
         self._sequence = itertools.count()
         self._cancelled = 0
@@ -53,10 +53,13 @@ class VirtualLoop(asyncio.AbstractEventLoop):
             asyncio._set_running_loop(outer)
 
     def _drain(self, steps: int) -> int:
-        while self._ready:
-            handle = self._ready.popleft()
-            if not handle.cancelled():
-                handle._run()
+        ready = self._ready
+        while ready:
+            step = ready.popleft()
+            if not isinstance(step, asyncio.Handle):
+                step()
+            elif not step.cancelled():
+                step._run()
             if self._error:
                 error, self._error = self._error, None
                 raise error
@@ -78,6 +81,10 @@ class VirtualLoop(asyncio.AbstractEventLoop):
         handle = asyncio.Handle(callback, args, self, context)
         self._ready.append(handle)
         return handle
+
+    def post(self, step: Callable[[], object]) -> None:
+        """A cheaper `call_soon`, which cannot be cancelled."""
+        self._ready.append(step)
 
     def call_later(  # type: ignore[override]
         self, delay: float, callback: Any, *args: Any, context: Any = None

@@ -42,7 +42,7 @@ class Network:
             arrival = self._last_arrival[sender, receiver] = max(now + delay, last)
             self._loop.call_at(arrival, arrive)
         else:
-            self._loop.call_soon(arrive)
+            self._loop.post(arrive)
 
     def datagram(self, arrive: Callable[[], None]) -> None:
         if self._happens(self.weather.drop):
@@ -51,7 +51,7 @@ class Network:
             if delay := self._delay():
                 self._loop.call_later(delay, arrive)
             else:
-                self._loop.call_soon(arrive)
+                self._loop.post(arrive)
 
     def _delay(self) -> float:
         weather = self.weather
