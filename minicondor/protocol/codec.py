@@ -11,6 +11,8 @@ from minicondor.classad import Ad, Expr
 from .message import TYPES, Malformed
 
 _AD, _EXPR, _NAMED = range(3)
+_MAX_NESTING = 16
+"""Each level takes some 40 kB of the C stack, whose overflow Python cannot catch."""
 
 # File names and environment variables need not be UTF-8. Packers nest, and at their default size
 # each would grow the heap and shrink it again.
@@ -33,13 +35,15 @@ def encode(value: object) -> bytes:
 
 def decode(data: bytes) -> Any:
     try:
-        return _decode(data)
+        return _decode(data, 0)
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise Malformed(f"not a message: {error!r}") from error
 
 
-def _decode(data: bytes) -> Any:
-    return _unpack(data, ext_hook=_from_extension)
+def _decode(data: bytes, depth: int) -> Any:
+    if depth > _MAX_NESTING:
+        raise Malformed(f"messages are nested more than {_MAX_NESTING} deep")
+    return _unpack(data, ext_hook=partial(_from_extension, depth))
 
 
 def _to_extension(value: Any) -> msgpack.ExtType:
@@ -54,10 +58,10 @@ def _to_extension(value: Any) -> msgpack.ExtType:
     return msgpack.ExtType(_NAMED, encode((name, *fields)))
 
 
-def _from_extension(code: int, data: bytes) -> object:
+def _from_extension(depth: int, code: int, data: bytes) -> object:
     if code == _AD:
         return unpack_ad(data)
     if code == _EXPR:
         return Expr.from_text(_unpack(data))
-    name, *fields = _decode(data)
+    name, *fields = _decode(data, depth + 1)
     return TYPES[name](*fields)
