@@ -24,25 +24,35 @@ def parse_ads(text: str) -> list[Ad]:
 
 def numbered_ads(text: str) -> list[tuple[int, Ad]]:
     """The ads of a `-long` listing, each with the line that it starts on."""
-    ads: list[tuple[int, Ad]] = []
-    ad = Ad()
+    blocks: list[tuple[int, dict[str, Stored]]] = []
+    block: dict[str, Stored] = {}
+    # The ads of one pool have most of their lines in common.
+    known: dict[str, tuple[str, Stored]] = {}
     for number, raw in enumerate(text.split("\n"), 1):
-        line = raw.strip()
-        # The tools head a listing with "-- Schedd: ...", and history files end an ad with "***".
-        if not line or line.startswith(("-- ", "***")):
-            ad = Ad()
-        elif not line.startswith("#"):
-            name, equals, value = line.partition("=")
-            name = name.rstrip()
-            if not (equals and name.isascii() and name.replace(".", "_").isidentifier()):
-                raise ParseError(f"expected Name = value, found {line[:60]!r}", number)
-            if not ad.table:
-                ads.append((number, ad))
-            try:
-                ad[name] = parse(value.lstrip(), old=True)
-            except ParseError as error:
-                raise ParseError(f"in {name}: {error}", number) from None
-    return ads
+        if (pair := known.get(raw)) is None:
+            line = raw.strip()
+            # The tools head a listing with "-- Schedd: ...", and a history ends an ad with "***".
+            if not line or line.startswith(("-- ", "***")):
+                block = {}
+                continue
+            if line.startswith("#"):
+                continue
+            pair = known[raw] = _attribute(line, number)
+        if not block:
+            blocks.append((number, block))
+        block[pair[0]] = pair[1]
+    return [(number, Ad(block)) for number, block in blocks]
+
+
+def _attribute(line: str, number: int) -> tuple[str, Stored]:
+    name, equals, value = line.partition("=")
+    name = name.rstrip()
+    if not (equals and name.isascii() and name.replace(".", "_").isidentifier()):
+        raise ParseError(f"expected Name = value, found {line[:60]!r}", number)
+    try:
+        return name, parse(value.lstrip(), old=True).stored()
+    except ParseError as error:
+        raise ParseError(f"in {name}: {error}", number) from None
 
 
 def _by_name(item: tuple[str, Stored]) -> str:

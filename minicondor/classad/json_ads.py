@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from . import tree
 from .ad import Ad
-from .expr import parse, stored_form
+from .expr import Stored, parse, stored_form
 from .lexer import ParseError
 from .values import UNDEFINED
 
@@ -34,7 +34,7 @@ def numbered_json_ads(text: str) -> Iterator[tuple[int, Ad]]:
         ad = Ad()
         for name, value in members.items():
             try:
-                ad[name] = stored_form(_node(value))
+                ad[name] = _stored(value)
             except (ParseError, RecursionError) as error:
                 below = text.count("\n", start, max(text.find(f'"{name}"', start, end), start))
                 raise ParseError(f"in {name}: {error}", line + below) from None
@@ -43,9 +43,22 @@ def numbered_json_ads(text: str) -> Iterator[tuple[int, Ad]]:
         raise ParseError("the list of ads has no closing ]: the file may be cut short", line)
 
 
+def _stored(value: object) -> Stored:
+    """Most values are plain, and need no tree."""
+    if type(value) is str:
+        return parse(value[6:-2]) if _is_expression(value) else value
+    if type(value) is bool or type(value) is float or (type(value) is int and abs(value) < 2**63):
+        return value
+    return stored_form(_node(value))
+
+
+def _is_expression(text: str) -> bool:
+    return text.startswith("/Expr(") and text.endswith(")/")
+
+
 def _node(value: object) -> tree.Node:
     match value:
-        case str() if value.startswith("/Expr(") and value.endswith(")/"):
+        case str() if _is_expression(value):
             return parse(value[6:-2]).tree
         case int() if not -(2**63) <= value < 2**63:
             return parse(str(value)).tree

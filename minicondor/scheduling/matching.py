@@ -58,7 +58,15 @@ class _Shapes:
 
 
 class Matcher:
-    def __init__(self, pre_rank: Stored | None = None, post_rank: Stored | None = None) -> None:
+    def __init__(
+        self,
+        pre_rank: Stored | None = None,
+        post_rank: Stored | None = None,
+        *,
+        still: bool = False,
+    ) -> None:
+        """`still` promises that the clock and chance are stopped, so every match can be kept."""
+        self._still = still
         self._pre_rank = pre_rank
         self._post_rank = post_rank
         self._jobs = _Shapes()
@@ -92,7 +100,7 @@ class Matcher:
             self._slots.widen(in_slot)
             self._fits.clear()
             self._evaluations = 0
-        elif not (by_job.volatile or by_slot.volatile):
+        elif self._still or not (by_job.volatile or by_slot.volatile):
             self._fits[shapes] = fit
         return fit
 

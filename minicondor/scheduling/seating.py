@@ -51,6 +51,15 @@ def seat_gang(matcher: Matcher, parts: Sequence[Part], seats: Sequence[Seat]) ->
     return Seating(usher.seated, usher.remainders)
 
 
+def room_for(matcher: Matcher, parts: Sequence[Part], seats: Sequence[Seat]) -> int:
+    """How many of the nodes can be seated."""
+    usher = _Usher(matcher, parts, seats)
+    for index in sorted(range(len(parts)), key=usher.choosiness):
+        while len(usher.seated[index]) < parts[index].nodes and usher.seat_node(index):
+            pass
+    return sum(map(len, usher.seated))
+
+
 class _Usher:
     """Bipartite matching for whole slots, and largest first for partitionable ones."""
 

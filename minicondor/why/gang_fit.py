@@ -1,17 +1,15 @@
 """Why the pool could not run a gang even if it were empty."""
 
-from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from minicondor.classad import Ad
 from minicondor.scheduling import carving
 from minicondor.scheduling.gangs import gang_of
 from minicondor.scheduling.matching import Candidate
-from minicondor.scheduling.placement import GROUP, Gang
-from minicondor.scheduling.seating import Part
+from minicondor.scheduling.placement import GROUP
+from minicondor.scheduling.seating import Seat, Standing, room_for
 
 from .answer import Cause, Finding, Remedy
 from .mismatch import Census
@@ -42,7 +40,7 @@ class GangFit:
                 self._undedicated(),
                 *([] if census.suited else census.findings(lambda _: False)),
             ]
-        if scene.could_seat(self._gang, self._slots):
+        if self._nodes <= self._ceiling and scene.could_seat(self._gang, self._slots):
             return []
         kinds = procs[:_MOST_PROCS]
         censuses = [Census(scene, proc, self._slots, "dedicated slot") for proc in kinds]
@@ -52,8 +50,8 @@ class GangFit:
                 if len(procs) > 1:
                     note = f"This is so of proc {proc.integer('ProcId')}; all procs start together."
                     first = first._replace(details=[*first.details, note])
-                if self._nodes > self._ceiling():
-                    rest.append(self._too_large([], self._ceiling()))
+                if self._nodes > self._ceiling:
+                    rest.append(self._too_large([], self._ceiling))
                 return [first, *rest, *self._elsewhere(proc)]
         return [self._too_few(censuses), *self._elsewhere(procs[0])]
 
@@ -62,6 +60,7 @@ class GangFit:
         procs = [new if proc is old else proc for proc in self._procs]
         return self._scene.could_seat(gang_of(procs), self._slots)
 
+    @cached_property
     def _ceiling(self) -> int:
         """No gang, whatever it asks for, has more nodes than this."""
         return sum(
@@ -113,35 +112,30 @@ class GangFit:
         cause = Cause.DEDICATED_SCHEDULER_MISMATCH if named else Cause.NO_DEDICATED_SLOTS
         return [Finding(cause, summary, remedies=[Remedy("Have more slots dedicated.")])]
 
-    def _room(self, gang: Gang) -> int:
-        """The most of the gang's nodes, taken in order, that fit."""
-
-        def first(nodes: int) -> Gang:
-            parts = []
-            for part in gang.parts:
-                parts.append(Part(part.job, min(part.nodes, nodes)))
-                nodes -= parts[-1].nodes
-            return replace(gang, parts=parts)
-
-        def overflows(nodes: int) -> bool:
-            return not self._scene.could_seat(first(nodes), self._slots)
-
-        return bisect_left(range(1, min(self._nodes, self._ceiling()) + 1), True, key=overflows)
+    def _room(self, *, in_group: bool) -> int:
+        """The most of the gang's nodes that fit."""
+        groups: defaultdict[str, list[Seat]] = defaultdict(list)
+        for index, slot in enumerate(self._slots):
+            if group := slot.ad.string(GROUP) if in_group else "any":
+                groups[group].append(Seat(str(index), slot, Standing.IDLE))
+        matcher, parts = self._scene.matcher, self._gang.parts
+        return max((room_for(matcher, parts, seats) for seats in groups.values()), default=0)
 
     def _too_few(self, censuses: Sequence[Census]) -> Finding:
-        gang, census = self._gang, min(censuses, key=lambda each: len(each.suited))
+        census = min(censuses, key=lambda each: len(each.suited))
         hopeful = {slot.string("Name") for each in censuses for slot in each.hopeful}
-        anywhere = self._room(replace(gang, wants_group=False))
+        anywhere = self._room(in_group=False)
+        room = self._room(in_group=True) if self._gang.wants_group else anywhere
         hope = sum(
             slot.ad.integer("Cpus") if carving.is_partitionable(slot.ad) else 1
             for slot in self._slots
             if slot.ad.string("Name") in hopeful
         )
-        never = not hope or self._nodes > self._ceiling()
+        never = not hope or self._nodes > self._ceiling
         never |= len(self._procs) == 1 and self._nodes > anywhere + hope
         refusing = sum(len(refusal.slots) for refusal in census.refusals)
         if anywhere == self._nodes:
-            finding = self._group_too_small()
+            finding = self._group_too_small(room)
         elif refusing and anywhere + refusing >= self._nodes:
             finding = census.policy(
                 census.refusals, f"the {count(refusing, 'other dedicated slot')}"
@@ -152,8 +146,10 @@ class GangFit:
             )
         else:
             finding = self._too_large(census.lines(census.refusals), anywhere)
-        remedies = self._smaller()
+        remedies = []
         if len(self._procs) == 1:
+            text = f"Set machine_count = {room}; the job then fits."
+            remedies += [Remedy(text, {"MinHosts": room, "MaxHosts": room})] if room else []
             remedies += census.remedies(partial(self._works, self._procs[0]))
         return finding._replace(
             details=[*finding.details, *census.table()],
@@ -181,10 +177,9 @@ class GangFit:
         remedy = Remedy("If they are separate jobs, submit each by itself; each then fits.")
         return Finding(Cause.GANG_TOO_LARGE, summary, [note, *details], [remedy] if apart else [])
 
-    def _group_too_small(self) -> Finding:
+    def _group_too_small(self, room: int) -> Finding:
         groups = Counter(slot.ad.string(GROUP) for slot in self._slots)
         del groups[""]
-        room = self._room(self._gang)
         has = f"the best group has room for {room}" if groups else "no dedicated slot is in one"
         sizes = (f"{shown(name)} has {count(n, 'slot')}" for name, n in groups.most_common())
         return Finding(
@@ -193,8 +188,3 @@ class GangFit:
             [f"The job sets {_WANT_GROUPS}.", *[f"Of the groups, {listed(sizes)}."] * bool(groups)],
             [Remedy(f"Set +{_WANT_GROUPS} = false; the job then fits.", {_WANT_GROUPS: False})],
         )
-
-    def _smaller(self) -> list[Remedy]:
-        room = self._room(self._gang) if len(self._procs) == 1 else 0
-        text = f"Set machine_count = {room}; the job then fits."
-        return [Remedy(text, {"MinHosts": room, "MaxHosts": room})] if room else []

@@ -225,7 +225,7 @@ class GangCase:
         if cycle is not None and slots and not victims:
             start = cycle + scene.config.number("DEDICATED_SCHEDULER_PASS_DELAY")
             offers = [Offer(Candidate(slot), ()) for slot in slots]
-            if len(self._procs) == 1 and not still_match(scene, self._job, offers, start):
+            if len(self._procs) == 1 and not still_match(self._job, offers, start):
                 start = None
         return Finding(
             Cause.WAITING_FOR_CYCLE,

@@ -23,7 +23,7 @@ class Scene:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.config = snapshot.config
-        self.matcher = Matcher()
+        self.matcher = Matcher(still=True)
         self.slots = [Candidate(slot) for slot in snapshot.slots]
         self.first_proc_only = self.config.boolean("DEDICATED_SCHEDULER_FIRST_PROC_ONLY")
         self.idle = [job for job in snapshot.jobs if job.integer("JobStatus") == JobStatus.IDLE]
@@ -84,7 +84,7 @@ class Scene:
 
     def takers(self, job: Ad) -> list[Offer]:
         """The offers that a cycle could give this job now, if no other job wanted them."""
-        candidate, bid = Candidate(job), self.bid_of(job)
+        candidate = Candidate(job)
         fitting = [
             (offer, fit)
             for offer in self.offers
@@ -93,6 +93,7 @@ class Scene:
         ]
         if not any(offer.holder for offer, _ in fitting):
             return [offer for offer, _ in fitting]
+        bid = self.bid_of(job)
         auction = self.auction([bid], self.matcher)
         return [offer for offer, fit in fitting if auction.standing(bid, job, offer, fit)]
 

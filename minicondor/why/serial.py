@@ -7,7 +7,7 @@ from minicondor.classad import Ad, sources
 from minicondor.durations import format_duration
 from minicondor.jobs.codes import format_id
 from minicondor.scheduling import carving, gangs
-from minicondor.scheduling.matching import Candidate
+from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.negotiation import Offer, holder_of
 from minicondor.scheduling.placement import Verdict
 
@@ -173,7 +173,7 @@ class SerialCase:
             details.append("There are too many other idle jobs to tell whether its turn has come.")
         certain = known and not victims and forecast.requests_stand
         cycle = forecast.cycle_after() if certain else None
-        if cycle is not None and not still_match(self._scene, job, takers, cycle):
+        if cycle is not None and not still_match(job, takers, cycle):
             cycle = None
         return Finding(
             Cause.WAITING_FOR_CYCLE,
@@ -211,8 +211,8 @@ def _claimed(offer: Offer) -> Candidate:
     return Candidate(Ad({name: "Claimed" for name in states if name in slot}, slot))
 
 
-def still_match(scene: Scene, job: Ad, offers: Sequence[Offer], moment: float) -> bool:
+def still_match(job: Ad, offers: Sequence[Offer], moment: float) -> bool:
     """A policy that reads the clock may have changed its mind by the time of the cycle."""
-    candidate = Candidate(job)
+    candidate, matcher = Candidate(job), Matcher(still=True)
     with sources(lambda: moment, lambda: 0.5):
-        return all(scene.matcher.fit(candidate, offer.slot) for offer in offers)
+        return all(matcher.fit(candidate, offer.slot) for offer in offers)
