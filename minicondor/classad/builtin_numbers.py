@@ -119,7 +119,7 @@ def _quantize(run: Run, value: Value, step: Value) -> Value:
     if abs(size) < 1e-8:
         return value
     if type(value) is int and type(step) is int:
-        return wrap(divide(value + step - 1, step) * step)
+        return wrap(divide(wrap(value + step - 1), step) * step)
     quotient = number / size
     return size * (
         math.copysign(math.ceil(quotient), quotient) if math.isfinite(quotient) else quotient

@@ -9,7 +9,17 @@ from .ad import Ad
 from .conversions import as_text, concatenate
 from .functions import builtin, refuse
 from .run import Run
-from .values import ERROR, INFINITY, UNDEFINED, ListValue, Special, Value, from_bytes, to_bytes
+from .values import (
+    ERROR,
+    INFINITY,
+    UNDEFINED,
+    ListValue,
+    Special,
+    Value,
+    from_bytes,
+    narrow,
+    to_bytes,
+)
 
 
 @builtin("strcat", 0, INFINITY)
@@ -39,10 +49,10 @@ def _join(run: Run, separator: Value = "", *values: Value) -> Value:
 
 
 @builtin("substr", 2, 3)
-def _substr(run: Run, text: Value, offset: Value, length: Value = 2**63) -> Value:
+def _substr(run: Run, text: Value, offset: Value, length: Value = 2**31 - 1) -> Value:
     if not (isinstance(text, str) and type(offset) is int and type(length) is int):
         return refuse(text, offset, length)
-    return from_bytes(to_bytes(text)[offset:][:length])
+    return from_bytes(to_bytes(text)[narrow(offset) :][: narrow(length)])
 
 
 def _change_case(change: Callable[[bytes], bytes], run: Run, value: Value) -> Value:

@@ -1,11 +1,11 @@
-"""Built-in functions about a job's environment and its user."""
+"""Built-in functions about a job's arguments, its environment and its user."""
 
 import pwd
 import re
 
 from .functions import builtin, refuse
 from .run import Run
-from .values import ERROR, INFINITY, UNDEFINED, Value
+from .values import ERROR, INFINITY, UNDEFINED, ListValue, Value
 
 
 def _environment(entries: list[str], run: Run) -> Value:
@@ -14,10 +14,37 @@ def _environment(entries: list[str], run: Run) -> Value:
     if any(entry.find("=") < 1 for entry in entries):
         return ERROR
     by_name = {entry.partition("=")[0]: entry for entry in entries}
-    return " ".join(
-        re.sub(r"[ \t\r\n']+", lambda found: "'" + found[0].replace("'", "''") + "'", by_name[name])
-        for name in sorted(by_name)
-    )
+    return " ".join(_quoted(by_name[name]) for name in sorted(by_name))
+
+
+def _quoted(word: str) -> str:
+    return re.sub(r"[ \t\r\n']+", lambda found: "'" + found[0].replace("'", "''") + "'", word)
+
+
+def _words(text: str) -> list[str]:
+    return [
+        re.sub("'((?:[^']|'')*+)'", lambda quoted: quoted[1].replace("''", "'"), word)
+        for word in re.findall(r"(?:[^ \t\r\n']|'[^']*')+", text)
+    ]
+
+
+@builtin("argsToList", 1, 2)
+def _split_arguments(run: Run, text: Value, syntax: Value = 2) -> Value:
+    if not isinstance(text, str) or syntax not in (1, 2) or (syntax == 2 and text.count("'") % 2):
+        return ERROR
+    run.spend(len(text))
+    return ListValue(_words(text) if syntax == 2 else re.findall(r"[^ \t\r\n]+", text))
+
+
+@builtin("listToArgs", 1, 2)
+def _join_arguments(run: Run, listed: Value, syntax: Value = 2) -> Value:
+    if not isinstance(listed, ListValue) or syntax not in (1, 2):
+        return ERROR
+    words = [word for word in run.members(listed) if isinstance(word, str)]
+    run.spend(sum(map(len, words)))
+    if len(words) < len(listed) or (syntax == 1 and re.search(r"[ \t\r\n]", "".join(words))):
+        return ERROR
+    return " ".join(words if syntax == 1 else (_quoted(word) or "''" for word in words))
 
 
 @builtin("envV1ToV2", 1)
@@ -40,10 +67,7 @@ def _merge_environments(run: Run, *texts: Value) -> Value:
         if not isinstance(text, str) or text.count("'") % 2:
             return ERROR
         run.spend(len(text))
-        entries += [
-            re.sub("'((?:[^']|'')*+)'", lambda quoted: quoted[1].replace("''", "'"), word)
-            for word in re.findall(r"(?:[^ \t\r\n']|'[^']*')+", text)
-        ]
+        entries += _words(text)
     return _environment(entries, run)
 
 

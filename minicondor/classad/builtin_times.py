@@ -9,7 +9,7 @@ from .functions import builtin, refuse
 from .operators import duration
 from .run import Run
 from .times import local, write_duration
-from .values import ERROR, UNDEFINED, AbsTime, RelTime, Value, truncate
+from .values import ERROR, UNDEFINED, AbsTime, RelTime, Value, narrow, truncate
 
 _DAY = 86400
 _LONGEST_FORMAT = 1024
@@ -22,7 +22,7 @@ builtin("time", 0)(Run.now)
 def _interval(run: Run, value: Value) -> Value:
     if (number := as_real(value)) is None:
         return ERROR
-    seconds = truncate(number)
+    seconds = narrow(value if isinstance(value, int) else truncate(number))
     return "-" * (seconds < 0) + write_duration(abs(seconds), padded=False)
 
 

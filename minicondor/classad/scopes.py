@@ -3,7 +3,7 @@
 from .ad import NO_AD, Ad
 from .expr import Expr, Stored
 from .run import Run
-from .values import ERROR, UNDEFINED, ListValue, Value
+from .values import ERROR, UNDEFINED, ListValue, Value, narrow
 
 BUILT_IN = frozenset({"my", "self", "target", "other", "parent", "root", "toplevel", "currenttime"})
 
@@ -83,6 +83,7 @@ def select(base: Value, key: str, my: Ad, target: Ad, run: Run) -> Value:
 def subscript(base: Value, index: Value, my: Ad, target: Ad, run: Run) -> Value:
     """`base[index]`. Unlike selection, it does not look in the ads around `base`."""
     if isinstance(base, ListValue) and type(index) is int:
+        index = narrow(index)
         return run.member(base, index) if 0 <= index < len(base) else ERROR
     if isinstance(base, Ad) and isinstance(index, str):
         run.spend_on_text(len(index))

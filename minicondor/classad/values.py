@@ -84,6 +84,11 @@ def wrap(number: int) -> int:
     return number if INT_MIN <= number <= INT_MAX else (number - INT_MIN) % 2**64 + INT_MIN
 
 
+def narrow(number: int) -> int:
+    """A cast to 32 bits, which HTCondor makes of an index or a length."""
+    return (number + 2**31) % 2**32 - 2**31
+
+
 def truncate(number: float) -> int:
     """A cast to 64 bits. What does not fit becomes the least integer, as on x86."""
     return int(number) if INT_MIN <= number <= INT_MAX else INT_MIN

@@ -4,6 +4,14 @@ import os
 from typing import NamedTuple
 
 _ARCHES = {"x86_64": "X86_64", "i386": "INTEL", "i686": "INTEL"}
+_DISTRIBUTIONS = {
+    "almalinux": "AlmaLinux",
+    "amzn": "AmazonLinux",
+    "centos": "CentOS",
+    "opensuse-leap": "openSUSE",
+    "rhel": "RedHat",
+    "scientific": "SL",
+}
 
 
 class Host(NamedTuple):
@@ -13,6 +21,8 @@ class Host(NamedTuple):
     """In MiB."""
     arch: str
     opsys: str
+    release: tuple[str, str, str] = ("", "", "")
+    """The distribution's ID, VERSION_ID and PRETTY_NAME, as in /etc/os-release."""
 
     @classmethod
     def detect(cls) -> "Host":
@@ -23,4 +33,33 @@ class Host(NamedTuple):
             memory=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20,
             arch=_ARCHES.get(system.machine, system.machine),
             opsys=system.sysname.upper(),
+            release=_release(),
         )
+
+    def platform(self) -> dict[str, str | int]:
+        """The attributes by which slots name the distribution. Each is also a config macro."""
+        key, version, long_name = self.release
+        if not key:
+            return {}
+        name = _DISTRIBUTIONS.get(key, key.capitalize())
+        major, minor, *_ = (*(int(part) for part in version.split(".") if part.isdecimal()), 0, 0)
+        return {
+            "OpSysAndVer": f"{name}{major}",
+            "OpSysLegacy": self.opsys,
+            "OpSysLongName": long_name,
+            "OpSysMajorVer": major,
+            "OpSysName": name,
+            "OpSysShortName": name,
+            "OpSysVer": major * 100 + minor,
+        }
+
+
+def _release() -> tuple[str, str, str]:
+    # Importing `platform` for its reader would slow every tool's start.
+    try:
+        with open("/etc/os-release", encoding="utf-8", errors="replace") as file:
+            lines = [line.strip().partition("=") for line in file]
+    except OSError:
+        return "", "", ""
+    fields = {name: value.strip("\"'") for name, _, value in lines}
+    return fields.get("ID", ""), fields.get("VERSION_ID", ""), fields.get("PRETTY_NAME", "")

@@ -156,6 +156,7 @@ class _ConfigReader(Reader):
         self.facts: dict[str, Definition] = {}
         user = environ.get("USER") or environ.get("LOGNAME", "")
         self._detect({"ARCH": host.arch, "OPSYS": host.opsys, "USERNAME": user, **host_facts(host)})
+        self._detect({name.upper(): str(value) for name, value in host.platform().items()})
         warnings: list[str] = []
         super().__init__(Config({}, self.facts, environ, warnings).macros(), cwd, warnings)
 

@@ -36,6 +36,9 @@ SHORTHANDS = {
     "DETECTED_CPUS_LIMIT": "$(DETECTED_CPUS)",
     "CONDOR_VERSION": EMULATED,
     "IP_ADDRESS": "127.0.0.1",
+    "IPV4_ADDRESS": "127.0.0.1",
+    "IP_ADDRESS_IS_IPV6": "false",
+    "CondorIsAdmin": "false",
 }
 """Macros that exist for use in other values."""
 
@@ -43,19 +46,23 @@ NOT_ACTED_ON = {
     "COLLECTOR_HOST": "$(CONDOR_HOST)",
     "COLLECTOR_NAME": "My Pool - $(CONDOR_HOST)",
     "COLLECTOR_PORT": "9618",
+    "BIN": "$(RELEASE_DIR)/bin",
     "CONDOR_ADMIN": "root@$(FULL_HOSTNAME)",
     "CONDOR_HOST": "",
     "EXECUTE": "$(LOCAL_DIR)/execute",
     "HISTORY": "$(SPOOL)/history",
     "JOB_START_COUNT": "1",
     "JOB_START_DELAY": "0",
+    "LIB": "$(RELEASE_DIR)/lib",
     "LIBEXEC": "$(RELEASE_DIR)/libexec",
     "LOCAL_DIR": "",
+    "LOCK": "$(LOG)",
     "LOG": "$(LOCAL_DIR)/log",
     "MAX_JOBS_SUBMITTED": "2147483647",
     "RELEASE_DIR": "/usr",
     "RESERVED_MEMORY": "0",
     "RunBenchmarks": "LastBenchmark == 0",
+    "SBIN": "$(RELEASE_DIR)/sbin",
     "SPOOL": "$(LOCAL_DIR)/spool",
 }
 """Knobs that HTCondor has and we do not, which files commonly set or refer to."""

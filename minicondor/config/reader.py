@@ -41,6 +41,9 @@ def excerpt(text: str) -> str:
 class Reader:
     """Each language says what it makes of the statements that are its own."""
 
+    comments_break_lines = False
+    """Whether, in HTCondor, a comment ends a continued line."""
+
     def __init__(self, macros: Macros, cwd: str, warnings: list[str]) -> None:
         self.macros = macros
         self.cwd = cwd
@@ -68,6 +71,12 @@ class Reader:
                     self._direct(match[1].lower(), match[2].split(), match[3].strip(BLANKS), place)
                 else:
                     self.other(line, place, source, conditions)
+        if self.comments_break_lines:
+            self.warnings += (
+                f"{place}: the comment is skipped, but HTCondor would end the continued line "
+                "here: end the comment with a backslash too"
+                for place in source.inner_comments
+            )
         if conditions.open_at:
             self.unclosed_if(conditions.open_at)
 

@@ -26,6 +26,10 @@ class Source:
 
     def __init__(self, name: str, text: str, warnings: list[str]) -> None:
         self.name = name
+        self.blank: Place | None = None
+        """The last blank line that was skipped."""
+        self.inner_comments: list[Place] = []
+        """Those within a continued line that do not themselves end with a backslash."""
         self._rows = enumerate(split_rows(name, text, warnings), 1)
 
     def __iter__(self) -> Iterator[tuple[Place, str]]:
@@ -35,7 +39,12 @@ class Source:
         first = 0
         pieces: list[str] = []
         for number, row in self._rows:
-            if row.startswith("#") or not (row or pieces):
+            if row.startswith("#"):
+                if pieces and not row.endswith("\\"):
+                    self.inner_comments.append(Place(self.name, number))
+                continue
+            if not (row or pieces):
+                self.blank = Place(self.name, number)
                 continue
             first = first or number
             pieces.append(row.removesuffix("\\"))

@@ -78,7 +78,9 @@ def split_environment(text: str) -> dict[str, str]:
 
 
 def split_old_environment(text: str) -> dict[str, str]:
-    entries = (entry.lstrip(_BLANKS) for entry in re.split("[;\n]", text))
+    """Punctuation at the start names the delimiter, in place of `;`."""
+    delimiter = text[0] if text.startswith(tuple("!#$%&*+,-/:<>?@^`|~")) else ";"
+    entries = (entry.lstrip(_BLANKS) for entry in text.replace("\n", delimiter).split(delimiter))
     return _variables(filter(None, entries))
 
 

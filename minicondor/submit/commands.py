@@ -6,9 +6,12 @@ from minicondor.classad import Stored
 from minicondor.config.source import split_list
 
 from .draft import Draft, Rule
+from .paths import full_path
+
+NOT_ACTED_ON = "minicondor accepts it but does not act on it"
 
 
-def _string(job: Draft, *names: str) -> str | None:
+def _unquoted(job: Draft, *names: str) -> str | None:
     text = job.text(*names)
     return text[1:-1] if text and len(text) > 1 and text[0] == text[-1] == '"' else text
 
@@ -18,14 +21,19 @@ def _list(job: Draft, *names: str) -> str | None:
     return text and ",".join(split_list(text))
 
 
+def _path(job: Draft, *names: str) -> str | None:
+    text = _unquoted(job, *names)
+    return text and full_path(str(job.get("Iwd")), text)
+
+
 _Read = Callable[..., Stored | None]
-_expr, _boolean, _integer = Draft.expr, Draft.boolean, Draft.integer
+_text, _expr, _boolean, _integer = Draft.text, Draft.expr, Draft.boolean, Draft.integer
 
 # A command may also be written as its attribute's name.
 _ACTED_ON: dict[str, tuple[str, _Read]] = {
-    "batch_id": ("JobBatchId", _string),
-    "batch_name": ("JobBatchName", _string),
-    "description": ("JobDescription", _string),
+    "batch_id": ("JobBatchId", _unquoted),
+    "batch_name": ("JobBatchName", _unquoted),
+    "description": ("JobDescription", _text),
     "job_max_vacate_time": ("JobMaxVacateTime", _expr),
     "leave_in_queue": ("LeaveJobInQueue", _expr),
     "max_job_retirement_time": ("MaxJobRetirementTime", _expr),
@@ -37,61 +45,107 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "periodic_release": ("PeriodicRelease", _expr),
     "periodic_remove": ("PeriodicRemove", _expr),
     "preserve_relative_paths": ("PreserveRelativePaths", _boolean),
+    "run_as_owner": ("RunAsOwner", _boolean),
+    "submit_event_notes": ("SubmitEventNotes", _text),
     "want_io_proxy": ("WantIOProxy", _boolean),
+    # These two matter only if `notification` asks for mail, which draws the warning.
+    "email_attributes": ("EmailAttributes", _list),
+    "notify_user": ("NotifyUser", _text),
 }
 
 _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "allowed_execute_duration": ("AllowedExecuteDuration", _expr),
     "allowed_job_duration": ("AllowedJobDuration", _expr),
+    "aws_access_key_id_file": ("EC2AccessKeyId", _text),
+    "aws_region": ("AWSRegion", _text),
+    "aws_secret_access_key_file": ("EC2SecretAccessKey", _text),
+    "batch_extra_submit_args": ("BatchExtraSubmitArgs", _text),
+    "batch_project": ("BatchProject", _text),
+    "batch_queue": ("BatchQueue", _text),
+    "batch_runtime": ("BatchRuntime", _expr),
+    "checkpoint_destination": ("CheckpointDestination", _text),
     "checkpoint_exit_code": ("SuccessCheckpointExitCode", _integer),
+    "container_service_names": ("ContainerServiceNames", _text),
+    "container_target_dir": ("ContainerTargetDir", _unquoted),
+    "core_size": ("CoreSize", _integer),
     "coresize": ("CoreSize", _integer),
-    "cron_day_of_month": ("CronDayOfMonth", _string),
-    "cron_day_of_week": ("CronDayOfWeek", _string),
-    "cron_hour": ("CronHour", _string),
-    "cron_minute": ("CronMinute", _string),
-    "cron_month": ("CronMonth", _string),
-    "deferral_prep_time": ("DeferralPrepTime", _expr),
-    "deferral_time": ("DeferralTime", _expr),
-    "deferral_window": ("DeferralWindow", _expr),
-    "docker_network_type": ("DockerNetworkType", _string),
-    "email_attributes": ("EmailAttributes", _list),
-    "job_ad_information_attrs": ("JobAdInformationAttrs", _string),
-    "job_machine_attrs": ("JobMachineAttrs", _string),
+    "dag_node_name": ("DAGNodeName", _text),
+    "dagman_job_id": ("DAGManJobId", _integer),
+    "dagman_log": ("DAGManNodesLog", _path),
+    "delegate_job_gsi_credentials_lifetime": ("DelegateJobGSICredentialsLifetime", _integer),
+    "docker_network_type": ("DockerNetworkType", _text),
+    "docker_override_entrypoint": ("DockerOverrideEntrypoint", _boolean),
+    "docker_pull_policy": ("DockerPullPolicy", _text),
+    "dont_encrypt_input_files": ("DontEncryptInputFiles", _text),
+    "dont_encrypt_output_files": ("DontEncryptOutputFiles", _text),
+    "encrypt_execute_directory": ("EncryptExecuteDirectory", _boolean),
+    "encrypt_input_files": ("EncryptInputFiles", _text),
+    "encrypt_output_files": ("EncryptOutputFiles", _text),
+    "erase_output_and_error_on_restart": ("EraseOutputAndErrorOnRestart", _boolean),
+    "gs_access_key_id_file": ("EC2AccessKeyId", _text),
+    "gs_secret_access_key_file": ("EC2SecretAccessKey", _text),
+    "jar_files": ("JarFiles", _text),
+    "java_vm_args": ("JavaVMArgs", _text),
+    "job_ad_information_attrs": ("JobAdInformationAttrs", _text),
+    "job_machine_attrs": ("JobMachineAttrs", _text),
     "job_machine_attrs_history_length": ("JobMachineAttrsHistoryLength", _integer),
+    "jobset": ("JobSetName", _unquoted),
     "keep_claim_idle": ("KeepClaimIdle", _expr),
     "kill_sig_timeout": ("KillSigTimeout", _integer),
     "load_profile": ("LoadProfile", _boolean),
     "log_xml": ("UserLogUseXML", _boolean),
+    "manifest": ("ManifestDesired", _boolean),
+    "manifest_dir": ("ManifestDir", _text),
     "match_list_length": ("LastMatchListLength", _integer),
+    "materialize_max_idle": ("JobMaterializeMaxIdle", _integer),
     "max_idle": ("JobMaterializeMaxIdle", _integer),
     "max_materialize": ("JobMaterializeLimit", _integer),
     "max_transfer_input_mb": ("MaxTransferInputMB", _expr),
     "max_transfer_output_mb": ("MaxTransferOutputMB", _expr),
     "next_job_start_delay": ("NextJobStartDelay", _expr),
     "noop_job": ("IsNoopJob", _expr),
-    "notify_user": ("NotifyUser", _string),
-    "output_destination": ("OutputDestination", _string),
+    "noop_job_exit_code": ("NoopJobExitCode", _expr),
+    "noop_job_exit_signal": ("NoopJobExitSignal", _expr),
+    "output_destination": ("OutputDestination", _text),
     "periodic_vacate": ("PeriodicVacate", _expr),
-    "remote_initialdir": ("RemoteIwd", _string),
-    "run_as_owner": ("RunAsOwner", _boolean),
+    "public_input_files": ("PublicInputFiles", _list),
+    "remote_initialdir": ("RemoteIwd", _text),
+    "s3_access_key_id_file": ("EC2AccessKeyId", _text),
+    "s3_secret_access_key_file": ("EC2SecretAccessKey", _text),
+    "scitokens_file": ("ScitokensFile", _path),
+    "skip_if_dataflow": ("SkipIfDataflow", _boolean),
     "stack_size": ("StackSize", _expr),
-    "submit_event_notes": ("SubmitEventNotes", _string),
-    "transfer_checkpoint_files": ("TransferCheckpoint", _string),
-    "ulog_execute_attrs": ("UserLogExecuteEventAttrs", _string),
+    "starter_debug": ("JobStarterDebug", _unquoted),
+    "starter_log": ("JobStarterLog", _path),
+    "submit_event_user_notes": ("SubmitEventUserNotes", _text),
+    "transfer_checkpoint_files": ("TransferCheckpoint", _text),
+    "transfer_container": ("TransferContainer", _boolean),
+    "transfer_plugins": ("TransferPlugins", _text),
+    "ulog_execute_attrs": ("UserLogExecuteEventAttrs", _text),
     "want_graceful_removal": ("WantGracefulRemoval", _expr),
+    "wantparallelscheduling": ("WantParallelScheduling", _boolean),
 }
 
 _DROPPED = (
-    "checkpoint_destination container_service_names container_target_dir copy_to_spool "
-    "cron_prep_time cron_window dagman_log docker_pull_policy dont_encrypt_input_files "
-    "dont_encrypt_output_files encrypt_execute_directory encrypt_input_files encrypt_output_files "
-    "erase_output_and_error_on_restart jar_files java_vm_args manifest manifest_dir "
-    "materialize_max_idle noop_job_exit_code noop_job_exit_signal scitokens_file "
-    "transfer_container transfer_plugins use_oauth_services use_scitokens use_x509userproxy "
-    "x509userproxy"
+    "copy_to_spool",
+    "use_oauth_services",
+    "use_scitokens",
+    "use_x509userproxy",
+    "x509userproxy",
 )
 
-NAMES = (*_ACTED_ON, *_ONLY_RECORDED, *_DROPPED.split())
+NAMES = (*_ACTED_ON, *_ONLY_RECORDED, *_DROPPED)
+
+_FROM_OTHER_RULES = (
+    "ContainerImage CronDayOfMonth CronDayOfWeek CronHour CronMinute CronMonth DeferralTime "
+    "DockerImage WantContainer WantDocker"
+)
+
+
+def is_inert(attribute: str) -> bool:
+    """Whether HTCondor acts on a job that has this attribute, and minicondor does not."""
+    recorded = (name for name, _ in _ONLY_RECORDED.values())
+    return attribute.lower() in map(str.lower, (*recorded, *_FROM_OTHER_RULES.split()))
 
 
 def rules(given: set[str]) -> list[Rule]:
@@ -102,16 +156,20 @@ def rules(given: set[str]) -> list[Rule]:
             for command, (attribute, read) in (_ACTED_ON | _ONLY_RECORDED).items()
             if command in given or attribute.lower() in given
         ),
-        *(_drop(command) for command in _DROPPED.split() if command in given),
+        *(_drop(command) for command in _DROPPED if command in given),
     ]
 
 
 def _copy(command: str, attribute: str, read: _Read) -> Rule:
     def rule(job: Draft) -> None:
         value = read(job, command, attribute)
-        job.put(attribute, value)
-        if value and command in _ONLY_RECORDED:
-            job.warn("minicondor accepts it but does not act on it")
+        if value is None:
+            return
+        job[attribute] = value
+        if attribute == "SuccessCheckpointExitCode":
+            job["WantFTOnCheckpoint"] = True
+        if command in _ONLY_RECORDED and job.get(attribute) is not False:
+            job.warn(NOT_ACTED_ON)
 
     return rule
 
@@ -119,6 +177,6 @@ def _copy(command: str, attribute: str, read: _Read) -> Rule:
 def _drop(command: str) -> Rule:
     def rule(job: Draft) -> None:
         if (job.text(command) or "false").lower() != "false":
-            job.warn("minicondor accepts it but does not act on it")
+            job.warn(NOT_ACTED_ON)
 
     return rule

@@ -15,13 +15,18 @@ class Disk:
 
 
 def _size(path: str) -> int | None:
+    count = _bytes(path)
+    return None if count is None else -(-count // 1024)
+
+
+def _bytes(path: str) -> int | None:
     try:
         if not os.path.isdir(path):
-            return -(-os.stat(path).st_size // 1024)
+            return os.stat(path).st_size
     except OSError:
         return None
     files = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
-    return sum(_size(file) or 0 for file in files)
+    return sum(_bytes(file) or 0 for file in files)
 
 
 def _is_writable(folder: str) -> bool:

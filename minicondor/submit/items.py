@@ -13,6 +13,7 @@ _KEYWORD = re.compile(r"(?<![^\s,])(in|from|matching)(?![^\s(\[])", re.I)
 _SLICE = re.compile(r"\[\s*(-?\d{1,9})?\s*(?::\s*(-?\d{1,9})?\s*(?::\s*(-?\d{1,9})?\s*)?)?\]")
 _SEPARATOR = re.compile(r"[, \t][ \t]*")
 _FORMS = "write `queue [N] [VARIABLES in|from|matching ITEMS]`"
+_BLANK = "blank lines are skipped, but HTCondor makes a job of each"
 
 Row = tuple[Place, str]
 
@@ -41,7 +42,10 @@ def parse_queue(
     if not rest:
         raise UserError(f"nothing follows `{form}`: {_FORMS}")
     if rest.startswith("("):
+        source.blank = None
         rows = list(_inline(rest, place, source))
+        if form == "from" and source.blank:
+            reader.warnings.append(f"{source.blank}: {_BLANK}")
     elif form == "from":
         name = "standard input" if rest == "-" else rest
         rows = _file_rows(name, stdin() if rest == "-" else reader.fetch(rest), reader.warnings)
@@ -90,7 +94,7 @@ def _inline(text: str, place: Place, source: Source) -> Iterator[Row]:
 def _file_rows(name: str, text: str, warnings: list[str]) -> list[Row]:
     rows = [(Place(name, n), row) for n, row in enumerate(split_rows(name, text, warnings), 1)]
     if blank := next((place for place, row in rows if not row), None):
-        warnings.append(f"{blank}: blank lines are skipped, but HTCondor makes a job of each")
+        warnings.append(f"{blank}: {_BLANK}")
     if comment := next((place for place, row in rows if row.startswith("#")), None):
         warnings.append(f"{comment}: a file of items has no comments, so this line makes a job")
     return [row for row in rows if row[1]]

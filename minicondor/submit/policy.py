@@ -52,7 +52,7 @@ def retries(job: Draft) -> None:
     if until:
         condition = expression(until)
         code = None if condition.references() else functions.constant(until)
-        reasons.append(f"ExitCode =?= {code}" if type(code) is int else _operand(condition))
+        reasons.append(f"ExitCode =?= {code:d}" if isinstance(code, int) else _operand(condition))
     if remove:
         reasons.append(_operand(remove))
     job["OnExitRemove"] = expression(" || ".join(reasons))
@@ -100,6 +100,8 @@ def accounting(job: Draft) -> None:
     user = _account_name(job, "accounting_group_user", "AcctGroupUser")
     if job.boolean("nice_user", "NiceUser"):
         job["MaxJobRetirementTime"] = 0
+        if group not in (None, "nice-user"):
+            job.warn("accounting_group takes its place, so the job keeps its priority")
         group = group or "nice-user"
     if group or user:
         job["AcctGroupUser"] = user = user or job.submitter.user
@@ -134,5 +136,5 @@ def notification(job: Draft) -> None:
         raise UserError("notification must be Never, Always, Complete or Error")
     if text or not job.cluster:
         job["JobNotification"] = _NOTIFICATIONS.index(when)
-    if text and when != "never":
+    if when != "never":
         job.warn("minicondor sends no mail")

@@ -15,7 +15,7 @@ from .paths import file_name, full_path
 def executable(job: Draft) -> None:
     transfer = _transfers_executable(job)
     contained = job.get("WantDocker") or job.get("WantContainer")
-    name = file_name(job, "executable") or ""
+    name = file_name(job, "executable", "Cmd") or ""
     if not name and not contained:
         if job.cluster:
             return
@@ -70,7 +70,7 @@ def _check_contents(job: Draft, path: str) -> None:
 
 
 def arguments(job: Draft) -> None:
-    text = job.text("arguments", "Args")
+    text = job.text("arguments", "Args", "arguments2")
     if text is None:
         if not job.cluster:
             job["Arguments"] = ""
@@ -119,7 +119,7 @@ def _any_of(patterns: list[str]) -> re.Pattern[str]:
 
 def environment(job: Draft) -> None:
     """It adds to what was imported or, in a later job, to the cluster's environment."""
-    if text := job.text("environment", "env"):
+    if text := job.text("environment", "env", "environment2"):
         if text.startswith('"'):
             given = words.split_environment(words.unquote(text))
         else:

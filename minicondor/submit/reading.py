@@ -81,6 +81,8 @@ def _finish(cluster: _Growing) -> Cluster:
 
 
 class _SubmitReader(Reader):
+    comments_break_lines = True
+
     def __init__(
         self, name: str | None, submitter: Submitter, new_cluster: Callable[[], int], extras: Extras
     ) -> None:
@@ -103,6 +105,8 @@ class _SubmitReader(Reader):
             submit_time=str(now),
             islinux="1",
             iswindows="0",
+            request_cpus="$(RequestCpus)",
+            request_memory="$(RequestMemory)",
         )
 
     def read_all(self, name: str, text: str) -> None:

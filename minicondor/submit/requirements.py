@@ -16,14 +16,29 @@ _NEEDS = {
     "WantSIF": "HasSIF",
     "WantSandboxImage": "HasSandboxImage",
 }
+_ENCRYPTION = (
+    "EncryptInputFiles",
+    "EncryptOutputFiles",
+    "DontEncryptInputFiles",
+    "DontEncryptOutputFiles",
+)
+_IN_WINDOW = (
+    "(((time() + ScheddInterval) >= (DeferralTime - DeferralPrepTime))"
+    " && (time() < (DeferralTime + DeferralWindow)))"
+)
 _RECENT_STARTER = 'versioncmp(split(TARGET.CondorVersion)[1],"8.9.7") >= 0'
 
 
 def rank(job: Draft) -> None:
-    terms = [job.text("rank", "preferences") or job.config.text("DEFAULT_RANK")]
-    terms = list(filter(None, [*terms, job.config.text("APPEND_RANK")]))
+    own = job.text("rank", "preferences") or _knob(job, "DEFAULT_RANK_VANILLA", "DEFAULT_RANK")
+    terms = list(filter(None, [own, _knob(job, "APPEND_RANK_VANILLA", "APPEND_RANK")]))
     text = " + ".join(f"({term})" for term in terms) if len(terms) > 1 else "".join(terms)
     job["Rank"] = expression(text) if text else 0.0
+
+
+def _knob(job: Draft, for_vanilla: str, for_all: str) -> str:
+    is_vanilla = job.get("JobUniverse") == Universe.VANILLA
+    return (job.config.text(for_vanilla) if is_vanilla else "") or job.config.text(for_all)
 
 
 def requirements(tags: Iterable[str]) -> Rule:
@@ -31,17 +46,17 @@ def requirements(tags: Iterable[str]) -> Rule:
     ordered = ["Cpus", *sorted({"GPUs", *tags} - {"Cpus"}, key=str.lower)]
 
     def rule(job: Draft) -> None:
-        is_vanilla = job.get("JobUniverse") == Universe.VANILLA
-        appended = job.config.text("APPEND_REQ_VANILLA") if is_vanilla else ""
-        texts = job.text("requirements"), appended or job.config.text("APPEND_REQUIREMENTS")
+        texts = job.text("requirements"), _knob(job, "APPEND_REQ_VANILLA", "APPEND_REQUIREMENTS")
         # A clause is added unless the user's already mentions that attribute.
         tested = {name for text in texts if text for name in expression(text).references()}
         clauses = [f"({text})" for text in texts if text]
         if job.get("JobUniverse") != GRID:
             clauses += [*_platform(job, tested), *_room(job, tested, ordered)]
-            clauses += _abilities(job, tested)
+            clauses += [*_abilities(job, tested), *_extras(job)]
         if "my.requirements" not in job.macros.table:
             job["Requirements"] = expression(" && ".join(clauses) or "true")
+        elif texts[0]:
+            job.warn("+Requirements takes its place")
         if job.get("ShouldTransferFiles") != "YES":
             job.default("FileSystemDomain", job.config.text("FILESYSTEM_DOMAIN"))
 
@@ -57,6 +72,8 @@ def _platform(job: Draft, tested: set[str]) -> Iterator[str]:
     wants = (want for want in _NEEDS if f"my.{want.lower()}" not in job.macros.table)
     needs = [f"TARGET.{_NEEDS[want]}" for want in wants if job.get(want)]
     yield from needs
+    if job.get("WantDocker") and job.get("DockerNetworkType") not in (None, "host", "none", "nat"):
+        yield "StringListMember(My.DockerNetworkType,TARGET.DockerNetworks)"
     if not needs and not tested & _OPSYS:
         yield f"(TARGET.OpSys == {unparse(job.config.text('OPSYS'), old=True)})"
 
@@ -64,7 +81,7 @@ def _platform(job: Draft, tested: set[str]) -> Iterator[str]:
 def _room(job: Draft, tested: set[str], tags: list[str]) -> Iterator[str]:
     if job.get("RequestDisk") is None and "disk" not in tested:
         yield "(TARGET.Disk >= DiskUsage)"
-    if _exceeds(job.get("RequestDisk"), 0):
+    elif _exceeds(job.get("RequestDisk"), -1 if "disk" in tested else 0):
         yield "(TARGET.Disk >= RequestDisk)"
     if _exceeds(job.get("RequestMemory"), 1):
         yield "(TARGET.Memory >= RequestMemory)"
@@ -72,18 +89,18 @@ def _room(job: Draft, tested: set[str], tags: list[str]) -> Iterator[str]:
         request = job.get(f"Request{tag}")
         if tag.lower() in tested or not _exceeds(request, 1 if tag == "Cpus" else 0):
             continue
-        if tag == "GPUs" and job.get("RequireGPUs") is not None:
-            yield "(countMatches(MY.RequireGPUs,TARGET.AvailableGPUs) >= RequestGPUs)"
-        elif isinstance(request, str):
+        if isinstance(request, str):
             yield f"regexp(Request{tag},TARGET.{tag})"
+        elif job.get(f"Require{tag}") is not None:
+            yield f"(countMatches(MY.Require{tag},TARGET.Available{tag}) >= Request{tag})"
         else:
             yield f"(TARGET.{tag} >= Request{tag})"
 
 
 def _exceeds(request: Stored | None, trivial: int) -> bool:
-    if isinstance(request, int | float):
+    if type(request) is int or type(request) is float:
         return request > trivial
-    return isinstance(request, Expr | str) or request is UNDEFINED
+    return (isinstance(request, Expr | str) and request != "") or request is UNDEFINED
 
 
 def _abilities(job: Draft, tested: set[str]) -> Iterator[str]:
@@ -103,9 +120,27 @@ def _abilities(job: Draft, tested: set[str]) -> Iterator[str]:
         yield f"({shared} || {transfer})" if either else transfer
 
 
+def _extras(job: Draft) -> Iterator[str]:
+    if job.get("EncryptExecuteDirectory"):
+        yield "TARGET.HasEncryptExecuteDirectory"
+    if job.get("DeferralPrepTime") is not None:
+        yield "TARGET.HasJobDeferral"
+        yield _IN_WINDOW
+    if job.get("WantFTOnCheckpoint"):
+        yield "TARGET.HasSelfCheckpointTransfers"
+    if "cuda_version" in job.macros.table and job.get("CUDAVersion") is not None:
+        yield "CUDAVersion <= TARGET.CUDAMaxSupportedVersion"
+
+
 def _transfer_needs(job: Draft) -> Iterator[str]:
-    yield "TARGET.HasFileTransfer"
-    if job.get("PreserveRelativePaths") or job.get("WhenToTransferOutput") == "ON_SUCCESS":
+    yield "TARGET.HasJobTransferPlugins" if job.get("TransferPlugins") else "TARGET.HasFileTransfer"
+    if any(map(job.get, _ENCRYPTION)):
+        yield "TARGET.HasPerFileEncryption"
+    if (
+        job.get("PreserveRelativePaths")
+        or job.get("TransferCheckpoint")
+        or job.get("WhenToTransferOutput") == "ON_SUCCESS"
+    ):
         yield _RECENT_STARTER
     for scheme in filter(None, str(job.get("WantTransferPluginMethods") or "").split(",")):
         yield f"stringListIMember({unparse(scheme, old=True)},TARGET.HasFileTransferPluginMethods)"

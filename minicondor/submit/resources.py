@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 from minicondor.classad import Stored
 from minicondor.config.spelling import nearest
+from minicondor.errors import UserError
 
 from .draft import Draft, Rule, expression
 
 KIB, MIB = 1 << 10, 1 << 20
-_SIZE = re.compile(r"([-+]?)([0-9]{0,18})(?:\.([0-9]{0,18}))?\s*(?:([KMGT])B?)?", re.I)
+_SIZE = re.compile(r"([-+]?)([0-9]{0,18})(?:\.([0-9]{0,3})[0-9]*)?\s*(?:([KMGT])B?)?", re.I)
 _STANDARD = {"cpus": "Cpus", "memory": "Memory", "disk": "Disk", "gpus": "GPUs"}
+_MISTAKES = ("cpu", "gpu", "gpu_memory", "gpus_memory")
 _UNITS = {"Memory": MIB, "Disk": KIB}
 _GPU_BOUNDS = (
     ("gpus_minimum_capability", "GPUsMinCapability", "Capability >="),
@@ -21,7 +23,10 @@ _GPU_BOUNDS = (
 
 
 def size(text: str, unit: int) -> int | None:
-    """`1.5GB` in whole units, rounded up. A bare number is already in them."""
+    """`1.5GB` in whole units, rounded up. A bare number is already in them.
+
+    HTCondor reads three decimals.
+    """
     match = _SIZE.fullmatch(text)
     if not match or not (match[2] or match[3]):
         return None
@@ -37,7 +42,7 @@ def custom_tags(names: Iterable[str]) -> list[str]:
     return [
         tag
         for tag in tags
-        if len(tag) > 1 and tag[0] != "_" and tag.lower() not in (*_STANDARD, "cpu", "gpu")
+        if len(tag) > 1 and tag[0] != "_" and tag.lower() not in (*_STANDARD, *_MISTAKES)
     ]
 
 
@@ -51,8 +56,18 @@ def standard(tag: str) -> Rule:
             text = job.config.text(f"JOB_DEFAULT_{attribute.upper()}")
         if text and text.lower() != "undefined":
             job[attribute] = _amount(text, _UNITS.get(tag))
+            if tag in _UNITS and text.replace(".", "").isdigit():
+                _check_missing_unit(job, "MiB" if tag == "Memory" else "KiB")
 
     return rule
+
+
+def _check_missing_unit(job: Draft, unit: str) -> None:
+    if verdict := job.config.text("SUBMIT_REQUEST_MISSING_UNITS"):
+        problem = f"it has no unit, so it is in {unit}: end it with K, M or G"
+        if verdict.lower() == "error":
+            raise UserError(problem)
+        job.warn(problem)
 
 
 def custom(tag: str) -> Rule:
@@ -85,6 +100,16 @@ def gpu_properties(job: Draft) -> None:
             0, f"({job.text('require_gpus')})" if loose else str(job.text("require_gpus"))
         )
     job.put("RequireGPUs", expression(" && ".join(clauses)) if clauses else required)
+
+
+def cuda_version(job: Draft) -> None:
+    if text := job.text("cuda_version", "CUDAVersion"):
+        match = re.fullmatch(r"([0-9]{1,9})(?:\.([0-9]{1,9}))?", text)
+        if not match:
+            raise UserError("it must be a version, such as 11 or 11.2")
+        major = int(match[1])
+        is_coded = major >= 1000 and not match[2]
+        job["CUDAVersion"] = major if is_coded else major * 1000 + int(match[2] or 0) % 100
 
 
 def _amount(text: str, unit: int | None) -> Stored:

@@ -3,7 +3,17 @@
 from minicondor.classad import UNDEFINED
 from minicondor.version import CONDOR_VERSION, condor_platform
 
-from . import commands, paths, policy, program, requirements, resources, transfer, universe
+from . import (
+    commands,
+    deferral,
+    paths,
+    policy,
+    program,
+    requirements,
+    resources,
+    transfer,
+    universe,
+)
 from .draft import Draft, Rule
 
 _COUNTERS = (
@@ -36,8 +46,13 @@ def _start(job: Draft) -> None:
 
 
 def _custom(command: str) -> Rule:
+    attribute = command[3:]
+    is_inert = commands.is_inert(attribute)
+
     def rule(job: Draft) -> None:
-        job[command[3:]] = job.expr(command) or UNDEFINED
+        job[attribute] = job.expr(command) or UNDEFINED
+        if is_inert and job.get(attribute) not in (False, UNDEFINED):
+            job.warn(commands.NOT_ACTED_ON)
 
     return rule
 
@@ -61,6 +76,7 @@ _FIXED: tuple[Rule, ...] = (
     transfer.sizes,
     *map(resources.standard, ("Cpus", "Memory", "Disk", "GPUs")),
     resources.gpu_properties,
+    resources.cuda_version,
     policy.status,
     policy.priority,
     policy.retries,
@@ -69,6 +85,7 @@ _FIXED: tuple[Rule, ...] = (
     policy.accounting,
     policy.concurrency_limits,
     policy.notification,
+    deferral.deferral,
     requirements.rank,
 )
 

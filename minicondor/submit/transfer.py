@@ -2,15 +2,22 @@
 
 import re
 
+from minicondor.config.source import split_list
 from minicondor.errors import UserError
 from minicondor.jobs.words import file_list
 
 from .draft import Draft
 from .paths import check_readable, file_name, full_path
 from .resources import KIB, size
+from .universe import NOT_TRANSFERRED
 
 _SHOULD = {"YES": "YES", "TRUE": "YES", "NO": "NO", "FALSE": "NO", "IF_NEEDED": "IF_NEEDED"}
 _WHEN = ("ON_EXIT", "ON_EXIT_OR_EVICT", "ON_SUCCESS", "NEVER")
+_MAY_HOLD_URLS = {
+    "TransferInput": "transfer_input_files",
+    "TransferOutputRemaps": "transfer_output_remaps",
+    "OutputDestination": "output_destination",
+}
 
 
 def mode(job: Draft) -> None:
@@ -42,7 +49,7 @@ def inputs(job: Draft) -> None:
     names = _files(job, "transfer_input_files", "TransferInputFiles") or []
     for name in names:
         check_readable(job, name)
-    if job.get("ContainerImageSource") == "cedar":
+    if job.get("ContainerImageSource") not in (None, *NOT_TRANSFERRED):
         names += file_list(job.text("container_image") or "")
     if names:
         job["TransferInput"] = ",".join(names)
@@ -70,12 +77,17 @@ def _files(job: Draft, *names: str) -> list[str] | None:
 
 
 def url_schemes(job: Draft) -> None:
-    places = ("TransferInput", "TransferOutputRemaps", "OutputDestination")
-    text = " ".join(str(job.get(name)) for name in places)
-    if "://" in text:
-        schemes = sorted(set(re.findall(r"\b([a-z][a-z0-9+.-]{0,30})://", text.lower())))
-        job["WantTransferPluginMethods"] = ",".join(schemes)
-        job.warn("minicondor transfers no URLs, so no slot will match this job")
+    schemes: set[str] = set()
+    for attribute, command in _MAY_HOLD_URLS.items():
+        if "://" in (text := str(job.get(attribute))):
+            # What precedes a `+` names a credential.
+            schemes.update(re.findall(r"\b([a-z][a-z0-9]{0,30})://", text.lower()))
+            job.text(command)
+            job.warn("minicondor transfers no URLs, so the job will not run as it should")
+    if schemes:
+        brought = re.findall(r"([^=;]*)=", str(job.get("TransferPlugins") or "").lower())
+        schemes.difference_update(split_list(",".join(brought)))
+        job.put("WantTransferPluginMethods", ",".join(sorted(schemes)) or None)
 
 
 def sizes(job: Draft) -> None:

@@ -20,6 +20,18 @@ _NUMBERS = {
 }
 _PLACEHOLDERS = {int(number): text for number, text in NODE_PLACEHOLDERS.items()}
 _RUNNABLE = "minicondor runs the vanilla, parallel and mpi universes"
+_NO_CONTAINERS = "minicondor has no containers, so no slot will match this job"
+_FATES = {
+    **dict.fromkeys(
+        ("scheduler", "local", "grid"), f"{_RUNNABLE}, and runs this job in a slot as a vanilla one"
+    ),
+    "java": f"{_RUNNABLE}, so no slot will match this job",
+    "docker": _NO_CONTAINERS,
+}
+_GRIDS = ("condor", "batch", "arc", "ec2", "gce", "azure", "pbs", "lsf", "sge", "slurm")
+
+NOT_TRANSFERRED = ("local", "docker", "oras")
+"""The sources of the container images that do not go among a job's input files."""
 
 
 def universe(job: Draft) -> None:
@@ -33,10 +45,12 @@ def universe(job: Draft) -> None:
     else:
         job["JobUniverse"] = _NUMBERS[name]
         job.constants["node"] = _PLACEHOLDERS.get(_NUMBERS[name], "")
-    if name.upper() not in Universe.__members__:
-        job.warn(f"{_RUNNABLE}, and does not act on this one")
+    if name in _FATES:
+        job.warn(_FATES[name])
     if name == "grid":
-        job["GridResource"] = _needed(job, name, "grid_resource")
+        job["GridResource"] = resource = _needed(job, name, "grid_resource")
+        if not resource.lower().startswith((*_GRIDS, "$$(")):
+            raise UserError(f"it must start with one of {', '.join(_GRIDS)}")
     elif name == "docker":
         job["WantDocker"] = True
         job["DockerImage"] = _needed(job, name, "docker_image")
@@ -53,19 +67,24 @@ def _needed(job: Draft, name: str, command: str) -> str:
 
 def _container(job: Draft, needed: bool) -> None:
     if image := job.text("docker_image"):
+        if job.text("container_image"):
+            raise UserError("give either docker_image or container_image")
         job["DockerImage"] = image.strip('"').removeprefix("docker://")
         job["WantDockerImage"] = True
     elif needed or job.text("container_image"):
+        stays = job.boolean("transfer_container") is False
         image = _needed(job, "container", "container_image")
         scheme, is_url, _ = image.partition("://")
-        job["ContainerImage"] = image if is_url else image.rstrip("/").rpartition("/")[2]
-        job["ContainerImageSource"] = scheme if is_url else "cedar"
-        kind = "SandboxImage" if image.endswith("/") else "SIF"
+        source = "local" if stays or image.startswith("/cvmfs") else scheme if is_url else "cedar"
+        name = image.rstrip("/").rpartition("/")[2]
+        job["ContainerImage"] = image if source in NOT_TRANSFERRED else name
+        job["ContainerImageSource"] = source
+        kind = "SIF" if image.endswith(".sif") else "SandboxImage"
         job["WantDockerImage" if scheme == "docker" else f"Want{kind}"] = True
     else:
         return
     job["WantContainer"] = True
-    job.warn("minicondor has no containers, so no slot will match this job")
+    job.warn(_NO_CONTAINERS)
 
 
 def node_count(job: Draft) -> None:

@@ -1,0 +1,41 @@
+"""The rule for jobs that are to start at a set time. No slot here offers that."""
+
+from minicondor.classad import Expr, Stored
+from minicondor.errors import UserError
+
+from .draft import Draft
+
+_CRON = {
+    "cron_minute": "CronMinute",
+    "cron_hour": "CronHour",
+    "cron_day_of_month": "CronDayOfMonth",
+    "cron_month": "CronMonth",
+    "cron_day_of_week": "CronDayOfWeek",
+}
+_PREP_TIME = 300
+_NEVER_RUNS = "minicondor starts no job at a set time, so no slot will match this job"
+
+
+def deferral(job: Draft) -> None:
+    is_timed = False
+    for command, attribute in {**_CRON, "deferral_time": "DeferralTime"}.items():
+        read = Draft.text if command in _CRON else _seconds
+        if (value := read(job, command, attribute)) is not None:
+            job[attribute] = value
+            if not is_timed:
+                job.warn(_NEVER_RUNS)
+            is_timed = True
+    if is_timed:
+        window = _seconds(job, "deferral_window", "cron_window", "DeferralWindow")
+        prep = _seconds(job, "deferral_prep_time", "cron_prep_time", "DeferralPrepTime")
+        job["DeferralWindow"] = 0 if window is None else window
+        job["DeferralPrepTime"] = _PREP_TIME if prep is None else prep
+        job["ScheddInterval"] = job.config.integer("SCHEDD_INTERVAL")
+
+
+def _seconds(job: Draft, *names: str) -> Stored | None:
+    expr = job.expr(*names)
+    value = None if expr is None else expr.stored()
+    if value is None or isinstance(value, Expr) or (type(value) is int and value >= 0):
+        return value
+    raise UserError("it must be a whole number of seconds, not below 0")
