@@ -7,6 +7,7 @@ from minicondor.jobs.codes import NODE_PLACEHOLDERS, JobStatus, Universe, format
 from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import Cluster, NewCluster, Submit
 from minicondor.runtime.interface import Runtime
+from minicondor.submit.transforms import admit
 
 from ..identity import dedicated_name, schedd_name
 from .announcer import Announcer
@@ -63,6 +64,7 @@ class Intake:
             ad.parent = shared
             ad["ProcId"] = proc
             ad["GlobalJobId"] = f"{self._name}#{cluster.number}.{proc}#{now}"
+            admit(ad, self._config)
             _check(ad, format_id((cluster.number, proc)), cluster.procs[0])
         if cluster.procs and cluster.procs[0].integer("JobUniverse") in NODE_PLACEHOLDERS:
             shared.setdefault("Scheduler", self._dedicated)

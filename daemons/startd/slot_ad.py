@@ -1,14 +1,16 @@
 """The part of a slot's ad that the config, or a listing, fixes."""
 
-from minicondor.classad import Ad, Expr, parse
+from minicondor.classad import UNDEFINED, Ad, Expr, parse
 from minicondor.config import Config
+from minicondor.config.host import PLATFORM
+from minicondor.config.layout import STANDARD, SlotPlan, machine_resources, plan_slots
 from minicondor.protocol.ads import MACHINE
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
+from minicondor.scheduling import devices
 from minicondor.scheduling.carving import is_partitionable, resources
 
 from ..identity import daemon_ad
-from .layout import STANDARD, SlotPlan, machine_resources, plan_slots
 
 _POLICY = {
     "Start": "START",
@@ -34,6 +36,16 @@ _SURROUNDINGS = {
     "CpuBusy": "false",
 }
 
+# A job that asks for encryption or checkpoints is warned by submit, and then runs without them.
+_ABILITIES = (
+    "HasFileTransfer",
+    "HasIOProxy",
+    "HasMPI",
+    "HasPerFileEncryption",
+    "HasReconnect",
+    "HasSelfCheckpointTransfers",
+)
+
 
 def machine_ad(runtime: Runtime, role: Role, address: str) -> Ad:
     config = role.config
@@ -54,9 +66,12 @@ def machine_ad(runtime: Runtime, role: Role, address: str) -> Ad:
         DetectedCpus=config.integer("DETECTED_CPUS"),
         DetectedMemory=config.integer("DETECTED_MEMORY"),
         MachineResources=" ".join(totals),
-        HasFileTransfer=True,
-        HasMPI=True,
+        **dict.fromkeys(_ABILITIES, True),
+        HasVM=False,
     )
+    for name in PLATFORM:
+        if text := config.text(name):
+            ad[name] = int(text) if text.isdecimal() else text
     return ad
 
 
@@ -79,7 +94,10 @@ def _planned_ad(machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
     ad = Ad(parent=machine)
     for name, amount in plan.resources.items():
         ad[name] = ad[f"TotalSlot{name}"] = amount
-    ad.update({f"Assigned{name}": ",".join(ids) for name, ids in plan.assigned.items() if ids})
+    for name, ids in plan.assigned.items():
+        if ids:
+            ad.update({f"Assigned{name}": ",".join(ids), f"Available{name}": UNDEFINED})
+            devices.offer(ad, name, ids)
     ad.update(
         Name=f"slot{slot_id}@{machine.string('Machine')}",
         SlotID=slot_id,

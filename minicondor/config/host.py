@@ -13,6 +13,17 @@ _DISTRIBUTIONS = {
     "scientific": "SL",
 }
 
+PLATFORM = (
+    "OpSysAndVer",
+    "OpSysLegacy",
+    "OpSysLongName",
+    "OpSysName",
+    "OpSysShortName",
+    "OpSysMajorVer",
+    "OpSysVer",
+)
+"""The attributes by which slots name the distribution. Each is a config macro too."""
+
 
 class Host(NamedTuple):
     name: str
@@ -36,22 +47,14 @@ class Host(NamedTuple):
             release=_release(),
         )
 
-    def platform(self) -> dict[str, str | int]:
-        """The attributes by which slots name the distribution. Each is also a config macro."""
+    def platform(self) -> dict[str, str]:
         key, version, long_name = self.release
         if not key:
             return {}
         name = _DISTRIBUTIONS.get(key, key.capitalize())
         major, minor, *_ = (*(int(part) for part in version.split(".") if part.isdecimal()), 0, 0)
-        return {
-            "OpSysAndVer": f"{name}{major}",
-            "OpSysLegacy": self.opsys,
-            "OpSysLongName": long_name,
-            "OpSysMajorVer": major,
-            "OpSysName": name,
-            "OpSysShortName": name,
-            "OpSysVer": major * 100 + minor,
-        }
+        values = f"{name}{major}", self.opsys, long_name, name, name, major, major * 100 + minor
+        return dict(zip(PLATFORM, map(str, values), strict=True))
 
 
 def _release() -> tuple[str, str, str]:

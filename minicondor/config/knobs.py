@@ -30,13 +30,20 @@ class Knob(NamedTuple):
     """HTCondor keeps this default in its code, where `$(NAME)` and `if defined` cannot see it."""
 
 
+class Family(NamedTuple):
+    """Knobs whose names hold a number or a name of the user's choice."""
+
+    form: str
+    pattern: str
+    doc: str
+
+
 TEXT, NAMES, BOOLEAN, INTEGER, NUMBER, EXPR, POLICY = Kind
 TICK = 0.001
 """The shortest period of a timer that repeats."""
 
 # fmt: off
-_TABLE = (
-    # The pool
+_POOL = (
     Knob("DAEMON_LIST", NAMES, "MASTER",
          "The daemons to run. A pool starts out with all five, as a personal HTCondor does."),
     Knob("MINICONDOR_NODES", INTEGER, "0",
@@ -55,8 +62,8 @@ _TABLE = (
          "Files to pass over in those folders."),
     Knob("REQUIRE_LOCAL_CONFIG_FILE", BOOLEAN, "true",
          "Whether a missing LOCAL_CONFIG_FILE is an error."),
-
-    # The collector and the negotiator
+)
+_MANAGER = (
     Knob("CLASSAD_LIFETIME", NUMBER, "900",
          "Seconds that the collector keeps an ad that is not refreshed.", TICK, hidden=True),
     Knob("NEGOTIATOR_INTERVAL", NUMBER, "60", "Seconds between negotiation cycles.", TICK),
@@ -89,8 +96,8 @@ _TABLE = (
          "Orders the claimed slots that a job may take."),
     Knob("CONCURRENCY_LIMIT_DEFAULT", NUMBER, "2308032",
          "The limit for a name that has no NAME_LIMIT."),
-
-    # The schedd and the dedicated scheduler
+)
+_SCHEDD = (
     Knob("SCHEDD_NAME", TEXT, "", "The schedd's name, in place of the host's."),
     Knob("SCHEDD_INTERVAL", NUMBER, "300",
          "Seconds between the schedd's counts of its jobs.", TICK, hidden=True),
@@ -111,6 +118,8 @@ _TABLE = (
          "Most jobs that run at once."),
     Knob("MAX_JOBS_PER_SUBMISSION", INTEGER, "20000", "Most jobs in one submission."),
     Knob("MAX_JOBS_PER_OWNER", INTEGER, "100000", "Most jobs of one user in the queue."),
+    Knob("JOB_TRANSFORM_NAMES", NAMES, "", "The transforms that each job goes through, in order."),
+    Knob("SUBMIT_REQUIREMENT_NAMES", NAMES, "", "The requirements that each job must then meet."),
     Knob("UNUSED_CLAIM_TIMEOUT", NUMBER, "600",
          "Seconds that the dedicated scheduler keeps a claim it has no use for; 0 for ever."),
     Knob("DEDICATED_SCHEDULER_USE_FIFO", BOOLEAN, "true",
@@ -123,8 +132,8 @@ _TABLE = (
          "Ours: seconds that a gang's other nodes get to end by themselves after node 0 has."),
     Knob("DEDICATED_SCHEDULER_FIRST_PROC_ONLY", BOOLEAN, "false",
          "Ours: look only at proc 0 of each cluster, as Condor 6.6 did."),
-
-    # The startd
+)
+_STARTD = (
     Knob("UPDATE_INTERVAL", NUMBER, "300", "Seconds between a startd's updates.", TICK),
     Knob("POLLING_INTERVAL", NUMBER, "5", "Seconds between checks of a busy slot's policy.", TICK),
     Knob("MATCH_TIMEOUT", NUMBER, "120", "Seconds that a matched slot waits to be claimed.", 1),
@@ -137,6 +146,7 @@ _TABLE = (
          "Seconds that a job may run before it can be preempted.", hidden=True),
     Knob("NUM_CPUS", INTEGER, "$(DETECTED_CPUS_LIMIT)", "A machine's cores."),
     Knob("MEMORY", INTEGER, "$(DETECTED_MEMORY)", "A machine's memory, in MiB.", 1, hidden=True),
+    Knob("RESERVED_MEMORY", INTEGER, "0", "MiB of that which no slot gets."),
     Knob("DISK", INTEGER, "104857600", "A machine's scratch space, in KiB.", 1, 2**63 - 1, True),
     Knob("NUM_SLOTS", INTEGER, "0",
          "Equal partitionable slots, for a machine that has no slot types.", hidden=True),
@@ -162,8 +172,8 @@ _TABLE = (
          "The memory that a dynamic slot gets."),
     Knob("MODIFY_REQUEST_EXPR_REQUESTDISK", EXPR, "quantize(RequestDisk,{1024})",
          "The disk that a dynamic slot gets."),
-
-    # Submit
+)
+_SUBMIT = (
     Knob("DEFAULT_UNIVERSE", TEXT, "", "The universe of a job that names none, if not vanilla."),
     Knob("JOB_DEFAULT_REQUESTCPUS", TEXT, "1", "The default of request_cpus."),
     Knob("JOB_DEFAULT_REQUESTMEMORY", TEXT,
@@ -196,6 +206,41 @@ _TABLE = (
     Knob("WARN_ON_UNUSED_SUBMIT_FILE_MACROS", BOOLEAN, "true",
          "Whether submit warns of lines that nothing reads."),
 )
+FAMILIES = (
+    Family("NUM_SLOTS_TYPE_<N>", r"num_slots_type_\d+", "How many slots of type N a machine has."),
+    Family("SLOT_TYPE_<N>", r"slot_type_\d+",
+           "Their resources, as in `cpus=2, memory=25%`, `1/4` or `auto`."),
+    Family("SLOT_TYPE_<N>_PARTITIONABLE", r"slot_type_\d+_partitionable",
+           "Whether they are partitionable; false by default."),
+    Family("MACHINE_RESOURCE_<name>", r"machine_resource_(?!inventory_|names$).+",
+           "A custom resource: a count, or a list of ids."),
+    Family("MODIFY_REQUEST_EXPR_REQUEST<name>", r"modify_request_expr_request.+",
+           "How much of it a dynamic slot gets."),
+    Family("<policy>_VANILLA",
+           r"(want_suspend|suspend|continue|preempt|want_vacate|kill|want_hold)_vanilla",
+           "Takes the place of SUSPEND, PREEMPT or one of their kin for vanilla jobs."),
+    Family("<name>_LIMIT", r"(?!cgroup_|.*_gahp_).+_limit", "A concurrency limit."),
+    Family("CONCURRENCY_LIMIT_DEFAULT_<group>", r"concurrency_limit_default_.+",
+           "The limit for each `group.name` that has none of its own."),
+    Family("JOB_TRANSFORM_<name>", r"job_transform_.+",
+           "Lines of REQUIREMENTS, SET, DEFAULT, EVALSET, EVALMACRO, COPY, RENAME and DELETE."),
+    Family("SUBMIT_REQUIREMENT_<name>", r"submit_requirement_.+(?<!_is_warning)",
+           "What a job must meet to be queued. The same name with `_REASON` gives the refusal."),
+    Family("SUBMIT_TEMPLATE_<name>", r"submit_template_.+", "Lines for a submit file to `use`."),
+)
+PER_SLOT = (
+    "START", "RANK", "IS_OWNER", "WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT", "WANT_VACATE",
+    "KILL", "WANT_HOLD", "MAXJOBRETIREMENTTIME", "MACHINEMAXVACATETIME", "SLOT_WEIGHT",
+    "STARTD_ATTRS", "STARTD_EXPRS",
+)
+"""The knobs that `SLOT<N>_` or `SLOT_TYPE_<N>_` sets for some slots alone."""
 # fmt: on
 
-KNOBS = {knob.name.lower(): knob for knob in _TABLE}
+SECTIONS = {
+    "The pool": _POOL,
+    "The collector and the negotiator": _MANAGER,
+    "The schedd and the dedicated scheduler": _SCHEDD,
+    "The startd": _STARTD,
+    "Submit": _SUBMIT,
+}
+KNOBS = {knob.name.lower(): knob for knobs in SECTIONS.values() for knob in knobs}

@@ -13,6 +13,7 @@ from .host import Host
 from .macros import NAME, Definition
 from .predefined import DETECTED, POOL_FOLDER, host_facts
 from .reader import Reader, at, excerpt
+from .scopes import SUBSYSTEMS
 from .source import Place, Source, read_shipped, split_list
 from .values import Config
 
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 PROFILES = ("fast", "htcondor-23", "condor-6.7", "condor-6.6")
 
-_SUBSYSTEMS = ("master", "collector", "negotiator", "schedd", "startd", "submit", "tool")
 _PERSONAL_POOL = "MASTER COLLECTOR NEGOTIATOR STARTD SCHEDD"
 
 
@@ -80,7 +80,12 @@ def read_again(config: Config) -> Config:
         path = os.path.join(config.recipe.cwd, name)
         if path != os.devnull and os.path.exists(path) and not os.path.isfile(path):
             raise UserError(f"{name} is not a plain file, so it cannot be read again")
-    return _follow(config.recipe)
+    from .review import check_layout
+
+    anew = _follow(config.recipe)
+    if not config.recipe.site:
+        anew.warnings.extend(check_layout(anew, config))
+    return anew
 
 
 class _Recipe(NamedTuple):
@@ -101,7 +106,8 @@ class _PoolConfig(Config):
 
 
 def _follow(recipe: _Recipe) -> Config:
-    from .review import check_values
+    from .review import blind_policy, check_values
+    from .unread import doubts
 
     if recipe.profile not in PROFILES:
         raise UserError(
@@ -128,11 +134,14 @@ def _follow(recipe: _Recipe) -> Config:
     reader.read_environment()
     if recipe.nodes is not None:
         reader.assign("MINICONDOR_NODES", str(recipe.nodes), Place("--nodes"))
+    given, consulted = dict(reader.macros.table), set(reader.macros.used)
     for name, path in recipe.paths.items():
         reader.assign(name, _literal(path), POOL_FOLDER)
     config = _PoolConfig(reader.macros.table, reader.facts, recipe.environ, reader.warnings)
     config.recipe = recipe
     check_values(config)
+    config.warnings.extend(blind_policy(config))
+    config.warnings.extend(doubts(given, consulted, config.integer("MINICONDOR_NODES")))
     return config
 
 
@@ -156,7 +165,7 @@ class _ConfigReader(Reader):
         self.facts: dict[str, Definition] = {}
         user = environ.get("USER") or environ.get("LOGNAME", "")
         self._detect({"ARCH": host.arch, "OPSYS": host.opsys, "USERNAME": user, **host_facts(host)})
-        self._detect({name.upper(): str(value) for name, value in host.platform().items()})
+        self._detect({name.upper(): value for name, value in host.platform().items()})
         warnings: list[str] = []
         super().__init__(Config({}, self.facts, environ, warnings).macros(), cwd, warnings)
 
@@ -197,7 +206,7 @@ class _ConfigReader(Reader):
         if name.startswith("+"):
             raise UserError(f"{name} belongs in a submit file: list it, bare, in SUBMIT_ATTRS")
         prefix, _, plain = name.partition(".")
-        self.macros.define(name, value, place, plain if prefix.lower() in _SUBSYSTEMS else "")
+        self.macros.define(name, value, place, plain if prefix.lower() in SUBSYSTEMS else "")
 
     def use(self, category: str, choices: str, place: Place) -> None:
         for name, text in templates.instantiate(category, choices):

@@ -60,7 +60,6 @@ NOT_ACTED_ON = {
     "LOG": "$(LOCAL_DIR)/log",
     "MAX_JOBS_SUBMITTED": "2147483647",
     "RELEASE_DIR": "/usr",
-    "RESERVED_MEMORY": "0",
     "RunBenchmarks": "LastBenchmark == 0",
     "SBIN": "$(RELEASE_DIR)/sbin",
     "SPOOL": "$(LOCAL_DIR)/spool",

@@ -7,6 +7,8 @@ from typing import Any
 
 from .macros import Definition
 
+SUBSYSTEMS = ("master", "collector", "negotiator", "schedd", "startd", "submit", "tool")
+
 Readings = dict[tuple[object, ...], Any]
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 from typing import Concatenate, ParamSpec, TypeVar
 
 from minicondor.classad import Expr, ParseError, parse
@@ -48,14 +47,14 @@ class Config:
         table: dict[str, Definition],
         facts: dict[str, Definition],
         environ: Mapping[str, str],
-        noticed: list[str],
+        warnings: list[str],
         scope: tuple[str, ...] = ("TOOL",),
     ) -> None:
-        """`table` is what files set, `facts` what was detected; `noticed` holds their warnings."""
+        """`table` is what files set, and `facts` what was detected."""
         self._scopes = Scopes(table)
         self._facts = facts
         self._environ = environ
-        self._noticed = noticed
+        self.warnings = warnings
         self._scope = scope
         self._read: Readings = {}
 
@@ -66,7 +65,7 @@ class Config:
     def scoped(self, subsystem: str, local_name: str | None = None) -> "Config":
         """As one daemon sees it: `local_name.KNOB`, else `SUBSYSTEM.KNOB`, else `KNOB`."""
         scope = (local_name, subsystem) if local_name else (subsystem,)
-        config = Config(self._table, self._facts, self._environ, self._noticed, scope)
+        config = Config(self._table, self._facts, self._environ, self.warnings, scope)
         config._go_by(self._scopes)
         return config
 
@@ -180,12 +179,6 @@ class Config:
             )
             lines.append(assignment(name, raw))
         return "".join(f"{line}\n" for line in lines)
-
-    @cached_property
-    def warnings(self) -> list[str]:
-        from .review import doubts
-
-        return [*self._noticed, *doubts(self._table)]
 
     def _predefined(self, key: str) -> Definition | None:
         if key in ("subsystem", "localname"):

@@ -21,7 +21,7 @@ from minicondor.runtime.switchboard import Switchboard
 
 R = TypeVar("R")
 
-HOST = Host("pool.example.org", cpus=8, memory=32768, arch="X86_64", opsys="LINUX")
+HOST = Host("pool.example.org", 8, 32768, "X86_64", "LINUX", ("almalinux", "9.4", "AlmaLinux 9.4"))
 """The same machine everywhere, so that a run does not depend on where it is made."""
 
 _FOR_EVER = 1e9

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from minicondor.classad import Stored
+from minicondor.classad import Expr, Stored
 from minicondor.config.source import split_list
+from minicondor.jobs.usage import unmeasured
 
 from .draft import Draft, Rule
 from .paths import full_path
@@ -26,6 +27,13 @@ def _path(job: Draft, *names: str) -> str | None:
     return text and full_path(str(job.get("Iwd")), text)
 
 
+def _watchful(job: Draft, *names: str) -> Expr | None:
+    policy = job.expr(*names)
+    if doubt := unmeasured(policy):
+        job.warn(doubt)
+    return policy
+
+
 _Read = Callable[..., Stored | None]
 _text, _expr, _boolean, _integer = Draft.text, Draft.expr, Draft.boolean, Draft.integer
 
@@ -39,11 +47,11 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "max_job_retirement_time": ("MaxJobRetirementTime", _expr),
     "on_exit_hold_reason": ("OnExitHoldReason", _expr),
     "on_exit_hold_subcode": ("OnExitHoldSubCode", _expr),
-    "periodic_hold": ("PeriodicHold", _expr),
+    "periodic_hold": ("PeriodicHold", _watchful),
     "periodic_hold_reason": ("PeriodicHoldReason", _expr),
     "periodic_hold_subcode": ("PeriodicHoldSubCode", _expr),
     "periodic_release": ("PeriodicRelease", _expr),
-    "periodic_remove": ("PeriodicRemove", _expr),
+    "periodic_remove": ("PeriodicRemove", _watchful),
     "preserve_relative_paths": ("PreserveRelativePaths", _boolean),
     "run_as_owner": ("RunAsOwner", _boolean),
     "submit_event_notes": ("SubmitEventNotes", _text),

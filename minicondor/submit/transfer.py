@@ -82,7 +82,7 @@ def url_schemes(job: Draft) -> None:
         if "://" in (text := str(job.get(attribute))):
             # What precedes a `+` names a credential.
             schemes.update(re.findall(r"\b([a-z][a-z0-9]{0,30})://", text.lower()))
-            job.text(command)
+            job.text(command)  # So that the warning names its line.
             job.warn("minicondor transfers no URLs, so the job will not run as it should")
     if schemes:
         brought = re.findall(r"([^=;]*)=", str(job.get("TransferPlugins") or "").lower())

@@ -114,6 +114,17 @@ def test_a_refusal_names_its_line_and_leaves_nothing(desk, text, message):
         ("machine_count = 4", "only the parallel and mpi universes"),
         ("log_xml = true", "does not act on it"),
         ("notification = always", "sends no mail"),
+        ("universe = local", "runs this job in a slot as a vanilla one"),
+        ("universe = java", "no slot will match"),
+        ("container_image = docker://debian", "no slot will match"),
+        ("cron_minute = 0\ncron_hour = 3\ncron_window = 60", "starts no job at a set time"),
+        ("transfer_input_files = https://example.org/a", "transfers no URLs"),
+        ("+WantParallelScheduling = true", "does not act on it"),
+        ("+DeferralTime = 5", "does not act on it"),
+        ("ec2_ami_id = a", "nothing reads"),
+        ("require_gpus = Capability > 7", "nothing reads"),
+        ("periodic_hold = MemoryUsage > 9", "does not measure MemoryUsage while a job runs"),
+        ("requirements = A\n+Requirements = B", "+Requirements takes its place"),
         ("arguments = $(x:a-b)", "is not expanded"),
     ],
 )
@@ -122,6 +133,25 @@ def test_a_doubtful_line_draws_one_warning(desk, line, warning):
     [printed] = desk.err.splitlines()
     assert printed.startswith("WARNING: job.sub, line 2: ")
     assert warning in printed
+
+
+def test_what_asks_for_nothing_that_we_lack_draws_none(desk):
+    lines = "noop_job = false", "notify_user = a@b", "run_as_owner = true", "+WantDocker = false"
+    assert desk.submit("\n".join([*lines, "use_x509userproxy = False", "queue"])) == 0
+    assert desk.err == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("arguments = a \\\n# b\n c\nqueue", "line 3: the comment is skipped"),
+        ("queue arguments from (\n\na c\n)", "line 3: blank lines are skipped"),
+    ],
+)
+def test_where_htcondor_would_misread_the_clean_result_comes_with_a_warning(desk, text, warning):
+    desk.submit(text)
+    assert desk.values("Args") == ["a c"]
+    assert desk.err.startswith(f"WARNING: job.sub, {warning}")
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
-from minicondor.config import Config
-from minicondor.config.values import remembered
 from minicondor.errors import UserError
+
+from .values import Config, remembered
 
 STANDARD = ("Cpus", "Memory", "Disk")
 
@@ -31,7 +31,7 @@ class SlotPlan:
 def machine_resources(config: Config) -> dict[str, int]:
     return {
         "Cpus": config.integer("NUM_CPUS") or config.integer("DETECTED_CPUS"),
-        "Memory": config.integer("MEMORY"),
+        "Memory": config.integer("MEMORY") - config.integer("RESERVED_MEMORY"),
         "Disk": config.integer("DISK"),
         **{name: len(ids) or count for name, (count, ids) in _custom(config).items()},
     }

@@ -1,0 +1,141 @@
+"""Warns of every line of a config that will do nothing.
+
+There is no list of HTCondor's thousand knobs. A name has an effect if a daemon reads it or another
+value refers to it; its shape only decides how much is said about one that has none.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+
+from .host import PLATFORM
+from .knobs import FAMILIES, KNOBS, PER_SLOT
+from .macros import Definition
+from .predefined import NOT_ACTED_ON, SHORTHANDS
+from .scopes import SUBSYSTEMS
+from .spelling import nearest
+
+_FEATURES = {
+    r"group_.*|negotiator_(allow_quota.*|use_weighted_demand)": (
+        "there are no group quotas, and each accounting_group.user has its own fair share"
+    ),
+    r"(startd_cron|schedd_cron|benchmarks)_.*": (
+        "no script is run, so set the attributes that it prints with STARTD_ATTRS"
+    ),
+    r"machine_resource_inventory_.*|startd_detect_gpus|gpu_discovery_extra": (
+        "no device is detected, so list them, as in MACHINE_RESOURCE_GPUs = GPU-0, GPU-1"
+    ),
+    r"(slot_type_\d+_)?consumption_.*": "a dynamic slot's size follows MODIFY_REQUEST_EXPR_*",
+    r".*_hook_.*|user_job_wrapper": "a job's executable is run as it is",
+    r"(docker|singularity)(_.+)?|.*default_container.*": "there are no containers",
+    r".*cgroup.*|.*cpu_affinity|starter_rlimit_as|startd_enforce_disk_limits": (
+        "nothing holds a job to what it asked for"
+    ),
+    r"system_periodic_(hold|release|remove|vacate)_.*": (
+        "join the conditions with `||` in the knob that has no name"
+    ),
+    r"flock_.*": "a pool cannot reach another",
+    r"dagman_.*": "there is no DAGMan",
+    r"(.*_)?classad_user_map.*": "userMap() knows no map sets",
+    r"submit_requirement_.*_is_warning": "such a requirement is not checked",
+}
+"""Families of HTCondor's knobs that files set together, and what it means to do without them."""
+
+_HOUSEKEEPING = (
+    r"(sec|allow(?!_pslot|_transfer)|deny|hostallow|hostdeny|auth|ssl|gsi|kerberos|credd?|credmon"
+    r"|trust|certificate|settable_attrs|queue_super|ccb|shared_port|network|private_network|tcp|udp"
+    r"|statistics|preen|procd|master|condor_view)_.*"
+    r"|(?!event_|.*_event_).*_(log|debug|lock|dir|host|file|port|email|args|timeslice)"
+    r"|.*(lowport|highport|_ipv[46]|history.*|_log_on_open|_shared_port|_with_tcp|_query_workers)"
+    r"|bin|sbin|lib|libexec|etc|run|log|lock|spool|execute|include|mail|sendmail|no_dns|use_procd"
+    r"|master|collector|negotiator|schedd|shadow|startd|starter|bind_all_interfaces|runbenchmarks"
+    r"|condor_(admin|ids|fsync)|collector_name|(default|email|soft_uid)_domain(_name)?"
+    r"|create_core_files|logs_use_timestamp"
+)
+"""Logging, security, paths and networking, which cannot change what a pool on one machine does."""
+
+_OF_A_JOB = (
+    r"scratch_dir|slot|job_(ad|iwd|pids)|machine_ad|procno|nprocs|remote_spool_dir|chirp_config|bin"
+    r"|ancestor_.*|assigned.*|(private_)?inherit|wrapper_error_file"
+)
+"""A job's own variables, such as _CONDOR_SCRATCH_DIR, look like settings."""
+
+_MOST_LISTED = 6
+
+
+def doubts(table: dict[str, Definition], consulted: Collection[str], nodes: int) -> Iterator[str]:
+    """`consulted` are the names that conditions and includes have read."""
+    raws = " ".join(raw for _, raw, _ in table.values()).lower()
+    mentioned = {*re.findall(r"\w+", raws), *re.findall(r"[\w.]+", raws), *consulted}
+    # `$(MEMORY_$(SIZE))` may be any name that starts so.
+    stems = tuple(re.findall(r"\$\((\w+)\$", raws))
+    mentioned.update(key for key in table if key.startswith(stems))
+    mentioned.update(map(str.lower, (*SHORTHANDS, *PLATFORM, "ARCH", "OPSYS")))
+    inert = set(map(str.lower, NOT_ACTED_ON))
+    features: dict[str, list[Definition]] = {}
+    housekeeping = []
+    for whole, found in table.items():
+        prefix, _, key = whole.rpartition(".")
+        if not _is_users(found, key) or ("." in whole and whole in mentioned):
+            continue
+        is_read = _is_read(key, mentioned)
+        if is_read and (_is_daemon(prefix, nodes) or key.endswith("_limit")):
+            if key.startswith("job_transform_") and found.raw.lstrip().startswith("["):
+                yield f"{_ignored(found)}: write it with SET, COPY and the like, not as an ad"
+            continue
+        shape = next((shape for shape in _FEATURES if re.fullmatch(shape, key)), None)
+        if not _is_daemon(prefix, nodes) and (is_read or key in mentioned):
+            yield f"{_ignored(found)}: the pool has no daemon or node named {prefix}"
+        elif not found.raw:
+            continue
+        elif shape and (key not in mentioned or "_" in key):
+            features.setdefault(shape, []).append(found)
+        elif re.fullmatch(_HOUSEKEEPING, key):
+            housekeeping += [] if key in mentioned else [found.name]
+        elif (key in inert or key not in mentioned) and ", use " not in found.place.source:
+            yield _ignored(found) + _advice(key)
+    for shape, (first, *others) in features.items():
+        more = f", or on {len(others)} more like it" if others else ""
+        yield f"{_ignored(first)}{more}: {_FEATURES[shape]}"
+    if housekeeping:
+        more = f" and {len(rest)} more" if (rest := housekeeping[_MOST_LISTED:]) else ""
+        yield (
+            "minicondor has its own logging, security, paths and networking, and does not act on "
+            f"{', '.join(housekeeping[:_MOST_LISTED])}{more}"
+        )
+
+
+def _is_users(found: Definition, key: str) -> bool:
+    source, line = found.place
+    if not line and source.upper().startswith("_CONDOR_"):
+        return not re.fullmatch(_OF_A_JOB, key)
+    return bool(line or source == "--set") and ", use ROLE:" not in source
+
+
+def _is_read(key: str, mentioned: set[str]) -> bool:
+    if key in KNOBS or any(re.fullmatch(family.pattern, key) for family in FAMILIES):
+        return True
+    match = re.fullmatch(r"slot(?:_type_)?\d+_(.+)", key)
+    return match is not None and (match[1].upper() in PER_SLOT or match[1] in mentioned)
+
+
+def _is_daemon(prefix: str, nodes: int) -> bool:
+    match = re.fullmatch(r"node([1-9][0-9]{0,8})", prefix)
+    return int(match[1]) <= nodes if match else prefix in ("", *SUBSYSTEMS)
+
+
+def _ignored(found: Definition) -> str:
+    return f"{found.place}: minicondor does not act on {found.name}"
+
+
+def _advice(key: str) -> str:
+    if key in ("dedicatedscheduler", "parallelschedulinggroup"):
+        return ": list it in STARTD_ATTRS"
+    meant = _meant(key)
+    return f". Did you mean {meant}?" if meant else ""
+
+
+def _meant(key: str) -> str | None:
+    number = "".join(re.findall(r"\d+", key)[:1]) or "1"
+    numbered = ("NUM_SLOTS_TYPE_{}", "SLOT_TYPE_{}", "SLOT_TYPE_{}_PARTITIONABLE")
+    names = [*(knob.name for knob in KNOBS.values()), *(form.format(number) for form in numbered)]
+    return nearest(key, [*names, "DedicatedScheduler"])

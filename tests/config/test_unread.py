@@ -1,0 +1,61 @@
+"""No line of a config is ignored in silence."""
+
+import pytest
+
+from minicondor.config import Host, load_pool_config
+
+HOST = Host("head.example.org", 2, 4096, "X86_64", "LINUX")
+
+
+def warnings(text, **environ):
+    found = load_pool_config(host=HOST, extra=text, environ=environ).warnings
+    return [warning.removeprefix("the pool's config text, ") for warning in found]
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("\nJOB_RENICE_INCREMENT = 5", "line 2: minicondor does not act on JOB_RENICE_INCREMENT"),
+        ("NEGOTIATOR_INTERVALL = 5", "Did you mean NEGOTIATOR_INTERVAL?"),
+        ("NUM_SLOT_TYPE_2 = 1", "Did you mean NUM_SLOTS_TYPE_2?"),
+        ('ParallelSchedulingGroup = "a"', "list it in STARTD_ATTRS"),
+        ("GROUP_NAMES = a\nGROUP_QUOTA_a = 1", "GROUP_NAMES, or on 1 more like it: there are no"),
+        ("STARTD_CRON_JOBLIST = x", "no script is run"),
+        ("SLOT1_USER = nobody", "does not act on SLOT1_USER"),
+        ("SLOT_TYPE_1_CONSUMPTION_POLICY = true", "follows MODIFY_REQUEST_EXPR_*"),
+        ("CGROUP_LOW_MEMORY_LIMIT = 1", "nothing holds a job"),
+        ("JOB_START_DELAY = 1\nUPDATE_INTERVAL = $(JOB_START_DELAY)", "act on JOB_START_DELAY"),
+        ("node5.MEMORY = 1", "no daemon or node named node5"),
+        ("JOB_TRANSFORM_A = [set_X = 1]", "not as an ad"),
+        ("SUBMIT_REQUIREMENT_A_IS_WARNING = true", "is not checked"),
+        ("use FEATURE : OAUTH", "does not act on use FEATURE:OAUTH"),
+        ("use FEATURE : GPUs", "no device is detected"),
+        ("use POLICY : Hold_If_Memory_Exceeded", "does not measure MemoryUsage"),
+        ("USE_SHARED_PORT = false\nSHADOW_LOG = x", "does not act on USE_SHARED_PORT, SHADOW_LOG"),
+        ("".join(f"SEC_{n}_INTEGRITY = never\n" for n in range(50)), "and 44 more"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_line_that_does_nothing_draws_one_warning(text, warning):
+    [printed] = warnings(text)
+    assert warning in printed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'STARTS = 3\nSTART = $(STARTS) > 1 && X != "a #b"',
+        "Rack = 1\nSLOT2_Rack = 2\nnode4.Rack = 3\nSTARTD_ATTRS = Rack",
+        "BIG = true\nif $(BIG)\nMEMORY = 9\nendif",
+        "SIZE = S\nMEM_S = 1\nMEM_L = 9\nMEMORY = $(MEM_$(SIZE))",
+        "SLOT1_START = false\nSCHEDD.SCHEDD_INTERVAL = 9\nDB_LIMIT = 1\nlic.a_LIMIT = 2",
+        "GROUP_NAMES =\nuse ROLE : Personal\nuse POLICY : Desktop",
+    ],
+)
+def test_lines_that_have_an_effect_draw_none(text):
+    assert warnings(text) == []
+
+
+def test_a_variable_is_a_line_too_unless_it_is_a_jobs_own():
+    found = warnings("", _CONDOR_SCRATCH_DIR="/x", _CONDOR_SLOT="slot1", _CONDOR_NUM_CPU="1")
+    assert found == ["_CONDOR_NUM_CPU: minicondor does not act on NUM_CPU. Did you mean NUM_CPUS?"]
