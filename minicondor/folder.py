@@ -35,6 +35,13 @@ def write_whole(path: str, data: bytes) -> None:
     os.replace(draft, path)
 
 
+def _check_owner(path: str, info: os.stat_result) -> None:
+    if info.st_uid != os.geteuid():
+        raise UserError(
+            f"{path} belongs to another user; name a folder of your own with {VARIABLE}"
+        )
+
+
 class PoolFolder:
     def __init__(self, path: str) -> None:
         self.path = os.path.abspath(path)
@@ -59,21 +66,23 @@ class PoolFolder:
 
     def check_owner(self) -> None:
         """Whoever can write here chooses what the pool runs."""
-        if os.path.exists(self.path) and os.stat(self.path).st_uid != os.geteuid():
-            raise UserError(
-                f"{self.path} belongs to another user; name a folder of your own with {VARIABLE}"
-            )
+        with suppress(OSError):
+            _check_owner(self.path, os.stat(self.path))
 
     def create(self) -> None:
         """Make the folder a pool's, unless it holds something else."""
         if is_too_long(self.path):
             raise UserError(f"{self.path} is longer than {MAX_PATH} bytes; name a shorter folder")
-        self.check_owner()
         os.makedirs(self.path, 0o700, exist_ok=True)
+        self.check_owner()
         # The key comes first, so a folder that another `up` is filling is known for a pool's.
         if os.listdir(self.path) and not os.path.exists(self.key_file):
             raise UserError(f"{self.path} is not a pool's folder; name a new or empty one")
         os.chmod(self.path, 0o700)
+        # Others may have left a key that they can read, or a queue, while the folder was open.
+        for path in map(self._at, os.listdir(self.path)):
+            with suppress(FileNotFoundError):
+                _check_owner(path, os.lstat(path))
         os.close(os.open(self.key_file, os.O_WRONLY | os.O_CREAT, 0o600))
         for path in self.addresses, self.bin, self.python, self.logs, self.spool, self.execute:
             os.makedirs(path, exist_ok=True)

@@ -4,6 +4,7 @@ Changes gather until `commit`, which writes the store, then the event logs, and 
 listeners. So whoever reads an event finds the queue and the history already showing it.
 """
 
+import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
@@ -60,6 +61,12 @@ class Job:
     def is_waiting(self) -> bool:
         return self.status is JobStatus.IDLE and self.run is None
 
+    @property
+    def log_path(self) -> str:
+        """Empty if it has no event log. `+UserLog` and mc_qedit can give a relative name."""
+        name = self.ad.string("UserLog")
+        return name if name[:1] in ("", "/") else posixpath.join(self.ad.string("Iwd"), name)
+
 
 class JobQueue:
     def __init__(self, runtime: Runtime, store: Store, *, procs_apart: bool) -> None:
@@ -98,9 +105,9 @@ class JobQueue:
             for proc, ad in enumerate(cluster.procs)
         ]
         logs = by_log(
-            (job.ad.string("UserLog"), first.text(job.ad, self._runtime.now()))
+            (path, first.text(job.ad, self._runtime.now()))
             for job in jobs
-            if job.ad.get("UserLog") and (first := event(job))
+            if (path := job.log_path) and (first := event(job))
         )
         with self._store.transaction(durable=True):
             for cluster in clusters:
@@ -181,11 +188,11 @@ class JobQueue:
             self._unrecorded.add(job.id)
 
     def log(self, job: Job, event: Event) -> None:
-        if path := job.ad.string("UserLog"):
+        if path := job.log_path:
             self._events.append((path, event.text(job.ad, self._runtime.now())))
 
     def log_trouble(self, job: Job) -> str | None:
-        return self._logs.trouble(job.ad.string("UserLog"))
+        return self._logs.trouble(job.log_path)
 
     def commit(self, *, durable: bool = False) -> None:
         """If the disk refuses, the changes stand in memory and are written as soon as it allows."""

@@ -44,7 +44,7 @@ class Runs:
         record = RunRecord(self._queue, seats)
         leader = record.leader
         if trouble := self._queue.log_trouble(leader):
-            reason = f"Failed to initialize user log to {leader.ad.string('UserLog')}: {trouble}"
+            reason = f"Failed to initialize user log to {leader.log_path}: {trouble}"
             self._actions.apply([leader], Action.HOLD, reason, HoldCode.UNABLE_TO_WRITE_LOG)
             self._queue.commit()
             Alarm(self._runtime, on_end).set(0)

@@ -5,6 +5,7 @@ barrier, when the starters meet at node 0's and all get everything.
 """
 
 import asyncio
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -128,7 +129,7 @@ class RankServer:
                 return "finalize_ack"
             case "abort":
                 code = words.get("exitcode", "")
-                self.abort_code = int(code) % 256 if code.removeprefix("-").isdecimal() else 1
+                self.abort_code = int(code) % 256 if re.fullmatch(r"-?\d{1,20}", code) else 1
             case _ if command not in _FIXED_ANSWERS:
                 self.trouble = f"it asked for {words.get('mcmd', command)!r}, which is unsupported"
         return _FIXED_ANSWERS.get(command)

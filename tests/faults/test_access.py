@@ -3,22 +3,27 @@
 import base64
 import os
 import random
+import shlex
 import socket
+import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
-from helpers import eventually, job
+from helpers import eventually, job, script
 
+from minicondor.classad import Ad, parse_ads
 from minicondor.folder import LOOPBACK
 from minicondor.protocol.admin import Recount
 from minicondor.protocol.client import Connection
 from minicondor.protocol.codec import Malformed, encode
+from minicondor.protocol.inside import GetDelayed, SetDelayed, StartCommand
 from minicondor.protocol.queue import NewCluster
 from minicondor.protocol.signing import seal_datagram
 
 DAEMONS = ["collector", "negotiator", "schedd", "startd.node1"]
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
 
 
 def connect(rig, daemon):
@@ -32,7 +37,6 @@ def until_closed(stream):
 
 
 def test_every_daemon_refuses_unsigned_and_wrongly_signed_messages(rig):
-    """mc_chirp and mc_rsh have no ports but these, and PMI has none at all."""
     rig.sh("minicondor up --nodes 1")
     body = encode(Recount())
     for daemon in DAEMONS:
@@ -46,6 +50,44 @@ def test_every_daemon_refuses_unsigned_and_wrongly_signed_messages(rig):
             for datagram in body, seal_datagram(b"another key", udp_port, time.time(), body):
                 sender.sendto(datagram, (LOOPBACK, udp_port))
         eventually(lambda daemon=daemon: rig.log(daemon).count("not signed") == 3)
+
+
+def test_a_stranger_who_knows_a_claim_id_cannot_chirp_or_run_a_command(rig):
+    rig.sh("minicondor up --nodes 1")
+    script(rig.cwd / "job.sh", 'cp "$_CONDOR_CHIRP_CONFIG" draft; mv draft chirp; exec sleep 1000')
+    rig.submit("universe = parallel\nmachine_count = 1\nexecutable = job.sh\nqueue")
+    eventually((rig.cwd / "chirp").exists)
+    [config] = parse_ads((rig.cwd / "chirp").read_text())
+    claim, port = config["ClaimId"], rig.folder.locate("startd.node1")[2]
+    with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        for who, key in ("Stranger", b"another key"), ("Owner", rig.folder.key()):
+            streams = [os.devnull, str(rig.cwd / who), os.devnull]
+            command = StartCommand(claim, config["Spool"], "true", *streams)
+            for request in SetDelayed(claim, Ad({who: 1})), command:
+                datagram = seal_datagram(key, port, time.time(), encode(request))
+                sender.sendto(datagram, (LOOPBACK, port))
+    eventually((rig.cwd / "Owner").exists)
+    assert not (rig.cwd / "Stranger").exists()
+    assert list(rig.session.call_at("startd.node1", GetDelayed(claim))) == ["Owner"]
+
+
+def test_pmi_has_no_address_and_a_ranks_garbage_ends_only_its_job(rig):
+    rig.sh("minicondor up --nodes 1")
+    (rig.cwd / "rank.py").write_text(
+        "import os, socket, sys\n"
+        "pmi = socket.socket(fileno=int(os.environ['PMI_FD']))\n"
+        "print(pmi.family.name, repr(pmi.getsockname() + pmi.getpeername()), flush=True)\n"
+        "pmi.sendall(eval(sys.argv[1]))\n"
+        "pmi.recv(1)\n"
+    )
+    garbage = ["bytes(range(256))", "b'cmd=abort exitcode=%s\\n' % (b'9' * 5000)", "bytes(10**7)"]
+    for text in garbage:
+        script(rig.cwd / "job.sh", f"exec {shlex.join([sys.executable, 'rank.py', text])}")
+        rig.submit("universe = mpi\nmachine_count = 1\nexecutable = job.sh\noutput = out\nqueue")
+        rig.drain()
+        assert (rig.cwd / "out").read_text() == "AF_UNIX ''\n"
+    assert rig.history("ExitCode") == [(1,)] * 3
+    rig.assert_no_death()
 
 
 def test_a_replayed_conversation_or_datagram_is_refused(rig, monkeypatch):
@@ -115,7 +157,7 @@ def test_the_key_is_in_no_log_command_line_or_environment(rig):
         assert form not in everything
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
+@needs_root
 def test_a_folder_of_another_user_is_refused(rig):
     rig.path.mkdir()
     os.chown(rig.path, 12345, 12345)
@@ -123,3 +165,12 @@ def test_a_folder_of_another_user_is_refused(rig):
         assert "belongs to another user" in rig.refusal(f"minicondor {command}")
     assert "belongs to another user" in rig.refusal("mc_q")
     assert list(rig.path.iterdir()) == []
+
+
+@needs_root
+def test_a_key_that_another_user_left_in_an_open_folder_is_refused(rig):
+    rig.path.mkdir()
+    (key := rig.path / "pool.key").touch()
+    os.chown(key, 12345, 12345)
+    assert f"{key} belongs to another user" in rig.refusal("minicondor up")
+    assert key.read_bytes() == b""

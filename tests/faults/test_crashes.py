@@ -13,6 +13,7 @@ from minicondor.protocol.client import Connection
 from minicondor.protocol.message import Unreachable
 from minicondor.protocol.queue import Act, Action, QueryQueue, Selection
 from minicondor.runtime.live.runtime import LiveRuntime
+from minicondor.story import LogReader
 
 DAEMONS = ["schedd", "collector", "negotiator", "startd.node1", "schedd", "startd.node2"]
 ROUNDS = int(os.environ.get("CRASH_ROUNDS", 2))
@@ -105,12 +106,40 @@ def test_a_killed_master_orphans_nothing_and_up_carries_on(rig):
     assert rig.events(5) == {(1, 0): 1}
 
 
+def test_up_ends_the_jobs_that_outlived_their_startd_and_its_master(rig):
+    rig.sh("minicondor up --nodes 1")
+    waiting_job(rig)
+    before = pids(rig, 1)
+    os.kill(rig.pid("master"), signal.SIGSTOP)
+    rig.kill("startd.node1")
+    rig.kill("master")
+    assert all(map(alive, before))
+    rig.sh("minicondor up --nodes 1")
+    eventually(lambda: not any(map(alive, before)))
+    assert all(map(alive, pids(rig, 2)[2:]))
+
+
+def test_many_ups_at_once_on_a_stale_folder_make_one_pool(rig):
+    rig.sh("minicondor up --nodes 1")
+    rig.kill("master")
+    said = rig.sh("for n in 1 2 3 4; do minicondor up --nodes 1 & done; wait")
+    assert (said.count("is up"), said.count("already up")) == (1, 3)
+    assert rig.log("master").count("pool is ready") == 2
+    assert rig.sh("mc_status -af Name") == "slot1@node1\n"
+
+
 def test_a_daemon_that_keeps_dying_is_restarted_ever_more_slowly(rig):
     rig.sh("minicondor up --nodes 1")
     (rig.path / "spool" / "priorities.sqlite").unlink()
     (rig.path / "spool" / "priorities.sqlite").mkdir()
     rig.kill("negotiator")
-    eventually(lambda: '"restart_in": 0.4' in rig.log("master").replace('":0', '": 0'))
+
+    def pauses():
+        entries = LogReader(rig.folder.logs).read()
+        return [entry["restart_in"] for entry in entries if entry["event"] == "died"]
+
+    eventually(lambda: 0.4 in pauses())
+    assert pauses()[0] == 0
     assert "priorities.sqlite" in rig.log("negotiator")
 
 

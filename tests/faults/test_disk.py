@@ -10,6 +10,7 @@ from helpers import eventually, gang, job, script
 
 from minicondor.formats import FORMATS
 from minicondor.runtime.live.log import MAX_SIZE
+from minicondor.runtime.simulated.runtime import SimulatedRuntime
 
 
 @contextmanager
@@ -105,6 +106,27 @@ def test_events_wait_through_a_restart_for_their_log_to_be_writable(rig):
     rig.sh("mc_rm 1 && minicondor down && minicondor up --nodes 1")
     log.rmdir()
     eventually(lambda: log.exists() and rig.events(9) == {(1, 0): 1})
+
+
+def test_events_are_given_up_after_an_hour(simulate, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    pool = simulate()
+    monkeypatch.setattr(SimulatedRuntime, "append", refuse)
+    pool.submit(job(0, "log = jobs.log"))
+    pool.advance("59m")
+    assert "gave up" not in pool.story("schedd")
+    pool.advance("2m")
+    assert "gave up" in pool.story("schedd")
+
+
+def test_a_log_named_by_an_attribute_is_in_the_jobs_folder_and_troubles_no_other_job(rig):
+    rig.sh("minicondor up --nodes 1")
+    for name in "5", '"named.log"', "undefined":
+        rig.submit(job(0, f"+UserLog = {name}"))
+    eventually(lambda: rig.history("ExitCode") == [(0,)] * 3)
+    assert rig.events(5, log="named.log") == {(2, 0): 1}
 
 
 def test_output_that_does_not_fit_holds_the_job_and_is_named(rig):

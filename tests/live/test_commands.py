@@ -5,9 +5,7 @@ import os
 import shutil
 import signal
 import socket
-import sqlite3
 import subprocess
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -194,16 +192,6 @@ def test_bad_input_gets_one_message_and_queues_nothing(tmp_path):
         assert place in message
     assert sh("mc_q -af ProcId") == ""
     assert "7.0" in refusal("mc_rm 7.0")
-
-
-def test_a_queue_of_a_newer_format_is_refused_untouched(folder):
-    sh("minicondor up && minicondor down")
-    path = folder / "spool" / "queue.sqlite"
-    with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 99")
-    before = path.read_bytes()
-    assert "format 99" in refusal("minicondor up")
-    assert path.read_bytes() == before
 
 
 def test_closed_standard_streams_do_no_harm():

@@ -81,6 +81,21 @@ def kill_children(session: int | None = None) -> None:
             os.waitpid(pid, 0)
 
 
+def kill_by_variable(beginning: str) -> None:
+    """Kill every other process of this user with a variable whose `NAME=value` begins so."""
+    wanted = b"\0" + os.fsencode(beginning)
+
+    def doomed(pid: int) -> bool:
+        with suppress(OSError):
+            ours = pid != os.getpid() and os.stat(f"/proc/{pid}").st_uid == os.geteuid()
+            return ours and wanted in b"\0" + _read(f"/proc/{pid}/environ") and _kill(pid)
+        return False
+
+    # One may fork before the signal reaches it. The dead have no environment.
+    while sum(doomed(int(name)) for name in os.listdir("/proc") if name.isdigit()):
+        pass
+
+
 def _kill(pid: int) -> bool:
     try:
         os.kill(pid, signal.SIGKILL)

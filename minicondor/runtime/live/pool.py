@@ -87,6 +87,9 @@ def _move_in(folder: PoolFolder) -> int:
     # Every daemon shares this lock, so those of a master that was killed are gone before we go on.
     occupancy = os.open(folder.addresses, os.O_RDONLY)
     fcntl.flock(occupancy, fcntl.LOCK_EX)
+    if os.listdir(folder.execute):
+        # The last master was killed. If a startd was too, nobody has ended its jobs.
+        family.kill_by_variable(f"_CONDOR_SCRATCH_DIR={folder.execute}/")
     _clear(folder)
     folder.renew_key()
     folder.publish(MASTER)
