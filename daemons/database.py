@@ -18,7 +18,7 @@ class Database:
         self.execute_many = connection.executemany
         self._connection = connection
         self._path = "the database"
-        with self._reporting("open"):
+        try:
             self._path = self.execute("PRAGMA database_list").fetchone()[2]
             (found,) = self.execute("PRAGMA user_version").fetchone()
             refuse_newer(self._path, found, version)
@@ -30,11 +30,13 @@ class Database:
                 )
                 # `up` looks for the number in the main file.
                 self.execute("PRAGMA wal_checkpoint")
+        except sqlite3.DatabaseError as error:
+            raise StoreError(f"cannot open {self._path}: {error}") from error
 
     @contextmanager
     def transaction(self, *, durable: bool = False) -> Iterator[None]:
         """Any commit survives a crash of the daemon; a durable one, a loss of power too."""
-        with self._reporting("write"):
+        try:
             if durable:
                 self.execute("PRAGMA synchronous = FULL")
             try:
@@ -43,10 +45,5 @@ class Database:
             finally:
                 if durable:
                     self.execute("PRAGMA synchronous = NORMAL")
-
-    @contextmanager
-    def _reporting(self, verb: str) -> Iterator[None]:
-        try:
-            yield
         except sqlite3.DatabaseError as error:
-            raise StoreError(f"cannot {verb} {self._path}: {error}") from error
+            raise StoreError(f"cannot write {self._path}: {error}") from error

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from minicondor.classad import Ad
 from minicondor.jobs.codes import EventCode
 from minicondor.jobs.log_writer import Event
+from minicondor.protocol.codec import pack_ad, unpack_ad
 
 from .claims import Claim
 from .queue import Job, JobQueue
@@ -31,7 +31,7 @@ class RunRecord:
         record = cls(
             queue,
             [
-                (procs[proc], Claim(claim_id, Ad.from_wire(slot), submitter, since))
+                (procs[proc], Claim(claim_id, unpack_ad(slot), submitter, since))
                 for proc, claim_id, slot, submitter, since in seats
             ],
         )
@@ -48,7 +48,7 @@ class RunRecord:
 
     def save(self) -> None:
         seats = [
-            (job.id[1], claim.id, claim.slot.ad.to_wire(), claim.submitter, claim.since)
+            (job.id[1], claim.id, pack_ad(claim.slot.ad), claim.submitter, claim.since)
             for job, claim in self.seats
         ]
         self._queue.also(lambda store: store.put_run(self.leader.id, seats))

@@ -4,7 +4,7 @@ The startds take each step only once, so a restarted schedd's shadow simply begi
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -56,7 +56,7 @@ class Shadow:
     async def run(self, spool: str) -> Ending:
         """Return the ending that stands for the job, once every node is gone."""
         nodes = self._nodes
-        await asyncio.gather(*(self._stage(node, spool) for node in nodes))
+        await _together([self._stage(node, spool) for node in nodes])
         if await self._start_all():
             self._reporter.started([node.scratch or "" for node in nodes])
         else:
@@ -67,10 +67,10 @@ class Shadow:
             await asyncio.wait(watching, timeout=self._shutdown_delay)
         # What the other ranks of a failed MPI job have written is the evidence.
         keep_output = bool(self._decisive and self._decisive.breaks_gang)
-        await asyncio.gather(
-            *(self._ask(n, Vacate(n.claim.id, keep_output, self._fast)) for n in self._running())
+        await _together(
+            [self._ask(n, Vacate(n.claim.id, keep_output, self._fast)) for n in self._running()]
         )
-        return endings.verdict(self._job, await asyncio.gather(*watching), self._decisive)
+        return endings.verdict(self._job, await _together(watching), self._decisive)
 
     def _running(self) -> list[Node]:
         return [node for node in self._nodes if node.ending is None]
@@ -88,7 +88,7 @@ class Shadow:
             return False
         # Node 0 goes last, since its exit may end the others.
         first, *others = self._nodes
-        return all(await asyncio.gather(*map(self._start, others))) and await self._start(first)
+        return all(await _together([*map(self._start, others)])) and await self._start(first)
 
     async def _start(self, node: Node) -> bool:
         return bool(await self._ask(node, Start(node.claim.id)))
@@ -120,3 +120,8 @@ class Shadow:
             self._runtime.log.warning("claim failed", slot=node.claim.name, reason=str(error))
             node.failed_claim = True
             return None
+
+
+async def _together(steps: Sequence[Awaitable[R]]) -> list[R]:
+    """Most jobs have one node, which needs no task of its own."""
+    return await asyncio.gather(*steps) if len(steps) > 1 else [await step for step in steps]

@@ -4,13 +4,23 @@ import math
 
 from minicondor.classad import Ad, Reads, Stored, Value, evaluate, is_true, trace, unparse
 from minicondor.config import Config
+from minicondor.config.values import remembered
 from minicondor.jobs.codes import NODE_PLACEHOLDERS, HoldCode, Universe
 from minicondor.protocol.claims import Failure
 
-from .slot_ad import slot_knob
+from .slot_ad import slot_prefixes
 
 _KNOBS = ("WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT", "WANT_VACATE", "KILL", "WANT_HOLD")
 _DEFAULT_LEASE = 2400.0
+
+
+@remembered
+def _knobs(config: Config, prefixes: tuple[str, ...], vanilla: bool) -> Ad:
+    knobs = Ad()
+    for knob in _KNOBS:
+        names = [f"{knob}_VANILLA"] * vanilla + [prefix + knob for prefix in prefixes]
+        knobs[knob] = next(filter(None, map(config.expr, names)), False)
+    return knobs
 
 
 class Policy:
@@ -24,11 +34,9 @@ class Policy:
 
     def reconfigure(self) -> None:
         # The knobs refer to each other by name, as if they were in the slot's ad.
-        self._knobs = Ad(parent=self._slot)
         vanilla = self._job.integer("JobUniverse") == Universe.VANILLA
-        for knob in _KNOBS:
-            special = self._config.expr(f"{knob}_VANILLA") if vanilla else None
-            self._knobs[knob] = special or slot_knob(self._config, self._slot, knob) or False
+        self._knobs = _knobs(self._config, slot_prefixes(self._slot), vanilla).copy()
+        self._knobs.parent = self._slot
 
     def holds(self, knob: str, reads: Reads) -> bool:
         return is_true(self._value(self._knobs[knob], reads))

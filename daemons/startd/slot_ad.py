@@ -119,7 +119,9 @@ def _planned_ad(machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
 
 def configured_attributes(config: Config, slot: Ad) -> dict[str, Expr]:
     """The slot's policy, and what STARTD_ATTRS names."""
-    lists = (f"{prefix}STARTD_{kind}" for prefix in _prefixes(slot) for kind in ("ATTRS", "EXPRS"))
+    lists = (
+        f"{prefix}STARTD_{kind}" for prefix in slot_prefixes(slot) for kind in ("ATTRS", "EXPRS")
+    )
     custom = {
         name: name for knob in lists for name in config.names(knob) if name.lower() not in _OURS
     }
@@ -141,14 +143,14 @@ def _is_listed(config: Config, slot: Ad, attribute: str, knob: str) -> bool:
     return (
         slot.parent is not None
         and attribute in slot.parent
-        and not any(config.is_set(prefix + knob) for prefix in _prefixes(slot))
+        and not any(config.is_set(prefix + knob) for prefix in slot_prefixes(slot))
     )
 
 
 def slot_knob(config: Config, slot: Ad, knob: str) -> Expr | None:
     """A knob as it stands for one slot: SLOT2_X, else SLOT_TYPE_1_X, else X."""
-    return next(filter(None, (config.expr(prefix + knob) for prefix in _prefixes(slot))), None)
+    return next(filter(None, (config.expr(prefix + knob) for prefix in slot_prefixes(slot))), None)
 
 
-def _prefixes(slot: Ad) -> tuple[str, ...]:
+def slot_prefixes(slot: Ad) -> tuple[str, ...]:
     return f"SLOT{slot.integer('SlotID')}_", f"SLOT_TYPE_{slot.integer('SlotTypeID')}_", ""

@@ -12,10 +12,9 @@ from typing import Any, TypeVar, overload
 from .expr import Expr, Stored
 from .run import start
 from .tree import Literal, Record
-from .values import ERROR, UNDEFINED, Value, from_bytes, to_bytes, truncate
+from .values import UNDEFINED, Value, from_bytes, to_bytes, truncate
 
 T = TypeVar("T")
-Wire = bool | int | float | str | bytes | None
 
 _MAX_SHARED_NAMES = 10_000
 _KEY_OF: dict[str, str] = {}
@@ -43,8 +42,9 @@ class Ad(MutableMapping[str, Stored]):
 
     def find(self, key: str) -> Stored | None:
         """What is stored under a lower-case name, here or up the chain."""
-        value = self.table.get(key)
-        return self.parent.find(key) if value is None and self.parent is not None else value
+        while (value := self.table.get(key)) is None and self.parent is not None:
+            self = self.parent
+        return value
 
     def __getitem__(self, name: str) -> Stored:
         value = self.find(name.lower())
@@ -130,8 +130,7 @@ class Ad(MutableMapping[str, Stored]):
         return bool(self.table or self.parent)
 
     def items(self) -> ItemsView[str, Stored]:
-        flat = self._flat()
-        return dict(zip(flat._own_names(), flat.table.values(), strict=False)).items()
+        return self._flat().own_dict().items()
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Ad):
@@ -159,8 +158,10 @@ class Ad(MutableMapping[str, Stored]):
         return value  # type: ignore[return-value]
 
     def integer(self, name: str, default: int = 0, target: Ad | None = None) -> int:
-        value: Stored | Value | None = self.table.get(name.lower())
-        if type(value) is int or type(value := self.eval(name, target)) is int:
+        value: Stored | Value | None = self.find(name.lower())
+        if type(value) is Expr:
+            value = self.eval(name, target)
+        if type(value) is int:
             return value
         return truncate(value) if isinstance(value, bool | float) else default
 
@@ -173,10 +174,10 @@ class Ad(MutableMapping[str, Stored]):
         return value != 0 if isinstance(value, (int, float)) else default
 
     def string(self, name: str, default: str = "", target: Ad | None = None) -> str:
-        value: Stored | Value | None = self.table.get(name.lower())
-        if type(value) is str or type(value := self.eval(name, target)) is str:
-            return value
-        return default
+        value: Stored | Value | None = self.find(name.lower())
+        if type(value) is Expr:
+            value = self.eval(name, target)
+        return value if type(value) is str else default
 
     def project(self, names: Iterable[str]) -> Ad:
         """A flat ad of these attributes, and of all in this ad that they lead to."""
@@ -201,12 +202,8 @@ class Ad(MutableMapping[str, Stored]):
         # Python holds 1, 1.0 and True to be equal, and 0.0 and -0.0.
         return tuple([(repr(v),) if type(v) is bool or type(v) is float else v for v in values])
 
-    def to_wire(self) -> dict[str, Wire]:
-        """Own attributes as plain data: None is `undefined`, and bytes are an expression."""
-        return {
-            name: value if type(value) in _PLAIN else _to_wire(value)  # type: ignore[misc]
-            for name, value in zip(self._own_names(), self.table.values(), strict=False)
-        }
+    def own_dict(self) -> dict[str, Stored]:
+        return dict(zip(self._own_names(), self.table.values(), strict=False))
 
     @staticmethod
     def from_wire(data: Mapping[str, Any]) -> Ad:
@@ -226,10 +223,11 @@ NO_AD = Ad()
 """Stands for MY or TARGET where an evaluation has none."""
 
 
-def _to_wire(value: Stored) -> bytes | None:
+def to_wire(value: Stored) -> bytes | None:
+    """Plain data for a value that is not: None is `undefined`, and bytes are an expression."""
     if value is UNDEFINED:
         return None
-    return b"error" if value is ERROR else to_bytes(str(value))
+    return to_bytes(value.text) if type(value) is Expr else b"error"
 
 
 def _from_wire(data: bytes | None) -> Stored:

@@ -96,7 +96,7 @@ def _sim_arguments(sim: argparse.ArgumentParser) -> None:
 def main() -> int:
     ready_streams(None, "backslashreplace")
     # At its default, the collector of cycles would walk a big queue or simulation again and again.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     try:
         options = _parser().parse_args()
         status: int = import_module(f"minicondor.cli.{options.command}").main(options)

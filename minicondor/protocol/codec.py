@@ -7,6 +7,7 @@ from typing import Any
 import msgpack
 
 from minicondor.classad import Ad, Expr
+from minicondor.classad.ad import to_wire
 
 from .message import TYPES, Malformed
 
@@ -22,7 +23,7 @@ _unpack = partial(msgpack.unpackb, unicode_errors="surrogateescape", use_list=Fa
 
 def pack_ad(ad: Ad) -> bytes:
     """An ad's own attributes, without its parent's."""
-    return _pack(ad.to_wire())
+    return _pack(ad.own_dict(), default=to_wire)
 
 
 def unpack_ad(data: bytes) -> Ad:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from minicondor.classad import Ad, evaluate, is_true, unparse
 from minicondor.config import Config
+from minicondor.config.values import remembered
 from minicondor.jobs.codes import HoldCode, JobStatus
 from minicondor.protocol.queue import Action
 
@@ -13,6 +14,7 @@ _PERIODIC = (
     ("PeriodicRelease", Action.RELEASE, {JobStatus.HELD}),
     ("PeriodicRemove", Action.REMOVE, set(JobStatus) - {JobStatus.REMOVED}),
 )
+_WATCHED = ("leavejobinqueue", *(name.lower() for name, _, _ in _PERIODIC))
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,10 +27,10 @@ class Ruling:
 
 def needs_watching(job: Ad) -> bool:
     """Whether the passing of time could change anything for this job."""
-    names = ("LeaveJobInQueue", *(name for name, _, _ in _PERIODIC))
-    return any(job.get(name, False) is not False for name in names)
+    return not {job.find(key) for key in _WATCHED} <= {None, False}
 
 
+@remembered
 def has_system_policy(config: Config) -> bool:
     return any(config.expr(_system_knob(name)) for name, _, _ in _PERIODIC)
 

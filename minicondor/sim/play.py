@@ -23,11 +23,12 @@ from minicondor.submit import read_submit_file
 
 from .faults import Fault
 from .pool import SimulatedPool
-from .scenario import Command, Scenario, Submission, Workload
+from .scenario import Command, Scenario, Submission
 from .session import Completed, SimulatedSession
 from .swf import TraceJob
 from .tables import blaming
 from .timeline import Timeline, read_timeline
+from .trace_jobs import TraceJobs
 from .waiting_step import LogHistory, WaitingSession
 
 R = TypeVar("R")
@@ -137,6 +138,7 @@ class _Player:
         self._progress = progress
         self._cwd = os.path.dirname(scenario.path)
         self._history = LogHistory(pool)
+        self._trace_jobs = TraceJobs(scenario.workload.submit)
         self._shapes: dict[str, Shape] = {}
         self._warnings: dict[str, None] = {}
         self._commands: list[Ran | tuple[Command, WaitingSession]] = []
@@ -187,15 +189,17 @@ class _Player:
                 return
 
     def _submit(self, act: Submission | TraceJob, *, for_real: bool) -> None:
-        workload = self._scenario.workload
         if isinstance(act, Submission):
-            place, text, traced = act.place, act.text, None
+            place, traced = act.place, None
         else:
-            place, text, traced = f"{workload.place}: submit", _text(act, workload), act.number
+            place, traced = f"{self._scenario.workload.place}: submit", act.number
         session = _Session(self._pool, act.user, self._cwd, self._shapes, traced)
         numbers = (lambda: session.call(NewCluster())) if for_real else count(1).__next__
         with blaming(place), self._pool.sources():
-            clusters, warnings = read_submit_file(text, None, session, numbers)
+            if isinstance(act, Submission):
+                clusters, warnings = read_submit_file(act.text, None, session, numbers)
+            else:
+                clusters, warnings = self._trace_jobs.read(act, session, numbers)
             if for_real and clusters:
                 session.call(Submit(clusters))
         self._warnings.update(dict.fromkeys(f"{place}: {warning}" for warning in warnings))
@@ -227,15 +231,6 @@ class _Player:
 
 def _moment(act: Submission | Command | Fault | TraceJob) -> float:
     return act.submitted if isinstance(act, TraceJob) else act.at
-
-
-def _text(job: TraceJob, workload: Workload) -> str:
-    """The user's lines come first, so that an error gives their own line number."""
-    gang = f"universe = parallel\nmachine_count = {job.processors}\n" if job.processors > 1 else ""
-    return (
-        f"{workload.submit}\n\n{gang}executable = job\n"
-        f"+SimRunTime = {job.run_time}\n+SimExitCode = {int(job.failed)}\nqueue\n"
-    )
 
 
 def _wait(command: Command, session: WaitingSession, end: float) -> Ran:

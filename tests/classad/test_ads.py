@@ -2,7 +2,6 @@
 
 import json
 
-import msgpack
 import pytest
 
 from minicondor.classad import (
@@ -23,6 +22,7 @@ from minicondor.classad import (
     trace,
     unparse,
 )
+from minicondor.protocol.codec import pack_ad, unpack_ad
 
 
 def ad(text):
@@ -44,7 +44,7 @@ def test_a_proc_reads_through_to_its_cluster_and_writes_only_itself():
     cluster = ad('Cmd = "a"; ProcId = -1; Next = ProcId + 1')
     proc = Ad({"ProcId": 4}, parent=cluster)
     assert (proc.eval("next"), len(proc), "CMD" in proc) == (5, 3, True)
-    assert proc.to_wire() == {"ProcId": 4}
+    assert proc.own_dict() == {"ProcId": 4}
     assert proc.copy() == proc and proc.copy().parent is None
     assert proc.pop("Cmd", None) is None
     with pytest.raises(KeyError):
@@ -80,7 +80,7 @@ def test_signatures_and_equality_tell_apart_what_python_holds_equal():
 
 def test_an_ad_crosses_the_wire_unchanged():
     job = ad(r'a = 1; b = undefined; c = error; d = "é"; e = {0.30000000000000004, "\377"}')
-    assert Ad.from_wire(msgpack.unpackb(msgpack.packb(job.to_wire()))) == job
+    assert unpack_ad(pack_ad(job)) == job
 
 
 def test_expressions_are_shared_by_text():

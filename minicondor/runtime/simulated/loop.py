@@ -25,6 +25,7 @@ class VirtualLoop(asyncio.AbstractEventLoop):
 
     def __init__(self) -> None:
         self._tick = 0
+        self.seconds = 0.0
         self._ready: deque[asyncio.Handle | Callable[[], object]] = deque()
         self._timers: list[tuple[int, int, asyncio.TimerHandle]] = []
         self._sequence = itertools.count()
@@ -40,17 +41,20 @@ class VirtualLoop(asyncio.AbstractEventLoop):
             steps = self._drain(0)
             while not done():
                 if not self._timers or self._timers[0][0] > end:
-                    self._tick = max(self._tick, end)
+                    self._move_to(max(self._tick, end))
                     return False
                 tick, _, timer = heapq.heappop(self._timers)
                 if not timer.cancelled():
                     steps = 0 if tick > self._tick else steps
-                    self._tick = tick
+                    self._move_to(tick)
                     self._ready.append(timer)
                     steps = self._drain(steps)
             return True
         finally:
             asyncio._set_running_loop(outer)
+
+    def _move_to(self, tick: int) -> None:
+        self._tick, self.seconds = tick, tick / _TICKS_A_SECOND
 
     def _drain(self, steps: int) -> int:
         ready = self._ready
@@ -73,7 +77,7 @@ class VirtualLoop(asyncio.AbstractEventLoop):
         self._error = self._error or error
 
     def time(self) -> float:
-        return self._tick / _TICKS_A_SECOND
+        return self.seconds
 
     def call_soon(  # type: ignore[override]
         self, callback: Any, *args: Any, context: Any = None
@@ -89,7 +93,7 @@ class VirtualLoop(asyncio.AbstractEventLoop):
     def call_later(  # type: ignore[override]
         self, delay: float, callback: Any, *args: Any, context: Any = None
     ) -> asyncio.TimerHandle:
-        return self.call_at(self.time() + delay, callback, *args, context=context)
+        return self.call_at(self.seconds + delay, callback, *args, context=context)
 
     def call_at(  # type: ignore[override]
         self, when: float, callback: Any, *args: Any, context: Any = None

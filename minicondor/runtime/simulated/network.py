@@ -35,7 +35,7 @@ class Network:
         return (one in self.cut_off) == (other in self.cut_off) or TOOL in (one, other)
 
     def stream(self, sender: str, receiver: str, arrive: Callable[[], None]) -> None:
-        now = self._loop.time()
+        now = self._loop.seconds
         last = self._last_arrival.get((sender, receiver), -1.0)
         delay = self._delay()
         if delay or last >= now:

@@ -17,7 +17,7 @@ from ..interface import Handlers, Runtime, Sandbox
 from .calls import Call
 from .jobs import SimulatedSandbox
 from .network import TOOL
-from .world import World
+from .world import EPOCH, World
 
 R = TypeVar("R")
 
@@ -57,7 +57,7 @@ class SimulatedRuntime(Runtime):
         self._carry = _through_the_wire if world.encodes or name == TOOL else _as_it_is
 
     def now(self) -> float:
-        return self._world.now()
+        return EPOCH + self._world.loop.seconds
 
     def token(self) -> str:
         return self._world.random.randbytes(12).hex()

@@ -38,7 +38,7 @@ class World:
         """What the daemons have logged."""
 
     def now(self) -> float:
-        return EPOCH + self.loop.time()
+        return EPOCH + self.loop.seconds
 
     def partition(self, cut_off: frozenset[str]) -> None:
         """Cut these daemons off from the rest, and join all others again."""

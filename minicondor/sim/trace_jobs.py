@@ -1,0 +1,41 @@
+"""The submissions that stand for a trace's jobs."""
+
+from collections.abc import Callable
+
+from minicondor.classad import Ad
+from minicondor.protocol.queue import Cluster
+from minicondor.submit import read_submit_file
+from minicondor.submit.draft import Submitter
+from minicondor.submit.reading import Submission
+
+from .swf import TraceJob
+
+
+class TraceJobs:
+    """Unless a macro could tell them apart, a user's jobs of one size are read only once."""
+
+    def __init__(self, lines: str) -> None:
+        self._lines = lines
+        self._patterns: dict[tuple[object, ...], Cluster] = {}
+
+    def read(
+        self, job: TraceJob, submitter: Submitter, new_cluster: Callable[[], int]
+    ) -> Submission:
+        kind = submitter.config, job.user, job.processors, job.failed
+        if pattern := self._patterns.get(kind):
+            own = {"SimRunTime": job.run_time, "EnteredCurrentStatus": int(submitter.now())}
+            return Submission(
+                (Cluster(new_cluster(), Ad(own, pattern.ad).copy(), pattern.procs),), []
+            )
+        submission = read_submit_file(self._text(job), None, submitter, new_cluster)
+        if "$" not in self._lines and len(submission.clusters) == 1:
+            self._patterns[kind] = submission.clusters[0]
+        return submission
+
+    def _text(self, job: TraceJob) -> str:
+        """The user's lines come first, so that an error gives their own line number."""
+        gang = f"universe = parallel\nmachine_count = {job.processors}\n" * (job.processors > 1)
+        return (
+            f"{self._lines}\n\n{gang}executable = job\n"
+            f"+SimRunTime = {job.run_time}\n+SimExitCode = {int(job.failed)}\nqueue\n"
+        )
