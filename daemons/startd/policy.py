@@ -2,7 +2,7 @@
 
 import math
 
-from minicondor.classad import Ad, Reads, Stored, Value, evaluate, is_true, trace, unparse
+from minicondor.classad import Ad, Reads, Stored, Value, evaluate, is_true, parse, trace, unparse
 from minicondor.config import Config
 from minicondor.config.values import remembered
 from minicondor.jobs.codes import NODE_PLACEHOLDERS, HoldCode, Universe
@@ -12,6 +12,7 @@ from .slot_ad import slot_prefixes
 
 _KNOBS = ("WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT", "WANT_VACATE", "KILL", "WANT_HOLD")
 _DEFAULT_LEASE = 2400.0
+_JOB_STATE = parse('TARGET.Activity == "Suspended" ? "Suspended" : "Running"')
 
 
 @remembered
@@ -27,7 +28,7 @@ class Policy:
     def __init__(self, config: Config, slot: Ad, job: Ad) -> None:
         self._config = config
         self._slot = slot
-        self._job = job
+        self._job = Ad({"JobState": _JOB_STATE}, job)
         self.hold: Failure | None = None
         """Why the job is to be held once evicted, if it is."""
         self.reconfigure()

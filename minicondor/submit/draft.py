@@ -118,7 +118,7 @@ class Draft:
             self._runs = _may_run_again(self._runs)
             self._is_first = False
         inherited = self.cluster.table
-        for key in changed:
+        for key in sorted(changed):
             values = self._written[key]
             if values and not _same(value := values[max(values)], inherited.get(key)):
                 self._differences[self._spelling[key]] = value

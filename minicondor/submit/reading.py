@@ -8,7 +8,7 @@ from typing import NamedTuple
 from minicondor.classad import Ad
 from minicondor.config.conditions import Conditions
 from minicondor.config.macros import Definition
-from minicondor.config.reader import Reader, at, excerpt
+from minicondor.config.reader import PlacedError, Reader, at, excerpt
 from minicondor.config.source import Place, Source
 from minicondor.config.spelling import did_you_mean
 from minicondor.errors import UserError
@@ -195,6 +195,7 @@ class _SubmitReader(Reader):
         free = [key for key in _COUNTERS if key not in live and key not in macros.table]
         doubts = set()
         for index, (where, row) in queue.items:
+            doubt = None
             if keys:
                 values = items.fields(row, len(keys))
                 live.update(zip(keys, values, strict=False))
@@ -208,7 +209,12 @@ class _SubmitReader(Reader):
                 live.update(
                     pair for pair in zip(_COUNTERS, counters, strict=True) if pair[0] in free
                 )
-                cluster.procs.append(job.next_job())
+                try:
+                    cluster.procs.append(job.next_job())
+                except PlacedError as error:
+                    if not doubt:
+                        raise
+                    raise PlacedError(f"{error}. The item is from {where}: {doubt}") from None
         if not cluster.ad:
             cluster.ad.update(job.cluster)
         macros.live = {}

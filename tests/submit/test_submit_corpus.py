@@ -8,7 +8,11 @@ import pytest
 from minicondor.classad import UNDEFINED, Ad, parse, parse_ads
 from minicondor.jobs.words import job_environment
 
-LINES = Path(__file__).with_name("cases.jsonl").read_bytes().splitlines()
+LINES = [
+    line
+    for path in sorted(Path(__file__).parent.glob("*.jsonl"))
+    for line in path.read_bytes().splitlines()
+]
 
 
 def dry_run_jobs(text):

@@ -79,6 +79,10 @@ def test_simulated_jobs_need_no_files(desk):
         ("request_memory = 2GiB\nqueue", "line 2: .* 512MB or 2GB"),
         ("log = l\nqueue\n+A = 1 +\nqueue", r"line 4: \+A = '1 \+'"),
         ("+A = $(v)\nqueue v in (1 1+)", r"line 2: \+A = '1\+'"),
+        (
+            'queue priority from (\n"1"\n)',
+            "line 2: priority = .* The item is from job.sub, line 3: quotes stay in an item",
+        ),
         ("queue priority in (1 high)", "line 2: priority = 'high'"),
         ("skip_filechecks = false\ninput = none\nqueue", "line 3: .*none does not exist"),
         ("if true\nqueue\nendif", "line 4: the `queue` on line 3 cannot be inside an `if`"),
