@@ -12,7 +12,7 @@ from .knobs import KNOBS, Kind
 from .macros import NAME, Definition, Macros
 from .predefined import DEFAULT, DEFAULTS, DETECTED
 from .reader import PlacedError, at, excerpt, trailing_comment
-from .scopes import Readings, Scopes
+from .scopes import SUBSYSTEMS, Readings, Scopes
 from .source import BLANKS, split_list
 
 _READ_ONCE = ("local_config_file", "local_config_dir")
@@ -183,6 +183,8 @@ class Config:
     def _predefined(self, key: str) -> Definition | None:
         if key in ("subsystem", "localname"):
             return Definition(key.upper(), self._scope[-1 if key == "subsystem" else 0], DETECTED)
+        if key[:2] == "is" and key[2:] in SUBSYSTEMS:
+            return Definition(key, str(key[2:] == self._scope[-1].lower()).lower(), DETECTED)
         return self._facts.get(key) or DEFAULTS.get(key)
 
     def _or_default(self, name: str, default: object) -> str:

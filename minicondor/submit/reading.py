@@ -128,8 +128,11 @@ class _SubmitReader(Reader):
             raise UserError("`queue` takes no `=`: write `queue 3`")
         if name.lower() in _IDS:
             self.warnings.append(f"{place}: $({name}) is part of the job's id, and cannot be set")
-        elif name.lower() == "my.":
-            raise UserError("an attribute's name must follow `MY.`")
+        elif re.match(r"(\+|my\.)(?![a-z_]\w*$)", name, re.I):
+            raise UserError(
+                f"{name} is not an attribute's name: start with a letter, and go on with letters, "
+                "digits and `_`"
+            )
         else:
             self.macros.define(f"MY.{name[1:]}" if name[0] == "+" else name, value, place)
 

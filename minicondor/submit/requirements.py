@@ -105,6 +105,8 @@ def _exceeds(request: Stored | None, trivial: int) -> bool:
 
 def _abilities(job: Draft, tested: set[str]) -> Iterator[str]:
     universe = job.get("JobUniverse")
+    if job.get("EncryptExecuteDirectory"):
+        yield "TARGET.HasEncryptExecuteDirectory"
     if universe == Universe.MPI and "hasmpi" not in tested:
         yield "TARGET.HasMPI"
     if universe in (SCHEDULER, LOCAL):
@@ -121,8 +123,6 @@ def _abilities(job: Draft, tested: set[str]) -> Iterator[str]:
 
 
 def _extras(job: Draft) -> Iterator[str]:
-    if job.get("EncryptExecuteDirectory"):
-        yield "TARGET.HasEncryptExecuteDirectory"
     if job.get("DeferralPrepTime") is not None:
         yield "TARGET.HasJobDeferral"
         yield _IN_WINDOW

@@ -44,6 +44,8 @@ def pool(text, environ=None, **options):
         ("DETECTED_CPUS = 77\nNETWORK_HOSTNAME = a.b\nA = $(DETECTED_CPUS) $(HOSTNAME)", "2 a"),
         ("use FEATURE : PartitionableSlot(1, cpus=2, mem=3)\nA = $(SLOT_TYPE_1)", "cpus=2, mem=3"),
         ("A = [$(MEMORY)]", "[]"),
+        ("A = $(IsTool) $(IsMaster)", "true false"),
+        ("use SECURITY : Strong\nA = $(SEC_DEFAULT_INTEGRITY)", "required"),
     ],
 )
 def test_value_is_what_htcondor_gives(text, value):

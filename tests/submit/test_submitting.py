@@ -83,6 +83,7 @@ def test_simulated_jobs_need_no_files(desk):
             'queue priority from (\n"1"\n)',
             "line 2: priority = .* The item is from job.sub, line 3: quotes stay in an item",
         ),
+        ("+A.B = 1\nqueue", r"line 2: \+A.B is not an attribute's name"),
         ("queue priority in (1 high)", "line 2: priority = 'high'"),
         ("skip_filechecks = false\ninput = none\nqueue", "line 3: .*none does not exist"),
         ("if true\nqueue\nendif", "line 4: the `queue` on line 3 cannot be inside an `if`"),
