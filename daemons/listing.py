@@ -32,8 +32,12 @@ def tester(constraint: Expr | None) -> Callable[[Ad], bool]:
     return satisfies
 
 
+def first(ads: Iterable[Ad], limit: int | None) -> Iterable[Ad]:
+    return ads if limit is None else islice(ads, max(limit, 0))
+
+
 def listing(
     ads: Iterable[Ad], attributes: Sequence[str] | None, limit: int | None
 ) -> tuple[Ad, ...]:
-    chosen = islice(ads, None if limit is None else max(limit, 0))
+    chosen = first(ads, limit)
     return tuple(ad.copy() if attributes is None else ad.project(attributes) for ad in chosen)

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from minicondor.classad import Ad
+from minicondor.classad.rows import Rows
 from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus
 from minicondor.protocol.queue import QueryHistory, QueryQueue, QueueListing
 from minicondor.runtime.interface import Runtime
 
-from ..listing import listing, tester
+from ..listing import first, listing, tester
 from .queue import Job, JobQueue
 from .store import Store
 
@@ -33,11 +34,9 @@ class Queries:
 
     def queue(self, query: QueryQueue) -> QueueListing:
         selected = (job.ad for job in self._queue.select(query.selection))
-        ads = listing(selected, query.attributes, query.limit)
-        if query.attributes is None or "servertime" in map(str.lower, query.attributes):
-            now = int(self._runtime.now())
-            for ad in ads:
-                ad["ServerTime"] = now
+        timed = query.attributes is None or "servertime" in map(str.lower, query.attributes)
+        extra = {"ServerTime": int(self._runtime.now())} if timed else {}
+        ads = Rows.of(first(selected, query.limit), query.attributes, extra)
         totals = Counter({int(status): count for status, count in self._queue.totals.items()})
         if stopped := len(self._suspended):
             totals.update({JobStatus.RUNNING.value: -stopped, SUSPENDED: stopped})

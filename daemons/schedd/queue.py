@@ -135,6 +135,8 @@ class JobQueue:
             jobs = (named[job_id] for job_id in sorted(named))
         else:
             jobs = (job for _, procs in sorted(self._clusters.items()) for job in procs.values())
+        if selection.constraint is None:
+            return iter(jobs)
         satisfies = tester(selection.constraint)
         return (job for job in jobs if satisfies(job.ad))
 

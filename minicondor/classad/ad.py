@@ -117,6 +117,19 @@ class Ad(MutableMapping[str, Stored]):
         flat.table.update(self.table)
         return flat
 
+    @property
+    def is_oddly_spelt(self) -> bool:
+        """Whether it spells a name of its own otherwise than other ads do."""
+        return bool(self._spellings)
+
+    def overlaid(self, table: dict[str, Stored], spelling: Ad) -> Ad:
+        """A copy of a flat ad with these attributes too, named as they are in `spelling`."""
+        ad = Ad()
+        ad.table = self.table | table
+        if self._spellings or spelling._spellings:
+            ad._spellings = (spelling._spellings or {}) | (self._spellings or {})
+        return ad
+
     def _flat(self) -> Ad:
         return self if self.parent is None else self.copy()
 

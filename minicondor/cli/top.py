@@ -50,7 +50,7 @@ class Snapshot:
     now: float
     negotiator: Ad | None
     slots: list[Ad]
-    jobs: dict[JobStatus, tuple[Ad, ...]]
+    jobs: dict[JobStatus, Sequence[Ad]]
     """The first of each status."""
     totals: dict[int, int]
 
@@ -107,7 +107,7 @@ def _told_to_quit() -> bool:
 def look(session: Session, most_jobs: int) -> Snapshot:
     negotiators = session.call(QueryAds("Negotiator"))
     slots = session.call(QueryAds("Machine", attributes=_SLOT_ATTRIBUTES))
-    jobs: dict[JobStatus, tuple[Ad, ...]] = {}
+    jobs: dict[JobStatus, Sequence[Ad]] = {}
     totals: dict[int, int] = {}
     # A pool may have no schedd, or one that is restarting.
     with suppress(Unreachable):

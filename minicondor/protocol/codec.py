@@ -6,12 +6,13 @@ from typing import Any
 
 import msgpack
 
-from minicondor.classad import Ad, Expr
+from minicondor.classad import ERROR, UNDEFINED, Ad, Expr
 from minicondor.classad.ad import to_wire
+from minicondor.classad.rows import Rows
 
 from .message import TYPES, Malformed
 
-_AD, _EXPR, _NAMED = range(3)
+_AD, _EXPR, _NAMED, _ROWS, _SPECIAL = range(5)
 _MAX_NESTING = 16
 """Each level takes some 40 kB of the C stack, whose overflow Python cannot catch."""
 
@@ -52,6 +53,10 @@ def _to_extension(value: Any) -> msgpack.ExtType:
         return msgpack.ExtType(_AD, pack_ad(value))
     if type(value) is Expr:
         return msgpack.ExtType(_EXPR, encode(value.text))
+    if type(value) is Rows:
+        return msgpack.ExtType(_ROWS, encode(value.parts))
+    if value is UNDEFINED or value is ERROR:
+        return msgpack.ExtType(_SPECIAL, encode(value is ERROR))
     name = type(value).__name__
     if isinstance(value, Enum):
         return msgpack.ExtType(_NAMED, encode((name, value.value)))
@@ -64,5 +69,9 @@ def _from_extension(depth: int, code: int, data: bytes) -> object:
         return unpack_ad(data)
     if code == _EXPR:
         return Expr.from_text(_unpack(data))
+    if code == _ROWS:
+        return tuple(Rows(*_decode(data, depth + 1)))
+    if code == _SPECIAL:
+        return ERROR if _unpack(data) else UNDEFINED
     name, *fields = _decode(data, depth + 1)
     return TYPES[name](*fields)

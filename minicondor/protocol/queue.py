@@ -1,5 +1,6 @@
 """What tools ask of the schedd."""
 
+from collections.abc import Sequence
 from enum import Enum
 
 from minicondor.classad import Ad, Expr
@@ -46,7 +47,7 @@ class Selection:
 class QueueListing:
     schedd: str
     address: str
-    jobs: tuple[Ad, ...]
+    jobs: Sequence[Ad]
     """In order of job id."""
     totals: tuple[tuple[int, int], ...]
     """JobStatus and count, over the whole queue."""

@@ -1,0 +1,72 @@
+"""Many ads in little room: what their parents give them stands once, and each has its own row."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self, overload
+
+from .ad import NO_AD, Ad
+from .expr import Expr, Stored
+
+_Row = tuple[int, dict[str, Stored]]
+
+
+class Rows(Sequence[Ad]):
+    """The ads come out flat."""
+
+    def __init__(self, spelling: Ad, bases: Sequence[Ad], rows: Sequence[_Row]) -> None:
+        """A row is the place of its base, and its attributes by lower-case name.
+
+        `spelling` has the name of each of those.
+        """
+        self.parts = spelling, bases, rows
+
+    @classmethod
+    def of(
+        cls, ads: Iterable[Ad], names: Sequence[str] | None, extra: Mapping[str, Stored]
+    ) -> Self:
+        """Each ad, or as much as its `project(names)`, with `extra` added."""
+        wanted = None if names is None else [name.lower() for name in names]
+        bases: list[Ad] = []
+        rows: list[_Row] = []
+        parent: Ad | None = NO_AD
+        keys: list[str] | None = None
+        place = 0
+        for ad in ads:
+            if ad.parent is not parent:
+                parent, place = ad.parent, len(bases)
+                bases.append(_part(parent or NO_AD, wanted))
+                keys = wanted and _with_references(wanted, bases[-1])
+            table = ad.table
+            own = table.copy() if keys is None else {k: table[k] for k in keys if k in table}
+            if ad.is_oddly_spelt or (keys and Expr in map(type, own.values())):
+                rows.append((len(bases), {}))
+                bases.append(_part(ad, wanted))
+            else:
+                rows.append((place, own))
+        for base in bases:
+            base.update(extra)
+        spelling = Ad()
+        spelling.table = dict.fromkeys(sorted(set[str]().union(*[own for _, own in rows])), 0)
+        return cls(spelling, bases, rows)
+
+    def __len__(self) -> int:
+        return len(self.parts[2])
+
+    def __iter__(self) -> Iterator[Ad]:
+        spelling, bases, rows = self.parts
+        return (bases[place].overlaid(own, spelling) for place, own in rows)
+
+    @overload
+    def __getitem__(self, index: int) -> Ad: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Ad]: ...
+    def __getitem__(self, index: Any) -> Any:
+        return tuple(self)[index]
+
+
+def _part(ad: Ad, keys: list[str] | None) -> Ad:
+    return ad.copy() if keys is None else ad.project(keys)
+
+
+def _with_references(keys: list[str], base: Ad) -> list[str]:
+    references = (value.references() for value in base.table.values() if type(value) is Expr)
+    return [*keys, *sorted(set[str]().union(*references).difference(keys))]
