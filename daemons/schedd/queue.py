@@ -5,6 +5,7 @@ listeners. So whoever reads an event finds the queue and the history already sho
 """
 
 import posixpath
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
@@ -41,7 +42,7 @@ class Run(Protocol):
 
 
 class Job:
-    __slots__ = ("ad", "gone", "id", "run", "status", "submitter", "universe")
+    __slots__ = ("ad", "gone", "id", "is_gang", "run", "status", "submitter", "universe")
 
     def __init__(self, job_id: JobId, ad: Ad) -> None:
         self.id = job_id
@@ -49,13 +50,10 @@ class Job:
         status = ad.integer("JobStatus")
         self.status = JobStatus.RUNNING if status == SUSPENDED else JobStatus(status)
         self.universe = ad.integer("JobUniverse")
-        self.submitter = submitter_of(ad)
+        self.is_gang = self.universe in NODE_PLACEHOLDERS
+        self.submitter = sys.intern(submitter_of(ad))
         self.run: Run | None = None
         self.gone = False
-
-    @property
-    def is_gang(self) -> bool:
-        return self.universe in NODE_PLACEHOLDERS
 
     @property
     def is_waiting(self) -> bool:
@@ -230,8 +228,6 @@ class JobQueue:
             if gone:
                 self._store.add_history((j.id, j.ad) for j in gone if j.id not in self._unrecorded)
                 self._store.delete_jobs(job.id for job in gone)
-                numbers = {job.id[0] for job in gone}
-                self._store.delete_clusters(n for n in numbers if n not in self._clusters)
             for write in self._writes:
                 write(self._store)
             self._logs.save(logs)

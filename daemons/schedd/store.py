@@ -3,9 +3,9 @@
 Format 1. An ad is a msgpack map of its own attributes.
 
     counters   the last cluster number given out
-    clusters   the ad that a cluster's procs share
+    clusters   the ad that a cluster's procs share, in the queue or in the history
     jobs       what differs in each proc
-    history    whole ads, in the order in which their jobs left the queue
+    history    the same, in the order in which jobs left the queue
     runs       the claims of each running gang or job, by its first proc
     progress   what has happened in such a run beyond its start, if anything has
     events     text that may not have reached its job event log yet
@@ -14,6 +14,7 @@ Format 1. An ad is a msgpack map of its own attributes.
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from minicondor.classad import Ad
@@ -36,6 +37,7 @@ CREATE INDEX history_by_id ON history (cluster, proc);
 CREATE TABLE events (position INTEGER PRIMARY KEY, path BLOB NOT NULL, data BLOB NOT NULL);
 """
 _ONE_JOB = "WHERE cluster = ? AND proc = ?"
+_CLUSTERS_KEPT = 256
 
 
 class Store:
@@ -56,10 +58,7 @@ class Store:
 
     def has_seen(self, cluster: int) -> bool:
         """Whether it is in the queue or the history."""
-        return any(
-            self._execute(f"SELECT 1 FROM {table} WHERE cluster = ? LIMIT 1", [cluster]).fetchone()
-            for table in ("clusters", "history")
-        )
+        return bool(self._execute("SELECT 1 FROM clusters WHERE cluster = ?", [cluster]).fetchone())
 
     def put_cluster(self, number: int, ad: Ad) -> None:
         self._execute("INSERT INTO clusters VALUES (?, ?)", (number, pack_ad(ad)))
@@ -71,26 +70,29 @@ class Store:
     def delete_jobs(self, jobs: Iterable[JobId]) -> None:
         self._execute_many(f"DELETE FROM jobs {_ONE_JOB}", jobs)
 
-    def delete_clusters(self, numbers: Iterable[int]) -> None:
-        self._execute_many("DELETE FROM clusters WHERE cluster = ?", zip(numbers))
-
     def jobs(self) -> Iterator[tuple[JobId, Ad]]:
-        clusters = {n: unpack_ad(data) for n, data in self._execute("SELECT * FROM clusters")}
-        for cluster, proc, data in self._execute("SELECT * FROM jobs ORDER BY 1, 2"):
+        return self._chained("SELECT * FROM jobs ORDER BY 1, 2")
+
+    def _chained(self, query: str) -> Iterator[tuple[JobId, Ad]]:
+        @lru_cache(_CLUSTERS_KEPT)
+        def shared(cluster: int) -> Ad:
+            found = self._execute("SELECT data FROM clusters WHERE cluster = ?", [cluster])
+            return unpack_ad(found.fetchone()[0])
+
+        for cluster, proc, data in self._execute(query):
             ad = unpack_ad(data)
-            ad.parent = clusters[cluster]
+            ad.parent = shared(cluster)
             yield (cluster, proc), ad
 
     def add_history(self, jobs: Iterable[tuple[JobId, Ad]]) -> None:
-        rows = ((*job, pack_ad(ad.copy())) for job, ad in jobs)
+        rows = ((*job, pack_ad(ad)) for job, ad in jobs)
         self._execute_many("INSERT INTO history VALUES (NULL, ?, ?, ?)", rows)
 
     def history(self, clusters: set[int]) -> Iterator[tuple[JobId, Ad]]:
         """Latest first. With no clusters named, all."""
         among = f"WHERE cluster IN ({','.join(map('{:d}'.format, clusters))})" if clusters else ""
         query = f"SELECT cluster, proc, data FROM history {among} ORDER BY position DESC"
-        for cluster, proc, data in self._execute(query):
-            yield (cluster, proc), unpack_ad(data)
+        return self._chained(query)
 
     def put_run(self, job: JobId, seats: object) -> None:
         self._execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", (*job, encode(seats)))

@@ -1,6 +1,5 @@
 """Job events as HTCondor writes them to a job's log. Other programs parse this text."""
 
-import re
 import time
 from dataclasses import dataclass
 
@@ -20,7 +19,7 @@ class Event:
         number = f"{job.integer('ClusterId'):03}.{job.integer('ProcId'):03}.{self.node:03}"
         stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(now))
         # A line break in a user's text could otherwise forge an event.
-        body = "".join(re.sub("[\r\n]", " ", line) + "\n" for line in self.lines)
+        body = "".join([line.replace("\r", " ").replace("\n", " ") + "\n" for line in self.lines])
         return f"{self.code:03} ({number}) {stamp} {body}...\n"
 
 
