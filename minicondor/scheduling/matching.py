@@ -80,6 +80,11 @@ class Matcher:
         return self._jobs.names
 
     @property
+    def slot_attributes(self) -> tuple[str, ...]:
+        """Likewise in slots."""
+        return self._slots.names
+
+    @property
     def slot_shapes(self) -> int:
         """How many kinds of slot it has lately had to tell apart."""
         return len(self._slots)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,11 +14,10 @@ from minicondor.tools.ad_file import read_listing
 
 from .slots import STANDARD, emptied
 from .state import is_state
+from .submit_host import WORD, dedicated_schedds, typical_settings
 
 _SLOT_TYPES = ("machine", "slot")
-_NAME = r"[!-~]{1,255}"
 _MAX_CPUS = 4096
-_DEDICATED = "DedicatedScheduler@"
 _HOW = "save whole ads, with `condor_status -long` or `-json`"
 
 
@@ -69,7 +68,7 @@ def _problem(ad: Ad, seen: set[str]) -> str | None:
         if attribute not in ad:
             return f"this ad has no {attribute}: {_HOW}"
     name = ad.string("Name")
-    if not re.fullmatch(_NAME, name):
+    if not re.fullmatch(WORD, name):
         return f"Name is {excerpt(unparse(ad['Name']))}, but must be one word in quotes"
     if name.lower() in seen:
         return f"{name} is listed twice: keep one of its ads"
@@ -116,38 +115,14 @@ def _is_carved(ad: Ad) -> bool:
 
 
 def _settings(machines: Sequence[ListedMachine], warnings: list[str]) -> dict[str, str]:
-    """A listing does not describe the machine that users submit from, so it is taken as typical."""
-
-    def tally(*attributes: str) -> list[tuple[tuple[str, ...], int]]:
-        """How many machines have each set of values, commonest first."""
-        counts: Counter[tuple[str, ...]] = Counter()
-        for machine in machines:
-            found = (tuple(map(slot.string, attributes)) for slot in machine.slots)
-            counts.update(dict.fromkeys(found, 1))
-        return [
-            (values, count)
-            for values, count in counts.most_common()
-            if all(re.fullmatch(_NAME, value) for value in values)
-        ]
-
+    slots = [machine.slots for machine in machines]
     text = "".join(format_long(slot) for machine in machines for slot in machine.slots)
     settings = {
         "MINICONDOR_NODES": str(len(machines)),
         "MINICONDOR_SITE": hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16],
+        **typical_settings(slots),
     }
-    if platforms := tally("Arch", "OpSys"):
-        settings["ARCH"], settings["OPSYS"] = platforms[0][0]
-    for knob, attribute in ("UID_DOMAIN", "UidDomain"), ("FILESYSTEM_DOMAIN", "FileSystemDomain"):
-        # By default each machine is a domain of its own, and shares nothing with the schedd's.
-        if (domains := tally(attribute)) and domains[0][1] >= min(len(machines), 2):
-            settings[knob] = domains[0][0][0]
-    schedds = [
-        name.removeprefix(_DEDICATED)
-        for (name,), _ in tally("DedicatedScheduler")
-        if name.startswith(_DEDICATED)
-    ]
-    if schedds:
-        settings["SCHEDD_NAME"] = schedds[0]
+    schedds = dedicated_schedds(slots)
     if len(schedds) > 1:
         warnings.append(
             f"the slots serve {len(schedds)} dedicated schedulers; this pool's schedd is "

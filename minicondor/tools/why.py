@@ -103,11 +103,10 @@ def _foreign(options: Options, job: JobId | None, session: Session) -> Snapshot 
         return None
     if not (slots and (jobs or "submit" in options)):
         raise UserError("saved listings need --slots FILE, with --jobs FILE or --submit FILE")
-    from minicondor.config import Host, load_config
-    from minicondor.why.listings import read_snapshot
+    from minicondor.why.listings import on_typical_host, read_snapshot
 
-    defaults = load_config(None, host=Host.detect(), environ={})
-    return read_snapshot(jobs, slots, session.cwd, defaults, session.now())
+    snapshot = read_snapshot(jobs, slots, session.cwd, session.now())
+    return on_typical_host(snapshot) if "submit" in options else snapshot
 
 
 def _pick(jobs: Sequence[Ad], wanted: JobId | None) -> Ad:

@@ -13,11 +13,10 @@ from .wording import listed, shown, spread, verb
 
 def needs(leaf: Leaf) -> str:
     text = shown(leaf.term.expr)
-    text = text if leaf.wanted else f"({text}) to be false"
     for _, _, other in leaf.term.comparisons():
         if isinstance(other.node, tree.Chain) and not other.expr.references():
             text += f" (that is, {shown(evaluate(other.expr, Ad()))})"
-    return text
+    return text if leaf.wanted else f"{text} to be false"
 
 
 def values(leaf: Leaf, job: Ad, slots: Sequence[Ad]) -> str:

@@ -72,8 +72,7 @@ class _Explainer:
         if takers and not any(finding.never for finding in found):
             details.append(_takers(job, main, takers))
         details += [*_past(job), *self._absent, *self._snapshot.unseen]
-        subject = f"Job {name}" if self._submitted else _trial_subject(job)
-        summary = printable(_headline(subject, main))
+        summary = printable(_headline(name, main) if self._submitted else _prediction(job, main))
         return Answer(name, found, summary, list(map(printable, details)), takers)
 
     def _blockers(self, job: Ad) -> tuple[list[Finding], Sequence[str]]:
@@ -164,11 +163,6 @@ def _past(job: Ad) -> list[str]:
     return lines
 
 
-def _trial_subject(job: Ad) -> str:
-    proc = id_of(job)[1]
-    return f"If submitted, proc {proc}" if proc else "If submitted, the job"
-
-
 def _with_command(remedy: Remedy, job: str) -> Remedy:
     if not remedy.edits or "Requirements" in remedy.edits:
         return remedy
@@ -178,7 +172,7 @@ def _with_command(remedy: Remedy, job: str) -> Remedy:
     return remedy._replace(text=f"{remedy.text} Or: condor_qedit {shlex.join([job, *words])}")
 
 
-def _headline(subject: str, main: Finding) -> str:
+def _headline(name: str, main: Finding) -> str:
     if main.cause is Cause.HELD:
         state = "is held"
     elif main.never:
@@ -187,4 +181,11 @@ def _headline(subject: str, main: Finding) -> str:
         state = f"starts in {format_duration(main.starts_in)}"
     else:
         state = "cannot start yet"
-    return f"{subject} {state}: {main.summary}."
+    return f"Job {name} {state}: {main.summary}."
+
+
+def _prediction(job: Ad, main: Finding) -> str:
+    states = {Cause.HELD: "be held", Cause.WAITING_FOR_CYCLE: "run"}
+    state = "never start as things stand" if main.never else states.get(main.cause, "have to wait")
+    subject = f"proc {proc}" if (proc := id_of(job)[1]) else "the job"
+    return f"If submitted, {subject} would {state}: {main.summary}."

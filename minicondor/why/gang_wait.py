@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobStatus, Universe, format_id
@@ -205,6 +206,12 @@ class GangCase:
         needs = f"{self._nodes} nodes at once" if self._nodes > 1 else "1 node"
         return Finding(Cause.POOL_BUSY, f"it needs {needs}, and {state}", details, [WAIT])
 
+    def _is_served(self, decision: Decision) -> bool:
+        """Whether the next cycle gives a gang all that it lacks."""
+        matches = self._forecast.matches or {}
+        coming = sum(len(matches.get(id_of(part.job.ad), ())) for part in decision.gang.parts)
+        return coming >= len(_standing(decision, Standing.UNCLAIMED)) > 0
+
     def _next_cycle(self, missing: int, held: int, slots: Sequence[Ad] | None) -> Finding:
         scene, forecast = self._scene, self._forecast
         details = forecast.timing(self._job.number("EnteredCurrentStatus"))
@@ -221,8 +228,19 @@ class GangCase:
             plans = scene.snapshot.plans
             rivals = forecast.serial or (plans and plans.gangs.requests)
             cycle = None if ready is None or rivals else forecast.cycle_after(ready, asks=True)
+        decisions = scene.decisions(self._scheduler).values()
+        ahead = takewhile(lambda each: each.gang.id != id_of(self._job), decisions)
+        stuck = [
+            format_id(each.gang.id)
+            for each in ahead
+            if each.verdict is not Verdict.START and not self._is_served(each)
+        ]
+        if stuck:
+            details.append(
+                f"A job ahead of it takes the slots if it can use them: {listed(stuck)}."
+            )
         start = None
-        if cycle is not None and slots and not victims:
+        if cycle is not None and slots and not (victims or stuck or scene.slots_interact):
             start = cycle + scene.config.number("DEDICATED_SCHEDULER_PASS_DELAY")
             offers = [Offer(Candidate(slot), ()) for slot in slots]
             if len(self._procs) == 1 and not still_match(self._job, offers, start):

@@ -1,11 +1,13 @@
 """Snapshots from what `condor_q` and `condor_status` printed, in any release."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from minicondor.classad import Ad, parse
-from minicondor.config import Config
+from minicondor.config import Config, Host, load_config
 from minicondor.errors import UserError
 from minicondor.scheduling import carving
+from minicondor.site.submit_host import typical_settings
 from minicondor.tools.ad_file import read_listing
 
 from .snapshot import Snapshot, id_of, is_gang
@@ -15,10 +17,11 @@ _SLOT = "condor_status", ("machine", "slot"), ("Name", "State", "Requirements")
 _CLOCKS = "ServerTime", "LastHeardFrom", "MyCurrentTime"
 
 
-def read_snapshot(jobs: str | None, slots: str, cwd: str, config: Config, now: float) -> Snapshot:
-    """`config` has HTCondor's defaults. `now` serves if the listings do not say when they were."""
+def read_snapshot(jobs: str | None, slots: str, cwd: str, now: float) -> Snapshot:
+    """`now` serves if the listings do not say when they were saved."""
     queue = _read(jobs, cwd, *_JOB) if jobs else []
-    machines = _read(slots, cwd, *_SLOT)
+    machines = list({slot.string("Name"): slot for slot in _read(slots, cwd, *_SLOT)}.values())
+    config = load_config(None, host=Host.detect(), environ={})
     saved = max(ad.number(name) for ad in (*queue, *machines) for name in _CLOCKS)
     unseen = (
         "Not seen in these listings: whether a negotiator runs and when, user priorities, and the "
@@ -31,6 +34,16 @@ def read_snapshot(jobs: str | None, slots: str, cwd: str, config: Config, now: f
         config,
         unseen=[unseen],
     )
+
+
+def on_typical_host(snapshot: Snapshot) -> Snapshot:
+    """With the platform and domains that a job would get if it were submitted at that site."""
+    machines = defaultdict(list)
+    for slot in snapshot.slots:
+        machines[slot.string("Machine")].append(slot)
+    settings = typical_settings(list(machines.values()))
+    environ = {f"_CONDOR_{knob}": text.replace("$", "$(DOLLAR)") for knob, text in settings.items()}
+    return snapshot._replace(config=load_config(None, host=Host.detect(), environ=environ))
 
 
 def _read(name: str, cwd: str, tool: str, types: Sequence[str], needed: Sequence[str]) -> list[Ad]:

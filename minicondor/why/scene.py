@@ -1,7 +1,8 @@
 """A snapshot as the schedulers see it. What does not depend on the job is worked out once."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from minicondor.classad import Ad
@@ -50,6 +51,19 @@ class Scene:
 
     def misfit(self, job: Candidate, slot: Candidate) -> Ad | None:
         return prospects.misfit(self.matcher, job, slot)
+
+    def decoys(self, job: Candidate, slots: Iterable[Candidate]) -> list[Ad]:
+        """Partitionable slots that the negotiator would match, and the startd then refuse."""
+        return [
+            slot.ad
+            for slot in slots
+            if (misfit := self.misfit(job, slot)) is not None and misfit is not slot.ad
+        ]
+
+    @property
+    def slots_interact(self) -> bool:
+        """Whether the matches tried so far read what one slot shows of another."""
+        return any(re.match(r"(slot|vm)\d+_", name) for name in self.matcher.slot_attributes)
 
     @cached_property
     def census(self) -> Census:

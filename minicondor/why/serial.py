@@ -33,7 +33,7 @@ class SerialCase:
         self._able = f"{count(len(self.takers), 'slot')} would take it"
         self._findings = list(quotas(scene, job))
         if not self.takers:
-            self._findings += self._taken() if census.suited else census.findings(self._works)
+            self._findings += self._taken() if census.suited else self._unsuited()
         elif not any(scene.matcher.fit(census.job, _claimed(offer)) for offer in self.takers):
             self._findings.append(self._refused_once_claimed())
 
@@ -46,8 +46,22 @@ class SerialCase:
         return found
 
     def _works(self, job: Ad) -> bool:
-        candidate = Candidate(job)
-        return any(self._scene.misfit(candidate, slot) is None for slot in self._scene.emptied)
+        scene, candidate = self._scene, Candidate(job)
+        suited = any(scene.misfit(candidate, slot) is None for slot in scene.emptied)
+        return suited and not scene.decoys(candidate, scene.emptied)
+
+    def _unsuited(self) -> list[Finding]:
+        scene, job = self._scene, self._census.job
+        first, *rest = self._census.findings(self._works)
+        mine, cluster = scene.submitter(job.ad), id_of(job.ad)[0]
+        claims = (slot for slot in scene.slots if holder_of(slot.ad) == mine)
+        others = (idle for idle in scene.idle if id_of(idle)[0] != cluster)
+        if any(scene.matcher.fit(job, claim) for claim in claims) or (
+            scene.decoys(job, scene.emptied) and mine in map(scene.submitter, others)
+        ):
+            note = "It can start only by inheriting a dynamic slot made for another of your jobs."
+            first = first._replace(never=False, details=[*first.details, note])
+        return [first, *rest]
 
     def _refused_once_claimed(self) -> Finding:
         census = Census(self._scene, self._job, list(map(_claimed, self.takers)), "slot")
@@ -171,7 +185,14 @@ class SerialCase:
             details.append(f"It would preempt the job on {count(len(victims), 'slot')} of these.")
         if not known:
             details.append("There are too many other idle jobs to tell whether its turn has come.")
-        certain = known and not victims and forecast.requests_stand
+        scene = self._scene
+        if decoys := scene.decoys(self._census.job, (offer.slot for offer in scene.offers)):
+            details.append(
+                f"Every cycle may waste it on {names(decoys)}: a partitionable slot matches, but "
+                "not the dynamic slot made for the job. Request what your requirements test."
+            )
+        certain = known and not (victims or decoys) and forecast.requests_stand
+        certain &= self._alone or not scene.slots_interact
         cycle = forecast.cycle_after() if certain else None
         if cycle is not None and not still_match(job, takers, cycle):
             cycle = None

@@ -1,6 +1,7 @@
 """The founding cases: as shipped, and then against their rules at other times, sizes and knobs."""
 
 import random
+import re
 
 import pytest
 
@@ -193,3 +194,36 @@ def test_a_freed_slot_lies_idle_until_some_other_job_brings_a_cycle(sim):
     steps = vanilla(30, 100), other, vanilla(200, 1) | {"user": "carol"}
     job = sim.play(*steps, profile="condor-6.6", nodes=1, until=210)["jobs"][1]
     assert job["waited_for"] == {"busy-slot": 30, "periodic-cycle": 70}
+
+
+def said(result, command):
+    [record] = [each for each in result["commands"] if each["command"] == command]
+    return record["stdout"]
+
+
+def test_the_refusing_machine_is_blamed_and_the_memory_clause_is_not(sim):
+    result = sim.json("wrong-advice")
+    answer = said(result, "mc_why 1.0")
+    assert (result["summary"]["cores"], starts(result)) == (492, {"1.0": []})
+    assert 'the 2 slots that your clause Machine == "SP_1F_02" leaves refuse it' in answer
+    assert "KeyboardIdle is 12, and START needs KeyboardIdle > 15 * 60" in answer
+    assert "492  7 other clauses  (2 yours, 5 added by submit)" in answer
+    assert "memory" not in answer.lower()
+    assert starts(sim.json("wrong-advice-control")) == {"1.0": [100]}
+
+
+def test_available_slots_refuse_while_the_whole_machine_slot_is_claimed(sim):
+    result = sim.json("whole-machine")
+    answer = said(result, "mc_why 4.0")
+    assert re.findall(r"slot\S+", said(result, "mc_status -avail")) == ["slot1@big", "slot2@big"]
+    assert said(result, "mc_status -for 4.0") == ""
+    assert 'the 2 free slots refuse it: Slot7_State is "Claimed"' in answer
+    assert "Of 686 slots, the job's requirements rule out 0, and START rules out 10" in answer
+    assert "heavy@pool.example.org holds 675 slots" in answer
+    assert re.search(r"light@pool.example.org \(a better user priority.* holds 1 slot", answer)
+
+
+def test_the_same_slots_take_the_job_while_the_whole_machine_slot_is_free(sim):
+    result = sim.json("whole-machine-control")
+    assert re.findall(r"slot\S+", said(result, "mc_status -for 3.0")) == ["slot1@big", "slot2@big"]
+    assert starts(result)["3.0"] == [220]

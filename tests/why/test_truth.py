@@ -9,6 +9,8 @@ from helpers import DEDICATED, gang, job, starts
 from minicondor.classad import unparse
 from minicondor.why.own_pool import why
 
+# The later seeds have rare pools: slots that interact, or that match only before they are carved.
+SEEDS = [*range(60), 382, 437, 447, 687, 697, 798]
 POLICIES = [
     *["True"] * 5,
     'TARGET.Department =?= "physics" || Kind == "a"',
@@ -102,11 +104,13 @@ def try_out(simulate, seed):
     if after.cause in ("concurrency-limit", "first-proc-missing"):
         assert after.cause in [finding.cause for finding in answer.findings], story
         return ["never"]
+    if after.cause == "slot-policy" and not after.never:
+        return ["never"]  # The policy reads the clock or another slot, and has changed its mind.
     pool.advance(2500)
     assert starts(pool, name), f"{story}\n{after.text()}"
     return ["never", "remedy"]
 
 
 def test_never_never_starts_and_times_and_remedies_hold(simulate):
-    tested = Counter(claim for seed in range(60) for claim in try_out(simulate, seed))
+    tested = Counter(claim for seed in SEEDS for claim in try_out(simulate, seed))
     assert min(tested[claim] for claim in ("never", "starts_in", "remedy")) >= 5, tested

@@ -1,0 +1,174 @@
+"""Every cause, on a pool built to have it."""
+
+import pytest
+from helpers import DEDICATED, gang, job, starts, static
+
+from minicondor.why.answer import Cause
+
+FOUR = static(4)
+GANGS = FOUR + DEDICATED
+CARVED = "NUM_CPUS = 4\nMEMORY = 4096\n"
+TWO_KINDS = "STARTD_ATTRS = $(STARTD_ATTRS) {0}\n{0} = ifThenElse(SlotID <= 2, {1}, {2})\n".format
+NEVER, NOT_YET = True, False
+
+
+def long(extra="", count=1):
+    return job(9000, extra, count)
+
+
+def big(nodes, extra="", count=1):
+    return gang(nodes, 9000, extra, count)
+
+
+# The cause, whether it is for good, the pool, the steps, and what the answer says.
+CASES = [
+    ("running", NOT_YET, FOUR, [long()], ["is running on slot1@"]),
+    ("finished", NOT_YET, FOUR, [job(1)], ["has completed"]),
+    ("held", NOT_YET, FOUR, [long("hold = true")], ["is held: submitted on hold"]),
+    ("held", NEVER, FOUR, [long("hold = true\nrequest_cpus = 2")], ["Also, it asks for 2 CPUs"]),
+    ("no-slots", NOT_YET, FOUR, ["mc_off -daemon startd", long()], ["no startd"]),
+    ("no-negotiator", NOT_YET, FOUR, ["mc_off -daemon negotiator", long()], ["no negotiator"]),
+    ("no-negotiator", NOT_YET, GANGS, ["mc_off -daemon negotiator", big(2)], ["no negotiator"]),
+    ("job-requirements", NEVER, FOUR, [long('requirements = OpSys == "WINDOWS"')],
+     ['your clause OpSys == "WINDOWS": OpSys is "LINUX"']),
+    ("job-requirements", NEVER, FOUR, [long("requirements = TARGET.Memroy > 1")],
+     ["no Memroy (but there is Memory)"]),
+    ("job-requirements", NEVER, FOUR, [long("requirements = OpSys == LINUX")], ["double quotes"]),
+    ("job-requirements", NEVER, FOUR, [long("requirements = HasA && HasB")],
+     ["HasA is undefined", "Also, no slot satisfies your clause HasB"]),
+    ("job-requirements", NEVER, FOUR, [long('+Need = eval("Memory > 5000")\nrequirements = Need')],
+     ["comes down to Memory > 5000, by way of Need and eval()", "Memory is 1024"]),
+    ("job-requirements", NEVER, FOUR + "APPEND_REQUIREMENTS = HasSite", [long()],
+     ["HasSite, which submit added"]),
+    ("job-requirements", NEVER, FOUR + "STARTD.FILESYSTEM_DOMAIN = far",
+     [long("should_transfer_files = NO")],
+     ["which submit added", 'FileSystemDomain is "far" and the job\'s FileSystemDomain is']),
+    ("job-requirements", NEVER, CARVED, [long("requirements = Memory > 2000")],
+     ["in the dynamic slot made for the job, Memory is 128"]),
+    ("job-requirements", NOT_YET, CARVED,
+     [long("request_memory = 4096"), long("requirements = Memory > 2000")], ["inheriting"]),
+    ("job-requirements", NOT_YET, FOUR, [long("requirements = KeyboardIdle > 500")],
+     ["KeyboardIdle is 3"]),
+    ("conflicting-requirements", NEVER, FOUR + TWO_KINDS("Disks", '"ssd"', '"hdd"'),
+     [long('requirements = SlotID != 2 && SlotID > 2 && Cpus > 0 && Disks == "ssd"')],
+     ['no slot satisfies SlotID > 2 and Disks == "ssd" together']),
+    ("request-too-large", NEVER, CARVED, [long("request_memory = 5G\nrequest_cpus = 6")],
+     ["5120 MB of memory, and the largest slot has 4096", "Also, it asks for 6 CPUs"]),
+    ("request-too-large", NEVER, CARVED, [long("request_gpus = 1")], ["no slot has any"]),
+    ("request-too-large", NEVER, GANGS, [big(2, "request_memory = 2G")], ["largest dedicated"]),
+    ("slot-policy", NEVER, FOUR + "START = False", [long()], ["refuse it: START is false."]),
+    ("slot-policy", NOT_YET, FOUR + "START = KeyboardIdle > 15 * 60", [long()],
+     ["KeyboardIdle is 3, and START needs KeyboardIdle > 15 * 60 (that is, 900)"]),
+    ("slot-policy", NEVER, FOUR + 'START = TARGET.Project =?= "ice"', [long('+Projct = "ice"')],
+     ["the job has no Project (but there is Projct)", 'needs TARGET.Project =?= "ice"']),
+    ("slot-policy", NOT_YET, FOUR + 'START = State != "Claimed"', [long()], ["once it is claimed"]),
+    ("slot-policy", NEVER, GANGS + "START = SlotID <= 2", [big(3)],
+     ["there is room for 2", "SlotID is 3 or 4"]),
+    ("no-dedicated-slots", NEVER, FOUR, [big(2)], ["advertises DedicatedScheduler"]),
+    ("dedicated-scheduler-mismatch", NEVER, GANGS + 'DedicatedScheduler = "DedicatedScheduler@x"',
+     [big(2)], ["serve DedicatedScheduler@x,", "DedicatedScheduler@pool.example.org"]),
+    ("gang-too-large", NEVER, GANGS, [big(5)], ["5 nodes at once", "only 4 dedicated slots"]),
+    ("gang-too-large", NEVER, GANGS, [big(3, count=2)], ["6 nodes", "machine_count of 3 and 3"]),
+    ("gang-too-large", NEVER, CARVED + DEDICATED, [big(3, "request_cpus = 2")], ["room for 2"]),
+    ("scheduling-group-too-small", NEVER,
+     GANGS + TWO_KINDS("ParallelSchedulingGroup", '"a"', '"b"'),
+     [big(3, "+WantParallelSchedulingGroups = true")], ["room for 2", '"b" has 2 slots']),
+    ("first-proc-missing", NEVER, GANGS + "DEDICATED_SCHEDULER_FIRST_PROC_ONLY = true",
+     [gang(4, 1, count=2, universe="mpi")], ["1.0 is not in the queue"]),
+    ("max-jobs-running", NOT_YET, FOUR + "MAX_JOBS_RUNNING = 2", [long(count=3)],
+     ["running 2 jobs, and MAX_JOBS_RUNNING is 2"]),
+    ("concurrency-limit", NOT_YET, FOUR + "DB_LIMIT = 3", [long("concurrency_limits = db:2", 2)],
+     ["db allows 3, with 2 in use, and it needs 2 more", "in use by 1.0", "DB_LIMIT"]),
+    ("concurrency-limit", NOT_YET, FOUR + "DB_LIMIT = 4", [long("concurrency_limits = db", 5)],
+     ["Also, all 4 slots that could run it are busy"]),
+    ("concurrency-limit", NOT_YET, GANGS + "DB_LIMIT = 2", [big(3, "concurrency_limits = db")],
+     ["needs 3 in all"]),
+    ("submitter-ceiling", NOT_YET, FOUR,
+     [long(), "mc_userprio -setceiling user@pool.example.org 1", long()], ["a ceiling of 1"]),
+    ("gang-behind-queue-head", NOT_YET, GANGS, [big(2), big(4), big(1)],
+     ["job 2.0 is ahead of it", "DEDICATED_SCHEDULER_USE_FIFO"]),
+    ("gang-accumulating", NOT_YET, GANGS, [long(), big(4)], ["claims on 3 of the 4 slots"]),
+    ("slots-reserved-for-gang", NOT_YET, GANGS, [long(), big(4), long()], ["parallel job 2.0"]),
+    ("slots-reserved-for-gang", NOT_YET, GANGS + "UNUSED_CLAIM_TIMEOUT = 600", [gang(4, 1), long()],
+     ["600 s (UNUSED_CLAIM_TIMEOUT)", "lets one go in 9m55s"]),
+    ("pool-busy", NOT_YET, FOUR, [long(count=10)], ["(you) holds 4 slots", "5 of your idle jobs"]),
+    ("pool-busy", NOT_YET, FOUR, [long("accounting_group = a", 4), long()],
+     ["a.user@pool.example.org holds 4 slots", "PREEMPTION_REQUIREMENTS"]),
+    ("pool-busy", NOT_YET, CARVED, [long("request_memory = 3072"), long("request_memory = 2048")],
+     ["2048 MB of memory", "more than 1024 free"]),
+    ("pool-busy", NOT_YET, GANGS, [big(3), big(2)], ["3 dedicated slots", "running 1.0"]),
+    ("pool-busy", NOT_YET, FOUR + "NEGOTIATOR_CYCLE_DELAY = 50", [long(count=4), long()],
+     ["jobs that are ahead of it: 1.0, 1.1, 1.2 and 1.3"]),
+    ("waiting-for-cycle", NOT_YET, FOUR + "NEGOTIATOR_CYCLE_DELAY = 50", [long()],
+     ["starts in 47s", "4 slots would take it"]),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("cause", "never", "description", "steps", "phrases"), CASES, ids=[case[0] for case in CASES]
+)
+def test_the_cause_is_named_with_its_evidence(play, ask, cause, never, description, steps, phrases):
+    answer = ask(*play(description, *steps))
+    assert (answer["cause"], answer["never"]) == (cause, never), answer["text"]
+    assert [phrase for phrase in phrases if phrase not in answer["text"]] == [], answer["text"]
+
+
+def test_every_cause_has_a_test():
+    of_real_pools = {"needs-no-slot", "unsupported-universe"}  # In test_other_pools.py.
+    assert {case[0] for case in CASES} | {"fragmented-slots"} == set(Cause) - of_real_pools
+
+
+@pytest.mark.parametrize("text", [long("request_cpus = 2"), big(1, "request_cpus = 2")])
+def test_free_cores_are_scattered(play, ask, text):
+    answer = ask(*play(CARVED + DEDICATED, long("request_cpus = 3", 2), text, nodes=2))
+    assert answer["cause"] == "fragmented-slots"
+    assert "2 CPUs in one slot" in answer["summary"]
+    assert "at most 1 CPU in any" in answer["summary"]
+
+
+def test_a_dropped_reschedule_is_told_and_the_advice_on_it_works(play, ask):
+    pool, name = play(None, 100, big(1), 7, profile="condor-6.7")
+    answer = ask(pool, name)
+    assert (answer["cause"], answer["starts_in"]) == ("waiting-for-cycle", 292)
+    assert "dropped its RESCHEDULE 8s ago" in answer["text"]
+    assert "condor_reschedule in 20s" in answer["remedies"][0]
+    pool.advance(20)
+    pool.run("mc_reschedule")
+    pool.advance(10)
+    assert starts(pool, name) == [132]
+
+
+def test_a_reschedule_is_not_suggested_where_it_would_not_help(play, ask):
+    answer = ask(*play(FOUR + "NEGOTIATOR_CYCLE_DELAY = 60", long()))
+    assert answer["remedies"] == ["Wait: condor_reschedule would bring the cycle no sooner."]
+
+
+@pytest.mark.parametrize(
+    ("description", "text", "remedy"),
+    [
+        (FOUR, long("request_memory = 5G"), "Set request_memory = 1024"),
+        (FOUR, long("requirements = SlotID > 9"), "to SlotID >= 4"),
+        (FOUR, long("requirements = HasA || SlotID > 9"), "to HasA || SlotID >= "),
+        (FOUR, long("requirements = Memroy > 1"), "to Memory > 1"),
+        (FOUR, long('requirements = Machine == "elsewhere"'), 'Drop Machine == "elsewhere"'),
+        (FOUR, long("+Least = 9\n+Need = SlotID >= Least\nrequirements = Need"), "Set +Least = "),
+        (CARVED, long("requirements = Memory > 2000"), "and set request_memory = 2001;"),
+        (FOUR + "START = TARGET.Hours < 4", long("+Hours = 9"), "Set +Hours = 3"),
+        (GANGS, big(7), "Set machine_count = 4"),
+    ],
+)
+def test_the_nearest_change_is_suggested(play, ask, description, text, remedy):
+    assert remedy in ask(*play(description, text))["remedies"][0]
+
+
+def test_a_change_that_would_not_be_enough_is_not_suggested(play, ask):
+    answer = ask(*play(FOUR + 'START = Owner == "bob"', long("request_memory = 5G")))
+    assert answer["causes"] == ["request-too-large", "slot-policy"]
+    assert not any("request_memory" in remedy for remedy in answer["remedies"])
+
+
+def test_like_slots_are_grouped(play):
+    pool, name = play(static(50) + "START = Owner == Name", long(), nodes=10)
+    text = pool.run(["mc_why", name]).stdout
+    assert "all 500 slots refuse it" in text
+    assert len(text) < 1000
