@@ -1,10 +1,18 @@
 """The collector's conversations: updates from daemons, and queries."""
 
 import asyncio
+from collections import Counter
 
 from minicondor.classad import Ad
 from minicondor.protocol.admin import Advertise, Invalidate, Reconfig
-from minicondor.protocol.ads import COLLECTOR_AD, MACHINE, SCHEDULER, QueryAds, QueryProspects
+from minicondor.protocol.ads import (
+    COLLECTOR_AD,
+    MACHINE,
+    SCHEDULER,
+    SUBMITTER,
+    QueryAds,
+    QueryProspects,
+)
 from minicondor.protocol.message import Refused
 from minicondor.protocol.updates import (
     AwaitGap,
@@ -87,9 +95,18 @@ class Collector:
         now = self._runtime.now()
         ads = list(self._catalogue.ads(query.my_type, now))
         if query.my_type in (None, COLLECTOR_AD):
-            ads.append(Ad({"LastHeardFrom": int(now), "MyCurrentTime": int(now)}, self._ad))
+            ads.append(self._own_ad(now))
         chosen = filter(tester(query.constraint), ads)
         return listing(chosen, query.attributes, query.limit)
+
+    def _own_ad(self, now: float) -> Ad:
+        ad = Ad({"LastHeardFrom": int(now), "MyCurrentTime": int(now)}, self._ad)
+        states = Counter(slot.string("State") for slot in self._catalogue.ads(MACHINE, now))
+        ad["HostsTotal"] = states.total()
+        ad.update({f"Hosts{state}": states[state] for state in ("Claimed", "Unclaimed", "Owner")})
+        for name in "RunningJobs", "IdleJobs":
+            ad[name] = sum(each.integer(name) for each in self._catalogue.ads(SUBMITTER, now))
+        return ad
 
     def _prospects(self, query: QueryProspects) -> tuple[bool, ...]:
         ads, now = self._catalogue.ads, self._runtime.now()

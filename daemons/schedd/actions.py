@@ -1,4 +1,4 @@
-"""Holding, releasing, vacating and removing jobs.
+"""Holding, releasing, vacating, suspending and removing jobs.
 
 What is done to one proc of a gang is done to all. The status changes at once. If the job is
 running, its event is logged, and a removed job leaves the queue, only when its processes are gone.
@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from minicondor.classad import UNDEFINED, is_true
 from minicondor.jobs import log_writer
-from minicondor.jobs.codes import HoldCode, JobId, JobStatus, format_id
+from minicondor.jobs.codes import SUSPENDED, HoldCode, JobId, JobStatus, format_id
 from minicondor.jobs.log_writer import Event
 from minicondor.protocol.claims import Failure
 from minicondor.protocol.queue import Act, Action, Outcome
@@ -28,7 +28,7 @@ class Actions:
 
     def act(self, request: Act) -> tuple[tuple[JobId, Outcome], ...]:
         selected = self._queue.select(request.selection)
-        outcomes = [(job, outcome(request.action, job.status)) for job in selected]
+        outcomes = [(job, _outcome(request.action, job)) for job in selected]
         if done := [job for job, result in outcomes if result is Outcome.DONE]:
             code = HoldCode.USER_REQUEST
             self.apply(done, request.action, request.reason, code, request.subcode)
@@ -46,11 +46,9 @@ class Actions:
             self._apply(job, action, reason, code, subcode)
 
     def _apply(self, job: Job, action: Action, reason: str, code: int, subcode: int) -> None:
-        if job.gone or outcome(action, job.status) is not Outcome.DONE:
+        if job.gone or _outcome(action, job) is not Outcome.DONE:
             return
-        gang = [
-            each for each in self._queue.gang(job) if outcome(action, each.status) is Outcome.DONE
-        ]
+        gang = [each for each in self._queue.gang(job) if _outcome(action, each) is Outcome.DONE]
         match action:
             case Action.HOLD:
                 self._hold(gang, Failure(int(code), subcode, reason))
@@ -63,6 +61,8 @@ class Actions:
                 self._force_out(gang)
             case Action.VACATE | Action.VACATE_FAST if job.run:
                 job.run.stop([], fast=action is Action.VACATE_FAST)
+            case Action.SUSPEND | Action.CONTINUE if job.run:
+                job.run.pause(action is Action.SUSPEND)
 
     def retire_if_done(self, job: Job) -> None:
         """Move a gang that has ended to the history, unless it asks to be left in the queue."""
@@ -110,3 +110,8 @@ class Actions:
             self._queue.retire(job, record=job is gang[0])
         if gang[0].ad.integer("JobRunCount"):
             self._runtime.discard_spool(format_id(gang[0].id))
+
+
+def _outcome(action: Action, job: Job) -> Outcome:
+    suspended = job.run is not None and (job.run.paused or job.ad.get("JobStatus") == SUSPENDED)
+    return outcome(action, job.status, suspended=suspended)

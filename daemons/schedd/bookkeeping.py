@@ -8,7 +8,8 @@ from minicondor.jobs.codes import NODE_PLACEHOLDERS
 from minicondor.protocol.claims import Ending, Exit
 
 _MEMORY_USAGE = parse("((ResidentSetSize + 1023) / 1024)")
-_WHILE_RUNNING = ("RemoteHosts", "AllRemoteHosts", "RemoteSlotID", "StartdIpAddr", "ShadowBday")
+_WHILE_RUNNING = ("RemoteSlotID", "StartdIpAddr", "ShadowBday")
+_UNLESS_CUT_SHORT = ("RemoteHosts", "AllRemoteHosts")
 
 
 def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
@@ -56,6 +57,8 @@ def end(job: Ad, ending: Ending, now: int) -> None:
     _add(job, BytesSent=float(ending.bytes_out), BytesRecvd=float(ending.bytes_in))
     if ending.cut_short:
         job["LastVacateTime"] = now
+        for name in _UNLESS_CUT_SHORT:
+            job.pop(name, None)
     if used := ending.exit:
         user, system = float(int(used.user_cpu)), float(int(used.system_cpu))
         _add(job, CumulativeRemoteUserCpu=user, CumulativeRemoteSysCpu=system)

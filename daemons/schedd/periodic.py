@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from minicondor.config import Config
-from minicondor.jobs.codes import JobId
+from minicondor.jobs.codes import JobId, JobStatus
 from minicondor.protocol.queue import Selection
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
@@ -50,6 +50,8 @@ class PeriodicPolicy:
         while jobs and self._runtime.now() - began < _SLICE:
             job = jobs.popleft()
             if not job.gone and (ruling := job_policy.periodic(job.ad, job.status, self._config)):
+                if job.run and job.status is JobStatus.RUNNING:
+                    job.run.stopped_by_policy = True
                 self._actions.apply(
                     [job], ruling.action, ruling.reason, ruling.code, ruling.subcode
                 )

@@ -37,6 +37,12 @@ _RETRY = 1.0
 
 
 class Run(Protocol):
+    paused: bool
+    """Its user has suspended it."""
+    stopped_by_policy: bool
+
+    def pause(self, paused: bool) -> None: ...
+
     def stop(self, after: Sequence[tuple["Job", Event]], *, fast: bool = False) -> None:
         """End the run, and log these events once it is over."""
 

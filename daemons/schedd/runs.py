@@ -92,20 +92,19 @@ class Runs:
 
     def _settle(self, record: RunRecord, nodes: list[Node], ending: Ending) -> None:
         leader, started = record.leader, record.started
+        by_policy = leader.run and leader.run.stopped_by_policy
         record.delete()
         for job in record.gang:
             job.run = None
             bookkeeping.end(job.ad, ending, int(self._runtime.now()))
             self._queue.touch(job)
         if record.deferred:
-            self._evicted(record, ending, "")
+            if not by_policy:
+                self._evicted(record, ending, "")
             for job, event in record.deferred:
                 self._queue.log(job, event)
         elif failure := ending.failure:
-            self._evicted(record, ending, failure.reason)
-            self._actions.apply(
-                [leader], Action.HOLD, failure.reason, failure.code, failure.subcode
-            )
+            self._failed(record, nodes, ending, failure)
         elif ending.exit and not ending.cut_short:
             self._exited(record, ending, ending.exit)
         else:
@@ -124,6 +123,16 @@ class Runs:
             self._announcer.job_ran()
         if leader.is_waiting:
             (self._announcer.demand_changed if started else self._announcer.claim_refused)()
+
+    def _failed(
+        self, record: RunRecord, nodes: list[Node], ending: Ending, failure: Failure
+    ) -> None:
+        leader = record.leader
+        for node in nodes:
+            if node.ending and node.ending.failure is failure:
+                self._queue.log(leader, log_writer.remote_error(node.claim.name, failure))
+        self._evicted(record, ending, failure.reason)
+        self._actions.apply([leader], Action.HOLD, failure.reason, failure.code, failure.subcode)
 
     def _exited(self, record: RunRecord, ending: Ending, exit_: Exit) -> None:
         leader = record.leader

@@ -10,7 +10,16 @@ from typing import TypeVar
 
 from minicondor.classad import Ad
 from minicondor.jobs.log_writer import Event
-from minicondor.protocol.claims import AwaitNews, Ending, Member, Membership, Stage, Start, Vacate
+from minicondor.protocol.claims import (
+    AwaitNews,
+    Ending,
+    Member,
+    Membership,
+    Pause,
+    Stage,
+    Start,
+    Vacate,
+)
 from minicondor.protocol.message import Refused, Request, Unreachable
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling import endings
@@ -44,7 +53,8 @@ class Shadow:
         self._is_gang = reporter.record.leader.is_gang
         self._over = asyncio.Event()
         self._decisive: Ending | None = None
-        self._fast = False
+        self._fast = self.paused = self.stopped_by_policy = False
+        self._begun = asyncio.Event()
         if reporter.record.deferred:
             self._over.set()
 
@@ -52,6 +62,16 @@ class Shadow:
         self._reporter.defer(after)
         self._fast |= fast
         self._over.set()
+
+    def pause(self, paused: bool) -> None:
+        self.paused = paused
+        self._runtime.spawn(self._send_pause())
+
+    async def _send_pause(self) -> None:
+        await self._begun.wait()
+        await asyncio.gather(
+            *(self._ask(node, Pause(node.claim.id, self.paused)) for node in self._running())
+        )
 
     async def run(self, spool: str) -> Ending:
         """Return the ending that stands for the job, once every node is gone."""
@@ -61,6 +81,7 @@ class Shadow:
             self._reporter.started([node.scratch or "" for node in nodes])
         else:
             self._over.set()
+        self._begun.set()
         watching = [self._runtime.spawn(self._await_ending(node)) for node in nodes]
         await self._over.wait()
         if self._decisive and not endings.is_abnormal(self._decisive) and self._running():

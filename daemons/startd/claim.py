@@ -48,7 +48,7 @@ class Claim:
         self.successor: RequestClaim | None = None
         self.starter: Starter | None = None
         self._job = request.job
-        self._running = self._evicted = False
+        self._running = self._evicted = self._paused = False
         self._ran = self._since = 0.0
         self._started = 0
         self._news = asyncio.Event()
@@ -78,7 +78,7 @@ class Claim:
             raise Refused("the claim is in use")
         if not self.slot.ad.boolean("Requirements", target=job):
             raise Refused(f"{self.slot.name} no longer accepts the job")
-        self._job, self._running, self._ran = job, True, 0.0
+        self._job, self._running, self._ran, self._paused = job, True, 0.0, False
         self._policy = Policy(self._config, self.slot.ad, job)
         self._started = int(self._runtime.now())
         self._move(Phase.BUSY)
@@ -105,6 +105,13 @@ class Claim:
                 self._enter(Phase.BUSY)
             self.starter.vacate(keep_output=keep_output, fast=fast)
             self._kill.within(self._policy.vacate_time())
+
+    def pause(self, paused: bool) -> None:
+        self._paused = paused
+        able = (Phase.BUSY, Phase.RETIRING) if paused else (Phase.SUSPENDED,)
+        if self._running and self.slot.phase in able:
+            self._enter(Phase.SUSPENDED if paused else Phase.BUSY)
+            self.review()
 
     def outrank(self, successor: RequestClaim | None) -> None:
         """A better claim waits for the slot or, with None, has stopped waiting."""
@@ -149,7 +156,8 @@ class Claim:
     def _decide(self, reads: Reads) -> tuple[Phase, bool]:
         retired = self._retirement_left(reads) <= 0
         situation = Situation(self.slot.phase, self._evicted, bool(self.successor), retired)
-        return decide(situation, lambda knob: self._policy.holds(knob, reads))
+        overruled = "CONTINUE" if self._paused else None
+        return decide(situation, lambda knob: knob != overruled and self._policy.holds(knob, reads))
 
     def _retirement_left(self, reads: Reads) -> float:
         return self._policy.retirement(reads, less_vacating=True) - self._run_time()
@@ -194,11 +202,19 @@ class Claim:
             shown |= occupant.of_successor(self.successor, self.slot.ad)
         if self._running:
             shown |= occupant.of_job(self._job, self._started)
+            shown["TotalJobRunTime"] = self._shown_run_time(phase)
             left = self._policy.retirement(Reads(), less_vacating=False) - self._run_time()
             if left > 0 and phase in (Phase.BUSY, Phase.RETIRING):
                 end = int(self._runtime.now() + min(left, 2**31))
                 shown["RetirementTimeRemaining"] = parse(f"max({{0, {end} - time()}})")
         return shown
+
+    def _shown_run_time(self, phase: Phase) -> Stored:
+        """An expression while it grows, which spares the slot an update every second."""
+        if phase not in (Phase.BUSY, Phase.RETIRING):
+            return int(self._ran)
+        stopped = int(self._runtime.now() - self._started - self._ran)
+        return parse(f"time() - JobStart - {stopped}")
 
     def _time_is_up(self) -> None:
         if self.slot.phase is Phase.VACATING:

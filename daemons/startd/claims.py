@@ -41,6 +41,7 @@ class Claims:
             messages.Stage: lambda request: self._claim(request.claim_id).stage(request).staged(),
             messages.Start: lambda request: self._starter(request.claim_id).start(),
             messages.AwaitNews: self._news,
+            messages.Pause: lambda request: self._claim(request.claim_id).pause(request.paused),
             messages.Vacate: self._vacate,
             messages.Fence: self._fence,
             messages.LeaveFences: self._leave_fences,

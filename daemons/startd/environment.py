@@ -1,9 +1,15 @@
 """The environment that HTCondor gives a job: the job's own variables and these, nothing else."""
 
-from minicondor.classad import Ad
+import re
+from collections.abc import Iterator
+
+from minicondor.classad import Ad, evaluate, parse
+from minicondor.config import Config
+from minicondor.folder import VARIABLE
 from minicondor.jobs.words import job_environment
 from minicondor.protocol.claims import Stage
 from minicondor.protocol.inside import CONFIG_VARIABLE, HOSTS_VARIABLE
+from minicondor.scheduling import devices
 
 JOB_AD_FILE = ".job.ad"
 MACHINE_AD_FILE = ".machine.ad"
@@ -24,13 +30,19 @@ _THREAD_COUNTS = (
     "TF_LOOP_PARALLEL_ITERATIONS",
     "TF_NUM_THREADS",
 )
+_DEVICE_VARIABLE = re.compile(r"([^\s=,]+)(?:=\s*(\S)(.*?)\2(.*?)\2)?")
+"""`NAME`, or `NAME=/PATTERN/REPLACEMENT/` with any character for the slash."""
+_REWRITE = parse("replace(Pattern, Id, Replacement)")
 
 
 def host_file_path(request: Stage) -> str:
     return f"{request.spool}/.hosts"
 
 
-def environment(request: Stage, slot: Ad, scratch: str, folder: str, tools: str) -> dict[str, str]:
+def environment(
+    config: Config, request: Stage, slot: Ad, scratch: str, folder: str
+) -> dict[str, str]:
+    tools = config.text("BIN")
     variables = {
         **dict.fromkeys(_THREAD_COUNTS, str(slot.integer("Cpus"))),
         **job_environment(request.job),
@@ -46,11 +58,30 @@ def environment(request: Stage, slot: Ad, scratch: str, folder: str, tools: str)
         "_CHIRP_DELAYED_UPDATE_PREFIX": "Chirp*",
     }
     for name in slot.string("MachineResources").split():
-        if assigned := slot.string(f"Assigned{name}"):
-            variables[f"_CONDOR_Assigned{name}"] = assigned
+        variables.update(_device_variables(config, slot, name))
     if gang := request.gang:
+        # Launch scripts, such as HTCondor's own openmpiscript, call the pool's tools.
+        path = variables.get("PATH") or config.macros().expand("$ENV(PATH)")
+        variables["PATH"] = f"{tools}:{path}"
+        variables[VARIABLE] = config.text("LOCAL_DIR")
         variables["_CONDOR_PROCNO"] = str(gang.node)
         variables["_CONDOR_NPROCS"] = str(gang.size)
         variables["_CONDOR_REMOTE_SPOOL_DIR"] = request.spool
         variables[HOSTS_VARIABLE] = host_file_path(request)
     return variables
+
+
+def _device_variables(config: Config, slot: Ad, resource: str) -> Iterator[tuple[str, str]]:
+    wanted = config.get(f"ENVIRONMENT_FOR_Assigned{resource}") or ""
+    ids = devices.assigned(slot, resource)
+    if not ids and not (wanted and resource in slot):
+        return
+    ids = ids or [config.get(f"ENVIRONMENT_VALUE_FOR_UnAssigned{resource}") or ""]
+    yield f"_CONDOR_Assigned{resource}", ",".join(ids)
+    for name, _, pattern, replacement in _DEVICE_VARIABLE.findall(wanted):
+        if name == "CUDA_VISIBLE_DEVICES":
+            pattern = pattern or "CUDA"
+        rule = Ad({"Pattern": pattern, "Replacement": re.sub(r"\$(?=\d)", r"\\", replacement)})
+        values = [evaluate(_REWRITE, Ad({"Id": each}, rule)) for each in ids]
+        if all(isinstance(value, str) for value in values):
+            yield name, ",".join(map(str, values))

@@ -138,10 +138,11 @@ class Starter:
             sandbox.write(host_file_path(request), host_file(request.gang.members))
 
     def _spawn(self, sandbox: Sandbox, transfer: Transfer) -> Process:
-        tools = self._config.text("BIN")
         try:
             command = [transfer.executable, *job_arguments(self._job)]
-            variables = environment(self._request, self._slot, sandbox.path, transfer.folder, tools)
+            variables = environment(
+                self._config, self._request, self._slot, sandbox.path, transfer.folder
+            )
         except UserError as error:
             raise FailedError(HoldCode.FAILED_TO_CREATE_PROCESS, 0, str(error)) from error
         if self._rank:

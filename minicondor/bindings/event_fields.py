@@ -26,6 +26,7 @@ _ENDING = (
     ),
 )
 _NODE = r"\ANode (?P<Node>\d+)"
+_CODES = r"\tCode (?P<HoldReasonCode>\d+) Subcode (?P<HoldReasonSubCode>-?\d+)\Z"
 _REASON = r"\A.*\n[\t ]+(?P<Reason>.+)"
 
 _KINDS: dict[int, tuple[str, ...]] = {
@@ -47,11 +48,16 @@ _KINDS: dict[int, tuple[str, ...]] = {
     12: (
         "JobHeld",
         r"\A.*\n\t(?P<HoldReason>.*)",
-        r"\tCode (?P<HoldReasonCode>\d+) Subcode (?P<HoldReasonSubCode>-?\d+)\Z",
+        _CODES,
     ),
     13: ("JobRelease", _REASON),
     14: ("NodeExecute", _NODE, *_EXECUTE),
     15: ("NodeTerminated", _NODE, *_ENDING),
+    21: (
+        "RemoteError",
+        r"from (?P<Daemon>\S+) on (?P<ExecuteHost>.*):\n\t(?P<ErrorMsg>.*)",
+        _CODES,
+    ),
     22: (
         "JobDisconnected",
         r"(?P<EventDescription>.*)\n +(?P<DisconnectReason>.*)",

@@ -30,6 +30,8 @@ _ACTIONS = {
     JobAction.RemoveX: Action.FORCE_REMOVE,
     JobAction.Vacate: Action.VACATE,
     JobAction.VacateFast: Action.VACATE_FAST,
+    JobAction.Suspend: Action.SUSPEND,
+    JobAction.Continue: Action.CONTINUE,
 }
 _NO_JOBS = Selection(constraint=parse("false"))
 
@@ -111,8 +113,6 @@ class Schedd(Client):
     def act(
         self, action: int, job_spec: JobSpec, reason: str | tuple[str, int] | None = None
     ) -> ClassAd:
-        if action not in _ACTIONS:
-            refuse(f"JobAction.{JobAction(action).name}")
         selection = self._select(job_spec)
         text, subcode = reason if isinstance(reason, tuple) else (reason, 0)
         text = f"{text or 'Python-initiated action'} (by user {Session().user})"

@@ -48,6 +48,8 @@ class HoldCode(IntEnum):
     STARTD_HELD_JOB = 21
     UNABLE_TO_WRITE_LOG = 22
     SYSTEM_POLICY = 26
+    JOB_DURATION_EXCEEDED = 46
+    EXECUTE_DURATION_EXCEEDED = 47
 
 
 class EventCode(IntEnum):
@@ -63,5 +65,6 @@ class EventCode(IntEnum):
     RELEASED = 13
     NODE_EXECUTE = 14
     NODE_TERMINATED = 15
+    REMOTE_ERROR = 21
     DISCONNECTED = 22
     RECONNECTED = 23

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from minicondor.classad import Ad, unparse
-from minicondor.protocol.claims import Ending, Exit
+from minicondor.protocol.claims import Ending, Exit, Failure
 
 from .codes import EventCode
 
@@ -86,6 +86,15 @@ def evicted(job: Ad, slot: Ad, ending: Ending, reason: str, *, rerun: bool = Fal
         *(_usage_table(job, slot) if not rerun else []),
     ]
     return Event(EventCode.EVICTED, lines)
+
+
+def remote_error(slot: str, failure: Failure) -> Event:
+    lines = [
+        f"Error from starter on {slot}:",
+        "\t" + failure.reason.removeprefix(f"Error from {slot}: "),
+        f"\tCode {failure.code} Subcode {failure.subcode}",
+    ]
+    return Event(EventCode.REMOTE_ERROR, lines)
 
 
 def suspension(suspended: bool) -> Event:

@@ -99,6 +99,14 @@ class Start(Request[bool]):
 
 
 @message
+class Pause(Request[None]):
+    """Suspend the job at its user's wish, whatever CONTINUE says, or let it go on."""
+
+    claim_id: str
+    paused: bool
+
+
+@message
 class Vacate(Request[None]):
     """Ask the job to stop, and kill it if it does not."""
 

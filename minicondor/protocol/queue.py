@@ -82,6 +82,8 @@ class Action(Enum):
     FORCE_REMOVE = "force-remove"
     VACATE = "vacate"
     VACATE_FAST = "vacate-fast"
+    SUSPEND = "suspend"
+    CONTINUE = "continue"
 
 
 @on_wire

@@ -1,8 +1,9 @@
 """What a job's on_exit_* and periodic_* expressions, and the pool's SYSTEM_PERIODIC_*, ask for."""
 
+import re
 from dataclasses import dataclass
 
-from minicondor.classad import Ad, evaluate, is_true, unparse
+from minicondor.classad import Ad, evaluate, is_true, parse, unparse
 from minicondor.config import Config
 from minicondor.config.values import remembered
 from minicondor.jobs.codes import HoldCode, JobStatus
@@ -13,8 +14,18 @@ _PERIODIC = (
     ("PeriodicHold", Action.HOLD, {JobStatus.IDLE, JobStatus.RUNNING}),
     ("PeriodicRelease", Action.RELEASE, {JobStatus.HELD}),
     ("PeriodicRemove", Action.REMOVE, set(JobStatus) - {JobStatus.REMOVED}),
+    ("PeriodicVacate", Action.VACATE, {JobStatus.RUNNING}),
 )
-_WATCHED = ("leavejobinqueue", *(name.lower() for name, _, _ in _PERIODIC))
+_DURATIONS = {
+    "AllowedJobDuration": ("job", "JobCurrentStartDate", HoldCode.JOB_DURATION_EXCEEDED),
+    "AllowedExecuteDuration": (
+        "execute",
+        "JobCurrentStartExecutingDate",
+        HoldCode.EXECUTE_DURATION_EXCEEDED,
+    ),
+}
+_WALL_CLOCK = parse("EarlierWallClockTime + time() - JobCurrentStartDate")
+_WATCHED = tuple(map(str.lower, ("LeaveJobInQueue", *_DURATIONS, *(row[0] for row in _PERIODIC))))
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +47,12 @@ def has_system_policy(config: Config) -> bool:
 
 
 def periodic(job: Ad, status: JobStatus, config: Config) -> Ruling | None:
+    if status is JobStatus.RUNNING:
+        if overrun := _overrun(job):
+            return overrun
+        # The queue adds a run's time when it is over, but policy sees it grow.
+        earlier = job.number("RemoteWallClockTime")
+        job = Ad({"EarlierWallClockTime": earlier, "RemoteWallClockTime": _WALL_CLOCK}, job)
     for name, action, statuses in _PERIODIC:
         if status not in statuses:
             continue
@@ -47,6 +64,18 @@ def periodic(job: Ad, status: JobStatus, config: Config) -> Ruling | None:
             fired = f"The system macro {knob} expression '{config.text(knob)}' evaluated to TRUE"
             reason = told.string("REASON") or fired
             return Ruling(action, reason, HoldCode.SYSTEM_POLICY, told.integer("SUBCODE"))
+    return None
+
+
+def _overrun(job: Ad) -> Ruling | None:
+    for name, (word, since, code) in _DURATIONS.items():
+        if name in job and is_true(evaluate(parse(f"time() - {since} >= {name}"), job)):
+            minutes, seconds = divmod(job.integer(name), 60)
+            hours, minutes = divmod(minutes, 60)
+            clock = f"{hours // 24}+{hours % 24:02}:{minutes:02}:{seconds:02}"
+            shown = re.sub(r"^[0+]*:?", "", clock)
+            reason = f"The job exceeded allowed {word} duration of {shown}"
+            return Ruling(Action.HOLD, reason, code, 0)
     return None
 
 

@@ -21,6 +21,8 @@ _ACTIONS = {
     Action.FORCE_REMOVE: ({REMOVED}, set()),
     Action.VACATE: ({RUNNING}, set()),
     Action.VACATE_FAST: ({RUNNING}, set()),
+    Action.SUSPEND: ({RUNNING}, set()),
+    Action.CONTINUE: ({RUNNING}, set()),
 }
 
 
@@ -29,7 +31,10 @@ def check_transition(old: JobStatus, new: JobStatus) -> None:
         raise ValueError(f"a job cannot go from {old.name} to {new.name}")
 
 
-def outcome(action: Action, status: JobStatus) -> Outcome:
+def outcome(action: Action, status: JobStatus, *, suspended: bool) -> Outcome:
+    """A suspended job's status is RUNNING."""
+    if action is (Action.SUSPEND if suspended else Action.CONTINUE):
+        return Outcome.WRONG_STATUS
     applies, done = _ACTIONS[action]
     if status in applies:
         return Outcome.DONE

@@ -2,7 +2,7 @@
 
 Slots are dealt one at a time to whoever is furthest below their share, and shares are inverse to
 priorities. A claimed slot can be had by a job that its RANK prefers, or by a submitter of better
-priority who is below their share, if PREEMPTION_REQUIREMENTS allows.
+priority who is below their share, however slightly, if PREEMPTION_REQUIREMENTS allows.
 """
 
 import heapq
@@ -196,7 +196,7 @@ class Auction:
         if ground is Ground.PRIORITY and (
             fit.slot_rank < current
             or holder.priority <= bid.priority
-            or self._in_use[bid.submitter] + weight_of(slot) > self._pie / bid.priority + 1e-9
+            or self._in_use[bid.submitter] >= self._pie / bid.priority - 1e-9
         ):
             return None
         theirs = Ad(self._facts("Remote", holder), slot)

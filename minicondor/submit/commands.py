@@ -39,6 +39,8 @@ _text, _expr, _boolean, _integer = Draft.text, Draft.expr, Draft.boolean, Draft.
 
 # A command may also be written as its attribute's name.
 _ACTED_ON: dict[str, tuple[str, _Read]] = {
+    "allowed_execute_duration": ("AllowedExecuteDuration", _expr),
+    "allowed_job_duration": ("AllowedJobDuration", _expr),
     "batch_id": ("JobBatchId", _unquoted),
     "batch_name": ("JobBatchName", _unquoted),
     "description": ("JobDescription", _text),
@@ -52,6 +54,7 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "periodic_hold_subcode": ("PeriodicHoldSubCode", _expr),
     "periodic_release": ("PeriodicRelease", _expr),
     "periodic_remove": ("PeriodicRemove", _watchful),
+    "periodic_vacate": ("PeriodicVacate", _expr),
     "preserve_relative_paths": ("PreserveRelativePaths", _boolean),
     "run_as_owner": ("RunAsOwner", _boolean),
     "submit_event_notes": ("SubmitEventNotes", _text),
@@ -62,8 +65,6 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
 }
 
 _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
-    "allowed_execute_duration": ("AllowedExecuteDuration", _expr),
-    "allowed_job_duration": ("AllowedJobDuration", _expr),
     "aws_access_key_id_file": ("EC2AccessKeyId", _text),
     "aws_region": ("AWSRegion", _text),
     "aws_secret_access_key_file": ("EC2SecretAccessKey", _text),
@@ -115,7 +116,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "noop_job_exit_code": ("NoopJobExitCode", _expr),
     "noop_job_exit_signal": ("NoopJobExitSignal", _expr),
     "output_destination": ("OutputDestination", _text),
-    "periodic_vacate": ("PeriodicVacate", _expr),
     "public_input_files": ("PublicInputFiles", _list),
     "remote_initialdir": ("RemoteIwd", _text),
     "s3_access_key_id_file": ("EC2AccessKeyId", _text),

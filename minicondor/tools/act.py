@@ -1,4 +1,4 @@
-"""What mc_rm, mc_hold, mc_release and mc_vacate_job share: choosing jobs, acting, reporting."""
+"""What mc_rm, mc_hold and their kin share: choosing jobs, acting, reporting."""
 
 import sys
 from collections.abc import Sequence
@@ -28,7 +28,15 @@ _MARKED = "Job {} already marked for removal"
 _NOT_REMOVED = "Job {} not in `X' state to be forcibly removed"
 _NOT_RUNNING = "Job {} not running to be vacated"
 _NOT_RUNNING_FAST = "Job {} not running to be fast-vacated"
+_NOT_SUSPENDABLE = "Job {} not running to be suspended"
+_NOT_SUSPENDED = "Job {} not running to be continued"
 _WORDINGS = {
+    Action.SUSPEND: _Wording(
+        "condor_suspend", "suspend", "suspended", _NOT_SUSPENDABLE, _NOT_SUSPENDABLE
+    ),
+    Action.CONTINUE: _Wording(
+        "condor_continue", "continue", "continued", _NOT_SUSPENDED, _NOT_SUSPENDED
+    ),
     Action.VACATE: _Wording("condor_vacate_job", "vacate", "vacated", _NOT_RUNNING, _NOT_RUNNING),
     Action.VACATE_FAST: _Wording(
         "condor_vacate_job", "fast-vacate", "fast-vacated", _NOT_RUNNING_FAST, _NOT_RUNNING_FAST
@@ -88,8 +96,8 @@ def act(action: Action, options: Options, session: Session) -> int:
         succeeded.append(
             _act_on_procs(request(Selection(tuple(dict.fromkeys(procs.values())))), session)
         )
-    groups = [[word] for word in words if word not in procs] if words else [[]]
-    for group in groups:
+    group = [word for word in words if word not in procs]
+    if group or not words:
         described = _describe(group, options.values("constraint"))
         selection = select_jobs(group, clauses)
         succeeded.append(_act_on_group(request(selection), described, session))
@@ -124,7 +132,7 @@ def _act_on_group(request: Act, described: str, session: Session) -> bool:
         print(f"All jobs{described} have been {wording.done}")
         return True
     # HTCondor lets a sweep of an empty queue succeed, which clean-up scripts rely on.
-    if not outcomes and not request.selection.ids and _queue_is_empty(session):
+    if not outcomes and _queue_is_empty(session):
         print(f"{wording.tool.split()[0]}:0:There are no jobs in the queue", file=sys.stderr)
         return True
     print(f"\nCouldn't find/{wording.verb} all jobs{described}", file=sys.stderr)
@@ -136,13 +144,15 @@ def _queue_is_empty(session: Session) -> bool:
 
 
 def _describe(words: Sequence[str], typed_constraints: Sequence[str]) -> str:
-    """What follows `all jobs` in a message about a cluster or an owner, or about neither."""
+    """What follows `all jobs` in a message about these clusters and owners."""
     clauses = list(typed_constraints)
-    for word in words:
-        job = job_id(word)
-        if not clauses:
-            return f" in cluster {job[0]}" if job else f' of user "{word}"'
-        clauses.append(f"ClusterId == {job[0]}" if job else f'Owner == "{word}"')
+    named = [(word, job_id(word)) for word in words]
+    if len(named) == 1 and not clauses:
+        [(word, job)] = named
+        return f" in cluster {job[0]}" if job else f' of user "{word}"'
+    if named:
+        tests = (f"ClusterId == {job[0]}" if job else f'Owner == "{word}"' for word, job in named)
+        clauses.append(" || ".join(tests))
     if len(clauses) > 1:
         clauses = [" && ".join(f"({clause})" for clause in clauses)]
     return f" matching constraint ({clauses[0]})" if clauses else ""

@@ -32,6 +32,7 @@ COMMAND = Command(
         *output.FLAGS,
         Flag("why", "", "a line for each idle or held job, with the reason"),
         Flag("ana|lyze bet|ter-analyze", "", "mc_why's answer for each job", modifiers="ANY"),
+        Flag("dag", "", "group jobs under their DAGs, of which there are none"),
         Flag("g|lobal", "", "the queue of every schedd, of which there is one"),
         locate.NAME,
         locate.POOL,

@@ -52,3 +52,21 @@ def test_a_missing_input_holds_the_job_until_it_is_back(stage, pool):
 def test_a_missing_output_holds_the_job(stage):
     job = stage.submit("true", TRANSFER, "transfer_output_files = absent")
     assert stage.ends(job, *HOLD, status="held") == (12, 2)
+    stage.until(lambda: stage.codes(job), [0, 1, 21, 4, 12])
+    assert stage.text(job, 21).startswith(f"Error from starter on {stage.slots('Name')[0]}:\n")
+
+
+def test_preserve_relative_paths_keeps_folders_both_ways(stage):
+    stage.write("in/deep/a", "text")
+    job = stage.submit(
+        "mkdir -p out/deep; cp in/deep/a out/deep/b",
+        *(TRANSFER, "transfer_input_files = in/deep/a", "transfer_output_files = out/deep/b"),
+        "preserve_relative_paths = true",
+    )
+    stage.ends(job)
+    assert stage.read("out/deep/b") == "text"
+
+
+def test_streamed_output_arrives_while_the_job_runs(stage):
+    stage.submit("echo early; await never", TRANSFER, "output = out", "stream_output = true")
+    stage.until(lambda: stage.read("out"), "early")

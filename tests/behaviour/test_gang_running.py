@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from behaviour.stage import BUSY, TRANSFER, WAIT_FOR_ALL, machine
+from behaviour.stage import BUSY, TRANSFER, WAIT_FOR_ALL, defect, machine
 
 pytestmark = machine(4)
 
@@ -53,6 +53,12 @@ def test_each_node_has_its_own_environment(stage):
     assert [len({env[name] for env in envs}) for name in names] == [3, 3, 1]
 
 
+def test_a_node_has_the_pools_tools_on_its_path(stage):
+    gang = stage.submit("condor_config_val LIBEXEC; condor_q -af MaxHosts", "output = out", nodes=1)
+    stage.ends(gang)
+    assert stage.read("out") == stage.tool("condor_config_val LIBEXEC") + "1"
+
+
 def test_the_node_macro_names_each_nodes_files_and_arguments(stage):
     for node in range(3):
         stage.write(f"in.{node}", f"text-{node}\n")
@@ -78,6 +84,7 @@ def test_the_log_the_job_and_the_slots_name_each_other(stage, pool):
     stage.until(lambda: stage.slots("Name", "JobId", where=BUSY), busy)
     stage.finish("g")
     stage.until(lambda: stage.codes(gang), [0, *START, 15, 15, 15, 5])
+    assert stage.ends(gang, "AllRemoteHosts") == ",".join(hosts)
     assert "Job executing on host: MPI_job" in stage.text(gang, 1)
     began, ended = ({e.node: e.text for e in stage.events(gang, code)} for code in (14, 15))
     for node, host in enumerate(hosts):
@@ -239,3 +246,33 @@ def test_nodes_pass_a_file_through_the_spool(stage):
     )
     stage.ends(gang)
     assert stage.read("out.1") == "hello"
+
+
+def test_a_signal_that_kills_node_0_is_the_gangs(stage):
+    body = 'await go; [ "$_CONDOR_PROCNO" != 0 ] || kill -9 $$'
+    gang = stage.submit(body, WAIT_FOR_ALL, nodes=2)
+    stage.text(gang, 1)
+    stage.write("go")
+    assert stage.ends(gang, "ExitBySignal", "ExitSignal") == (True, 9)
+
+
+@defect("it starts the gang again and again")
+def test_one_nodes_missing_input_holds_the_gang(stage):
+    stage.write("in.0")
+    stage.write("in.1")
+    gang = stage.gate("g", TRANSFER, "transfer_input_files = in.$(NODE)", "hold = true", nodes=2)
+    (stage.folder / "in.1").unlink()
+    stage.pool.release(gang)
+    stage.until(lambda: {4, 12} & set(stage.codes(gang)) != set())
+    stage.stays(lambda: stage.procs(gang, "JobStatus", "HoldReasonCode"), [(5, 13)])
+
+
+@defect("it evicts the gang")
+def test_suspending_a_gang_stops_every_node(stage):
+    gang = stage.started("g", nodes=2)
+    stage.tool(f"condor_suspend {gang}")
+    stage.until(lambda: len(stage.codes(gang)) > 4)
+    assert stage.codes(gang) == [0, 14, 14, 1, 10]
+    stage.until(lambda: stage.slots("Activity").count("Suspended"), 2)
+    stage.tool(f"condor_continue {gang}")
+    stage.until(lambda: stage.slots("Activity").count("Busy"), 2)

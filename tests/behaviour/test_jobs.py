@@ -70,7 +70,61 @@ def test_periodic_policy_holds_releases_and_removes(stage):
     stage.tool(f"condor_qedit {job} Attempt 2")
     assert "PeriodicRemove" in stage.text(job, 9)
     stage.until(lambda: (stage.starts("j"), stage.alive("j")), ([2], 0))
-    assert [code for code in stage.codes(job) if code in (9, 12, 13)] == [12, 13, 9]
+    assert stage.codes(job) == [0, 1, 12, 13, 1, 9]
+
+
+def test_policy_sees_the_wall_clock_time_of_the_present_run(stage):
+    job = stage.gate("j", "periodic_remove = RemoteWallClockTime - CumulativeSuspensionTime > 1")
+    assert "PeriodicRemove" in stage.ends(job, "RemoveReason", status="removed")
+
+
+@pytest.mark.parametrize(("kind", "code"), [("job", 46), ("execute", 47)])
+def test_a_job_that_overruns_its_allowed_duration_is_held(stage, kind, code):
+    job = stage.gate("j", TRANSFER, f"allowed_{kind}_duration = 2")
+    reason = f"The job exceeded allowed {kind} duration of 00:02"
+    assert stage.ends(job, *HOLD, status="held") == (code, 0, reason)
+
+
+def test_periodic_vacate_sends_a_job_back_to_the_queue(stage):
+    job = stage.gate("j", "periodic_vacate = time() - JobCurrentStartDate > 2")
+    stage.until(lambda: stage.codes(job)[:4], [0, 1, 4, 1])
+
+
+def test_a_user_suspends_a_job_and_lets_it_continue(stage, pool):
+    job = stage.started("j")
+    assert pool.run(f"condor_continue {job}.0").status == 1
+    assert stage.tool(f"condor_suspend {job}.0") == f"Job {job}.0 suspended\n"
+    stage.until(lambda: (stage.codes(job), stage.procs(job, "JobStatus")), ([0, 1, 10], [7]))
+    assert pool.run(f"condor_suspend {job}.0").status == 1
+    stage.finish("j")
+    stage.stays(lambda: stage.procs(job, "JobStatus"), [7])
+    stage.tool(f"condor_continue {job}.0")
+    assert stage.ends(job, "ExitCode", "TotalSuspensions") == (0, 1)
+    stage.until(lambda: stage.codes(job), [0, 1, 10, 11, 5])
+
+
+def test_leave_in_queue_keeps_a_job_until_it_turns_false(stage):
+    job = stage.submit("", "+Keep = true", "leave_in_queue = Keep")
+    stage.until(lambda: stage.tool("condor_q -af JobStatus"), "4\n")
+    assert stage.tool("condor_history -af JobStatus") == ""
+    stage.tool(f"condor_qedit {job} Keep false")
+    stage.until(lambda: stage.tool("condor_history -af JobStatus"), "4\n")
+
+
+@machine(3, "MAX_JOBS_RUNNING = 2")
+def test_max_jobs_running_caps_the_schedd(stage):
+    jobs = stage.gate("p$(Process)", count=3)
+    stage.until(lambda: stage.procs(jobs, "JobStatus"), [2, 2, 1])
+    stage.stays(lambda: stage.starts("p2"), [])
+    stage.finish("p0")
+    stage.until(lambda: stage.starts("p2"), [1])
+
+
+def test_removing_several_clusters_succeeds_if_any_is_there(stage, pool):
+    assert pool.run("condor_rm 7").status == 0
+    job = stage.gate("j", "hold = true")
+    assert pool.run("condor_rm 7").status == 1
+    assert f"(ClusterId == {job} || ClusterId == 7)" in stage.tool(f"condor_rm {job} 7")
 
 
 @machine(

@@ -34,11 +34,12 @@ def test_equal_users_split_the_pool_whoever_came_first(stage, pool):
     assert {f"{name} 1000.0" for name in names} <= set(rows)
 
 
-@machine(4)
+@machine(8)
 def test_shares_are_inverse_to_the_priority_factor(stage):
     stage.tool(f"condor_userprio -setfactor {submitter(stage, 'lab.ann')} 3000")
-    compete(stage, 4)
-    assert open_up(stage, 4) == (1, 3)
+    compete(stage, 8)
+    # HTCondor may round a share up by one slot.
+    assert open_up(stage, 8) in [(2, 6), (3, 5)]
 
 
 @machine(1, "PREEMPTION_REQUIREMENTS = RemoteUserPrio > SubmitterUserPrio * 1.2")
@@ -72,3 +73,15 @@ def test_a_job_may_take_several_units_of_the_default_limit(stage):
     stage.gate("more", "concurrency_limits = TAPE:2")
     stage.started("one", "concurrency_limits = tape")
     assert stage.starts("more") == []
+
+
+@machine(5, "DISC_LIMIT = 1\nCONCURRENCY_LIMIT_DEFAULT_SW = 1")
+def test_limits_may_be_fractions_groups_and_expressions(stage):
+    halves = stage.gate("half", "concurrency_limits = disc:0.5", count=3)
+    grouped = stage.gate("sw", 'concurrency_limits_expr = strcat("sw.", "x")', count=2)
+
+    def statuses():
+        return stage.procs(halves, "JobStatus"), stage.procs(grouped, "JobStatus")
+
+    stage.until(statuses, ([2, 2, 1], [2, 1]))
+    stage.stays(statuses, ([2, 2, 1], [2, 1]))

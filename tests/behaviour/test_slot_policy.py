@@ -1,6 +1,6 @@
 """What a machine's config lets its slots do."""
 
-from behaviour.stage import BUSY, machine, partitionable
+from behaviour.stage import BUSY, defect, machine, partitionable
 
 PHASE = "State", "Activity"
 IGNORE_SIGTERM = """
@@ -133,6 +133,7 @@ def test_want_hold_holds_an_evicted_job(stage, pool):
     start_urgent(stage)
     assert stage.ends(job, "HoldReasonCode", "HoldReasonSubCode", status="held") == (21, 4)
     assert pool.job(job)["HoldReason"] == f"Error from {stage.slots('Name')[0]}: in the way"
+    stage.until(lambda: stage.codes(job), [0, 1, 21, 4, 12])
 
 
 @machine(1, "RANK = TARGET.Urgent =?= true")
@@ -154,21 +155,47 @@ def test_a_custom_resource_is_counted_out(stage):
     stage.until(lambda: stage.starts("more"), [1])
 
 
+def gpus_told(stage, count, *names):
+    """What these variables hold in a job that goes on running."""
+    file = f"told.{count}"
+    values = " ".join(f"${name}" for name in names)
+    stage.submit(f'echo "{values}" >"$HERE/{file}"; await go', f"request_gpus = {count}")
+    stage.until(lambda: bool(stage.read(file)))
+    return stage.read(file).split()
+
+
+@partitionable(4, "MACHINE_RESOURCE_GPUs = GPU-a1, GPU-b2, GPU-c3")
+def test_each_job_is_told_its_own_gpus(stage):
+    names = "_CONDOR_AssignedGPUs", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"
+    assert gpus_told(stage, 2, *names) == ["GPU-a1,GPU-b2"] * 3
+    assert gpus_told(stage, 1, *names) == ["GPU-c3"] * 3
+    assert gpus_told(stage, 0, *names) == ["10000"] * 3
+
+
+@defect("it keeps the text that the pattern matched")
 @partitionable(
     4,
     """
-    MACHINE_RESOURCE_GPUs = CUDA0, CUDA1, CUDA2
-    ENVIRONMENT_FOR_AssignedGPUs = CUDA_VISIBLE_DEVICES=/CUDA// GPU_NAMES
-    ENVIRONMENT_VALUE_FOR_UnAssignedGPUs = 10000
+    MACHINE_RESOURCE_GPUs = CUDA0, CUDA1
+    ENVIRONMENT_FOR_AssignedGPUs = CUDA_VISIBLE_DEVICES=/CUDA// CARDS=|CUDA(.)|card$1| PLAIN
     """,
 )
-def test_each_job_is_told_its_own_gpus(stage):
-    say = 'echo "$_CONDOR_AssignedGPUs|$CUDA_VISIBLE_DEVICES|$GPU_NAMES" >"$HERE/$1"; await go'
-    for name, gpus, said in [
-        ("a", 2, "CUDA0,CUDA1|0,1|CUDA0,CUDA1"),
-        ("b", 1, "CUDA2|2|CUDA2"),
-        ("c", 0, "|10000|10000"),
-    ]:
-        stage.submit(say, f"arguments = {name}", f"request_gpus = {gpus}")
-        stage.until(lambda name=name: bool(stage.read(name)))
-        assert stage.read(name) == said
+def test_a_pattern_rewrites_each_gpus_id(stage):
+    told = gpus_told(stage, 2, "CUDA_VISIBLE_DEVICES", "CARDS", "PLAIN")
+    assert told == ["0,1", "card0,card1", "CUDA0,CUDA1"]
+
+
+@machine(1, "PREEMPT = TotalJobRunTime > 1 && TARGET.NumJobStarts < 1")
+def test_policy_can_limit_a_jobs_run_time(stage):
+    job = stage.gate("j")
+    stage.until(lambda: stage.codes(job)[:3], [0, 1, 4])
+
+
+@machine(
+    3, "START = SlotID != 3\nIS_OWNER = START =?= false", htcondor="COLLECTOR_UPDATE_INTERVAL = 1"
+)
+def test_the_collector_counts_slots_and_jobs(stage):
+    stage.started("j")
+    stage.gate("picky", "requirements = SlotID == 3", count=2)
+    names = "HostsTotal HostsClaimed HostsUnclaimed HostsOwner RunningJobs IdleJobs"
+    stage.until(lambda: stage.tool(f"condor_status -collector -af {names}"), "3 1 1 1 1 2\n")

@@ -5,7 +5,7 @@ from behaviour.stage import WAIT_FOR_ALL, machine
 
 from minicondor import UserError
 
-pytestmark = machine(2)
+pytestmark = machine(4)
 
 GANG = f"universe = parallel\nmachine_count = 2\noutput = out.$(Cluster).$(NODE)\n{WAIT_FOR_ALL}\n"
 
@@ -15,7 +15,8 @@ def test_a_gangs_ad(stage, pool):
     assert "1 job(s) submitted to cluster 1." in stage.tool("condor_submit g.sub")
     names = "JobUniverse", "MinHosts", "MaxHosts", "WantIOProxy", "JobRequiresSandbox", "Out"
     assert stage.procs(1, *names) == [(11, 2, 2, True, True, "out.1.#pArAlLeLnOdE#")] * 2
-    assert pool.job("1")["Scheduler"] == stage.slots("DedicatedScheduler")[0]
+    pool.release("1")
+    assert stage.ends("1", "Scheduler", status="running") == stage.slots("DedicatedScheduler")[0]
 
 
 def test_another_executable_starts_another_gang(stage, pool):

@@ -160,7 +160,6 @@ def test_version_1_expressions_have_a_truth_value():
         lambda schedd: Submit.from_dag("x.dag"),
         lambda schedd: schedd.retrieve("true"),
         lambda schedd: schedd.submit(Submit(HELD), spool=True),
-        lambda schedd: schedd.act(JobAction.Suspend, "true"),
     ],
 )
 def test_what_is_lacking_says_so(schedd, call):

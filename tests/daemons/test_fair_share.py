@@ -62,10 +62,10 @@ def test_a_nice_user_gets_only_what_nobody_else_wants(simulate):
     ("requirements", "shares"),
     [
         ("false", {"ann": 4}),
-        ("RemoteUserPrio > TARGET.SubmitterUserPrio * 1.2", {"ann": 2, "bob": 2}),
+        ("RemoteUserPrio > TARGET.SubmitterUserPrio * 1.2", {"ann": 1, "bob": 3}),
     ],
 )
-def test_a_newcomer_preempts_up_to_their_share_if_the_pool_allows(simulate, requirements, shares):
+def test_a_newcomer_may_preempt_up_to_their_share_rounded_up(simulate, requirements, shares):
     pool = simulate(static(4) + f"PREEMPTION_REQUIREMENTS = {requirements}")
     pool.submit(jobs_of("ann", 4))
     pool.advance("1h")

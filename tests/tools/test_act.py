@@ -24,6 +24,12 @@ def pool(canned):
         ("mc_rm -forcex 1.0", "Job 1.0 removed locally (remote state unknown)"),
         ("mc_hold 1", "All jobs in cluster 1 have been held"),
         ("mc_release alice", 'All jobs of user "alice" have been released'),
+        ("mc_suspend 1.0", "Job 1.0 suspended"),
+        ("mc_continue 1", "All jobs in cluster 1 have been continued"),
+        (
+            "mc_hold 1 99",
+            "All jobs matching constraint (ClusterId == 1 || ClusterId == 99) have been held",
+        ),
         ("mc_rm -all", "All jobs have been marked for removal"),
         ("mc_hold -c ProcId==0", "All jobs matching constraint (ProcId==0) have been held"),
         (
@@ -66,7 +72,8 @@ def test_a_cluster_that_fails_fails_the_command(pool):
 
 def test_sweeping_an_empty_queue_succeeds_but_naming_a_job_in_it_does_not(canned):
     assert canned("mc_rm", "-all") == (0, "", "condor_rm:0:There are no jobs in the queue\n")
-    assert canned("mc_rm", "9").status == canned("mc_rm", "9.0").status == 1
+    assert canned("mc_rm", "9") == canned("mc_rm", "-all")
+    assert canned("mc_rm", "9.0").status == 1
 
 
 def test_the_reason_names_the_user(pool):

@@ -25,7 +25,8 @@ SNAKEMAKE = [
 ]
 os.environ["XDG_CACHE_HOME"] = os.path.abspath("cache")
 
-subprocess.run([*SNAKEMAKE, "loud.txt"], check=True)
+subprocess.run([*SNAKEMAKE, "--htcondor-jobdir=first", "loud.txt"], check=True)
 assert Path("loud.txt").read_text() == "HTCONDOR\n"
-assert subprocess.run([*SNAKEMAKE, "absent.txt"]).returncode == 1
+# The executor can crash as it starts, if its polling thread finds an earlier run's event log.
+assert subprocess.run([*SNAKEMAKE, "--htcondor-jobdir=second", "absent.txt"]).returncode == 1
 assert subprocess.check_output(["condor_history", "-af", "ExitCode"]).split() == [b"1", b"0", b"0"]

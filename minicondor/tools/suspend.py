@@ -1,0 +1,15 @@
+"""mc_suspend: stops running jobs where they are."""
+
+from minicondor.protocol.queue import Action
+
+from .act import act, command
+from .session import Session
+
+COMMAND = command(
+    "mc_suspend", "Stop running jobs' processes until mc_continue. The jobs keep their slots."
+)
+
+
+def main(arguments: list[str], session: Session) -> int:
+    options = COMMAND.parse(arguments)
+    return 0 if options is None else act(Action.SUSPEND, options, session)
