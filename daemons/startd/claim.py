@@ -24,7 +24,7 @@ from .machine import Machine, Slot
 from .policy import Policy
 from .starter import Starter
 
-_FIRST_INQUIRY, _LAST_INQUIRY = 0.5, 30.0
+_FIRST_INQUIRY, _LAST_INQUIRY = 0.5, 5.0
 
 
 class Claim:

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from collections import Counter
 from contextlib import suppress
 
@@ -74,9 +75,10 @@ class Rig:
     def pid(self, daemon):
         return self.folder.locate(daemon)[0]
 
-    def kill(self, daemon):
-        """Waits until the master has it back from an earlier death."""
+    def kill(self, daemon, after=0):
+        """Waits until the master has it back from an earlier death, and then `after` seconds."""
         pid = eventually(lambda: alive(pid := self.pid(daemon)) and pid)
+        time.sleep(after)
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
         eventually(lambda: not alive(pid))

@@ -1,10 +1,11 @@
-"""kill -9 of each daemon, on real processes. CRASH_ROUNDS lengthens the storm."""
+"""kill -9 of each daemon, on real processes. CRASH_ROUNDS lengthens the storms."""
 
 import os
 import random
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from helpers import alive, eventually, gang, job, script
@@ -35,6 +36,19 @@ def pids(rig, nodes):
     return [int(word) for word in (rig.cwd / "pids").read_text().split()]
 
 
+def submit_batch(rig):
+    serial, parallel = rig.submit(job(0.01, count=4)), rig.submit(gang(3, 0.01))
+    return [*((serial, proc) for proc in range(4)), (parallel, 0)]
+
+
+def assert_each_ends_once(rig, jobs):
+    rig.drain()
+    assert rig.history("ClusterId", "ProcId", "ExitCode") == [(*each, 0) for each in jobs]
+    assert rig.events(0) == rig.events(5, 9) == dict.fromkeys(jobs, 1)
+    eventually(lambda: rig.sh("mc_status -af State") == "Unclaimed\n" * 4)
+    rig.assert_no_crash()
+
+
 def test_every_job_ends_once_in_a_storm_of_kills(rig):
     rig.sh("minicondor up")
     chance, expected = random.Random(ROUNDS), []
@@ -42,21 +56,31 @@ def test_every_job_ends_once_in_a_storm_of_kills(rig):
     def storm():
         for _ in range(ROUNDS):
             for daemon in chance.sample(DAEMONS, len(DAEMONS)):
-                time.sleep(chance.uniform(0, 0.3))
-                rig.kill(daemon)
+                rig.kill(daemon, after=chance.uniform(0, 0.2))
+            # A lull, or the master's back-off would keep the daemons down for most of the storm.
+            time.sleep(1.5)
 
     with ThreadPoolExecutor() as threads:
         killing = threads.submit(storm)
         while not killing.done():
-            serial, parallel = rig.submit(job(0.01, count=4)), rig.submit(gang(3, 0.01))
-            expected += [*((serial, proc) for proc in range(4)), (parallel, 0)]
+            expected += submit_batch(rig)
             eventually(lambda: len(rig.queue("ProcId")) < 15)
         killing.result()
-    rig.drain()
-    assert rig.history("ClusterId", "ProcId", "ExitCode") == [(*each, 0) for each in expected]
-    assert rig.events(0) == rig.events(5, 9) == dict.fromkeys(expected, 1)
-    eventually(lambda: rig.sh("mc_status -af State") == "Unclaimed\n" * 4)
-    rig.assert_no_crash()
+    assert_each_ends_once(rig, expected)
+
+
+def test_every_job_ends_once_though_the_whole_pool_dies(rig):
+    chance, expected = random.Random(ROUNDS), []
+    for _ in range(ROUNDS):
+        rig.sh("minicondor up")
+        expected += submit_batch(rig) + submit_batch(rig)
+        time.sleep(chance.uniform(0, 0.2))
+        for pid in list(map(rig.pid, ["master", *chance.sample(DAEMONS, chance.randint(0, 6))])):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        eventually(lambda: not rig.folder.is_running())
+    rig.sh("minicondor up")
+    assert_each_ends_once(rig, expected)
 
 
 def test_jobs_and_gangs_run_on_through_the_schedds_death(rig):
