@@ -107,4 +107,5 @@ def main() -> int:
     except (UserError, OSError) as error:
         print(f"ERROR: {error}", file=sys.stderr)
         return 1
+    gc.freeze()  # Spares the interpreter from taking every module apart as it exits.
     return status

@@ -6,8 +6,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
+
+from workloads import Figures
 
 DAY = 86400
 USERS = 20
@@ -55,7 +56,7 @@ def _play(nodes: int, jobs: int, seconds: int, gangs: float = 0.0, load: float =
     return took
 
 
-def figures() -> Iterator[tuple[str, float, str]]:
+def figures() -> Figures:
     yield "starved_week", _time("queue-2")[0], "s"
     yield "day", DAY / _play(1000, 20_000, DAY), "x real time"
     yield "day_with_gangs", DAY / _play(1000, 20_000, DAY, gangs=0.1), "x real time"

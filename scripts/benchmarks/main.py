@@ -1,0 +1,34 @@
+"""Runs the benchmarks, and prints a line for each figure."""
+
+import argparse
+
+import classads
+import comparison
+import growth
+import simulation
+import why
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("groups", nargs="*", help="pool, classads, simulation, growth, why (all)")
+    parser.add_argument(
+        "--htcondor", action="store_true", help="run `pool` on real HTCondor too; needs root"
+    )
+    options = parser.parse_args()
+    groups = {
+        "pool": comparison.figures(htcondor=options.htcondor),
+        "classads": classads.figures(),
+        "simulation": simulation.figures(),
+        "growth": growth.figures(),
+        "why": why.figures(),
+    }
+    if unknown := set(options.groups) - set(groups):
+        parser.error(f"there is no group named {' or '.join(unknown)}")
+    for group in options.groups or groups:
+        for name, value, unit in groups[group]:
+            print(f"{group:<11}{name:<40}{value:>12,.3f} {unit}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
