@@ -73,13 +73,20 @@ def _check_missing_unit(job: Draft, unit: str) -> None:
 def custom(tag: str) -> Rule:
     def rule(job: Draft) -> None:
         job.put(f"Request{tag}", job.expr(f"request_{tag}"))
-        if meant := nearest(tag, _STANDARD):
+        if meant := nearest(tag, _STANDARD) or _shortened(tag.lower()):
             job.warn(f"it asks for a custom resource, {tag}. Did you mean request_{meant}?")
 
     return rule
 
 
+def _shortened(tag: str) -> str | None:
+    """The standard resource of which `mem` or `dsk` is a part."""
+    pattern = re.compile(".*".join(map(re.escape, tag[:7])))
+    return next(filter(pattern.match, _STANDARD), None)
+
+
 def gpu_properties(job: Draft) -> None:
+    job.asked.update(["require_gpus", *(command for command, _, _ in _GPU_BOUNDS)])
     if job.get("RequestGPUs") is None:
         return
     required = job.expr("require_gpus", "RequireGPUs")

@@ -111,6 +111,8 @@ def test_a_refusal_names_its_line_and_leaves_nothing(desk, text, message):
     [
         ("ouptut = o", "Did you mean output?"),
         ("request_memroy = 2", "Did you mean request_memory?"),
+        ("request_mem = 2", "Did you mean request_memory?"),
+        ("require_gpu = true", "Did you mean require_gpus?"),
         ("request_cpu = 2", "Did you mean request_cpus?"),
         ("output = o # mine", "'# mine' is part of the value"),
         ('output = "my file"', "the quotes are part of the file's name"),
@@ -127,7 +129,7 @@ def test_a_refusal_names_its_line_and_leaves_nothing(desk, text, message):
         ("+WantParallelScheduling = true", "does not act on it"),
         ("+DeferralTime = 5", "does not act on it"),
         ("ec2_ami_id = a", "nothing reads"),
-        ("require_gpus = Capability > 7", "nothing reads"),
+        ("require_gpus = Capability > 7", "does not apply to this job"),
         ("periodic_hold = MemoryUsage > 9", "does not measure MemoryUsage while a job runs"),
         ("requirements = A\n+Requirements = B", "+Requirements takes its place"),
         ("arguments = $(x:a-b)", "is not expanded"),
