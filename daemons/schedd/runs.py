@@ -147,8 +147,9 @@ class Runs:
             self._set_status(record, JobStatus.COMPLETED)
             for job in record.gang:
                 job.ad["CompletionDate"] = int(self._runtime.now())
-            slot = record.seats[0][1].slot.ad
-            self._queue.log(leader, log_writer.terminated(leader.ad, slot, ending, exit_))
+            if leader.log_path:
+                slot = record.seats[0][1].slot.ad
+                self._queue.log(leader, log_writer.terminated(leader.ad, slot, ending, exit_))
 
     def _evicted(
         self, record: RunRecord, ending: Ending, reason: str, *, rerun: bool = False

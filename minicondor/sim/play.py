@@ -113,7 +113,7 @@ class _Session(SimulatedSession):
         self._traced = traced
 
     def call(self, request: Request[R]) -> R:
-        answer = super().call(request)
+        answer = self._pool.call(request, copy=self._traced is None)
         if isinstance(request, Submit):
             for cluster in request.clusters:
                 for number, proc in enumerate(cluster.procs):

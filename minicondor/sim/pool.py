@@ -35,7 +35,8 @@ class SimulatedPool:
     ) -> None:
         self.world = World(seed, encodes=encodes)
         self.world.network.weather = Weather(delay=latency)
-        self._tools = SimulatedRuntime(TOOL, self.world)
+        self._tools = SimulatedRuntime(TOOL, self.world, encodes=True)
+        self._giver = SimulatedRuntime(TOOL, self.world)
         self._board = Switchboard(config)
         self._runtimes: dict[str, SimulatedRuntime] = {}
         try:
@@ -62,13 +63,14 @@ class SimulatedPool:
         with self.sources():
             return self.world.loop.run_to(min(moment, _FOR_EVER), done)
 
-    def call(self, request: Request[R], daemon: str | None = None) -> R:
+    def call(self, request: Request[R], daemon: str | None = None, *, copy: bool = True) -> R:
+        """Without `copy`, the daemon may keep and change the ads in the request."""
         daemon = daemon or request.daemon
         if daemon == MASTER:
             return cast(R, self._board.answer(request, self._comply))
         if daemon in self._board.off:
             raise switched_off(daemon)
-        return self._finish(self._tools.call(request, daemon))
+        return self._finish((self._tools if copy else self._giver).call(request, daemon))
 
     def find(self, name: str) -> str:
         return find_daemon(name, self._board.roles())

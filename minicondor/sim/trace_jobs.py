@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from minicondor.classad import Ad
 from minicondor.protocol.queue import Cluster
 from minicondor.submit import read_submit_file
 from minicondor.submit.draft import Submitter
@@ -23,13 +22,12 @@ class TraceJobs:
     ) -> Submission:
         kind = submitter.config, job.user, job.processors, job.failed
         if pattern := self._patterns.get(kind):
-            own = {"SimRunTime": job.run_time, "EnteredCurrentStatus": int(submitter.now())}
-            return Submission(
-                (Cluster(new_cluster(), Ad(own, pattern.ad).copy(), pattern.procs),), []
-            )
+            cluster = _copy(pattern, new_cluster())
+            cluster.ad.update(SimRunTime=job.run_time, EnteredCurrentStatus=int(submitter.now()))
+            return Submission((cluster,), [])
         submission = read_submit_file(self._text(job), None, submitter, new_cluster)
         if "$" not in self._lines and len(submission.clusters) == 1:
-            self._patterns[kind] = submission.clusters[0]
+            self._patterns[kind] = _copy(submission.clusters[0], 0)
         return submission
 
     def _text(self, job: TraceJob) -> str:
@@ -39,3 +37,7 @@ class TraceJobs:
             f"{self._lines}\n\n{gang}executable = job\n"
             f"+SimRunTime = {job.run_time}\n+SimExitCode = {int(job.failed)}\nqueue\n"
         )
+
+
+def _copy(cluster: Cluster, number: int) -> Cluster:
+    return Cluster(number, cluster.ad.copy(), tuple([proc.copy() for proc in cluster.procs]))

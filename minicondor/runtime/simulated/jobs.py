@@ -15,6 +15,7 @@ from minicondor.classad import Ad
 from minicondor.protocol.claims import Exit
 
 from ..interface import Copy, Launch, Process
+from .loop import Step
 from .world import World
 
 _SLEEP_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -55,7 +56,7 @@ class SimulatedProcess:
         if launch.job.integer("JobRunCount") > 1:
             self._left = max(self._left, 1.0)
         self._code = launch.job.integer("SimExitCode", int(program == "false")) % 256
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: Step | None = None
         self.resume()
         world.on_spawn(launch, self._exit)
 

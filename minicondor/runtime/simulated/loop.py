@@ -10,6 +10,7 @@ import heapq
 import itertools
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 _TICKS_A_SECOND = 1_000_000
@@ -20,14 +21,36 @@ class SpinError(RuntimeError):
     """The pool keeps itself busy without time passing."""
 
 
+class Step:
+    """What asyncio needs of a Handle or a TimerHandle, at half the cost."""
+
+    __slots__ = ("_loop", "_when", "call")
+
+    def __init__(self, call: Callable[[], object], when: float, loop: "VirtualLoop") -> None:
+        self.call: Callable[[], object] | None = call
+        self._when = when
+        self._loop = loop
+
+    def __call__(self) -> None:
+        if self.call:
+            self.call()
+
+    def when(self) -> float:
+        return self._when
+
+    def cancel(self) -> None:
+        self.call = None
+        self._loop.note_cancelled()
+
+
 class VirtualLoop(asyncio.AbstractEventLoop):
     """Only what tasks, futures and timers need: there is no I/O to wait for."""
 
     def __init__(self) -> None:
         self._tick = 0
         self.seconds = 0.0
-        self._ready: deque[asyncio.Handle | Callable[[], object]] = deque()
-        self._timers: list[tuple[int, int, asyncio.TimerHandle]] = []
+        self._ready: deque[Callable[[], object]] = deque()
+        self._timers: list[tuple[int, int, Step]] = []
         self._sequence = itertools.count()
         self._cancelled = 0
         self._error: BaseException | None = None
@@ -44,10 +67,10 @@ class VirtualLoop(asyncio.AbstractEventLoop):
                     self._move_to(max(self._tick, end))
                     return False
                 tick, _, timer = heapq.heappop(self._timers)
-                if not timer.cancelled():
+                if timer.call:
                     steps = 0 if tick > self._tick else steps
                     self._move_to(tick)
-                    self._ready.append(timer)
+                    self._ready.append(timer.call)
                     steps = self._drain(steps)
             return True
         finally:
@@ -59,11 +82,7 @@ class VirtualLoop(asyncio.AbstractEventLoop):
     def _drain(self, steps: int) -> int:
         ready = self._ready
         while ready:
-            step = ready.popleft()
-            if not isinstance(step, asyncio.Handle):
-                step()
-            elif not step.cancelled():
-                step._run()
+            ready.popleft()()
             if self._error:
                 error, self._error = self._error, None
                 raise error
@@ -81,10 +100,10 @@ class VirtualLoop(asyncio.AbstractEventLoop):
 
     def call_soon(  # type: ignore[override]
         self, callback: Any, *args: Any, context: Any = None
-    ) -> asyncio.Handle:
-        handle = asyncio.Handle(callback, args, self, context)
-        self._ready.append(handle)
-        return handle
+    ) -> Step:
+        step = Step(_bound(callback, args, context), self.seconds, self)
+        self._ready.append(step)
+        return step
 
     def post(self, step: Callable[[], object]) -> None:
         """A cheaper `call_soon`, which cannot be cancelled."""
@@ -92,21 +111,21 @@ class VirtualLoop(asyncio.AbstractEventLoop):
 
     def call_later(  # type: ignore[override]
         self, delay: float, callback: Any, *args: Any, context: Any = None
-    ) -> asyncio.TimerHandle:
+    ) -> Step:
         return self.call_at(self.seconds + delay, callback, *args, context=context)
 
     def call_at(  # type: ignore[override]
         self, when: float, callback: Any, *args: Any, context: Any = None
-    ) -> asyncio.TimerHandle:
-        timer = asyncio.TimerHandle(when, callback, args, self, context)
+    ) -> Step:
+        timer = Step(_bound(callback, args, context), when, self)
         tick = max(round(when * _TICKS_A_SECOND), self._tick)
         heapq.heappush(self._timers, (tick, next(self._sequence), timer))
         return timer
 
-    def _timer_handle_cancelled(self, _: asyncio.TimerHandle) -> None:
+    def note_cancelled(self) -> None:
         self._cancelled += 1
         if self._cancelled > len(self._timers) // 2 + 100:
-            self._timers = [entry for entry in self._timers if not entry[2].cancelled()]
+            self._timers = [entry for entry in self._timers if entry[2].call]
             heapq.heapify(self._timers)
             self._cancelled = 0
 
@@ -128,3 +147,8 @@ class VirtualLoop(asyncio.AbstractEventLoop):
     def call_exception_handler(self, context: dict[str, Any]) -> None:
         if "exception" in context:
             self.fail(context["exception"])
+
+
+def _bound(callback: Any, args: tuple[object, ...], context: Any) -> Callable[[], object]:
+    """Only tasks and futures name a context. The rest run in that of whoever lets time pass."""
+    return partial(callback, *args) if context is None else partial(context.run, callback, *args)

@@ -16,7 +16,6 @@ from minicondor.protocol.message import Refusal, Refused, Request, Unreachable
 from ..interface import Handlers, Runtime, Sandbox
 from .calls import Call
 from .jobs import SimulatedSandbox
-from .network import TOOL
 from .world import EPOCH, World
 
 R = TypeVar("R")
@@ -51,10 +50,10 @@ def _as_it_is(message: object) -> object:
 
 
 class SimulatedRuntime(Runtime):
-    def __init__(self, name: str, world: World) -> None:
+    def __init__(self, name: str, world: World, *, encodes: bool = False) -> None:
         super().__init__(name, _Log(world, name))
         self._world = world
-        self._carry = _through_the_wire if world.encodes or name == TOOL else _as_it_is
+        self._carry = _through_the_wire if world.encodes or encodes else _as_it_is
 
     def now(self) -> float:
         return EPOCH + self._world.loop.seconds
