@@ -90,7 +90,8 @@ class Watcher:
         slot, node = variables["_CONDOR_SLOT"], machine.node
         if slot in machine.slots:
             self._fail(f"{slot}@{node.name} runs both {machine.slots[slot]} and {name}")
-        gpus = filter(None, variables.get("_CONDOR_AssignedGPUs", "").split(","))
+        assigned = variables.get("_CONDOR_AssignedGPUs", "").split(",")
+        gpus = assigned if job.integer("RequestGPUs") else []
         takes = Counter(gpus) + Counter({n: job.integer(f"Request{n}") for n in ("Cpus", "Memory")})
         machine.slots[slot] = name
         machine.used.update(takes)

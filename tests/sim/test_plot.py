@@ -108,7 +108,7 @@ def test_a_file_that_cannot_be_drawn(tmp_path, name, message):
 
 def test_names_the_extra_when_matplotlib_is_missing(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(UserError, match=r"minicondor\[plot\]"):
+    with pytest.raises(UserError, match=r"install the plot extra"):
         plot(LATE, tmp_path / "a.png", "")
 
 
