@@ -70,10 +70,6 @@ class Expr:
             self._references = frozenset(name.lower() for _, name in mentions(self.tree))
         return self._references
 
-    def scoped_references(self) -> frozenset[tuple[str, str]]:
-        """The same as (scope, name), where the scope is "my", "target" or ""."""
-        return frozenset((scope, name.lower()) for scope, name in mentions(self.tree))
-
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expr) and self.text == other.text
 

@@ -60,9 +60,18 @@ def _by_name(item: tuple[str, Stored]) -> str:
 
 
 def format_long(ad: Ad) -> str:
-    items = sorted(ad.items(), key=_by_name)
-    lines = [f"{name} = {v if type(v) is int else OLD.value(v)}\n" for name, v in items]
-    return "".join(lines)
+    flat = ad.copy()
+    items = sorted(zip(flat.table, flat, flat.table.values(), strict=True))
+    return "".join([f"{name} = {_old(value)}\n" for _, name, value in items])
+
+
+def _old(value: Stored) -> object:
+    """Every job's start writes two ads, so the commonest types come first."""
+    if type(value) is int:
+        return value
+    if type(value) is str:
+        return OLD.quoted(value, '"')
+    return OLD.expression(value) if type(value) is Expr else OLD.value(value)
 
 
 def to_json(ad: Ad) -> str:

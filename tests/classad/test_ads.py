@@ -90,12 +90,6 @@ def test_expressions_are_shared_by_text():
 def test_references_carry_their_scope():
     expr = parse('MY.A + target.B + C + f(D).e + other.F + TARGET["G"]')
     assert expr.references() == set("abcdfg")
-    assert expr.scoped_references() == {
-        ("my", "a"),
-        ("", "c"),
-        ("", "d"),
-        *(("target", name) for name in "bfg"),
-    }
 
 
 def test_trace_records_what_was_read_on_each_side():

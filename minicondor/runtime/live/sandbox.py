@@ -23,8 +23,9 @@ class LiveSandbox:
 
     def write(self, name: str, content: Ad | str) -> None:
         path = os.path.join(self.path, name)
-        with _naming(path), open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
-            file.write(content if isinstance(content, str) else format_long(content))
+        text = content if isinstance(content, str) else format_long(content)
+        with _naming(path), open(path, "wb") as file:
+            file.write(text.encode("utf-8", "surrogateescape"))
 
     def make_executable(self, name: str) -> None:
         os.chmod(os.path.join(self.path, name), 0o755)
