@@ -16,9 +16,10 @@ from minicondor.protocol.plans import GangPlans
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling.gang_requests import Requests
-from minicondor.scheduling.gangs import gang_of, survey, turn
+from minicondor.scheduling.gangs import empty_seat, gang_of, present_seats, turn
 from minicondor.scheduling.matching import Matcher
 from minicondor.scheduling.placement import Decision, Gang, Verdict, place
+from minicondor.scheduling.seating import Seat
 
 from ..identity import dedicated_name
 from ..schedd.announcer import Announcer
@@ -51,6 +52,7 @@ class DedicatedScheduler:
         self._holdings = Holdings(runtime, config, claimer)
         self._requests = Requests(self.name)
         self._mirror = SlotMirror(runtime)
+        self._empty_pool: dict[str, Seat] = {}
         self._matcher = Matcher()
         self._idle: dict[JobId, Job] = {}
         self._said: dict[JobId, str] = {}
@@ -104,14 +106,21 @@ class DedicatedScheduler:
             if self._idle:
                 # The claims in hand can be used even while the collector is away.
                 with suppress(Unreachable):
-                    await self._mirror.refresh()
+                    await self._look_at_slots()
             self._carry_out(self._decide())
+
+    async def _look_at_slots(self) -> None:
+        for name, _, known in await self._mirror.refresh():
+            if known and (seat := empty_seat(known.candidate, self.name)):
+                self._empty_pool[name] = seat
+            else:
+                self._empty_pool.pop(name, None)
 
     def _decide(self) -> list[Decision]:
         if not self._idle:
             return []
-        slots = (known.candidate for known in self._mirror.slots.values())
-        seats, empty_pool = survey(self._holdings.seats(), slots, self.name)
+        empty_pool = list(filter(None, map(self._empty_pool.get, self._mirror.slots)))
+        seats = present_seats(self._holdings.seats(), empty_pool)
         fifo = self._config.boolean("DEDICATED_SCHEDULER_USE_FIFO")
         return list(place(self._matcher, self._gangs(), seats, empty_pool, fifo=fifo))
 

@@ -26,23 +26,30 @@ def survey(
     claims: Iterable[Seat], slots: Iterable[Candidate], scheduler: str
 ) -> tuple[list[Seat], list[Seat]]:
     """The seats that there are now, and those that an empty pool would have."""
+    empty_pool = list(filter(None, (empty_seat(slot, scheduler) for slot in slots)))
+    return present_seats(claims, empty_pool), empty_pool
+
+
+def empty_seat(slot: Candidate, scheduler: str) -> Seat | None:
+    """A slot as it would be with nothing running, if it is dedicated to this scheduler."""
+    ad = slot.ad
+    if ad.string("DedicatedScheduler") != scheduler or carving.is_dynamic(ad):
+        return None
+    whole = Candidate(carving.undivided(ad)) if carving.is_partitionable(ad) else slot
+    return Seat(ad.string("Name"), whole, Standing.UNCLAIMED)
+
+
+def present_seats(claims: Iterable[Seat], empty_pool: Iterable[Seat]) -> list[Seat]:
+    """The scheduler's claims, and what they leave of the pool."""
     seats = list(claims)
     ours: defaultdict[str, list[Ad]] = defaultdict(list)
     for seat in seats:
         ours[carving.parent_name(seat.slot.ad)].append(seat.slot.ad)
-    empty_pool = []
-    for slot in slots:
-        ad = slot.ad
-        if ad.string("DedicatedScheduler") != scheduler or carving.is_dynamic(ad):
-            continue
-        name = ad.string("Name")
-        if carving.is_partitionable(ad):
-            ad = carving.undivided(ad)
-            slot = Candidate(ad)
-            for part in ours[name]:
+    for seat in empty_pool:
+        if seat.key not in ours:
+            seats.append(seat)
+        elif carving.is_partitionable(ad := seat.slot.ad):
+            for part in ours[seat.key]:
                 ad = carving.remainder(ad, carving.resources(part))
-            seats.append(Seat(name, Candidate(ad), Standing.UNCLAIMED))
-        elif name not in ours:
-            seats.append(Seat(name, slot, Standing.UNCLAIMED))
-        empty_pool.append(Seat(name, slot, Standing.UNCLAIMED))
-    return seats, empty_pool
+            seats.append(Seat(seat.key, Candidate(ad), Standing.UNCLAIMED))
+    return seats

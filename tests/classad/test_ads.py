@@ -87,7 +87,7 @@ def test_expressions_are_shared_by_text():
     assert parse("a+1") is parse("a + 1") is Expr.from_text("a + 1")
 
 
-def test_references_carry_their_scope():
+def test_references_are_found_in_any_scope():
     expr = parse('MY.A + target.B + C + f(D).e + other.F + TARGET["G"]')
     assert expr.references() == set("abcdfg")
 
