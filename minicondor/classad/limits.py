@@ -11,6 +11,8 @@ CHARACTERS_PER_STEP = 32
 STEPS_PER_REDOING = 1000
 MAX_REGEX_LENGTH = 65_536
 MAX_REGEX_SECONDS = 0.25
+MAX_RUNAWAY_REGEX_SECONDS = 0.01
+"""For a pattern that has run out of time before, since it may be tried for every job and slot."""
 
 _FRAMES = 8000
 

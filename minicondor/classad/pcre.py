@@ -9,11 +9,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-from .limits import MAX_REGEX_LENGTH, MAX_REGEX_SECONDS, MAX_STEPS, Exhausted
+from .limits import (
+    MAX_REGEX_LENGTH,
+    MAX_REGEX_SECONDS,
+    MAX_RUNAWAY_REGEX_SECONDS,
+    MAX_STEPS,
+    Exhausted,
+)
 from .run import Run
 from .values import to_bytes
 
 _STEPS_PER_SEARCH = 20
+_runaways: set[int] = set()
+"""The hashes of the patterns that have run out of time."""
 _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}
 _CLASSES = {
     b"alnum": rb"a-zA-Z0-9",
@@ -110,7 +118,7 @@ def search(regex: re.Pattern[bytes], data: bytes, run: Run, at: int = 0) -> re.M
         run.spend(_STEPS_PER_SEARCH)
         return regex.search(data, at)
     began = time.thread_time()
-    with _timer():
+    with _timer(hash(regex)):
         match = regex.search(data, at)
     # Only a slow search is charged by the clock, so that ordinary results never depend on it.
     run.spend(_STEPS_PER_SEARCH + MAX_STEPS // 200 * int((time.thread_time() - began) * 1000))
@@ -118,15 +126,17 @@ def search(regex: re.Pattern[bytes], data: bytes, run: Run, at: int = 0) -> re.M
 
 
 @contextmanager
-def _timer() -> Iterator[None]:
+def _timer(pattern: int) -> Iterator[None]:
     """`re` counts no steps, but does stop for a signal."""
 
     def stop(number: int, frame: object) -> None:
+        _runaways.add(pattern)
         raise Exhausted
 
+    seconds = MAX_RUNAWAY_REGEX_SECONDS if pattern in _runaways else MAX_REGEX_SECONDS
     previous = signal.signal(signal.SIGVTALRM, stop)
     try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, MAX_REGEX_SECONDS)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
         yield
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)

@@ -97,6 +97,16 @@ def test_work_that_doubles_in_a_machine_stalls_no_daemon(rig, last):
     rig.assert_no_death()
 
 
+def test_a_runaway_pattern_in_many_jobs_stalls_no_daemon(rig):
+    rig.sh(CAPPED + "minicondor up --nodes 1")
+    text = f'strcat("{"a" * 60}b", ProcId)'
+    (rig.cwd / "job.sub").write_text(job(0, f'requirements = regexp("^(a+)+$", {text})', 25))
+    rig.sh(CAPPED + "mc_submit job.sub")
+    rig.submit(job(0))
+    eventually(lambda: rig.history("ClusterId") == [(2,)])
+    rig.assert_no_death()
+
+
 def test_a_client_that_stalls_or_says_too_much_delays_no_other(rig):
     rig.sh(CAPPED + "minicondor up --nodes 1")
     rig.submit(job(extra=f'hold = true\n+Big = "{"x" * 2**20}"', count=20))
