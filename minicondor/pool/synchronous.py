@@ -260,10 +260,21 @@ class SyncPool:
         if job.status == "running":
             return f"running on {job.get('AllRemoteHosts') or job.get('RemoteHost')}"
         if job.status == "idle":
-            from minicondor.why.own_pool import why
-
-            return f"idle. {why(self._backend.session, _id(job.id)).text()}"
+            try:
+                return f"idle. {self._why(_id(job.id))}"
+            except UserError as error:
+                return f"idle, and the pool cannot say why: {error}"
         return job.status
+
+    def _why(self, job: JobId) -> str:
+        from minicondor.why import own_pool, real_pool
+
+        from .htcondor import CommandSession
+
+        session = self._backend.session
+        if isinstance(session, CommandSession):
+            return real_pool.why(session.environ, session.now(), job).text()
+        return own_pool.why(session, job).text()
 
 
 def _describe(

@@ -22,4 +22,4 @@ def lines(jobs: Sequence[Ad], session: Session, *, brief: bool) -> list[str]:
         [answer.job, answer.cause.value, answer.summary.removeprefix(f"Job {answer.job} ")]
         for answer in answers
     ]
-    return lay_out([Column("ID"), Column("CAUSE"), Column("WHY")], rows)
+    return [line.rstrip() for line in lay_out([Column("ID"), Column("CAUSE"), Column("WHY")], rows)]

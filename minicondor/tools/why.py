@@ -1,14 +1,12 @@
 """mc_why: says why a job is idle, and what would let it start."""
 
-from collections.abc import Sequence
-
 from minicondor.classad import Ad
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, JobStatus
+from minicondor.jobs.codes import JobId, JobStatus
 from minicondor.why import own_pool
 from minicondor.why.answer import Answer
 from minicondor.why.explain import explain, explain_each
-from minicondor.why.snapshot import Snapshot, id_of
+from minicondor.why.snapshot import Snapshot, pick
 
 from .choice import job_id
 from .options import Command, Flag, Options
@@ -42,7 +40,7 @@ def main(arguments: list[str], session: Session) -> int:
     if file:
         answer = tried(file, snapshot or own_pool.snapshot_of(session, ()), session)
     elif snapshot:
-        answer = explain(snapshot, _pick(snapshot.jobs, job))
+        answer = explain(snapshot, pick(snapshot.jobs, job))
     else:
         answer = own_pool.why(session, job)
     if "json" in options:
@@ -107,15 +105,3 @@ def _foreign(options: Options, job: JobId | None, session: Session) -> Snapshot 
 
     snapshot = read_snapshot(jobs, slots, session.cwd, session.now())
     return on_typical_host(snapshot) if "submit" in options else snapshot
-
-
-def _pick(jobs: Sequence[Ad], wanted: JobId | None) -> Ad:
-    named = [
-        job
-        for job in jobs
-        if wanted is None or wanted in (id_of(job), (id_of(job)[0], WHOLE_CLUSTER))
-    ]
-    if not named:
-        raise UserError(f"there is no {own_pool.described(wanted)} in the queue")
-    waiting = (job for job in named if job.integer("JobStatus") in (JobStatus.IDLE, JobStatus.HELD))
-    return next(waiting, named[0])

@@ -60,7 +60,9 @@ def _nearest_slots(
             members = _by_closeness(clause.term, job, members)
         willing = (slot for slot in members[:200] if slot.boolean("Start", True, job))
         cost = len(failing), sum(clause.added for clause in failing)
-        picks += [(cost, slot, failing) for slot in filter(None, [next(willing, None), members[0]])]
+        carved = filter(carving.is_dynamic, members)
+        tried = next(willing, None), members[0], next(carved, None)
+        picks += [(cost, slot, failing) for slot in filter(None, tried)]
     picks.sort(key=lambda pick: pick[0])
     return [slot for _, slot, _ in picks], [failing for _, _, failing in picks]
 

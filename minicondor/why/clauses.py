@@ -17,11 +17,13 @@ _ADDED = (
     {"memory", "requestmemory", "imagesize"},
     {"requestmemory", "imagesize"},
     {"requiregpus", "availablegpus", "requestgpus"},
+    {"scheddinterval", "deferraltime", "deferralpreptime", "deferralwindow"},
     {"ckptarch", "arch"},
     {"ckptopsys", "opsys"},
 )
 _ABILITIES = {"filesystemdomain", "hasfiletransfer", "hasfiletransferpluginmethods", "hasmpi"}
 _ABILITIES |= {"hasjava", "hasdocker", "hascontainer", "hasdockerurl", "hassif", "hassandboximage"}
+_ABILITIES |= {"hasjobdeferral"}
 _MOST_COMBINATIONS = 20_000
 
 

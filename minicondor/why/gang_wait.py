@@ -149,9 +149,10 @@ class GangCase:
     def _gathering(self, decision: Decision) -> Finding:
         forecast = self._forecast
         needs = count(self._nodes, "node")
-        if decision.verdict is Verdict.REPARTITION:
+        if decision.verdict is Verdict.REPARTITION and self._has_idle_parts():
             summary = f"it needs {needs}, and the dynamic slots that gangs hold are the wrong size"
             details = ["The dedicated scheduler gives those back as they fall idle."]
+            details += occupants(self._scene, self._job, self._busy)
             return Finding(Cause.FRAGMENTED_SLOTS, summary, details, [WAIT])
         held = _standing(decision, Standing.IDLE)
         missing = len(_standing(decision, Standing.UNCLAIMED))
@@ -187,6 +188,10 @@ class GangCase:
             and standing_of(slot.ad, self._scheduler) is not Standing.IDLE
             and (carving.is_dynamic(slot.ad) or self._scene.matcher.fit(job, slot))
         ]
+
+    def _has_idle_parts(self) -> bool:
+        parts = (slot.ad for slot in self._dedicated if carving.is_dynamic(slot.ad))
+        return any(standing_of(part, self._scheduler) is Standing.IDLE for part in parts)
 
     def _shut_out(self) -> Finding:
         """It has no claim, and the next cycle will give it none."""

@@ -12,7 +12,8 @@ from minicondor.tools.ad_file import read_listing
 
 from .snapshot import Snapshot, id_of, is_gang
 
-_JOB = "condor_q", ("job",), ("ClusterId", "ProcId", "JobStatus", "Requirements")
+_NUMBERS = "ClusterId", "ProcId", "JobStatus"
+_JOB = "condor_q", ("job",), (*_NUMBERS, "Requirements")
 _SLOT = "condor_status", ("machine", "slot"), ("Name", "State", "Requirements")
 _CLOCKS = "ServerTime", "LastHeardFrom", "MyCurrentTime"
 
@@ -57,6 +58,8 @@ def _read(name: str, cwd: str, tool: str, types: Sequence[str], needed: Sequence
         for attribute in needed:
             if attribute not in ad:
                 raise UserError(f"{place}: this ad has no {attribute}: {how}")
+            if attribute in _NUMBERS and type(ad[attribute]) is not int:
+                raise UserError(f"{place}: {attribute} must be a whole number, with no quotes")
     return [ad for _, ad in wanted]
 
 

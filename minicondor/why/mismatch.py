@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from minicondor.classad import Ad, parse
+from minicondor.durations import format_duration
 from minicondor.scheduling.carving import is_dynamic
 from minicondor.scheduling.matching import Candidate
 
@@ -90,6 +91,8 @@ class Census:
                 0, Remedy("Wait: the tests that fail read values that change by themselves.")
             )
         remedies += first.remedies
+        if not remedies:
+            remedies = [Remedy("Ask whoever runs the pool: no simple change to the job was found.")]
         return [first._replace(details=details, remedies=remedies, never=never), *rest]
 
     def _by_job(self) -> list[Finding]:
@@ -119,6 +122,8 @@ class Census:
             return Finding(
                 Cause.REQUEST_TOO_LARGE, f"it asks for {amount(asked, resource)}, and {has}"
             )
+        if summary := self._in_submit_terms(clause):
+            return Finding(Cause.JOB_REQUIREMENTS, summary)
         text = shown(clause.term.expr)
         which = f"{text}, which submit added" if clause.added else f"your clause {text}"
         summary = f"no {self._noun} satisfies {which}"
@@ -133,6 +138,17 @@ class Census:
             if leaf.via
         ]
         return Finding(Cause.JOB_REQUIREMENTS, f"{summary}: {held}" if held else summary, details)
+
+    def _in_submit_terms(self, clause: Clause) -> str | None:
+        """For a clause that submit made of a command, and that reads nothing like it."""
+        job, read = self._job, clause.term.expr.references() if clause.added else ()
+        if "requiregpus" in read and "RequireGPUs" in job:
+            gpus = amount(job.number("RequestGPUs"), "gpus")
+            return f"no {self._noun} has {gpus} with {shown(job['RequireGPUs'])} (require_gpus)"
+        if "deferralpreptime" in read:
+            wait = round(job.number("DeferralTime") - self._scene.snapshot.now)
+            return f"its deferral_time is {format_duration(wait)} away" if wait > 0 else None
+        return None
 
     def _conflict(self, rivals: Sequence[Clause]) -> Finding:
         job, slots = self._job, self._unsuited

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from minicondor.classad import Ad, parse
 from minicondor.errors import UserError
-from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus, Universe, format_id
+from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus, Universe
 from minicondor.protocol.admin import QueryAccounts
 from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, QueryAds
 from minicondor.protocol.message import Unreachable
@@ -14,7 +14,7 @@ from minicondor.tools.session import Session
 
 from .answer import Answer
 from .explain import explain, explain_each
-from .snapshot import MOST_RIVALS, Snapshot, id_of
+from .snapshot import MOST_RIVALS, Snapshot, described, id_of
 
 _GANG = "(JobUniverse == 8 || JobUniverse == 11)"
 _MOST_PROCS = 200
@@ -37,12 +37,6 @@ def find(session: Session, job: JobId | None) -> Ad:
     if not found:
         raise UserError(f"there is no {described(job)} in the queue{' or the history' * bool(job)}")
     return found[0]
-
-
-def described(job: JobId | None) -> str:
-    if job is None:
-        return "idle job"
-    return f"cluster {job[0]}" if job[1] == WHOLE_CLUSTER else f"job {format_id(job)}"
 
 
 def hopeless_among(session: Session, jobs: Sequence[Ad]) -> list[str]:

@@ -8,15 +8,23 @@ from minicondor.classad import Ad, ParseError, parse_ads
 from minicondor.config import Config, Host, load_config
 from minicondor.config.knobs import KNOBS
 from minicondor.errors import UserError
+from minicondor.jobs.codes import JobId
 
+from .answer import Answer
+from .explain import explain
 from .listings import as_ours
-from .snapshot import MOST_RIVALS, Snapshot, id_of
+from .snapshot import MOST_RIVALS, Snapshot, id_of, pick
 
 _PATIENCE = 120
 _UNSEEN = (
     "Not seen: other schedds' jobs, the exact time of the next cycle, and any config that the "
     "daemons' hosts have and this one lacks. Slots are as they last reported to the collector."
 )
+
+
+def why(environ: Mapping[str, str], now: float, job: JobId) -> Answer:
+    snapshot = real_snapshot(job[0], environ, now)
+    return explain(snapshot, pick(snapshot.jobs, job))
 
 
 def real_snapshot(cluster: int | None, environ: Mapping[str, str], now: float) -> Snapshot:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from minicondor.classad import Ad
 from minicondor.config import Config
-from minicondor.jobs.codes import NODE_PLACEHOLDERS, JobId
+from minicondor.errors import UserError
+from minicondor.jobs.codes import NODE_PLACEHOLDERS, WHOLE_CLUSTER, JobId, JobStatus, format_id
 from minicondor.protocol.plans import Plans
 
 MOST_RIVALS = 2000
@@ -41,3 +42,22 @@ def id_of(job: Ad) -> JobId:
 
 def is_gang(job: Ad) -> bool:
     return job.integer("JobUniverse") in NODE_PLACEHOLDERS
+
+
+def pick(jobs: Sequence[Ad], wanted: JobId | None) -> Ad:
+    """Of a cluster, or of all the jobs, the first that waits."""
+    named = [
+        job
+        for job in jobs
+        if wanted is None or wanted in (id_of(job), (id_of(job)[0], WHOLE_CLUSTER))
+    ]
+    if not named:
+        raise UserError(f"there is no {described(wanted)} in the queue")
+    waiting = (job for job in named if job.integer("JobStatus") in (JobStatus.IDLE, JobStatus.HELD))
+    return next(waiting, named[0])
+
+
+def described(job: JobId | None) -> str:
+    if job is None:
+        return "idle job"
+    return f"cluster {job[0]}" if job[1] == WHOLE_CLUSTER else f"job {format_id(job)}"

@@ -36,7 +36,9 @@ def with_trial(snapshot: Snapshot, name: str, session: Session) -> tuple[Snapsho
     text = read_file(name, session.cwd)
     clusters, warnings = read_submit_file(text, name, submitter, numbers.__next__, Extras())
     for warning in warnings:
-        print(f"WARNING: {warning}", file=sys.stderr)
+        # What minicondor cannot do has no bearing on another pool.
+        if snapshot.schedd or ": minicondor " not in warning:
+            print(f"WARNING: {warning}", file=sys.stderr)
     jobs = []
     for cluster in clusters:
         shared = cluster.ad

@@ -227,3 +227,12 @@ def test_the_same_slots_take_the_job_while_the_whole_machine_slot_is_free(sim):
     result = sim.json("whole-machine-control")
     assert re.findall(r"slot\S+", said(result, "mc_status -for 3.0")) == ["slot1@big", "slot2@big"]
     assert starts(result)["3.0"] == [220]
+
+
+def test_a_scenario_copies_its_machines_from_a_listing(sim):
+    listing = sim.play(
+        {"at": 5, "command": "mc_status -long"}, nodes=2, until=5, config="START = False"
+    )
+    sim.file(said(listing, "mc_status -long"), "site.txt")
+    result = sim.play(vanilla(1, 60), {"at": 5, "command": "mc_why"}, slots="site.txt", until=5)
+    assert "all 2 slots refuse it" in said(result, "mc_why")

@@ -108,3 +108,9 @@ def test_a_wait_that_times_out_says_why(play):
     pool, name = play(POOL, HOPELESS)
     with pytest.raises(TimeoutError, match="it asks for 2048 MB of memory"):
         pool.wait(name, "running", timeout="5m")
+
+
+def test_a_wait_times_out_even_if_the_pool_cannot_say_why(play):
+    pool, name = play(POOL, HOPELESS, "mc_off -daemon collector")
+    with pytest.raises(TimeoutError, match=r"cannot say why: .*collector"):
+        pool.wait(name, "running", timeout="5m")

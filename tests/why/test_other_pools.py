@@ -42,6 +42,13 @@ Start = TRUE
 Requirements = START
 """
 SERIAL = OLD_JOB.replace("JobUniverse = 11", "JobUniverse = 5")
+DEFERRED = """DeferralTime = 1138296951
+DeferralPrepTime = 300
+ScheddInterval = 300
+DeferralWindow = 0
+Requirements = (Arch == "INTEL") && ((time() + ScheddInterval >= DeferralTime - DeferralPrepTime) \
+&& (time() < DeferralTime + DeferralWindow))
+"""
 LISTINGS = "--jobs", "q.txt", "--slots", "s.txt"
 
 
@@ -92,6 +99,7 @@ def test_every_form_of_a_listing_gives_the_same_answer(saved, ask, form):
         (OLD_JOB.replace("= 11\n", "= 12\n"), OLD_SLOT, "needs-no-slot", "local universe"),
         (SERIAL + 'LastRejMatchReason = "concurrency limit db reached "', OLD_SLOT,
          "concurrency-limit", "limit db"),
+        (SERIAL + DEFERRED, OLD_SLOT, "job-requirements", "deferral_time is 1h away"),
         (SERIAL + 'LastRejMatchReason = "group quota exceeded "', OLD_SLOT,
          "waiting-for-cycle", "group quota exceeded"),
         (SERIAL, OLD_SLOT.replace("= START", "= FALSE").replace("Unclaimed", "Drained"),
@@ -129,6 +137,7 @@ def test_a_submit_file_is_tried_against_saved_slots(saved, ask, tmp_path):
         (OLD_SLOT, OLD_JOB, "q.txt, line 1: this is a Machine ad"),
         (OLD_JOB.replace("Requirements", "R"), OLD_SLOT, "line 4: this ad has no Requirements"),
         (OLD_JOB, '[\n{"Name": "a",\n}]', "s.txt, line 3: this is not valid JSON"),
+        (OLD_JOB.replace("= 19", '= "19"'), OLD_SLOT, "line 4: ClusterId must be a whole number"),
         (OLD_JOB, "\0".join(OLD_SLOT), "s.txt holds NUL bytes"),
     ],
 )  # fmt: skip
