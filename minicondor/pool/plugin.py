@@ -119,10 +119,10 @@ def condor_pool(sync_live_pool: SyncPool, monkeypatch: pytest.MonkeyPatch) -> Sy
     """`sync_live_pool`, which the `condor_*` commands and the bindings use during the test."""
     from minicondor.cli.env import UNSET
 
-    environ = dict(sync_live_pool._backend.session.environ)
-    for name in "MINICONDOR_DIR", "PATH", "PYTHONPATH", UNSET:
-        if name in environ:
-            monkeypatch.setenv(name, environ[name])
-        else:
-            monkeypatch.delenv(name, raising=False)
+    environ = sync_live_pool._backend.session.environ
+    for name, value in environ.items():
+        if name in ("MINICONDOR_DIR", "PATH", "PYTHONPATH") or name.startswith("_CONDOR_"):
+            monkeypatch.setenv(name, value)
+    if UNSET not in environ:
+        monkeypatch.delenv(UNSET, raising=False)
     return sync_live_pool

@@ -199,6 +199,20 @@ def test_a_vacated_gang_gets_sigterm_and_starts_again(stage):
     stage.until(lambda: len(list(stage.folder.glob("term.*"))), 3)
 
 
+def test_node_0s_exit_sends_the_others_sigterm(stage):
+    stage.submit(f'[ "$_CONDOR_PROCNO" = 0 ] && await go && exit\n{NOTE_SIGTERM}', nodes=3)
+    stage.until(lambda: stage.starts("g"), [1, 1])
+    stage.write("go")
+    stage.until(lambda: len(list(stage.folder.glob("term.*"))), 2)
+
+
+@defect("it kills that node and lets the others run on")
+@machine(2, "PREEMPT = SlotID == 2 && TotalJobRunTime > 1")
+def test_a_slot_that_evicts_one_node_stops_the_gang(stage):
+    gang = stage.started("g", nodes=2)
+    stage.until(lambda: stage.codes(gang)[:5], [0, 14, 14, 1, 4])
+
+
 def test_a_removed_gang_gets_sigterm(stage, pool):
     gang = stage.submit(NOTE_SIGTERM, nodes=3)
     stage.until(lambda: (stage.starts("g"), stage.codes(gang)), ([1, 1, 1], [0, *START]))

@@ -199,3 +199,13 @@ def test_the_collector_counts_slots_and_jobs(stage):
     stage.gate("picky", "requirements = SlotID == 3", count=2)
     names = "HostsTotal HostsClaimed HostsUnclaimed HostsOwner RunningJobs IdleJobs"
     stage.until(lambda: stage.tool(f"condor_status -collector -af {names}"), "3 1 1 1 1 2\n")
+
+
+@partitionable(2, "RANK = TARGET.Urgent =?= true")
+def test_preemption_takes_one_dynamic_slot_and_never_joins_two(stage):
+    for tag in "ab":
+        stage.started(tag, "accounting_group_user = ann")
+    stage.gate("wide", "+Urgent = true", "request_cpus = 2")
+    stage.stays(lambda: stage.alive("a") + stage.alive("b"), 2)
+    stage.started("narrow", "+Urgent = true")
+    assert (stage.alive("a") + stage.alive("b"), stage.starts("wide")) == (1, [])

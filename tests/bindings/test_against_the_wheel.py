@@ -101,12 +101,16 @@ def test_same_members_and_parameters(name):
 
 
 def test_events_have_the_same_attributes(simulate, tmp_path):
-    pool = simulate()
+    pool = simulate(config="PREEMPT = TARGET.Unwanted =?= true\nWANT_HOLD = true")
     [rerun] = pool.submit(job(5, "on_exit_remove = NumJobStarts > 1\n+SimExitCode = 3"))
     [parallel] = pool.submit(gang(2, 5))
     [held] = pool.submit(job(1000, '+SubmitEventNotes = "a note"'))
+    pool.submit(job(1000, "+Unwanted = true"))
     pool.wait(rerun)
     pool.wait(parallel)
+    for tool in "mc_suspend", "mc_continue":
+        pool.run([tool, held])
+        pool.advance(5)
     for act in pool.hold, pool.release, pool.remove:
         act(held)
         pool.advance(5)
@@ -127,5 +131,6 @@ def test_events_have_the_same_attributes(simulate, tmp_path):
             if value != -1
         }
 
-    assert {each.code for each in LogReader("log").feed(data)} >= {0, 1, 4, 5, 9, 12, 13, 14, 15}
+    codes = {each.code for each in LogReader("log").feed(data)}
+    assert codes == {0, 1, 4, 5, 9, 10, 11, 12, 13, 14, 15, 21}
     assert read(our_htcondor) == read(htcondor2)
