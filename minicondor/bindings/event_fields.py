@@ -26,13 +26,14 @@ _ENDING = (
     ),
 )
 _NODE = r"\ANode (?P<Node>\d+)"
+_EVICTION_REASON = r"Received By Job\n(\t\(\d\) .*\n)*\t(?!\(\d\) |Partitionable)(?P<Reason>.+)"
 _CODES = r"\tCode (?P<HoldReasonCode>\d+) Subcode (?P<HoldReasonSubCode>-?\d+)\Z"
 _REASON = r"\A.*\n[\t ]+(?P<Reason>.+)"
 
 _KINDS: dict[int, tuple[str, ...]] = {
     0: ("Submit", r"from host: (?P<SubmitHost>.*)(\n +(?P<LogNotes>.*))?(\n +(?P<UserNotes>.*))?"),
     1: ("Execute", *_EXECUTE),
-    4: ("JobEvicted", *_ENDING, r"^\t\(\d\) (No core file|Normal term.*)\n\t(?P<Reason>.+)"),
+    4: ("JobEvicted", *_ENDING, _EVICTION_REASON),
     5: ("JobTerminated", *_ENDING),
     6: (
         "JobImageSize",

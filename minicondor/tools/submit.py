@@ -13,6 +13,7 @@ from minicondor.protocol.queue import Cluster, NewCluster, Submit
 from minicondor.submit import Extras, read_submit_file
 from minicondor.submit.reading import QUEUE
 
+from . import locate
 from .options import Command, Flag, Options
 from .session import Session
 from .submit_warning import warn_if_hopeless
@@ -39,7 +40,7 @@ COMMAND = Command(
         Flag("allow|-crlf-script", "", "accept a script that has DOS line ends"),
         Flag("n|ame", "SCHEDD", "the schedd to submit to, which must be this pool's"),
         Flag("r|emote", "SCHEDD", "the same as -name; no files are spooled"),
-        Flag("p|ool", "HOST", "the pool's central manager", ignored=True),
+        locate.POOL,
         Flag("s|pool", "", "copy the inputs to the schedd", ignored=True),
         Flag("u|nused", "", "toggle the warnings about unused lines", ignored=True),
         Flag("fa|ctory", "", "make the jobs late", ignored=True),
@@ -88,6 +89,8 @@ def _stdin() -> str:
 
 
 def _check_schedd(options: Options, session: Session) -> None:
+    if pool := options.value("pool"):
+        locate.check_pool(pool, [session.config.text("FULL_HOSTNAME")])
     if wanted := options.value("name") or options.value("remote"):
         host = session.config.text("FULL_HOSTNAME")
         name = session.config.text("SCHEDD_NAME") or host

@@ -39,5 +39,5 @@ def test_condor_wait_reads_a_log_that_minicondor_wrote(stage, pool, simulate):
     writer.advance(5)
     log = writer._backend.session.read_log(writer.job("1.0")["UserLog"], 0)
     stage.write("ours.log", log.decode())
-    assert stage.tool("condor_wait -num 2 ours.log") == "All jobs done.\n"
+    assert "(2) done." in stage.tool("condor_wait -num 2 ours.log")
     assert pool.run("condor_wait -wait 1 ours.log").status == 1

@@ -207,7 +207,7 @@ def test_node_0s_exit_sends_the_others_sigterm(stage):
 
 
 @defect("it kills that node and lets the others run on")
-@machine(2, "PREEMPT = SlotID == 2 && TotalJobRunTime > 1")
+@machine(2, "PREEMPT = TARGET.Node =?= 1 && TotalJobRunTime > 1")
 def test_a_slot_that_evicts_one_node_stops_the_gang(stage):
     gang = stage.started("g", nodes=2)
     stage.until(lambda: stage.codes(gang)[:5], [0, 14, 14, 1, 4])

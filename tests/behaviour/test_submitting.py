@@ -45,3 +45,10 @@ def test_a_gang_needs_a_machine_count(stage, pool):
         with pytest.raises(UserError, match="machine_count"):
             pool.submit(f"universe = {universe}\nexecutable = gate.sh\nqueue")
     assert pool.jobs() == []
+
+
+def test_submit_takes_its_own_pool_and_schedd_by_name_without_a_word(stage, pool):
+    stage.write("j.sub", "executable = gate.sh\nhold = true\nqueue")
+    host = stage.tool("condor_config_val FULL_HOSTNAME").strip()
+    done = pool.run(f"condor_submit -terse -pool 127.0.0.1 -name {host} j.sub")
+    assert (done.status, done.stdout, done.stderr) == (0, "1.0 - 1.0\n", "")
