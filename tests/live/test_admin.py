@@ -4,6 +4,7 @@ import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from helpers import alive, eventually, script, static
 
@@ -58,7 +59,8 @@ def test_a_new_config_reaches_tools_daemons_and_restarted_daemons(start_live, tm
 def test_a_daemon_that_cannot_start_does_not_keep_others_down(start_live, tmp_path):
     pool = start_live(static(1))
     out(pool, "mc_off")
-    (tmp_path / "pool0.config").write_text(static(1) + "SLOT_TYPE_1 = cpus=9")
-    out(pool, "mc_reconfig")
-    assert "startd cannot start" in pool.run("mc_on").stderr
+    spool = Path(out(pool, "mc_config_val SPOOL").strip())
+    for each in spool.glob("priorities.sqlite*"):
+        each.write_text("not a database " * 100)
+    assert "negotiator cannot start" in pool.run("mc_on").stderr
     assert pool.jobs() == []

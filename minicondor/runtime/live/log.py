@@ -34,7 +34,11 @@ class _File:
             if self._descriptor is None:
                 self._descriptor = _open_rotating(self._path)
                 self._size = os.fstat(self._descriptor).st_size
-            self._size += os.write(self._descriptor, f"{line}\n".encode())
+            data = f"{line}\n".encode()
+            if os.write(self._descriptor, data) < len(data):
+                os.ftruncate(self._descriptor, self._size)
+                return
+            self._size += len(data)
             if self._size > MAX_SIZE:
                 descriptor, self._descriptor = self._descriptor, None
                 os.close(descriptor)
