@@ -54,6 +54,7 @@ def unmet(
     *,
     profile: str = "htcondor-23",
     nodes: int | None = None,
+    slots: Path | None = None,
     config: str = "",
     config_files: Sequence[Path] = (),
 ) -> str | None:
@@ -65,6 +66,8 @@ def unmet(
         return f"profile ({profile})"
     if nodes is not None:
         return f"nodes ({nodes})"
+    if slots is not None:
+        return f"slots ({slots})"
     wanted = {f"config file {path}": read_file(os.fspath(path), ".") for path in config_files}
     if config.strip():
         wanted["config"] = config

@@ -150,3 +150,12 @@ def test_a_job_on_a_node_that_is_cut_off_runs_elsewhere_and_the_node_is_freed(sy
     pool.partition()
     pool.advance(400)
     assert pool.slots()[0].state == "Unclaimed"
+
+
+@pytest.mark.parametrize("option", ["profile='fast'", "nodes=2", "slots='site.txt'"])
+def test_a_real_pool_skips_a_test_that_wants_another_shape(tmp_path, option):
+    test = f"import pytest\n@pytest.mark.minicondor({option})\ndef test_x(condor_pool): assert 0"
+    (tmp_path / "test_x.py").write_text(test)
+    command = [sys.executable, "-m", "pytest", "--htcondor", "-rs"]
+    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert f"not set up with this test's {option.partition('=')[0]}" in report
