@@ -15,3 +15,5 @@ if ! cmp -s "$root/pyproject.toml" "$venv/installed-$extras"; then
     cp "$root/pyproject.toml" "$venv/installed-$extras"
 fi
 PATH=$venv/bin:$PATH
+# Or each of the thousands of tools that the tests start would compile its modules anew.
+unset PYTHONDONTWRITEBYTECODE

@@ -5,43 +5,28 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Mapping
-from datetime import datetime
 from enum import IntEnum
 from typing import Any, ClassVar, Self
 
+from minicondor.classad import Ad
+from minicondor.jobs.event_fields import attributes, moment_of
 from minicondor.jobs.log_reader import Event, LogReader
 
 from .ads import ClassAd
 from .enums import JobEventType
 from .errors import HTCondorException, raising
-from .event_fields import fields
 
 _LONGEST_PAUSE = 0.05
 
 
-def _moment(stamp: str) -> datetime:
-    """An old log's dates have no year."""
-    dated = f"{time.localtime().tm_year}-{stamp.replace('/', '-')}" if "/" in stamp else stamp
-    return datetime.fromisoformat(dated)
-
-
 class JobEvent(Mapping[str, Any]):
     def __init__(self, event: Event, types: type[IntEnum], ad_class: type[ClassAd]) -> None:
-        moment = _moment(event.stamp)
         self._event = event
         self.type = types(event.code)
         self.cluster, self.proc = event.cluster, event.proc
-        self.timestamp = int(moment.timestamp())
-        self._ad = ad_class(
-            {
-                "EventTypeNumber": event.code,
-                "EventTime": moment.isoformat(),
-                "Cluster": event.cluster,
-                "Proc": event.proc,
-                "Subproc": event.node,
-                **dict(fields(event)),
-            }
-        )
+        self.timestamp = int(moment_of(event).timestamp())
+        found = attributes(event).items()
+        self._ad = ad_class({n: ClassAd._of(v) if isinstance(v, Ad) else v for n, v in found})
 
     def __getitem__(self, key: str) -> Any:
         return self._ad[key]
@@ -53,7 +38,7 @@ class JobEvent(Mapping[str, Any]):
         return len(self._ad)
 
     def __str__(self) -> str:
-        code, cluster, proc, node, stamp, text = self._event
+        code, cluster, proc, node, stamp, text, _ = self._event
         return f"{code:03} ({cluster:03}.{proc:03}.{node:03}) {stamp} {text}\n"
 
     def __repr__(self) -> str:

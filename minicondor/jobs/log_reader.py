@@ -1,10 +1,11 @@
 """Turns the text of a job event log into events, as it grows.
 
 An event is a header line, perhaps more lines, and a line of three dots. Until the dots are there
-the writer has not finished, so the event is kept back.
+the writer has not finished, so the event is kept back. In XML it runs from `<c>` to `</c>`.
 """
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from minicondor.errors import UserError
@@ -23,6 +24,8 @@ class Event(NamedTuple):
     """The local date and time as written: `2026-12-25 10:59:05`, or `12/25 10:59:05` of old."""
     text: str
     """The rest of the header line and the lines below it, without the dots."""
+    fields: Mapping[str, object] | None = None
+    """What an event in XML has in place of text; its `text` only sums these up."""
 
 
 class LogReader:
@@ -43,7 +46,11 @@ class LogReader:
         for raw in lines:
             self._lines_read += 1
             line = raw.decode("utf-8", "surrogateescape").removesuffix("\r")
-            if self._header is None:
+            if self._header is None and (self._body or line == "<c>"):
+                self._body.append(line)
+                if line == "</c>":
+                    events.append(self._from_xml())
+            elif self._header is None:
                 self._begin(line.removeprefix("\ufeff"))
             elif line == "...":
                 code, cluster, proc, node, stamp, title = self._header.groups()
@@ -53,6 +60,17 @@ class LogReader:
             else:
                 self._body.append(line)
         return events
+
+    def _from_xml(self) -> Event:
+        from .xml_log import from_xml
+
+        text, self._body = "\n".join(self._body), []
+        try:
+            return from_xml(text)
+        except ValueError as error:
+            raise UserError(
+                f"{self._name}, line {self._lines_read}: a damaged event ends here: {error}"
+            ) from None
 
     def _begin(self, line: str) -> None:
         self._header = _HEADER.match(line)

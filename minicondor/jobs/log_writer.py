@@ -20,7 +20,12 @@ class Event:
         stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(now))
         # A line break in a user's text could otherwise forge an event.
         body = "".join([line.replace("\r", " ").replace("\n", " ") + "\n" for line in self.lines])
-        return f"{self.code:03} ({number}) {stamp} {body}...\n"
+        text = f"{self.code:03} ({number}) {stamp} {body}...\n"
+        if job.boolean("UserLogUseXML"):
+            from .xml_log import to_xml
+
+            return to_xml(text)
+        return text
 
 
 def submitted(job: Ad, schedd_address: str) -> Event:

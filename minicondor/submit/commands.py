@@ -57,6 +57,7 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "periodic_vacate": ("PeriodicVacate", _expr),
     "preserve_relative_paths": ("PreserveRelativePaths", _boolean),
     "run_as_owner": ("RunAsOwner", _boolean),
+    "log_xml": ("UserLogUseXML", _boolean),
     "submit_event_notes": ("SubmitEventNotes", _text),
     "want_io_proxy": ("WantIOProxy", _boolean),
     # These two matter only if `notification` asks for mail, which draws the warning.
@@ -102,7 +103,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "keep_claim_idle": ("KeepClaimIdle", _expr),
     "kill_sig_timeout": ("KillSigTimeout", _integer),
     "load_profile": ("LoadProfile", _boolean),
-    "log_xml": ("UserLogUseXML", _boolean),
     "manifest": ("ManifestDesired", _boolean),
     "manifest_dir": ("ManifestDir", _text),
     "match_list_length": ("LastMatchListLength", _integer),

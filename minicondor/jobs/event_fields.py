@@ -1,13 +1,14 @@
-"""The attributes that HTCondor's bindings read out of an event's text."""
+"""The attributes that an event has in HTCondor's bindings and in XML, read out of its text."""
 
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime
 
 from minicondor.classad import ParseError, parse_ads
-from minicondor.jobs.log_reader import Event
 
-from .ads import ClassAd
+from .log_reader import Event
 
 _EXECUTE = (r"executing on host: (?P<ExecuteHost>.*)", r"^\tSlotName: (?P<SlotName>.*)")
 _ENDING = (
@@ -81,7 +82,25 @@ _INTEGER = re.compile(
 _TRANSFER_STAGES = ("Entered", "Started", "Finished")
 
 
-def fields(event: Event) -> Iterator[tuple[str, object]]:
+def attributes(event: Event) -> Mapping[str, object]:
+    return event.fields or {
+        "EventTypeNumber": event.code,
+        "EventTime": moment_of(event).isoformat(),
+        "Cluster": event.cluster,
+        "Proc": event.proc,
+        "Subproc": event.node,
+        **dict(_fields(event)),
+    }
+
+
+def moment_of(event: Event) -> datetime:
+    """An old log's dates have no year."""
+    stamp = event.stamp
+    dated = f"{time.localtime().tm_year}-{stamp.replace('/', '-')}" if "/" in stamp else stamp
+    return datetime.fromisoformat(dated)
+
+
+def _fields(event: Event) -> Iterator[tuple[str, object]]:
     """Nothing, for an event that neither minicondor nor a plain HTCondor job writes."""
     if event.code not in _KINDS:
         return
@@ -108,7 +127,7 @@ def _particulars(kind: str, text: str) -> Iterator[tuple[str, object]]:
         yield "Type", _TRANSFER_STAGES.index(word) + (4 if "output files" in text else 1)
     elif kind.endswith("Execute") and (lines := re.findall(r"^\t\w+ = .*", text, re.M)):
         with suppress(ParseError):
-            yield "ExecuteProps", ClassAd._of(parse_ads("\n".join(lines))[0])
+            yield "ExecuteProps", parse_ads("\n".join(lines))[0]
 
 
 def _resources(text: str) -> Iterator[tuple[str, object]]:
