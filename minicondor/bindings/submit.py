@@ -116,7 +116,9 @@ class Submit(MutableMapping[str, str]):
     def _from_dict(self, key: str, value: object) -> str:
         if _command(key).lower() == "queue":
             raise ValueError("a dict cannot hold the `queue` statement: pass count to submit()")
-        if not isinstance(value, str | int | float):
+        if isinstance(value, ClassAd):
+            return repr(value)
+        if not isinstance(value, str | int | float | os.PathLike):
             raise TypeError(f"the value of {key} must be a string, not {value!r}")
         if "\n" in (text := str(value).strip(BLANKS)):
             raise ValueError(f"the value of {key} has more than one line")

@@ -123,7 +123,8 @@ def test_max_jobs_running_caps_the_schedd(stage):
 def test_removing_several_clusters_succeeds_if_any_is_there(stage, pool):
     assert pool.run("condor_rm 7").status == 0
     job = stage.gate("j", "hold = true")
-    assert pool.run("condor_rm 7").status == 1
+    # HTCondor takes its queue for empty until it next counts.
+    stage.until(lambda: pool.run("condor_rm 7").status, 1)
     assert f"(ClusterId == {job} || ClusterId == 7)" in stage.tool(f"condor_rm {job} 7")
 
 

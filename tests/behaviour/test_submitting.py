@@ -5,11 +5,12 @@ from behaviour.stage import WAIT_FOR_ALL, machine
 
 from minicondor import UserError
 
-pytestmark = machine(4)
+pytestmark = machine(2)
 
 GANG = f"universe = parallel\nmachine_count = 2\noutput = out.$(Cluster).$(NODE)\n{WAIT_FOR_ALL}\n"
 
 
+@machine(4)
 def test_a_gangs_ad(stage, pool):
     stage.write("g.sub", GANG + "executable = gate.sh\nhold = true\nqueue 2")
     assert "1 job(s) submitted to cluster 1." in stage.tool("condor_submit g.sub")
@@ -19,6 +20,7 @@ def test_a_gangs_ad(stage, pool):
     assert stage.ends("1", "Scheduler", status="running") == stage.slots("DedicatedScheduler")[0]
 
 
+# With slots for both gangs at once, HTCondor's schedd crashes.
 def test_another_executable_starts_another_gang(stage, pool):
     for name in "one.sh", "two.sh":
         stage.script(name, 'echo "$_CONDOR_PROCNO of $_CONDOR_NPROCS"')

@@ -4,6 +4,7 @@ import enum
 import inspect
 import pickle
 from datetime import UTC, datetime
+from pathlib import Path
 
 import classad2
 import htcondor2
@@ -42,6 +43,7 @@ str(Submit({"executable": "x", "+Foo": '"x"', "getenv": True, "n": 1.5}))
 dict(Submit(SUBMIT)), Submit(SUBMIT).expand("b"), Submit(SUBMIT).getQArgs()
 list(Submit(SUBMIT).itemdata()), list(Submit("queue in a b").itemdata())
 str(Submit("a = 1\nqueue 3\nb = 2\nqueue"))
+dict(Submit({"initial_dir": Path("/a"), "+Ad": ClassAd({"b": "c"})}))
 Submit({"a": None})
 Submit({"a": "x\ny"})
 Submit({"queue": "3"})
@@ -55,6 +57,7 @@ JobEventLog("/no/such/log")
 
 def outcome(text, file, *modules):
     names = {"SUBMIT": SUBMIT, "datetime": datetime, "UTC": UTC, "file": file, "pickle": pickle}
+    names["Path"] = Path
     for module in modules:
         names |= vars(module)
     ad, expr = names["ClassAd"], names["ExprTree"]
