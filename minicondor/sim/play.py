@@ -22,6 +22,7 @@ from minicondor.story import Entry
 from minicondor.submit import read_submit_file
 
 from .faults import Fault
+from .job_settings import unread_settings
 from .pool import SimulatedPool
 from .scenario import Command, Scenario, Submission
 from .session import Completed, SimulatedSession
@@ -202,6 +203,11 @@ class _Player:
                 clusters, warnings = self._trace_jobs.read(act, session, numbers)
             if for_real and clusters:
                 session.call(Submit(clusters))
+            if isinstance(act, Submission) and not for_real:
+                warnings = [
+                    *warnings,
+                    *(w for cluster in clusters for w in unread_settings(cluster)),
+                ]
         self._warnings.update(dict.fromkeys(f"{place}: {warning}" for warning in warnings))
 
     def _command(self, command: Command) -> None:

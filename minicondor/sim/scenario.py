@@ -26,6 +26,7 @@ from .tables import Table, blaming
 _POOL_KEYS = ("profile", "nodes", "slots", "until", "config", "files", "latency")
 _DEEDS = ("submit", "command", *faults.KEYS)
 _STEP_KEYS = ("at", "user", *_DEEDS)
+_QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 _WORKLOAD_KEYS = ("trace", "at", "jobs", "submit")
 
 
@@ -177,12 +178,20 @@ def _step(table: Table, until: float | None) -> Submission | Command | Fault:
     if deeds[0] in faults.KEYS:
         return faults.read_fault(table, deeds[0], at)
     if "submit" in table:
+        if re.fullmatch(r"[^\s=]+", table.text("submit")):
+            raise table.invalid(
+                "submit", 'a submit file\'s text; for a file, use command = "mc_submit FILE"'
+            )
         return Submission(f"{table.place}: submit", at, user, table.text("submit"))
     place, text = f"{table.place}: command", table.text("command")
     try:
         words = shlex.split(text)
     except ValueError:
         raise table.invalid("command", "words as a shell splits them, with quotes closed") from None
+    if operator := re.search(r"[|&;<>]+", re.sub(_QUOTED, "", text)):
+        raise table.invalid(
+            "command", f"one command, as no shell runs it: quote or drop the {operator[0]}"
+        )
     with blaming(place):
         return Command(place, at, user, text, tuple(words), _tool(words[0] if words else ""))
 

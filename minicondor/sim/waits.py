@@ -22,7 +22,7 @@ class Cause(Enum):
     CYCLE_DELAY = "for a cycle that NEGOTIATOR_CYCLE_DELAY or NEGOTIATOR_MIN_INTERVAL put off"
     PERIODIC_CYCLE = "for the next periodic cycle (NEGOTIATOR_INTERVAL)"
     SCHEDD_COUNT = "for the schedd to ask for a cycle (SCHEDD_MIN_INTERVAL)"
-    BUSY_SLOT = "for a slot: those that match, if any do, were busy"
+    BUSY_SLOT = "for a free slot that would take it"
     EARLIER_GANGS = "behind gangs that came first"
     GANG_PASS = "for the dedicated scheduler's next pass"
     NEVER_FITS = "in vain: the pool's dedicated slots could never run it"

@@ -122,6 +122,9 @@ def test_a_scenario_saved_on_windows_means_the_same(sim):
         (f"{STEP}at = 1\ncomand = 'mc_q'", ["step 2", "Did you mean command?"]),
         (f"{STEP}at = 1\ncommand = 'mc_hodl 1'", ["step 2: command", "Did you mean mc_hold?"]),
         (f"{STEP}at = 1\ncommand = 'mc_q \"a'", ["step 2: command", "quotes"]),
+        (f"{STEP}at = 1\ncommand = 'mc_q | grep x'", ["step 2: command", "no shell", "|"]),
+        (f"{STEP}at = 1\ncommand = 'mc_q >out'", ["step 2: command", "no shell", ">"]),
+        (f"{STEP}at = 1\nsubmit = 'job.sub'", ["step 2: submit", "mc_submit FILE"]),
         (f"{STEP}at = 1\ncommand = ''", ["step 2: command"]),
         (f"{STEP}at = 1\ncommand = 'mc_q'\nuser = 'a b'", ["step 2: user"]),
         (f'{STEP}at = 1\nsubmit = "universe = x\\nqueue"', ["step 2: submit", "line 1"]),
@@ -133,6 +136,26 @@ def test_a_scenario_saved_on_windows_means_the_same(sim):
 def test_a_mistake_is_one_message_that_names_its_place(sim, text, words):
     message = sim.error(sim.file(text))
     assert [word for word in ["s.toml", *words] if word not in message] == []
+
+
+def test_a_quoted_operator_reaches_the_tool(sim):
+    steps = sleep(1, 9), command(2, """mc_q -af "ProcId < 1" 'false || true' 2\\>1""")
+    assert sim.play(*steps, until=2)["commands"][0]["stdout"] == "true true true\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "warning"),
+    [
+        ('+SimRunTime = "5m"', 'step 1: submit: +SimRunTime = "5m" is ignored'),
+        ("+SimRuntme = 5", "Did you mean +SimRunTime?"),
+        ("+SimExitCod = 5", "Did you mean +SimExitCode?"),
+        ('+simruntime = 5\n+SimName = "a"', ""),
+    ],
+)
+def test_a_setting_that_a_simulated_job_cannot_read_is_warned_of(sim, line, warning):
+    sim.play(sleep(1, 9, line), until=2)
+    assert warning in sim.stderr
+    assert sim.stderr.count("WARNING") == bool(warning)
 
 
 def test_bad_submit_text_is_found_before_time_is_spent(sim):
