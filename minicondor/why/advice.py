@@ -1,6 +1,6 @@
 """Changes to a job that would let it match. Each is tried before it is suggested."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from minicondor.classad import Ad, Expr, Stored, evaluate, is_true, tree
 from minicondor.config.spelling import nearest
@@ -8,8 +8,9 @@ from minicondor.scheduling import carving
 
 from .answer import Remedy
 from .blame import Leaf, refusals
+from .caveats import Trial
 from .clauses import Clause, resource_of
-from .evidence import attributes, misspelt
+from .evidence import attributes, misspelt, misspelt_resource
 from .terms import Term, conjunction, is_mine, replaced, rewritten, term_of
 from .wording import listed, sentence, shown
 
@@ -22,10 +23,8 @@ _IDENTITIES = ("machine", "name", "filesystemdomain")
 _NEAREST_OPERATOR = {">": ">=", ">=": ">=", "<": "<=", "<=": "<=", "==": "==", "=?=": "=?="}
 
 
-def advice(
-    job: Ad, clauses: Sequence[Clause], slots: Sequence[Ad], works: Callable[[Ad], bool]
-) -> list[Remedy]:
-    """The least changes that suit the job to one of these slots, and with which it `works`."""
+def advice(job: Ad, clauses: Sequence[Clause], slots: Sequence[Ad], trial: Trial) -> list[Remedy]:
+    """The least changes that suit the job to one of these slots, and that pass the trial."""
     remedies: dict[str, Remedy] = {}
     mended: list[set[str]] = []
     for _, slot, failing in zip(
@@ -34,9 +33,9 @@ def advice(
         repair = _Repair(job, slot, clauses, failing)
         if not repair.edits or any(repair.touched >= earlier for earlier in mended):
             continue
-        if works(Ad(repair.edits, job)):
+        if (caveat := trial(Ad(repair.edits, job))) is not None:
             mended.append(repair.touched)
-            steps = sentence(f"{listed(repair.steps, 6)}; the job then matches")
+            steps = sentence(f"{listed(repair.steps, 6)}; the job then matches{caveat}")
             remedy = Remedy(steps, repair.edits)
             remedies[remedy.text] = remedy
         if len(remedies) == _MOST_SUGGESTED:
@@ -85,6 +84,16 @@ def _slot_comparisons(term: Term, job: Ad) -> Iterator[tuple[str, str, Term]]:
             yield attribute.name, operator, other
 
 
+def _unquoted(term: Term) -> int | None:
+    text = term.node.value if isinstance(term.node, tree.Literal) else None
+    return int(text) if isinstance(text, str) and text.isdecimal() and len(text) < 19 else None
+
+
+def _enough(resource: str) -> tree.Node:
+    sides = tree.Attribute(resource, "TARGET"), tree.Attribute(f"Request{resource}", "")
+    return tree.Chain((">=",), sides)
+
+
 class _Repair:
     """What would have to change in a job for it and one slot to accept each other."""
 
@@ -114,18 +123,17 @@ class _Repair:
     def _mend(self, clause: Clause) -> tree.Node | None:
         term, slot = clause.term, self._slot
         if resource := resource_of(term):
+            if meant := misspelt_resource(resource, [slot]):
+                return self._respell_request(resource, meant)
             self._set(f"Request{resource}", slot.integer(resource))
-            if resource in slot:
-                return term.node
-            return None
+            return term.node if resource in slot else None
         self.touched.add(term.expr.text)
         if self._request_instead(term):
             return None
         blame = refusals(term, self._job, [slot], in_slot=False)[0].blame
         leaves = [*blame.leaves, *blame.others]
-        loosened = (self._loosened(term, leaf.term) for leaf in leaves if not leaf.via)
-        for node in self._respelt(term), *loosened:
-            if node and is_true(evaluate(Expr(node), self._job, slot)):
+        for node in self._rewrites(term, [leaf for leaf in leaves if not leaf.via]):
+            if is_true(evaluate(Expr(node), self._job, slot)):
                 new = shown(Expr(node))
                 self.steps.append(
                     f"add {new} to requirements, in place of submit's {shown(term.expr)}"
@@ -133,6 +141,8 @@ class _Repair:
                     else f"change {shown(term.expr)} to {new}"
                 )
                 return node
+        if self._mend_reference(term, leaves):
+            return term.node
         if all(leaf.via for leaf in blame.leaves):
             for leaf in blame.leaves:
                 self._satisfy(leaf)
@@ -141,11 +151,42 @@ class _Repair:
         if not clause.added:
             self.steps.append(f"drop {shown(term.expr)} from requirements")
             return None
+        return self._mend_added(term)
+
+    def _mend_added(self, term: Term) -> tree.Node:
+        """By changing the submit command that the clause comes from."""
         if term.expr.references() == {"filesystemdomain"}:
             self.steps.append("set should_transfer_files = YES")
             self.edits["ShouldTransferFiles"] = "YES"
             return tree.Attribute("HasFileTransfer", "TARGET")
+        if "requiregpus" in term.expr.references():
+            self.steps.append("drop require_gpus")
+            self.edits["RequireGPUs"] = True
+            return _enough("GPUs")
         return term.node
+
+    def _rewrites(self, term: Term, leaves: Sequence[Leaf]) -> Iterator[tree.Node]:
+        yield self._respelt(term)
+        yield from filter(None, (self._loosened(term, leaf.term) for leaf in leaves))
+
+    def _mend_reference(self, clause: Term, leaves: Sequence[Leaf]) -> bool:
+        """Rewrite an attribute of the job, if a test of the slot alone fails in it."""
+        for leaf in leaves:
+            if any(name in self._job for name in leaf.term.expr.references()):
+                continue
+            stored = self._job.get(name := leaf.via[-1]) if leaf.via and not leaf.in_slot else None
+            for node in self._rewrites(term_of(stored), [leaf]) if isinstance(stored, Expr) else ():
+                if is_true(evaluate(clause.expr, Ad({name: Expr(node)}, self._job), self._slot)):
+                    self._set(name, Expr(node))
+                    return True
+        return False
+
+    def _respell_request(self, resource: str, meant: str) -> tree.Node:
+        self.steps.append(f"write request_{meant.lower()} for request_{resource.lower()}")
+        self.touched.add(f"request{resource.lower()}")
+        self.edits[f"Request{meant}"] = self._job.get(f"Request{resource}", 0)
+        self.edits[f"Request{resource}"] = 0
+        return _enough(meant)
 
     def _request_instead(self, term: Term) -> bool:
         """A dynamic slot gets what is requested, so a clause cannot ask for more."""
@@ -190,6 +231,10 @@ class _Repair:
                 operator = "=="
             elif type(value) is not int and type(value) is not float:
                 continue
+            elif (number := _unquoted(other)) is not None:
+                new = tree.Chain((operator,), (attribute, tree.Literal(number)))
+                if is_true(evaluate(Expr(new), self._job, self._slot)):
+                    return replaced(clause.node, test.node, new)
             new = tree.Chain((_NEAREST_OPERATOR[operator],), (attribute, tree.Literal(value)))
             return replaced(clause.node, test.node, new)
         return None

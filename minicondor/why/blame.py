@@ -18,6 +18,7 @@ from minicondor.classad import (
     evaluate,
     is_true,
     parse,
+    sources,
     trace,
     tree,
 )
@@ -28,13 +29,14 @@ _CHANGING = (
     r"(slot|vm)\d+_.*|state|activity|entered.*|.*loadavg|keyboardidle|consoleidle|clock(min|day)"
     r"|cpu(is)?busy.*|(remote|preempting|child|recent|last|totaltime|totaljob|totalclaim).*"
     r"|currentrank|numdynamicslots|totalslots|jobid|jobstart|retirementtimeremaining|draining"
-    r"|offline|(my)?currenttime|servertime|accountinggroup|clientmachine|concurrencylimits"
+    r"|offline|mycurrenttime|servertime|accountinggroup|clientmachine|concurrencylimits"
     r"|globaljobid|jobuniverse|imagesize|executablesize|niceuser|submitter.*"
 )
-_CHANGING_IN_JOB = r"submitter.*|servertime|currenttime"
+_CHANGING_IN_JOB = r"submitter.*|servertime"
 _MOST_GROUPS = 50
 _MOST_STEPS = 2000
 _DEEPEST = 60
+_END_OF_TIME = 2.0**40
 
 
 class Leaf(NamedTuple):
@@ -115,12 +117,26 @@ class _Walk:
         of_slot, of_job = (reads.my, reads.target) if in_slot else (reads.target, reads.my)
         self._read |= of_slot
         self._tests.append((term.expr, in_slot, truth))
-        changing = (
-            reads.volatile
-            or any(re.fullmatch(_CHANGING, name) for name in of_slot)
-            or any(re.fullmatch(_CHANGING_IN_JOB, name) for name in of_job)
-        )
+        changing = any(re.fullmatch(_CHANGING, name) for name in of_slot)
+        changing |= any(re.fullmatch(_CHANGING_IN_JOB, name) for name in of_job)
+        if reads.volatile and not changing:
+            return truth, self._is_settled(term, in_slot, truth)
         return truth, not changing
+
+    def _is_settled(self, term: Term, in_slot: bool, truth: bool | None) -> bool:
+        """Whether a test of the clock has come out for good, as a deadline that is past has."""
+        ads = self._ads(in_slot)
+
+        def is_steady(part: Term) -> bool:
+            if part.operator in ("+", "-"):
+                return all(map(is_steady, part.parts))
+            trace(part.expr, *ads, reads := Reads())
+            return not reads.volatile or part.expr.text.lower() in ("time()", "currenttime")
+
+        if term.operator not in ("<", "<=", ">", ">=") or len(term.parts) > 2:
+            return False
+        with sources(lambda: _END_OF_TIME, lambda: 0.5):
+            return all(map(is_steady, term.parts)) and _truth(evaluate(term.expr, *ads)) is truth
 
     def blame(self, at: Leaf) -> Blame:
         self._steps += 1

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from minicondor.classad import UNDEFINED, Ad, evaluate, tree
+from minicondor.classad import UNDEFINED, Ad, Expr, evaluate, tree
 from minicondor.config.spelling import nearest
+from minicondor.scheduling import carving, devices
 
 from .blame import Leaf
 from .terms import is_mine
@@ -44,7 +45,34 @@ def values(leaf: Leaf, job: Ad, slots: Sequence[Ad]) -> str:
             value = job.eval(name, slots[0])
             formula = f" ({shown(job[name])})" if value is UNDEFINED is not job[name] else ""
             facts.append(f"the job's {name} is {shown(value)}{formula}")
-    return listed(facts, 5)
+    return listed(facts, 5) + _slip(leaf, job, slots[0])
+
+
+def _slip(leaf: Leaf, job: Ad, slot: Ad) -> str:
+    """What keeps a comparison from holding although its two sides look right."""
+    ads = (slot, job) if leaf.in_slot else (job, slot)
+    for attribute, operator, other in leaf.term.comparisons():
+        left, right = evaluate(Expr(attribute), *ads), evaluate(other.expr, *ads)
+        if isinstance(left, str) and isinstance(right, str):
+            if operator == "=?=" and left != right and left.lower() == right.lower():
+                return " (=?= minds the case of letters, and == does not)"
+        elif str in (kinds := {type(left), type(right)}) and kinds & {int, float, bool}:
+            return " (text in quotes does not compare with a number or a boolean)"
+    return ""
+
+
+def gpu_values(wanted: Expr, slots: Sequence[Ad]) -> str:
+    """What the slots' GPUs have for the properties that a job's `require_gpus` tests."""
+    described = (
+        slot.eval(devices.properties_name("GPUs", device))
+        for slot in slots
+        for device in devices.assigned(slot, "GPUs")
+    )
+    gpus = [each for each in described if isinstance(each, Ad)]
+    if not gpus:
+        return "no GPU's properties are advertised"
+    names = dict.fromkeys(name for _, name in tree.mentions(wanted.tree))
+    return listed(f"{name} is {spread(gpu.eval(name) for gpu in gpus)}" for name in names)
 
 
 def _lacks_quotes(name: str, leaf: Leaf, job: Ad, slot: Ad) -> bool:
@@ -85,6 +113,12 @@ def misspelt(name: str, in_slot: bool, anywhere: bool, job: Ad, slots: Sequence[
     if key is None or re.sub(r"\d", "", key) == re.sub(r"\d", "", name.lower()):
         return None
     return next(each for each in spelt[key] if each.lower() == key)
+
+
+def misspelt_resource(name: str, slots: Sequence[Ad]) -> str | None:
+    if any(name in slot for slot in slots):
+        return None
+    return nearest(name, dict.fromkeys(each for slot in slots for each in carving.resources(slot)))
 
 
 def because(leaves: Sequence[Leaf], job: Ad, slots: Sequence[Ad], subject: str) -> str:

@@ -57,6 +57,8 @@ class _Explainer:
             found = [
                 f._replace(remedies=[_with_command(r, name) for r in f.remedies]) for f in found
             ]
+        if not self._submitted:
+            found = [_unsubmitted(finding) for finding in found]
         if self._absent:
             found = [finding._replace(never=False) for finding in found]
         found.sort(key=lambda finding: not finding.never)
@@ -170,6 +172,11 @@ def _with_command(remedy: Remedy, job: str) -> Remedy:
         word for name, value in remedy.edits.items() for word in (name, unparse(value, old=True))
     ]
     return remedy._replace(text=f"{remedy.text} Or: condor_qedit {shlex.join([job, *words])}")
+
+
+def _unsubmitted(finding: Finding) -> Finding:
+    """There is no hurrying the cycle for a job that is not queued."""
+    return finding._replace(remedies=()) if finding.cause is Cause.WAITING_FOR_CYCLE else finding
 
 
 def _headline(name: str, main: Finding) -> str:

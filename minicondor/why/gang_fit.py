@@ -1,10 +1,11 @@
 """Why the pool could not run a gang even if it were empty."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 
-from minicondor.classad import Ad
+from minicondor.classad import Ad, Stored
 from minicondor.scheduling import carving
 from minicondor.scheduling.gangs import gang_of
 from minicondor.scheduling.matching import Candidate
@@ -12,12 +13,12 @@ from minicondor.scheduling.placement import GROUP
 from minicondor.scheduling.seating import Seat, Standing, room_for
 
 from .answer import Cause, Finding, Remedy
+from .caveats import MOST_PROCS, try_gang
 from .mismatch import Census
 from .scene import Scene
-from .wording import count, listed, shown, verb
+from .wording import amount, count, listed, shown, verb
 
 _WANT_GROUPS = "WantParallelSchedulingGroups"
-_MOST_PROCS = 20
 
 
 class GangFit:
@@ -38,15 +39,15 @@ class GangFit:
             census = Census(scene, procs[0], scene.emptied, "slot")
             return [
                 self._undedicated(),
-                *([] if census.suited else census.findings(lambda _: False)),
+                *([] if census.suited else census.findings(lambda _: None)),
             ]
         if self._nodes <= self._ceiling and scene.could_seat(self._gang, self._slots):
             return []
-        kinds = procs[:_MOST_PROCS]
+        kinds = procs[:MOST_PROCS]
         censuses = [Census(scene, proc, self._slots, "dedicated slot") for proc in kinds]
         for proc, census in zip(kinds, censuses, strict=True):
             if not census.suited:
-                first, *rest = census.findings(partial(self._works, proc))
+                first, *rest = census.findings(partial(self._trial, proc))
                 if len(procs) > 1:
                     note = f"This is so of proc {proc.integer('ProcId')}; all procs start together."
                     first = first._replace(details=[*first.details, note])
@@ -55,18 +56,44 @@ class GangFit:
                 return [first, *rest, *self._elsewhere(proc)]
         return [self._too_few(censuses), *self._elsewhere(procs[0])]
 
-    def _works(self, old: Ad, new: Ad) -> bool:
+    def _trial(self, old: Ad, new: Ad) -> str | None:
         """An edit to one proc of several is checked for that proc alone being changed."""
         procs = [new if proc is old else proc for proc in self._procs]
-        return self._scene.could_seat(gang_of(procs), self._slots)
+        return try_gang(self._scene, procs, self._slots)
+
+    def _change(self, words: str, edits: dict[str, Stored]) -> list[Remedy]:
+        """The advice to make these edits to every proc, if they are enough."""
+        caveat = try_gang(self._scene, [Ad(edits, proc) for proc in self._procs], self._slots)
+        return [] if caveat is None else [Remedy(f"{words}; the job then fits{caveat}.", edits)]
 
     @cached_property
     def _ceiling(self) -> int:
-        """No gang, whatever it asks for, has more nodes than this."""
-        return sum(
-            slot.ad.integer("Cpus") if carving.is_partitionable(slot.ad) else 1
-            for slot in self._slots
-        )
+        return _most_nodes(self._slots)
+
+    @cached_property
+    def _crowding(self) -> dict[str, tuple[int, int]]:
+        """By resource that a node takes too much of: its request, and the most that would do."""
+        job, found = self._procs[0], {}
+        divided = [slot.ad for slot in self._slots if carving.is_partitionable(slot.ad)]
+        lacking = self._nodes - (len(self._slots) - len(divided))
+        for name in dict.fromkeys(name for slot in divided for name in carving.resources(slot)):
+            sizes = [slot.integer(name) for slot in divided]
+            asked = int(job.number(f"Request{name}", 0, divided[0]))
+            enough = bisect_left(
+                range(1, min(asked, max(sizes) + 1) + 1),
+                True,
+                key=lambda each: sum(size // each for size in sizes) < lacking,
+            )
+            if enough < asked:
+                found[name] = asked, enough
+        return found if len(self._procs) == 1 and self._nodes <= self._ceiling else {}
+
+    def _smaller_nodes(self) -> list[Remedy]:
+        edits: dict[str, Stored] = {f"Request{n}": most for n, (_, most) in self._crowding.items()}
+        if not (edits and all(edits.values())):
+            return []
+        steps = (f"request_{name.lower()} = {most}" for name, (_, most) in self._crowding.items())
+        return self._change(f"Set {listed(steps)}", edits)
 
     def _undedicated(self) -> Finding:
         slots = self._scene.emptied
@@ -126,11 +153,7 @@ class GangFit:
         hopeful = {slot.string("Name") for each in censuses for slot in each.hopeful}
         anywhere = self._room(in_group=False)
         room = self._room(in_group=True) if self._gang.wants_group else anywhere
-        hope = sum(
-            slot.ad.integer("Cpus") if carving.is_partitionable(slot.ad) else 1
-            for slot in self._slots
-            if slot.ad.string("Name") in hopeful
-        )
+        hope = _most_nodes(slot for slot in self._slots if slot.ad.string("Name") in hopeful)
         never = not hope or self._nodes > self._ceiling
         never |= len(self._procs) == 1 and self._nodes > anywhere + hope
         refusing = sum(len(refusal.slots) for refusal in census.refusals)
@@ -148,9 +171,10 @@ class GangFit:
             finding = self._too_large(census.lines(census.refusals), anywhere)
         remedies = []
         if len(self._procs) == 1:
-            text = f"Set machine_count = {room}; the job then fits."
-            remedies += [Remedy(text, {"MinHosts": room, "MaxHosts": room})] if room else []
-            remedies += census.remedies(partial(self._works, self._procs[0]))
+            fewer: dict[str, Stored] = {"MinHosts": room, "MaxHosts": room}
+            remedies += self._change(f"Set machine_count = {room}", fewer) if room else []
+            remedies += self._smaller_nodes()
+            remedies += census.remedies(partial(self._trial, self._procs[0]))
         return finding._replace(
             details=[*finding.details, *census.table()],
             remedies=[*remedies, *finding.remedies],
@@ -160,9 +184,11 @@ class GangFit:
     def _too_large(self, details: list[str], room: int) -> Finding:
         slots = len(self._slots)
         has = f"the pool has only {count(slots, 'dedicated slot')}"
-        if room != slots:
+        if room != slots or self._nodes <= self._ceiling:
             has = f"there is room for {room} in the pool's {count(slots, 'dedicated slot')}"
-        summary = f"it needs {count(self._nodes, 'node')} at once, and {has}"
+        each = listed(amount(asked, name) for name, (asked, _) in self._crowding.items())
+        each = f", each with {each}" if each else ""
+        summary = f"it needs {count(self._nodes, 'node')} at once{each}, and {has}"
         if len(self._procs) == 1:
             note = f"Its machine_count is {self._nodes}, and no node starts until all can."
             return Finding(Cause.GANG_TOO_LARGE, summary, [note, *details])
@@ -171,11 +197,12 @@ class GangFit:
             f"In the parallel universe, the {len(self._procs)} procs of a cluster are one job: "
             f"`queue` added up their machine_count of {sizes}."
         )
-        apart = all(
-            self._scene.could_seat(gang_of([p]), self._slots) for p in self._procs[:_MOST_PROCS]
+        caveats = [try_gang(self._scene, [p], self._slots) for p in self._procs[:MOST_PROCS]]
+        caveat = next(filter(None, caveats), "")
+        apart = Remedy(f"If they are separate jobs, submit each by itself; each then fits{caveat}.")
+        return Finding(
+            Cause.GANG_TOO_LARGE, summary, [note, *details], [apart] * (None not in caveats)
         )
-        remedy = Remedy("If they are separate jobs, submit each by itself; each then fits.")
-        return Finding(Cause.GANG_TOO_LARGE, summary, [note, *details], [remedy] if apart else [])
 
     def _group_too_small(self, room: int) -> Finding:
         groups = Counter(slot.ad.string(GROUP) for slot in self._slots)
@@ -186,5 +213,10 @@ class GangFit:
             Cause.SCHEDULING_GROUP_TOO_SMALL,
             f"it wants its {count(self._nodes, 'node')} in one {GROUP}, and {has}",
             [f"The job sets {_WANT_GROUPS}.", *[f"Of the groups, {listed(sizes)}."] * bool(groups)],
-            [Remedy(f"Set +{_WANT_GROUPS} = false; the job then fits.", {_WANT_GROUPS: False})],
+            self._change(f"Set +{_WANT_GROUPS} = false", {_WANT_GROUPS: False}),
         )
+
+
+def _most_nodes(slots: Iterable[Candidate]) -> int:
+    """No gang, whatever it asks for, has more nodes than this in these slots."""
+    return sum(s.ad.integer("Cpus") if carving.is_partitionable(s.ad) else 1 for s in slots)

@@ -1,11 +1,13 @@
 """Why a gang is idle: the dedicated scheduler's pass, and the cycle that it then waits for."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
 
-from minicondor.classad import Ad
+from minicondor.classad import Ad, Stored
 from minicondor.jobs.codes import JobStatus, Universe, format_id
+from minicondor.protocol.negotiation import Match
 from minicondor.scheduling import carving
 from minicondor.scheduling.gangs import gang_of
 from minicondor.scheduling.matching import Candidate
@@ -16,6 +18,7 @@ from minicondor.scheduling.seating import Standing
 from .answer import Cause, Finding, Remedy
 from .forecast import Forecast
 from .gang_fit import GangFit
+from .mismatch import Census
 from .occupancy import WAIT, fragmented, occupants, shortfalls
 from .quotas import quotas
 from .scene import Scene, standing_of
@@ -163,7 +166,8 @@ class GangCase:
             matches = [m for proc in self._procs for m in forecast.matches.get(id_of(proc), ())]
             coming = len(matches)
             if coming >= missing:
-                return self._next_cycle(missing, len(held), [match.slot for match in matches])
+                slots = [match.slot for match in matches]
+                return self._spoilt(matches) or self._next_cycle(missing, len(held), slots)
         if not (held or coming):
             return self._shut_out()
         details = occupants(self._scene, self._job, self._busy)
@@ -210,6 +214,21 @@ class GangCase:
         state = state if busy else "the dedicated slots will be busy with jobs that are ahead of it"
         needs = f"{self._nodes} nodes at once" if self._nodes > 1 else "1 node"
         return Finding(Cause.POOL_BUSY, f"it needs {needs}, and {state}", details, [WAIT])
+
+    def _spoilt(self, matches: Sequence[Match]) -> Finding | None:
+        """If claiming one of its slots turns the policy of a later one against it."""
+        scene = self._scene
+        claimed: defaultdict[str, dict[str, Stored]] = defaultdict(dict)
+        for match in matches if scene.slots_interact else ():
+            slot, states = match.slot, claimed[match.slot.string("Machine")]
+            census = Census(scene, match.job, [Candidate(Ad(states, slot))], "slot")
+            if states and census.refusals:
+                finding = census.policy(census.refusals, f"then {names([slot])}")
+                start = "the slots that it is given shut each other out: it claims one"
+                return finding._replace(summary=f"{start}, and {finding.summary}")
+            if (state := f"Slot{slot.integer('SlotID')}_State") in slot:
+                states[state] = "Claimed"
+        return None
 
     def _is_served(self, decision: Decision) -> bool:
         """Whether the next cycle gives a gang all that it lacks."""

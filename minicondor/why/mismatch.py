@@ -1,10 +1,10 @@
 """Why slots and a job do not accept each other, whoever else is using the pool."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
-from minicondor.classad import Ad, parse
+from minicondor.classad import Ad, Expr, parse
 from minicondor.durations import format_duration
 from minicondor.scheduling.carving import is_dynamic
 from minicondor.scheduling.matching import Candidate
@@ -12,8 +12,9 @@ from minicondor.scheduling.matching import Candidate
 from .advice import advice
 from .answer import Cause, Finding, Remedy
 from .blame import Refusal, refusals
+from .caveats import Trial
 from .clauses import Clause, chosen, clauses_of, conflict, passing_all, resource_of
-from .evidence import because, needs, values
+from .evidence import because, gpu_values, misspelt_resource, needs, values
 from .scene import Scene
 from .terms import term_of
 from .wording import amount, count, listed, names, shown, verb
@@ -72,11 +73,11 @@ class Census:
     def _unwilling(self, slots: Sequence[Ad]) -> list[Ad]:
         return [slot for slot in slots if not slot.boolean("Requirements", False, self._job)]
 
-    def remedies(self, works: Callable[[Ad], bool]) -> list[Remedy]:
-        return advice(self._job, self._clauses, self._unsuited, works) if self._unsuited else []
+    def remedies(self, trial: Trial) -> list[Remedy]:
+        return advice(self._job, self._clauses, self._unsuited, trial) if self._unsuited else []
 
-    def findings(self, works: Callable[[Ad], bool]) -> list[Finding]:
-        """For a job that no slot suits. `works` says whether the pool could run a changed job."""
+    def findings(self, trial: Trial) -> list[Finding]:
+        """For a job that no slot suits."""
         first, *rest = self._by_slots() if self._wanted else self._by_job()
         details = [*first.details, *self.table()]
         if any(map(is_dynamic, self._unsuited)):
@@ -85,7 +86,7 @@ class Census:
                 "what the job requests, and must match too."
             )
         never = not self.hopeful
-        remedies = self.remedies(works)
+        remedies = self.remedies(trial)
         if not never:
             remedies.insert(
                 0, Remedy("Wait: the tests that fail read values that change by themselves.")
@@ -119,6 +120,8 @@ class Census:
             most = max(slot.number(resource) for slot in slots)
             has = f"the largest {self._noun} has {amount(most, resource)}"
             has = has if most else f"no {self._noun} has any"
+            if meant := misspelt_resource(resource, slots):
+                has += f" (but there is {meant})"
             return Finding(
                 Cause.REQUEST_TOO_LARGE, f"it asks for {amount(asked, resource)}, and {has}"
             )
@@ -142,9 +145,11 @@ class Census:
     def _in_submit_terms(self, clause: Clause) -> str | None:
         """For a clause that submit made of a command, and that reads nothing like it."""
         job, read = self._job, clause.term.expr.references() if clause.added else ()
-        if "requiregpus" in read and "RequireGPUs" in job:
+        if "requiregpus" in read and isinstance(wanted := job.get("RequireGPUs"), Expr):
             gpus = amount(job.number("RequestGPUs"), "gpus")
-            return f"no {self._noun} has {gpus} with {shown(job['RequireGPUs'])} (require_gpus)"
+            held = gpu_values(wanted, self._unsuited)
+            summary = f"no {self._noun} has {gpus} with {shown(wanted)} (require_gpus)"
+            return f"{summary}: {held}" if held else summary
         if "deferralpreptime" in read:
             wait = round(job.number("DeferralTime") - self._scene.snapshot.now)
             return f"its deferral_time is {format_duration(wait)} away" if wait > 0 else None

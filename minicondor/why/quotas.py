@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from minicondor.classad import Ad
 from minicondor.scheduling import offers
 from minicondor.scheduling.limits import units
+from minicondor.scheduling.negotiation import holder_of
 
 from .answer import Cause, Finding, Remedy
 from .occupancy import WAIT
 from .scene import Scene
-from .snapshot import is_gang
+from .snapshot import id_of, is_gang
 from .wording import count, listed
 
 
@@ -85,9 +86,23 @@ def _limits(scene: Scene, job: Ad, claims: int) -> Iterator[Finding]:
             f"and it needs {needed:g}{' more' * bool(used)}",
             details,
             remedies,
-            # A gang can run on claims that were counted against another gang's limits.
-            never=each > most and not is_gang(job),
+            never=whole > most and not (is_gang(job) and _may_inherit(scene, job, name)),
         )
+
+
+def _may_inherit(scene: Scene, gang: Ad, limit: str) -> bool:
+    """A gang can run on claims that were made for another, and so not counted against its limit."""
+    snapshot, procs = scene.snapshot, set(map(id_of, scene.procs(gang)))
+    return (
+        not snapshot.all_rivals
+        or any(is_gang(job) and id_of(job) not in procs for job in snapshot.jobs)
+        or len(procs) > 1
+        or any(
+            holder_of(slot) == scene.scheduler(gang)
+            and limit not in units(slot.string("ConcurrencyLimits"))
+            for slot in snapshot.slots
+        )
+    )
 
 
 def _last_rejection(job: Ad) -> Iterator[Finding]:

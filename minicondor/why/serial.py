@@ -1,7 +1,7 @@
 """Why a job that takes one slot is idle."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from minicondor.classad import Ad, sources
 from minicondor.durations import format_duration
@@ -13,6 +13,7 @@ from minicondor.scheduling.placement import Verdict
 
 from .answer import Cause, Finding, Remedy
 from .blame import Refusal
+from .caveats import try_serial
 from .forecast import Forecast
 from .mismatch import Census
 from .occupancy import WAIT, fragmented, occupants, shortfalls
@@ -45,14 +46,9 @@ class SerialCase:
             return [found[0]._replace(details=[*found[0].details, line]), *found[1:]]
         return found
 
-    def _works(self, job: Ad) -> bool:
-        scene, candidate = self._scene, Candidate(job)
-        suited = any(scene.misfit(candidate, slot) is None for slot in scene.emptied)
-        return suited and not scene.decoys(candidate, scene.emptied)
-
     def _unsuited(self) -> list[Finding]:
         scene, job = self._scene, self._census.job
-        first, *rest = self._census.findings(self._works)
+        first, *rest = self._census.findings(partial(try_serial, scene))
         mine, cluster = scene.submitter(job.ad), id_of(job.ad)[0]
         claims = (slot for slot in scene.slots if holder_of(slot.ad) == mine)
         others = (idle for idle in scene.idle if id_of(idle)[0] != cluster)
@@ -65,7 +61,7 @@ class SerialCase:
 
     def _refused_once_claimed(self) -> Finding:
         census = Census(self._scene, self._job, list(map(_claimed, self.takers)), "slot")
-        finding = census.findings(self._works)[0]
+        finding = census.findings(partial(try_serial, self._scene))[0]
         return Finding(
             finding.cause,
             f"a slot checks the match again once it is claimed, and then {finding.summary}",

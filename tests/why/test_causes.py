@@ -9,6 +9,17 @@ FOUR = static(4)
 GANGS = FOUR + DEDICATED
 CARVED = "NUM_CPUS = 4\nMEMORY = 4096\n"
 TWO_KINDS = "STARTD_ATTRS = $(STARTD_ATTRS) {0}\n{0} = ifThenElse(SlotID <= 2, {1}, {2})\n".format
+GPUS = (
+    CARVED
+    + """
+MACHINE_RESOURCE_GPUs = a b
+STARTD_ATTRS = $(STARTD_ATTRS) GPUs_a GPUs_b
+GPUs_a = [Capability = 7.5]
+GPUs_b = [Capability = 6.1]
+"""
+)
+TAPES = CARVED + "MACHINE_RESOURCE_Tapes = 1"
+JEALOUS = GANGS + 'STARTD_SLOT_ATTRS = State\nSTART = SlotID == 1 || Slot1_State =!= "Claimed"\n'
 NEVER, NOT_YET = True, False
 
 
@@ -51,6 +62,17 @@ CASES = [
      ["KeyboardIdle is 3"]),
     ("job-requirements", NEVER, CARVED + "MACHINE_RESOURCE_GPUs = 2",
      [long("request_gpus = 1\nrequire_gpus = Capability > 8")], ["1 GPU with Capability > 8"]),
+    ("job-requirements", NEVER, GPUS, [long("request_gpus = 1\nrequire_gpus = Capability > 8")],
+     ["Capability is 7.5 or 6.1"]),
+    ("job-requirements", NEVER, FOUR, [long('requirements = OpSys =?= "Linux"')], ["the case of"]),
+    ("job-requirements", NEVER, FOUR, [long('requirements = Memory > "9"')], ["text in quotes"]),
+    ("request-too-large", NEVER, TAPES, [long("request_tpaes = 1")], ["but there is Tapes"]),
+    ("slot-policy", NEVER, FOUR + "START = time() + TARGET.Span < 1000", [long("+Span = 9")], []),
+    ("slot-policy", NEVER, FOUR + "START = 1000 - CurrentTime > 0", [long()], []),
+    ("slot-policy", NOT_YET, FOUR + "START = time() - TARGET.QDate > 600", [long()], ["for now"]),
+    ("slot-policy", NOT_YET, FOUR + "START = time() % 86400 > 80000", [long()], ["for now"]),
+    ("slot-policy", NOT_YET, JEALOUS + "NEGOTIATOR_CYCLE_DELAY = 50", [big(2)],
+     ["shut each other out", 'slot2@pool.example.org refuses it: Slot1_State is "Claimed"']),
     ("conflicting-requirements", NEVER, FOUR + TWO_KINDS("Disks", '"ssd"', '"hdd"'),
      [long('requirements = SlotID != 2 && SlotID > 2 && Cpus > 0 && Disks == "ssd"')],
      ['no slot satisfies SlotID > 2 and Disks == "ssd" together']),
@@ -71,7 +93,8 @@ CASES = [
      [big(2)], ["serve DedicatedScheduler@x,", "DedicatedScheduler@pool.example.org"]),
     ("gang-too-large", NEVER, GANGS, [big(5)], ["5 nodes at once", "only 4 dedicated slots"]),
     ("gang-too-large", NEVER, GANGS, [big(3, count=2)], ["6 nodes", "machine_count of 3 and 3"]),
-    ("gang-too-large", NEVER, CARVED + DEDICATED, [big(3, "request_cpus = 2")], ["room for 2"]),
+    ("gang-too-large", NEVER, CARVED + DEDICATED, [big(3, "request_cpus = 2")],
+     ["3 nodes at once, each with 2 CPUs, and there is room for 2"]),
     ("scheduling-group-too-small", NEVER,
      GANGS + TWO_KINDS("ParallelSchedulingGroup", '"a"', '"b"'),
      [big(3, "+WantParallelSchedulingGroups = true")], ["room for 2", '"b" has 2 slots']),
@@ -83,8 +106,10 @@ CASES = [
      ["db allows 3, with 2 in use, and it needs 2 more", "in use by 1.0", "DB_LIMIT"]),
     ("concurrency-limit", NOT_YET, FOUR + "DB_LIMIT = 4", [long("concurrency_limits = db", 5)],
      ["Also, all 4 slots that could run it are busy"]),
-    ("concurrency-limit", NOT_YET, GANGS + "DB_LIMIT = 2", [big(3, "concurrency_limits = db")],
+    ("concurrency-limit", NEVER, GANGS + "DB_LIMIT = 2", [big(3, "concurrency_limits = db")],
      ["needs 3 in all"]),
+    ("concurrency-limit", NOT_YET, GANGS + "DB_LIMIT = 2",
+     [big(1), big(3, "concurrency_limits = db")], ["needs 3 in all"]),
     ("submitter-ceiling", NOT_YET, FOUR,
      [long(), "mc_userprio -setceiling user@pool.example.org 1", long()], ["a ceiling of 1"]),
     ("gang-behind-queue-head", NOT_YET, GANGS, [big(2), big(4), big(1)],
@@ -159,10 +184,34 @@ def test_a_reschedule_is_not_suggested_where_it_would_not_help(play, ask):
         (CARVED, long("requirements = Memory > 2000"), "and set request_memory = 2001;"),
         (FOUR + "START = TARGET.Hours < 4", long("+Hours = 9"), "Set +Hours = 3"),
         (GANGS, big(7), "Set machine_count = 4"),
+        (FOUR, long('requirements = Memory > "9"'), "to Memory > 9;"),
+        (FOUR, long("+Need = SlotID > 9\nrequirements = Need"), "Set +Need = SlotID >= "),
+        (FOUR, long("+Need = Memroy > 9\nrequirements = Need"), "Set +Need = Memory > 9;"),
+        (TAPES, long("request_tpaes = 1"), "Write request_tapes for request_tpaes;"),
+        (GPUS, long("request_gpus = 1\nrequire_gpus = Capability > 8"), "Drop require_gpus;"),
+        (
+            FOUR + "START = KeyboardIdle < 90",
+            long("request_cpus = 2"),
+            "matches for now: that needs KeyboardIdle < 90, which may change.",
+        ),
+        (
+            FOUR + "START = KeyboardIdle < 90 || SlotID == 4",
+            long("request_cpus = 2"),
+            "then matches.",
+        ),
+        (JEALOUS, big(7), 'fits for now: that needs Slot1_State =!= "Claimed", which may change.'),
     ],
 )
 def test_the_nearest_change_is_suggested(play, ask, description, text, remedy):
     assert remedy in ask(*play(description, text))["remedies"][0]
+
+
+def test_a_gang_on_partitionable_slots_is_offered_smaller_nodes(play, ask):
+    pool, name = play(CARVED + DEDICATED, big(3, "request_cpus = 3\nrequest_memory = 3G"), nodes=2)
+    advice, command = ask(pool, name)["remedies"][1].split(" Or: ")
+    assert advice == "Set request_cpus = 2 and request_memory = 2048; the job then fits."
+    pool.run(command)
+    pool.wait(name, "running")
 
 
 def test_a_change_that_would_not_be_enough_is_not_suggested(play, ask):

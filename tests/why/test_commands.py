@@ -72,7 +72,9 @@ def test_a_submit_file_is_tried_and_not_queued(simulate, ask, tmp_path):
     pool = simulate(POOL)
     (tmp_path / "good.sub").write_text(job())
     (tmp_path / "bad.sub").write_text(job(extra="request_memory = 600 * $(Process)", count=4))
-    assert ask(pool, "--submit", "good.sub")["summary"].startswith("If submitted, the job would")
+    good = ask(pool, "--submit", "good.sub")
+    assert good["summary"].startswith("If submitted, the job would")
+    assert good["remedies"] == []
     assert ask(pool, "--submit", "bad.sub")["summary"].startswith(
         "If submitted, proc 2 would never"
     )

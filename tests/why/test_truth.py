@@ -10,7 +10,7 @@ from minicondor.classad import unparse
 from minicondor.why.own_pool import why
 
 # The later seeds have rare pools: slots that interact, or that match only before they are carved.
-SEEDS = [*range(60), 382, 437, 447, 687, 697, 798]
+SEEDS = [*range(60), 382, 437, 447, 687, 697, 798, 1441]
 POLICIES = [
     *["True"] * 5,
     'TARGET.Department =?= "physics" || Kind == "a"',
@@ -95,22 +95,27 @@ def try_out(simulate, seed):
     pool.run(["mc_rm", "0", *others])
     pool.advance(1000)
     assert not starts(pool, name), story
-    edits = next((remedy.edits for remedy in answer.remedies if remedy.edits), None)
-    if edits is None or any(f.never and not f.remedies[:1] for f in answer.findings[1:]):
+    remedy = next((remedy for remedy in answer.remedies if remedy.edits), None)
+    if remedy is None or any(f.never and not f.remedies[:1] for f in answer.findings[1:]):
         return ["never"]
-    words = [word for key, value in edits.items() for word in (key, unparse(value, old=True))]
+    edits = remedy.edits.items()
+    words = [word for key, value in edits for word in (key, unparse(value, old=True))]
     assert pool.run(["mc_qedit", name, *words]).status == 0, story
     after = why(pool._backend.session, tuple(map(int, name.split("."))))
     if after.cause in ("concurrency-limit", "first-proc-missing"):
         assert after.cause in [finding.cause for finding in answer.findings], story
         return ["never"]
-    if after.cause == "slot-policy" and not after.never:
-        return ["never"]  # The policy reads the clock or another slot, and has changed its mind.
     pool.advance(2500)
+    if not starts(pool, name) and "which may change" in remedy.text:
+        # The advice warned that the policy reads the clock or another slot.
+        last = why(pool._backend.session, tuple(map(int, name.split("."))))
+        assert (last.cause, last.never) == ("slot-policy", False), f"{story}\n{last.text()}"
+        return ["never", "caveat"]
     assert starts(pool, name), f"{story}\n{after.text()}"
     return ["never", "remedy"]
 
 
 def test_never_never_starts_and_times_and_remedies_hold(simulate):
     tested = Counter(claim for seed in SEEDS for claim in try_out(simulate, seed))
+    assert tested["caveat"] < tested["remedy"] / 2, tested
     assert min(tested[claim] for claim in ("never", "starts_in", "remedy")) >= 5, tested
