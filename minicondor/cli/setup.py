@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 from minicondor.bindings.shims import write_shims
 from minicondor.config import Config, Host, load_pool_config
@@ -14,7 +15,7 @@ from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
 from minicondor.tools.launch import TOOLS
 
-_LAUNCH = "import sys; del sys.argv[0]; from minicondor.tools.launch import main; sys.exit(main())"
+_LAUNCH = "del sys.argv[0]; from minicondor.tools.launch import main; main()"
 
 
 def read_config(options: Namespace, folder: PoolFolder) -> Config:
@@ -61,10 +62,21 @@ def furnish(folder: PoolFolder, config: Config) -> None:
     """Store the config for tools to read, and make the tools and the Python bindings' shims."""
     write_shims(folder.python)
     folder.store_config(config.dump())
-    script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -c "{_LAUNCH}" "$0" "$@"\n'
+    script = f'#!/bin/sh\nexec {shlex.join(_launcher())} "$0" "$@"\n'
     for module, condor_name in TOOLS.items():
         for name in f"mc_{module}", condor_name:
             path = os.path.join(folder.bin, name)
             with open(path, "wb") as file:
                 file.write(os.fsencode(script))
             os.chmod(path, 0o755)
+
+
+def _launcher() -> list[str]:
+    """A tool starts sooner without `site`, but an editable install is found only through it."""
+    ours, configs = (
+        import_module(name).__path__[0] for name in ("minicondor", "minicondor.configs")
+    )
+    if os.path.dirname(configs) != ours:
+        return [sys.executable, "-P", "-c", f"import sys; {_LAUNCH}"]
+    roots = [os.path.dirname(path) for path in (ours, *import_module("msgpack").__path__)]
+    return [sys.executable, "-IS", "-c", f"import sys; sys.path += {roots!a}; {_LAUNCH}"]

@@ -23,8 +23,8 @@ R = TypeVar("R")
 
 
 def remembered(
-    read: Callable[Concatenate["Config", P], R],
-) -> Callable[Concatenate["Config", P], R]:
+    read: "Callable[Concatenate[Config, P], R]",
+) -> "Callable[Concatenate[Config, P], R]":
     """Daemons read a knob each time they need it, so that a reconfig takes effect.
 
     Like nodes get the same result, so none may change it.

@@ -28,7 +28,13 @@ def frozen(cls: type[T]) -> type[T]:
     body.pop("__weakref__", None)
     defaults = {name: body.pop(name) for name in names if name in body}
     made = type(cls.__name__, cls.__bases__, body)
-    made.__init__ = _initializer(made, names, defaults)  # type: ignore[misc]
+
+    def first_init(self: object, *args: object, **kwargs: object) -> None:
+        """A tool makes few of the messages that it defines."""
+        made.__init__ = init = _initializer(made, names, defaults)  # type: ignore[misc]
+        init(self, *args, **kwargs)
+
+    made.__init__ = first_init  # type: ignore[misc]
     return cast(type[T], made)
 
 

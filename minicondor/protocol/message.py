@@ -39,6 +39,10 @@ class Request(Generic[Reply_co]):
     repeatable: ClassVar[bool] = False
     """Whether a tool may ask again when the daemon dies without answering."""
 
+    def __class_getitem__(cls, _: object) -> type:
+        """Only the type checker reads the reply's type, and `Generic` is slow to record it."""
+        return cls
+
 
 class Malformed(Exception):
     """Bytes that are not a message, or not signed with this pool's key."""

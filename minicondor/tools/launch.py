@@ -3,9 +3,9 @@
 A tool is a module of this package with `main(arguments: list[str], session: Session) -> int`.
 """
 
+import _signal as signal  # type: ignore[import-not-found]  # Without the enums of `signal`.
 import gc
 import os
-import signal
 import sys
 from importlib import import_module
 
@@ -60,7 +60,7 @@ def run(command: list[str], session: "Session") -> int:
     return status
 
 
-def main() -> int:
+def main() -> None:
     # Nearly all that a tool makes lives until its end, so a search for garbage finds none.
     gc.set_threshold(1_000_000)
     from .live_session import LiveSession
@@ -69,6 +69,11 @@ def main() -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     ready_streams("utf-8", "surrogateescape")
-    status = run(sys.argv, LiveSession(os.environ))
-    gc.freeze()  # Spares the interpreter from taking every module apart as it exits.
-    return status
+    try:
+        status = run(sys.argv, LiveSession(os.environ))
+        sys.stdout.flush()
+    except OSError as error:  # Such as a full disk behind standard output.
+        print(f"ERROR: {error}", file=sys.stderr)
+        status = 1
+    sys.stderr.flush()
+    os._exit(status)  # Spares the interpreter from taking every module apart.
