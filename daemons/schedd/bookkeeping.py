@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from minicondor.classad import Ad, parse
+from minicondor.classad import Ad
 from minicondor.jobs.codes import NODE_PLACEHOLDERS
+from minicondor.jobs.usage import note_memory
 from minicondor.protocol.claims import Ending, Exit
 
-_MEMORY_USAGE = parse("((ResidentSetSize + 1023) / 1024)")
 _WHILE_RUNNING = ("RemoteSlotID", "StartdIpAddr", "ShadowBday")
 _UNLESS_CUT_SHORT = ("RemoteHosts", "AllRemoteHosts")
 
@@ -62,8 +62,8 @@ def end(job: Ad, ending: Ending, now: int) -> None:
     if used := ending.exit:
         user, system = float(int(used.user_cpu)), float(int(used.system_cpu))
         _add(job, CumulativeRemoteUserCpu=user, CumulativeRemoteSysCpu=system)
-        job.update(RemoteUserCpu=user, RemoteSysCpu=system, MemoryUsage=_MEMORY_USAGE)
-        job["ResidentSetSize"] = max(used.resident_kib, job.integer("ResidentSetSize"))
+        job.update(RemoteUserCpu=user, RemoteSysCpu=system)
+        note_memory(job, used.resident_kib)
 
 
 def exited(job: Ad, exit_: Exit) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from minicondor.jobs import log_writer
 from minicondor.jobs.codes import SUSPENDED, JobStatus
 from minicondor.jobs.log_writer import Event
-from minicondor.protocol.claims import Ending
+from minicondor.jobs.usage import note_memory
+from minicondor.protocol.claims import Ending, Progress
 from minicondor.runtime.interface import Runtime
 
 from . import bookkeeping
@@ -35,7 +36,17 @@ class Reporter:
         else:
             self._log([log_writer.executing(slots[0], scratches[0])])
 
-    def suspension(self, node: int, suspended: bool) -> None:
+    def progress(self, node: int, progress: Progress) -> None:
+        """A gang's memory is that of its largest node."""
+        self._suspension(node, progress.suspended)
+        leader = self.record.leader
+        if progress.resident_kib and progress.resident_kib > leader.ad.integer("ResidentSetSize"):
+            for job in self.record.gang:
+                note_memory(job.ad, progress.resident_kib)
+                self._queue.touch(job)
+            self._log([log_writer.image_size(leader.ad)])
+
+    def _suspension(self, node: int, suspended: bool) -> None:
         """A job is suspended while any of its nodes is."""
         before = bool(self._suspended)
         (self._suspended.add if suspended else self._suspended.discard)(node)
@@ -50,7 +61,7 @@ class Reporter:
 
     def node_ended(self, node: int, ending: Ending) -> None:
         record = self.record
-        self.suspension(node, False)
+        self._suspension(node, False)
         exited = ending.exit and not ending.cut_short and record.started
         if record.leader.is_gang and ending.exit and exited and node not in record.ended:
             record.ended.append(node)

@@ -16,6 +16,7 @@ from minicondor.protocol.claims import (
     Member,
     Membership,
     Pause,
+    Progress,
     Stage,
     Start,
     Vacate,
@@ -115,15 +116,10 @@ class Shadow:
         return bool(await self._ask(node, Start(node.claim.id)))
 
     async def _await_ending(self, node: Node) -> Ending:
-        suspended = False
-        while True:
-            news = await self._ask(node, AwaitNews(node.claim.id, suspended)) or Ending(
-                cut_short=True
-            )
-            if isinstance(news, Ending):
-                break
-            suspended = news.suspended
-            self._reporter.suspension(node.number, suspended)
+        news: Ending | Progress = Progress()
+        while isinstance(news, Progress):
+            self._reporter.progress(node.number, news)
+            news = await self._ask(node, AwaitNews(node.claim.id, news)) or Ending(cut_short=True)
         node.ending = news
         self._reporter.node_ended(node.number, news)
         if self._decisive is None and endings.ends_job(self._job, node.number, news):

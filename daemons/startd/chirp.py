@@ -11,8 +11,7 @@ from minicondor.runtime.interface import Runtime
 from minicondor.scheduling.endings import is_mpi
 
 _MOST_DELAYED = 100
-_DELAY = 300.0
-"""HTCondor's CHIRP_DELAYED_UPDATE_MAX_ATTRS and STARTER_UPDATE_INTERVAL."""
+"""HTCondor's CHIRP_DELAYED_UPDATE_MAX_ATTRS."""
 
 
 def chirp_config(stage: Stage, startd: str, config: Config) -> Ad:
@@ -45,8 +44,9 @@ def _shared_job(stage: Stage) -> JobId:
 
 
 class DelayedAttributes:
-    def __init__(self, runtime: Runtime, stage: Stage) -> None:
+    def __init__(self, runtime: Runtime, config: Config, stage: Stage) -> None:
         self._runtime = runtime
+        self._config = config
         self._stage = stage
         self._unsent = Ad()
         self._alarm = Alarm(runtime, lambda: runtime.spawn(self.send()))
@@ -57,7 +57,7 @@ class DelayedAttributes:
             raise Refused(f"at most {_MOST_DELAYED} delayed attributes can wait to be sent")
         self.values.update(changes)
         self._unsent.update(changes)
-        self._alarm.within(_DELAY)
+        self._alarm.within(self._config.number("STARTER_UPDATE_INTERVAL"))
 
     async def send(self) -> None:
         self._alarm.cancel()

@@ -11,9 +11,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from minicondor.classad import Reads, Stored, parse
+from minicondor.classad import Ad, Reads, Stored, parse
 from minicondor.config import Config
-from minicondor.protocol.claims import Ending, IsClaimHeld, RequestClaim, Stage, Suspension
+from minicondor.jobs.usage import note_memory
+from minicondor.protocol.claims import Ending, IsClaimHeld, Progress, RequestClaim, Stage
 from minicondor.protocol.message import Refused, Unreachable
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
@@ -78,20 +79,21 @@ class Claim:
             raise Refused("the claim is in use")
         if not self.slot.ad.boolean("Requirements", target=job):
             raise Refused(f"{self.slot.name} no longer accepts the job")
-        self._job, self._running, self._ran, self._paused = job, True, 0.0, False
-        self._policy = Policy(self._config, self.slot.ad, job)
+        self._job, self._running, self._ran, self._paused = Ad(parent=job), True, 0.0, False
+        self._policy = Policy(self._config, self.slot.ad, self._job)
         self._started = int(self._runtime.now())
         self._move(Phase.BUSY)
         self.starter = Starter(
-            self._runtime, self._config, self.slot.ad.copy(), request, self._gone
+            self._runtime, self._config, self.slot.ad.copy(), request, self._grown, self._gone
         )
         self._plan_look()
         return self.starter
 
-    async def news(self, starter: Starter, suspended: bool) -> Ending | Suspension:
+    async def news(self, starter: Starter, known: Progress) -> Ending | Progress:
         while self._running and starter is self.starter:
-            if (self.slot.phase is Phase.SUSPENDED) != suspended:
-                return Suspension(not suspended)
+            progress = Progress(self.slot.phase is Phase.SUSPENDED, starter.meter.peak_kib)
+            if progress != known:
+                return progress
             await self._news.wait()
         ending = await starter.ending()
         if self._evicted and ending.cut_short and self._policy.hold:
@@ -117,10 +119,7 @@ class Claim:
         """A better claim waits for the slot or, with None, has stopped waiting."""
         self.successor = successor
         if not self.over.is_set():
-            self._machine.show(
-                self.slot, self._occupant(self.slot.phase), contested=bool(successor)
-            )
-            self.review()
+            self._show()
 
     def end(self, reason: str) -> None:
         if self.over.is_set() or self.slot.phase in PREEMPTING:
@@ -193,6 +192,15 @@ class Claim:
     def _move(self, phase: Phase) -> None:
         self._ran, self._since = self._run_time(), self._runtime.now()
         self._machine.move(self.slot, phase, self._occupant(phase), contested=bool(self.successor))
+        self._tell_news()
+
+    def _show(self) -> None:
+        self._machine.show(
+            self.slot, self._occupant(self.slot.phase), contested=bool(self.successor)
+        )
+        self.review()
+
+    def _tell_news(self) -> None:
         self._news.set()
         self._news = asyncio.Event()
 
@@ -221,6 +229,11 @@ class Claim:
             self._enter(Phase.KILLING)
         elif self.starter:
             self.starter.vacate(fast=True)
+
+    def _grown(self, resident_kib: int) -> None:
+        note_memory(self._job, resident_kib)
+        self._tell_news()
+        self._show()
 
     def _gone(self) -> None:
         """The job's processes and files are gone."""

@@ -131,9 +131,9 @@ class Claims:
             self._machine.spend(request.claim_id)
         await self._advertiser.confirm()
 
-    async def _news(self, request: messages.AwaitNews) -> messages.Ending | messages.Suspension:
+    async def _news(self, request: messages.AwaitNews) -> messages.Ending | messages.Progress:
         starter = self._starter(request.claim_id)
-        return await self._claim(request.claim_id).news(starter, request.suspended)
+        return await self._claim(request.claim_id).news(starter, request.known)
 
     def _vacate(self, request: messages.Vacate) -> None:
         if claim := self._claims.get(request.claim_id):

@@ -7,7 +7,8 @@ from minicondor.scheduling.matching import as_rank
 
 from ..identity import schedd_name
 
-_FROM_JOB = ("GlobalJobId", "JobUniverse", "ImageSize", "ExecutableSize", "NiceUser")
+_FROM_JOB: tuple[str, ...] = ("GlobalJobId", "JobUniverse", "NiceUser")
+_FROM_JOB += ("ImageSize", "ExecutableSize", "ResidentSetSize", "MemoryUsage")
 
 
 def of_claim(config: Config, request: RequestClaim, slot: Ad, job: Ad) -> dict[str, Stored]:

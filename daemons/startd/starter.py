@@ -30,6 +30,7 @@ from .environment import (
     host_file_path,
 )
 from .failures import FailedError, failed_launch, holding
+from .meter import Meter
 from .transfer import Transfer
 
 
@@ -40,6 +41,7 @@ class Starter:
         config: Config,
         slot: Ad,
         request: Stage,
+        on_growth: Callable[[int], None],
         on_gone: Callable[[], None],
     ) -> None:
         self._runtime = runtime
@@ -56,7 +58,8 @@ class Starter:
         self._staged, self._go, self._started = (asyncio.Event() for _ in range(3))
         self.fences = pmi.Fences(request.gang.size if request.gang else 1)
         self.commands = Commands(request, self._started)
-        self.delayed = DelayedAttributes(runtime, request)
+        self.delayed = DelayedAttributes(runtime, config, request)
+        self.meter = Meter(runtime, config, on_growth)
         self._task = runtime.spawn(self._run())
 
     async def staged(self) -> str | None:
@@ -96,6 +99,7 @@ class Starter:
             try:
                 await self._work(sandbox)
             finally:
+                self.meter.stop()
                 if self._process:
                     self._process.signal(signal.SIGKILL)
                     await self._process.wait()
@@ -125,6 +129,7 @@ class Starter:
         if self._vacating:
             return
         self._process = self._spawn(sandbox, transfer)
+        self.meter.watch(self._process)
         self._started.set()
         await self._await_exit(self._process)
         if transfer.active:

@@ -137,6 +137,10 @@ _SCHEDD = (
 _STARTD = (
     Knob("UPDATE_INTERVAL", NUMBER, "300", "Seconds between a startd's updates.", TICK),
     Knob("POLLING_INTERVAL", NUMBER, "5", "Seconds between checks of a busy slot's policy.", TICK),
+    Knob("STARTER_INITIAL_UPDATE_INTERVAL", NUMBER, "8",
+         "Seconds until a job's memory is first measured."),
+    Knob("STARTER_UPDATE_INTERVAL", NUMBER, "300",
+         "Seconds between later measurements, and before delayed chirps are sent.", TICK),
     Knob("MATCH_TIMEOUT", NUMBER, "120", "Seconds that a matched slot waits to be claimed.", 1),
     Knob("CLAIM_WORKLIFE", NUMBER, "1200",
          "Seconds after which a claim takes no new job; negative for never.", -(2**31)),

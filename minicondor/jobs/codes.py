@@ -57,6 +57,7 @@ class EventCode(IntEnum):
     EXECUTE = 1
     EVICTED = 4
     TERMINATED = 5
+    IMAGE_SIZE = 6
     GENERIC = 8
     ABORTED = 9
     SUSPENDED = 10

@@ -102,6 +102,15 @@ def remote_error(slot: str, failure: Failure) -> Event:
     return Event(EventCode.REMOTE_ERROR, lines)
 
 
+def image_size(job: Ad) -> Event:
+    lines = [
+        f"Image size of job updated: {job.integer('ImageSize')}",
+        f"\t{job.integer('MemoryUsage')}  -  MemoryUsage of job (MB)",
+        f"\t{job.integer('ResidentSetSize')}  -  ResidentSetSize of job (KB)",
+    ]
+    return Event(EventCode.IMAGE_SIZE, lines)
+
+
 def suspension(suspended: bool) -> Event:
     if suspended:
         lines = ["Job was suspended.", "\tNumber of processes actually suspended: 1"]

@@ -153,16 +153,18 @@ class Ending:
 
 
 @message
-class Suspension:
-    suspended: bool
+class Progress:
+    suspended: bool = False
+    resident_kib: int = 0
+    """The most memory that the node has been seen to use."""
 
 
 @message
-class AwaitNews(Request[Ending | Suspension]):
-    """Answered when the job has ended, or is not `suspended` as the asker believes."""
+class AwaitNews(Request[Ending | Progress]):
+    """Answered when the job has ended, or there is more to know."""
 
     claim_id: str
-    suspended: bool
+    known: Progress
 
 
 @message

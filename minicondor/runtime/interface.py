@@ -67,6 +67,9 @@ class Process(Protocol):
 
     def resume(self) -> None: ...
 
+    def resident_kib(self) -> int | None:
+        """The memory of the process and all that it has started; None if it cannot be known."""
+
     def spawn_relative(self, launch: Launch) -> "Process":
         """Start a process that is stopped and killed as if this one had. Raises OSError."""
 

@@ -1,6 +1,7 @@
 """What only real processes and files can show."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -274,3 +275,12 @@ def test_an_input_that_would_lead_elsewhere_holds_the_job(pool, submit, tmp_path
     job_id = submit("true", f"should_transfer_files = yes\ntransfer_input_files = {name}")
     held = pool.wait(job_id, "held")
     assert (held["HoldReasonCode"], held["HoldReasonSubCode"]) == (13, subcode)
+
+
+def test_the_memory_of_a_jobs_child_is_measured(start_live, tmp_path):
+    pool = start_live(config="STARTER_INITIAL_UPDATE_INTERVAL = 0\nSTARTER_UPDATE_INTERVAL = 0.1")
+    (tmp_path / "big.py").write_text("import signal\nkept = b'x' * (200 << 20)\nsignal.pause()")
+    [big] = pool.submit(
+        f"executable = /bin/sh\narguments = \"-c '{sys.executable} big.py; true'\"\nqueue"
+    )
+    eventually(lambda: 200 <= pool.job(big).get("MemoryUsage", 0) < 300)

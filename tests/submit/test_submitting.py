@@ -130,7 +130,7 @@ def test_a_refusal_names_its_line_and_leaves_nothing(desk, text, message):
         ("+DeferralTime = 5", "does not act on it"),
         ("ec2_ami_id = a", "nothing reads"),
         ("require_gpus = Capability > 7", "does not apply to this job"),
-        ("periodic_hold = MemoryUsage > 9", "does not measure MemoryUsage while a job runs"),
+        ("periodic_hold = DiskUsage > 9", "does not measure DiskUsage while a job runs"),
         ("requirements = A\n+Requirements = B", "+Requirements takes its place"),
         ("arguments = $(x:a-b)", "is not expanded"),
     ],

@@ -33,6 +33,11 @@ def mark_of(pid: int, ancestor: int) -> str | None:
     return os.fsdecode(rest.partition(b"\0")[0]) if found else None
 
 
+def resident_kib(pid: int) -> int:
+    pages = _read(f"/proc/{pid}/statm").split()[1:2]
+    return sum(map(int, pages)) * os.sysconf("SC_PAGESIZE") // 1024
+
+
 def children(parent: int) -> list[int]:
     if not _KERNEL_LISTS_CHILDREN:
         return [

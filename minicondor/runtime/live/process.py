@@ -14,7 +14,7 @@ from functools import cache
 from minicondor.protocol.claims import Exit
 
 from ..interface import Launch, Process
-from .family import mark_variable
+from .family import mark_variable, resident_kib
 from .reaper import Family, Reaper
 
 _OUTPUT = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
@@ -92,6 +92,9 @@ class LiveProcess:
         if self._suspended:
             self._suspended = False
             self._reaper.signal(self._family, signal.SIGCONT)
+
+    def resident_kib(self) -> int:
+        return sum(map(resident_kib, self._reaper.members(self._family)))
 
     def spawn_relative(self, launch: Launch) -> Process:
         if self._family.ending:

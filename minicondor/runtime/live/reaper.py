@@ -56,12 +56,15 @@ class Reaper:
             self._watching = True
             self._turn.release()
 
+    def members(self, owner: Family) -> list[int]:
+        children = family.children(os.getpid())
+        return family.descend(pid for pid in children if self._owners(pid) == {owner})
+
     def signal(self, owner: Family, number: int) -> None:
         """Signal a whole family, with what it forks meanwhile if the signal stops it."""
         reached: set[int] = set()
         while True:
-            roots = [pid for pid in family.children(os.getpid()) if self._owners(pid) == {owner}]
-            fresh = [pid for pid in family.descend(roots) if pid not in reached]
+            fresh = [pid for pid in self.members(owner) if pid not in reached]
             reached.update(fresh)
             if not _signal_each(fresh, number) or number != signal.SIGSTOP:
                 return

@@ -2,6 +2,7 @@
 
 A job runs for +SimRunTime seconds, else for as long as its `sleep` would, else for no time. It
 exits with +SimExitCode, else with 1 if it is `false`, else with 0. Any signal ends it at once.
+It uses +SimMemoryUsage MiB, which is evaluated each time that it is measured.
 """
 
 import asyncio
@@ -48,6 +49,7 @@ class SimulatedSandbox:
 class SimulatedProcess:
     def __init__(self, world: World, launch: Launch) -> None:
         self._world = world
+        self._job = launch.job
         self._exit: asyncio.Future[Exit] = world.loop.create_future()
         program = posixpath.basename(launch.command[0])
         seconds = _sleep_time(launch.command[1:]) if program == "sleep" else 0.0
@@ -76,6 +78,11 @@ class SimulatedProcess:
 
     def signal(self, number: int) -> None:
         self._end(int(number), True)
+
+    def resident_kib(self) -> int | None:
+        if "SimMemoryUsage" not in self._job:
+            return None
+        return min(1024 * self._job.integer("SimMemoryUsage"), 2**50)
 
     def spawn_relative(self, launch: Launch) -> Process:
         raise OSError(errno.ENOTSUP, "a simulated job runs no commands")
