@@ -29,7 +29,8 @@ def gang(nodes, seconds=60, extra="", count=1, universe="parallel"):
 
 
 def codes(pool, job_id):
-    return [event.code for event in pool.events(job_id)]
+    """Without event 006, which a live job gets if a busy machine keeps it for eight seconds."""
+    return [event.code for event in pool.events(job_id) if event.code != 6]
 
 
 def starts(pool, job_id):

@@ -154,7 +154,7 @@ class Stage:
         return _columns([self.pool.wait(job, status, timeout=self._patience)], names)[0]
 
     def events(self, job, code=None):
-        """Without those on a job's size and its transfers, which only HTCondor writes."""
+        """Without those on a job's size and its transfers, in which the pools differ."""
         events = (each for each in self.pool.events(job) if each.code not in (6, 40))
         return [each for each in events if code in (None, each.code)]
 
