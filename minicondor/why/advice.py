@@ -259,5 +259,11 @@ class _Repair:
                 is_mine(attribute.scope, attribute.name, my) != leaf.in_slot
                 and attribute.name.lower() not in _NOT_THE_USERS | self.touched
                 and isinstance(wish, int | float | str)
+                and not self._outgrows_slot(attribute.name, wish)
             ):
                 self._set(attribute.name, wish)
+
+    def _outgrows_slot(self, name: str, wish: float | str) -> bool:
+        """Submit would add a clause for a request, though the queued job may have none."""
+        is_request = name.lower().startswith("request") and not isinstance(wish, str | bool)
+        return is_request and float(wish) > self._slot.number(name[7:])

@@ -11,6 +11,9 @@ from .blame import Leaf
 from .terms import is_mine
 from .wording import listed, shown, spread, verb
 
+_NO_SLIP = r"\d|[cg](?=pu)"
+"""Where real names differ by a letter: Slot1_State and Slot2_State, TotalCpus and TotalGPUs."""
+
 
 def needs(leaf: Leaf) -> str:
     text = shown(leaf.term.expr)
@@ -109,8 +112,7 @@ def misspelt(name: str, in_slot: bool, anywhere: bool, job: Ad, slots: Sequence[
         if ad.parent or not spelt.keys() >= ad.table.keys():
             spelt.update(dict.fromkeys(ad.copy().table, ad))
     key = nearest(name, spelt) if name.lower() not in spelt else None
-    # A name that differs only in a number, as Slot1_State does from Slot2_State, is no slip.
-    if key is None or re.sub(r"\d", "", key) == re.sub(r"\d", "", name.lower()):
+    if key is None or re.sub(_NO_SLIP, "", key) == re.sub(_NO_SLIP, "", name.lower()):
         return None
     return next(each for each in spelt[key] if each.lower() == key)
 

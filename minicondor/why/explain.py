@@ -10,6 +10,7 @@ from minicondor.jobs.codes import SUSPENDED, JobStatus, format_id
 from .answer import Answer, Cause, Finding, Remedy
 from .forecast import Forecast
 from .gang_wait import GangCase
+from .occupancy import WAIT, WAIT_FOR_CHANGE
 from .quotas import quotas
 from .scene import Scene
 from .serial import SerialCase
@@ -62,6 +63,8 @@ class _Explainer:
         if self._absent:
             found = [finding._replace(never=False) for finding in found]
         found.sort(key=lambda finding: not finding.never)
+        if found and found[0].never:
+            found = [_without_waiting(finding) for finding in found]
         held = next((p for p in self._scene.procs(job) if _status(p) == JobStatus.HELD), None)
         if held:
             found = [_held(held), *(f for f in found if f.cause is not Cause.WAITING_FOR_CYCLE)]
@@ -172,6 +175,12 @@ def _with_command(remedy: Remedy, job: str) -> Remedy:
         word for name, value in remedy.edits.items() for word in (name, unparse(value, old=True))
     ]
     return remedy._replace(text=f"{remedy.text} Or: condor_qedit {shlex.join([job, *words])}")
+
+
+def _without_waiting(finding: Finding) -> Finding:
+    return finding._replace(
+        remedies=[r for r in finding.remedies if r not in (WAIT, WAIT_FOR_CHANGE)]
+    )
 
 
 def _unsubmitted(finding: Finding) -> Finding:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 
 from minicondor.classad import Ad, Stored
@@ -52,7 +52,9 @@ class GangFit:
                     note = f"This is so of proc {proc.integer('ProcId')}; all procs start together."
                     first = first._replace(details=[*first.details, note])
                 if self._nodes > self._ceiling:
-                    rest.append(self._too_large([], self._ceiling))
+                    rest.append(self._too_large([], self._ceiling)._replace(never=True))
+                elif 0 < (room := self._best_room(proc, census)) < proc.integer("MaxHosts"):
+                    rest.append(self._too_large([], room)._replace(never=True))
                 return [first, *rest, *self._elsewhere(proc)]
         return [self._too_few(censuses), *self._elsewhere(procs[0])]
 
@@ -68,7 +70,13 @@ class GangFit:
 
     @cached_property
     def _ceiling(self) -> int:
-        return _most_nodes(self._slots)
+        """No gang, whatever it asks for, has more nodes than this."""
+        return sum(_most_nodes(slot.ad, Ad()) for slot in self._slots)
+
+    def _best_room(self, proc: Ad, census: Census) -> int:
+        """The most nodes of a proc that could fit, were every slot that may come round to do so."""
+        able = {slot.string("Name") for slot in (*census.suited, *census.hopeful)}
+        return sum(_most_nodes(s.ad, proc) for s in self._slots if s.ad.string("Name") in able)
 
     @cached_property
     def _crowding(self) -> dict[str, tuple[int, int]]:
@@ -150,12 +158,10 @@ class GangFit:
 
     def _too_few(self, censuses: Sequence[Census]) -> Finding:
         census = min(censuses, key=lambda each: len(each.suited))
-        hopeful = {slot.string("Name") for each in censuses for slot in each.hopeful}
         anywhere = self._room(in_group=False)
         room = self._room(in_group=True) if self._gang.wants_group else anywhere
-        hope = _most_nodes(slot for slot in self._slots if slot.ad.string("Name") in hopeful)
-        never = not hope or self._nodes > self._ceiling
-        never |= len(self._procs) == 1 and self._nodes > anywhere + hope
+        never = self._nodes > self._ceiling or not any(each.hopeful for each in censuses)
+        never |= len(self._procs) == 1 and self._nodes > self._best_room(self._procs[0], census)
         refusing = sum(len(refusal.slots) for refusal in census.refusals)
         if anywhere == self._nodes:
             finding = self._group_too_small(room)
@@ -217,6 +223,11 @@ class GangFit:
         )
 
 
-def _most_nodes(slots: Iterable[Candidate]) -> int:
-    """No gang, whatever it asks for, has more nodes than this in these slots."""
-    return sum(s.ad.integer("Cpus") if carving.is_partitionable(s.ad) else 1 for s in slots)
+def _most_nodes(slot: Ad, proc: Ad) -> int:
+    if not carving.is_partitionable(slot):
+        return 1
+    sizes = (
+        (size, proc.number(f"Request{name}", 0, slot))
+        for name, size in carving.resources(slot).items()
+    )
+    return min([slot.integer("Cpus"), *(int(size // asked) for size, asked in sizes if asked >= 1)])

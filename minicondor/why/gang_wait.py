@@ -22,7 +22,7 @@ from .mismatch import Census
 from .occupancy import WAIT, fragmented, occupants, shortfalls
 from .quotas import quotas
 from .scene import Scene, standing_of
-from .serial import still_match
+from .serial import TOO_LATE, still_match
 from .snapshot import id_of
 from .wording import count, listed, names, verb
 
@@ -268,6 +268,7 @@ class GangCase:
             start = cycle + scene.config.number("DEDICATED_SCHEDULER_PASS_DELAY")
             offers = [Offer(Candidate(slot), ()) for slot in slots]
             if len(self._procs) == 1 and not still_match(self._job, offers, start):
+                details.append(TOO_LATE)
                 start = None
         return Finding(
             Cause.WAITING_FOR_CYCLE,

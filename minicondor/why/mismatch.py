@@ -6,7 +6,7 @@ from functools import cached_property
 
 from minicondor.classad import Ad, Expr, parse
 from minicondor.durations import format_duration
-from minicondor.scheduling.carving import is_dynamic
+from minicondor.scheduling.carving import dynamic_slot, is_dynamic, is_partitionable, resources
 from minicondor.scheduling.matching import Candidate
 
 from .advice import advice
@@ -15,6 +15,7 @@ from .blame import Refusal, refusals
 from .caveats import Trial
 from .clauses import Clause, chosen, clauses_of, conflict, passing_all, resource_of
 from .evidence import because, gpu_values, misspelt_resource, needs, values
+from .occupancy import WAIT_FOR_CHANGE
 from .scene import Scene
 from .terms import term_of
 from .wording import amount, count, listed, names, shown, verb
@@ -68,7 +69,20 @@ class Census:
         for refusal in self._refusals_of(self._unwilling(unwanted)):
             if refusal.blame.lasting:
                 out.update(map(id, refusal.slots))
-        return [slot for slot in slots if id(slot) not in out]
+        left = [slot for slot in slots if id(slot) not in out]
+        decoys = self._decoys([slot for slot in left if is_partitionable(slot)])
+        return [slot for slot in left if slot.string("Name") not in decoys]
+
+    def _decoys(self, divided: Sequence[Ad]) -> set[str]:
+        """By name, those that would make a dynamic slot which the job refuses for good."""
+        job, wish = self._job, term_of(self._job.get("Requirements", False))
+        carved = (
+            dynamic_slot(s, {n: int(s.number(f"Consumption{n}", 0, job)) for n in resources(s)})
+            for s in divided
+        )
+        unwanted = [slot for slot in carved if not job.boolean("Requirements", False, slot)]
+        lasting = (r for r in refusals(wish, job, unwanted, in_slot=False) if r.blame.lasting)
+        return {slot.string("Name") for refusal in lasting for slot in refusal.slots}
 
     def _unwilling(self, slots: Sequence[Ad]) -> list[Ad]:
         return [slot for slot in slots if not slot.boolean("Requirements", False, self._job)]
@@ -88,9 +102,7 @@ class Census:
         never = not self.hopeful
         remedies = self.remedies(trial)
         if not never:
-            remedies.insert(
-                0, Remedy("Wait: the tests that fail read values that change by themselves.")
-            )
+            remedies.insert(0, WAIT_FOR_CHANGE)
         remedies += first.remedies
         if not remedies:
             remedies = [Remedy("Ask whoever runs the pool: no simple change to the job was found.")]
@@ -166,9 +178,9 @@ class Census:
                 f"{verb(len(rest), 'passes', 'pass')} the rest of these, but "
                 f"{because(blame.leaves, job, rest, 'the job')}."
             )
-        resources = [resource for clause in rivals if (resource := resource_of(clause.term))]
-        if len(resources) == len(rivals):
-            asked = listed(amount(job.number(f"Request{name}"), name) for name in resources)
+        requested = [resource for clause in rivals if (resource := resource_of(clause.term))]
+        if len(requested) == len(rivals):
+            asked = listed(amount(job.number(f"Request{name}"), name) for name in requested)
             summary = f"it asks for {asked}, and no one {self._noun} has all of that"
             return Finding(Cause.REQUEST_TOO_LARGE, summary, details)
         texts = listed((shown(clause.term.expr) for clause in rivals), _MOST_SHOWN)

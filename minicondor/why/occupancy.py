@@ -13,6 +13,7 @@ from .snapshot import is_gang
 from .wording import amount, count, listed, verb
 
 WAIT = Remedy("Wait for a running job to end, or remove one.")
+WAIT_FOR_CHANGE = Remedy("Wait: the tests that fail read values that change by themselves.")
 _MOST_NAMED = 3
 
 

@@ -80,13 +80,16 @@ def _limits(scene: Scene, job: Ad, claims: int) -> Iterator[Finding]:
             remedies.insert(0, Remedy("Wait for a job that uses it to end."))
         elif is_gang(job):
             details.append(f"Every node counts, so the job needs {whole:g} in all.")
+        inherits = whole > most and is_gang(job) and _may_inherit(scene, job, name)
+        if inherits:
+            details.append("It can start only on claims that are made for another parallel job.")
         yield Finding(
             Cause.CONCURRENCY_LIMIT,
             f"the concurrency limit {name} allows {most:g}, with {used:g} in use, "
             f"and it needs {needed:g}{' more' * bool(used)}",
             details,
             remedies,
-            never=whole > most and not (is_gang(job) and _may_inherit(scene, job, name)),
+            never=whole > most and not inherits,
         )
 
 

@@ -22,6 +22,8 @@ from .scene import Scene
 from .snapshot import id_of, is_gang
 from .wording import count, listed, names, verb
 
+TOO_LATE = "By then a slot may refuse it, as the match rests on a test of the clock."
+
 
 class SerialCase:
     """What holds for every job that matches as this one does."""
@@ -191,6 +193,7 @@ class SerialCase:
         certain &= self._alone or not scene.slots_interact
         cycle = forecast.cycle_after() if certain else None
         if cycle is not None and not still_match(job, takers, cycle):
+            details.append(TOO_LATE)
             cycle = None
         return Finding(
             Cause.WAITING_FOR_CYCLE,

@@ -88,6 +88,17 @@ CASES = [
     ("slot-policy", NOT_YET, FOUR + 'START = State != "Claimed"', [long()], ["once it is claimed"]),
     ("slot-policy", NEVER, GANGS + "START = SlotID <= 2", [big(3)],
      ["there is room for 2", "SlotID is 3 or 4"]),
+    ("slot-policy", NEVER, CARVED + "START = KeyboardIdle > 900",
+     [long("requirements = Cpus > 1")], []),
+    ("slot-policy", NEVER, FOUR + "START = TARGET.RequestGPUs > 0", [long()],
+     ["the job has no RequestGPUs, and START"]),
+    ("gang-too-large", NEVER, GANGS + "START = KeyboardIdle > 900",
+     [big(3, "requirements = SlotID > 2")], ["room for 2", "Also, the 2 dedicated slots"]),
+    ("gang-too-large", NEVER, CARVED + DEDICATED + "START = KeyboardIdle > 900",
+     [big(3, "request_cpus = 2")], ["each with 2 CPUs, and there is room for 2"]),
+    ("waiting-for-cycle", NOT_YET,
+     FOUR + "NEGOTIATOR_CYCLE_DELAY = 50\nSTART = time() < TARGET.QDate + 9", [long()],
+     ["By then a slot may refuse it"]),
     ("no-dedicated-slots", NEVER, FOUR, [big(2)], ["advertises DedicatedScheduler"]),
     ("dedicated-scheduler-mismatch", NEVER, GANGS + 'DedicatedScheduler = "DedicatedScheduler@x"',
      [big(2)], ["serve DedicatedScheduler@x,", "DedicatedScheduler@pool.example.org"]),
@@ -109,7 +120,7 @@ CASES = [
     ("concurrency-limit", NEVER, GANGS + "DB_LIMIT = 2", [big(3, "concurrency_limits = db")],
      ["needs 3 in all"]),
     ("concurrency-limit", NOT_YET, GANGS + "DB_LIMIT = 2",
-     [big(1), big(3, "concurrency_limits = db")], ["needs 3 in all"]),
+     [big(1), big(3, "concurrency_limits = db")], ["only on claims that are made for"]),
     ("submitter-ceiling", NOT_YET, FOUR,
      [long(), "mc_userprio -setceiling user@pool.example.org 1", long()], ["a ceiling of 1"]),
     ("gang-behind-queue-head", NOT_YET, GANGS, [big(2), big(4), big(1)],
@@ -140,6 +151,7 @@ def test_the_cause_is_named_with_its_evidence(play, ask, cause, never, descripti
     answer = ask(*play(description, *steps))
     assert (answer["cause"], answer["never"]) == (cause, never), answer["text"]
     assert [phrase for phrase in phrases if phrase not in answer["text"]] == [], answer["text"]
+    assert not (never and any(remedy.startswith("Wait") for remedy in answer["remedies"]))
 
 
 def test_every_cause_has_a_test():
@@ -218,6 +230,11 @@ def test_a_change_that_would_not_be_enough_is_not_suggested(play, ask):
     answer = ask(*play(FOUR + 'START = Owner == "bob"', long("request_memory = 5G")))
     assert answer["causes"] == ["request-too-large", "slot-policy"]
     assert not any("request_memory" in remedy for remedy in answer["remedies"])
+
+
+def test_a_request_is_not_raised_past_what_the_slot_has(play, ask):
+    answer = ask(*play(FOUR + "START = TARGET.RequestCpus >= 2", long()))
+    assert answer["remedies"] == ["Ask whoever runs pool.example.org about its START policy."]
 
 
 def test_like_slots_are_grouped(play):
