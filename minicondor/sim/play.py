@@ -13,9 +13,10 @@ from typing import NamedTuple, TypeVar
 
 from minicondor.classad import Ad, parse
 from minicondor.config import Config
+from minicondor.errors import UserError
 from minicondor.jobs.codes import NODE_PLACEHOLDERS, Universe
 from minicondor.protocol.ads import MACHINE, QueryAds
-from minicondor.protocol.message import Request
+from minicondor.protocol.message import Request, Unreachable
 from minicondor.protocol.queue import NewCluster, Submit
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.story import Entry
@@ -112,9 +113,14 @@ class _Session(SimulatedSession):
         super().__init__(pool, user, cwd)
         self._shapes = shapes
         self._traced = traced
+        self.cut_off = False
 
     def call(self, request: Request[R]) -> R:
-        answer = self._pool.call(request, copy=self._traced is None)
+        try:
+            answer = self._pool.call(request, copy=self._traced is None)
+        except Unreachable:
+            self.cut_off = True
+            raise
         if isinstance(request, Submit):
             for cluster in request.clusters:
                 for number, proc in enumerate(cluster.procs):
@@ -195,20 +201,25 @@ class _Player:
         else:
             place, traced = f"{self._scenario.workload.place}: submit", act.number
         session = _Session(self._pool, act.user, self._cwd, self._shapes, traced)
-        numbers = (lambda: session.call(NewCluster())) if for_real else count(1).__next__
-        with blaming(place), self._pool.sources():
-            if isinstance(act, Submission):
-                clusters, warnings = read_submit_file(act.text, None, session, numbers)
-            else:
-                clusters, warnings = self._trace_jobs.read(act, session, numbers)
-            if for_real and clusters:
-                session.call(Submit(clusters))
-            if isinstance(act, Submission) and not for_real:
-                warnings = [
-                    *warnings,
-                    *(w for cluster in clusters for w in unread_settings(cluster)),
-                ]
+        try:
+            with blaming(place), self._pool.sources():
+                warnings = self._queue(act, session, for_real=for_real)
+        except UserError:
+            if not session.cut_off:
+                raise
+            warnings = ["jobs were not queued, as the schedd was down or cut off"]
         self._warnings.update(dict.fromkeys(f"{place}: {warning}" for warning in warnings))
+
+    def _queue(self, act: Submission | TraceJob, session: _Session, *, for_real: bool) -> list[str]:
+        numbers = (lambda: session.call(NewCluster())) if for_real else count(1).__next__
+        if isinstance(act, Submission):
+            clusters, warnings = read_submit_file(act.text, None, session, numbers)
+            warnings = [*warnings, *(w for cluster in clusters for w in unread_settings(cluster))]
+        else:
+            clusters, warnings = self._trace_jobs.read(act, session, numbers)
+        if for_real and clusters:
+            session.call(Submit(clusters))
+        return list(warnings)
 
     def _command(self, command: Command) -> None:
         if command.tool == "wait":

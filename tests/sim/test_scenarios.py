@@ -138,6 +138,13 @@ def test_a_mistake_is_one_message_that_names_its_place(sim, text, words):
     assert [word for word in ["s.toml", *words] if word not in message] == []
 
 
+def test_a_submit_while_the_schedd_is_down_is_lost_and_the_run_goes_on(sim):
+    outage = {"at": 1, "crash": "schedd"}, {"at": 9, "restart": "schedd"}
+    [job] = sim.play(*outage, sleep(5, 1), sleep(20, 1), until=30)["jobs"]
+    assert (job["submitted"], job["status"]) == (20, "completed")
+    assert "step 3: submit: jobs were not queued, as the schedd was down" in sim.stderr
+
+
 def test_a_quoted_operator_reaches_the_tool(sim):
     steps = sleep(1, 9), command(2, """mc_q -af "ProcId < 1" 'false || true' 2\\>1""")
     assert sim.play(*steps, until=2)["commands"][0]["stdout"] == "true true true\n"

@@ -103,7 +103,7 @@ def test_waits_in_a_full_pool(sim):
     assert waits == [95, 95, 180, 190]
     assert summary["waited_for"] == {"busy-slot": 1900}
     story = sim.story(name)
-    assert "Job 20.0 (user1, 1 core) waited 3m10s, mostly for a slot" in story
+    assert "Job 20.0 (user1, 1 core) waited 3m10s, mostly for a free slot" in story
     assert story.count("Job ") == 3
 
 
