@@ -49,6 +49,8 @@ class _Cycle(NamedTuple):
     order: int
     at: float
     cause: Cause
+    asked: float
+    """When the first RESCHEDULE since the cycle before was sent."""
 
 
 class _Start(NamedTuple):
@@ -101,6 +103,7 @@ class _Log:
         self._vacated: dict[str, float] = {}
         self._running: dict[str, list[str]] = {}
         self._put_off = False
+        self._asked = math.inf
         for order, entry in enumerate(outcome.entries):
             self._take(entry, _Mark(order, round(entry["time"] - EPOCH, 6)))
 
@@ -108,13 +111,15 @@ class _Log:
         match entry["event"]:
             case "submitted" | "status" if entry.get("status", "idle") == "idle":
                 self._became_idle.update({(job, mark.at): mark.order for job in entry["jobs"]})
+            case "sent RESCHEDULE":
+                self._asked = min(self._asked, mark.at)
             case "got RESCHEDULE":
                 self._put_off |= entry["cycle_in"] > 0
             case "cycle":
                 asked = Cause.CYCLE_DELAY if self._put_off else Cause.SCHEDD_COUNT
                 cause = Cause.PERIODIC_CYCLE if entry["cause"] == "timer" else asked
-                self._cycles.append(_Cycle(*mark, cause))
-                self._put_off = False
+                self._cycles.append(_Cycle(*mark, cause, self._asked))
+                self._put_off, self._asked = False, math.inf
             case "dropped RESCHEDULE":
                 self._drops.append(mark)
             case "waiting" | "skipped":
@@ -159,7 +164,11 @@ class _Log:
         first_at = self._cycles[first].at if first < len(self._cycles) else math.inf
         ready = max(start.claimed, start.vacated) if start else math.inf
         since = max(idle.order, self._cycles[first - 1].order if first else 0)
-        yield self._cycle_cause(first, since, idle), min(first_at, ready)
+        cause = self._cycle_cause(first, since, idle)
+        if cause is Cause.SCHEDD_COUNT:
+            yield cause, min(self._cycles[first].asked, first_at, ready)
+            cause = Cause.MESSAGES
+        yield cause, min(first_at, ready)
         if start is None or start.vacated > start.claimed:
             yield Cause.BUSY_SLOT, ready
             return
@@ -174,7 +183,8 @@ class _Log:
     def _cycle_cause(self, index: int, since: int, idle: _Mark) -> Cause:
         """Why the cycle at `index`, which may lie past the end, came no sooner after an entry."""
         coming = Cause.CYCLE_DELAY if self._put_off else Cause.PERIODIC_CYCLE
-        order, at, cause = self._cycles[index] if index < len(self._cycles) else (2**63, 0, coming)
+        unseen = _Cycle(2**63, 0, coming, 0)
+        order, at, cause, _ = self._cycles[index] if index < len(self._cycles) else unseen
         dropped = bisect_left(self._drops, (since,)) < bisect_left(self._drops, (order,))
         if cause is not Cause.CYCLE_DELAY and dropped:
             return Cause.DROPPED_RESCHEDULE

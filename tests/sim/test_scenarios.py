@@ -79,7 +79,7 @@ def test_waits_overlap_with_later_steps_and_stop_at_until(sim):
 def test_latency_delays_a_start(sim):
     [job] = sim.play(sleep(10, 5), until=60, latency="10ms")["jobs"]
     assert 10 < job["submitted"] < job["starts"][0] < 11
-    assert sum(job["waited_for"].values()) == pytest.approx(job["wait"])
+    assert job["waited_for"] == {"messages": job["wait"]}
 
 
 def test_the_command_line_overrides_the_scenario(sim):
