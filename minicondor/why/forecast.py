@@ -111,6 +111,17 @@ class Forecast:
         times = plans.gangs.next_pass, None if count is None else count + delay
         return min((time for time in times if time is not None), default=None)
 
+    def pass_after(self, claim: float) -> float:
+        """The pass that follows a claim. One that a count has already set comes sooner."""
+        plans, number = self._snapshot.plans, self._config.number
+        delay = number("DEDICATED_SCHEDULER_PASS_DELAY")
+        passes = [claim + delay]
+        if plans and plans.gangs.next_pass is not None:
+            passes.append(plans.gangs.next_pass)
+        if plans and (count := plans.count.next_count) is not None and count <= claim:
+            passes.append(claim - (claim - count) % number("SCHEDD_INTERVAL") + delay)
+        return min((time for time in passes if time > claim), default=claim)
+
     def cycle_after(self, ready: float | None = None, *, asks: bool = False) -> float | None:
         """The first cycle after the moment `ready`, at which the schedd perhaps `asks` for one."""
         snapshot, number = self._snapshot, self._config.number

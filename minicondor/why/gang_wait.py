@@ -265,7 +265,7 @@ class GangCase:
             )
         start = None
         if cycle is not None and slots and not (victims or stuck or scene.slots_interact):
-            start = cycle + scene.config.number("DEDICATED_SCHEDULER_PASS_DELAY")
+            start = forecast.pass_after(cycle)
             offers = [Offer(Candidate(slot), ()) for slot in slots]
             if len(self._procs) == 1 and not still_match(self._job, offers, start):
                 details.append(TOO_LATE)

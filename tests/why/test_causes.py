@@ -179,6 +179,13 @@ def test_a_dropped_reschedule_is_told_and_the_advice_on_it_works(play, ask):
     assert starts(pool, name) == [132]
 
 
+def test_a_pass_that_a_count_has_set_brings_the_start_forward(play, ask):
+    pool, name = play(None, 319, big(1), profile="condor-6.7")
+    assert pool.time() + ask(pool, name)["starts_in"] == 621
+    pool.advance(400)
+    assert starts(pool, name) == [621]
+
+
 def test_a_reschedule_is_not_suggested_where_it_would_not_help(play, ask):
     answer = ask(*play(FOUR + "NEGOTIATOR_CYCLE_DELAY = 60", long()))
     assert answer["remedies"] == ["Wait: condor_reschedule would bring the cycle no sooner."]
