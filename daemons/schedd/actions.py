@@ -28,9 +28,9 @@ class Actions:
 
     def act(self, request: Act) -> tuple[tuple[JobId, Outcome], ...]:
         selected = self._queue.select(request.selection)
-        outcomes = [(job, _outcome(request.action, job)) for job in selected]
+        code = HoldCode.USER_REQUEST
+        outcomes = [(job, _outcome(request.action, job, code)) for job in selected]
         if done := [job for job, result in outcomes if result is Outcome.DONE]:
-            code = HoldCode.USER_REQUEST
             self.apply(done, request.action, request.reason, code, request.subcode)
         self._queue.commit(durable=True)
         if outcomes:
@@ -46,9 +46,11 @@ class Actions:
             self._apply(job, action, reason, code, subcode)
 
     def _apply(self, job: Job, action: Action, reason: str, code: int, subcode: int) -> None:
-        if job.gone or _outcome(action, job) is not Outcome.DONE:
+        if job.gone or _outcome(action, job, code) is not Outcome.DONE:
             return
-        gang = [each for each in self._queue.gang(job) if _outcome(action, each) is Outcome.DONE]
+        gang = [
+            each for each in self._queue.gang(job) if _outcome(action, each, code) is Outcome.DONE
+        ]
         match action:
             case Action.HOLD:
                 self._hold(gang, Failure(int(code), subcode, reason))
@@ -72,7 +74,10 @@ class Actions:
 
     def _hold(self, gang: list[Job], why: Failure) -> None:
         for job in gang:
-            self._queue.set_status(job, JobStatus.HELD)
+            if job.status is JobStatus.HELD:
+                self._queue.touch(job)
+            else:
+                self._queue.set_status(job, JobStatus.HELD)
             job.ad.update(zip(_HOLD_ATTRIBUTES, (why.reason, why.code, why.subcode), strict=True))
             job.ad["NumHolds"] = job.ad.integer("NumHolds") + 1
         self._conclude([(gang[0], log_writer.held(why.reason, why.code, why.subcode))])
@@ -112,6 +117,10 @@ class Actions:
             self._runtime.discard_spool(format_id(gang[0].id))
 
 
-def _outcome(action: Action, job: Job) -> Outcome:
+def _outcome(action: Action, job: Job, code: int) -> Outcome:
+    if action is Action.HOLD and job.status is JobStatus.HELD:
+        # A user's hold replaces any other, so that policy which would release the job does not.
+        replaces = code == HoldCode.USER_REQUEST != job.ad.integer("HoldReasonCode")
+        return Outcome.DONE if replaces else Outcome.ALREADY_DONE
     suspended = job.run is not None and (job.run.paused or job.ad.get("JobStatus") == SUSPENDED)
     return outcome(action, job.status, suspended=suspended)

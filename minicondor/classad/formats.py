@@ -74,13 +74,13 @@ def _old(value: Stored) -> object:
     return OLD.expression(value) if type(value) is Expr else OLD.value(value)
 
 
-def to_json(ad: Ad) -> str:
+def to_json(ad: Ad, *, one_line: bool = False) -> str:
     """One element of `condor_q -json`, with no newline at its end."""
-    return _json_object(ad.items(), "\n")
+    return _json_object(ad.items(), "" if one_line else "\n")
 
 
 def _json_object(items: Iterable[tuple[str, Stored]], newline: str) -> str:
-    inner = newline + "  "
+    inner = newline and newline + "  "
     lines = [
         f'{inner}"{_json_escape(name)}": {value if type(value) is int else _json(value, inner)}'
         for name, value in sorted(items, key=_by_name)
@@ -99,7 +99,7 @@ def _json(value: Stored, newline: str) -> str:
         case tree.Literal(RelTime(seconds)):
             return OLD.value(seconds)
         case tree.ListOf(members):
-            inner = newline + "  "
+            inner = newline and newline + "  "
             lines = [inner + _json(stored_form(member), inner) for member in members]
             return f"[{','.join(lines)}{newline}]"
         case tree.Record(names, members):

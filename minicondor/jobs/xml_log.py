@@ -1,12 +1,11 @@
 """Events as `log_xml = true` has them: each is an ad in HTCondor's XML."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape
 
-from minicondor.classad import Ad
+from minicondor.classad import Ad, xml_ads
 
 from .event_fields import attributes
 from .log_reader import Event, LogReader
@@ -18,26 +17,7 @@ _HEADING = ("EventTypeNumber", "Cluster", "Proc", "Subproc")
 def to_xml(text: str) -> str:
     """An event's plain text, in XML."""
     [event] = LogReader("an event").feed(_NOT_IN_XML.sub("\ufffd", text).encode())
-    return _record(attributes(event).items(), "") + "\n"
-
-
-def _record(items: Iterable[tuple[str, object]], indent: str) -> str:
-    inner = indent + "    "
-    lines = (f'{inner}<a n="{name}">{_value(value, inner)}</a>\n' for name, value in items)
-    return f"<c>\n{''.join(lines)}{indent}</c>"
-
-
-def _value(value: object, indent: str) -> str:
-    match value:
-        case Ad():
-            return _record(value.items(), indent)
-        case bool():
-            return f'<b v="{"t" if value else "f"}"/>'
-        case int():
-            return f"<i>{value}</i>"
-        case float():
-            return f"<r>{value}</r>"
-    return f"<s>{escape(str(value))}</s>"
+    return xml_ads.to_xml(attributes(event).items(), spell=str) + "\n"
 
 
 def from_xml(text: str) -> Event:

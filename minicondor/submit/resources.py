@@ -72,9 +72,14 @@ def _check_missing_unit(job: Draft, unit: str) -> None:
 
 def custom(tag: str) -> Rule:
     def rule(job: Draft) -> None:
-        job.put(f"Request{tag}", job.expr(f"request_{tag}"))
-        if meant := nearest(tag, _STANDARD) or _shortened(tag.lower()):
-            job.warn(f"it asks for a custom resource, {tag}. Did you mean request_{meant}?")
+        meant = nearest(tag, _STANDARD) or _shortened(tag.lower())
+        hint = f"it asks for a custom resource, {tag}. Did you mean request_{meant}?"
+        try:
+            job.put(f"Request{tag}", job.expr(f"request_{tag}"))
+        except UserError as error:
+            raise UserError(hint if meant else error) from None
+        if meant:
+            job.warn(hint)
 
     return rule
 

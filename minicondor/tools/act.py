@@ -78,6 +78,10 @@ def act(action: Action, options: Options, session: Session) -> int:
         raise UserError(f"-all means every job, so leave out either it or {words[0]}")
     if not (words or clauses or "all" in options):
         raise UserError("You did not specify any jobs. Give ids, owners, -constraint or -all.")
+    # A script's "$CLUSTER.$PROC" with an empty variable must not take the whole cluster.
+    for word in words:
+        if not word or (word.endswith(".") and job_id(word)):
+            raise UserError(f"{word!r} names no job. Give CLUSTER, CLUSTER.PROC or an owner.")
     named = {word: job_id(word) for word in words}
     procs = {word: job for word, job in named.items() if job and job[1] != WHOLE_CLUSTER}
     reason = options.value("reason") or f"via {_WORDINGS[action].tool}"

@@ -7,7 +7,7 @@ from minicondor.jobs.codes import JobId, format_id
 from minicondor.protocol.queue import QueryHistory, Selection
 
 from . import locate, output
-from .choice import constraints, expression, job_id, select_jobs
+from .choice import all_of, constraints, expression, job_id, select_jobs
 from .job_fields import (
     ARGUMENT_ATTRIBUTES,
     ID_ATTRIBUTES,
@@ -16,7 +16,7 @@ from .job_fields import (
     short_owner,
     status_letter,
 )
-from .options import Command, Flag
+from .options import Command, Flag, Options
 from .session import Session
 from .table import date, duration, line_limit, print_lines
 
@@ -28,9 +28,16 @@ COMMAND = Command(
         Flag("c|onstraint", "EXPR", "only jobs that satisfy EXPR"),
         Flag("lim|it m|atch", "N", "at most N jobs"),
         Flag("since", "JOB", "stop at this job, or at the first to satisfy this expression"),
+        Flag(
+            "comp|letedsince", "TIME", "stop at the first job to have completed by this Unix time"
+        ),
+        Flag("sca|nlimit", "N", "look at no more than the latest N jobs"),
         Flag("forw|ards", "", "the earliest first"),
         Flag("b|ackwards", "", "the latest first"),
         *output.FLAGS,
+        Flag("jsonl", "", "print whole ads as JSON, one to a line"),
+        Flag("loc|al", "", "this machine's history, which is the only one"),
+        Flag("stream|-results", "", "changes nothing, as the answer comes in one piece"),
         locate.NAME,
         locate.POOL,
     ],
@@ -49,16 +56,15 @@ def main(arguments: list[str], session: Session) -> int:
     if options is None:
         return 0
     selection = select_jobs(options.positionals, constraints(options))
-    # Unlike condor_q, condor_history reads a limit below 1 as no limit.
-    limit = max(options.integer("limit") or 0, 0) or None
+    limit = _limit(options, "limit")
     width = line_limit(options)
     custom = output.choose_output(options, jobs=True, empty_json="[\n]\n")
     attributes = custom.attributes if custom else _ATTRIBUTES
 
     locate.check_destination(options, session)
     forwards = options.last("forwards", "backwards") == "forwards"
-    if (since := options.value("since")) is not None:
-        newer = _newer_than(since, session)
+    if options.last("since", "completedsince", "scanlimit"):
+        newer = _scanned(options, session)
         found = session.call(QueryHistory(selection, attributes and (*attributes, *ID_ATTRIBUTES)))
         jobs = tuple(job for job in found if job_id_of(job) in newer)
         jobs = (jobs[::-1] if forwards else jobs)[:limit]
@@ -74,12 +80,29 @@ def main(arguments: list[str], session: Session) -> int:
     return 0
 
 
-def _newer_than(since: str, session: Session) -> set[JobId]:
-    named = job_id(since)
-    stop = Selection((named,)) if named else Selection((), expression("since", since))
-    stops = set(map(job_id_of, session.call(QueryHistory(stop, ID_ATTRIBUTES, 1))))
-    every = map(job_id_of, session.call(QueryHistory(Selection(), ID_ATTRIBUTES)))
-    return set(takewhile(lambda job: job not in stops, every))
+def _scanned(options: Options, session: Session) -> set[JobId]:
+    """The jobs that a scan from the latest passes before a flag stops it."""
+    stops: set[JobId] = set()
+    if stop := _stop(options):
+        stops.update(map(job_id_of, session.call(QueryHistory(stop, ID_ATTRIBUTES, 1))))
+    scan = QueryHistory(Selection(), ID_ATTRIBUTES, _limit(options, "scanlimit"))
+    return set(takewhile(lambda job: job not in stops, map(job_id_of, session.call(scan))))
+
+
+def _stop(options: Options) -> Selection | None:
+    flag = options.last("since", "completedsince")
+    if flag is None:
+        return None
+    text = options.values(flag)[-1]
+    if flag == "completedsince":
+        return Selection((), all_of([f"CompletionDate <= ({expression(flag, text).text})"]))
+    named = job_id(text)
+    return Selection((named,)) if named else Selection((), expression(flag, text))
+
+
+def _limit(options: Options, flag: str) -> int | None:
+    """Unlike condor_q, condor_history reads a limit below 1 as no limit."""
+    return max(options.integer(flag) or 0, 0) or None
 
 
 def _line(job: Ad) -> str:

@@ -1,11 +1,11 @@
-"""The forms of output that the query tools share: -af, -format, -long, -json and -attributes."""
+"""The forms of output that the query tools share: -af, -format, -long and its kin."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Protocol
 
-from minicondor.classad import Ad, format_long, to_json
+from minicondor.classad import Ad, Stored, format_long, to_json, unparse
 from minicondor.errors import UserError
 
 from .job_fields import ID_ATTRIBUTES, job_id_of, padded_ids
@@ -22,9 +22,10 @@ FLAGS = [
         modifiers="jlhVr,tng",
     ),
     Flag("f|ormat", "FORMAT EXPR", "print a value as printf would"),
-    Flag("l|ong", "", "print whole ads", modifiers="json"),
+    Flag("l|ong", "", "print whole ads, or as json, xml or new ClassAds", modifiers="FORM"),
     Flag("js|on", "", "print whole ads as JSON"),
-    Flag("at|tributes", "A,B", "with -long or -json, print only these attributes"),
+    Flag("x|ml", "", "print whole ads as XML"),
+    Flag("at|tributes", "A,B", "of whole ads, print only these attributes"),
     Flag("w|ide", "", "do not cut lines at the terminal's edge, or cut at N", modifiers="N"),
     Flag("deb|ug", "", "print diagnostics", ignored=True),
 ]
@@ -43,22 +44,22 @@ def choose_output(options: Options, *, jobs: bool, empty_json: str = "") -> Outp
     """None leaves the output to the tool's own table."""
     uses = [use for use in options.uses if use.name in ("autoformat", "format")]
     fields = _Fields(uses, jobs) if uses else None
-    forms = [use for use in options.uses if use.name in ("long", "json")]
+    forms = [use for use in options.uses if use.name in _FORMS]
     if not forms:
         return fields
     form = forms[-1].modifiers or forms[-1].name
-    if form not in ("long", "json"):
-        raise UserError(f"-long:{form} is not supported; use -long or -json")
+    if form not in _FORMS:
+        raise UserError(f"-long:{form} is not supported; use -long, or -long:json, :xml or :new")
     names = " ".join(options.values("attributes")).replace(",", " ").split()
     if fields:
         names += [*(fields.attributes or ()), *(ID_ATTRIBUTES if jobs else ())]
-    return _WholeAds(tuple(names) or None, form == "json", empty_json)
+    return _WholeAds(tuple(names) or None, form, empty_json)
 
 
 class _WholeAds:
-    def __init__(self, attributes: tuple[str, ...] | None, json: bool, empty_json: str) -> None:
+    def __init__(self, attributes: tuple[str, ...] | None, form: str, empty_json: str) -> None:
         self.attributes = attributes
-        self._json = json
+        self._form = form
         self._empty_json = empty_json
 
     def write(self, ads: Sequence[Ad]) -> None:
@@ -66,12 +67,42 @@ class _WholeAds:
             # The pool's answer also holds what these attributes refer to.
             wanted = {name.lower() for name in self.attributes}
             ads = [_only(wanted, ad) for ad in ads]
-        if not self._json:
-            sys.stdout.writelines(f"{text}\n" for text in map(format_long, ads) if text)
-        elif ads:
-            sys.stdout.write("[\n" + "\n,\n".join(map(to_json, ads)) + "\n]\n")
-        else:
+        if self._form == "json" and not ads:
             sys.stdout.write(self._empty_json)
+        else:
+            sys.stdout.writelines(_FORMS[self._form](ads))
+
+
+def _long(ads: Sequence[Ad]) -> Iterable[str]:
+    return (f"{text}\n" for text in map(format_long, ads) if text)
+
+
+def _json(ads: Sequence[Ad]) -> Iterable[str]:
+    return "[\n", "\n,\n".join(map(to_json, ads)), "\n]\n"
+
+
+def _json_lines(ads: Sequence[Ad]) -> Iterable[str]:
+    return (f"{to_json(ad, one_line=True)}\n" for ad in ads)
+
+
+def _new(ads: Sequence[Ad]) -> Iterable[str]:
+    records = (unparse(Ad(_in_order(ad))) for ad in ads)
+    return ("{\n", "\n,\n".join(records), "\n}\n") if ads else ()
+
+
+def _xml(ads: Sequence[Ad]) -> Iterable[str]:
+    from minicondor.classad.xml_ads import to_xml
+
+    yield '<?xml version="1.0"?>\n<!DOCTYPE classads SYSTEM "classads.dtd">\n<classads>\n'
+    yield from (f"{to_xml(_in_order(ad).items())}\n" for ad in ads)
+    yield "</classads>\n"
+
+
+_FORMS = {"long": _long, "json": _json, "jsonl": _json_lines, "new": _new, "xml": _xml}
+
+
+def _in_order(ad: Ad) -> dict[str, Stored]:
+    return dict(sorted(ad.items(), key=lambda item: item[0].lower()))
 
 
 def _only(lower_names: set[str], ad: Ad) -> Ad:

@@ -38,6 +38,9 @@ COMMAND = Command(
         Flag("t|otal", "", "only the totals"),
         Flag("for", "JOB|FILE", "only slots that would take this job or submit file now"),
         *output.FLAGS,
+        Flag("slot", "", "the slots, as by default"),
+        Flag("nat|ural", "", "sort numbers in names by their value, as by default"),
+        Flag("dir|ect", "HOST", "only this machine's slots"),
         locate.POOL,
     ],
     version="ve|rsion",
@@ -64,8 +67,8 @@ def main(arguments: list[str], session: Session) -> int:
         attributes += status_compact.GROUPING if compact else ()
 
     locate.check_destination(options, session)
-    if options.positionals:
-        clauses.append(_named(options.positionals, session))
+    for names in filter(None, (options.positionals, options.values("direct"))):
+        clauses.append(_named(names, session))
     query = QueryAds(view.my_type, all_of(clauses), attributes, None if "for" in options else limit)
     ads = _willing(session.call(query), options, view, session)[:limit]
     ads.sort(key=lambda ad: _order(ad, sorts))

@@ -40,6 +40,14 @@ def test_on_exit_hold_gives_the_users_reason(stage):
     assert stage.ends(job, *HOLD, status="held") == (3, 77, "left with 5")
 
 
+def test_a_users_hold_replaces_another_hold(stage):
+    job = stage.submit("exit 5", "on_exit_hold = true")
+    stage.until(lambda: stage.codes(job)[-1:], [12])
+    stage.tool(f"condor_hold -subcode 4 {job}.0")
+    assert stage.ends(job, *HOLD[:2], "NumHolds", status="held") == (1, 4, 2)
+    stage.until(lambda: stage.codes(job)[-2:], [12, 12])
+
+
 def test_a_false_on_exit_remove_runs_the_job_again(stage):
     job = stage.submit(f"{COUNT_RUNS}; [ $runs -ge 3 ]", "on_exit_remove = ExitCode == 0")
     assert stage.ends(job, "ExitCode", "NumJobStarts") == (0, 3)

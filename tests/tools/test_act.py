@@ -85,7 +85,9 @@ def test_the_reason_names_the_user(pool):
     ]
 
 
-@pytest.mark.parametrize("arguments", ["", "-all 1", "-name far 1", "1.0 -const (", "-reason x"])
+@pytest.mark.parametrize(
+    "arguments", ["", "1.", "-all 1", "-name far 1", "1.0 -const (", "-reason x"]
+)
 def test_a_mistake_touches_no_job(pool, arguments):
     assert pool("mc_rm", *arguments.split()).status == 1
     assert not any(isinstance(request, Act) for request in pool.requests)

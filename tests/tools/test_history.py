@@ -6,7 +6,7 @@ def pool(canned):
     canned.history = canned.parse(
         """Owner = "alice"; ProcId = 0; QDate = 1798196340; Cmd = "/bin/sleep"; JobStatus = 4;
            RemoteWallClockTime = 3.0; CompletionDate = 1798196400""",
-        "ClusterId = 3; JobStatus = 3; RemoteWallClockTime = 0.0; CompletionDate = 0",
+        "ClusterId = 3; JobStatus = 3; RemoteWallClockTime = 0.0; CompletionDate = undefined",
         'ClusterId = 1; Arguments = "9000 more"',
         'ClusterId = 2; Owner = "bob"; Args = "3"',
     )
@@ -32,12 +32,24 @@ def test_the_table(pool):
         ("-since 2.0", "31"),
         ("-since JobStatus==4", "3"),
         ("-since 9 -match 2", "31"),
+        ("-completedsince 1798196400", "3"),
+        ("-completedsince 1798196400 -since 2", "31"),
+        ("-since 2 -completedsince -1", "312"),
+        ("-scanlimit 2", "31"),
+        ("-scanlimit 2 bob", ""),
+        ("-local -stream-results", "312"),
         ("bob 3.0", "32"),
         ("alice -constraint JobStatus==4", "1"),
     ],
 )
 def test_choice_and_order(pool, flags, clusters):
     assert pool.out("mc_history", *flags.split(), "-format", "%d", "ClusterId") == clusters
+
+
+def test_json_lines(pool):
+    assert pool.out("mc_history", "-jsonl", "-attributes", "Owner,ClusterId", "1", "2") == (
+        '{"ClusterId": 1,"Owner": "alice"}\n{"ClusterId": 2,"Owner": "bob"}\n'
+    )
 
 
 def test_no_job_is_an_empty_json_list(pool):

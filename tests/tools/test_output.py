@@ -1,4 +1,4 @@
-"""-af, -format, -long and -json. The expected text is that of HTCondor 23.9.6."""
+"""-af, -format, -long and its kin. The expected text is that of HTCondor 23.9.6."""
 
 import pytest
 
@@ -78,7 +78,43 @@ def test_json(pool):
     )
 
 
-@pytest.mark.parametrize("flags", ["-json", "-long", "-af S", "-format %d N"])
+def test_new_classads(pool):
+    assert pool.out("mc_q", "-long:new", "-attributes", "ProcId,L") == (
+        '{\n[ L = { 1,"a" }; ProcId = 0 ]\n,\n[ L = { 1,"a" }; ProcId = 1 ]\n}\n'
+    )
+
+
+def test_xml(canned):
+    canned.queue = canned.parse(
+        "ClusterId = 1; ProcId = 0; JobStatus = 1",
+        r"""I = strcat("a<", B); A = true; B = {1, "x", {2}, [q = 1]}; C = [z = 1.5; y = a + 1];
+            D = undefined; E = error; F = "a<b&\"c\" \\d é"; G = 0.0; H = -3""",
+    )
+    assert canned.out("mc_q", "-xml", "-attributes", "A,B,C,D,E,F,G,H,I").splitlines() == [
+        '<?xml version="1.0"?>',
+        '<!DOCTYPE classads SYSTEM "classads.dtd">',
+        "<classads>",
+        "<c>",
+        '    <a n="A"><b v="t"/></a>',
+        '    <a n="B"><l><i>1</i><s>x</s><l><i>2</i></l><c>',
+        '        <a n="q"><i>1</i></a>',
+        "    </c></l></a>",
+        '    <a n="C"><c>',
+        '        <a n="y"><e>a + 1</e></a>',
+        '        <a n="z"><r>1.500000000000000E+00</r></a>',
+        "    </c></a>",
+        '    <a n="D"><un/></a>',
+        '    <a n="E"><er/></a>',
+        r'    <a n="F"><s>a&lt;b&amp;"c" \\d \303\251</s></a>',
+        '    <a n="G"><r>0.0</r></a>',
+        '    <a n="H"><i>-3</i></a>',
+        '    <a n="I"><e>strcat("a&lt;",B)</e></a>',
+        "</c>",
+        "</classads>",
+    ]
+
+
+@pytest.mark.parametrize("flags", ["-json", "-long", "-long:new", "-af S", "-format %d N"])
 def test_an_absent_job_prints_nothing(pool, flags):
     assert pool.out("mc_q", "9.0", *flags.split()) == ""
 
@@ -90,7 +126,7 @@ def test_an_absent_job_prints_nothing(pool, flags):
         (["-constraint", "false) || (true"], "is not a ClassAd expression"),
         (["-format", "%d %d", "N"], "has several conversions"),
         (["-format", "%9999999999d", "N"], "above 9999"),
-        (["-long:xml"], "-long:xml is not supported"),
+        (["-long:yaml"], "-long:yaml is not supported"),
         (["-limit", "0"], "-limit must be 1 or more"),
         (["-wide:x"], "needs a number of columns"),
         (["9" * 30], "too large to be a job id"),

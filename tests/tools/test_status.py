@@ -162,3 +162,8 @@ def test_refusals(pool, flags, message):
     status, out, err = pool("mc_status", *flags.split())
     assert (status, out) == (1, "")
     assert message in err
+
+
+def test_direct_lists_one_machine(pool):
+    flags = "-direct", "node2", "-slot", "-natural", "-af", "Name"
+    assert pool.out("mc_status", *flags) == "slot2@node2.lab\nslot10@node2.lab\n"
