@@ -16,6 +16,9 @@ MAX_INCLUDES = 2_000
 
 _ASSIGNMENT = re.compile(rf"(\+(?!{NAME}+\s*@){NAME}+|{NAME}+)[ \t]*(@?=)[ \t]*(.*)", re.S)
 _DIRECTIVE = re.compile(r"@?(include|use|error|warning)\b([^:=]*):(.*)", re.I | re.S)
+_INVISIBLE = "\xa0\u200b\u202f\ufeff"
+_PASTED = f"^[{_INVISIBLE}\u2018\u201c]|[{_INVISIBLE}]$"
+"""What word processors and web pages leave at the ends of a value."""
 
 
 class PlacedError(UserError):
@@ -70,6 +73,7 @@ class Reader:
                 elif match := _DIRECTIVE.fullmatch(line):
                     self._direct(match[1].lower(), match[2].split(), match[3].strip(BLANKS), place)
                 else:
+                    _refuse_invisible(line)
                     self.other(line, place, source, conditions)
         if self.comments_break_lines:
             self.warnings += (
@@ -150,11 +154,28 @@ class Reader:
             self.warnings.append(
                 f"{place}: {excerpt(comment)} is part of the value: a comment needs its own line"
             )
+        if not value.isascii() and (pasted := re.search(_PASTED, value)):
+            self.warnings.append(
+                f"{place}: {_name_of(pasted[0])} is an ordinary character here, not a quote or a "
+                "blank: if the text was pasted, type it again"
+            )
         if stuck := unexpandable(value):
             self.warnings.append(
                 f"{place}: {excerpt(stuck)} is not expanded, because of the punctuation in its "
                 "default: put the default in a macro of its own"
             )
+
+
+def _refuse_invisible(line: str) -> None:
+    name = re.split(r"[=:(]|\s(?:in|from|matching)\b", line, maxsplit=1, flags=re.I)[0]
+    if not name.isascii() and (found := re.search(f"[{_INVISIBLE}]", name)):
+        raise UserError(f"{excerpt(line)} holds {_name_of(found[0])}: type the line again")
+
+
+def _name_of(character: str) -> str:
+    import unicodedata
+
+    return f"a {unicodedata.name(character).lower()} (U+{ord(character):04X})"
 
 
 def trailing_comment(value: str) -> str | None:

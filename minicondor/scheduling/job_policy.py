@@ -56,6 +56,8 @@ def periodic(job: Ad, status: JobStatus, config: Config) -> Ruling | None:
     for name, action, statuses in _PERIODIC:
         if status not in statuses:
             continue
+        if action is Action.RELEASE and job.integer("HoldReasonCode") == HoldCode.USER_REQUEST:
+            continue
         if is_true(job.eval(name)):
             return _ruling(job, name, action)
         knob = _system_knob(name)

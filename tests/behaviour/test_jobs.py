@@ -81,6 +81,16 @@ def test_periodic_policy_holds_releases_and_removes(stage):
     assert stage.codes(job) == [0, 1, 12, 13, 1, 9]
 
 
+@machine(1, "SYSTEM_PERIODIC_RELEASE = Free =?= true")
+def test_policy_does_not_release_what_a_user_has_held(stage):
+    lines = "requirements = false", "periodic_release = Free =?= true"
+    by_user, at_submit = stage.submit("true", *lines), stage.submit("true", *lines, "hold = true")
+    stage.tool(f"condor_hold {by_user}")
+    stage.tool(f"condor_qedit {by_user} {at_submit} Free true")
+    stage.ends(at_submit, status="idle")
+    stage.stays(lambda: stage.codes(by_user), [0, 12])
+
+
 def test_policy_sees_the_wall_clock_time_of_the_present_run(stage):
     job = stage.gate("j", "periodic_remove = RemoteWallClockTime - CumulativeSuspensionTime > 1")
     assert "PeriodicRemove" in stage.ends(job, "RemoveReason", status="removed")

@@ -75,6 +75,8 @@ def test_simulated_jobs_need_no_files(desk):
         ("executable =\nqueue", "line 2: .* no executable"),
         ("universe = parallel\nqueue", "line 3: .* needs `machine_count = N`"),
         ("universe = vanila\nqueue", "line 2: .* Did you mean vanilla"),
+        ("request_memroy = 2GB\nqueue", "line 2: .* Did you mean request_memory"),
+        ("output\xa0= o\nqueue", "line 2: .* a no-break space"),
         ("hold = yes\nqueue", "line 2: hold = 'yes': it must be true or false"),
         ("request_memory = 2GiB\nqueue", "line 2: .* 512MB or 2GB"),
         ("log = l\nqueue\n+A = 1 +\nqueue", r"line 4: \+A = '1 \+'"),
@@ -111,6 +113,8 @@ def test_a_refusal_names_its_line_and_leaves_nothing(desk, text, message):
     [
         ("ouptut = o", "Did you mean output?"),
         ("request_memroy = 2", "Did you mean request_memory?"),
+        ("arguments = \u201ca b\u201d", "a left double quotation mark (U+201C) is an ordinary"),
+        ("output = o\xa0", "a no-break space (U+00A0) is an ordinary"),
         ("request_mem = 2", "Did you mean request_memory?"),
         ("require_gpu = true", "Did you mean require_gpus?"),
         ("request_cpu = 2", "Did you mean request_cpus?"),
