@@ -20,26 +20,32 @@ MOST_PROCS = 20
 
 
 def try_serial(scene: Scene, job: Ad) -> str | None:
-    if scene.decoys(Candidate(job), scene.emptied):
+    suited, has_decoy = _sort(scene, job, scene.emptied)
+    if has_decoy or not suited:
         return None
-    grounds = _grounds(scene, job, scene.emptied)
-    if not grounds:
-        return None
-    return _caveat(max(grounds, key=lambda each: each.blame.lasting))
+    return _caveat(max(_grounds(job, suited), key=lambda each: each.blame.lasting))
 
 
 def try_gang(scene: Scene, procs: Sequence[Ad], slots: Sequence[Candidate]) -> str | None:
     """A gang sits on the slots that it is given, so any one that is fickle can undo it."""
     if not scene.could_seat(gang_of(procs), slots):
         return None
-    grounds = (each for proc in procs[:MOST_PROCS] for each in _grounds(scene, proc, slots))
+    grounds = (
+        each for proc in procs[:MOST_PROCS] for each in _grounds(proc, _sort(scene, proc, slots)[0])
+    )
     return next(filter(None, map(_caveat, grounds)), "")
 
 
-def _grounds(scene: Scene, job: Ad, slots: Sequence[Candidate]) -> list[Refusal]:
-    """The tests by which slots suit the job, which are those that keep a mismatch from holding."""
+def _sort(scene: Scene, job: Ad, slots: Sequence[Candidate]) -> tuple[list[Ad], bool]:
+    """The slots that suit the job, and whether any other is one of `Scene.decoys`."""
     candidate = Candidate(job)
-    suited = [slot.ad for slot in slots if scene.misfit(candidate, slot) is None]
+    misfits = [(slot.ad, scene.misfit(candidate, slot)) for slot in slots]
+    has_decoy = any(misfit is not None and misfit is not slot for slot, misfit in misfits)
+    return [slot for slot, misfit in misfits if misfit is None], has_decoy
+
+
+def _grounds(job: Ad, suited: Sequence[Ad]) -> list[Refusal]:
+    """The tests by which slots suit the job, which are those that keep a mismatch from holding."""
     return refusals(term_of(parse(_NO_MATCH)), job, suited, in_slot=True)
 
 

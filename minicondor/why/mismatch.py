@@ -70,6 +70,8 @@ class Census:
             if refusal.blame.lasting:
                 out.update(map(id, refusal.slots))
         left = [slot for slot in slots if id(slot) not in out]
+        if all(clause.added for clause in self._clauses):
+            return left
         decoys = self._decoys([slot for slot in left if is_partitionable(slot)])
         return [slot for slot in left if slot.string("Name") not in decoys]
 
