@@ -85,13 +85,15 @@ class Actions:
     def _release(self, gang: list[Job], reason: str) -> None:
         for job in gang:
             self._queue.set_status(job, JobStatus.IDLE)
-            job.ad.update({f"Last{n}": job.ad.pop(n, UNDEFINED) for n in _HOLD_ATTRIBUTES})
+            _end_hold(job)
             job.ad["ReleaseReason"] = reason
         self._conclude([(job, log_writer.released(reason)) for job in gang])
         self._on_release()
 
     def _remove(self, gang: list[Job], reason: str) -> None:
         for job in gang:
+            if job.status is JobStatus.HELD:
+                _end_hold(job)
             self._queue.set_status(job, JobStatus.REMOVED)
             job.ad["RemoveReason"] = reason
         self._conclude([(gang[0], log_writer.aborted(reason))])
@@ -115,6 +117,10 @@ class Actions:
             self._queue.retire(job, record=job is gang[0])
         if gang[0].ad.integer("JobRunCount"):
             self._runtime.discard_spool(format_id(gang[0].id))
+
+
+def _end_hold(job: Job) -> None:
+    job.ad.update({f"Last{name}": job.ad.pop(name, UNDEFINED) for name in _HOLD_ATTRIBUTES})
 
 
 def _outcome(action: Action, job: Job, code: int) -> Outcome:

@@ -66,6 +66,8 @@ class Intake:
             ad["GlobalJobId"] = f"{self._name}#{cluster.number}.{proc}#{now}"
             admit(ad, self._config)
             _check(ad, format_id((cluster.number, proc)), cluster.procs[0])
+            if ad.get("JobStatus") == JobStatus.HELD:
+                ad["NumHolds"] = 1
         if cluster.procs and cluster.procs[0].integer("JobUniverse") in NODE_PLACEHOLDERS:
             shared.setdefault("Scheduler", self._dedicated)
 

@@ -127,6 +127,8 @@ class SyncPool:
         session = self._backend.session
         name = None if isinstance(description, str) else os.fspath(description)
         text = str(description) if name is None else read_file(name, session.cwd)
+        if name is None and re.fullmatch(r"[^\s=]+", text):
+            raise UserError(f"a str is read as submit text; for a file, give Path({text!r})")
         return self._backend.submit(text, name)
 
     def job(self, job: str) -> Job:
@@ -222,7 +224,10 @@ class SyncPool:
 
     def run(self, command: str | Sequence[str]) -> Completed:
         """Run a tool, such as "mc_q -af JobStatus", under either of its names. No shell is used."""
-        words = shlex.split(command) if isinstance(command, str) else command
+        try:
+            words = shlex.split(command) if isinstance(command, str) else command
+        except ValueError as error:
+            raise UserError(f"cannot read the command {command!r}: {error}") from None
         if not words:
             raise UserError("name a tool to run, such as mc_q")
         return self._backend.run(words)

@@ -48,6 +48,14 @@ def test_a_users_hold_replaces_another_hold(stage):
     stage.until(lambda: stage.codes(job)[-2:], [12, 12])
 
 
+def test_a_hold_at_submit_is_counted_and_ends_with_the_job(stage):
+    job = stage.submit("true", "hold = true")
+    stage.tool(f"condor_rm {job}")
+    stage.until(lambda: stage.tool(f"condor_history {job} -af NumHolds").split(), ["1"])
+    told = stage.tool(f"condor_history {job} -af HoldReasonCode LastHoldReasonCode")
+    assert told.split() == ["undefined", "15"]
+
+
 def test_a_false_on_exit_remove_runs_the_job_again(stage):
     job = stage.submit(f"{COUNT_RUNS}; [ $runs -ge 3 ]", "on_exit_remove = ExitCode == 0")
     assert stage.ends(job, "ExitCode", "NumJobStarts") == (0, 3)

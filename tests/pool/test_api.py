@@ -83,6 +83,8 @@ def test_a_wait_that_times_out_says_how_the_job_stands(sync_simulated_pool):
         (lambda pool: pool.job("one"), "no job id"),
         (lambda pool: pool.wait("1", "done"), "no status"),
         (lambda pool: pool.jobs("a =="), "constraint"),
+        (lambda pool: pool.run('mc_q "'), "No closing quotation"),
+        (lambda pool: pool.submit("job.sub"), r"give Path\('job.sub'\)"),
         (lambda pool: pool.advance("soon"), "soon"),
         (lambda pool: pool.submit("universe = parallel\nexecutable = x\nqueue"), "machine_count"),
     ],
