@@ -12,6 +12,7 @@ from minicondor.protocol.claims import (
     startd_of,
 )
 from minicondor.protocol.message import Refused, Unreachable
+from minicondor.protocol.negotiation import Grant
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling.matching import Candidate
 
@@ -38,6 +39,14 @@ class Claimer:
         self._announcer = announcer
         self._held: set[str] = set()
         """The ids of the claims that we have, or have asked for."""
+
+    def novel(self, grant: Grant) -> Grant:
+        """A negotiator with a stale ad may grant an id again. To act on it would lose the claim."""
+        matches = tuple(match for match in grant.matches if match.claim_id not in self._held)
+        if len(matches) < len(grant.matches):
+            self._runtime.log.info("ignored a match", reason="its claim is ours already")
+            self._announcer.claim_refused()
+        return Grant(grant.submitter, matches)
 
     async def request(self, claim: Claim, job: Ad, on_lost: Callable[[Claim], None]) -> bool:
         """Say whether the startd granted the claim, which may wait for a preemption."""

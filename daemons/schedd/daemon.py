@@ -76,7 +76,7 @@ class Schedd:
                 Recount: lambda _: announcer.demand_changed(),
                 Reconfig: self._reconfig,
                 GetRequests: self._requests,
-                Grant: lambda grant: self._scheduler(grant.submitter).grant(grant),
+                Grant: lambda grant: self._scheduler(grant.submitter).grant(claimer.novel(grant)),
                 SlotsAvailable: lambda _: self._look_again("a slot was freed"),
                 IsClaimHeld: claimer.is_held,
             }

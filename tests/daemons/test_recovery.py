@@ -89,3 +89,18 @@ def test_a_claim_id_works_once(pool):
     assert pool.call(request, "startd.node1")["State"] == "Claimed"
     with pytest.raises(Refused, match="spent"):
         pool.call(request, "startd.node1")
+
+
+def test_a_claim_that_is_granted_twice_is_not_leaked(simulate):
+    pool = simulate(nodes=2, profile="htcondor-23")
+    [blocker] = pool.submit("executable = job\n+SimRunTime = 1000\nqueue")
+    pool.wait(blocker, "running")
+    pool.advance(5)
+    # The negotiator will go on seeing the other slot as free, after the gang has claimed it.
+    pool.network(drop=1)
+    [waiting] = pool.submit("universe = parallel\nmachine_count = 2\nexecutable = job\nqueue")
+    pool.advance(400)
+    pool.network()
+    pool.remove(waiting)
+    pool.advance("1h")
+    assert [slot["State"] for slot in pool.slots()] == ["Unclaimed", "Unclaimed"]
