@@ -24,6 +24,9 @@ class Requests:
         self._scheduler = scheduler
         self._open: dict[_Key, SlotRequest] = {}
         self._last_made: dict[_Key, int] = {}
+        self._carves_only = False
+        """A dynamic slot that is won by eviction may be the wrong size, and so be given back. To
+        evict again would go on for ever, so from then until a gang starts, none is asked for."""
 
     def open(self) -> tuple[SlotRequest, ...]:
         return tuple(request for request in self._open.values() if request.count)
@@ -35,7 +38,9 @@ class Requests:
         """Say whether the new requests differ from the last ones made."""
         self._open = {}
         for decision in decisions:
-            if decision.verdict is Verdict.REQUEST:
+            if decision.verdict in (Verdict.START, Verdict.REPARTITION):
+                self._carves_only = decision.verdict is Verdict.REPARTITION
+            elif decision.verdict is Verdict.REQUEST:
                 for part, seats in zip(decision.gang.parts, decision.seats, strict=True):
                     missing = (seat for seat in seats if seat.standing is Standing.UNCLAIMED)
                     for pin, count in Counter(_pin(decision, seat) for seat in missing).items():
@@ -55,6 +60,8 @@ class Requests:
     def _confined(self, job: Ad, decision: Decision, pin: _Pin) -> Ad:
         ours = quote(self._scheduler)
         clauses = [f"TARGET.DedicatedScheduler =?= {ours}", f"TARGET.AccountingGroup =!= {ours}"]
+        if self._carves_only:
+            clauses.append('(TARGET.State =?= "Unclaimed" || TARGET.DynamicSlot =!= true)')
         if decision.group is not None:
             clauses.append(f"TARGET.{GROUP} =?= {unparse(decision.group)}")
         if pin:

@@ -21,7 +21,8 @@ from .session import SimulatedSession
 _STEPS = 40
 _QUIET = 2 * 3600.0
 """No timer is nearly this long, so a pool in which no job has changed for so long is done."""
-_LIMIT = 30 * 86400.0
+_MOST_ENTRIES = 30_000
+"""A run logs about a thousand."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,10 +142,11 @@ class _Run:
 
     def _settle(self) -> None:
         story = self.pool.world.story
-        while self.pool.time < _LIMIT:
+        while len(story) < _MOST_ENTRIES:
             seen = len(story)
-            self._advance(_QUIET)
-            if not any(entry["event"] == "status" for entry in story[seen:]):
+            self._advance(_QUIET, _MOST_ENTRIES)
+            busy = any(entry["event"] == "status" for entry in story[seen:])
+            if not busy and len(story) < _MOST_ENTRIES:
                 return
         raise ViolationError("jobs go on starting and stopping for ever")
 

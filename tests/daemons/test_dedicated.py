@@ -189,3 +189,14 @@ def test_nodes_of_unlike_sizes_get_the_partitionable_slots_that_were_planned(sim
         pool.submit(gang(2) + "\nrequest_cpus = 3\nqueue")
     pool.wait("1.0")
     assert (starts(pool, "1.0"), pool.story().count(" claimed ")) == ([0], 4)
+
+
+def test_a_gang_does_not_evict_for_ever_to_get_a_slot_of_the_wrong_size(simulate):
+    machine = "NUM_CPUS = 3\nMEMORY = 3072\nRANK = Scheduler =?= $(DedicatedScheduler)"
+    pool = simulate(DEDICATED + machine)
+    pool.network(delay=0.02)
+    [wide] = pool.submit(job(100, "request_cpus = 2"))
+    pool.wait(wide, "running")
+    [three] = pool.submit(gang(3, 10))
+    pool.wait(three, "completed", timeout=300)
+    assert pool.wait(wide, "completed", timeout=300)["NumJobStarts"] <= 2
