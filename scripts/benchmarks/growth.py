@@ -32,7 +32,7 @@ def _timed(pool: SyncPool, command: str) -> tuple[float, str]:
 
 
 def _pids(pool: SyncPool, daemon: str = "") -> set[int]:
-    listed = json.loads(pool.run([sys.executable, "-m", "minicondor", "ps", "--json"]).stdout)
+    listed = json.loads(pool.run([sys.executable, "-Pm", "minicondor", "ps", "--json"]).stdout)
     return {each["pid"] for each in listed if daemon in ("", each["daemon"])}
 
 

@@ -40,7 +40,7 @@ def _time(scenario: str) -> tuple[float, int]:
     """The seconds that the whole command takes, and how many jobs complete."""
     began = time.monotonic()
     output = subprocess.check_output(
-        [sys.executable, "-m", "minicondor", "sim", "--json", scenario]
+        [sys.executable, "-Pm", "minicondor", "sim", "--json", scenario]
     )
     seconds = time.monotonic() - began
     return seconds, sum(job["status"] == "completed" for job in json.loads(output)["jobs"])
