@@ -69,6 +69,10 @@ def end(job: Ad, ending: Ending, now: int) -> None:
 def exited(job: Ad, exit_: Exit) -> None:
     seconds = job.number("LastRemoteWallClockTime")
     _add(job, NumJobCompletions=1, CommittedTime=int(seconds), CommittedSlotTime=seconds)
+    note_exit(job, exit_)
+
+
+def note_exit(job: Ad, exit_: Exit) -> None:
     job.pop("ExitCode" if exit_.by_signal else "ExitSignal", None)
     job["ExitSignal" if exit_.by_signal else "ExitCode"] = exit_.code
     job["ExitBySignal"] = exit_.by_signal

@@ -131,6 +131,8 @@ class Runs:
         for node in nodes:
             if node.ending and node.ending.failure is failure:
                 self._queue.log(leader, log_writer.remote_error(node.claim.name, failure))
+        if ending.exit and not ending.cut_short:
+            bookkeeping.note_exit(leader.ad, ending.exit)
         self._evicted(record, ending, failure.reason)
         self._actions.apply([leader], Action.HOLD, failure.reason, failure.code, failure.subcode)
 

@@ -59,6 +59,10 @@ class LogReader:
                 self._header, self._body = None, []
             else:
                 self._body.append(line)
+        unended = self._unended.removeprefix(b"\xef\xbb\xbf").strip()
+        if not (self._header or self._body or unended[:3].isdigit() or b"<c>".startswith(unended)):
+            self._lines_read += 1
+            self._begin(unended.decode("utf-8", "surrogateescape"))
         return events
 
     def _from_xml(self) -> Event:

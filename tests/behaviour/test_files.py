@@ -50,8 +50,8 @@ def test_a_missing_input_holds_the_job_until_it_is_back(stage, pool):
 
 
 def test_a_missing_output_holds_the_job(stage):
-    job = stage.submit("true", TRANSFER, "transfer_output_files = absent")
-    assert stage.ends(job, *HOLD, status="held") == (12, 2)
+    job = stage.submit("exit 3", TRANSFER, "transfer_output_files = absent")
+    assert stage.ends(job, *HOLD, "ExitCode", status="held") == (12, 2, 3)
     stage.until(lambda: stage.codes(job), [0, 1, 21, 4, 12])
     assert stage.text(job, 21).startswith(f"Error from starter on {stage.slots('Name')[0]}:\n")
 

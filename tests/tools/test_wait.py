@@ -114,3 +114,10 @@ def test_refusals(canned, arguments, message):
     status, out, err = canned("mc_wait", *arguments.split())
     assert (status, out) == (1, "")
     assert message in err
+
+
+def test_a_file_of_one_unended_line_is_no_log_unless_an_event_may_be_starting(canned):
+    canned.logs[PATH] = b"junk"
+    assert "line 1: 'junk' does not start an event" in canned("mc_wait", "j.log").err
+    canned.logs[PATH] = event(0, 1) + b"00"
+    assert canned("mc_wait", "-wait", "0", "j.log").out == "Time expired.\n"
