@@ -136,7 +136,7 @@ def test_a_submit_file_is_tried_against_saved_slots(saved, ask, tmp_path):
         (OLD_JOB, OLD_SLOT + "Rank = (1 +\n", "s.txt, line 13: in Rank"),
         (OLD_SLOT, OLD_JOB, "q.txt, line 1: this is a Machine ad"),
         (OLD_JOB.replace("Requirements", "R"), OLD_SLOT, "line 4: this ad has no Requirements"),
-        (OLD_JOB, '[\n{"Name": "a",\n}]', "s.txt, line 3: this is not valid JSON"),
+        (OLD_JOB, '[\n{"Name":\n}]', "s.txt, line 3: this is not valid JSON"),
         (OLD_JOB.replace("= 19", '= "19"'), OLD_SLOT, "line 4: ClusterId must be a whole number"),
         (OLD_JOB, "\0".join(OLD_SLOT), "s.txt holds NUL bytes"),
     ],

@@ -117,8 +117,10 @@ def fork(main: Callable[[], object], keep: Sequence[int]) -> int:
     status = os.EX_SOFTWARE
     try:
         os.setsid()
-        for low, high in zip((2, *sorted(keep)), (*sorted(keep), 2**20), strict=True):
-            os.closerange(low + 1, high)
+        # Where Python was built without close_range(2), as conda's is, `closerange` tries each.
+        for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {0, 1, 2, *keep}:
+            with suppress(OSError):  # The listing's own is closed already.
+                os.close(descriptor)
         main()
         status = os.EX_OK
     except BaseException:
