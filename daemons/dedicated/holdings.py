@@ -75,6 +75,9 @@ class Holdings:
         elif timeout and holding.unused.due is None:
             holding.unused.set(holding.idle_since + timeout - now)
 
+    def any_idle(self) -> bool:
+        return any(holding.standing is Standing.IDLE for holding in self._held.values())
+
     def spare_dynamic_slots(self) -> list[Claim]:
         return [
             holding.claim

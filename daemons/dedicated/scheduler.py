@@ -76,6 +76,11 @@ class DedicatedScheduler:
         if self._idle:
             self._next_pass.within(self._config.number("DEDICATED_SCHEDULER_PASS_DELAY"))
 
+    def offer_idle_claims(self) -> None:
+        """A pool that hurries to fill a freed slot does not leave a claim idle until a count."""
+        if self._config.boolean("SCHEDD_RESCHEDULE_ON_FREED_SLOT") and self._holdings.any_idle():
+            self.consider()
+
     def requests(self, _: GetRequests) -> tuple[SlotRequest, ...]:
         return self._requests.open()
 

@@ -52,6 +52,7 @@ class Announcer:
         self._dropped: float | None = None
         self._gang_slots: int | None = None
         self.on_count: Callable[[], None] = lambda: None
+        self.on_count_put_off: Callable[[], None] = lambda: None
 
     async def start(self) -> None:
         self._refresh()
@@ -65,7 +66,10 @@ class Announcer:
 
     def demand_changed(self) -> None:
         self._reschedule_after_count = True
-        self._next_count.within(self._earliest_count - self._runtime.now())
+        wait = self._earliest_count - self._runtime.now()
+        self._next_count.within(wait)
+        if wait > 0:
+            self.on_count_put_off()
 
     def gang_demand(self, slots: int, *, news: bool) -> None:
         """How many slots the dedicated scheduler asks for. With `news`, ask for a cycle."""

@@ -60,6 +60,7 @@ class Schedd:
         edits = Edits(runtime, queue, lambda: self._look_again("an idle job was edited"))
 
         announcer.on_count = self._dedicated.consider
+        announcer.on_count_put_off = self._dedicated.offer_idle_claims
         parts = self._serial, self._dedicated, self._periodic, announcer, queries
         queue.listeners += [part.jobs_changed for part in parts]
         queue.load(lambda: self._resume(store, queue))

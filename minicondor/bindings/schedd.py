@@ -126,7 +126,7 @@ class Schedd(Client):
                 "TotalBadStatus": counts[Outcome.WRONG_STATUS],
                 "TotalNotFound": len(_missing(selection, outcomes)),
                 "TotalChangedAds": min(counts[Outcome.DONE], 1),
-                "TotalJobAds": len(outcomes),
+                "TotalJobAds": 0,  # As from a real 23.9 schedd, however many jobs are acted on.
                 "TotalError": 0,
                 "TotalPermissionDenied": 0,
             }

@@ -103,7 +103,8 @@ _SCHEDD = (
          "Seconds between the schedd's counts of its jobs.", TICK, hidden=True),
     Knob("SCHEDD_MIN_INTERVAL", NUMBER, "5", "Least seconds between those counts."),
     Knob("SCHEDD_RESCHEDULE_ON_FREED_SLOT", BOOLEAN, "false",
-         "Ours: ask for a cycle when a slot is given back."),
+         "Ours: ask for a cycle when a slot is given back. "
+         "A new gang also takes idle claims without waiting for a count."),
     Knob("SCHEDD_MIN_RESCHEDULE_GAP", NUMBER, "0",
          "Ours: a request for a cycle within this many seconds of the last is dropped."),
     Knob("PERIODIC_EXPR_INTERVAL", NUMBER, "60",

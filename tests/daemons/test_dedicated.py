@@ -200,3 +200,14 @@ def test_a_gang_does_not_evict_for_ever_to_get_a_slot_of_the_wrong_size(simulate
     [three] = pool.submit(gang(3, 10))
     pool.wait(three, "completed", timeout=300)
     assert pool.wait(wide, "completed", timeout=300)["NumJobStarts"] <= 2
+
+
+@pytest.mark.parametrize(("eager", "start"), [(True, 2), (False, 30)])
+def test_only_an_eager_pool_gives_idle_claims_to_a_gang_before_the_count(simulate, eager, start):
+    timers = "SCHEDD_MIN_INTERVAL = 30\nUNUSED_CLAIM_TIMEOUT = 600"
+    pool = simulate(config=f"{timers}\nSCHEDD_RESCHEDULE_ON_FREED_SLOT = {eager}")
+    pool.submit(gang(4, 1))
+    pool.advance(2)
+    [second] = pool.submit(gang(4, 1))
+    pool.wait(second, "running")
+    assert pool.time() == start
