@@ -88,7 +88,7 @@ class Machine:
         self._publish(slot)
 
     def carve(self, parent: Slot, takes: Mapping[str, int], job: Ad) -> Slot:
-        ad = carving.dynamic_slot(Ad(dict(parent.ad.own_items())), takes)
+        ad = carving.dynamic_slot(Ad(parent.ad.own_dict()), takes)
         ad.parent = parent.ad.parent
         stem, at, host = parent.name.partition("@")
         number = next(n for n in count(1) if f"{stem}_{n}{at}{host}" not in self._slots)

@@ -7,8 +7,15 @@ from minicondor.scheduling.matching import as_rank
 
 from ..identity import schedd_name
 
-_FROM_JOB: tuple[str, ...] = ("GlobalJobId", "JobUniverse", "NiceUser")
-_FROM_JOB += ("ImageSize", "ExecutableSize", "ResidentSetSize", "MemoryUsage")
+_FROM_JOB = (
+    "GlobalJobId",
+    "JobUniverse",
+    "NiceUser",
+    "ImageSize",
+    "ExecutableSize",
+    "ResidentSetSize",
+    "MemoryUsage",
+)
 
 
 def of_claim(config: Config, request: RequestClaim, slot: Ad, job: Ad) -> dict[str, Stored]:

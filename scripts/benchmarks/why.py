@@ -63,8 +63,3 @@ def _seconds(pool: SyncPool, command: str, cause: str) -> float:
     if done.status or json.loads(done.stdout)["cause"] != cause:
         raise RuntimeError(f"{command} did not answer {cause}: {done.stderr or done.stdout}")
     return elapsed
-
-
-if __name__ == "__main__":
-    for figure in figures():
-        print("{}: {:.2f} {}".format(*figure))
