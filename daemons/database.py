@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from minicondor.errors import UserError
-from minicondor.formats import refuse_newer
+from minicondor.store_formats import refuse_newer
 
 
 class StoreError(UserError):

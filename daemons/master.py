@@ -14,7 +14,7 @@ from functools import partial
 
 from minicondor.errors import UserError
 from minicondor.runtime.interface import Log
-from minicondor.runtime.live.nursery import Nursery
+from minicondor.runtime.live.daemon_processes import DaemonProcesses
 from minicondor.runtime.roster import Role
 from minicondor.runtime.switchboard import Switchboard
 
@@ -26,7 +26,7 @@ _MOST_STARTD_PROCESSES = 8
 
 
 @dataclass(slots=True)
-class _Charge:
+class _Process:
     """One process."""
 
     roles: list[Role]
@@ -35,12 +35,12 @@ class _Charge:
 
 
 class Master:
-    def __init__(self, nursery: Nursery, log: Log, board: Switchboard) -> None:
-        self._nursery = nursery
+    def __init__(self, processes: DaemonProcesses, log: Log, board: Switchboard) -> None:
+        self._processes = processes
         self._log = log
         self._board = board
-        self._running: dict[int, _Charge] = {}
-        self._resting: list[tuple[float, _Charge]] = []
+        self._running: dict[int, _Process] = {}
+        self._resting: list[tuple[float, _Process]] = []
 
     def start(self) -> None:
         """Return when every daemon is ready. Raises UserError."""
@@ -51,43 +51,43 @@ class Master:
         running = self._names_running()
         for wave in self._board.wanted():
             missing = _share_out([role for role in wave if role.name not in running])
-            births = [(roles, *self._nursery.start(roles)) for roles in missing]
+            births = [(roles, *self._processes.start(roles)) for roles in missing]
             for roles, pid, _ in births:
-                self._running[pid] = _Charge(roles, self._nursery.clock())
+                self._running[pid] = _Process(roles, self._processes.clock())
             for problem in filter(None, [ready() for _, _, ready in births]):
                 raise UserError(problem)
 
     def _names_running(self) -> set[str]:
-        return {role.name for charge in self._running.values() for role in charge.roles}
+        return {role.name for process in self._running.values() for role in process.roles}
 
     def watch(self) -> None:
         """Return when told to stop."""
-        while not self._nursery.told_to_stop:
+        while not self._processes.told_to_stop:
             self._reap()
             # Carrying out an order may use up the signal that announces the next, or a death.
-            if self._nursery.take_orders(partial(self._board.answer, comply=self._comply)):
+            if self._processes.take_orders(partial(self._board.answer, comply=self._comply)):
                 continue
-            now = self._nursery.clock()
-            due = [charge for at, charge in self._resting if at <= now]
-            self._resting = [(at, charge) for at, charge in self._resting if at > now]
-            for charge in due:
-                charge.started = now
-                self._running[self._nursery.restart(charge.roles)] = charge
-            self._nursery.wait(min((at - now for at, _ in self._resting), default=None))
+            now = self._processes.clock()
+            due = [process for at, process in self._resting if at <= now]
+            self._resting = [(at, process) for at, process in self._resting if at > now]
+            for process in due:
+                process.started = now
+                self._running[self._processes.restart(process.roles)] = process
+            self._processes.wait(min((at - now for at, _ in self._resting), default=None))
 
     def _comply(self) -> None:
         self._log.info("took an order", off=sorted(self._board.off))
-        self._nursery.announce(self._board)
+        self._processes.announce(self._board)
         wanted = {role.name: role for wave in self._board.wanted() for role in wave}
         self._keep_only(wanted)
         try:
             self._start_missing()
         except UserError:
             # One daemon that cannot start must not keep the later waves down.
-            now = self._nursery.clock()
+            now = self._processes.clock()
             running = self._names_running()
             missing = [role for name, role in wanted.items() if name not in running]
-            self._resting += [(now, _Charge(roles, now)) for roles in _share_out(missing)]
+            self._resting += [(now, _Process(roles, now)) for roles in _share_out(missing)]
             raise
 
     def _keep_only(self, wanted: Mapping[str, Role]) -> None:
@@ -95,44 +95,44 @@ class Master:
         gone = [role for each in self._running.values() for role in each.roles]
         gone = [role for role in gone if role.name not in wanted]
         noticed: dict[str, int] = {}
-        for pid, charge in self._running.items():
-            leaving = [role for role in charge.roles if role.name not in wanted]
-            charge.roles = [wanted[role.name] for role in charge.roles if role.name in wanted]
-            if leaving and charge.roles:
-                self._nursery.give_notice(pid, leaving)
+        for pid, process in self._running.items():
+            leaving = [role for role in process.roles if role.name not in wanted]
+            process.roles = [wanted[role.name] for role in process.roles if role.name in wanted]
+            if leaving and process.roles:
+                self._processes.give_notice(pid, leaving)
                 noticed.update((role.name, pid) for role in leaving)
 
         def late() -> list[int]:
-            pids = {noticed[name] for name in self._nursery.under_notice()}
+            pids = {noticed[name] for name in self._processes.under_notice()}
             return [pid for pid in pids if pid in self._running]
 
-        emptied = [pid for pid, charge in self._running.items() if not charge.roles]
+        emptied = [pid for pid, process in self._running.items() if not process.roles]
         self._dismiss(emptied, late)
         # A process that does not answer is killed, and its other daemons start again.
         for pid in [*emptied, *late()]:
             self._running.pop(pid, None)
-            self._nursery.kill_strays(session=pid)
-        for role in [*gone, *(role for _, charge in self._resting for role in charge.roles)]:
-            self._nursery.forget(role)
+            self._processes.kill_strays(session=pid)
+        for role in [*gone, *(role for _, process in self._resting for role in process.roles)]:
+            self._processes.forget(role)
         self._resting.clear()
 
     def _reap(self) -> list[int]:
-        ended = dict(self._nursery.reap())
+        ended = dict(self._processes.reap())
         for pid, status in ended.items():
             if pid in self._running:
                 self._died(pid, status)
         return list(ended)
 
     def _died(self, pid: int, status: int) -> None:
-        charge = self._running.pop(pid)
-        self._nursery.kill_strays(session=pid)
-        now = self._nursery.clock()
-        if now - charge.started > _STEADY:
-            charge.back_off = 0.0
-        for role in charge.roles:
-            self._log.warning("died", name=role.name, status=status, restart_in=charge.back_off)
-        self._resting.append((now + charge.back_off, charge))
-        charge.back_off = min(max(charge.back_off * 2, _FIRST_BACK_OFF), _LAST_BACK_OFF)
+        process = self._running.pop(pid)
+        self._processes.kill_strays(session=pid)
+        now = self._processes.clock()
+        if now - process.started > _STEADY:
+            process.back_off = 0.0
+        for role in process.roles:
+            self._log.warning("died", name=role.name, status=status, restart_in=process.back_off)
+        self._resting.append((now + process.back_off, process))
+        process.back_off = min(max(process.back_off * 2, _FIRST_BACK_OFF), _LAST_BACK_OFF)
 
     def _dismiss(self, pids: Sequence[int], awaited: Callable[[], list[int]] = list) -> None:
         """Give these processes time to exit, and any that are `awaited` time to answer.
@@ -143,14 +143,14 @@ class Master:
             del self._running[pid]
             os.kill(pid, signal.SIGTERM)
         alive = set(pids)
-        deadline = self._nursery.clock() + _STOP_PATIENCE
-        while (alive or awaited()) and (left := deadline - self._nursery.clock()) > 0:
-            self._nursery.wait(left)
+        deadline = self._processes.clock() + _STOP_PATIENCE
+        while (alive or awaited()) and (left := deadline - self._processes.clock()) > 0:
+            self._processes.wait(left)
             alive.difference_update(self._reap())
 
     def stop(self) -> None:
         self._dismiss(list(self._running))
-        self._nursery.kill_strays()
+        self._processes.kill_strays()
         self._log.info("pool is down")
 
 

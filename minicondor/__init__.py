@@ -3,7 +3,8 @@
 The names in `__all__` are the Python API. The modules of this package are private.
 """
 
-__version__ = "0.1.0"
+from .version import __version__ as __version__
+
 __all__ = ["Completed", "Event", "Job", "Pool", "Slot", "SyncPool", "UserError", "WaitTimeout"]
 
 # Every tool and every pytest run imports this package, so not even `typing` is loaded for them.

@@ -1,6 +1,6 @@
 """How minicondor names itself where HTCondor would give its version."""
 
-from . import __version__
+__version__ = "0.1.0"
 
 EMULATED = "23.9.6"
 

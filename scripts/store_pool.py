@@ -14,6 +14,7 @@ from minicondor.protocol.queue import NewCluster, Submit
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
 from minicondor.submit import read_submit_file
+from minicondor.tools.captured import run_tool
 
 _GANG = "universe = parallel\nmachine_count = 2"
 _CLUSTERS = {
@@ -43,7 +44,7 @@ def main(folder: Path) -> None:
         pool.call(Submit(submission.clusters))
         pool.advance_to(10 * number)
     for command in "mc_rm 2", "mc_userprio -setfactor ann@example.org 77":
-        if session.run(command.split()).status:
+        if run_tool(session, command.split()).status:
             sys.exit(f"{command} failed")
     folder.mkdir(parents=True, exist_ok=True)
     for name, database in pool.world.stores.items():

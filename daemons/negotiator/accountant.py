@@ -10,11 +10,11 @@ from typing import Any
 
 from minicondor.classad import Ad
 from minicondor.config import Config
-from minicondor.formats import FORMATS
 from minicondor.protocol.admin import ChangeAccount, QueryAccounts
 from minicondor.protocol.message import Refused
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling.fair_share import BEST_PRIORITY, Account
+from minicondor.store_formats import FORMATS
 
 from ..database import Database, StoreError
 

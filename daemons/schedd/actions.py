@@ -8,10 +8,11 @@ from collections.abc import Callable
 
 from minicondor.classad import UNDEFINED, is_true
 from minicondor.jobs import log_writer
+from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import SUSPENDED, HoldCode, JobId, JobStatus, format_id
+from minicondor.jobs.endings import Failure
 from minicondor.jobs.log_writer import Event
-from minicondor.protocol.claims import Failure
-from minicondor.protocol.queue import Act, Action, Outcome
+from minicondor.protocol.queue import Act
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling.job_states import outcome
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import NODE_PLACEHOLDERS
+from minicondor.jobs.endings import Ending, Exit
+from minicondor.jobs.universes import is_gang
 from minicondor.jobs.usage import note_memory
-from minicondor.protocol.claims import Ending, Exit
 
 _WHILE_RUNNING = ("RemoteSlotID", "StartdIpAddr", "ShadowBday")
 _UNLESS_CUT_SHORT = ("RemoteHosts", "AllRemoteHosts")
@@ -30,7 +30,7 @@ def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
         job[f"{name}Provisioned"] = first.integer(name)
         if assigned := first.string(f"Assigned{name}"):
             job[f"Assigned{name}"] = assigned
-    if job.integer("JobUniverse") in NODE_PLACEHOLDERS:
+    if is_gang(job):
         job["RemoteHosts"] = ",".join(slot.string("Name") for slot in slots)
 
 

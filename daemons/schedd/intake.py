@@ -3,7 +3,8 @@
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.jobs import log_writer
-from minicondor.jobs.codes import NODE_PLACEHOLDERS, JobStatus, Universe, format_id
+from minicondor.jobs.codes import JobStatus, format_id
+from minicondor.jobs.universes import is_gang
 from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import Cluster, NewCluster, Submit
 from minicondor.runtime.interface import Runtime
@@ -68,11 +69,11 @@ class Intake:
             _check(ad, format_id((cluster.number, proc)), cluster.procs[0])
             if ad.get("JobStatus") == JobStatus.HELD:
                 ad["NumHolds"] = 1
-        if cluster.procs and cluster.procs[0].integer("JobUniverse") in NODE_PLACEHOLDERS:
+        if cluster.procs and is_gang(cluster.procs[0]):
             shared.setdefault("Scheduler", self._dedicated)
 
     def _first_event(self, job: Job) -> log_writer.Event | None:
-        if job.id[1] and job.universe == Universe.PARALLEL:
+        if job.id[1] and job.traits.procs_are_one_job:
             return None
         return log_writer.submitted(job.ad, self._address)
 
@@ -88,5 +89,5 @@ def _check(job: Ad, name: str, first: Ad) -> None:
         )
     if universe != first.integer("JobUniverse"):
         raise Refused(f"job {name} is in another universe than the rest of its cluster")
-    if universe in NODE_PLACEHOLDERS and job.integer("MaxHosts") < 1:
+    if is_gang(job) and job.integer("MaxHosts") < 1:
         raise Refused(f"job {name} needs a machine_count of at least 1")

@@ -3,7 +3,7 @@
 import re
 
 from minicondor.classad import ERROR, UNDEFINED, Ad, ParseError, evaluate, parse, unparse
-from minicondor.jobs.codes import NODE_PLACEHOLDERS
+from minicondor.jobs.universes import NODE_PLACEHOLDERS
 
 _MATCH_MACRO = re.compile(r"\$\$\((?:\[(.*?)\]|([^():]*)(?::([^()]*))?)\)")
 
@@ -20,7 +20,7 @@ def node_ad(job: Ad, slot: Ad, node: int | None) -> Ad:
         if type(value) is not str:
             continue
         if node is not None and "#" in value:
-            for placeholder in NODE_PLACEHOLDERS.values():
+            for placeholder in NODE_PLACEHOLDERS:
                 ad[name] = value = value.replace(placeholder, str(node))
         if "$$(" in value and not name.endswith("HoldReason"):
             ad[name] = _MATCH_MACRO.sub(lambda macro: _expand(macro, job, slot), value)

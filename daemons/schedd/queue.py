@@ -12,16 +12,9 @@ from itertools import groupby
 from typing import Protocol
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import (
-    NODE_PLACEHOLDERS,
-    SUSPENDED,
-    WHOLE_CLUSTER,
-    JobId,
-    JobStatus,
-    Universe,
-    format_id,
-)
+from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus, format_id
 from minicondor.jobs.log_writer import Event
+from minicondor.jobs.universes import traits_of
 from minicondor.protocol.queue import Cluster, Selection
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
@@ -48,15 +41,15 @@ class Run(Protocol):
 
 
 class Job:
-    __slots__ = ("ad", "gone", "id", "is_gang", "run", "status", "submitter", "universe")
+    __slots__ = ("ad", "gone", "id", "is_gang", "run", "status", "submitter", "traits")
 
     def __init__(self, job_id: JobId, ad: Ad) -> None:
         self.id = job_id
         self.ad = ad
         status = ad.integer("JobStatus")
         self.status = JobStatus.RUNNING if status == SUSPENDED else JobStatus(status)
-        self.universe = ad.integer("JobUniverse")
-        self.is_gang = self.universe in NODE_PLACEHOLDERS
+        self.traits = traits_of(ad)
+        self.is_gang = self.traits.is_gang
         self.submitter = sys.intern(submitter_of(ad))
         self.run: Run | None = None
         self.gone = False
@@ -152,7 +145,7 @@ class JobQueue:
 
     def gang(self, job: Job) -> list[Job]:
         """The procs that start, stop and end with this one. The first speaks for them."""
-        if job.universe != Universe.PARALLEL or self._procs_apart:
+        if not job.traits.procs_are_one_job or self._procs_apart:
             return [job]
         return self._named((job.id[0], WHOLE_CLUSTER))
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from minicondor.jobs import log_writer
 from minicondor.jobs.codes import SUSPENDED, JobStatus
+from minicondor.jobs.endings import Ending
 from minicondor.jobs.log_writer import Event
 from minicondor.jobs.usage import note_memory
-from minicondor.protocol.claims import Ending, Progress
+from minicondor.protocol.claims import Progress
 from minicondor.runtime.interface import Runtime
 
 from . import bookkeeping

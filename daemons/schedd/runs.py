@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from minicondor.config import Config
 from minicondor.jobs import log_writer
+from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import HoldCode, JobStatus, format_id
-from minicondor.protocol.claims import Ending, Exit, Failure
-from minicondor.protocol.queue import Action
+from minicondor.jobs.endings import Ending, Exit, Failure
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling import job_policy

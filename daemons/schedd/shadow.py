@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from minicondor.classad import Ad
+from minicondor.jobs.endings import Ending
 from minicondor.jobs.log_writer import Event
 from minicondor.protocol.claims import (
     AwaitNews,
-    Ending,
     Member,
     Membership,
     Pause,

@@ -18,9 +18,9 @@ from functools import lru_cache
 from typing import Any
 
 from minicondor.classad import Ad
-from minicondor.formats import FORMATS
 from minicondor.jobs.codes import JobId
 from minicondor.protocol.codec import decode, encode, pack_ad, unpack_ad
+from minicondor.store_formats import FORMATS
 
 from ..database import Database
 

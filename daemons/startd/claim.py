@@ -13,8 +13,9 @@ from dataclasses import replace
 
 from minicondor.classad import Ad, Reads, Stored, parse
 from minicondor.config import Config
+from minicondor.jobs.endings import Ending
 from minicondor.jobs.usage import note_memory
-from minicondor.protocol.claims import Ending, IsClaimHeld, Progress, RequestClaim, Stage
+from minicondor.protocol.claims import IsClaimHeld, Progress, RequestClaim, Stage
 from minicondor.protocol.message import Refused, Unreachable
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime

@@ -6,6 +6,7 @@ import asyncio
 
 from minicondor.classad import Ad
 from minicondor.config import Config
+from minicondor.jobs.endings import Ending
 from minicondor.protocol import claims as messages
 from minicondor.protocol import inside
 from minicondor.protocol.message import Refused
@@ -131,7 +132,7 @@ class Claims:
             self._machine.spend(request.claim_id)
         await self._advertiser.confirm()
 
-    async def _news(self, request: messages.AwaitNews) -> messages.Ending | messages.Progress:
+    async def _news(self, request: messages.AwaitNews) -> Ending | messages.Progress:
         starter = self._starter(request.claim_id)
         return await self._claim(request.claim_id).news(starter, request.known)
 

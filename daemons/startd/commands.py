@@ -4,7 +4,8 @@ import asyncio
 from contextlib import suppress
 from dataclasses import replace
 
-from minicondor.protocol.claims import Exit, Member, Stage
+from minicondor.jobs.endings import Exit
+from minicondor.protocol.claims import Member, Stage
 from minicondor.protocol.inside import (
     HOSTS_VARIABLE,
     AwaitCommand,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from minicondor.errors import UserError
 from minicondor.jobs.codes import HoldCode
-from minicondor.protocol.claims import Failure
+from minicondor.jobs.endings import Failure
 from minicondor.runtime.interface import Launch
 
 

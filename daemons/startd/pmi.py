@@ -9,7 +9,8 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from minicondor.protocol.claims import Ending, Exit, Fence, LeaveFences, Membership
+from minicondor.jobs.endings import Ending, Exit
+from minicondor.protocol.claims import Fence, LeaveFences, Membership
 from minicondor.protocol.message import Refused, Unreachable
 from minicondor.runtime.interface import Process, Runtime
 

@@ -5,8 +5,9 @@ import math
 from minicondor.classad import Ad, Reads, Stored, Value, evaluate, is_true, parse, trace, unparse
 from minicondor.config import Config
 from minicondor.config.values import remembered
-from minicondor.jobs.codes import NODE_PLACEHOLDERS, HoldCode, Universe
-from minicondor.protocol.claims import Failure
+from minicondor.jobs.codes import HoldCode
+from minicondor.jobs.endings import Failure
+from minicondor.jobs.universes import Universe, is_gang
 
 from .slot_ad import slot_prefixes
 
@@ -59,7 +60,7 @@ class Policy:
 
     def vacate_time(self) -> float:
         allowed = _seconds(self._slot.eval("MachineMaxVacateTime", self._job), 0)
-        if self._job.integer("JobUniverse") in NODE_PLACEHOLDERS:
+        if is_gang(self._job):
             allowed = min(allowed, self._config.number("KILLING_TIMEOUT"))
         return min(allowed, _seconds(self._job.eval("JobMaxVacateTime"), allowed))
 

@@ -14,8 +14,9 @@ from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.errors import UserError
 from minicondor.jobs.codes import HoldCode
+from minicondor.jobs.endings import Ending
 from minicondor.jobs.words import job_arguments
-from minicondor.protocol.claims import Ending, Stage
+from minicondor.protocol.claims import Stage
 from minicondor.runtime.interface import Launch, Process, Runtime, Sandbox
 from minicondor.scheduling.endings import is_mpi
 

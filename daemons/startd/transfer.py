@@ -5,8 +5,8 @@ import posixpath as path
 from collections.abc import Iterable
 
 from minicondor.classad import Ad
+from minicondor.jobs.endings import Exit
 from minicondor.jobs.words import file_list, output_remaps
-from minicondor.protocol.claims import Exit
 from minicondor.runtime.interface import Copy
 
 from .environment import OUR_FILES

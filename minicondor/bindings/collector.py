@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from minicondor.client.hosts import check_pool, is_host
 from minicondor.protocol.ads import MACHINE, SCHEDULER, QueryAds
-from minicondor.tools.locate import check_pool, is_host
 
 from .ads import ClassAd
 from .client import Client, Constraint, attributes

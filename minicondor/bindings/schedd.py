@@ -8,11 +8,11 @@ from typing import Any
 
 from minicondor.classad import Ad, Expr, evaluate, is_true, parse
 from minicondor.folder import PoolFolder
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id
+from minicondor.jobs.actions import Action, Outcome
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id, job_id
 from minicondor.protocol import queue as messages
 from minicondor.protocol.admin import Recount
-from minicondor.protocol.queue import Action, Outcome, Selection
-from minicondor.tools.choice import job_id
+from minicondor.protocol.queue import Selection
 
 from .ads import ClassAd, ExprTree
 from .client import Client, Constraint, attributes

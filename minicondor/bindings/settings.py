@@ -9,9 +9,9 @@ from collections.abc import Iterator, MutableMapping
 from functools import cached_property
 from typing import Any
 
+from minicondor.client.live_session import LiveSession
 from minicondor.config import Config
 from minicondor.config.knobs import KNOBS, Kind
-from minicondor.tools.live_session import LiveSession
 from minicondor.version import CONDOR_VERSION, condor_platform
 
 from .errors import HTCondorException, raising

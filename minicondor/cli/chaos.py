@@ -6,9 +6,9 @@ from argparse import Namespace
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
+from minicondor.chaos.run import Result, run_chaos
 from minicondor.errors import UserError
 from minicondor.runtime.simulated.world import EPOCH
-from minicondor.sim.chaos import Result, run_chaos
 from minicondor.story import describe
 
 

@@ -7,9 +7,9 @@ import sys
 from importlib import import_module
 from typing import NoReturn
 
-from minicondor import __version__
 from minicondor.errors import UserError
 from minicondor.streams import ready_streams
+from minicondor.version import __version__
 
 
 class _Parser(argparse.ArgumentParser):

@@ -4,9 +4,9 @@ import json
 import os
 from argparse import Namespace
 
+from minicondor.client.live_session import LiveSession
 from minicondor.folder import PoolFolder
 from minicondor.protocol.master import QueryMachines
-from minicondor.tools.live_session import LiveSession
 
 _ORDER = ("master", "collector", "negotiator", "schedd", "startd")
 

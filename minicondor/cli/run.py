@@ -7,12 +7,12 @@ import tempfile
 from argparse import Namespace
 from contextlib import ExitStack
 
+from minicondor.client.environment import UNSET, variables
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder, is_too_long
-from minicondor.formats import check_formats
 from minicondor.runtime.live import family
+from minicondor.store_formats import check_formats
 
-from .env import UNSET, variables
 from .setup import exclusively, furnish, read_config
 
 _FORWARDED = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
@@ -37,7 +37,7 @@ def main(options: Namespace) -> int:
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, *_FORWARDED})
             furnish(folder, config)
             if not options.no_pool:
-                from minicondor.runtime.live.pool import start_pool
+                from .start import start_pool
 
                 stack.callback(_stop, start_pool(folder, config, tethered=True))
         return _run(words, folder)

@@ -13,6 +13,7 @@ from minicondor.bindings.shims import write_shims
 from minicondor.config import Config, Host, load_pool_config
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
+from minicondor.site.listing import read_site
 from minicondor.tools.launch import TOOLS
 
 _LAUNCH = "del sys.argv[0]; from minicondor.tools.launch import main; main()"
@@ -35,7 +36,7 @@ def read_config(options: Namespace, folder: PoolFolder) -> Config:
         settings=options.set,
         paths=places,
         nodes=options.nodes,
-        slots=options.slots,
+        site=None if options.slots is None else read_site(options.slots),
         environ=os.environ,
     )
     for warning in config.warnings:

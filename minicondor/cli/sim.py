@@ -14,10 +14,10 @@ from minicondor.config import Config
 from minicondor.config.macros import NAME
 from minicondor.config.reader import excerpt
 from minicondor.errors import UserError
-from minicondor.sim import narrative
-from minicondor.sim.play import play
-from minicondor.sim.report import Report, write_csv
-from minicondor.sim.scenario import Scenario, examples, find_scenario, read_scenario
+from minicondor.report import narrative
+from minicondor.report.figures import Report, write_csv
+from minicondor.scenario.play import play
+from minicondor.scenario.reading import Scenario, examples, find_scenario, read_scenario
 
 _PATIENCE = 1.0
 """Seconds that a run takes before it counts as long."""
@@ -40,9 +40,9 @@ def main(options: Namespace) -> int:
     reports: dict[str, Report] = {}
     with _progress_bar(scenario.name, len(configs)) as progress:
         for value, config in configs.items():
-            outcome = play(scenario, config, options.seed, partial(progress, len(reports)))
-            reports[value] = Report(outcome)
-    _warn(w for report in reports.values() for w in report.outcome.warnings)
+            playback = play(scenario, config, options.seed, partial(progress, len(reports)))
+            reports[value] = Report(playback)
+    _warn(w for report in reports.values() for w in report.playback.warnings)
     _save(scenario, knob, reports, options)
     if options.json:
         print(_json(knob, reports, options))
@@ -95,7 +95,7 @@ def _check_outputs(options: Namespace) -> None:
     if options.plot and options.vary:
         raise UserError("--plot draws one run; use --set in place of --vary")
     if options.plot:
-        from minicondor.sim.plot import check_plot
+        from minicondor.timeline.plot import check_plot
 
         check_plot(options.plot)
 
@@ -162,9 +162,9 @@ def _save(
         with open(options.csv, "w", encoding="utf-8", errors="replace", newline="") as file:
             write_csv(file, reports, knob)
     if options.plot:
-        from minicondor.sim.plot import plot
+        from minicondor.timeline.plot import plot
 
-        plot(reports[""].outcome.timeline, options.plot, scenario.name)
+        plot(reports[""].playback.timeline, options.plot, scenario.name)
 
 
 def _print(lines: Iterable[str]) -> None:

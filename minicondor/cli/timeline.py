@@ -7,9 +7,9 @@ from argparse import Namespace
 from minicondor.durations import format_duration, parse_duration
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
-from minicondor.sim.plot import check_plot, plot
-from minicondor.sim.timeline import read_timeline
 from minicondor.story import Entry, LogReader
+from minicondor.timeline.plot import check_plot, plot
+from minicondor.timeline.reading import read_timeline
 
 _MARGIN = 0.05
 

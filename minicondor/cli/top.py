@@ -19,6 +19,8 @@ from rich.text import Text
 
 from minicondor import classad
 from minicondor.classad import Ad
+from minicondor.client.live_session import LiveSession
+from minicondor.client.session import Session
 from minicondor.durations import format_duration
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
@@ -26,9 +28,7 @@ from minicondor.jobs.codes import JobStatus
 from minicondor.protocol.ads import QueryAds
 from minicondor.protocol.message import Unreachable
 from minicondor.protocol.queue import QueryQueue, Selection
-from minicondor.sim.timeline import slot_order
-from minicondor.tools.live_session import LiveSession
-from minicondor.tools.session import Session
+from minicondor.timeline.reading import slot_order
 
 _PAUSE = 1.0
 _SLOT_ATTRIBUTES = (

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
-from minicondor.formats import check_formats
-from minicondor.runtime.live.pool import start_pool
+from minicondor.store_formats import check_formats
 
 from .setup import exclusively, furnish, read_config
+from .start import start_pool
 
 
 def main(options: Namespace) -> int:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from minicondor.errors import UserError
 
@@ -14,11 +14,9 @@ from .macros import NAME, Definition
 from .predefined import DETECTED, POOL_FOLDER, host_facts
 from .reader import Reader, at, excerpt
 from .scopes import SUBSYSTEMS
+from .site import Site
 from .source import Place, Source, read_shipped, split_list
 from .values import Config
-
-if TYPE_CHECKING:
-    from minicondor.site.listing import Site
 
 PROFILES = ("fast", "htcondor-23", "condor-6.7", "condor-6.6")
 
@@ -42,32 +40,27 @@ def load_pool_config(
     extra: str = "",
     settings: Sequence[str] = (),
     nodes: int | None = None,
-    slots: str | None = None,
+    site: Site | None = None,
     paths: Mapping[str, str] | None = None,
     environ: Mapping[str, str],
 ) -> Config:
     """What a pool starts from, with every knob's value checked.
 
-    `slots` names a saved listing whose machines the pool is to have. `paths` are the knobs that say
-    where the parts of the pool's folder are.
+    `site` has the machines of a saved listing, if the pool is to copy them. `paths` are the knobs
+    that say where the parts of the pool's folder are.
     """
     try:
         cwd = os.getcwd()
     except FileNotFoundError:
         raise UserError("the current folder has been removed: change to one that exists") from None
-    site = None
-    if slots is not None:
-        from minicondor.site.listing import read_site
-
-        if nodes is not None:
-            raise UserError("give either nodes or slots: a listing says what machines there are")
-        site = read_site(slots, cwd)
+    if site and nodes is not None:
+        raise UserError("give either nodes or slots: a listing says what machines there are")
     return _follow(
         _Recipe(host, profile, files, extra, settings, nodes, site, paths or {}, dict(environ), cwd)
     )
 
 
-def site_of(config: Config) -> "Site | None":
+def site_of(config: Config) -> Site | None:
     """The listed machines that a pool's config was made for, if it was."""
     return config.recipe.site if isinstance(config, _PoolConfig) else None
 
@@ -95,7 +88,7 @@ class _Recipe(NamedTuple):
     extra: str
     settings: Sequence[str]
     nodes: int | None
-    site: "Site | None"
+    site: Site | None
     paths: Mapping[str, str]
     environ: Mapping[str, str]
     cwd: str

@@ -2,6 +2,9 @@
 
 from enum import IntEnum
 
+from minicondor.classad import Ad
+from minicondor.errors import UserError
+
 JobId = tuple[int, int]
 """A cluster and a proc."""
 
@@ -11,6 +14,20 @@ WHOLE_CLUSTER = -1
 
 def format_id(job: JobId) -> str:
     return f"{job[0]}.{job[1]}"
+
+
+def job_id(word: str) -> JobId | None:
+    """None if the word is not `CLUSTER` or `CLUSTER.PROC`, and so names an owner."""
+    cluster, _, proc = word.partition(".")
+    if not all(part.isascii() and part.isdigit() for part in (cluster, proc or "0")):
+        return None
+    if max(len(cluster), len(proc)) > 18:
+        raise UserError(f"{word[:60]} is too large to be a job id")
+    return int(cluster), int(proc) if proc else WHOLE_CLUSTER
+
+
+def id_of(job: Ad) -> JobId:
+    return job.integer("ClusterId"), job.integer("ProcId")
 
 
 class JobStatus(IntEnum):
@@ -23,16 +40,6 @@ class JobStatus(IntEnum):
 
 SUSPENDED = 7
 """The JobStatus in the ad of a running job that its slot has stopped for a while."""
-
-
-class Universe(IntEnum):
-    VANILLA = 5
-    MPI = 8
-    PARALLEL = 11
-
-
-NODE_PLACEHOLDERS = {Universe.MPI: "#MpInOdE#", Universe.PARALLEL: "#pArAlLeLnOdE#"}
-"""What submit stores for $(NODE), in the universes whose jobs are gangs."""
 
 
 class HoldCode(IntEnum):

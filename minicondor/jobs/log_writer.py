@@ -4,9 +4,9 @@ import time
 from dataclasses import dataclass
 
 from minicondor.classad import Ad, unparse
-from minicondor.protocol.claims import Ending, Exit, Failure
 
 from .codes import EventCode
+from .endings import Ending, Exit, Failure
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+from minicondor.client.session import Session
 from minicondor.story import Entry
-from minicondor.tools.session import Session
 
 from .records import Completed
 

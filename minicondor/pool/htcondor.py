@@ -14,23 +14,16 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn, TypeVar, cast
 
 from minicondor.classad import Ad, parse_ads
+from minicondor.client.live_session import LiveSession
 from minicondor.config.source import read_file
 from minicondor.errors import UserError
+from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.message import Refused, Request
-from minicondor.protocol.queue import (
-    Act,
-    Action,
-    Outcome,
-    QueryHistory,
-    QueryQueue,
-    QueueListing,
-    Selection,
-)
+from minicondor.protocol.queue import Act, QueryHistory, QueryQueue, QueueListing, Selection
 from minicondor.story import Entry
 from minicondor.tools.launch import TOOLS
-from minicondor.tools.live_session import LiveSession
 
 from .backend import Path
 from .live import poll, run_command

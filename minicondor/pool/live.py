@@ -9,13 +9,13 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
-from minicondor.cli.env import UNSET, variables
+from minicondor.client.environment import UNSET, variables
+from minicondor.client.live_session import LiveSession
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
 from minicondor.protocol.master import QueryDaemons, Switch
 from minicondor.runtime.roster import find_daemon
 from minicondor.story import Entry, LogReader
-from minicondor.tools.live_session import LiveSession
 
 from .backend import Description
 from .records import Completed

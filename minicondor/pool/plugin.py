@@ -117,7 +117,7 @@ def sync_live_pool(live_pool: Pool) -> SyncPool:
 @pytest.fixture
 def condor_pool(sync_live_pool: SyncPool, monkeypatch: pytest.MonkeyPatch) -> SyncPool:
     """`sync_live_pool`, which the `condor_*` commands and the bindings use during the test."""
-    from minicondor.cli.env import UNSET
+    from minicondor.client.environment import UNSET
 
     environ = sync_live_pool._backend.session.environ
     for name, value in environ.items():

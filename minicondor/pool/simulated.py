@@ -6,7 +6,9 @@ from minicondor.config import load_pool_config
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
+from minicondor.site.listing import read_site
 from minicondor.story import Entry
+from minicondor.tools.captured import run_tool
 
 from .backend import Description
 from .records import Completed
@@ -24,7 +26,7 @@ class SimulatedBackend:
             files=description.files,
             extra=description.config,
             nodes=description.nodes,
-            slots=description.slots,
+            site=None if description.slots is None else read_site(description.slots),
             environ={},
         )
         self.pool = SimulatedPool(config, seed)
@@ -34,7 +36,7 @@ class SimulatedBackend:
         return submit(self.session, text, name, "/spool/jobs.log")
 
     def run(self, command: Sequence[str]) -> Completed:
-        done = self.session.run(command)
+        done = run_tool(self.session, command)
         return Completed(done.status, done.stdout, done.stderr)
 
     def pass_time(self, seconds: float, done: Callable[[], bool] | None) -> bool:

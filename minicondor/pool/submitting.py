@@ -2,10 +2,10 @@
 
 import warnings
 
-from minicondor.jobs.codes import Universe
+from minicondor.client.session import Session
+from minicondor.jobs.universes import traits_of
 from minicondor.protocol.queue import NewCluster, Submit
 from minicondor.submit import Extras, read_submit_file
-from minicondor.tools.session import Session
 
 
 def submit(session: Session, text: str, name: str | None, default_log: str) -> list[str]:
@@ -20,5 +20,5 @@ def submit(session: Session, text: str, name: str | None, default_log: str) -> l
         f"{cluster.number}.{proc}"
         for cluster in clusters
         for proc in range(len(cluster.procs))
-        if not (proc and cluster.ad["JobUniverse"] == Universe.PARALLEL)
+        if not (proc and traits_of(cluster.ad).procs_are_one_job)
     ]

@@ -11,17 +11,11 @@ from minicondor.classad import Expr, ParseError, parse
 from minicondor.config.source import read_file
 from minicondor.durations import format_duration, parse_duration
 from minicondor.errors import UserError
+from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
 from minicondor.jobs.log_reader import LogReader
 from minicondor.protocol.ads import MACHINE, QueryAds
-from minicondor.protocol.queue import (
-    Act,
-    Action,
-    Outcome,
-    QueryHistory,
-    QueryQueue,
-    Selection,
-)
+from minicondor.protocol.queue import Act, QueryHistory, QueryQueue, Selection
 from minicondor.story import concerns, describe
 
 from .backend import Backend, Description, Path
@@ -172,12 +166,12 @@ class SyncPool:
         self, *, delay: float | str = 0, jitter: float | str = 0, drop: float = 0, repeat: float = 0
     ) -> None:
         """Make a simulated pool's messages late, and its datagrams lost, repeated or reordered."""
-        from minicondor.runtime.simulated.network import Weather
+        from minicondor.runtime.simulated.network import NetworkQuality
 
         if not (0 <= drop <= 1 and 0 <= repeat <= 1):
             raise UserError(f"drop and repeat are chances from 0 to 1, not {drop} and {repeat}")
-        weather = Weather(parse_duration(delay), parse_duration(jitter), drop, repeat)
-        self._backend.simulation().set_weather(weather)
+        quality = NetworkQuality(parse_duration(delay), parse_duration(jitter), drop, repeat)
+        self._backend.simulation().set_network(quality)
 
     def wait(
         self, job: str, status: Status = "completed", *, timeout: float | str | None = None

@@ -2,8 +2,9 @@
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId
+from minicondor.records import message
 
-from .message import COLLECTOR, NEGOTIATOR, SCHEDD, Request, message
+from .message import COLLECTOR, NEGOTIATOR, SCHEDD, Request
 
 
 @message

@@ -1,8 +1,9 @@
 """What daemons and tools tell and ask the collector."""
 
 from minicondor.classad import Ad, Expr
+from minicondor.records import message
 
-from .message import COLLECTOR, Request, message
+from .message import COLLECTOR, Request
 
 MACHINE = "Machine"
 SCHEDULER = "Scheduler"

@@ -6,8 +6,10 @@ starts whole or not at all. Each step may be asked for again, by a schedd that h
 """
 
 from minicondor.classad import Ad
+from minicondor.jobs.endings import Ending
+from minicondor.records import message
 
-from .message import SCHEDD, Request, message
+from .message import SCHEDD, Request
 
 
 def sinful(port: int, daemon: str) -> str:
@@ -113,43 +115,6 @@ class Vacate(Request[None]):
     claim_id: str
     keep_output: bool = False
     fast: bool = False
-
-
-@message
-class Exit:
-    """How a process ended: `code` is the signal's number if `by_signal`."""
-
-    code: int
-    by_signal: bool = False
-    at: float = 0.0
-    user_cpu: float = 0.0
-    system_cpu: float = 0.0
-    resident_kib: int = 0
-
-
-@message
-class Failure:
-    """A reason to hold the job."""
-
-    code: int
-    subcode: int
-    reason: str
-
-
-@message
-class Ending:
-    """How one node's run ended."""
-
-    exit: Exit | None = None
-    cut_short: bool = False
-    """It was vacated or its claim was lost, so its exit says nothing about the job."""
-    failure: Failure | None = None
-    breaks_gang: bool = False
-    """An MPI rank left in a way that the others cannot survive."""
-    note: str = ""
-    """Why we ended a rank, or why its exit counts as a failure."""
-    bytes_in: int = 0
-    bytes_out: int = 0
 
 
 @message

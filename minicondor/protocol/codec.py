@@ -9,8 +9,9 @@ import msgpack
 from minicondor.classad import ERROR, UNDEFINED, Ad, Expr
 from minicondor.classad.ad import to_wire
 from minicondor.classad.rows import Rows
+from minicondor.records import TYPES
 
-from .message import TYPES, Malformed
+from .message import Malformed
 
 _AD, _EXPR, _NAMED, _ROWS, _SPECIAL = range(5)
 _MAX_NESTING = 16

@@ -1,9 +1,11 @@
 """What tools inside a running job, mc_chirp and mc_rsh, ask of startds."""
 
 from minicondor.classad import Ad
+from minicondor.jobs.endings import Exit
+from minicondor.records import message
 
-from .claims import Exit, Member
-from .message import Request, message
+from .claims import Member
+from .message import Request
 
 CONFIG_VARIABLE = "_CONDOR_CHIRP_CONFIG"
 """Names a file that tells those tools where they are. It holds an ad, and no key."""

@@ -1,8 +1,9 @@
 """What tools ask of the master. Daemons go by their role's name, such as `startd.node2`."""
 
 from minicondor.folder import MASTER
+from minicondor.records import message
 
-from .message import Request, Unreachable, message
+from .message import Request, Unreachable
 
 
 @message

@@ -4,30 +4,16 @@ Fields hold None, bool, int, float, str, tuples, string-keyed dicts, ads, expres
 messages or registered enums.
 """
 
-from typing import ClassVar, Generic, TypeVar, dataclass_transform
+from typing import ClassVar, Generic, TypeVar
 
 from minicondor.errors import UserError
-
-from .frozen import frozen
+from minicondor.records import message
 
 COLLECTOR = "collector"
 NEGOTIATOR = "negotiator"
 SCHEDD = "schedd"
 
-T = TypeVar("T")
 Reply_co = TypeVar("Reply_co", covariant=True)
-
-TYPES: dict[str, type] = {}
-
-
-def on_wire(cls: type[T]) -> type[T]:
-    TYPES[cls.__name__] = cls
-    return cls
-
-
-@dataclass_transform(frozen_default=True)
-def message(cls: type[T]) -> type[T]:
-    return on_wire(frozen(cls))
 
 
 class Request(Generic[Reply_co]):

@@ -1,8 +1,9 @@
 """Between the schedd and the negotiator."""
 
 from minicondor.classad import Ad
+from minicondor.records import message
 
-from .message import NEGOTIATOR, SCHEDD, Request, message
+from .message import NEGOTIATOR, SCHEDD, Request
 
 
 @message

@@ -1,6 +1,8 @@
 """What the schedd means to do next, which no ad shows. Times are seconds since the epoch."""
 
-from .message import SCHEDD, Request, message
+from minicondor.records import message
+
+from .message import SCHEDD, Request
 from .negotiation import SlotRequest
 
 

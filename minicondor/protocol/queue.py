@@ -1,12 +1,13 @@
 """What tools ask of the schedd."""
 
 from collections.abc import Sequence
-from enum import Enum
 
 from minicondor.classad import Ad, Expr
+from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import JobId
+from minicondor.records import message
 
-from .message import SCHEDD, Request, message, on_wire
+from .message import SCHEDD, Request
 
 
 @message
@@ -72,25 +73,6 @@ class QueryHistory(Request[tuple[Ad, ...]]):
     selection: Selection
     attributes: tuple[str, ...] | None = None
     limit: int | None = None
-
-
-@on_wire
-class Action(Enum):
-    HOLD = "hold"
-    RELEASE = "release"
-    REMOVE = "remove"
-    FORCE_REMOVE = "force-remove"
-    VACATE = "vacate"
-    VACATE_FAST = "vacate-fast"
-    SUSPEND = "suspend"
-    CONTINUE = "continue"
-
-
-@on_wire
-class Outcome(Enum):
-    DONE = "done"
-    ALREADY_DONE = "already-done"
-    WRONG_STATUS = "wrong-status"
 
 
 @message

@@ -5,14 +5,13 @@ neither reveals or buffers anything for a stranger. Then each frame is a length,
 signature. The signature covers both nonces, the direction and the frame's number, so a frame is
 good in one place only. A datagram is a signature, the time of sending and a body.
 
-A signature is keyed BLAKE2b. It and the comparison come from the modules behind `hashlib` and
-`hmac`, because those two load OpenSSL, which would add a tenth to the run of every tool.
+A signature is keyed BLAKE2b.
 """
 
 import os
-from _blake2 import blake2b
-from _operator import _compare_digest
 from collections import OrderedDict
+from hashlib import blake2b
+from hmac import compare_digest
 
 from .message import Malformed
 
@@ -34,7 +33,7 @@ def _sign(key: bytes, data: bytes) -> bytes:
 
 
 def _verify(signature: bytes, expected: bytes) -> None:
-    if not _compare_digest(signature, expected):
+    if not compare_digest(signature, expected):
         raise Malformed("not signed with this pool's key")
 
 

@@ -5,8 +5,9 @@ watches for gaps in the numbers and then asks for everything again.
 """
 
 from minicondor.classad import Ad
+from minicondor.records import message
 
-from .message import COLLECTOR, Request, message
+from .message import COLLECTOR, Request
 
 
 @message

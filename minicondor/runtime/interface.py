@@ -14,7 +14,7 @@ from typing import Any, Protocol, TypeVar
 
 from minicondor.classad import Ad
 from minicondor.errors import UserError
-from minicondor.protocol.claims import Exit
+from minicondor.jobs.endings import Exit
 from minicondor.protocol.message import Refusal, Refused, Request
 
 R = TypeVar("R")

@@ -12,7 +12,7 @@ from minicondor.errors import UserError
 from .interface import Runtime
 
 if TYPE_CHECKING:
-    from minicondor.site.listing import ListedMachine
+    from minicondor.config.site import ListedMachine
 
 # Each wave is ready before the next starts, so that the schedd's first RESCHEDULE finds slots.
 _WAVES = (("collector",), ("negotiator", "startd"), ("schedd",))

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import Universe
-from minicondor.protocol.claims import Ending, Exit
+from minicondor.jobs.endings import Ending, Exit
+from minicondor.jobs.universes import traits_of
 
 
 def is_mpi(job: Ad) -> bool:
-    return job.integer("JobUniverse") == Universe.MPI
+    return traits_of(job).nodes_are_ranks
 
 
 def is_abnormal(ending: Ending) -> bool:

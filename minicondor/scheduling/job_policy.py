@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from minicondor.classad import Ad, evaluate, is_true, parse, unparse
 from minicondor.config import Config
 from minicondor.config.values import remembered
+from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import HoldCode, JobStatus
-from minicondor.protocol.queue import Action
 
 _PARTS = ("REASON", "SUBCODE")
 _PERIODIC = (

@@ -1,7 +1,7 @@
 """A job's life: every status it can go to from every status it can have."""
 
+from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import JobStatus
-from minicondor.protocol.queue import Action, Outcome
 
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = JobStatus
 

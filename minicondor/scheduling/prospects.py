@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from minicondor.classad import Ad, parse
-from minicondor.jobs.codes import NODE_PLACEHOLDERS
+from minicondor.jobs.universes import is_gang
 
 from . import carving
 from .gangs import gang_of
@@ -46,7 +46,7 @@ def could_run(procs: Sequence[Ad], slots: Iterable[Ad], limits: Limits, schedule
     """`procs` start together. It reads no more slots than it must, give or take a half."""
     job, matcher = Candidate(procs[0]), Matcher()
     empty = emptied(map(Candidate, slots))
-    if job.ad.integer("JobUniverse") not in NODE_PLACEHOLDERS:
+    if not is_gang(job.ad):
         allowed = not limits.exceeded(job.ad.string("ConcurrencyLimits"))
         return allowed and any(misfit(matcher, job, slot) is None for slot in empty)
     gang, seen = gang_of(procs), []

@@ -14,7 +14,7 @@ from minicondor.folder import MASTER
 from minicondor.protocol.master import switched_off
 from minicondor.protocol.message import Request
 from minicondor.runtime.roster import Role, find_daemon
-from minicondor.runtime.simulated.network import TOOL, Weather
+from minicondor.runtime.simulated.network import TOOL, NetworkQuality
 from minicondor.runtime.simulated.runtime import SimulatedRuntime
 from minicondor.runtime.simulated.world import World
 from minicondor.runtime.switchboard import Switchboard
@@ -34,7 +34,7 @@ class SimulatedPool:
         self, config: Config, seed: int = 0, latency: float = 0.0, *, encodes: bool = False
     ) -> None:
         self.world = World(seed, encodes=encodes)
-        self.world.network.weather = Weather(delay=latency)
+        self.world.network.quality = NetworkQuality(delay=latency)
         self._tools = SimulatedRuntime(TOOL, self.world, encodes=True)
         self._giver = SimulatedRuntime(TOOL, self.world)
         self._board = Switchboard(config)
@@ -94,9 +94,9 @@ class SimulatedPool:
         self._log("partitioned" if cut_off else "healed", cut_off=sorted(cut_off))
         self.world.partition(cut_off)
 
-    def set_weather(self, weather: Weather) -> None:
-        self._log("network", **asdict(weather))
-        self.world.network.weather = weather
+    def set_network(self, quality: NetworkQuality) -> None:
+        self._log("network", **asdict(quality))
+        self.world.network.quality = quality
 
     def _log(self, event: str, **facts: object) -> None:
         heading = {"time": self.world.now(), "level": "warning", "daemon": MASTER, "event": event}

@@ -3,14 +3,14 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
+from minicondor.ad_files import read_listing
 from minicondor.classad import Ad, format_long, unparse
 from minicondor.config.reader import excerpt
+from minicondor.config.site import ListedMachine, Site
 from minicondor.errors import UserError
 from minicondor.scheduling import carving
-from minicondor.tools.ad_file import read_listing
 
 from .slots import STANDARD, emptied
 from .state import is_state
@@ -21,23 +21,10 @@ _MAX_CPUS = 4096
 _HOW = "save whole ads, with `condor_status -long` or `-json`"
 
 
-class ListedMachine(NamedTuple):
-    name: str
-    slots: Sequence[Ad]
-    shared: Sequence[tuple[str, str]]
-    """What each slot shows to the others: ("Slot", "State") stands for Slot1_State and so on."""
-
-
-class Site(NamedTuple):
-    machines: Sequence[ListedMachine]
-    settings: Mapping[str, str]
-    warnings: Sequence[str]
-
-
-def read_site(path: str, cwd: str) -> Site:
+def read_site(path: str) -> Site:
     warnings: list[str] = []
     by_startd: defaultdict[str, list[Ad]] = defaultdict(list)
-    for slot in _slots(path, cwd):
+    for slot in _slots(path):
         name = slot.string("Name")
         by_startd[(name.partition("@")[2] or name).lower()].append(slot)
     machines = [_machine(slots, warnings) for slots in by_startd.values()]
@@ -47,9 +34,9 @@ def read_site(path: str, cwd: str) -> Site:
     return Site(machines, settings, [f"{path}: {warning}" for warning in warnings])
 
 
-def _slots(path: str, cwd: str) -> Iterator[Ad]:
+def _slots(path: str) -> Iterator[Ad]:
     seen: set[str] = set()
-    listing = read_listing(path, cwd)
+    listing = read_listing(path, ".")
     for place, ad in listing:
         if ad.string("MyType", "Machine").lower() not in _SLOT_TYPES:
             continue

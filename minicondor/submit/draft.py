@@ -15,6 +15,7 @@ from minicondor.config.macros import MAX_REFERENCES, Definition, Macros
 from minicondor.config.reader import PlacedError, excerpt, trailing_comment
 from minicondor.config.source import Place
 from minicondor.errors import UserError
+from minicondor.jobs.universes import Traits, traits_of_universe
 
 from .disk import Disk
 
@@ -154,6 +155,11 @@ class Draft:
         if key not in self._spelling:
             self._spelling[key] = name
         self._run.wrote[key] = value.stored() if type(value) is Expr else value
+
+    @property
+    def traits(self) -> Traits:
+        number = self.get("JobUniverse")
+        return traits_of_universe(number if isinstance(number, int) else 0)
 
     def get(self, name: str) -> Stored | None:
         """As this rule or an earlier one set it, or else as it is inherited."""

@@ -4,12 +4,12 @@ import re
 
 from minicondor.config.functions import boolean
 from minicondor.errors import UserError
-from minicondor.jobs.codes import NODE_PLACEHOLDERS
+from minicondor.jobs.universes import NODE_PLACEHOLDERS
 
 from .draft import Draft, Rule
 
 NULL = "/dev/null"
-_UNSETTLED = re.compile("|".join([r"\$\$\(", "://", *NODE_PLACEHOLDERS.values()]))
+_UNSETTLED = re.compile("|".join([r"\$\$\(", "://", *NODE_PLACEHOLDERS]))
 
 
 def full_path(folder: str, name: str) -> str:

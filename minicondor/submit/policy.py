@@ -6,10 +6,10 @@ from minicondor.classad import Expr, unparse
 from minicondor.config import functions
 from minicondor.config.source import split_list
 from minicondor.errors import UserError
-from minicondor.jobs.codes import HoldCode, JobStatus, Universe
+from minicondor.jobs.codes import HoldCode, JobStatus
+from minicondor.jobs.universes import Universe
 
 from .draft import Draft, expression
-from .universe import JAVA
 
 _NOTIFICATIONS = ("never", "always", "complete", "error")
 _SIGNALS = {
@@ -85,7 +85,7 @@ def _signal_name(text: str) -> str:
 
 def lease(job: Draft) -> None:
     duration = job.expr("job_lease_duration", "JobLeaseDuration")
-    reconnects = job.get("JobUniverse") in (Universe.VANILLA, Universe.PARALLEL, JAVA)
+    reconnects = job.traits.reconnects
     if duration is None and reconnects and not job.cluster:
         duration = job.config.expr("JOB_DEFAULT_LEASE_DURATION")
     job.put("JobLeaseDuration", duration)

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from minicondor.classad import UNDEFINED, Expr, Stored, unparse
-from minicondor.jobs.codes import Universe
+from minicondor.jobs.universes import Universe
 
 from .draft import Draft, Rule, expression
-from .universe import GRID, JAVA, LOCAL, SCHEDULER
 
 _OPSYS = {"opsys", "opsysandver", "opsyslongname", "opsysshortname", "opsysname", "opsyslegacy"}
 _NEEDS = {
@@ -50,7 +49,7 @@ def requirements(tags: Iterable[str]) -> Rule:
         # A clause is added unless the user's already mentions that attribute.
         tested = {name for text in texts if text for name in expression(text).references()}
         clauses = [f"({text})" for text in texts if text]
-        if job.get("JobUniverse") != GRID:
+        if job.get("JobUniverse") != Universe.GRID:
             clauses += [*_platform(job, tested), *_room(job, tested, ordered)]
             clauses += [*_abilities(job, tested), *_extras(job)]
         if "my.requirements" not in job.macros.table:
@@ -64,7 +63,7 @@ def requirements(tags: Iterable[str]) -> Rule:
 
 
 def _platform(job: Draft, tested: set[str]) -> Iterator[str]:
-    if job.get("JobUniverse") == JAVA:
+    if job.get("JobUniverse") == Universe.JAVA:
         yield "TARGET.HasJava"
         return
     if "arch" not in tested:
@@ -109,7 +108,7 @@ def _abilities(job: Draft, tested: set[str]) -> Iterator[str]:
         yield "TARGET.HasEncryptExecuteDirectory"
     if universe == Universe.MPI and "hasmpi" not in tested:
         yield "TARGET.HasMPI"
-    if universe in (SCHEDULER, LOCAL):
+    if universe in (Universe.SCHEDULER, Universe.LOCAL):
         return
     should = job.get("ShouldTransferFiles")
     shared = "(TARGET.FileSystemDomain == MY.FileSystemDomain)"

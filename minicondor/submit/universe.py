@@ -4,21 +4,15 @@ import re
 
 from minicondor.config.spelling import did_you_mean
 from minicondor.errors import UserError
-from minicondor.jobs.codes import NODE_PLACEHOLDERS, Universe
+from minicondor.jobs.universes import TRAITS, Universe
 
 from .draft import Draft
 
-SCHEDULER, GRID, JAVA, LOCAL = 7, 9, 10, 12
 _NUMBERS = {
-    **{universe.name.lower(): int(universe) for universe in Universe},
-    "scheduler": SCHEDULER,
-    "grid": GRID,
-    "java": JAVA,
-    "local": LOCAL,
+    **{row.name: int(number) for number, row in TRAITS.items()},
     "docker": int(Universe.VANILLA),
     "container": int(Universe.VANILLA),
 }
-_PLACEHOLDERS = {int(number): text for number, text in NODE_PLACEHOLDERS.items()}
 _RUNNABLE = "minicondor runs the vanilla, parallel and mpi universes"
 _NO_CONTAINERS = "minicondor has no containers, so no slot will match this job"
 _FATES = {
@@ -44,7 +38,7 @@ def universe(job: Draft) -> None:
             job.warn("the job keeps the universe of its cluster's first job")
     else:
         job["JobUniverse"] = _NUMBERS[name]
-        job.constants["node"] = _PLACEHOLDERS.get(_NUMBERS[name], "")
+        job.constants["node"] = TRAITS[_NUMBERS[name]].node_placeholder
     if name in _FATES:
         job.warn(_FATES[name])
     if name == "grid":
@@ -88,14 +82,14 @@ def _container(job: Draft, needed: bool) -> None:
 
 
 def node_count(job: Draft) -> None:
-    number = job.get("JobUniverse")
+    traits = job.traits
     count = 1
-    if number in NODE_PLACEHOLDERS:
+    if traits.is_gang:
         count = _machine_count(job)
     elif job.text("machine_count"):
         job.warn("only the parallel and mpi universes read it")
     job["MinHosts"] = job["MaxHosts"] = count
-    if number == Universe.PARALLEL:
+    if traits.procs_are_one_job:
         job["WantIOProxy"] = job["JobRequiresSandbox"] = True
 
 

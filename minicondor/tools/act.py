@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, format_id
-from minicondor.protocol.queue import Act, Action, Outcome, QueryQueue, Selection
+from minicondor.jobs.actions import Action, Outcome
+from minicondor.jobs.codes import WHOLE_CLUSTER, format_id, job_id
+from minicondor.protocol.queue import Act, QueryQueue, Selection
 
 from . import locate
-from .choice import constraints, job_id, select_jobs
+from .choice import constraints, select_jobs
 from .options import Command, Flag, Options
-from .session import Session
 
 
 class _Wording(NamedTuple):

@@ -2,16 +2,16 @@
 
 import sys
 
+from minicondor.ad_files import merged, read_ads
 from minicondor.classad import Ad, parse, quote
+from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.folder import LOOPBACK
 from minicondor.protocol.admin import Advertise, Invalidate
 from minicondor.protocol.ads import COLLECTOR_AD, MACHINE, NEGOTIATOR_AD, SCHEDULER, SUBMITTER
 
 from . import locate
-from .ad_file import merged, read_ads
 from .options import Command, Flag
-from .session import Session
 
 _TYPES = {
     "STARTD": MACHINE,

@@ -8,6 +8,7 @@ import sys
 from typing import BinaryIO
 
 from minicondor.classad import Ad, ParseError, parse, unparse
+from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.protocol.admin import LogNote
 from minicondor.protocol.inside import GetDelayed, SetDelayed
@@ -15,7 +16,6 @@ from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import Edit, QueryQueue, Selection
 
 from .inside import own_job
-from .session import Session
 
 _COMMANDS = {
     "get_job_attr": ("NAME", "print an attribute of the job's ad"),

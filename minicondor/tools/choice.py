@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from minicondor.classad import Expr, ParseError, parse, quote
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
+from minicondor.jobs.codes import WHOLE_CLUSTER, job_id
 from minicondor.protocol.queue import Selection
 
 from .options import Options
@@ -34,16 +34,6 @@ def all_of(clauses: Sequence[str]) -> Expr | None:
 
 def equals(attribute: str, text: str) -> str:
     return f"{attribute} == {quote(text)}"
-
-
-def job_id(word: str) -> JobId | None:
-    """None if the word is not `CLUSTER` or `CLUSTER.PROC`, and so names an owner."""
-    cluster, _, proc = word.partition(".")
-    if not all(part.isascii() and part.isdigit() for part in (cluster, proc or "0")):
-        return None
-    if max(len(cluster), len(proc)) > 18:
-        raise UserError(f"{word[:60]} is too large to be a job id")
-    return int(cluster), int(proc) if proc else WHOLE_CLUSTER
 
 
 def select_jobs(words: Iterable[str], clauses: Sequence[str]) -> Selection:

@@ -10,7 +10,7 @@ from minicondor.classad import Ad, ParseError, evaluate, parse, parse_ads, unpar
 from minicondor.errors import UserError
 
 if TYPE_CHECKING:
-    from .session import Session
+    from minicondor.client.session import Session
 
 USAGE = """\
 usage: mc_classad_eval [OPTION | ASSIGNMENT | EXPRESSION]...

@@ -3,13 +3,13 @@
 import re
 import sys
 
+from minicondor.client.session import Session
 from minicondor.config import Config, Host, load_config, templates
 from minicondor.config.predefined import DEFAULTS
 from minicondor.config.values import assignment
 from minicondor.errors import UserError
 
 from .options import Command, Flag, Options
-from .session import Session
 
 _DAEMONS = ("master", "schedd", "startd", "collector", "negotiator")
 

@@ -1,9 +1,9 @@
 """mc_continue: lets suspended jobs go on."""
 
-from minicondor.protocol.queue import Action
+from minicondor.client.session import Session
+from minicondor.jobs.actions import Action
 
 from .act import act, command
-from .session import Session
 
 COMMAND = command("mc_continue", "Let suspended jobs go on.")
 

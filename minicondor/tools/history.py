@@ -3,21 +3,14 @@
 from itertools import takewhile
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import JobId, format_id
+from minicondor.client.session import Session
+from minicondor.jobs.codes import JobId, format_id, id_of, job_id
 from minicondor.protocol.queue import QueryHistory, Selection
 
 from . import locate, output
-from .choice import all_of, constraints, expression, job_id, select_jobs
-from .job_fields import (
-    ARGUMENT_ATTRIBUTES,
-    ID_ATTRIBUTES,
-    arguments_of,
-    job_id_of,
-    short_owner,
-    status_letter,
-)
+from .choice import all_of, constraints, expression, select_jobs
+from .job_fields import ARGUMENT_ATTRIBUTES, ID_ATTRIBUTES, arguments_of, short_owner, status_letter
 from .options import Command, Flag, Options
-from .session import Session
 from .table import date, duration, line_limit, print_lines
 
 COMMAND = Command(
@@ -66,7 +59,7 @@ def main(arguments: list[str], session: Session) -> int:
     if options.last("since", "completedsince", "scanlimit"):
         newer = _scanned(options, session)
         found = session.call(QueryHistory(selection, attributes and (*attributes, *ID_ATTRIBUTES)))
-        jobs = tuple(job for job in found if job_id_of(job) in newer)
+        jobs = tuple(job for job in found if id_of(job) in newer)
         jobs = (jobs[::-1] if forwards else jobs)[:limit]
     elif forwards:
         jobs = session.call(QueryHistory(selection, attributes))[::-1][:limit]
@@ -84,9 +77,9 @@ def _scanned(options: Options, session: Session) -> set[JobId]:
     """The jobs that a scan from the latest passes before a flag stops it."""
     stops: set[JobId] = set()
     if stop := _stop(options):
-        stops.update(map(job_id_of, session.call(QueryHistory(stop, ID_ATTRIBUTES, 1))))
+        stops.update(map(id_of, session.call(QueryHistory(stop, ID_ATTRIBUTES, 1))))
     scan = QueryHistory(Selection(), ID_ATTRIBUTES, _limit(options, "scanlimit"))
-    return set(takewhile(lambda job: job not in stops, map(job_id_of, session.call(scan))))
+    return set(takewhile(lambda job: job not in stops, map(id_of, session.call(scan))))
 
 
 def _stop(options: Options) -> Selection | None:
@@ -109,7 +102,7 @@ def _line(job: Ad) -> str:
     seconds, completed = job.number("RemoteWallClockTime"), job.integer("CompletionDate")
     command = f"{job.string('Cmd')} {arguments_of(job)}"
     return (
-        f"{format_id(job_id_of(job)):7} {short_owner(job):14} {date(job.integer('QDate'))} "
+        f"{format_id(id_of(job)):7} {short_owner(job):14} {date(job.integer('QDate'))} "
         f"{duration(seconds) if seconds else '':>12} {status_letter(job):2} "
         f"{date(completed) if completed else '':11} {command:15}"
     )

@@ -1,10 +1,10 @@
 """mc_hold: puts jobs on hold."""
 
-from minicondor.protocol.queue import Action
+from minicondor.client.session import Session
+from minicondor.jobs.actions import Action
 
 from .act import act, command
 from .options import Flag
-from .session import Session
 
 COMMAND = command(
     "mc_hold",

@@ -1,12 +1,11 @@
 """How a tool that a job runs finds its job and its pool."""
 
 from minicondor.classad import Ad, ParseError, parse_ads
+from minicondor.client.live_session import LiveSession
+from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
 from minicondor.protocol.inside import CONFIG_VARIABLE
-
-from .live_session import LiveSession
-from .session import Session
 
 
 def own_job(tool: str, session: Session) -> tuple[Ad, Session]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import JobId
+from minicondor.jobs.codes import id_of
 
 ID_ATTRIBUTES = ("ClusterId", "ProcId")
 ARGUMENT_ATTRIBUTES = ("Args", "Arguments")
@@ -11,13 +11,9 @@ ARGUMENT_ATTRIBUTES = ("Args", "Arguments")
 _STATUS_LETTERS = dict(enumerate("IRXCH>S", start=1))
 
 
-def job_id_of(job: Ad) -> JobId:
-    return job.integer("ClusterId"), job.integer("ProcId")
-
-
 def padded_ids(jobs: Sequence[Ad]) -> list[str]:
     """The ids, with their dots one above another."""
-    ids = [tuple(map(str, job_id_of(job))) for job in jobs]
+    ids = [tuple(map(str, id_of(job))) for job in jobs]
     left = max([4, *(len(cluster) for cluster, _ in ids)])
     return [f"{cluster:>{left}}.{proc:<3}" for cluster, proc in ids]
 

@@ -3,9 +3,9 @@
 A tool is a module of this package with `main(arguments: list[str], session: Session) -> int`.
 """
 
-import _signal as signal  # type: ignore[import-not-found]  # Without the enums of `signal`.
 import gc
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -14,7 +14,7 @@ from minicondor.streams import ready_streams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .session import Session
+    from minicondor.client.session import Session
 
 TOOLS = {
     "advertise": "condor_advertise",
@@ -63,7 +63,7 @@ def run(command: list[str], session: "Session") -> int:
 def main() -> None:
     # Nearly all that a tool makes lives until its end, so a search for garbage finds none.
     gc.set_threshold(1_000_000)
-    from .live_session import LiveSession
+    from minicondor.client.live_session import LiveSession
 
     # As with a C program, Ctrl-C and a closed pipe end the tool without a word.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

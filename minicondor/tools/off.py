@@ -2,11 +2,11 @@
 
 import sys
 
+from minicondor.client.session import Session
 from minicondor.folder import MASTER
 
 from . import targets
 from .options import Flag
-from .session import Session
 from .switch import switch
 
 COMMAND = targets.command(

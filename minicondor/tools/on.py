@@ -1,9 +1,9 @@
 """mc_on: starts daemons that mc_off stopped."""
 
+from minicondor.client.session import Session
 from minicondor.folder import MASTER
 
 from . import targets
-from .session import Session
 from .switch import switch
 
 COMMAND = targets.command(

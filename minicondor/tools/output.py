@@ -7,10 +7,11 @@ from typing import Protocol
 
 from minicondor.classad import Ad, Stored, format_long, to_json, unparse
 from minicondor.errors import UserError
+from minicondor.jobs.codes import id_of
 
-from .job_fields import ID_ATTRIBUTES, job_id_of, padded_ids
+from .job_fields import ID_ATTRIBUTES, padded_ids
 from .options import Flag, Options, Use
-from .term import Term
+from .printed_expr import PrintedExpr
 
 FLAGS = [
     Flag(
@@ -143,7 +144,7 @@ class _Fields:
     def _add_format(self, form: str, text: str) -> None:
         from .printf import Format
 
-        term = Term("format", text)
+        term = PrintedExpr("format", text)
         self._references += term.references
         self._fields.append(_Field("", partial(Format(form).apply, term)))
 
@@ -155,7 +156,7 @@ class _Fields:
             job = _padded_id if headed else _plain_id
             self._fields.append(_Field(" ID", job, label="ID = " if labelled else ""))
         for text in use.values:
-            term = Term("af", text)
+            term = PrintedExpr("af", text)
             self._references += term.references
             label = f"{text} = " if labelled else ""
             if "r" in use.modifiers or "o" in use.modifiers:
@@ -185,7 +186,7 @@ class _Fields:
 
 
 def _plain_id(job: Ad) -> str:
-    return "{}.{}".format(*job_id_of(job))
+    return "{}.{}".format(*id_of(job))
 
 
 def _padded_id(job: Ad) -> str:

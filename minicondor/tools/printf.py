@@ -6,8 +6,8 @@ import re
 from minicondor.classad import Ad
 from minicondor.errors import UserError
 
+from .printed_expr import PrintedExpr
 from .table import date, duration
-from .term import Term
 
 MAX_WIDTH = 9999
 
@@ -34,7 +34,7 @@ class Format:
             before, after = text[: found.start()], text[found.end() :]
         self._before, self._after = before.replace("%%", "%"), after.replace("%%", "%")
 
-    def apply(self, term: Term, ad: Ad) -> str:
+    def apply(self, term: PrintedExpr, ad: Ad) -> str:
         if not self._kind:
             return self._before
         converted = self._text(term, ad) if self._kind in "svVrR" else self._number(term, ad)
@@ -43,7 +43,7 @@ class Format:
             return " " * self._width
         return converted if self._kind in "TY" else self._before + converted + self._after
 
-    def _text(self, term: Term, ad: Ad) -> str | None:
+    def _text(self, term: PrintedExpr, ad: Ad) -> str | None:
         if self._kind == "V":
             text = term.quoted(ad)
         elif self._kind == "v" or (self._kind == "s" and isinstance(term.value(ad), str)):
@@ -54,7 +54,7 @@ class Format:
             return None
         return f"{self._spec}s" % text
 
-    def _number(self, term: Term, ad: Ad) -> str | None:
+    def _number(self, term: PrintedExpr, ad: Ad) -> str | None:
         value = term.value(ad)
         if not isinstance(value, int | float):
             return None

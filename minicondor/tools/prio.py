@@ -4,15 +4,15 @@ import sys
 from collections import defaultdict
 
 from minicondor.classad import Ad
+from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, id_of, job_id
 from minicondor.protocol.queue import Edit, QueryQueue, Selection
 
 from . import locate
-from .choice import job_id, select_jobs
-from .job_fields import ID_ATTRIBUTES, job_id_of
+from .choice import select_jobs
+from .job_fields import ID_ATTRIBUTES
 from .options import Command, Flag
-from .session import Session
 
 COMMAND = Command(
     "mc_prio",
@@ -46,7 +46,7 @@ def main(arguments: list[str], session: Session) -> int:
         query = QueryQueue(select_jobs(group, []), (*ID_ATTRIBUTES, "JobPrio"))
         by_priority: defaultdict[int, list[JobId]] = defaultdict(list)
         for job in session.call(query).jobs:
-            by_priority[number + (job.integer("JobPrio") if steps else 0)].append(job_id_of(job))
+            by_priority[number + (job.integer("JobPrio") if steps else 0)].append(id_of(job))
         for priority, ids in by_priority.items():
             session.call(Edit(Selection(tuple(ids)), Ad({"JobPrio": priority})))
         if group and not by_priority:

@@ -4,14 +4,14 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 
+from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobStatus
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobStatus, job_id
 from minicondor.protocol.queue import QueryQueue, QueueListing
 
 from . import locate, output, q_views
-from .choice import constraints, equals, job_id, positive_limit, select_jobs
+from .choice import constraints, equals, positive_limit, select_jobs
 from .options import Command, Flag, Options
-from .session import Session
 from .table import line_limit, print_lines
 
 COMMAND = Command(

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import JobStatus, Universe, format_id
+from minicondor.jobs.codes import JobStatus, format_id, id_of
+from minicondor.jobs.universes import Universe
 
 from .job_fields import (
     ARGUMENT_ATTRIBUTES,
     ID_ATTRIBUTES,
     arguments_of,
-    job_id_of,
     padded_ids,
     short_owner,
     status_letter,
@@ -68,7 +68,7 @@ def _batch_cells(batch: Sequence[Ad], whole_clusters: bool) -> list[str]:
     done = total - len(batch) if whole_clusters else 0
     shown = (JobStatus.RUNNING, JobStatus.IDLE, JobStatus.HELD)
     counts = [done, *(statuses[status] for status in shown), total]
-    first, last = job_id_of(batch[0]), job_id_of(batch[-1])
+    first, last = id_of(batch[0]), id_of(batch[-1])
     ids = format_id(first)
     if last != first:
         ids += f"-{last[1]}" if last[0] == first[0] else f" ... {format_id(last)}"

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from minicondor.classad import Ad
+from minicondor.client.session import Session
 from minicondor.jobs.codes import JobStatus
 from minicondor.why.explain import explain_each
 from minicondor.why.own_pool import snapshot_of
 
-from .session import Session
 from .table import Column, lay_out
 
 

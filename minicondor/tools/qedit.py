@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from minicondor.classad import Ad, ParseError, parse
+from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id, id_of, job_id
 from minicondor.protocol.queue import Edit, QueryQueue, Selection
 
 from . import locate
-from .choice import all_of, constraints, equals, job_id
-from .job_fields import ID_ATTRIBUTES, job_id_of
+from .choice import all_of, constraints, equals
+from .job_fields import ID_ATTRIBUTES
 from .options import Command, Flag, Options
-from .session import Session
 
 COMMAND = Command(
     "mc_qedit",
@@ -42,7 +42,7 @@ def main(arguments: list[str], session: Session) -> int:
     selection, words = _restriction(options)
     changes = Ad()
     for name in options.values("edits"):
-        from .ad_file import merged, read_ads
+        from minicondor.ad_files import merged, read_ads
 
         changes.update(merged(read_ads(name, session.cwd)))
     changes.update(_changes(words))
@@ -64,7 +64,7 @@ def main(arguments: list[str], session: Session) -> int:
 
 
 def _find(selection: Selection, session: Session) -> Sequence[JobId]:
-    return [job_id_of(job) for job in session.call(QueryQueue(selection, ID_ATTRIBUTES)).jobs]
+    return [id_of(job) for job in session.call(QueryQueue(selection, ID_ATTRIBUTES)).jobs]
 
 
 def _restriction(options: Options) -> tuple[Selection, list[str]]:

@@ -2,13 +2,13 @@
 
 import sys
 
+from minicondor.client.session import Session
 from minicondor.folder import MASTER
 from minicondor.protocol.admin import Reconfig
 from minicondor.protocol.master import QueryDaemons, Reread, switched_off
 
 from . import targets
 from .options import Flag
-from .session import Session
 
 COMMAND = targets.command(
     "mc_reconfig",

@@ -1,11 +1,11 @@
 """mc_reschedule: has the schedd ask for a negotiation cycle."""
 
+from minicondor.client.session import Session
 from minicondor.protocol.admin import Recount
 from minicondor.protocol.message import SCHEDD
 
 from . import targets
 from .options import Flag
-from .session import Session
 
 COMMAND = targets.command(
     "mc_reschedule",

@@ -13,8 +13,9 @@ from contextlib import suppress
 from threading import Thread
 
 from minicondor.classad import Ad
+from minicondor.client.connection import PATIENCE
+from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.protocol.client import PATIENCE
 from minicondor.protocol.inside import (
     CONFIG_VARIABLE,
     HOSTS_VARIABLE,
@@ -25,7 +26,6 @@ from minicondor.protocol.inside import (
 
 from .inside import own_job
 from .options import Command, Flag
-from .session import Session
 
 COMMAND = Command(
     "mc_rsh",

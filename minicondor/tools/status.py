@@ -5,16 +5,18 @@ import sys
 from collections.abc import Sequence
 
 from minicondor.classad import Ad
+from minicondor.client.hosts import is_host
+from minicondor.client.session import Session
 from minicondor.errors import UserError
+from minicondor.jobs.codes import job_id
 from minicondor.protocol.ads import MACHINE, QueryAds
 
 from . import locate, output, status_compact
-from .choice import all_of, constraints, equals, job_id, positive_limit
+from .choice import all_of, constraints, equals, positive_limit
 from .options import Command, Flag, Options
-from .session import Session
+from .printed_expr import PrintedExpr
 from .status_views import VIEWS, View
 from .table import line_limit, print_lines
-from .term import Term
 
 COMMAND = Command(
     "mc_status",
@@ -53,7 +55,7 @@ def main(arguments: list[str], session: Session) -> int:
         return 0
     view = _view(options)
     clauses = constraints(options) + ([view.constraint] if view.constraint else [])
-    sorts = [Term("sort", text) for text in options.values("sort")]
+    sorts = [PrintedExpr("sort", text) for text in options.values("sort")]
     limit = positive_limit(options)
     custom = output.choose_output(options, jobs=False)
     if "compact" in options:
@@ -144,14 +146,14 @@ def _named(words: Sequence[str], session: Session) -> str:
     names = []
     for word in words:
         local, at, host = word.rpartition("@")
-        full = [local + at + machine for machine in machines if locate.is_host(host, machine)]
+        full = [local + at + machine for machine in machines if is_host(host, machine)]
         if not (full or at or word.lower() in known):
             raise UserError(f"unknown host {word}. See mc_status -any for the pool's names.")
         names += [word, *full]
     return " || ".join(f"{equals('Name', name)} || {equals('Machine', name)}" for name in names)
 
 
-def _order(ad: Ad, sorts: Sequence[Term]) -> list[list[tuple[str, int, str]]]:
+def _order(ad: Ad, sorts: Sequence[PrintedExpr]) -> list[list[tuple[str, int, str]]]:
     texts = [*(term.plain(ad) for term in sorts), ad.string("Machine"), ad.string("Name")]
     return [_natural(text) for text in texts]
 

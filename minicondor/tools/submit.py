@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from itertools import count
 
 from minicondor.classad import Ad, format_long, unparse
+from minicondor.client.hosts import check_pool
+from minicondor.client.session import Session
 from minicondor.config.source import read_file, read_stream
 from minicondor.errors import UserError
-from minicondor.jobs.codes import Universe
+from minicondor.jobs.universes import traits_of
 from minicondor.protocol.queue import Cluster, NewCluster, Submit
 from minicondor.submit import Extras, read_submit_file
 from minicondor.submit.reading import QUEUE
 
 from . import locate
 from .options import Command, Flag, Options
-from .session import Session
 from .submit_warning import warn_if_hopeless
 
 COMMAND = Command(
@@ -90,7 +91,7 @@ def _stdin() -> str:
 
 def _check_schedd(options: Options, session: Session) -> None:
     if pool := options.value("pool"):
-        locate.check_pool(pool, [session.config.text("FULL_HOSTNAME")])
+        check_pool(pool, [session.config.text("FULL_HOSTNAME")])
     if wanted := options.value("name") or options.value("remote"):
         host = session.config.text("FULL_HOSTNAME")
         name = session.config.text("SCHEDD_NAME") or host
@@ -154,7 +155,7 @@ def _write(name: str, text: str, cwd: str) -> None:
 def _report(clusters: Sequence[Cluster], style: str, dump: str | None) -> str:
     # HTCondor counts the procs of a parallel cluster as the one job that they make.
     sizes = {
-        cluster.number: 1 if cluster.ad["JobUniverse"] == Universe.PARALLEL else len(cluster.procs)
+        cluster.number: 1 if traits_of(cluster.ad).procs_are_one_job else len(cluster.procs)
         for cluster in clusters
     }
     listing = _listing(clusters) if dump == "-" else ""

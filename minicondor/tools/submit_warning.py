@@ -7,11 +7,10 @@ import sys
 from collections.abc import Sequence
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import Universe
+from minicondor.client.session import Session
+from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import QueryProspects
 from minicondor.protocol.queue import Cluster
-
-from .session import Session
 
 _MOST_JOBS = 16
 _MOST_PROCS = 200
@@ -39,7 +38,7 @@ def _sample(clusters: Sequence[Cluster]) -> tuple[tuple[Ad, ...], ...]:
     starts = [
         (cluster, proc, _MOST_PROCS if parallel else 1)
         for cluster in clusters
-        for parallel in [cluster.ad["JobUniverse"] == Universe.PARALLEL]
+        for parallel in [traits_of(cluster.ad).procs_are_one_job]
         for proc in range(1 if parallel else len(cluster.procs))
     ]
     picks = {(len(starts) - 1) * step // (_MOST_JOBS - 1) for step in range(_MOST_JOBS)}

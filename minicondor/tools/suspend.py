@@ -1,9 +1,9 @@
 """mc_suspend: stops running jobs where they are."""
 
-from minicondor.protocol.queue import Action
+from minicondor.client.session import Session
+from minicondor.jobs.actions import Action
 
 from .act import act, command
-from .session import Session
 
 COMMAND = command(
     "mc_suspend", "Stop running jobs' processes until mc_continue. The jobs keep their slots."

@@ -1,11 +1,11 @@
 """What mc_on and mc_off share: having the master start or stop daemons."""
 
+from minicondor.client.session import Session
 from minicondor.folder import MASTER
 from minicondor.protocol.master import Switch
 
 from . import targets
 from .options import Options
-from .session import Session
 
 
 def switch(on: bool, kind: str | None, options: Options, session: Session) -> int:

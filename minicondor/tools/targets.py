@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
+from minicondor.client.hosts import check_pool, is_here
+from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.folder import MASTER
 from minicondor.protocol.master import QueryDaemons, QueryMachines
 
 from . import locate
 from .options import Command, Flag, Options
-from .session import Session
 
 _KINDS = ("master", "startd", "schedd", "collector", "negotiator")
 
@@ -54,7 +55,7 @@ def find(kind: str | None, options: Options, session: Session) -> list[Target]:
     """The collector is not asked, because it may be off. With no host, every node is meant."""
     host, schedd = session.config.text("FULL_HOSTNAME"), session.config.text("SCHEDD_NAME")
     if (pool := options.value("pool")) is not None:
-        locate.check_pool(pool, [host])
+        check_pool(pool, [host])
     everything = session.call(QueryDaemons())
     kind = (kind or MASTER).lower()
     daemons = {
@@ -73,12 +74,12 @@ def find(kind: str | None, options: Options, session: Session) -> list[Target]:
         names = word.lower(), word.lower().partition("@")[2], machine
         if node := next(filter(None, map(nodes.get, names)), None):
             chosen = {name: on for name, on in daemons.items() if name.endswith(f".{node}")}
-            if not chosen and locate.is_here(machine, [host, schedd]):
+            if not chosen and is_here(machine, [host, schedd]):
                 chosen = daemons
             if not chosen:
                 raise UserError(f"{machine} has only a startd; the {kind} is on {host}")
             targets.append(Target(machine, chosen))
-        elif locate.is_here(machine, [host]) or word == schedd:
+        elif is_here(machine, [host]) or word == schedd:
             targets.append(Target(host, daemons))
         else:
             raise UserError(f"unknown host {word}. See `minicondor ps` for the pool's names.")

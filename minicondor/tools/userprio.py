@@ -6,13 +6,13 @@ import time
 from collections.abc import Sequence
 
 from minicondor.classad import Ad, evaluate, format_long, is_true
+from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.protocol.admin import ChangeAccount, QueryAccounts
 
 from . import locate, output
 from .choice import all_of, constraints
 from .options import Command, Flag, Options
-from .session import Session
 from .table import print_lines
 from .userprio_table import lines
 

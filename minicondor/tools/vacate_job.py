@@ -1,10 +1,10 @@
 """mc_vacate_job: sends running jobs back to the queue."""
 
-from minicondor.protocol.queue import Action
+from minicondor.client.session import Session
+from minicondor.jobs.actions import Action
 
 from .act import act, command
 from .options import Flag
-from .session import Session
 
 COMMAND = command(
     "mc_vacate_job",

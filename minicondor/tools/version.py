@@ -1,10 +1,10 @@
 """mc_version: prints the version of HTCondor that is emulated, and minicondor's own."""
 
+from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.version import CONDOR_VERSION, condor_platform
 
 from .options import Command, Flag
-from .session import Session
 
 COMMAND = Command(
     "mc_version",

@@ -4,12 +4,12 @@ import os
 import sys
 from collections.abc import Iterator
 
+from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.jobs.codes import EventCode
 from minicondor.jobs.log_reader import Event, LogReader
 
 from .options import Command, Flag, Options
-from .session import Session
 
 COMMAND = Command(
     "mc_wait",

@@ -1,16 +1,15 @@
 """mc_why: says why a job is idle, and what would let it start."""
 
 from minicondor.classad import Ad
+from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import JobId, JobStatus
+from minicondor.jobs.codes import JobId, JobStatus, job_id
 from minicondor.why import own_pool
 from minicondor.why.answer import Answer
 from minicondor.why.explain import explain, explain_each
 from minicondor.why.snapshot import Snapshot, pick
 
-from .choice import job_id
 from .options import Command, Flag, Options
-from .session import Session
 
 COMMAND = Command(
     "mc_why",

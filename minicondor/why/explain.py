@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from minicondor.classad import Ad, Expr, sources, unparse
 from minicondor.durations import format_duration
-from minicondor.jobs.codes import SUSPENDED, JobStatus, format_id
+from minicondor.jobs.codes import SUSPENDED, JobStatus, format_id, id_of
+from minicondor.jobs.universes import is_gang, traits_of
 
 from .answer import Answer, Cause, Finding, Remedy
 from .forecast import Forecast
@@ -14,11 +15,10 @@ from .occupancy import WAIT, WAIT_FOR_CHANGE
 from .quotas import quotas
 from .scene import Scene
 from .serial import SerialCase
-from .snapshot import Snapshot, id_of, is_gang
+from .snapshot import Snapshot
 from .wording import count, listed, printable
 
 _TRANSFERRING = 6
-_SLOTLESS = {7: "scheduler", 9: "grid", 12: "local"}
 _ALWAYS_READ = ["jobstatus", "user", "accountinggroup", "concurrencylimits", "requirements"]
 _ALWAYS_READ += ["lastrejmatchreason"]
 _HELD_ON_REQUEST = (1, 15)
@@ -129,10 +129,10 @@ def _not_waiting(job: Ad, snapshot: Snapshot) -> Finding | None:
     if status in (JobStatus.COMPLETED, JobStatus.REMOVED):
         fate = "has completed" if status == JobStatus.COMPLETED else "has been removed"
         return Finding(Cause.FINISHED, fate)
-    universe = _SLOTLESS.get(job.integer("JobUniverse"))
+    traits = traits_of(job)
     # Our own schedd gives such a job a slot, like any other.
-    if universe and status == JobStatus.IDLE and not snapshot.schedd:
-        summary = f"is in the {universe} universe, where the schedd starts jobs without a slot"
+    if not traits.takes_slot and status == JobStatus.IDLE and not snapshot.schedd:
+        summary = f"is in the {traits.name} universe, where the schedd starts jobs without a slot"
         return Finding(Cause.NEEDS_NO_SLOT, summary)
     return None
 

@@ -8,14 +8,14 @@ from functools import cached_property
 
 from minicondor.classad import Ad
 from minicondor.durations import format_duration
-from minicondor.jobs.codes import JobId
+from minicondor.jobs.codes import JobId, id_of
+from minicondor.jobs.universes import is_gang
 from minicondor.protocol.negotiation import Match, SlotRequest
 from minicondor.scheduling import gangs, offers
 from minicondor.scheduling.gang_requests import Requests
 
 from .answer import Remedy
 from .scene import Scene
-from .snapshot import id_of, is_gang
 
 _MOST_PAIRS = 100_000
 

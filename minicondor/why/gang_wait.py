@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import takewhile
 
 from minicondor.classad import Ad, Stored
-from minicondor.jobs.codes import JobStatus, Universe, format_id
+from minicondor.jobs.codes import JobStatus, format_id, id_of
+from minicondor.jobs.universes import traits_of
 from minicondor.protocol.negotiation import Match
 from minicondor.scheduling import carving
 from minicondor.scheduling.gangs import gang_of
@@ -23,7 +24,6 @@ from .occupancy import WAIT, fragmented, occupants, shortfalls
 from .quotas import quotas
 from .scene import Scene, standing_of
 from .serial import TOO_LATE, still_match
-from .snapshot import id_of
 from .wording import count, listed, names, verb
 
 
@@ -79,7 +79,7 @@ class GangCase:
     def _overlooked(self) -> list[Finding]:
         scene, job = self._scene, self._job
         cluster, proc = id_of(job)
-        snapshot, is_mpi = scene.snapshot, job.integer("JobUniverse") == Universe.MPI
+        snapshot, is_mpi = scene.snapshot, traits_of(job).nodes_are_ranks
         if is_mpi and snapshot.knows_pool and not snapshot.schedd:
             summary = "HTCondor still accepts universe = mpi, but no longer runs it"
             remedy = Remedy("Use universe = parallel, with a script that starts MPI.")

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from minicondor.ad_files import read_listing
 from minicondor.classad import Ad, parse
 from minicondor.config import Config, Host, load_config
 from minicondor.errors import UserError
+from minicondor.jobs.codes import id_of
+from minicondor.jobs.universes import is_gang
 from minicondor.scheduling import carving
 from minicondor.site.submit_host import typical_settings
-from minicondor.tools.ad_file import read_listing
 
-from .snapshot import Snapshot, id_of, is_gang
+from .snapshot import Snapshot
 
 _NUMBERS = "ClusterId", "ProcId", "JobStatus"
 _JOB = "condor_q", ("job",), (*_NUMBERS, "Requirements")

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from minicondor.classad import Ad
+from minicondor.jobs.universes import is_gang
 from minicondor.scheduling import carving
 from minicondor.scheduling.negotiation import holder_of
 
 from .answer import Cause, Finding, Remedy
 from .scene import Scene
-from .snapshot import is_gang
 from .wording import amount, count, listed, verb
 
 WAIT = Remedy("Wait for a running job to end, or remove one.")

@@ -3,20 +3,23 @@
 from collections.abc import Sequence
 
 from minicondor.classad import Ad, parse
+from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus, Universe
+from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus, id_of
+from minicondor.jobs.universes import TRAITS, traits_of
 from minicondor.protocol.admin import QueryAccounts
 from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, QueryAds
 from minicondor.protocol.message import Unreachable
 from minicondor.protocol.plans import QueryPlans
 from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
-from minicondor.tools.session import Session
 
 from .answer import Answer
 from .explain import explain, explain_each
-from .snapshot import MOST_RIVALS, Snapshot, described, id_of
+from .snapshot import MOST_RIVALS, Snapshot, described
 
-_GANG = "(JobUniverse == 8 || JobUniverse == 11)"
+_GANG = "({})".format(
+    " || ".join(f"JobUniverse == {number}" for number, row in TRAITS.items() if row.is_gang)
+)
 _MOST_PROCS = 200
 
 
@@ -42,9 +45,7 @@ def find(session: Session, job: JobId | None) -> Ad:
 def hopeless_among(session: Session, jobs: Sequence[Ad]) -> list[str]:
     """Why any of these queued jobs will never start. Other jobs have no bearing on that."""
     ids = [
-        (id_of(job)[0], WHOLE_CLUSTER)
-        if job.integer("JobUniverse") == Universe.PARALLEL
-        else id_of(job)
+        (id_of(job)[0], WHOLE_CLUSTER) if traits_of(job).procs_are_one_job else id_of(job)
         for job in jobs
     ]
     queue = session.call(QueryQueue(Selection(tuple(ids)), limit=_MOST_PROCS))

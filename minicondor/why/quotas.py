@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 
 from minicondor.classad import Ad
+from minicondor.jobs.codes import id_of
+from minicondor.jobs.universes import is_gang
 from minicondor.scheduling import offers
 from minicondor.scheduling.limits import units
 from minicondor.scheduling.negotiation import holder_of
@@ -11,7 +13,6 @@ from minicondor.scheduling.negotiation import holder_of
 from .answer import Cause, Finding, Remedy
 from .occupancy import WAIT
 from .scene import Scene
-from .snapshot import id_of, is_gang
 from .wording import count, listed
 
 

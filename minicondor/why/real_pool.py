@@ -8,12 +8,12 @@ from minicondor.classad import Ad, ParseError, parse_ads
 from minicondor.config import Config, Host, load_config
 from minicondor.config.knobs import KNOBS
 from minicondor.errors import UserError
-from minicondor.jobs.codes import JobId
+from minicondor.jobs.codes import JobId, id_of
 
 from .answer import Answer
 from .explain import explain
 from .listings import as_ours
-from .snapshot import MOST_RIVALS, Snapshot, id_of, pick
+from .snapshot import MOST_RIVALS, Snapshot, pick
 
 _PATIENCE = 120
 _UNSEEN = (

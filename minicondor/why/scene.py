@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import JobId, JobStatus, Universe
+from minicondor.jobs.codes import JobId, JobStatus, id_of
+from minicondor.jobs.universes import is_gang, traits_of
 from minicondor.scheduling import carving, gangs, offers, prospects
 from minicondor.scheduling.census import Census
 from minicondor.scheduling.fair_share import BEST_PRIORITY
@@ -15,7 +16,7 @@ from minicondor.scheduling.negotiation import Auction, Bid, Offer, holder_of, su
 from minicondor.scheduling.placement import Decision, Gang, place
 from minicondor.scheduling.seating import Seat, Standing
 
-from .snapshot import Snapshot, id_of, is_gang
+from .snapshot import Snapshot
 
 _NOT_ON_OFFER = ("Matched", "Preempting", "Drained")
 
@@ -127,7 +128,7 @@ class Scene:
 
     def procs(self, job: Ad) -> list[Ad]:
         """The procs that start together with this one."""
-        if job.integer("JobUniverse") != Universe.PARALLEL or self.first_proc_only:
+        if not traits_of(job).procs_are_one_job or self.first_proc_only:
             return [job]
         return self._clusters.get(id_of(job)[0]) or [job]
 

@@ -5,7 +5,8 @@ from functools import cached_property, partial
 
 from minicondor.classad import Ad, sources
 from minicondor.durations import format_duration
-from minicondor.jobs.codes import format_id
+from minicondor.jobs.codes import format_id, id_of
+from minicondor.jobs.universes import is_gang
 from minicondor.scheduling import carving, gangs
 from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.negotiation import Offer, holder_of
@@ -19,7 +20,6 @@ from .mismatch import Census
 from .occupancy import WAIT, fragmented, occupants, shortfalls
 from .quotas import quotas
 from .scene import Scene
-from .snapshot import id_of, is_gang
 from .wording import count, listed, names, verb
 
 TOO_LATE = "By then a slot may refuse it, as the match rests on a test of the clock."

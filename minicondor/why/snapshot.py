@@ -6,7 +6,7 @@ from typing import NamedTuple
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.errors import UserError
-from minicondor.jobs.codes import NODE_PLACEHOLDERS, WHOLE_CLUSTER, JobId, JobStatus, format_id
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, JobStatus, format_id, id_of
 from minicondor.protocol.plans import Plans
 
 MOST_RIVALS = 2000
@@ -34,14 +34,6 @@ class Snapshot(NamedTuple):
     """Only a minicondor pool tells these."""
     unseen: Sequence[str] = ()
     """Sentences on what the source could not show."""
-
-
-def id_of(job: Ad) -> JobId:
-    return job.integer("ClusterId"), job.integer("ProcId")
-
-
-def is_gang(job: Ad) -> bool:
-    return job.integer("JobUniverse") in NODE_PLACEHOLDERS
 
 
 def pick(jobs: Sequence[Ad], wanted: JobId | None) -> Ad:

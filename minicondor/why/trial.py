@@ -7,13 +7,15 @@ from itertools import count
 from typing import NamedTuple
 
 from minicondor.classad import Ad
+from minicondor.client.session import Session
 from minicondor.config import Config
 from minicondor.config.source import read_file
 from minicondor.errors import UserError
+from minicondor.jobs.codes import id_of
+from minicondor.jobs.universes import is_gang
 from minicondor.submit import Extras, read_submit_file
-from minicondor.tools.session import Session
 
-from .snapshot import Snapshot, id_of, is_gang
+from .snapshot import Snapshot
 
 
 class _Submitter(NamedTuple):

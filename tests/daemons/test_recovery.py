@@ -11,6 +11,7 @@ from minicondor.protocol.updates import QuerySlotChanges
 from minicondor.runtime.simulated.runtime import SimulatedRuntime
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
+from minicondor.tools.captured import run_tool
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def pool():
 def tool(pool, tmp_path):
     def run(command, text=""):
         (tmp_path / "job.sub").write_text(text)
-        done = SimulatedSession(pool, cwd=tmp_path).run(command.split())
+        done = run_tool(SimulatedSession(pool, cwd=tmp_path), command.split())
         assert (done.status, done.stderr) == (0, "")
         return done.stdout.split()
 

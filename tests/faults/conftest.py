@@ -10,11 +10,11 @@ from contextlib import suppress
 import pytest
 from helpers import alive, eventually
 
+from minicondor.client.live_session import LiveSession
 from minicondor.folder import PoolFolder
 from minicondor.jobs.log_reader import LogReader
 from minicondor.protocol.queue import NewCluster, QueryHistory, QueryQueue, Selection, Submit
 from minicondor.submit import Extras, read_submit_file
-from minicondor.tools.live_session import LiveSession
 
 
 class Rig:

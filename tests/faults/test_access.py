@@ -14,9 +14,9 @@ import pytest
 from helpers import eventually, job, script
 
 from minicondor.classad import Ad, parse_ads
+from minicondor.client.connection import Connection
 from minicondor.folder import LOOPBACK
 from minicondor.protocol.admin import Recount
-from minicondor.protocol.client import Connection
 from minicondor.protocol.codec import Malformed, encode
 from minicondor.protocol.inside import GetDelayed, SetDelayed, StartCommand
 from minicondor.protocol.queue import NewCluster

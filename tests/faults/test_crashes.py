@@ -10,9 +10,10 @@ from contextlib import suppress
 import pytest
 from helpers import alive, eventually, gang, job, script
 
-from minicondor.protocol.client import Connection
+from minicondor.client.connection import Connection
+from minicondor.jobs.actions import Action
 from minicondor.protocol.message import Unreachable
-from minicondor.protocol.queue import Act, Action, QueryQueue, Selection
+from minicondor.protocol.queue import Act, QueryQueue, Selection
 from minicondor.runtime.live.runtime import LiveRuntime
 from minicondor.story import LogReader
 

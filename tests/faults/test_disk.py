@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager
 import pytest
 from helpers import eventually, gang, job, script
 
-from minicondor.formats import FORMATS
 from minicondor.runtime.live.log import MAX_SIZE
 from minicondor.runtime.simulated.runtime import SimulatedRuntime
+from minicondor.store_formats import FORMATS
 
 
 @contextmanager

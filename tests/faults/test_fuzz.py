@@ -20,8 +20,9 @@ from minicondor.classad import ParseError, format_long, parse_ads, to_json
 from minicondor.config import load_config, load_pool_config
 from minicondor.errors import UserError
 from minicondor.protocol.codec import decode, encode
-from minicondor.protocol.message import TYPES, Malformed
+from minicondor.protocol.message import Malformed
 from minicondor.protocol.signing import NONCE_SIZE, Framer
+from minicondor.records import TYPES
 from minicondor.runtime.live import connection
 from minicondor.runtime.roster import roster
 from minicondor.sim.pool import HOST

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import eventually, job
 
-from minicondor.formats import FORMATS
+from minicondor.store_formats import FORMATS
 
 STORED = sorted((Path(__file__).parent / "stored").iterdir())
 

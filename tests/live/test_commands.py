@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from helpers import alive, eventually, job, script
 
+from minicondor.client.connection import Connection
 from minicondor.folder import PoolFolder
-from minicondor.protocol.client import Connection
 from minicondor.protocol.message import Malformed
 from minicondor.tools.launch import TOOLS
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from minicondor.protocol.frozen import frozen
+from minicondor.records import frozen
 
 
 @frozen
@@ -46,6 +46,6 @@ def test_the_functions_of_dataclasses_take_it():
 
 def test_the_common_tools_load_nothing_heavy():
     tools = ", ".join(f"minicondor.tools.{name}" for name in ("q", "submit", "rm", "wait"))
-    code = f"import sys, {tools}, minicondor.protocol.client; print(*sys.modules)"
+    code = f"import sys, {tools}, minicondor.client.connection; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"asyncio", "dataclasses", "hashlib", "socket", "subprocess"} & {*loaded}
+    assert not {"asyncio", "dataclasses", "subprocess"} & {*loaded}

@@ -3,9 +3,10 @@ import random
 import pytest
 
 from minicondor.classad import Ad, parse
+from minicondor.jobs.actions import Action
 from minicondor.protocol.codec import decode, encode
 from minicondor.protocol.message import Malformed
-from minicondor.protocol.queue import Act, Action, Cluster, Selection, Submit
+from minicondor.protocol.queue import Act, Cluster, Selection, Submit
 from minicondor.protocol.signing import MAX_FRAME, DatagramGate, Framer, seal_datagram
 
 KEY, NONCES = b"k" * 32, b"n" * 32

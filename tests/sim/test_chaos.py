@@ -3,11 +3,11 @@ import subprocess
 import sys
 
 import pytest
+
+from minicondor.chaos.run import run_chaos
 from minicondor.daemons.schedd import event_logs, shadow, store
 from minicondor.daemons.schedd.claims import Claimer
 from minicondor.daemons.startd.machine import Machine
-
-from minicondor.sim.chaos import run_chaos
 from minicondor.why.answer import Answer
 
 

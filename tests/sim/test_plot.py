@@ -8,9 +8,9 @@ from matplotlib import image
 
 from minicondor.cli import timeline as command
 from minicondor.errors import UserError
-from minicondor.sim.plot import plot
-from minicondor.sim.plot_rows import Kind, headline, job_rows, longest_wait, slot_rows
-from minicondor.sim.timeline import Cycle, Job, JobSpan, SlotSpan, Timeline
+from minicondor.timeline.plot import plot
+from minicondor.timeline.reading import Cycle, Job, JobSpan, SlotSpan, Timeline
+from minicondor.timeline.rows import Kind, headline, job_rows, longest_wait, slot_rows
 
 ORANGE = (0xF0, 0xAC, 0x2B)
 

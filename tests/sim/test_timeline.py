@@ -6,7 +6,8 @@ from minicondor.config import load_pool_config
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
-from minicondor.sim.timeline import read_timeline
+from minicondor.timeline.reading import read_timeline
+from minicondor.tools.captured import run_tool
 
 GANG = "universe = parallel\nexecutable = /bin/sleep\narguments = 60\n"
 
@@ -15,7 +16,7 @@ def story_of(folder, submit, profile="condor-6.7"):
     (folder / "job.sub").write_text(submit)
     with closing(SimulatedPool(load_pool_config(host=HOST, profile=profile, environ={}))) as pool:
         pool.advance_to(100)
-        assert SimulatedSession(pool, cwd=folder).run(["mc_submit", "job.sub"]).status == 0
+        assert run_tool(SimulatedSession(pool, cwd=folder), ["mc_submit", "job.sub"]).status == 0
         pool.advance_to(500)
         return list(pool.world.story)
 
@@ -110,5 +111,5 @@ def test_slots_end_with_their_startd_or_their_pool():
 
 
 def test_reading_needs_no_matplotlib():
-    code = "import sys, minicondor.sim.timeline; sys.exit('matplotlib' in sys.modules)"
+    code = "import sys, minicondor.timeline.plot; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -6,7 +6,7 @@ import gzip
 import pytest
 
 from minicondor.errors import UserError
-from minicondor.sim import swf
+from minicondor.scenario import swf
 
 
 def row(number, at, run_time, processors, user=1, status=1, requested=-1):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from minicondor.protocol.queue import Act, Action, Outcome, Selection
+from minicondor.jobs.actions import Action, Outcome
+from minicondor.protocol.queue import Act, Selection
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import time
 from contextlib import ExitStack, suppress
 from functools import cache
 
-from minicondor.protocol.claims import Exit
+from minicondor.jobs.endings import Exit
 
 from ..interface import Launch, Process
 from .family import mark_variable, resident_kib

@@ -49,7 +49,7 @@ class Reaper:
         return Family(next(self._marks), self._loop.create_future())
 
     def add(self, pid: int, owner: Family, on_death: OnDeath) -> None:
-        """Take charge of a child that we have started, and that leads a process group."""
+        """Take process of a child that we have started, and that leads a process group."""
         self._families[owner.mark] = owner
         self._started[pid] = owner, on_death
         if not self._watching:

@@ -13,7 +13,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from minicondor.classad import Ad
-from minicondor.protocol.claims import Exit
+from minicondor.jobs.endings import Exit
 
 from ..interface import Copy, Launch, Process
 from .loop import Step

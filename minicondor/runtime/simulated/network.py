@@ -11,7 +11,7 @@ TOOL = "tool"
 
 
 @dataclass(frozen=True, slots=True)
-class Weather:
+class NetworkQuality:
     delay: float = 0.0
     """Seconds that every message takes."""
     jitter: float = 0.0
@@ -27,7 +27,7 @@ class Network:
         self._loop = loop
         self._chance = chance
         self._last_arrival: dict[tuple[str, str], float] = {}
-        self.weather = Weather()
+        self.quality = NetworkQuality()
         self.cut_off: frozenset[str] = frozenset()
         """Daemons that can reach each other, but none of the rest."""
 
@@ -45,17 +45,17 @@ class Network:
             self._loop.post(arrive)
 
     def datagram(self, arrive: Callable[[], None]) -> None:
-        if self._happens(self.weather.drop):
+        if self._happens(self.quality.drop):
             return
-        for _ in range(1 + self._happens(self.weather.repeat)):
+        for _ in range(1 + self._happens(self.quality.repeat)):
             if delay := self._delay():
                 self._loop.call_later(delay, arrive)
             else:
                 self._loop.post(arrive)
 
     def _delay(self) -> float:
-        weather = self.weather
-        return weather.delay + (self._chance.uniform(0, weather.jitter) if weather.jitter else 0)
+        quality = self.quality
+        return quality.delay + (self._chance.uniform(0, quality.jitter) if quality.jitter else 0)
 
     def _happens(self, chance: float) -> bool:
         return bool(chance) and self._chance.random() < chance

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from minicondor.protocol.claims import Exit
+from minicondor.jobs.endings import Exit
 from minicondor.story import Entry
 
 from ..interface import Launch

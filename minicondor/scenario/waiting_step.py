@@ -13,9 +13,8 @@ from functools import cache
 from typing import NamedTuple, Self
 
 from minicondor.runtime.simulated.world import EPOCH
-
-from .pool import SimulatedPool
-from .session import SimulatedSession
+from minicondor.sim.pool import SimulatedPool
+from minicondor.sim.session import SimulatedSession
 
 
 class _Write(NamedTuple):

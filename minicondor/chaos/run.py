@@ -6,17 +6,18 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from minicondor.config import load_pool_config
+from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
 from minicondor.protocol.message import Unreachable
-from minicondor.protocol.queue import Act, Action, NewCluster, QueryQueue, Selection, Submit
-from minicondor.runtime.simulated.network import Weather
+from minicondor.protocol.queue import Act, NewCluster, QueryQueue, Selection, Submit
+from minicondor.runtime.simulated.network import NetworkQuality
+from minicondor.sim.pool import HOST, SimulatedPool
+from minicondor.sim.session import SimulatedSession
 from minicondor.story import Entry
 from minicondor.submit import read_submit_file
 
-from .chaos_draw import LONGEST_JOB, PROFILES, draw_config, draw_machines, draw_work
+from .draw import LONGEST_JOB, PROFILES, draw_config, draw_machines, draw_work
 from .invariants import ViolationError, Watcher
-from .pool import HOST, SimulatedPool
-from .session import SimulatedSession
 
 _STEPS = 40
 _QUIET = 2 * 3600.0
@@ -120,7 +121,7 @@ class _Run:
     def _storm(self) -> None:
         self._note_fault()
         jitter, drop, repeat = (self._chance.choice((0, 0.1, 0.5, 1)) for _ in range(3))
-        self.pool.set_weather(Weather(self._latency, jitter, drop, repeat))
+        self.pool.set_network(NetworkQuality(self._latency, jitter, drop, repeat))
 
     def _note_fault(self) -> None:
         self.faults += 1
@@ -129,7 +130,7 @@ class _Run:
     def _mend(self) -> None:
         if self._watcher.calm_since is None:
             self.pool.partition([])
-            self.pool.set_weather(Weather(self._latency))
+            self.pool.set_network(NetworkQuality(self._latency))
             while self._dead:
                 self.pool.restart(self._dead.pop())
             self._watcher.calm_since = self.pool.time

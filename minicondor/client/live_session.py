@@ -13,7 +13,8 @@ from minicondor.protocol.message import Malformed, Refusal, Refused, Request, Un
 
 if TYPE_CHECKING:
     from minicondor.config import Config
-    from minicondor.protocol.client import Connection
+
+    from .connection import Connection
 
 R = TypeVar("R")
 
@@ -62,7 +63,7 @@ class LiveSession:
     def call_at(self, daemon: str, request: Request[R]) -> R:
         try:
             if daemon == MASTER:
-                from minicondor.runtime.live import orders
+                from minicondor.protocol import orders
 
                 answer = orders.place(self._folder, request)
                 vars(self).pop("config", None)  # The master may have stored a new one.
@@ -85,7 +86,7 @@ class LiveSession:
 
     def _connect(self, daemon: str) -> "Connection":
         """Waits while the master restarts a daemon."""
-        from minicondor.protocol.client import Connection
+        from .connection import Connection
 
         deadline = time.monotonic() + _RESTART_PATIENCE
         while True:

@@ -10,13 +10,12 @@ from contextlib import suppress
 from minicondor.config import Config
 from minicondor.errors import UserError
 from minicondor.folder import MASTER, PoolFolder
-
-from ..roster import load_master
-from ..switchboard import Switchboard
-from . import family
-from .host import READY, hear, tell
-from .log import open_log, redirect_stderr
-from .nursery import Nursery
+from minicondor.runtime.live import family
+from minicondor.runtime.live.daemon_processes import DaemonProcesses
+from minicondor.runtime.live.host import READY, hear, tell
+from minicondor.runtime.live.log import open_log, redirect_stderr
+from minicondor.runtime.roster import load_master
+from minicondor.runtime.switchboard import Switchboard
 
 _ENOUGH_FILES = 2**16
 """Where the hard limit is far higher, a job that closes every possible descriptor would crawl."""
@@ -64,7 +63,7 @@ def _be_master(
     except OSError as error:
         tell(report, f"cannot write {error.filename or folder.path}: {error.strerror}")
         return
-    master = load_master()(Nursery(folder, occupancy), open_log(folder, MASTER), board)
+    master = load_master()(DaemonProcesses(folder, occupancy), open_log(folder, MASTER), board)
     # Spares the daemons from copying, page by page, all that they share with us.
     gc.freeze()
     try:

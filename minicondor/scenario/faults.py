@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from minicondor.runtime.simulated.network import Weather
+from minicondor.runtime.simulated.network import NetworkQuality
+from minicondor.sim.pool import SimulatedPool
 
-from .pool import SimulatedPool
-from .tables import Table
+from .toml_values import Table
 
 KEYS = ("crash", "restart", "partition", "network")
 
@@ -28,8 +28,8 @@ def read_fault(step: Table, key: str, at: float) -> Fault:
             map(table.seconds, ("delay", "jitter")),
             map(table.chance, ("drop", "repeat")),
         )
-        weather = Weather(*times, *chances)
-        return Fault(place, at, [], lambda pool: pool.set_weather(weather))
+        quality = NetworkQuality(*times, *chances)
+        return Fault(place, at, [], lambda pool: pool.set_network(quality))
     names = step.texts(key)
 
     def strike(pool: SimulatedPool) -> None:

@@ -17,8 +17,8 @@ from matplotlib.text import Annotation
 
 from minicondor.durations import format_duration
 
-from .plot_rows import Bar, Kind, Row, headline, job_rows, longest_wait, slot_rows
-from .timeline import Timeline
+from .reading import Timeline
+from .rows import Bar, Kind, Row, headline, job_rows, longest_wait, slot_rows
 
 # After Okabe and Ito's and Paul Tol's colour-blind-safe sets. Running is dark and all else is
 # lighter, so the kinds differ without hue too.

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
 
 from minicondor.runtime.simulated.world import EPOCH
+from minicondor.scenario.play import JobSize, Playback
+from minicondor.timeline.reading import Job
 
-from .play import Outcome, Shape
-from .timeline import Job
 from .waits import Cause, explain_waits
 
 
 class JobFigures(NamedTuple):
     job: Job
-    shape: Shape
+    size: JobSize
     user: str
     wait: float
     """All of its idle time, up to the end of the run. Time on hold is not waiting."""
@@ -24,7 +24,7 @@ class JobFigures(NamedTuple):
 
     @property
     def cores(self) -> int:
-        return self.shape.nodes * self.shape.cpus
+        return self.size.nodes * self.size.cpus
 
 
 class Totals(NamedTuple):
@@ -39,19 +39,19 @@ class Totals(NamedTuple):
 
 
 class Report:
-    def __init__(self, outcome: Outcome) -> None:
-        self.outcome = outcome
-        waits = explain_waits(outcome)
+    def __init__(self, playback: Playback) -> None:
+        self.playback = playback
+        waits = explain_waits(playback)
         self.jobs = [
             JobFigures(
                 job,
-                outcome.shapes[job.id],
+                playback.sizes[job.id],
                 job.submitter.rpartition("@")[0],
                 _time_as(job, "idle"),
                 _time_as(job, "running"),
                 waits[job.id],
             )
-            for job in outcome.timeline.jobs
+            for job in playback.timeline.jobs
         ]
         by_user = defaultdict(list)
         for figures in self.jobs:
@@ -59,7 +59,7 @@ class Report:
         self.totals = _totals(self.jobs)
         totals = ((user, _totals(own)) for user, own in by_user.items())
         self.users = dict(sorted(totals, key=lambda item: (-item[1].core_seconds, item[0])))
-        capacity = outcome.cores * outcome.timeline.duration
+        capacity = playback.cores * playback.timeline.duration
         self.utilisation = round(self.totals.core_seconds / (capacity or 1), 6)
 
     def share(self, user: str) -> float:
@@ -76,10 +76,10 @@ class Report:
         return dict(sorted(total.items(), key=lambda item: -item[1]))
 
     def data(self, *, logs: bool) -> dict[str, object]:
-        outcome = self.outcome
+        playback = self.playback
         data: dict[str, object] = {
             "jobs": list(map(_job_data, self.jobs)),
-            "cycles": [cycle._asdict() for cycle in outcome.timeline.cycles],
+            "cycles": [cycle._asdict() for cycle in playback.timeline.cycles],
             "commands": [
                 {
                     "at": command.at,
@@ -89,12 +89,12 @@ class Report:
                     "stderr": result.stderr,
                     "ended": ended,
                 }
-                for command, ended, result in outcome.commands
+                for command, ended, result in playback.commands
             ],
             "summary": {
                 **self.totals._asdict(),
-                "until": outcome.timeline.duration,
-                "cores": outcome.cores,
+                "until": playback.timeline.duration,
+                "cores": playback.cores,
                 "utilisation": self.utilisation,
                 "waited_for": _coded(self.causes()),
             },
@@ -104,7 +104,7 @@ class Report:
             ],
         }
         if logs:
-            data["logs"] = [{**e, "time": round(e["time"] - EPOCH, 6)} for e in outcome.entries]
+            data["logs"] = [{**e, "time": round(e["time"] - EPOCH, 6)} for e in playback.entries]
         return data
 
 
@@ -129,7 +129,7 @@ def _rows(jobs: Iterable[JobFigures]) -> Iterator[list[object]]:
         yield [
             # A spreadsheet would read the ids 1.1 and 1.10 as the same number.
             *job.id.split("."),
-            figures.shape.trace_job,
+            figures.size.trace_job,
             _as_text(figures.user),
             figures.cores,
             job.status,

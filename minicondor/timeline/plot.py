@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from minicondor.errors import UserError
 
-from .timeline import Timeline
+from .reading import Timeline
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -25,7 +25,7 @@ def check_plot(path: str | os.PathLike[str]) -> None:
 
 def plot(timeline: Timeline, path: str | os.PathLike[str], title: str) -> None:
     check_plot(path)
-    from .plot_figure import save
+    from .figure import save
 
     try:
         save(timeline, path, title)

@@ -5,7 +5,7 @@ from minicondor.classad import Ad, Value, evaluate, unparse
 from .choice import expression
 
 
-class Term:
+class PrintedExpr:
     def __init__(self, flag: str, text: str) -> None:
         self.expr = expression(flag, text)
         self.references = sorted(self.expr.references())

@@ -12,8 +12,9 @@ from contextlib import suppress
 
 from minicondor.errors import UserError
 from minicondor.folder import MASTER, PoolFolder, write_whole
-from minicondor.protocol.codec import decode, encode
-from minicondor.protocol.message import Malformed, Refusal
+
+from .codec import decode, encode
+from .message import Malformed, Refusal
 
 _ORDER, _ANSWER = ".order.", ".answer."
 

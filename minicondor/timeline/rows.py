@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from minicondor.durations import format_duration
 
-from .timeline import Job, SlotSpan, Timeline, parent_slot
+from .reading import Job, SlotSpan, Timeline, parent_slot
 
 Period = tuple[float, float]
 

@@ -1,15 +1,32 @@
-"""What `dataclass(frozen=True, slots=True)` makes, at a tenth of the cost.
+"""Frozen records: what `dataclass(frozen=True, slots=True)` makes, at a tenth of the cost.
 
 Every tool defines a dozen messages as it starts. Importing `dataclasses`, which then compiles six
 methods for each class, would take a quarter of its run. Fields may have plain defaults.
 """
 
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast, dataclass_transform
 
 T = TypeVar("T")
 
 
+TYPES: dict[str, type] = {}
+"""By name, the records and enums that a message can hold."""
+
+
+def on_wire(cls: type[T]) -> type[T]:
+    """Let messages hold this class."""
+    TYPES[cls.__name__] = cls
+    return cls
+
+
+@dataclass_transform(frozen_default=True)
+def message(cls: type[T]) -> type[T]:
+    """Make a frozen record that can be sent to a daemon."""
+    return on_wire(frozen(cls))
+
+
+@dataclass_transform(frozen_default=True)
 def frozen(cls: type[T]) -> type[T]:
     names = tuple(cls.__annotations__)
     body = {

@@ -14,22 +14,23 @@ from typing import NamedTuple, TypeVar
 from minicondor.classad import Ad, parse
 from minicondor.config import Config
 from minicondor.errors import UserError
-from minicondor.jobs.codes import NODE_PLACEHOLDERS, Universe
+from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.message import Request, Unreachable
 from minicondor.protocol.queue import NewCluster, Submit
 from minicondor.runtime.simulated.world import EPOCH
+from minicondor.sim.pool import SimulatedPool
+from minicondor.sim.session import SimulatedSession
 from minicondor.story import Entry
 from minicondor.submit import read_submit_file
+from minicondor.timeline.reading import Timeline, read_timeline
+from minicondor.tools.captured import ToolOutput, run_tool
 
 from .faults import Fault
 from .job_settings import unread_settings
-from .pool import SimulatedPool
-from .scenario import Command, Scenario, Submission
-from .session import Completed, SimulatedSession
+from .reading import CommandStep, Scenario, SubmitStep
 from .swf import TraceJob
-from .tables import blaming
-from .timeline import Timeline, read_timeline
+from .toml_values import blaming
 from .trace_jobs import TraceJobs
 from .waiting_step import LogHistory, WaitingSession
 
@@ -40,7 +41,7 @@ _STRIDE = 600.0
 """Virtual seconds between reports of progress."""
 
 
-class Shape(NamedTuple):
+class JobSize(NamedTuple):
     nodes: int
     cpus: int
     """Of each node."""
@@ -50,17 +51,17 @@ class Shape(NamedTuple):
 
 
 class Ran(NamedTuple):
-    command: Command
+    command: CommandStep
     ended: float
-    result: Completed
+    result: ToolOutput
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Playback:
     config: Config
     timeline: Timeline
     entries: Sequence[Entry]
-    shapes: dict[str, Shape]
+    sizes: dict[str, JobSize]
     commands: Sequence[Ran]
     cores: int
     warnings: Sequence[str]
@@ -71,7 +72,7 @@ def play(
     config: Config,
     seed: int = 0,
     progress: Callable[[float], None] = lambda fraction: None,
-) -> Outcome:
+) -> Playback:
     with _in_utc():
         with blaming(scenario.path):
             pool = SimulatedPool(config, seed, scenario.latency)
@@ -95,45 +96,50 @@ def _in_utc() -> Iterator[None]:
         time.tzset()
 
 
-def _run_tool(session: SimulatedSession, command: Command) -> Completed:
+def _run_step(session: SimulatedSession, command: CommandStep) -> ToolOutput:
     """With nothing on standard input, so that no step waits for the terminal."""
     stdin, sys.stdin = sys.stdin, io.TextIOWrapper(io.BytesIO())
     try:
-        return session.run(command.words)
+        return run_tool(session, command.words)
     finally:
         sys.stdin = stdin
 
 
 class _Session(SimulatedSession):
-    """Notes the shape of each job, by whichever kind of step it comes."""
+    """Notes the size of each job, by whichever kind of step it comes."""
 
     def __init__(
-        self, pool: SimulatedPool, user: str, cwd: str, shapes: dict[str, Shape], traced: int | None
+        self,
+        pool: SimulatedPool,
+        user: str,
+        cwd: str,
+        sizes: dict[str, JobSize],
+        traced: int | None,
     ) -> None:
         super().__init__(pool, user, cwd)
-        self._shapes = shapes
+        self._sizes = sizes
         self._traced = traced
         self.cut_off = False
 
     def call(self, request: Request[R]) -> R:
         try:
-            answer = self._pool.call(request, copy=self._traced is None)
+            answer = self.pool.call(request, copy=self._traced is None)
         except Unreachable:
             self.cut_off = True
             raise
         if isinstance(request, Submit):
             for cluster in request.clusters:
                 for number, proc in enumerate(cluster.procs):
-                    shape = self._shape(Ad(proc, cluster.ad), cluster.number, number)
-                    self._shapes[f"{cluster.number}.{number}"] = shape
+                    size = self._size(Ad(proc, cluster.ad), cluster.number, number)
+                    self._sizes[f"{cluster.number}.{number}"] = size
         return answer
 
-    def _shape(self, job: Ad, cluster: int, proc: int) -> Shape:
-        universe, cpus = job.integer("JobUniverse"), job.integer("RequestCpus", 1)
-        if universe not in NODE_PLACEHOLDERS:
-            return Shape(1, cpus, None, self._traced)
-        leader = f"{cluster}.{0 if universe == Universe.PARALLEL else proc}"
-        return Shape(job.integer("MaxHosts"), cpus, leader, self._traced)
+    def _size(self, job: Ad, cluster: int, proc: int) -> JobSize:
+        traits, cpus = traits_of(job), job.integer("RequestCpus", 1)
+        if not traits.is_gang:
+            return JobSize(1, cpus, None, self._traced)
+        leader = f"{cluster}.{0 if traits.procs_are_one_job else proc}"
+        return JobSize(job.integer("MaxHosts"), cpus, leader, self._traced)
 
 
 class _Player:
@@ -146,19 +152,19 @@ class _Player:
         self._cwd = os.path.dirname(scenario.path)
         self._history = LogHistory(pool)
         self._trace_jobs = TraceJobs(scenario.workload.submit)
-        self._shapes: dict[str, Shape] = {}
+        self._sizes: dict[str, JobSize] = {}
         self._warnings: dict[str, None] = {}
-        self._commands: list[Ran | tuple[Command, WaitingSession]] = []
+        self._commands: list[Ran | tuple[CommandStep, WaitingSession]] = []
         jobs = scenario.workload.jobs
         self._horizon = scenario.until or max((j.submitted + j.run_time for j in jobs), default=0)
 
-    def play(self) -> Outcome:
+    def play(self) -> Playback:
         scenario = self._scenario
         self._rehearse()
         cores = sum(ad.integer("TotalSlotCpus") for ad in self._pool.call(_WHOLE_SLOTS))
         for act in heapq.merge(scenario.workload.jobs, scenario.steps, key=_moment):
             self._advance_to(_moment(act))
-            if isinstance(act, Command):
+            if isinstance(act, CommandStep):
                 self._command(act)
             elif isinstance(act, Fault):
                 act.strike(self._pool)
@@ -167,11 +173,11 @@ class _Player:
         end = self._drain() if scenario.until is None else scenario.until
         self._advance_to(end)
         entries = [entry for entry in self._pool.world.story if entry["time"] <= EPOCH + end]
-        return Outcome(
+        return Playback(
             config=self._pool.config,
             timeline=read_timeline(entries, EPOCH, EPOCH + end),
             entries=entries,
-            shapes=self._shapes,
+            sizes=self._sizes,
             commands=[c if isinstance(c, Ran) else _wait(*c, end) for c in self._commands],
             cores=cores,
             warnings=list(self._warnings),
@@ -184,7 +190,7 @@ class _Player:
                 with blaming(act.place):
                     for name in act.names:
                         self._pool.find(name)
-            elif not isinstance(act, Command):
+            elif not isinstance(act, CommandStep):
                 self._submit(act, for_real=False)
 
     def _advance_to(self, moment: float) -> None:
@@ -195,12 +201,12 @@ class _Player:
             if stop == moment:
                 return
 
-    def _submit(self, act: Submission | TraceJob, *, for_real: bool) -> None:
-        if isinstance(act, Submission):
+    def _submit(self, act: SubmitStep | TraceJob, *, for_real: bool) -> None:
+        if isinstance(act, SubmitStep):
             place, traced = act.place, None
         else:
             place, traced = f"{self._scenario.workload.place}: submit", act.number
-        session = _Session(self._pool, act.user, self._cwd, self._shapes, traced)
+        session = _Session(self._pool, act.user, self._cwd, self._sizes, traced)
         try:
             with blaming(place), self._pool.sources():
                 warnings = self._queue(act, session, for_real=for_real)
@@ -210,9 +216,9 @@ class _Player:
             warnings = ["jobs were not queued, as the schedd was down or cut off"]
         self._warnings.update(dict.fromkeys(f"{place}: {warning}" for warning in warnings))
 
-    def _queue(self, act: Submission | TraceJob, session: _Session, *, for_real: bool) -> list[str]:
+    def _queue(self, act: SubmitStep | TraceJob, session: _Session, *, for_real: bool) -> list[str]:
         numbers = (lambda: session.call(NewCluster())) if for_real else count(1).__next__
-        if isinstance(act, Submission):
+        if isinstance(act, SubmitStep):
             clusters, warnings = read_submit_file(act.text, None, session, numbers)
             warnings = [*warnings, *(w for cluster in clusters for w in unread_settings(cluster))]
         else:
@@ -221,12 +227,12 @@ class _Player:
             session.call(Submit(clusters))
         return list(warnings)
 
-    def _command(self, command: Command) -> None:
+    def _command(self, command: CommandStep) -> None:
         if command.tool == "wait":
             self._commands.append((command, WaitingSession(self._history, command.user, self._cwd)))
         else:
-            session = _Session(self._pool, command.user, self._cwd, self._shapes, None)
-            result = _run_tool(session, command)
+            session = _Session(self._pool, command.user, self._cwd, self._sizes, None)
+            result = _run_step(session, command)
             self._commands.append(Ran(command, self._pool.time, result))
 
     def _drain(self) -> float:
@@ -236,7 +242,7 @@ class _Player:
         patience += self._pool.config.number("UNUSED_CLAIM_TIMEOUT")
         patience += 4 * sum(map(self._pool.config.number, timers))
         story, read, ended, last = self._pool.world.story, 0, 0, self._pool.time
-        while ended < len(self._shapes) and self._pool.time < last + patience:
+        while ended < len(self._sizes) and self._pool.time < last + patience:
             self._advance_to(self._pool.time + _STRIDE)
             for entry in story[read:]:
                 if entry["event"] == "status":
@@ -246,11 +252,11 @@ class _Player:
         return last
 
 
-def _moment(act: Submission | Command | Fault | TraceJob) -> float:
+def _moment(act: SubmitStep | CommandStep | Fault | TraceJob) -> float:
     return act.submitted if isinstance(act, TraceJob) else act.at
 
 
-def _wait(command: Command, session: WaitingSession, end: float) -> Ran:
+def _wait(command: CommandStep, session: WaitingSession, end: float) -> Ran:
     session.end = end
-    result = _run_tool(session, command)
+    result = _run_step(session, command)
     return Ran(command, session.time, result)

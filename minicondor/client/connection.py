@@ -1,11 +1,10 @@
 """A blocking connection to one daemon, for tools."""
 
-# `socket` would build enums of all its constants, which takes longer than the call itself.
-import _socket as socket
+import socket
 
-from .codec import decode, encode
-from .message import Malformed
-from .signing import LENGTH_SIZE, NONCE_SIZE, SIGNATURE_SIZE, Framer, new_nonce
+from minicondor.protocol.codec import decode, encode
+from minicondor.protocol.message import Malformed
+from minicondor.protocol.signing import LENGTH_SIZE, NONCE_SIZE, SIGNATURE_SIZE, Framer, new_nonce
 
 PATIENCE = 120.0
 

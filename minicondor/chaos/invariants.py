@@ -10,17 +10,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import EventCode, JobId, JobStatus, Universe, format_id
+from minicondor.jobs.codes import EventCode, JobId, JobStatus, format_id
+from minicondor.jobs.endings import Exit
 from minicondor.jobs.log_reader import LogReader
+from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import MACHINE, QueryAds
-from minicondor.protocol.claims import Exit
 from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 from minicondor.runtime.interface import Launch
+from minicondor.sim.pool import SimulatedPool
+from minicondor.sim.session import SimulatedSession
 from minicondor.why.own_pool import why
 
-from .chaos_draw import Node
-from .pool import SimulatedPool
-from .session import SimulatedSession
+from .draw import Node
 
 GRACE = 120.0
 """Seconds without a fault in which a pool must have put its runs right."""
@@ -77,7 +78,7 @@ class Watcher:
 
     def _spawned(self, launch: Launch, ending: asyncio.Future[Exit]) -> None:
         job, variables = launch.job, launch.environment
-        together = job.integer("JobUniverse") == Universe.PARALLEL
+        together = traits_of(job).procs_are_one_job
         name = format_id((job.integer("ClusterId"), 0 if together else job.integer("ProcId")))
         size = int(variables.get("_CONDOR_NPROCS", 1))
         run = self._runs.setdefault((name, job.integer("JobRunCount")), _Run(name, size, 0.0))

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from .errors import UserError
+from minicondor.errors import UserError
 
 FORMATS = {"queue": 1, "priorities": 1}
 

@@ -7,9 +7,9 @@ from minicondor.config import load_pool_config
 from minicondor.config.reader import excerpt
 from minicondor.config.source import Source
 from minicondor.errors import UserError
+from minicondor.sim.pool import HOST
 
-from .pool import HOST
-from .tables import Table, blaming
+from .toml_values import Table, blaming
 
 KEYS = ("count", "cpus", "memory", "partitionable", "config")
 MAX_NODES = 100_000

@@ -8,11 +8,10 @@ from enum import Enum
 from typing import NamedTuple
 
 from minicondor.runtime.simulated.world import EPOCH
+from minicondor.scenario.play import Playback
 from minicondor.scheduling.placement import Verdict
 from minicondor.story import Entry
-
-from .play import Outcome
-from .timeline import JobSpan, parent_slot
+from minicondor.timeline.reading import JobSpan, parent_slot
 
 
 class Cause(Enum):
@@ -71,16 +70,16 @@ _Piece = tuple[Cause, float]
 """A cause, and the time until which it holds."""
 
 
-def explain_waits(outcome: Outcome) -> dict[str, dict[Cause, float]]:
+def explain_waits(playback: Playback) -> dict[str, dict[Cause, float]]:
     """For each job, seconds by cause, in the order in which the causes first arose."""
-    log = _Log(outcome)
+    log = _Log(playback)
     waits: dict[str, dict[Cause, float]] = {}
-    for job in outcome.timeline.jobs:
+    for job in playback.timeline.jobs:
         own = waits[job.id] = {}
         for span in job.spans:
             if span.status == "idle":
                 since = span.start
-                for cause, until in log.pieces(job.id, outcome.shapes[job.id].leader, span):
+                for cause, until in log.pieces(job.id, playback.sizes[job.id].leader, span):
                     until = min(until, span.end)
                     if until > since:
                         own[cause] = round(own.get(cause, 0) + until - since, 6)
@@ -89,8 +88,8 @@ def explain_waits(outcome: Outcome) -> dict[str, dict[Cause, float]]:
 
 
 class _Log:
-    def __init__(self, outcome: Outcome) -> None:
-        config = outcome.config.scoped("SCHEDD")
+    def __init__(self, playback: Playback) -> None:
+        config = playback.config.scoped("SCHEDD")
         self._longest_count = config.number("SCHEDD_MIN_INTERVAL") + _SLACK
         self._longest_pass = self._longest_count + config.number("DEDICATED_SCHEDULER_PASS_DELAY")
         self._cycles: list[_Cycle] = []
@@ -104,7 +103,7 @@ class _Log:
         self._running: dict[str, list[str]] = {}
         self._put_off = False
         self._asked = math.inf
-        for order, entry in enumerate(outcome.entries):
+        for order, entry in enumerate(playback.entries):
             self._take(entry, _Mark(order, round(entry["time"] - EPOCH, 6)))
 
     def _take(self, entry: Entry, mark: _Mark) -> None:

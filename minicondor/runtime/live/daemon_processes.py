@@ -1,4 +1,4 @@
-"""The master's hands: forking daemons, and waiting for signals, deaths and orders."""
+"""Forks daemons for the master, and waits for signals, deaths and tools' orders."""
 
 import os
 import signal
@@ -7,17 +7,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from minicondor.folder import PoolFolder
+from minicondor.protocol import orders
 
 from ..roster import Role
 from ..switchboard import Switchboard
-from . import family, orders
+from . import family
 from .host import NOTICE, READY, hear, host
 from .log import redirect_stderr
 
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 
 
-class Nursery:
+class DaemonProcesses:
     def __init__(self, folder: PoolFolder, inherited: int) -> None:
         """Every daemon holds the descriptor `inherited` for as long as it lives."""
         self._folder = folder

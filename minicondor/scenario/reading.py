@@ -15,13 +15,14 @@ from minicondor.config.source import read_file
 from minicondor.config.spelling import did_you_mean
 from minicondor.durations import format_duration
 from minicondor.errors import UserError
+from minicondor.sim.pool import HOST
+from minicondor.site.listing import read_site
 from minicondor.tools.launch import TOOLS
 
 from . import faults, machines
 from .faults import Fault
-from .pool import HOST
 from .swf import MAX_SECONDS, TraceJob, read_trace
-from .tables import Table, blaming
+from .toml_values import Table, blaming
 
 _POOL_KEYS = ("profile", "nodes", "slots", "until", "config", "files", "latency")
 _DEEDS = ("submit", "command", *faults.KEYS)
@@ -31,7 +32,7 @@ _WORKLOAD_KEYS = ("trace", "at", "jobs", "submit")
 
 
 @dataclass(frozen=True, slots=True)
-class Submission:
+class SubmitStep:
     place: str
     at: float
     user: str
@@ -39,7 +40,7 @@ class Submission:
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
+class CommandStep:
     place: str
     at: float
     user: str
@@ -69,7 +70,7 @@ class Scenario:
     latency: float
     until: float | None
     """None runs the workload to its end."""
-    steps: Sequence[Submission | Command | Fault]
+    steps: Sequence[SubmitStep | CommandStep | Fault]
     """In order of time, and then as written."""
     workload: Workload
     warnings: Sequence[str]
@@ -88,13 +89,13 @@ class Scenario:
                 extra=self.config_text,
                 settings=settings,
                 nodes=self.nodes,
-                slots=self.slots,
+                site=None if self.slots is None else read_site(self.slots),
             )
 
 
 def examples() -> dict[str, str]:
     """The path of each scenario that is installed with the package, by name."""
-    folder = import_module("minicondor.scenarios").__path__[0]
+    folder = import_module("minicondor.examples").__path__[0]
     names = sorted(name[:-5] for name in os.listdir(folder) if name.endswith(".toml"))
     return {name: os.path.join(folder, f"{name}.toml") for name in names}
 
@@ -165,7 +166,7 @@ def _parse(path: str) -> dict[str, object]:
         raise UserError(f"{path} is not valid TOML: {error}{hint}") from None
 
 
-def _step(table: Table, until: float | None) -> Submission | Command | Fault:
+def _step(table: Table, until: float | None) -> SubmitStep | CommandStep | Fault:
     table.require("at", '"100s"')
     at, user = table.seconds("at"), table.text("user", "user")
     if until is not None and at > until:
@@ -182,7 +183,7 @@ def _step(table: Table, until: float | None) -> Submission | Command | Fault:
             raise table.invalid(
                 "submit", 'a submit file\'s text; for a file, use command = "mc_submit FILE"'
             )
-        return Submission(f"{table.place}: submit", at, user, table.text("submit"))
+        return SubmitStep(f"{table.place}: submit", at, user, table.text("submit"))
     place, text = f"{table.place}: command", table.text("command")
     try:
         words = shlex.split(text)
@@ -193,7 +194,7 @@ def _step(table: Table, until: float | None) -> Submission | Command | Fault:
             "command", f"one command, as no shell runs it: quote or drop the {operator[0]}"
         )
     with blaming(place):
-        return Command(place, at, user, text, tuple(words), _tool(words[0] if words else ""))
+        return CommandStep(place, at, user, text, tuple(words), _tool(words[0] if words else ""))
 
 
 def _tool(name: str) -> str:

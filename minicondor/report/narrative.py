@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from minicondor.durations import format_duration
 from minicondor.runtime.simulated.world import EPOCH
+from minicondor.scenario.play import Ran
 from minicondor.story import describe
 
-from .play import Ran
-from .report import JobFigures, Report, Totals
+from .figures import JobFigures, Report, Totals
 
 _MOST_JOBS = 8
 _LONGEST_WAITS = 3
@@ -17,11 +17,11 @@ _STATUSES = ("completed", "removed", "running", "held", "idle")
 
 
 def tell(name: str, report: Report) -> Iterator[str]:
-    timeline = report.outcome.timeline
+    timeline = report.playback.timeline
     statuses = Counter(figures.job.status for figures in report.jobs)
     ends = ", ".join(f"{statuses[status]:,} {status}" for status in _STATUSES if statuses[status])
     yield (
-        f"{name}: {_some(report.outcome.cores, 'core')} for {format_duration(timeline.duration)}, "
+        f"{name}: {_some(report.playback.cores, 'core')} for {format_duration(timeline.duration)}, "
         f"{report.utilisation:.1%} used; {_some(len(timeline.cycles), 'negotiation cycle')}; "
         f"{_some(len(report.jobs), 'job')}{ends and f' ({ends})'}."
     )
@@ -32,7 +32,7 @@ def tell(name: str, report: Report) -> Iterator[str]:
         yield from _crowd(report)
         yield ""
         yield from _users(report)
-    for ran in report.outcome.commands:
+    for ran in report.playback.commands:
         yield from _command(ran)
 
 
@@ -45,7 +45,7 @@ def compare(knob: str, reports: dict[str, Report]) -> Iterator[str]:
     rows += map(list, zip(_HEADINGS, *(_cells(run.totals) for run in runs), strict=True))
     rows += [
         ["utilisation", *(f"{run.utilisation:.1%}" for run in runs)],
-        ["cycles", *(f"{len(run.outcome.timeline.cycles):,}" for run in runs)],
+        ["cycles", *(f"{len(run.playback.timeline.cycles):,}" for run in runs)],
     ]
     means = [{c: s / len(run.jobs) for c, s in run.causes().items()} for run in runs]
     rows += (
@@ -59,13 +59,13 @@ def compare(knob: str, reports: dict[str, Report]) -> Iterator[str]:
 
 
 def log_lines(report: Report) -> Iterator[str]:
-    for entry in report.outcome.entries:
+    for entry in report.playback.entries:
         yield f"{entry['time'] - EPOCH:10.3f} {describe(entry)}"
 
 
 def _job(figures: JobFigures) -> Iterator[str]:
     job = figures.job
-    size = f", {_some(figures.shape.nodes, 'node')}" if figures.shape.leader else ""
+    size = f", {_some(figures.size.nodes, 'node')}" if figures.size.leader else ""
     moves = [(job.submitted, "submitted")]
     for before, span in zip([None, *job.spans], job.spans, strict=False):
         if before and before.status == "held":

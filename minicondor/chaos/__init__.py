@@ -1,0 +1,1 @@
+"""Random pools, jobs and faults in virtual time, held against invariants."""

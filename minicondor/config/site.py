@@ -1,0 +1,19 @@
+"""The machines that a pool copies from a listing. `minicondor.site` reads them."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from minicondor.classad import Ad
+
+
+class ListedMachine(NamedTuple):
+    name: str
+    slots: Sequence[Ad]
+    shared: Sequence[tuple[str, str]]
+    """What each slot shows to the others: ("Slot", "State") stands for Slot1_State and so on."""
+
+
+class Site(NamedTuple):
+    machines: Sequence[ListedMachine]
+    settings: Mapping[str, str]
+    warnings: Sequence[str]

@@ -1,0 +1,1 @@
+"""What jobs, slots and the negotiator did over time in any pool of ours, and its picture."""
