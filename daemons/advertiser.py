@@ -1,14 +1,14 @@
 """Keeps the collector's copy of one daemon's ads current."""
 
-import asyncio
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
 
 from minicondor.classad import Ad
 from minicondor.config import Config
-from minicondor.protocol.message import Unreachable
-from minicondor.protocol.updates import AwaitGap, Entry, Register, Update
+from minicondor.protocol.message import COLLECTOR
+from minicondor.protocol.updates import Confirm, Confirmed, Entry, GapSeen, Register, Update
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 
@@ -18,110 +18,177 @@ _FOLLOW_UP = 1.0
 """How soon a keep-alive follows a burst, to show up the loss of its last datagram."""
 _FIRST_RETRY, _LAST_RETRY = 0.05, 2.0
 
-_Key = tuple[str, str]
+Key = tuple[str, str]
+"""MyType and Name."""
+
+
+class Advertised(Protocol):
+    def entry(self) -> Entry:
+        """Called only when an update goes out. The ad in it must not change afterwards."""
+
+
+class PlainAd(NamedTuple):
+    ad: Ad
+
+    def entry(self) -> Entry:
+        return Entry(self.ad.copy())
+
+
+class Registration(Enum):
+    NOT_BEGUN = auto()
+    ASKED = auto()
+    DONE = auto()
+    CUT_OFF = auto()
+    """The collector could not be reached, and the next try is yet to come."""
+
+
+class _Notice(NamedTuple):
+    """A message that waits until the collector has the update of this number."""
+
+    sequence: int
+    daemon: str
+    message: object
+    is_datagram: bool
+
+
+@dataclass(slots=True)
+class AdvertiserState:
+    incarnation: str
+    published: dict[Key, Advertised] = field(default_factory=dict)
+    unsent: dict[Key, None] = field(default_factory=dict)
+    unconfirmed: dict[Key, int] = field(default_factory=dict)
+    """The number of the latest change to each ad, until the collector has confirmed it."""
+    sequence: int = 0
+    confirmed: int = 0
+    last_burst: float = 0.0
+    pace: float = _QUICKEST_PACE
+    registration: Registration = Registration.NOT_BEGUN
+    registered_at: int = 0
+    """The number of the last registration."""
+    was_ready: bool = False
+    retry: float = _FIRST_RETRY
+    notices: list[_Notice] = field(default_factory=list)
 
 
 class Advertiser:
-    def __init__(self, runtime: Runtime, config: Config, interval_knob: str) -> None:
+    def __init__(
+        self,
+        runtime: Runtime,
+        config: Config,
+        state: AdvertiserState,
+        interval_knob: str,
+        on_registered: Callable[[bool], None] | None = None,
+    ) -> None:
+        """`on_registered` is called whenever the collector has been sent all the ads anew.
+
+        Its argument is true the first time, which is when the daemon is ready.
+        """
         self._runtime = runtime
-        self._keep_alive = partial(config.number, interval_knob)
-        self._incarnation = runtime.token()
-        self._entries: dict[_Key, Entry] = {}
-        self._unsent: dict[_Key, None] = {}
-        self._unconfirmed: dict[_Key, int] = {}
-        self._sequence = self._confirmed = 0
-        self._last_burst = 0.0
-        self._pace = _QUICKEST_PACE
-        self._burst = Alarm(runtime, self._send_changes)
-        self._pulse = Alarm(runtime, self._send_keep_alive)
-        self.on_mended: Callable[[], object] = lambda: None
-        """Called once a collector that lacked some of our ads has them all again."""
+        self._config = config
+        self._state = state
+        self._interval_knob = interval_knob
+        self._on_registered = on_registered
+        self._burst = Alarm(runtime, "send updates", self._send_changes)
+        self._retry = Alarm(runtime, "register", self.register)
+        runtime.serve({Confirmed: self._confirmed, GapSeen: lambda _: self.register()})
 
-    def publish(self, ad: Ad, claim_ids: tuple[str, ...] = ()) -> None:
+    def publish(self, key: Key, advertised: Advertised) -> None:
+        self._state.published[key] = advertised
+        self._changed(key)
+
+    def publish_ad(self, ad: Ad) -> None:
         """The ad is read when it is sent, so later changes to it may go along."""
-        self._entries[_key(ad)] = Entry(ad, claim_ids)
-        self._changed(_key(ad))
+        self.publish((ad.string("MyType"), ad.string("Name")), PlainAd(ad))
 
-    def withdraw(self, ad: Ad) -> None:
-        del self._entries[_key(ad)]
-        self._changed(_key(ad))
+    def withdraw(self, key: Key) -> None:
+        del self._state.published[key]
+        self._changed(key)
 
-    async def start(self) -> None:
-        """Return once the collector has all that is published so far."""
-        await self._register()
-        self._runtime.spawn(self._mend_gaps())
+    def register(self) -> None:
+        """Send the collector everything. Until this is first called, no update is sent."""
+        state = self._state
+        state.unsent.clear()
+        state.registered_at = state.sequence = state.sequence + 1
+        state.registration = Registration.ASKED
+        self._runtime.tell(COLLECTOR, Register(self._update(0, list(state.published))))
 
-    async def confirm(self) -> None:
-        """Make sure, over a connection, that the collector is up to date, if it is there."""
-        for key in self._unsent:
-            self._number(key)
-        self._unsent.clear()
-        if self._unconfirmed:
-            update = self._update(self._confirmed, list(self._unconfirmed))
-            with suppress(Unreachable):
-                await self._runtime.call(update)
-                self._note_confirmed(update)
+    def after_update(self, daemon: str, message: object, *, is_datagram: bool = False) -> None:
+        """Tell a daemon something once the collector is up to date, or is found to be away."""
+        state = self._state
+        for key in state.unsent:
+            state.unconfirmed[key] = state.sequence = state.sequence + 1
+        state.unsent.clear()
+        notice = _Notice(state.sequence, daemon, message, is_datagram)
+        if state.unconfirmed and state.registration in (Registration.ASKED, Registration.DONE):
+            state.notices.append(notice)
+            update = self._update(state.confirmed, list(state.unconfirmed))
+            self._runtime.tell(COLLECTOR, Confirm(update))
+        else:
+            self._pass_on(notice)
 
-    def _changed(self, key: _Key) -> None:
-        self._unsent[key] = None
-        self._burst.within(self._last_burst + self._pace - self._runtime.now())
+    def collector_lost(self) -> None:
+        state = self._state
+        if state.registration is Registration.DONE:
+            self.register()
+        elif state.registration is Registration.ASKED:
+            state.registration = Registration.CUT_OFF
+            self._retry.set(state.retry)
+            state.retry = min(state.retry * 2, _LAST_RETRY)
+        self._pass_on_up_to(state.sequence)
 
-    def _number(self, key: _Key) -> None:
-        self._sequence += 1
-        self._unconfirmed[key] = self._sequence
+    def _confirmed(self, message: Confirmed) -> None:
+        state, sequence = self._state, message.sequence
+        state.confirmed = sequence
+        state.unconfirmed = {key: n for key, n in state.unconfirmed.items() if n > sequence}
+        self._pass_on_up_to(sequence)
+        if state.registration is Registration.ASKED and sequence >= state.registered_at:
+            is_first, state.was_ready = not state.was_ready, True
+            state.registration, state.retry = Registration.DONE, _FIRST_RETRY
+            self._keep_alive(self._config.number(self._interval_knob))
+            if self._on_registered:
+                self._on_registered(is_first)
+            if is_first:
+                self._runtime.announce_ready()
 
-    def _note_confirmed(self, update: Update) -> None:
-        self._confirmed = max(self._confirmed, update.sequence)
-        self._unconfirmed = {k: n for k, n in self._unconfirmed.items() if n > self._confirmed}
+    def _pass_on_up_to(self, sequence: int) -> None:
+        notices = self._state.notices
+        while notices and notices[0].sequence <= sequence:
+            self._pass_on(notices.pop(0))
 
-    def _update(self, since: int, keys: list[_Key]) -> Update:
-        changes = tuple(
-            (*key, (entry := self._entries.get(key)) and Entry(entry.ad.copy(), entry.claim_ids))
-            for key in keys
-        )
-        return Update(self._runtime.name, self._incarnation, since, self._sequence, changes)
+    def _pass_on(self, notice: _Notice) -> None:
+        send = self._runtime.send if notice.is_datagram else self._runtime.tell
+        send(notice.daemon, notice.message)
+
+    def _changed(self, key: Key) -> None:
+        state = self._state
+        if not state.unsent and state.registration is not Registration.NOT_BEGUN:
+            self._burst.within(state.last_burst + state.pace - self._runtime.now())
+        state.unsent[key] = None
+
+    def _update(self, since: int, keys: list[Key]) -> Update:
+        state = self._state
+        changes = []
+        for key in keys:
+            advertised = state.published.get(key)
+            changes.append((*key, advertised.entry() if advertised else None))
+        name = self._runtime.name
+        return Update(name, state.incarnation, since, state.sequence, tuple(changes))
 
     def _send_changes(self) -> None:
-        if not self._unsent:
+        state = self._state
+        if not state.unsent:
             return
-        for key in self._unsent:
-            self._number(key)
-            self._runtime.send(self._update(self._sequence - 1, [key]))
-        self._unsent.clear()
+        for key in state.unsent:
+            state.unconfirmed[key] = state.sequence = state.sequence + 1
+            self._runtime.send(COLLECTOR, self._update(state.sequence - 1, [key]))
+        state.unsent.clear()
         now = self._runtime.now()
-        hurried = now - self._last_burst < 1.5 * self._pace
-        self._pace = min(1.25 * self._pace, _SLOWEST_PACE) if hurried else _QUICKEST_PACE
-        self._last_burst = now
-        self._pulse.within(_FOLLOW_UP)
+        hurried = now - state.last_burst < 1.5 * state.pace
+        state.pace = min(1.25 * state.pace, _SLOWEST_PACE) if hurried else _QUICKEST_PACE
+        state.last_burst = now
+        self._keep_alive(_FOLLOW_UP)
 
-    def _send_keep_alive(self) -> None:
-        name, number = self._runtime.name, self._sequence
-        self._runtime.send(Update(name, self._incarnation, number, number, ()))
-        self._pulse.set(self._keep_alive())
-
-    async def _register(self) -> None:
-        pause = _FIRST_RETRY
-        while True:
-            self._unsent.clear()
-            self._sequence += 1
-            everything = self._update(0, list(self._entries))
-            try:
-                await self._runtime.call(Register(everything))
-            except Unreachable:
-                await asyncio.sleep(pause)
-                pause = min(pause * 2, _LAST_RETRY)
-            else:
-                self._note_confirmed(everything)
-                self._pulse.set(self._keep_alive())
-                return
-
-    async def _mend_gaps(self) -> None:
-        while True:
-            with suppress(Unreachable):
-                await self._runtime.call(AwaitGap(self._runtime.name))
-            await self._register()
-            self.on_mended()
-
-
-def _key(ad: Ad) -> _Key:
-    return ad.string("MyType"), ad.string("Name")
+    def _keep_alive(self, within: float) -> None:
+        interval = self._config.number(self._interval_knob)
+        datagram = self._update(self._state.sequence, [])
+        self._runtime.keep_alive(COLLECTOR, datagram, min(within, interval), interval)

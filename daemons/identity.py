@@ -6,23 +6,15 @@ from minicondor.runtime.interface import Runtime
 from minicondor.version import CONDOR_VERSION, condor_platform
 
 
-def daemon_ad(runtime: Runtime, config: Config, address: str, my_type: str, name: str) -> Ad:
+def daemon_ad(runtime: Runtime, config: Config, my_type: str, name: str) -> Ad:
     return Ad(
         {
             "MyType": my_type,
             "Name": name,
             "Machine": config.text("FULL_HOSTNAME"),
-            "MyAddress": address,
+            "MyAddress": runtime.address,
             "CondorVersion": CONDOR_VERSION,
             "CondorPlatform": condor_platform(config.text("ARCH"), config.text("OPSYS")),
             "DaemonStartTime": int(runtime.now()),
         }
     )
-
-
-def schedd_name(config: Config) -> str:
-    return config.text("SCHEDD_NAME") or config.text("FULL_HOSTNAME")
-
-
-def dedicated_name(config: Config) -> str:
-    return f"DedicatedScheduler@{schedd_name(config)}"

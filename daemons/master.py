@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from minicondor.errors import UserError
-from minicondor.runtime.interface import Log
+from minicondor.events.records import Died, OrderTaken, PoolDown, PoolReady
 from minicondor.runtime.live.daemon_processes import DaemonProcesses
-from minicondor.runtime.roster import Role
-from minicondor.runtime.switchboard import Switchboard
+from minicondor.runtime.live.log import Emit
+from minicondor.runtime.roster import Role, Roster
 
 _FIRST_BACK_OFF, _LAST_BACK_OFF = 0.1, 2.0
 _STEADY = 1.0
@@ -35,21 +35,21 @@ class _Process:
 
 
 class Master:
-    def __init__(self, processes: DaemonProcesses, log: Log, board: Switchboard) -> None:
+    def __init__(self, processes: DaemonProcesses, emit: Emit, roster: Roster) -> None:
         self._processes = processes
-        self._log = log
-        self._board = board
+        self._emit = emit
+        self._roster = roster
         self._running: dict[int, _Process] = {}
         self._resting: list[tuple[float, _Process]] = []
 
     def start(self) -> None:
         """Return when every daemon is ready. Raises UserError."""
         self._start_missing()
-        self._log.info("pool is ready", daemons=len(self._names_running()))
+        self._emit(PoolReady(len(self._names_running())))
 
     def _start_missing(self) -> None:
         running = self._names_running()
-        for wave in self._board.wanted():
+        for wave in self._roster.wanted():
             missing = _share_out([role for role in wave if role.name not in running])
             births = [(roles, *self._processes.start(roles)) for roles in missing]
             for roles, pid, _ in births:
@@ -65,7 +65,7 @@ class Master:
         while not self._processes.told_to_stop:
             self._reap()
             # Carrying out an order may use up the signal that announces the next, or a death.
-            if self._processes.take_orders(partial(self._board.answer, comply=self._comply)):
+            if self._processes.take_orders(partial(self._roster.answer, comply=self._comply)):
                 continue
             now = self._processes.clock()
             due = [process for at, process in self._resting if at <= now]
@@ -76,9 +76,9 @@ class Master:
             self._processes.wait(min((at - now for at, _ in self._resting), default=None))
 
     def _comply(self) -> None:
-        self._log.info("took an order", off=sorted(self._board.off))
-        self._processes.announce(self._board)
-        wanted = {role.name: role for wave in self._board.wanted() for role in wave}
+        self._emit(OrderTaken(sorted(self._roster.off)))
+        self._processes.announce(self._roster)
+        wanted = {role.name: role for wave in self._roster.wanted() for role in wave}
         self._keep_only(wanted)
         try:
             self._start_missing()
@@ -130,7 +130,7 @@ class Master:
         if now - process.started > _STEADY:
             process.back_off = 0.0
         for role in process.roles:
-            self._log.warning("died", name=role.name, status=status, restart_in=process.back_off)
+            self._emit(Died(role.name, status, process.back_off))
         self._resting.append((now + process.back_off, process))
         process.back_off = min(max(process.back_off * 2, _FIRST_BACK_OFF), _LAST_BACK_OFF)
 
@@ -151,7 +151,7 @@ class Master:
     def stop(self) -> None:
         self._dismiss(list(self._running))
         self._processes.kill_strays()
-        self._log.info("pool is down")
+        self._emit(PoolDown())
 
 
 def _share_out(roles: Sequence[Role]) -> list[list[Role]]:

@@ -1,41 +1,30 @@
-"""A local copy of the collector's slot ads, brought up to date by asking for changes only."""
+"""A daemon's own copy of the collector's slots, kept up by asking for the changes only."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from minicondor.protocol.updates import QuerySlotChanges
-from minicondor.runtime.interface import Runtime
-from minicondor.scheduling.matching import Candidate
+from minicondor.protocol.updates import Entry, SlotChanges, Survey
 
 
-@dataclass(frozen=True, slots=True)
-class KnownSlot:
-    candidate: Candidate
-    claim_ids: tuple[str, ...]
-
-
+@dataclass(slots=True)
 class SlotMirror:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self._version = ("", 0)
-        self.slots: dict[str, KnownSlot] = {}
+    """It knows which slots there are. Its owner keeps whatever it needs of each."""
 
-    async def refresh(self) -> list[tuple[str, KnownSlot | None, KnownSlot | None]]:
-        """Return each change as a name, what was there and what is. Raises Unreachable."""
-        changes = await self._runtime.call(QuerySlotChanges(self._version))
-        self._version = changes.version
-        news: list[tuple[str, KnownSlot | None, KnownSlot | None]] = []
+    version: tuple[str, int] = ("", 0)
+    names: dict[str, None] = field(default_factory=dict)
+
+    def survey(self, asker: str) -> Survey:
+        return Survey(asker, self.version)
+
+    def take(self, changes: SlotChanges) -> Iterator[tuple[str, Entry | None]]:
+        """Each changed slot's name and its new entry, or None if it is gone."""
+        self.version = changes.version
         for entry in changes.changed:
-            name, slot = entry.ad.string("Name"), KnownSlot(Candidate(entry.ad), entry.claim_ids)
-            news.append((name, self.slots.get(name), slot))
-            self.slots[name] = slot
+            name = entry.ad.string("Name")
+            self.names[name] = None
+            yield name, entry
         if changes.names is not None:
-            kept = {name: self.slots.pop(name) for name in natural_order(set(changes.names))}
-            news += [(name, slot, None) for name, slot in self.slots.items()]
-            self.slots = kept
-        return news
-
-
-def natural_order(names: Iterable[str]) -> list[str]:
-    """Ties between slots go to node2 before node10, whichever reached the collector first."""
-    return sorted(sorted(names), key=len)
+            present = set(changes.names)
+            for name in [name for name in self.names if name not in present]:
+                del self.names[name]
+                yield name, None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from minicondor.config.knobs import FAMILIES, PER_SLOT, SECTIONS, Kind
+from minicondor.config.knobs import FAMILIES, PER_SLOT, SECTIONS, Kind, Knob
 
 _HEADING = """\
 # Knobs
@@ -29,6 +29,10 @@ def _code(text: str) -> str:
     return f"`{text}`" if text else ""
 
 
+def _meaning(knob: Knob) -> str:
+    return f"Ours: {knob.doc[0].lower()}{knob.doc[1:]}" if knob.ours else knob.doc
+
+
 def _table(title: str, columns: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
     yield f"## {title}\n"
     for cells in columns, ("---",) * len(columns), *rows:
@@ -39,7 +43,7 @@ def _table(title: str, columns: tuple[str, ...], rows: Iterable[tuple[str, ...]]
 def page() -> Iterator[str]:
     yield _HEADING
     for title, knobs in SECTIONS.items():
-        rows = ((_code(k.name), _TYPES[k.kind], _code(k.default), k.doc) for k in knobs)
+        rows = ((_code(k.name), _TYPES[k.kind], _code(k.default), _meaning(k)) for k in knobs)
         yield from _table(title, ("knob", "type", "default", "meaning"), rows)
     families = ((_code(family.form), family.doc) for family in FAMILIES)
     yield from _table("Families", ("knob", "meaning"), families)

@@ -6,6 +6,7 @@ Run it once for each new format, and never for a folder that a release has shipp
 simulated, so nothing of this machine is in it, and it is caught as a crash would leave it.
 """
 
+import sqlite3
 import sys
 from pathlib import Path
 
@@ -47,7 +48,9 @@ def main(folder: Path) -> None:
         if run_tool(session, command.split()).status:
             sys.exit(f"{command} failed")
     folder.mkdir(parents=True, exist_ok=True)
-    for name, database in pool.world.stores.items():
+    for name, data in pool.world.disk.export().databases.items():
+        database = sqlite3.connect(":memory:")
+        database.deserialize(data)
         (version,) = database.execute("PRAGMA user_version").fetchone()
         statements = [*database.iterdump(), f"PRAGMA user_version = {version};\n"]
         (folder / f"{name}.sql").write_text("\n".join(statements))

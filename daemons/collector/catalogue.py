@@ -1,17 +1,20 @@
 """The ads that the collector holds, by the daemon that sent them.
 
-Nothing here runs on a timer: the ads of a source that has fallen silent are left out when someone
-asks, and come back if it is heard from again.
+Nothing here runs on a timer. Whoever reads calls `expire` first. The ads of a source that has
+fallen silent are then left out, and come back if it is heard from again.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 from minicondor.classad import Ad
-from minicondor.protocol.ads import MACHINE
+from minicondor.protocol.ads import MACHINE, SUBMITTER
 from minicondor.protocol.updates import Entry, SlotChanges, Update
+from minicondor.runtime.state import require
+
+OUTSIDER = ""
+"""The incarnation of an ad that came from `mc_advertise`, and so has no daemon behind it."""
 
 
 @dataclass(slots=True)
@@ -27,14 +30,19 @@ class _Source:
     """By MyType and Name: the catalogue's version when it came, and the entry."""
 
 
+LastHeard = Callable[[str], float]
+"""For a source's name, when it last showed that it lives, if not by an update."""
+
+
 class Catalogue:
-    def __init__(self, incarnation: str, lifetime: Callable[[], float]) -> None:
+    def __init__(self, incarnation: str) -> None:
         self._incarnation = incarnation
-        self._lifetime = lifetime
         self._sources: dict[str, _Source] = {}
-        self._by_type: defaultdict[str, dict[str, _Source]] = defaultdict(dict)
+        self._by_type: dict[str, dict[str, _Source]] = {}
         self._by_change: dict[str, _Source] = {}
-        """The sources again, in the order of their latest changes."""
+        """The sources that have slots, in the order of their latest changes."""
+        self._idle: dict[tuple[str, str], int] = {}
+        """By schedd and submitter, the idle jobs of those who have any."""
         self._version = self._last_removal = 0
         self._all_heard_since = 0.0
 
@@ -48,16 +56,13 @@ class Catalogue:
         self.update(everything, now)
 
     def update(self, update: Update, now: float) -> int:
-        """Return how many changes before this one never came."""
+        """Take an update, and return how many changes before it never came."""
         source = self._sources.get(update.source)
         if source is None or source.incarnation != update.incarnation:
             return 0
         source.heard = now
         if source.silent:
-            source.silent = False
-            self._note_change(update.source)
-            for name, named in source.ads.items():
-                source.ads[name] = {key: (self._version, old[1]) for key, old in named.items()}
+            self._revive(update.source)
         if update.sequence <= source.sequence:
             return 0
         lost = max(update.since - source.sequence, 0)
@@ -65,67 +70,101 @@ class Catalogue:
         source.total += 1
         source.sequence = update.sequence
         for my_type, name, entry in update.changes:
-            self._note_change(update.source)
-            if entry:
-                self._by_type[my_type][update.source] = source
-                source.ads.setdefault(my_type, {})[name] = self._version, entry
-            elif source.ads.get(my_type, {}).pop(name, None):
-                self._note_removal()
+            self._put(update.source, my_type, name, entry)
         return lost
 
     def drop(self, name: str) -> bool:
+        """Remove all of a source's ads, and say whether it had any."""
+        source = self._sources.pop(name, None)
+        if source is None:
+            return False
         self._note_removal()
         for index in self._by_change, *self._by_type.values():
             index.pop(name, None)
-        return self._sources.pop(name, None) is not None
+        for submitter in source.ads.get(SUBMITTER, ()):
+            self._idle.pop((name, submitter), None)
+        return True
 
-    def ads(self, my_type: str | None, now: float) -> Iterator[Ad]:
-        for source in self._heard_from(now, my_type):
+    def expire(self, now: float, lifetime: float, last_heard: LastHeard) -> None:
+        """Mark as silent the sources that have not been heard from for `lifetime`."""
+        oldest = now - lifetime
+        if self._all_heard_since >= oldest:
+            return
+        for name, source in self._sources.items():
+            source.heard = max(source.heard, last_heard(name))
+            if source.silent and source.heard >= oldest:
+                self._revive(name)
+            elif not source.silent and source.heard < oldest:
+                source.silent = True
+                self._note_removal()
+        self._all_heard_since = min((each.heard for each in self._sources.values()), default=now)
+
+    def ads(self, my_type: str | None, now: float, last_heard: LastHeard) -> Iterator[Ad]:
+        for name, source in self._heard_from(my_type):
             stamps = {
-                "LastHeardFrom": int(source.heard),
+                "LastHeardFrom": int(max(source.heard, last_heard(name))),
                 "MyCurrentTime": int(now),
                 "UpdateSequenceNumber": source.sequence,
                 "UpdatesTotal": source.total,
                 "UpdatesLost": source.lost,
             }
-            for name in source.ads if my_type is None else [my_type]:
-                for _, entry in source.ads[name].values():
+            for kind in source.ads if my_type is None else [my_type]:
+                for _, entry in source.ads[kind].values():
                     yield Ad(stamps, entry.ad)
 
-    def slot_changes(self, since: tuple[str, int], now: float) -> SlotChanges:
+    def slot_changes(self, since: tuple[str, int]) -> SlotChanges:
         known = since[1] if since[0] == self._incarnation else -1
-        self._expire(now)
         latest = reversed(self._by_change.values())
-        sources = [*takewhile(lambda source: source.version > known, latest)][::-1]
-        changed = tuple(
+        sources = list(takewhile(lambda source: source.version > known, latest))
+        changed = [
             entry
-            for source in sources
+            for source in reversed(sources)
             if not source.silent
-            for version, entry in source.ads.get(MACHINE, {}).values()
+            for version, entry in source.ads[MACHINE].values()
             if version > known
-        )
+        ]
         names = None
-        if self._last_removal > known:
-            sources = self._heard_from(now, MACHINE)
-            names = tuple(name for source in sources for name in source.ads[MACHINE])
-        return SlotChanges((self._incarnation, self._version), changed, names)
+        if self._last_removal > known or known < 0:
+            heard = self._heard_from(MACHINE)
+            names = tuple(name for _, source in heard for name in source.ads[MACHINE])
+        idle = [(*key, n) for key, n in self._idle.items() if not self._sources[key[0]].silent]
+        return SlotChanges((self._incarnation, self._version), tuple(changed), names, tuple(idle))
 
-    def _heard_from(self, now: float, my_type: str | None) -> list[_Source]:
-        self._expire(now)
+    def check(self) -> None:
+        for name, source in self._sources.items():
+            for my_type in source.ads:
+                listed = self._by_type[my_type].get(name) is source
+                require(listed, f"{name} is listed under {my_type}")
+            require((name in self._by_change) == (MACHINE in source.ads), f"{name} is in order")
+        for schedd, submitter in self._idle:
+            require(submitter in self._sources[schedd].ads[SUBMITTER], f"{submitter} has an ad")
+
+    def _put(self, origin: str, my_type: str, name: str, entry: Entry | None) -> None:
+        source = self._sources[origin]
+        if my_type not in source.ads:
+            source.ads[my_type] = {}
+            self._by_type.setdefault(my_type, {})[origin] = source
+        if my_type == MACHINE:
+            self._note_change(origin)
+        elif my_type == SUBMITTER and source.incarnation != OUTSIDER:
+            self._idle.pop((origin, name), None)
+            if entry and (idle := entry.ad.integer("IdleJobs")) > 0:
+                self._idle[origin, name] = idle
+        if entry:
+            source.ads[my_type][name] = self._version, entry
+        elif source.ads[my_type].pop(name, None):
+            self._note_removal()
+
+    def _revive(self, name: str) -> None:
+        source = self._sources[name]
+        source.silent = False
+        if slots := source.ads.get(MACHINE):
+            self._note_change(name)
+            source.ads[MACHINE] = {key: (self._version, old[1]) for key, old in slots.items()}
+
+    def _heard_from(self, my_type: str | None) -> list[tuple[str, _Source]]:
         sources = self._sources if my_type is None else self._by_type.get(my_type, {})
-        return [source for source in sources.values() if not source.silent]
-
-    def _expire(self, now: float) -> None:
-        oldest = now - self._lifetime()
-        if self._all_heard_since >= oldest:
-            return
-        self._all_heard_since = now
-        for source in self._sources.values():
-            if source.heard >= oldest:
-                self._all_heard_since = min(self._all_heard_since, source.heard)
-            elif not source.silent:
-                source.silent = True
-                self._note_removal()
+        return [(name, source) for name, source in sources.items() if not source.silent]
 
     def _note_change(self, name: str) -> None:
         self._by_change.pop(name, None)

@@ -1,123 +1,146 @@
 """The collector's conversations: updates from daemons, and queries."""
 
-import asyncio
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from minicondor.classad import Ad
+from minicondor.events.records import AdsDropped, UpdatesLost
 from minicondor.protocol.admin import Advertise, Invalidate, Reconfig
 from minicondor.protocol.ads import (
     COLLECTOR_AD,
     MACHINE,
-    SCHEDULER,
     SUBMITTER,
     QueryAds,
     QueryProspects,
 )
-from minicondor.protocol.message import Refused
+from minicondor.protocol.message import LinkLost, Refused
 from minicondor.protocol.updates import (
-    AwaitGap,
+    Confirm,
+    Confirmed,
     Entry,
-    QuerySlotChanges,
+    GapSeen,
     Register,
-    SlotChanges,
+    Survey,
     Update,
 )
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
-from minicondor.scheduling.census import Census
-from minicondor.scheduling.offers import limits_for
+from minicondor.scheduling.policy import negotiator_policy
 from minicondor.scheduling.prospects import could_run
 
 from ..identity import daemon_ad
 from ..listing import listing, tester
-from .catalogue import Catalogue
+from .catalogue import OUTSIDER, Catalogue
+
+
+@dataclass(slots=True)
+class CollectorState:
+    ad: Ad
+    catalogue: Catalogue
+    behind: set[str] = field(default_factory=set)
+    """The sources that have been told of a gap, and have yet to register again."""
 
 
 class Collector:
-    def __init__(self, runtime: Runtime, role: Role) -> None:
+    def __init__(self, runtime: Runtime, role: Role, state: CollectorState | None) -> None:
         self._runtime = runtime
-        self._config = role.config
-        self._catalogue = Catalogue(runtime.token(), lambda: role.config.number("CLASSAD_LIFETIME"))
-        self._gaps: dict[str, asyncio.Event] = {}
-
-    async def start(self) -> None:
-        address = await self._runtime.serve(
+        self._config = config = role.config
+        self.state = state or CollectorState(
+            daemon_ad(runtime, config, COLLECTOR_AD, config.text("FULL_HOSTNAME")),
+            Catalogue(runtime.token()),
+        )
+        self._catalogue = self.state.catalogue
+        runtime.serve(
             {
                 Register: self._register,
                 Update: self._update,
-                AwaitGap: self._await_gap,
+                Confirm: self._confirm,
+                Survey: self._survey,
+                LinkLost: self._link_lost,
                 Advertise: self._advertise,
                 Invalidate: self._invalidate,
-                Reconfig: lambda request: self._config.adopt(request.text),
+                Reconfig: lambda request: config.adopt(request.text),
                 QueryAds: self._query,
                 QueryProspects: self._prospects,
-                QuerySlotChanges: self._slot_changes,
             }
         )
-        host = self._config.text("FULL_HOSTNAME")
-        self._ad = daemon_ad(self._runtime, self._config, address, COLLECTOR_AD, host)
 
-    def _register(self, request: Register) -> None:
-        self._catalogue.register(request.everything, self._runtime.now())
-        self._gaps[request.everything.source] = asyncio.Event()
+    def start(self) -> None:
+        self._runtime.announce_ready()
+
+    def check(self) -> None:
+        self._catalogue.check()
+
+    def _register(self, message: Register) -> None:
+        everything = message.everything
+        self._catalogue.register(everything, self._runtime.now())
+        self.state.behind.discard(everything.source)
+        self._runtime.tell(everything.source, Confirmed(everything.sequence))
 
     def _update(self, update: Update) -> None:
         if lost := self._catalogue.update(update, self._runtime.now()):
-            self._runtime.log.warning("updates were lost", source=update.source, count=lost)
-            self._gaps[update.source].set()
+            self._runtime.emit(UpdatesLost(update.source, lost))
+            if update.source not in self.state.behind:
+                self.state.behind.add(update.source)
+                self._runtime.tell(update.source, GapSeen())
 
-    async def _await_gap(self, request: AwaitGap) -> None:
-        gap = self._gaps.get(request.source)
-        if gap is None:
-            return
-        try:
-            await gap.wait()
-        except asyncio.CancelledError:
-            if self._gaps[request.source] is gap:
-                self._runtime.log.info("dropped ads", source=request.source, reason="it hung up")
-                self._catalogue.drop(request.source)
-            raise
+    def _confirm(self, message: Confirm) -> None:
+        self._update(message.update)
+        self._runtime.tell(message.update.source, Confirmed(message.update.sequence))
+
+    def _survey(self, message: Survey) -> None:
+        self._expire()
+        self._runtime.tell(message.asker, self._catalogue.slot_changes(message.since))
+
+    def _link_lost(self, lost: LinkLost) -> None:
+        if self._catalogue.drop(lost.daemon):
+            self._runtime.emit(AdsDropped(lost.daemon, "it hung up"))
 
     def _advertise(self, request: Advertise) -> None:
         if not all(ad.string("MyType") and ad.string("Name") for ad in request.ads):
             raise Refused("every ad needs a MyType and a Name")
         for ad in request.ads:
             change = ad.string("MyType"), ad.string("Name"), Entry(ad)
-            everything = Update(_outsider(ad), "", 0, 1, (change,))
+            everything = Update(_source_of(ad), OUTSIDER, 0, 1, (change,))
             self._catalogue.register(everything, self._runtime.now())
 
     def _invalidate(self, request: Invalidate) -> int:
-        ads = list(self._catalogue.ads(request.my_type, self._runtime.now()))
+        ads = list(self._ads(request.my_type))
         chosen = (ad for ad in ads if request.query.boolean("Requirements", target=ad))
-        return sum(self._catalogue.drop(_outsider(ad)) for ad in chosen)
+        return sum(self._catalogue.drop(_source_of(ad)) for ad in chosen)
 
     def _query(self, query: QueryAds) -> tuple[Ad, ...]:
-        now = self._runtime.now()
-        ads = list(self._catalogue.ads(query.my_type, now))
+        ads = list(self._ads(query.my_type))
         if query.my_type in (None, COLLECTOR_AD):
-            ads.append(self._own_ad(now))
+            ads.append(self._own_ad())
         chosen = filter(tester(query.constraint), ads)
         return listing(chosen, query.attributes, query.limit)
 
-    def _own_ad(self, now: float) -> Ad:
-        ad = Ad({"LastHeardFrom": int(now), "MyCurrentTime": int(now)}, self._ad)
-        states = Counter(slot.string("State") for slot in self._catalogue.ads(MACHINE, now))
+    def _own_ad(self) -> Ad:
+        now = int(self._runtime.now())
+        ad = Ad({"LastHeardFrom": now, "MyCurrentTime": now}, self.state.ad)
+        states = Counter(slot.string("State") for slot in self._ads(MACHINE))
         ad["HostsTotal"] = states.total()
         ad.update({f"Hosts{state}": states[state] for state in ("Claimed", "Unclaimed", "Owner")})
         for name in "RunningJobs", "IdleJobs":
-            ad[name] = sum(each.integer(name) for each in self._catalogue.ads(SUBMITTER, now))
+            ad[name] = sum(each.integer(name) for each in self._ads(SUBMITTER))
         return ad
 
     def _prospects(self, query: QueryProspects) -> tuple[bool, ...]:
-        ads, now = self._catalogue.ads, self._runtime.now()
-        scheduler = f"DedicatedScheduler@{next(ads(SCHEDULER, now), Ad()).string('Name')}"
-        limits = limits_for(self._config, Census())
-        return tuple(could_run(procs, ads(MACHINE, now), limits, scheduler) for procs in query.jobs)
+        """It is asked here so that `mc_submit` need not fetch every slot."""
+        policy = negotiator_policy(self._config)
+        return tuple(could_run(policy, procs, self._ads(MACHINE)) for procs in query.jobs)
 
-    def _slot_changes(self, query: QuerySlotChanges) -> SlotChanges:
-        return self._catalogue.slot_changes(query.since, self._runtime.now())
+    def _ads(self, my_type: str | None) -> Iterator[Ad]:
+        self._expire()
+        return self._catalogue.ads(my_type, self._runtime.now(), self._runtime.implied_keep_alive)
+
+    def _expire(self) -> None:
+        lifetime = self._config.number("CLASSAD_LIFETIME")
+        self._catalogue.expire(self._runtime.now(), lifetime, self._runtime.implied_keep_alive)
 
 
-def _outsider(ad: Ad) -> str:
+def _source_of(outsider: Ad) -> str:
     """An ad from outside is a source of its own, which expires by itself."""
-    return f"{ad.string('MyType')} {ad.string('Name')}"
+    return f"{outsider.string('MyType')} {outsider.string('Name')}"

@@ -1,170 +1,214 @@
-"""One cycle's conversations: get the ads and the requests, decide, and tell the schedd."""
+"""One cycle's steps: survey the collector, ask each schedd for requests, plan, and grant."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
-from minicondor.classad import Ad, parse
+from minicondor.classad import Ad
 from minicondor.config import Config
-from minicondor.protocol.ads import SUBMITTER, QueryAds
-from minicondor.protocol.negotiation import GetRequests, Grant
+from minicondor.events.records import Matched, Rejected
+from minicondor.jobs.codes import id_of
+from minicondor.protocol.message import COLLECTOR
+from minicondor.protocol.negotiation import GetRequests, Grant, Match, Requests
+from minicondor.protocol.updates import SlotChanges
 from minicondor.runtime.interface import Runtime
-from minicondor.scheduling import offers
-from minicondor.scheduling.carving import is_partitionable, remainder, resources
-from minicondor.scheduling.census import Census
-from minicondor.scheduling.matching import Candidate
-from minicondor.scheduling.negotiation import Auction, Award, Bid, Offer, holder_of, weight_of
+from minicondor.runtime.state import require
+from minicondor.scheduling.cycle import (
+    CyclePlan,
+    CycleView,
+    expected_usage,
+    matcher_for,
+    plan_cycle,
+)
+from minicondor.scheduling.matching import Matcher
+from minicondor.scheduling.policy import negotiator_policy
+from minicondor.scheduling.slot_table import KnownSlot, SlotTable, Usage
 
-from ..slot_mirror import KnownSlot, SlotMirror, natural_order
+from ..slot_mirror import SlotMirror
 from .accountant import Accountant
 
-_INCARNATION = ("MyAddress", "DaemonStartTime")
-_WANTING = QueryAds(SUBMITTER, parse("IdleJobs > 0"), ("Name", "IdleJobs", *_INCARNATION))
+
+class Step(Enum):
+    BETWEEN_CYCLES = auto()
+    SURVEYING = auto()
+    """It waits for the collector's SlotChanges."""
+    COLLECTING = auto()
+    """It waits for the schedds' Requests."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Outstanding:
     """A match that may not have reached the startd, or whose claim has not reached us."""
 
-    slot: Ad
+    schedd: str
+    slot: KnownSlot
     """As it will be once claimed."""
     expires: float
 
 
-class Matchmaker:
-    def __init__(self, runtime: Runtime, config: Config, accountant: Accountant) -> None:
+@dataclass(slots=True)
+class CycleState:
+    matcher: Matcher
+    step: Step = Step.BETWEEN_CYCLES
+    mirror: SlotMirror = field(default_factory=SlotMirror)
+    slots: SlotTable = field(default_factory=SlotTable)
+    outstanding: dict[str, _Outstanding] = field(default_factory=dict)
+    significant: tuple[str, ...] = ()
+    idle: dict[str, dict[str, int]] = field(default_factory=dict)
+    """By schedd and submitter, the idle jobs as the cycle began."""
+    answers: dict[str, Requests] = field(default_factory=dict)
+
+
+class Cycles:
+    def __init__(
+        self,
+        runtime: Runtime,
+        config: Config,
+        state: CycleState,
+        accountant: Accountant,
+        on_end: Callable[[dict[str, int]], None],
+    ) -> None:
+        """`on_end` gets a finished cycle's figures, by HTCondor's names for them."""
         self._runtime = runtime
         self._config = config
+        self._state = state
         self._accountant = accountant
-        self._mirror = SlotMirror(runtime)
-        self._outstanding: dict[str, _Outstanding] = {}
-        self._schedd: object = None
-        self._significant: tuple[str, ...] = ()
-        self._census = Census()
-        self._open: dict[str, Offer] = {}
-        """The slots that are free, and those whose claims might be preempted."""
-        self.configure()
+        self._on_end = on_end
+        runtime.serve({SlotChanges: self._surveyed, Requests: self._answered})
 
-    def configure(self) -> None:
-        self._matcher = offers.matcher_for(self._config)
-        for name, slot in self._mirror.slots.items():
-            self._note(name, slot, slot)
+    def begin(self) -> None:
+        self._state.step = Step.SURVEYING
+        self._runtime.tell(COLLECTOR, self._state.mirror.survey(self._runtime.name))
 
-    async def cycle(self) -> dict[str, int]:
-        """Return the cycle's figures, by HTCondor's names for them. Raises Unreachable."""
-        wanting = await self._runtime.call(_WANTING)
-        submitters = sorted(ad.string("Name") for ad in wanting)
-        for name, old, new in await self._mirror.refresh():
-            self._note(name, old, new)
-        if wanting and (schedd := list(map(wanting[0].get, _INCARNATION))) != self._schedd:
-            # A schedd that has restarted knows nothing of the matches that it was granted.
-            self._schedd, self._outstanding = schedd, {}
-        self._forget_settled_matches()
-        self._accountant.observe(self._outlook().usage)
-        on_offer = self._on_offer() if submitters else []
-        awards = await self._decide(submitters, on_offer) if submitters else {}
-        for submitter, award in awards.items():
-            await self._announce(submitter, award)
-        matches = sum(len(award.matches) for award in awards.values())
-        rejections = sum(len(award.rejected) for award in awards.values())
-        if matches:
-            self._accountant.observe(self._outlook().usage)
-        return {
-            "Matches": matches,
-            "Rejections": rejections,
-            "NumJobsConsidered": matches + rejections,
-            "NumIdleJobs": sum(ad.integer("IdleJobs") for ad in wanting),
-            "NumSchedulers": int(bool(submitters)),
-            "ActiveSubmitterCount": len(submitters),
-            "TotalSlots": len(self._mirror.slots),
-            "TrimmedSlots": len(on_offer),
-            "CandidateSlots": len(on_offer),
-        }
+    def reconfigure(self) -> None:
+        self._state.matcher = matcher_for(negotiator_policy(self._config))
 
-    def _note(self, name: str, old: KnownSlot | None, new: KnownSlot | None) -> None:
-        if old:
-            self._census.count(old.candidate.ad, -1)
-        self._open.pop(name, None)
-        if new:
-            ad = new.candidate.ad
-            self._census.count(ad)
-            holder = holder_of(ad)
-            if new.claim_ids and (not holder or offers.may_be_preempted(self._config, ad)):
-                self._open[name] = Offer(new.candidate, new.claim_ids, holder)
+    def link_lost(self, daemon: str) -> bool:
+        """Give up the cycle if it was waiting for this daemon, and say whether it was."""
+        state = self._state
+        # A schedd that has restarted knows nothing of the matches that it was granted.
+        state.outstanding = {k: m for k, m in state.outstanding.items() if m.schedd != daemon}
+        awaited = {Step.SURVEYING: (COLLECTOR,), Step.COLLECTING: tuple(state.idle)}
+        if daemon not in awaited.get(state.step, ()):
+            return False
+        state.step = Step.BETWEEN_CYCLES
+        return True
 
-    def _outlook(self) -> Census:
-        """The pool as it will be when the outstanding matches are claimed."""
-        census = self._census.copy()
-        for match in self._outstanding.values():
-            census.count(match.slot)
-            slot = self._mirror.slots[match.slot.string("Name")].candidate.ad
-            if is_partitionable(slot):
-                census.weight -= weight_of(match.slot)
+    def check(self) -> None:
+        state, recounted = self._state, Usage()
+        for slot in state.slots.slots.values():
+            recounted.count(slot)
+        usage = state.slots.usage
+        require(usage.held == recounted.held, "each submitter is charged for the slots they hold")
+        taken = {name: amount for name, amount in usage.limits.items() if amount}
+        require(taken == recounted.limits, "each limit is charged for the claims that take it")
+        require(state.mirror.names.keys() == state.slots.slots.keys(), "every slot is mirrored")
+
+    def _surveyed(self, changes: SlotChanges) -> None:
+        state = self._state
+        for name, entry in state.mirror.take(changes):
+            if entry:
+                state.slots.put(name, KnownSlot(entry.ad, entry.claim_ids))
             else:
-                census.count(slot, -1)
-        return census
-
-    async def _decide(
-        self, submitters: list[str], on_offer: Sequence[Offer]
-    ) -> Mapping[str, Award]:
-        census = self._outlook()
-        usage, rules = census.usage, offers.rules_for(self._config, census)
-        present = sorted({*submitters, *usage, *(offer.holder for offer in on_offer)} - {""})
-        while True:
-            bids = {name: self._bid(name, usage.get(name, (0, 0.0))[1]) for name in present}
-            for name in submitters:
-                requests = await self._runtime.call(GetRequests(name, self._significant))
-                bids[name] = replace(bids[name], requests=requests)
-            limits = offers.limits_for(self._config, census)
-            auction = Auction(self._matcher, rules, limits, list(bids.values()), on_offer)
-            awards = auction.run()
-            if set(auction.job_attributes) <= set(self._significant):
-                return awards
-            # Something was read in which the jobs behind one request may differ.
-            self._significant = tuple(sorted({*self._significant, *auction.job_attributes}))
-
-    def _bid(self, submitter: str, in_use: float) -> Bid:
-        priority = self._accountant.priority(submitter)
-        return Bid(submitter, priority, in_use, ceiling=self._accountant.ceiling(submitter))
+                state.slots.remove(name)
+        self._forget_settled_matches()
+        self._charge()
+        state.idle = {}
+        for schedd, submitter, count in sorted(changes.idle):
+            state.idle.setdefault(schedd, {})[submitter] = count
+        if state.idle:
+            self._ask()
+        else:
+            self._end(CyclePlan([], [], 0, set()))
 
     def _forget_settled_matches(self) -> None:
-        """A slot's ad is newer than a match when it no longer offers that claim id."""
-        now = self._runtime.now()
-        self._outstanding = {
+        """Forget a match once its slot no longer offers the claim id, or it has timed out."""
+        state, now = self._state, self._runtime.now()
+        state.outstanding = {
             claim_id: match
-            for claim_id, match in self._outstanding.items()
+            for claim_id, match in state.outstanding.items()
             if match.expires > now
-            and (slot := self._mirror.slots.get(match.slot.string("Name")))
+            and (slot := state.slots.slots.get(match.slot.ad.string("Name")))
             and claim_id in slot.claim_ids
         }
 
-    def _on_offer(self) -> list[Offer]:
-        left = {
-            name: offer
-            for name, offer in self._open.items()
-            if not offer.holder or offers.is_preemptible(self._config, offer.slot.ad)
-        }
-        for claim_id, match in self._outstanding.items():
-            name = match.slot.string("Name")
-            offer = left.pop(name, None)
-            if offer and len(offer.claim_ids) > 1:
-                rest = Candidate(remainder(offer.slot.ad, resources(match.slot)))
-                left[name] = Offer(rest, [each for each in offer.claim_ids if each != claim_id])
-        return [left[name] for name in natural_order(left)]
+    def _outstanding_slots(self) -> dict[str, KnownSlot]:
+        return {claim_id: match.slot for claim_id, match in self._state.outstanding.items()}
 
-    async def _announce(self, submitter: str, award: Award) -> None:
-        log = self._runtime.log
-        for request, reason in award.rejected:
-            log.info("rejected", job=_id(request.job), reason=reason)
-        if not award.matches:
+    def _charge(self) -> None:
+        self._accountant.observe(expected_usage(self._state.slots, self._outstanding_slots()).held)
+
+    def _ask(self) -> None:
+        state = self._state
+        state.step, state.answers = Step.COLLECTING, {}
+        for schedd, submitters in state.idle.items():
+            self._runtime.tell(schedd, GetRequests(tuple(submitters), state.significant))
+
+    def _answered(self, answer: Requests) -> None:
+        state = self._state
+        if state.step is not Step.COLLECTING or answer.schedd not in state.idle:
             return
-        expires = self._runtime.now() + self._config.number("MATCH_TIMEOUT")
-        for match in award.matches:
-            limits = match.job.string("ConcurrencyLimits", "", match.slot)
-            claim = {"PreemptingAccountingGroup": submitter, "PreemptingConcurrencyLimits": limits}
-            self._outstanding[match.claim_id] = _Outstanding(Ad(claim, match.slot), expires)
-            log.info("matched", job=_id(match.job), slot=match.slot.string("Name"), to=submitter)
-        await self._runtime.call(Grant(submitter, tuple(award.matches)))
+        state.answers[answer.schedd] = answer
+        if len(state.answers) < len(state.idle):
+            return
+        view = self._view()
+        plan = plan_cycle(negotiator_policy(self._config), view, state.matcher)
+        if plan.significant.issubset(state.significant):
+            self._carry_out(plan, view)
+        else:
+            state.significant = tuple(sorted(plan.significant.union(state.significant)))
+            self._ask()
+
+    def _view(self) -> CycleView:
+        state = self._state
+        answers = [state.answers[schedd] for schedd in state.idle]
+        return CycleView(
+            self._runtime.now(),
+            state.slots,
+            self._accountant.accounts,
+            [name for submitters in state.idle.values() for name in submitters],
+            [request for answer in answers for request in answer.requests],
+            {answer.schedd: (answer.running, answer.max_running) for answer in answers},
+            self._outstanding_slots(),
+        )
+
+    def _carry_out(self, plan: CyclePlan, view: CycleView) -> None:
+        for request, rejection in plan.rejections:
+            self._runtime.emit(Rejected(request, rejection), view)
+        expires = view.now + negotiator_policy(self._config).match_timeout
+        grants: dict[str, list[Match]] = {}
+        for match in sorted(plan.matches, key=lambda match: match.submitter):
+            grants.setdefault(match.schedd, []).append(match)
+            outstanding = _Outstanding(match.schedd, _once_claimed(match), expires)
+            self._state.outstanding[match.claim_id] = outstanding
+            self._runtime.emit(
+                Matched(id_of(match.job), match.slot.string("Name"), match.submitter)
+            )
+        for schedd, matches in grants.items():
+            self._runtime.tell(schedd, Grant(tuple(matches)))
+        if grants:
+            self._charge()
+        self._end(plan)
+
+    def _end(self, plan: CyclePlan) -> None:
+        state = self._state
+        state.step, state.answers = Step.BETWEEN_CYCLES, {}
+        self._on_end(
+            {
+                "Matches": len(plan.matches),
+                "Rejections": len(plan.rejections),
+                "NumJobsConsidered": len(plan.matches) + len(plan.rejections),
+                "NumIdleJobs": sum(sum(counts.values()) for counts in state.idle.values()),
+                "NumSchedulers": len(state.idle),
+                "ActiveSubmitterCount": sum(map(len, state.idle.values())),
+                "TotalSlots": len(state.slots.slots),
+                "TrimmedSlots": plan.offered,
+                "CandidateSlots": plan.offered,
+            }
+        )
 
 
-def _id(job: Ad) -> str:
-    return f"{job.integer('ClusterId')}.{job.integer('ProcId')}"
+def _once_claimed(match: Match) -> KnownSlot:
+    limits = match.job.string("ConcurrencyLimits", "", match.slot)
+    claim = {"PreemptingAccountingGroup": match.submitter, "PreemptingConcurrencyLimits": limits}
+    return KnownSlot(Ad(claim, match.slot))

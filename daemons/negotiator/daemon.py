@@ -5,97 +5,132 @@ The next periodic one is NEGOTIATOR_INTERVAL after that. However many arrive dur
 make one more.
 """
 
-from collections import deque
+from dataclasses import dataclass, field
 
-from minicondor.errors import UserError
+from minicondor.classad import Ad
+from minicondor.events.records import CycleAbandoned, CycleEnded, RescheduleReceived
 from minicondor.protocol.admin import ChangeAccount, QueryAccounts, Reconfig
 from minicondor.protocol.ads import NEGOTIATOR_AD
+from minicondor.protocol.message import COLLECTOR, LinkLost
 from minicondor.protocol.negotiation import Reschedule
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
+from minicondor.runtime.state import require
+from minicondor.scheduling.cycle import matcher_for
+from minicondor.scheduling.fair_share import Account
+from minicondor.scheduling.policy import negotiator_policy
 
-from ..advertiser import Advertiser
+from ..advertiser import Advertiser, AdvertiserState, Registration
 from ..identity import daemon_ad
 from .accountant import Accountant
-from .cycle import Matchmaker
+from .cycle import Cycles, CycleState, Step
 
 _RETRY = 1.0
 _CYCLES_SHOWN = 3
 
 
+@dataclass(slots=True)
+class NegotiatorState:
+    ad: Ad
+    advertiser: AdvertiserState
+    cycle: CycleState
+    accounts: dict[str, Account]
+    recent: list[dict[str, int]] = field(default_factory=list)
+    """The figures of the last few cycles, the latest first."""
+    began: float = 0.0
+    began_before: float = 0.0
+    ended: float = 0.0
+    asked: bool = False
+    """A RESCHEDULE has come since the last cycle began."""
+    was_asked: bool = False
+    """One had come before it began."""
+
+
 class Negotiator:
-    def __init__(self, runtime: Runtime, role: Role) -> None:
+    def __init__(self, runtime: Runtime, role: Role, state: NegotiatorState | None) -> None:
         self._runtime = runtime
         self._config = config = role.config
-        self._accountant = Accountant(runtime, config)
-        self._matchmaker = Matchmaker(runtime, config, self._accountant)
-        self._advertiser = Advertiser(runtime, config, "NEGOTIATOR_UPDATE_INTERVAL")
-        self._next_cycle = Alarm(runtime, lambda: runtime.spawn(self._cycle()))
-        self._recent: deque[dict[str, int]] = deque(maxlen=_CYCLES_SHOWN)
-        self._began = self._ended = 0.0
-        self._asked = False
-
-    async def start(self) -> None:
-        address = await self._runtime.serve(
+        accountant = Accountant(runtime, config, state.accounts if state else None)
+        self.state = state = state or NegotiatorState(
+            daemon_ad(runtime, config, NEGOTIATOR_AD, config.text("FULL_HOSTNAME")),
+            AdvertiserState(runtime.token()),
+            CycleState(matcher_for(negotiator_policy(config))),
+            accountant.accounts,
+        )
+        self._cycles = Cycles(runtime, config, state.cycle, accountant, self._cycle_ended)
+        self._advertiser = Advertiser(
+            runtime, config, state.advertiser, "NEGOTIATOR_UPDATE_INTERVAL"
+        )
+        self._next_cycle = Alarm(runtime, "cycle", self._begin_cycle)
+        runtime.serve(
             {
                 Reschedule: self._reschedule,
+                LinkLost: self._link_lost,
                 Reconfig: self._reconfig,
-                QueryAccounts: self._accountant.query,
-                ChangeAccount: self._accountant.change,
+                QueryAccounts: accountant.query,
+                ChangeAccount: accountant.change,
             }
         )
-        host = self._config.text("FULL_HOSTNAME")
-        self._ad = daemon_ad(self._runtime, self._config, address, NEGOTIATOR_AD, host)
-        await self._cycle()
-        await self._advertiser.start()
+
+    def start(self) -> None:
+        self._begin_cycle()
+
+    def check(self) -> None:
+        is_between = self.state.cycle.step is Step.BETWEEN_CYCLES
+        require(is_between == (self._next_cycle.due is not None), "a cycle is running or due")
+        self._cycles.check()
 
     def _reschedule(self, _: Reschedule) -> None:
-        self._asked = True
+        self.state.asked = True
         if self._next_cycle.due is not None:
-            wait = self._plan(0)
-            self._runtime.log.info("got RESCHEDULE", cycle_in=round(wait, 6))
+            self._runtime.emit(RescheduleReceived(round(self._plan(0), 6)))
 
     def _reconfig(self, request: Reconfig) -> None:
         self._config.adopt(request.text)
-        self._matchmaker.configure()
+        self._cycles.reconfigure()
         if self._next_cycle.due is not None:
             self._plan(0)
 
-    async def _cycle(self) -> None:
-        cause = "RESCHEDULE" if self._asked else "timer"
-        self._asked = False
-        last, self._began = self._began, self._runtime.now()
-        try:
-            figures = await self._matchmaker.cycle()
-        except UserError as error:
-            self._runtime.log.warning("abandoned a cycle", reason=str(error))
+    def _link_lost(self, lost: LinkLost) -> None:
+        if lost.daemon == COLLECTOR:
+            self._advertiser.collector_lost()
+        if self._cycles.link_lost(lost.daemon):
+            self._runtime.emit(CycleAbandoned(f"cannot reach {lost.daemon}"))
             self._plan(_RETRY)
-            return
-        self._ended = self._runtime.now()
-        self._runtime.log.info(
-            "cycle", cause=cause, matches=figures["Matches"], rejections=figures["Rejections"]
-        )
+
+    def _begin_cycle(self) -> None:
+        state = self.state
+        state.was_asked, state.asked = state.asked, False
+        state.began_before, state.began = state.began, self._runtime.now()
+        self._cycles.begin()
+
+    def _cycle_ended(self, figures: dict[str, int]) -> None:
+        state = self.state
+        state.ended = self._runtime.now()
+        self._runtime.emit(CycleEnded(state.was_asked, figures["Matches"], figures["Rejections"]))
         figures.update(
-            Time=int(self._began),
-            End=int(self._ended),
-            Duration=int(self._ended - self._began),
-            Period=int(self._began - (last or self._began)),
+            Time=int(state.began),
+            End=int(state.ended),
+            Duration=int(state.ended - state.began),
+            Period=int(state.began - (state.began_before or state.began)),
         )
-        self._recent.appendleft(figures)
-        for age, each in enumerate(self._recent):
-            self._ad.update({f"LastNegotiationCycle{name}{age}": n for name, n in each.items()})
-        self._plan(0 if self._asked else self._config.number("NEGOTIATOR_INTERVAL"))
+        state.recent = [figures, *state.recent][:_CYCLES_SHOWN]
+        for age, each in enumerate(state.recent):
+            state.ad.update({f"LastNegotiationCycle{name}{age}": n for name, n in each.items()})
+        self._plan(0 if state.asked else negotiator_policy(self._config).interval)
 
     def _plan(self, interval: float) -> float:
-        """Set the next cycle for `interval` after the last began, or as soon after as allowed."""
-        earliest = max(
-            self._began + self._config.number("NEGOTIATOR_MIN_INTERVAL"),
-            self._ended + self._config.number("NEGOTIATOR_CYCLE_DELAY"),
-        )
-        due = max(earliest, self._began + interval, self._runtime.now())
-        wait = due - self._runtime.now()
-        self._next_cycle.set(wait)
-        self._ad.update(NextNegotiationCycleTime=due, EarliestNegotiationCycleTime=earliest)
-        self._advertiser.publish(self._ad)
-        return wait
+        """Set the next cycle for `interval` after the last began, or as soon after as allowed.
+
+        Return the seconds until then.
+        """
+        state, now = self.state, self._runtime.now()
+        earliest = negotiator_policy(self._config).earliest_cycle(state.began, state.ended)
+        due = max(earliest, state.began + interval, now)
+        self._next_cycle.set(due - now)
+        state.ad.update(NextNegotiationCycleTime=due, EarliestNegotiationCycleTime=earliest)
+        self._advertiser.publish_ad(state.ad)
+        if state.advertiser.registration is Registration.NOT_BEGUN:
+            self._advertiser.register()
+        return due - now

@@ -4,9 +4,8 @@ What is done to one proc of a gang is done to all. The status changes at once. I
 running, its event is logged, and a removed job leaves the queue, only when its processes are gone.
 """
 
-from collections.abc import Callable
-
 from minicondor.classad import UNDEFINED, is_true
+from minicondor.events.records import Acted
 from minicondor.jobs import log_writer
 from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import SUSPENDED, HoldCode, JobId, JobStatus, format_id
@@ -16,18 +15,25 @@ from minicondor.protocol.queue import Act
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling.job_states import outcome
 
-from .queue import Job, JobQueue
+from .announcer import Announcer
+from .job import Job
+from .queue import JobQueue
+from .shadows import Shadows
 
 _HOLD_ATTRIBUTES = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode")
 
 
 class Actions:
-    def __init__(self, runtime: Runtime, queue: JobQueue, on_release: Callable[[], None]) -> None:
+    def __init__(
+        self, runtime: Runtime, queue: JobQueue, shadows: Shadows, announcer: Announcer
+    ) -> None:
         self._runtime = runtime
         self._queue = queue
-        self._on_release = on_release
+        self._shadows = shadows
+        self._announcer = announcer
+        runtime.serve({Act: self._act})
 
-    def act(self, request: Act) -> tuple[tuple[JobId, Outcome], ...]:
+    def _act(self, request: Act) -> tuple[tuple[JobId, Outcome], ...]:
         selected = self._queue.select(request.selection)
         code = HoldCode.USER_REQUEST
         outcomes = [(job, _outcome(request.action, job, code)) for job in selected]
@@ -41,8 +47,8 @@ class Actions:
     def apply(
         self, jobs: list[Job], action: Action, reason: str, code: int = 0, subcode: int = 0
     ) -> None:
-        """Does nothing to a job in the wrong status. The caller commits."""
-        self._runtime.log.info(action.value, jobs=[format_id(j.id) for j in jobs], reason=reason)
+        """Act on the jobs whose status allows it. The caller commits."""
+        self._runtime.emit(Acted(action, [job.id for job in jobs], reason))
         for job in jobs:
             self._apply(job, action, reason, code, subcode)
 
@@ -63,9 +69,9 @@ class Actions:
                 gang[0].ad["RemoveReason"] = reason
                 self._force_out(gang)
             case Action.VACATE | Action.VACATE_FAST if job.run:
-                job.run.stop([], fast=action is Action.VACATE_FAST)
+                self._shadows.stop(job.run, [], fast=action is Action.VACATE_FAST)
             case Action.SUSPEND | Action.CONTINUE if job.run:
-                job.run.pause(action is Action.SUSPEND)
+                self._shadows.pause(job.run, action is Action.SUSPEND)
 
     def retire_if_done(self, job: Job) -> None:
         """Move a gang that has ended to the history, unless it asks to be left in the queue."""
@@ -89,7 +95,7 @@ class Actions:
             _end_hold(job)
             job.ad["ReleaseReason"] = reason
         self._conclude([(job, log_writer.released(reason)) for job in gang])
-        self._on_release()
+        self._announcer.demand_changed()
 
     def _remove(self, gang: list[Job], reason: str) -> None:
         for job in gang:
@@ -103,12 +109,13 @@ class Actions:
     def _force_out(self, gang: list[Job]) -> None:
         gang[0].ad["LeaveJobInQueue"] = False
         if run := gang[0].run:
-            run.stop([], fast=True)
+            self._shadows.stop(run, [], fast=True)
         self.retire_if_done(gang[0])
 
     def _conclude(self, events: list[tuple[Job, Event]]) -> None:
+        """Log these events, or else stop the run that they have to wait for."""
         if run := events[0][0].run:
-            run.stop(events)
+            self._shadows.stop(run, events)
         else:
             for job, event in events:
                 self._queue.log(job, event)
@@ -127,7 +134,10 @@ def _end_hold(job: Job) -> None:
 def _outcome(action: Action, job: Job, code: int) -> Outcome:
     if action is Action.HOLD and job.status is JobStatus.HELD:
         # A user's hold replaces any other, so that policy which would release the job does not.
-        replaces = code == HoldCode.USER_REQUEST != job.ad.integer("HoldReasonCode")
+        held_by_user = job.ad.integer("HoldReasonCode") == HoldCode.USER_REQUEST
+        replaces = code == HoldCode.USER_REQUEST and not held_by_user
         return Outcome.DONE if replaces else Outcome.ALREADY_DONE
-    suspended = job.run is not None and (job.run.paused or job.ad.get("JobStatus") == SUSPENDED)
+    suspended = job.run is not None and (
+        job.run.shadow.paused or job.ad.get("JobStatus") == SUSPENDED
+    )
     return outcome(action, job.status, suspended=suspended)

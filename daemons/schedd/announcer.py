@@ -5,21 +5,22 @@ every SCHEDD_INTERVAL. It sends no RESCHEDULE within SCHEDD_MIN_RESCHEDULE_GAP o
 negotiator has been in touch since.
 """
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
 
 from minicondor.classad import Ad
-from minicondor.config import Config
+from minicondor.events.records import RescheduleDropped, RescheduleSent
 from minicondor.jobs.codes import JobStatus
 from minicondor.protocol.ads import SCHEDULER, SUBMITTER
+from minicondor.protocol.message import NEGOTIATOR
 from minicondor.protocol.negotiation import Reschedule
 from minicondor.protocol.plans import CountPlans
 from minicondor.runtime.alarm import Alarm
-from minicondor.runtime.interface import Runtime
 
-from ..advertiser import Advertiser
-from ..identity import daemon_ad, dedicated_name, schedd_name
-from .queue import Job, JobQueue
+from ..advertiser import Advertiser, AdvertiserState
+from ..identity import daemon_ad
+from .context import Context
+from .queue import Counts
 
 _REFRESH_DELAY = 0.1
 _FIRST_BACK_OFF, _LAST_BACK_OFF = 0.05, 300.0
@@ -31,128 +32,152 @@ _TOTALS = {
 }
 
 
+@dataclass(slots=True)
+class AnnouncerState:
+    advertiser: AdvertiserState
+    identity: Ad
+    """What the schedd's own ad and its submitters' have in common."""
+    ad: Ad
+    submitters: dict[str, Ad] = field(default_factory=dict)
+    gang_slots: int | None = None
+    """How many slots the dedicated scheduler asks for. None until it first has."""
+    earliest_count: float = 0.0
+    reschedule_after_count: bool = False
+    earliest_reschedule: float = 0.0
+    last_dropped: float | None = None
+    back_off: float = _FIRST_BACK_OFF
+
+
+class CountListener(Protocol):
+    def counted(self) -> None: ...
+
+    def count_put_off(self) -> None:
+        """A count is wanted, and has to wait for SCHEDD_MIN_INTERVAL."""
+
+
 class Announcer:
-    def __init__(self, runtime: Runtime, config: Config, address: str, queue: JobQueue) -> None:
-        self._runtime = runtime
-        self._queue = queue
-        self._config = config
-        self._dedicated = dedicated_name(config)
-        self._ad = daemon_ad(runtime, config, address, SCHEDULER, schedd_name(config))
-        self._ad.update(ScheddIpAddr=address)
-        self._identity = self._ad.copy()
-        self._submitters: dict[str, Ad] = {}
-        self._advertiser = Advertiser(runtime, config, "SCHEDD_INTERVAL")
-        self._advertiser.on_mended = lambda: self.opportunity("the collector had lost our ads")
-        self._next_count = Alarm(runtime, self._count)
-        self._next_refresh = Alarm(runtime, self._refresh)
-        self._next_retry = Alarm(runtime, self.demand_changed)
-        self._back_off = _FIRST_BACK_OFF
-        self._earliest_count = self._earliest_reschedule = 0.0
-        self._reschedule_after_count = False
-        self._dropped: float | None = None
-        self._gang_slots: int | None = None
-        self.on_count: Callable[[], None] = lambda: None
-        self.on_count_put_off: Callable[[], None] = lambda: None
+    def __init__(
+        self, context: Context, state: AnnouncerState, counts: Counts, listener: CountListener
+    ) -> None:
+        self._context = context
+        self._runtime = runtime = context.runtime
+        self._state = state
+        self._counts = counts
+        self._listener = listener
+        self.advertiser = Advertiser(
+            runtime, context.config, state.advertiser, "SCHEDD_INTERVAL", self._registered
+        )
+        self._next_count = Alarm(runtime, "count", self._count)
+        self._next_refresh = Alarm(runtime, "refresh ads", self._refresh)
+        self._next_retry = Alarm(runtime, "ask again", self.demand_changed)
 
-    async def start(self) -> None:
+    def start(self) -> None:
         self._refresh()
-        await self._advertiser.start()
-        self._next_count.within(self._config.number("SCHEDD_INTERVAL"))
-        if self._queue.totals[JobStatus.IDLE]:
-            self.demand_changed()
+        self.advertiser.register()
 
-    def jobs_changed(self, _: Sequence[Job]) -> None:
-        self._next_refresh.within(max(_REFRESH_DELAY, self._config.number("SCHEDD_MIN_INTERVAL")))
+    def jobs_changed(self) -> None:
+        if self._next_refresh.due is None:
+            self._next_refresh.set(max(_REFRESH_DELAY, self._context.policy.min_interval))
 
     def demand_changed(self) -> None:
-        self._reschedule_after_count = True
-        wait = self._earliest_count - self._runtime.now()
+        """Count the jobs as soon as is allowed, and then ask for a cycle."""
+        self._state.reschedule_after_count = True
+        wait = self._state.earliest_count - self._runtime.now()
         self._next_count.within(wait)
         if wait > 0:
-            self.on_count_put_off()
+            self._listener.count_put_off()
 
-    def gang_demand(self, slots: int, *, news: bool) -> None:
-        """How many slots the dedicated scheduler asks for. With `news`, ask for a cycle."""
-        self._gang_slots = slots
+    def gang_demand(self, slots: int, *, is_new: bool) -> None:
+        """Show how many slots the dedicated scheduler asks for. With `is_new`, ask for a cycle."""
+        self._state.gang_slots = slots
         self._refresh()
-        if news and slots:
+        if is_new and slots:
             self._reschedule("the dedicated scheduler wants slots")
 
     def opportunity(self, reason: str) -> None:
-        """Something has happened, other than a submit, that may let an idle job match."""
-        if self._config.boolean("SCHEDD_RESCHEDULE_ON_FREED_SLOT"):
+        """Ask for a cycle for something other than a submit, if policy is to do so."""
+        if self._context.policy.reschedules_on_freed_slot:
             self._refresh()
-            if any(ad.integer("IdleJobs") for ad in self._submitters.values()):
+            if any(ad.integer("IdleJobs") for ad in self._state.submitters.values()):
                 self._reschedule(reason)
 
-    def claim_refused(self) -> None:
-        """Ask again, ever more slowly in case the startd and the negotiator go on differing."""
+    def try_again(self) -> None:
+        """Ask for a cycle after a match has come to nothing, ever more slowly until a job runs."""
+        state = self._state
         if self._next_retry.due is None:
-            self._next_retry.set(self._back_off)
-            self._back_off = min(self._back_off * 2, _LAST_BACK_OFF)
+            self._next_retry.set(state.back_off)
+            state.back_off = min(state.back_off * 2, _LAST_BACK_OFF)
 
     def job_ran(self) -> None:
-        self._back_off = _FIRST_BACK_OFF
+        self._state.back_off = _FIRST_BACK_OFF
 
     def negotiated_with(self) -> None:
-        self._earliest_reschedule = 0.0
+        self._state.earliest_reschedule = 0.0
 
     def plans(self) -> CountPlans:
-        return CountPlans(
-            self._next_count.due,
-            self._reschedule_after_count,
-            self._earliest_reschedule,
-            self._dropped,
-        )
+        return CountPlans(self._state.earliest_reschedule, self._state.last_dropped)
+
+    def _registered(self, is_first: bool) -> None:
+        if not is_first:
+            self.opportunity("the collector had lost our ads")
+            return
+        self._next_count.within(self._context.policy.interval)
+        if self._counts.totals[JobStatus.IDLE]:
+            self.demand_changed()
 
     def _count(self) -> None:
-        self._earliest_count = self._runtime.now() + self._config.number("SCHEDD_MIN_INTERVAL")
-        self._next_count.set(self._config.number("SCHEDD_INTERVAL"))
+        state, policy = self._state, self._context.policy
+        state.earliest_count = self._runtime.now() + policy.min_interval
+        self._next_count.set(policy.interval)
         self._refresh()
-        self.on_count()
-        if self._reschedule_after_count:
-            self._reschedule_after_count = False
+        self._listener.counted()
+        if state.reschedule_after_count:
+            state.reschedule_after_count = False
             self._reschedule("jobs became idle")
 
     def _reschedule(self, reason: str) -> None:
-        now, gap = self._runtime.now(), self._config.number("SCHEDD_MIN_RESCHEDULE_GAP")
-        if now < self._earliest_reschedule:
-            self._dropped = now
-            self._runtime.log.info(
-                "dropped RESCHEDULE",
-                wanted_because=reason,
-                reason=f"the last was under {gap:g} s ago, with no negotiation since",
-            )
+        state, now, gap = self._state, self._runtime.now(), self._context.policy.reschedule_gap
+        if now < state.earliest_reschedule:
+            state.last_dropped = now
+            excuse = f"the last was under {gap:g} s ago, with no negotiation since"
+            self._runtime.emit(RescheduleDropped(reason, excuse))
             return
-        self._earliest_reschedule = now + gap
-        self._runtime.log.info("sent RESCHEDULE", reason=reason)
-        self._runtime.spawn(self._send_reschedule())
-
-    async def _send_reschedule(self) -> None:
-        await self._advertiser.confirm()
-        self._runtime.send(Reschedule())
+        state.earliest_reschedule = now + gap
+        self._runtime.emit(RescheduleSent(reason))
+        self.advertiser.after_update(NEGOTIATOR, Reschedule(), is_datagram=True)
 
     def _refresh(self) -> None:
+        """Bring the schedd's ad and its submitters' up to date."""
         self._next_refresh.cancel()
-        totals = self._queue.totals
-        own = {submitter: self._queue.counts[submitter] for submitter in self._queue.recounted}
-        self._queue.recounted.clear()
-        if self._gang_slots is not None:
-            own[self._dedicated] = Counter({JobStatus.IDLE: self._gang_slots})
-        for name, counts in own.items():
-            ad = self._submitters.get(name) or self._new_submitter(name)
-            self._show(ad, {column: counts[status] for column, status in _OWN.items()})
-        figures = {column: totals[status] for column, status in _TOTALS.items()}
-        figures["TotalJobAds"] = totals.total()
-        figures["MaxJobsRunning"] = self._config.integer("MAX_JOBS_RUNNING")
-        self._show(self._ad, figures)
+        counts, policy = self._counts, self._context.policy
+        for name in counts.changed:
+            own = {column: counts.by_submitter[name, status] for column, status in _OWN.items()}
+            self._show(self._submitter_ad(name), own)
+        counts.changed.clear()
+        if self._state.gang_slots is not None:
+            own = {**dict.fromkeys(_OWN, 0), "IdleJobs": self._state.gang_slots}
+            self._show(self._submitter_ad(policy.dedicated_scheduler), own)
+        figures = {column: counts.totals[status] for column, status in _TOTALS.items()}
+        figures["TotalJobAds"] = counts.totals.total()
+        figures["MaxJobsRunning"] = policy.max_jobs_running
+        self._show(self._state.ad, figures)
 
-    def _new_submitter(self, name: str) -> Ad:
-        own = {"MyType": SUBMITTER, "Name": name, "ScheddName": self._ad["Name"]}
-        self._submitters[name] = Ad(own, self._identity)
-        return self._submitters[name]
+    def _submitter_ad(self, name: str) -> Ad:
+        if name not in self._state.submitters:
+            ad = self._state.submitters[name] = self._state.identity.copy()
+            ad.update(MyType=SUBMITTER, Name=name, ScheddName=self._context.policy.name)
+        return self._state.submitters[name]
 
     def _show(self, ad: Ad, figures: dict[str, int]) -> None:
-        if any(ad.get(name) != figure for name, figure in figures.items()):
-            ad.update(figures)
-            self._advertiser.publish(ad)
+        for name, figure in figures.items():
+            if ad.get(name) != figure:
+                ad.update(figures)
+                self.advertiser.publish_ad(ad)
+                return
+
+
+def new_announcer_state(context: Context) -> AnnouncerState:
+    runtime = context.runtime
+    identity = daemon_ad(runtime, context.config, SCHEDULER, context.policy.name)
+    identity["ScheddIpAddr"] = runtime.address
+    return AnnouncerState(AdvertiserState(runtime.token()), identity, identity.copy())

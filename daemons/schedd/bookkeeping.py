@@ -78,9 +78,10 @@ def note_exit(job: Ad, exit_: Exit) -> None:
     job["ExitBySignal"] = exit_.by_signal
 
 
-def totalled(verdict: Ending, endings: Sequence[Ending | None]) -> Ending:
+def totalled(verdict: Ending, known: Sequence[Ending]) -> Ending:
     """The job's ending, with the bytes and the processor time of all its nodes."""
-    known = [ending for ending in endings if ending]
+    if len(known) == 1:
+        return verdict
     exits = [ending.exit for ending in known if ending.exit]
     return replace(
         verdict,
@@ -93,16 +94,6 @@ def totalled(verdict: Ending, endings: Sequence[Ending | None]) -> Ending:
             system_cpu=sum(each.system_cpu for each in exits),
         ),
     )
-
-
-def story(ending: Ending) -> dict[str, object]:
-    """What the daemon's log says of an ending."""
-    facts: dict[str, object] = {}
-    if ending.exit and not ending.cut_short:
-        facts["signal" if ending.exit.by_signal else "exit_code"] = ending.exit.code
-    if reason := ending.failure.reason if ending.failure else ending.note:
-        facts["reason"] = reason
-    return facts
 
 
 def _add(job: Ad, **amounts: float) -> None:

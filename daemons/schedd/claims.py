@@ -1,106 +1,194 @@
 """The schedd's side of a claim: turning a match into one, noticing its loss, and giving it back."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Protocol
 
 from minicondor.classad import Ad
-from minicondor.protocol.claims import (
-    IsClaimHeld,
-    ReleaseClaim,
-    RequestClaim,
-    WatchClaim,
-    startd_of,
-)
-from minicondor.protocol.message import Refused, Unreachable
-from minicondor.protocol.negotiation import Grant
-from minicondor.runtime.interface import Runtime
+from minicondor.events import records
+from minicondor.protocol import claims as messages
+from minicondor.protocol.negotiation import Match
+from minicondor.runtime.state import require
 from minicondor.scheduling.matching import Candidate
 
 from .announcer import Announcer
+from .context import Context
+from .job import Job, Location
+from .store import StoredClaim
 
 
-class Claim:
-    def __init__(self, claim_id: str, slot: Ad, submitter: str, since: float) -> None:
-        self.id = claim_id
-        self.startd = startd_of(slot)
-        self.submitter = submitter
-        self.since = since
-        self.slot = Candidate(slot)
-        self.over = False
+class ClaimPhase(Enum):
+    MATCHED = auto()
+    REQUESTED = auto()
+    HELD = auto()
+    RELEASING = auto()
+    """It waits for the startd's ClaimEnded."""
+    OVER = auto()
+
+
+MATCHED, REQUESTED, HELD, RELEASING, OVER = ClaimPhase
+
+_NEXT = {
+    MATCHED: (REQUESTED, RELEASING),
+    REQUESTED: (HELD, RELEASING, OVER),
+    HELD: (RELEASING, OVER),
+    RELEASING: (OVER,),
+    OVER: (),
+}
+
+
+@dataclass(eq=False, slots=True)
+class ScheddClaim:
+    id: str
+    slot: Candidate
+    submitter: str
+    since: float
+    is_dedicated: bool
+    phase: ClaimPhase
+    startd: str = field(init=False)
+    name: str = field(init=False)
+    """The slot's."""
+    frees_slot: bool = False
+    """Whether its release is to be followed by a request for a cycle."""
+
+    def __post_init__(self) -> None:
+        self.startd = messages.startd_of(self.slot.ad)
+        self.name = self.slot.ad.string("Name")
 
     @property
-    def name(self) -> str:
-        return self.slot.ad.string("Name")
+    def is_over(self) -> bool:
+        return self.phase is RELEASING or self.phase is OVER
+
+    @property
+    def location(self) -> Location:
+        return Location(self.startd, self.id, self.slot.ad)
+
+    def stored(self, job: Job) -> StoredClaim:
+        return StoredClaim(job.id[1], self.id, self.slot.ad, self.submitter, self.since)
+
+    def enter(self, phase: ClaimPhase) -> None:
+        if phase not in _NEXT[self.phase]:
+            raise ValueError(f"a claim cannot go from {self.phase.name} to {phase.name}")
+        self.phase = phase
 
 
-class Claimer:
-    def __init__(self, runtime: Runtime, announcer: Announcer) -> None:
-        self._runtime = runtime
+class ClaimListener(Protocol):
+    def claim_granted(self, claim: ScheddClaim) -> None: ...
+
+    def claim_failed(self, claim: ScheddClaim) -> None:
+        """It was refused, or has been lost, or its startd would not run a job on it."""
+
+    def claim_released(self, claim: ScheddClaim) -> None:
+        """The collector now shows its slot as free."""
+
+
+class Claims:
+    def __init__(
+        self,
+        context: Context,
+        state: dict[str, ScheddClaim],
+        announcer: Announcer,
+        listener: ClaimListener,
+    ) -> None:
+        self._context = context
+        self._runtime = context.runtime
+        self._claims = state
         self._announcer = announcer
-        self._held: set[str] = set()
-        """The ids of the claims that we have, or have asked for."""
+        self._listener = listener
+        self._runtime.serve(
+            {
+                messages.ClaimGranted: self._granted,
+                messages.ClaimDenied: lambda message: self._ended(message.claim_id, message.reason),
+                messages.ClaimEnded: lambda message: self._ended(message.claim_id, "it is over"),
+                messages.StageDenied: self._stage_denied,
+                messages.IsClaimHeld: self._is_held,
+            }
+        )
 
-    def novel(self, grant: Grant) -> Grant:
-        """A negotiator with a stale ad may grant an id again. To act on it would lose the claim."""
-        matches = tuple(match for match in grant.matches if match.claim_id not in self._held)
-        if len(matches) < len(grant.matches):
-            self._runtime.log.info("ignored a match", reason="its claim is ours already")
-            self._announcer.claim_refused()
-        return Grant(grant.submitter, matches)
+    def from_match(self, match: Match) -> ScheddClaim | None:
+        """A claim to request or give back. None if a negotiator has granted its id before."""
+        if match.claim_id in self._claims:
+            # The negotiator had a stale ad. To act on the match would lose the claim.
+            self._runtime.emit(records.MatchIgnored("its claim is ours already"))
+            self._announcer.try_again()
+            return None
+        slot, now = Candidate(match.slot), self._runtime.now()
+        is_dedicated = match.submitter == self._context.policy.dedicated_scheduler
+        claim = self._claims[match.claim_id] = ScheddClaim(
+            match.claim_id, slot, match.submitter, now, is_dedicated, MATCHED
+        )
+        return claim
 
-    async def request(self, claim: Claim, job: Ad, on_lost: Callable[[Claim], None]) -> bool:
-        """Say whether the startd granted the claim, which may wait for a preemption."""
-        self._held.add(claim.id)
-        try:
-            request = RequestClaim(claim.id, job, claim.submitter)
-            claim.slot = Candidate(await self._runtime.call(request, claim.startd))
-        except (Refused, Unreachable) as error:
-            self._held.discard(claim.id)
-            self._runtime.log.info("claim refused", slot=claim.name, reason=str(error))
-            self._announcer.claim_refused()
-            claim.over = True
-            return False
-        claim.since = self._runtime.now()
-        self._runtime.log.info("claimed", slot=claim.name, submitter=claim.submitter)
-        self.watch(claim, on_lost)
-        return True
+    def from_store(self, stored: StoredClaim, *, is_dedicated: bool) -> ScheddClaim:
+        """Take over a claim of an earlier schedd's."""
+        slot = Candidate(stored.slot)
+        claim = self._claims[stored.id] = ScheddClaim(
+            stored.id, slot, stored.submitter, stored.since, is_dedicated, HELD
+        )
+        return claim
 
-    def watch(self, claim: Claim, on_lost: Callable[[Claim], None]) -> None:
-        async def watch() -> None:
-            with suppress(Refused, Unreachable):
-                await self._runtime.call(WatchClaim(claim.id), claim.startd)
-            self._held.discard(claim.id)
-            if not claim.over:
-                claim.over = True
-                self._runtime.log.info("lost claim", slot=claim.name)
-                on_lost(claim)
-                self._announcer.claim_refused()
+    def request(self, claim: ScheddClaim, job: Ad) -> None:
+        claim.enter(REQUESTED)
+        schedd, name = self._runtime.name, self._context.policy.name
+        self._runtime.tell(
+            claim.startd, messages.RequestClaim(claim.id, job, claim.submitter, schedd, name)
+        )
 
-        self._held.add(claim.id)
-        self._runtime.spawn(watch())
+    def release(self, claim: ScheddClaim, reason: str, *, frees_slot: bool = True) -> None:
+        """Give a claim back, or decline a match."""
+        claim.enter(RELEASING)
+        claim.frees_slot = frees_slot
+        self._runtime.emit(records.ClaimReleased(claim.name, reason))
+        self._runtime.tell(claim.startd, messages.ReleaseClaim(claim.id, self._runtime.name))
 
-    def is_held(self, query: IsClaimHeld) -> bool:
-        return query.claim_id in self._held
+    def startd_lost(self, startd: str) -> None:
+        for claim in [claim for claim in self._claims.values() if claim.startd == startd]:
+            self._ended(claim.id, f"cannot reach {startd}")
 
-    async def release(self, claim: Claim, reason: str) -> None:
-        """Also declines a match that was never claimed."""
-        claim.over = True
-        self._runtime.log.info("released claim", slot=claim.name, reason=reason)
-        with suppress(Refused, Unreachable):
-            await self._runtime.call(ReleaseClaim(claim.id), claim.startd)
+    def check(self, in_use: set[str]) -> None:
+        """`in_use` are the ids of the claims that the two schedulers have."""
+        for claim_id, claim in self._claims.items():
+            require(claim.phase not in (MATCHED, OVER), f"the claim on {claim.name} is in hand")
+            require(
+                claim.is_over or claim_id in in_use, f"a scheduler has the claim on {claim.name}"
+            )
 
-    def abandon(self, claim: Claim) -> None:
-        """Release a claim that the startd will not honour. To match it again at once would spin."""
-        claim.over = True
-        self._runtime.spawn(self.release(claim, "the startd would not run the job on it"))
-        self._announcer.claim_refused()
+    def _granted(self, message: messages.ClaimGranted) -> None:
+        claim = self._claims.get(message.claim_id)
+        if claim and claim.phase is REQUESTED:
+            claim.enter(HELD)
+            claim.slot, claim.name = Candidate(message.slot), message.slot.string("Name")
+            claim.since = self._runtime.now()
+            self._runtime.emit(records.Claimed(claim.name, claim.submitter))
+            self._listener.claim_granted(claim)
 
-    def give_back(self, claim: Claim, reason: str) -> None:
-        """Release a claim, and let others know that the slot is free."""
+    def _ended(self, claim_id: str, reason: str) -> None:
+        claim = self._claims.pop(claim_id, None)
+        if claim is None:
+            return
+        before = claim.phase
+        claim.enter(OVER)
+        if before is RELEASING:
+            self._listener.claim_released(claim)
+            if claim.frees_slot:
+                self._announcer.opportunity("a slot was freed")
+            return
+        was_held = before is HELD
+        self._runtime.emit(
+            records.ClaimLost(claim.name) if was_held else records.ClaimRefused(claim.name, reason)
+        )
+        self._announcer.try_again()
+        self._listener.claim_failed(claim)
 
-        async def work() -> None:
-            await self.release(claim, reason)
-            self._announcer.opportunity("a slot was freed")
+    def _stage_denied(self, message: messages.StageDenied) -> None:
+        claim = self._claims.get(message.claim_id)
+        if claim and claim.phase is HELD:
+            self._runtime.emit(records.ClaimFailed(claim.name, message.reason))
+            # To match the slot again at once would spin.
+            self.release(claim, "the startd would not run the job on it", frees_slot=False)
+            self._announcer.try_again()
+            self._listener.claim_failed(claim)
 
-        claim.over = True
-        self._runtime.spawn(work())
+    def _is_held(self, message: messages.IsClaimHeld) -> None:
+        if message.claim_id not in self._claims:
+            self._runtime.tell(message.startd, messages.DisownClaim(message.claim_id))

@@ -1,108 +1,211 @@
-"""Puts the schedd's parts together, and routes its messages to them."""
+"""Puts the schedd's parts together, and passes on what one of them has to tell another."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from minicondor.jobs.codes import format_id
-from minicondor.protocol.admin import LogNote, Reconfig, Recount
-from minicondor.protocol.claims import IsClaimHeld, SlotsAvailable
-from minicondor.protocol.negotiation import GetRequests, Grant, SlotRequest
+from minicondor.events.records import Reconnecting
+from minicondor.jobs.codes import JobId
+from minicondor.jobs.endings import Ending
+from minicondor.protocol.admin import Reconfig, Recount
+from minicondor.protocol.claims import SlotsAvailable
+from minicondor.protocol.message import COLLECTOR, NEGOTIATOR, LinkLost
+from minicondor.protocol.negotiation import GetRequests, Grant, Requests, SlotRequest
 from minicondor.protocol.plans import Plans, QueryPlans
-from minicondor.protocol.queue import (
-    Act,
-    Edit,
-    NewCluster,
-    QueryHistory,
-    QueryQueue,
-    Selection,
-    Submit,
-)
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
+from minicondor.scheduling.gang_requests import GangRequests
+from minicondor.scheduling.policy import schedd_policy
 
-from ..dedicated.scheduler import DedicatedScheduler
-from ..identity import schedd_name
 from .actions import Actions
-from .announcer import Announcer
-from .claims import Claimer
+from .announcer import Announcer, AnnouncerState, new_announcer_state
+from .claims import Claims, ScheddClaim
+from .context import Context
+from .dedicated import DedicatedScheduler, DedicatedState
 from .edits import Edits
-from .intake import Intake
-from .periodic import PeriodicPolicy
+from .intake import Intake, IntakeState
+from .job import Job, Run
+from .periodic import PeriodicPolicy, PeriodicState
 from .queries import Queries
-from .queue import JobQueue
-from .run_record import RunRecord
+from .queue import JobQueue, QueueState
 from .runs import Runs
-from .serial import SerialScheduler
+from .serial import SerialScheduler, SerialState
+from .shadows import Shadows, ShadowsState, new_run
 from .store import Store
 
 
+@dataclass(slots=True)
+class ScheddState:
+    name: str
+    first_proc_only: bool
+    intake: IntakeState
+    announcer: AnnouncerState
+    dedicated: DedicatedState
+    queue: QueueState = field(default_factory=QueueState)
+    claims: dict[str, ScheddClaim] = field(default_factory=dict)
+    shadows: ShadowsState = field(default_factory=ShadowsState)
+    serial: SerialState = field(default_factory=SerialState)
+    periodic: PeriodicState = field(default_factory=PeriodicState)
+    suspended: set[JobId] = field(default_factory=set)
+
+
 class Schedd:
-    def __init__(self, runtime: Runtime, role: Role) -> None:
+    def __init__(self, runtime: Runtime, role: Role, state: ScheddState | None) -> None:
         self._runtime = runtime
-        self._config = role.config
+        self._store = store = Store(runtime)
+        fixed = state or schedd_policy(role.config)
+        self._context = context = Context(runtime, role.config, fixed.name, fixed.first_proc_only)
+        self.state = state = state or _new_state(context, store.last_cluster())
 
-    async def start(self) -> None:
-        runtime, config = self._runtime, self._config
-        store = Store(runtime.open_store("queue"))
-        handlers: dict[type, Callable[[Any], object]] = {}
-        address = await runtime.serve(handlers)
-        procs_apart = config.boolean("DEDICATED_SCHEDULER_FIRST_PROC_ONLY")
-        queue = JobQueue(runtime, store, procs_apart=procs_apart)
-        self._announcer = announcer = Announcer(runtime, config, address, queue)
-        actions = Actions(runtime, queue, announcer.demand_changed)
-        claimer = Claimer(runtime, announcer)
-        runs = Runs(runtime, config, queue, actions, announcer, claimer)
-        self._serial = SerialScheduler(runtime, config, claimer, runs)
-        self._dedicated = DedicatedScheduler(runtime, config, queue, announcer, claimer, runs)
-        self._periodic = PeriodicPolicy(runtime, config, queue, actions)
-        intake = Intake(runtime, config, address, store, queue, announcer)
-        queries = Queries(runtime, schedd_name(config), address, store, queue)
-        edits = Edits(runtime, queue, lambda: self._look_again("an idle job was edited"))
-
-        announcer.on_count = self._dedicated.consider
-        announcer.on_count_put_off = self._dedicated.offer_idle_claims
-        parts = self._serial, self._dedicated, self._periodic, announcer, queries
-        queue.listeners += [part.jobs_changed for part in parts]
-        queue.load(lambda: self._resume(store, queue))
-        handlers.update(
+        self._queue = queue = JobQueue(context, state.queue, store, self._jobs_changed)
+        self._announcer = announcer = Announcer(context, state.announcer, queue.counts, self)
+        self._claims = claims = Claims(context, state.claims, announcer, self)
+        self._shadows = Shadows(context, state.shadows, queue, self._run_over)
+        actions = Actions(runtime, queue, self._shadows, announcer)
+        self._runs = runs = Runs(runtime, queue, self._shadows, actions, announcer)
+        self._serial = SerialScheduler(context, state.serial, queue, claims, runs)
+        self._dedicated = DedicatedScheduler(
+            context, state.dedicated, queue, claims, runs, announcer
+        )
+        self._periodic = PeriodicPolicy(context, state.periodic, queue, actions)
+        self._queries = Queries(context, state.suspended, store, queue)
+        Intake(context, state.intake, store, queue, announcer)
+        Edits(runtime, queue, lambda: self._look_again("an idle job was edited"))
+        runtime.serve(
             {
-                NewCluster: intake.new_cluster,
-                Submit: intake.submit,
-                Act: actions.act,
-                Edit: edits.edit,
-                LogNote: edits.note,
-                QueryQueue: queries.queue,
-                QueryHistory: queries.history,
-                QueryPlans: lambda _: Plans(announcer.plans(), self._dedicated.plans()),
+                GetRequests: self._tell_requests,
+                Grant: self._take_matches,
+                SlotsAvailable: lambda _: self._look_again("a slot was freed"),
+                LinkLost: self._link_lost,
+                QueryPlans: self._plans,
                 Recount: lambda _: announcer.demand_changed(),
                 Reconfig: self._reconfig,
-                GetRequests: self._requests,
-                Grant: lambda grant: self._scheduler(grant.submitter).grant(claimer.novel(grant)),
-                SlotsAvailable: lambda _: self._look_again("a slot was freed"),
-                IsClaimHeld: claimer.is_held,
             }
         )
-        await announcer.start()
+        if store.last_cluster() < state.intake.last_reserved:  # The state came without its disk.
+            store.set_last_cluster(state.intake.last_reserved)
+            queue.save_all()
 
-    def _resume(self, store: Store, queue: JobQueue) -> None:
-        for job_id, seats, progress in store.runs():
-            [leader] = queue.select(Selection((job_id,)))
-            record = RunRecord.restore(queue, leader, seats, progress)
-            self._runtime.log.info("reconnecting", job=format_id(job_id))
-            (self._dedicated if leader.is_gang else self._serial).resume(record)
+    def start(self) -> None:
+        jobs = self._queue.load()
+        self._resume_runs()
+        self._runs.requeue_lost(jobs)
+        self._jobs_changed(jobs)
+        self._announcer.start()
+
+    def check(self) -> None:
+        self._queue.check()
+        self._claims.check({*self.state.serial.claims, *self.state.dedicated.claims})
+        self._shadows.check()
+        self._serial.check()
+        self._dedicated.check()
+
+    def _resume_runs(self) -> None:
+        for job_id, stored, progress in self._store.runs():
+            cluster, procs = job_id[0], self._queue.gang(self._queue.get(job_id))
+            claims = [
+                self._claims.from_store(each, is_dedicated=procs[0].is_gang) for each in stored
+            ]
+            nodes = [
+                (self._queue.get((cluster, each.proc)), claim.location)
+                for each, claim in zip(stored, claims, strict=True)
+            ]
+            run = new_run(procs, nodes, stored)
+            run.logged_nodes += progress.logged_nodes
+            run.deferred += [(self._queue.get((cluster, n)), e) for n, e in progress.deferred]
+            self._runtime.emit(Reconnecting(job_id))
+            self._scheduler_of(run).resume(run, claims)
+            self._shadows.begin(run)
+
+    # Messages that concern several parts
+
+    def _tell_requests(self, message: GetRequests) -> None:
+        self._announcer.negotiated_with()
+        policy = self._context.policy
+        requests: list[SlotRequest] = []
+        for submitter in message.submitters:
+            if submitter == policy.dedicated_scheduler:
+                requests += self._dedicated.requests()
+            else:
+                requests += self._serial.requests(submitter, message.significant)
+        running, most = self._serial.running, policy.max_jobs_running
+        self._runtime.tell(NEGOTIATOR, Requests(self._runtime.name, tuple(requests), running, most))
+
+    def _take_matches(self, grant: Grant) -> None:
+        for match in grant.matches:
+            if claim := self._claims.from_match(match):
+                self._owner(claim).matched(claim, match)
+        dedicated = self._context.policy.dedicated_scheduler
+        if any(match.submitter == dedicated for match in grant.matches):
+            self._dedicated.show_demand()
+
+    def _link_lost(self, lost: LinkLost) -> None:
+        if lost.daemon == COLLECTOR:
+            self._announcer.advertiser.collector_lost()
+            self._dedicated.collector_lost()
+        else:
+            self._claims.startd_lost(lost.daemon)
+
+    def _plans(self, _: QueryPlans) -> Plans:
+        return Plans(self._announcer.plans(), self._dedicated.plans(), self._serial.running)
 
     def _reconfig(self, request: Reconfig) -> None:
-        self._config.adopt(request.text)
-        self._periodic.keep_time()
+        self._context.reconfigure(request.text)
+        self._periodic.plan_review()
         self._announcer.demand_changed()
-
-    def _scheduler(self, submitter: str) -> SerialScheduler | DedicatedScheduler:
-        return self._dedicated if submitter == self._dedicated.name else self._serial
-
-    def _requests(self, query: GetRequests) -> tuple[SlotRequest, ...]:
-        self._announcer.negotiated_with()
-        return self._scheduler(query.submitter).requests(query)
 
     def _look_again(self, reason: str) -> None:
         self._announcer.opportunity(reason)
-        self._dedicated.consider()
+        self._dedicated.want_pass()
+
+    # From the queue
+
+    def _jobs_changed(self, jobs: Sequence[Job]) -> None:
+        self._serial.jobs_changed(jobs)
+        self._dedicated.jobs_changed(jobs)
+        self._periodic.jobs_changed(jobs)
+        self._announcer.jobs_changed()
+        self._queries.jobs_changed(jobs)
+
+    # From the announcer
+
+    def counted(self) -> None:
+        self._dedicated.want_pass()
+
+    def count_put_off(self) -> None:
+        self._dedicated.offer_idle_claims()
+
+    # From claims
+
+    def claim_granted(self, claim: ScheddClaim) -> None:
+        self._owner(claim).claim_granted(claim)
+
+    def claim_failed(self, claim: ScheddClaim) -> None:
+        self._owner(claim).claim_failed(claim)
+        self._shadows.node_ended(claim.id, Ending(cut_short=True))
+
+    def claim_released(self, claim: ScheddClaim) -> None:
+        self._dedicated.claim_released(claim)
+
+    def _owner(self, claim: ScheddClaim) -> SerialScheduler | DedicatedScheduler:
+        return self._dedicated if claim.is_dedicated else self._serial
+
+    # From shadows
+
+    def _run_over(self, run: Run, ending: Ending) -> None:
+        self._runs.settle(run, ending)
+        if run.claims:
+            self._scheduler_of(run).run_ended(run)
+
+    def _scheduler_of(self, run: Run) -> SerialScheduler | DedicatedScheduler:
+        return self._dedicated if run.leader.is_gang else self._serial
+
+
+def _new_state(context: Context, last_cluster: int) -> ScheddState:
+    policy = context.policy
+    return ScheddState(
+        policy.name,
+        policy.first_proc_only,
+        IntakeState(last_cluster, last_cluster),
+        new_announcer_state(context),
+        DedicatedState(GangRequests(context.runtime.name, policy.dedicated_scheduler)),
+    )

@@ -3,9 +3,12 @@
 from collections.abc import Callable
 
 from minicondor.classad import Ad
+from minicondor.errors import UserError
+from minicondor.events.records import ChirpNotApplied, Edited
 from minicondor.jobs import log_writer
 from minicondor.jobs.codes import JobId, format_id
 from minicondor.protocol.admin import LogNote
+from minicondor.protocol.claims import Chirped
 from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import Edit, Selection
 from minicondor.runtime.interface import Runtime
@@ -24,8 +27,9 @@ class Edits:
         self._runtime = runtime
         self._queue = queue
         self._on_idle_change = on_idle_change
+        runtime.serve({Edit: self._edit, Chirped: self._chirped, LogNote: self._note})
 
-    def edit(self, request: Edit) -> tuple[JobId, ...]:
+    def _edit(self, request: Edit) -> tuple[JobId, ...]:
         for name in request.changes:
             if name.lower() in _IMMUTABLE + _THE_SCHEDDS:
                 raise Refused(f'Update of immutable attribute "{name}" is not allowed.')
@@ -36,15 +40,20 @@ class Edits:
         for job in jobs:
             self._queue.edit(job, request.changes)
         self._queue.commit(durable=True)
-        ids = [format_id(job.id) for job in jobs]
-        self._runtime.log.info("edited", jobs=ids, attributes=list(request.changes))
+        self._runtime.emit(Edited([job.id for job in jobs], list(request.changes)))
         if any(job.is_waiting for job in jobs):
             self._on_idle_change()
         if jobs:
             self._queue.require_saved()
         return tuple(job.id for job in jobs)
 
-    def note(self, request: LogNote) -> None:
+    def _chirped(self, message: Chirped) -> None:
+        try:
+            self._edit(Edit(Selection((message.job,)), message.changes))
+        except UserError as error:
+            self._runtime.emit(ChirpNotApplied(message.job, str(error)))
+
+    def _note(self, request: LogNote) -> None:
         for job in self._queue.select(Selection((request.job,))):
             self._queue.log(job, log_writer.generic(request.text))
         self._queue.commit()

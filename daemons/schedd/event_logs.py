@@ -7,11 +7,13 @@ by looking at the end of the log.
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 
+from minicondor.events.records import EventLogAbandoned, EventLogBlocked
 from minicondor.runtime.alarm import Alarm
+from minicondor.runtime.database import StoreError
 from minicondor.runtime.interface import Runtime
 
-from ..database import StoreError
 from .store import Store
 
 _RETRY = 1.0
@@ -25,59 +27,71 @@ def by_log(events: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {path: "".join(parts) for path, parts in texts.items()}
 
 
+@dataclass(slots=True)
+class EventLogsState:
+    """Each of these is by the log's path."""
+
+    stored: dict[str, list[str]] = field(default_factory=dict)
+    """The texts that are in the store, and not known to be in the log."""
+    troubles: dict[str, tuple[float, str]] = field(default_factory=dict)
+    """Since when the log cannot be written, and why."""
+    doubtful: set[str] = field(default_factory=set)
+    """The logs that an earlier schedd may have added its stored texts to."""
+
+
 class EventLogs:
-    def __init__(self, runtime: Runtime, store: Store) -> None:
+    def __init__(self, runtime: Runtime, store: Store, state: EventLogsState) -> None:
         self._runtime = runtime
         self._store = store
-        self._stored: dict[str, list[str]] = {}
-        self._troubles: dict[str, tuple[float, str]] = {}
-        self._retry = Alarm(runtime, self._write)
-        for path, text in store.events():
-            self._stored.setdefault(path, []).append(text)
-        self._doubtful = set(self._stored)
-        self._write()
+        self._state = state
+        self._retry = Alarm(runtime, "write event logs", lambda: self._write(list(state.stored)))
 
-    def save(self, texts: Mapping[str, str]) -> None:
-        """Call this within a transaction, and `deliver` once it has committed."""
-        for path, text in texts.items():
-            self._store.add_events(path, text)
+    def load(self) -> None:
+        """Deliver what an earlier schedd had stored."""
+        for path, text in self._store.events():
+            self._state.stored.setdefault(path, []).append(text)
+        self._state.doubtful.update(self._state.stored)
+        self._write(list(self._state.stored))
 
     def deliver(self, texts: Mapping[str, str]) -> None:
+        """Add to the logs these texts, which have just been stored."""
         for path, text in texts.items():
-            self._stored.setdefault(path, []).append(text)
+            self._state.stored.setdefault(path, []).append(text)
         self._write(list(texts))
 
     def trouble(self, path: str) -> str | None:
         """Why a log cannot be written, if it cannot."""
-        if path in self._troubles:
+        troubles = self._state.troubles
+        if path in troubles:
             self._write([path])
-        return self._troubles[path][1] if path in self._troubles else None
+        return troubles[path][1] if path in troubles else None
 
-    def _write(self, paths: list[str] | None = None) -> None:
-        done = [
-            path for path in (list(self._stored) if paths is None else paths) if self._try(path)
-        ]
+    def _write(self, paths: list[str]) -> None:
+        state = self._state
+        done = [path for path in paths if self._try(path)]
         for path in done:
-            del self._stored[path]
-            self._troubles.pop(path, None)
-            self._doubtful.discard(path)
+            del state.stored[path]
+            state.troubles.pop(path, None)
+            state.doubtful.discard(path)
         if done:
-            with suppress(StoreError), self._store.transaction():
+            with suppress(StoreError):
                 self._store.delete_events(done)
-        if self._troubles:
+        if state.troubles:
             self._retry.within(_RETRY)
 
     def _try(self, path: str) -> bool:
-        texts = self._stored[path]
+        """Say whether the log needs no further try."""
+        state, now = self._state, self._runtime.now()
+        texts = state.stored[path]
         try:
             while texts:
-                self._runtime.append(path, texts[0], unless_present=path in self._doubtful)
+                self._runtime.append(path, texts[0], unless_present=path in state.doubtful)
                 del texts[0]
         except (OSError, ValueError) as error:
-            if path not in self._troubles:
-                self._troubles[path] = self._runtime.now(), str(error)
-                self._runtime.log.warning("cannot write events", path=path, reason=str(error))
-            if self._runtime.now() <= self._troubles[path][0] + _PATIENCE:
+            if path not in state.troubles:
+                state.troubles[path] = now, str(error)
+                self._runtime.emit(EventLogBlocked(path, str(error)))
+            if now <= state.troubles[path][0] + _PATIENCE:
                 return False
-            self._runtime.log.warning("gave up on events", path=path, reason=str(error))
+            self._runtime.emit(EventLogAbandoned(path, str(error)))
         return True

@@ -2,30 +2,41 @@
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from minicondor.config import Config
 from minicondor.jobs.codes import JobId, JobStatus
 from minicondor.protocol.queue import Selection
 from minicondor.runtime.alarm import Alarm
-from minicondor.runtime.interface import Runtime
 from minicondor.scheduling import job_policy
 
 from .actions import Actions
-from .queue import Job, JobQueue
+from .context import Context
+from .job import Job
+from .queue import JobQueue
 
 _SLICE = 0.02
 """After this many seconds a review rests for as long as it has worked, and the schedd answers."""
 
 
+@dataclass(slots=True)
+class PeriodicState:
+    watched: dict[JobId, Job] = field(default_factory=dict)
+    """The jobs that have a policy of their own."""
+    unreviewed: deque[Job] = field(default_factory=deque)
+    """Those that the review in progress has yet to reach."""
+
+
 class PeriodicPolicy:
-    def __init__(self, runtime: Runtime, config: Config, queue: JobQueue, actions: Actions) -> None:
-        self._runtime = runtime
-        self._config = config
+    def __init__(
+        self, context: Context, state: PeriodicState, queue: JobQueue, actions: Actions
+    ) -> None:
+        self._runtime = context.runtime
+        self._config = context.config
         self._queue = queue
         self._actions = actions
-        self._alarm = Alarm(runtime, self._review)
-        self._watched: dict[JobId, Job] = {}
-        self._unreviewed: deque[Job] = deque()
+        self._alarm = Alarm(self._runtime, "periodic policy", self._review)
+        self._watched = state.watched
+        self._unreviewed = state.unreviewed
 
     def jobs_changed(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
@@ -33,13 +44,12 @@ class PeriodicPolicy:
                 self._watched[job.id] = job
             else:
                 self._watched.pop(job.id, None)
-        self.keep_time()
+        self.plan_review()
 
-    def keep_time(self) -> None:
-        interval = self._config.number("PERIODIC_EXPR_INTERVAL")
-        if self._unreviewed:
+    def plan_review(self) -> None:
+        if self._unreviewed or not (self._watched or job_policy.has_system_policy(self._config)):
             return
-        if interval and (self._watched or job_policy.has_system_policy(self._config)):
+        if interval := self._config.number("PERIODIC_EXPR_INTERVAL"):
             self._alarm.within(interval)
 
     def _review(self) -> None:
@@ -59,4 +69,4 @@ class PeriodicPolicy:
         self._queue.commit()
         if jobs:
             self._alarm.set(self._runtime.now() - began)
-        self.keep_time()
+        self.plan_review()

@@ -7,23 +7,23 @@ from minicondor.classad import Ad
 from minicondor.classad.rows import Rows
 from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus
 from minicondor.protocol.queue import QueryHistory, QueryQueue, QueueListing
-from minicondor.runtime.interface import Runtime
 
 from ..listing import first, listing, tester
-from .queue import Job, JobQueue
+from .context import Context
+from .job import Job
+from .queue import JobQueue
 from .store import Store
 
 
 class Queries:
-    def __init__(
-        self, runtime: Runtime, name: str, address: str, store: Store, queue: JobQueue
-    ) -> None:
-        self._runtime = runtime
-        self._name = name
-        self._address = address
+    def __init__(self, context: Context, suspended: set[JobId], store: Store, queue: JobQueue):
+        """`suspended` is its state: the running jobs whose ads show them as suspended."""
+        self._context = context
+        self._runtime = context.runtime
+        self._suspended = suspended
         self._store = store
         self._queue = queue
-        self._suspended: set[JobId] = set()
+        self._runtime.serve({QueryQueue: self._list_queue, QueryHistory: self._list_history})
 
     def jobs_changed(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
@@ -32,17 +32,20 @@ class Queries:
             else:
                 self._suspended.discard(job.id)
 
-    def queue(self, query: QueryQueue) -> QueueListing:
+    def _list_queue(self, query: QueryQueue) -> QueueListing:
         selected = (job.ad for job in self._queue.select(query.selection))
         timed = query.attributes is None or "servertime" in map(str.lower, query.attributes)
         extra = {"ServerTime": int(self._runtime.now())} if timed else {}
         ads = Rows.of(first(selected, query.limit), query.attributes, extra)
-        totals = Counter({int(status): count for status, count in self._queue.totals.items()})
+        totals = Counter(
+            {int(status): count for status, count in self._queue.counts.totals.items()}
+        )
         if stopped := len(self._suspended):
             totals.update({JobStatus.RUNNING.value: -stopped, SUSPENDED: stopped})
-        return QueueListing(self._name, self._address, ads, tuple(totals.items()))
+        name, address = self._context.policy.name, self._runtime.address
+        return QueueListing(name, address, ads, tuple(totals.items()))
 
-    def history(self, query: QueryHistory) -> tuple[Ad, ...]:
+    def _list_history(self, query: QueryHistory) -> tuple[Ad, ...]:
         ids, satisfies = set(query.selection.ids), tester(query.selection.constraint)
         selected = (
             ad

@@ -1,100 +1,104 @@
 """The jobs in memory, kept in step with the store and with their event logs.
 
 Changes gather until `commit`, which writes the store, then the event logs, and then tells the
-listeners. So whoever reads an event finds the queue and the history already showing it.
+listener. So whoever reads an event finds the queue and the history already showing it.
 """
 
-import posixpath
-import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Protocol
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus, format_id
+from minicondor.events.records import QueueNotSaved, StatusChanged, Submitted
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, JobStatus, format_id
 from minicondor.jobs.log_writer import Event
-from minicondor.jobs.universes import traits_of
 from minicondor.protocol.queue import Cluster, Selection
 from minicondor.runtime.alarm import Alarm
-from minicondor.runtime.interface import Runtime
+from minicondor.runtime.database import StoreError
+from minicondor.runtime.state import require
+from minicondor.scheduling.autoclusters import submitter_of
+from minicondor.scheduling.gang_pass import starts_with_cluster
 from minicondor.scheduling.job_states import check_transition
-from minicondor.scheduling.negotiation import submitter_of
 
-from ..database import StoreError
 from ..listing import tester
-from .event_logs import EventLogs, by_log
-from .store import Store
+from .context import Context
+from .event_logs import EventLogs, EventLogsState, by_log
+from .job import Job, Run
+from .store import Changes, Store, StoredClaim, StoredProgress
 
 _RETRY = 1.0
 
 
-class Run(Protocol):
-    paused: bool
-    """Its user has suspended it."""
-    stopped_by_policy: bool
+@dataclass(slots=True)
+class Counts:
+    totals: Counter[JobStatus] = field(default_factory=Counter)
+    by_submitter: Counter[tuple[str, JobStatus]] = field(default_factory=Counter)
+    """A gang counts here only while it is held, since the dedicated scheduler negotiates for it."""
+    changed: dict[str, None] = field(default_factory=dict)
+    """The submitters whose counts may have changed since the announcer last cleared this."""
 
-    def pause(self, paused: bool) -> None: ...
+    def count(self, job: Job, change: int) -> None:
+        self.totals[job.status] += change
+        self.changed[job.submitter] = None
+        if not job.is_gang or job.status is JobStatus.HELD:
+            self.by_submitter[job.submitter, job.status] += change
 
-    def stop(self, after: Sequence[tuple["Job", Event]], *, fast: bool = False) -> None:
-        """End the run, and log these events once it is over."""
 
-
-class Job:
-    __slots__ = ("ad", "gone", "id", "is_gang", "run", "status", "submitter", "traits")
-
-    def __init__(self, job_id: JobId, ad: Ad) -> None:
-        self.id = job_id
-        self.ad = ad
-        status = ad.integer("JobStatus")
-        self.status = JobStatus.RUNNING if status == SUSPENDED else JobStatus(status)
-        self.traits = traits_of(ad)
-        self.is_gang = self.traits.is_gang
-        self.submitter = sys.intern(submitter_of(ad))
-        self.run: Run | None = None
-        self.gone = False
-
-    @property
-    def is_waiting(self) -> bool:
-        return self.status is JobStatus.IDLE and self.run is None
-
-    @property
-    def log_path(self) -> str:
-        """Empty if it has no event log. `+UserLog` and mc_qedit can give a relative name."""
-        name = self.ad.string("UserLog")
-        return name if name[:1] in ("", "/") else posixpath.join(self.ad.string("Iwd"), name)
+@dataclass(slots=True)
+class QueueState:
+    clusters: dict[int, dict[int, Job]] = field(default_factory=dict)
+    counts: Counts = field(default_factory=Counts)
+    logs: EventLogsState = field(default_factory=EventLogsState)
+    # The rest is what the next commit has to write.
+    changed: dict[JobId, Job] = field(default_factory=dict)
+    unrecorded: set[JobId] = field(default_factory=set)
+    """The jobs that leave the queue and do not go into the history."""
+    moves: list[tuple[JobStatus, JobId]] = field(default_factory=list)
+    events: list[tuple[str, str]] = field(default_factory=list)
+    runs: dict[JobId, Sequence[StoredClaim] | None] = field(default_factory=dict)
+    progress: dict[JobId, StoredProgress] = field(default_factory=dict)
+    unsaved: str = ""
+    """Why the last commit did not reach the disk, if it did not."""
 
 
 class JobQueue:
-    def __init__(self, runtime: Runtime, store: Store, *, procs_apart: bool) -> None:
-        """With `procs_apart`, no job's gang reaches beyond its own proc."""
-        self._runtime = runtime
+    def __init__(
+        self,
+        context: Context,
+        state: QueueState,
+        store: Store,
+        listener: Callable[[Sequence[Job]], None],
+    ) -> None:
+        """`listener` is told of the jobs that each commit has added or changed."""
+        self._context = context
+        self._runtime = context.runtime
+        self._state = state
         self._store = store
-        self._procs_apart = procs_apart
-        self._clusters: dict[int, dict[int, Job]] = {}
-        self._changed: dict[JobId, Job] = {}
-        self._unrecorded: set[JobId] = set()
-        self._moves: list[tuple[JobStatus, JobId]] = []
-        self._events: list[tuple[str, str]] = []
-        self._logs = EventLogs(runtime, store)
-        self._writes: list[Callable[[Store], None]] = []
-        self._retry = Alarm(runtime, self.commit)
-        self._unsaved = ""
-        self.totals: Counter[JobStatus] = Counter()
-        self.counts: defaultdict[str, Counter[JobStatus]] = defaultdict(Counter)
-        """By submitter. A gang counts only while held: it is not its user's to negotiate for."""
-        self.recounted: dict[str, None] = {}
-        """The submitters whose counts may have changed since this was last cleared."""
-        self.listeners: list[Callable[[Sequence[Job]], None]] = []
+        self._listener = listener
+        self._logs = EventLogs(self._runtime, store, state.logs)
+        self._retry = Alarm(self._runtime, "commit", self.commit)
+        self.counts = state.counts
 
-    def load(self, resume: Callable[[], None]) -> None:
-        """`resume` can mark the jobs that are running before any listener hears of them."""
+    def load(self) -> list[Job]:
+        """Read the stored jobs. The caller tells the listener, once it has resumed their runs."""
+        self._logs.load()
         jobs = [Job(job_id, ad) for job_id, ad in self._store.jobs()]
-        self._admit(jobs)
-        resume()
-        self._tell(jobs)
+        self._enter(jobs)
+        return jobs
 
-    def add(self, clusters: Sequence[Cluster], event: Callable[[Job], Event | None]) -> None:
+    def save_all(self) -> None:
+        """Write every job and run, for a schedd that has another's state and not its disk."""
+        jobs = list(self.select(Selection()))
+        shared = {job.id[0]: job.ad.parent or Ad() for job in jobs}
+        self._store.write(Changes(list(shared.items())))
+        for job in jobs:
+            if job.run and job is job.run.leader:
+                self.save_run(job.run)
+                self.save_progress(job.run)
+        self._write(jobs, durable=False)
+
+    def add(self, clusters: Sequence[Cluster], first_event: Callable[[Job], Event | None]) -> None:
         """Raises StoreError, and then nothing is added."""
         jobs = [
             Job((cluster.number, proc), ad)
@@ -102,28 +106,24 @@ class JobQueue:
             for proc, ad in enumerate(cluster.procs)
         ]
         logs = by_log(
-            (path, first.text(job.ad, self._runtime.now()))
+            (path, event.text(job.ad, self._runtime.now()))
             for job in jobs
-            if (path := job.log_path) and (first := event(job))
+            if (path := job.log_path) and (event := first_event(job))
         )
-        with self._store.transaction(durable=True):
-            for cluster in clusters:
-                self._store.put_cluster(cluster.number, cluster.ad)
-            self._store.put_jobs((job.id, job.ad) for job in jobs)
-            self._logs.save(logs)
-        self._logs.deliver(logs)
-        for submitter, own in groupby(jobs, key=lambda job: job.submitter):
-            ids = [format_id(job.id) for job in own]
-            self._runtime.log.info("submitted", jobs=ids, submitter=submitter)
-        self._moves += [(job.status, job.id) for job in jobs if job.status is JobStatus.HELD]
-        self.commit()
-        self._admit(jobs)
-        self._tell(jobs)
+        shared = [(cluster.number, cluster.ad) for cluster in clusters]
+        own = [(job.id, job.ad) for job in jobs]
+        self._store.write(Changes(shared, own, events=logs), durable=True)
+        if logs:
+            self._logs.deliver(logs)
+        for submitter, theirs in groupby(jobs, key=lambda job: job.submitter):
+            self._runtime.emit(Submitted([job.id for job in theirs], submitter))
+        if held := [job.id for job in jobs if job.status is JobStatus.HELD]:
+            self._runtime.emit(StatusChanged(held, JobStatus.HELD))
+        self._enter(jobs)
+        self._listener(jobs)
 
-    def _admit(self, jobs: list[Job]) -> None:
-        for job in jobs:
-            self._clusters.setdefault(job.id[0], {})[job.id[1]] = job
-            self._count(job, +1)
+    def get(self, job_id: JobId) -> Job:
+        return self._state.clusters[job_id[0]][job_id[1]]
 
     def select(self, selection: Selection) -> Iterator[Job]:
         jobs: Iterable[Job]
@@ -131,116 +131,137 @@ class JobQueue:
             named = {job.id: job for job_id in selection.ids for job in self._named(job_id)}
             jobs = (named[job_id] for job_id in sorted(named))
         else:
-            jobs = (job for _, procs in sorted(self._clusters.items()) for job in procs.values())
+            clusters = sorted(self._state.clusters.items())
+            jobs = (job for _, procs in clusters for job in procs.values())
         if selection.constraint is None:
             return iter(jobs)
         satisfies = tester(selection.constraint)
         return (job for job in jobs if satisfies(job.ad))
 
-    def _named(self, job_id: JobId) -> list[Job]:
-        procs = self._clusters.get(job_id[0], {})
-        if job_id[1] == WHOLE_CLUSTER:
-            return list(procs.values())
-        return [procs[job_id[1]]] if job_id[1] in procs else []
-
     def gang(self, job: Job) -> list[Job]:
         """The procs that start, stop and end with this one. The first speaks for them."""
-        if not job.traits.procs_are_one_job or self._procs_apart:
-            return [job]
-        return self._named((job.id[0], WHOLE_CLUSTER))
+        if starts_with_cluster(self._context.policy, job.traits):
+            return self._named((job.id[0], WHOLE_CLUSTER))
+        return [job]
 
     def set_status(self, job: Job, status: JobStatus) -> None:
         check_transition(job.status, status)
-        self._count(job, -1)
+        self.counts.count(job, -1)
         job.ad["LastJobStatus"] = int(job.status)
         job.status = status
         job.ad["JobStatus"] = int(status)
         job.ad["EnteredCurrentStatus"] = int(self._runtime.now())
-        self._count(job, +1)
-        self._moves.append((status, job.id))
+        self.counts.count(job, +1)
+        self._state.moves.append((status, job.id))
         self.touch(job)
 
     def edit(self, job: Job, changes: Ad) -> None:
-        self._count(job, -1)
+        self.counts.count(job, -1)
         job.ad.update(changes)
         job.submitter = submitter_of(job.ad)
-        self._count(job, +1)
+        self.counts.count(job, +1)
         self.touch(job)
 
-    def also(self, write: Callable[[Store], None]) -> None:
-        """Make this write part of the next commit."""
-        self._writes.append(write)
-
     def touch(self, job: Job) -> None:
-        self._changed[job.id] = job
+        """Have the next commit write a job whose ad has changed."""
+        self._state.changed[job.id] = job
+
+    def save_run(self, run: Run) -> None:
+        if run.claims:
+            self._state.runs[run.leader.id] = run.claims
+
+    def save_progress(self, run: Run) -> None:
+        deferred = [(job.id[1], event) for job, event in run.deferred]
+        self._state.progress[run.leader.id] = StoredProgress(run.logged_nodes, deferred)
+
+    def delete_run(self, run: Run) -> None:
+        self._state.runs[run.leader.id] = None
+        self._state.progress.pop(run.leader.id, None)
 
     def retire(self, job: Job, *, record: bool) -> None:
         """Take a job out of the queue and, with `record`, into the history."""
-        procs = self._clusters[job.id[0]]
+        procs = self._state.clusters[job.id[0]]
         del procs[job.id[1]]
         if not procs:
-            del self._clusters[job.id[0]]
-        self._count(job, -1)
+            del self._state.clusters[job.id[0]]
+        self.counts.count(job, -1)
         job.gone = True
         self.touch(job)
         if not record:
-            self._unrecorded.add(job.id)
+            self._state.unrecorded.add(job.id)
 
     def log(self, job: Job, event: Event) -> None:
         if path := job.log_path:
-            self._events.append((path, event.text(job.ad, self._runtime.now())))
+            self._state.events.append((path, event.text(job.ad, self._runtime.now())))
 
     def log_trouble(self, job: Job) -> str | None:
-        return self._logs.trouble(job.log_path)
+        """Why a job's event log cannot be written, if it cannot."""
+        return self._logs.trouble(job.log_path) if self._state.logs.troubles else None
 
     def commit(self, *, durable: bool = False) -> None:
         """If the disk refuses, the changes stand in memory and are written as soon as it allows."""
-        for status, moves in groupby(self._moves, key=lambda move: move[0]):
-            ids = [format_id(job_id) for _, job_id in moves]
-            self._runtime.log.info("status", jobs=ids, status=status.name.lower())
-        self._moves.clear()
-        changed = list(self._changed.values())
+        state = self._state
+        if state.moves:
+            for status, moves in groupby(state.moves, key=lambda move: move[0]):
+                self._runtime.emit(StatusChanged([job_id for _, job_id in moves], status))
+            state.moves.clear()
+        changed = list(state.changed.values())
         try:
-            if changed or self._events or self._writes:
+            if changed or state.events or state.runs or state.progress:
                 self._write(changed, durable)
-            self._unsaved = ""
+            state.unsaved = ""
         except StoreError as error:
-            if not self._unsaved:
-                self._runtime.log.warning("will try again", reason=str(error))
-            self._unsaved = str(error)
+            if not state.unsaved:
+                self._runtime.emit(QueueNotSaved(str(error)))
+            state.unsaved = str(error)
             self._retry.within(_RETRY)
-        self._tell(changed)
+        if changed:
+            self._listener(changed)
 
     def require_saved(self) -> None:
         """Raises StoreError if the last commit has not reached the disk."""
-        if self._unsaved:
+        if self._state.unsaved:
             raise StoreError(
-                f"{self._unsaved}. The change is in force and will be saved once that is mended, "
-                "but it is lost if the schedd stops first"
+                f"{self._state.unsaved}. The change is in force and will be saved once that is "
+                "mended, but it is lost if the schedd stops first"
             )
 
+    def check(self) -> None:
+        state, recounted = self._state, Counts()
+        for job in self.select(Selection()):
+            recounted.count(job, +1)
+            if job.status is JobStatus.RUNNING:
+                require(job.run, f"job {format_id(job.id)}, which is running, has a run")
+        require(self.counts.totals == recounted.totals, "the totals are those of the queue")
+        require(self.counts.by_submitter == recounted.by_submitter, "submitters' counts are right")
+        pending = state.changed or state.events or state.runs or state.progress
+        require(state.unsaved or not pending, "every change has been committed")
+
+    def _enter(self, jobs: list[Job]) -> None:
+        for job in jobs:
+            self._state.clusters.setdefault(job.id[0], {})[job.id[1]] = job
+            self.counts.count(job, +1)
+
+    def _named(self, job_id: JobId) -> list[Job]:
+        procs = self._state.clusters.get(job_id[0], {})
+        if job_id[1] == WHOLE_CLUSTER:
+            return list(procs.values())
+        return [procs[job_id[1]]] if job_id[1] in procs else []
+
     def _write(self, changed: list[Job], durable: bool) -> None:
-        gone, logs = [job for job in changed if job.gone], by_log(self._events)
-        with self._store.transaction(durable=durable):
-            if len(gone) < len(changed):
-                self._store.put_jobs((job.id, job.ad) for job in changed if not job.gone)
-            if gone:
-                self._store.add_history((j.id, j.ad) for j in gone if j.id not in self._unrecorded)
-                self._store.delete_jobs(job.id for job in gone)
-            for write in self._writes:
-                write(self._store)
-            self._logs.save(logs)
-        for pending in self._changed, self._unrecorded, self._events, self._writes:
-            pending.clear()
-        self._logs.deliver(logs)
-
-    def _tell(self, jobs: Sequence[Job]) -> None:
-        if jobs:
-            for listener in self.listeners:
-                listener(jobs)
-
-    def _count(self, job: Job, change: int) -> None:
-        self.totals[job.status] += change
-        self.recounted[job.submitter] = None
-        if not job.is_gang or job.status is JobStatus.HELD:
-            self.counts[job.submitter][job.status] += change
+        state = self._state
+        jobs, history, gone = [], [], []
+        for job in changed:
+            if not job.gone:
+                jobs.append((job.id, job.ad))
+                continue
+            gone.append(job.id)
+            if job.id not in state.unrecorded:
+                history.append((job.id, job.ad))
+        logs = by_log(state.events) if state.events else {}
+        changes = Changes((), jobs, history, gone, state.runs, state.progress, logs)
+        self._store.write(changes, durable=durable)
+        state.changed, state.events, state.runs, state.progress = {}, [], {}, {}
+        state.unrecorded.clear()
+        if logs:
+            self._logs.deliver(logs)

@@ -1,97 +1,133 @@
-"""Scheduling jobs that take one slot: requests for the negotiator, and the reuse of claims."""
+"""Schedules the jobs that take one slot: requests for the negotiator, and the reuse of claims."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from minicondor.config import Config
-from minicondor.jobs.codes import JobId
-from minicondor.protocol.negotiation import GetRequests, Grant, SlotRequest
-from minicondor.runtime.interface import Runtime
+from minicondor.events.records import Autoclustered
+from minicondor.jobs.codes import JobId, format_id
+from minicondor.protocol.negotiation import Match, SlotRequest
+from minicondor.protocol.queue import Selection
+from minicondor.runtime.state import require
+from minicondor.scheduling.autoclusters import IdleJobs
 from minicondor.scheduling.matching import Matcher
 
-from .claims import Claim, Claimer
-from .idle_jobs import IdleJobs
-from .queue import Job
-from .run_record import RunRecord
+from .claims import Claims, ScheddClaim
+from .context import Context
+from .job import Job, Run
+from .queue import JobQueue
 from .runs import Runs
 
 
+@dataclass(slots=True)
+class SerialState:
+    idle: dict[str, IdleJobs] = field(default_factory=dict)
+    """By submitter, the jobs that wait and have no match."""
+    filed: dict[JobId, IdleJobs] = field(default_factory=dict)
+    """Where each of those is."""
+    matched: dict[JobId, ScheddClaim] = field(default_factory=dict)
+    """The jobs for which a claim has been requested."""
+    claims: dict[str, tuple[ScheddClaim, Job]] = field(default_factory=dict)
+    """By id, those that count against MAX_JOBS_RUNNING, and the job that each is for."""
+    matcher: Matcher = field(default_factory=Matcher)
+
+
 class SerialScheduler:
-    def __init__(self, runtime: Runtime, config: Config, claimer: Claimer, runs: Runs) -> None:
-        self._runtime = runtime
-        self._config = config
-        self._claimer = claimer
+    def __init__(
+        self, context: Context, state: SerialState, queue: JobQueue, claims: Claims, runs: Runs
+    ) -> None:
+        self._context = context
+        self._state = state
+        self._queue = queue
+        self._claims = claims
         self._runs = runs
-        self._matcher = Matcher()
-        self._idle: defaultdict[str, IdleJobs] = defaultdict(IdleJobs)
-        self._filed: dict[JobId, IdleJobs] = {}
-        self._matched: dict[JobId, Claim] = {}
-        self._claims = 0
+
+    @property
+    def running(self) -> int:
+        return len(self._state.claims)
 
     def jobs_changed(self, jobs: Sequence[Job]) -> None:
+        state = self._state
         for job in jobs:
-            if idle := self._filed.pop(job.id, None):
-                idle.discard(job)
-            if claim := self._matched.get(job.id):
+            if idle := state.filed.pop(job.id, None):
+                idle.discard(job.id)
+            if claim := state.matched.get(job.id):
                 # Nobody should be preempted for a job that is gone.
-                if not (job.is_waiting or claim.over) and "RemoteUser" in claim.slot.ad:
-                    self._claimer.give_back(claim, "its job no longer waits")
+                if not job.is_waiting and "RemoteUser" in claim.slot.ad:
+                    del state.matched[job.id], state.claims[claim.id]
+                    self._claims.release(claim, "its job no longer waits")
             elif job.is_waiting and not job.is_gang:
-                self._filed[job.id] = self._idle[job.submitter]
-                self._filed[job.id].add(job)
+                idle = state.filed[job.id] = self._idle_jobs(job.submitter)
+                idle.add(job.id, job.ad)
 
-    def requests(self, query: GetRequests) -> tuple[SlotRequest, ...]:
-        idle = self._idle[query.submitter]
-        idle.distinguish(query.significant)
-        room = self._room()
-        return tuple(
-            SlotRequest(group.first().ad.copy(), min(len(group.jobs), room))
-            for group in (idle.groups() if room > 0 else ())
-        )
+    def requests(self, submitter: str, significant: Sequence[str]) -> Iterator[SlotRequest]:
+        idle = self._idle_jobs(submitter)
+        idle.distinguish(significant)
+        for autocluster in idle.in_order():
+            if new := autocluster.take_newcomers():
+                self._context.runtime.emit(Autoclustered(new, submitter, autocluster.number))
+            yield idle.request_for(autocluster)
 
-    def grant(self, grant: Grant) -> None:
-        idle = self._idle[grant.submitter]
-        for match in grant.matches:
-            claim = Claim(match.claim_id, match.slot, grant.submitter, self._runtime.now())
-            job = idle.first_like(match.job)
-            if job and self._room() > 0:
-                self._claims += 1
-                self._matched[job.id] = claim
-                self.jobs_changed([job])
-                self._runtime.spawn(self._claim(claim, job))
-            else:
-                self._claimer.give_back(claim, "no job can use it now")
+    def matched(self, claim: ScheddClaim, match: Match) -> None:
+        job_id = self._idle_jobs(match.submitter).first_like(match.job)
+        if job_id is None or self.running >= self._context.policy.max_jobs_running:
+            self._claims.release(claim, "no job can use it now")
+            return
+        job = self._queue.get(job_id)
+        self._state.matched[job_id] = claim
+        self._state.claims[claim.id] = claim, job
+        self._state.filed.pop(job_id).discard(job_id)
+        self._claims.request(claim, job.ad.copy())
 
-    def resume(self, record: RunRecord) -> None:
-        claim = record.seats[0][1]
-        self._claims += 1
-        self._claimer.watch(claim, lambda _: None)
-        self._runs.follow(record, lambda: self._reuse(claim))
-
-    def _room(self) -> int:
-        return self._config.integer("MAX_JOBS_RUNNING") - self._claims
-
-    async def _claim(self, claim: Claim, job: Job) -> None:
-        await self._claimer.request(claim, job.ad.copy(), lambda _: None)
-        del self._matched[job.id]
-        if job.is_waiting and not claim.over:
-            self._run(claim, job)
-        else:
-            self.jobs_changed([job])
+    def claim_granted(self, claim: ScheddClaim) -> None:
+        _, job = self._state.claims[claim.id]
+        del self._state.matched[job.id]
+        if not (job.is_waiting and self._start(claim, job)):
             self._reuse(claim)
 
-    def _run(self, claim: Claim, job: Job) -> None:
-        self._runs.start([(job, claim)], lambda: self._reuse(claim))
+    def claim_failed(self, claim: ScheddClaim) -> None:
+        """A claim that has a run is kept until that ends."""
+        _, job = self._state.claims[claim.id]
+        if self._state.matched.get(job.id) is claim:
+            del self._state.matched[job.id], self._state.claims[claim.id]
+            self.jobs_changed([job])
 
-    def _reuse(self, claim: Claim) -> None:
-        worn_out = 0 <= self._config.number("CLAIM_WORKLIFE") <= self._runtime.now() - claim.since
-        job = None
-        if not (claim.over or worn_out or self._room() < 0):
-            job = self._idle[claim.submitter].first_for(self._matcher, claim.slot)
-        if job:
-            self._run(claim, job)
-            return
-        self._claims -= 1
-        if not claim.over:
+    def resume(self, run: Run, claims: Sequence[ScheddClaim]) -> None:
+        self._state.claims[claims[0].id] = claims[0], run.leader
+
+    def run_ended(self, run: Run) -> None:
+        claim, _ = self._state.claims[run.nodes[0][1].key]
+        self._reuse(claim)
+
+    def check(self) -> None:
+        state = self._state
+        waiting = {
+            job.id for job in self._queue.select(Selection()) if job.is_waiting and not job.is_gang
+        }
+        unmatched = waiting - state.matched.keys()
+        require(unmatched == state.filed.keys(), "the jobs that wait for a match are filed")
+        for claim, job in state.claims.values():
+            is_used = job.run is not None or state.matched.get(job.id) is claim
+            require(is_used, f"the claim for job {format_id(job.id)} is requested or in use")
+
+    def _idle_jobs(self, submitter: str) -> IdleJobs:
+        if submitter not in self._state.idle:
+            self._state.idle[submitter] = IdleJobs(self._context.runtime.name, submitter)
+        return self._state.idle[submitter]
+
+    def _start(self, claim: ScheddClaim, job: Job) -> bool:
+        self._state.claims[claim.id] = claim, job
+        return self._runs.start([(job, claim.location)], [claim.stored(job)])
+
+    def _reuse(self, claim: ScheddClaim) -> None:
+        """Run the submitter's next job on a claim that has none, or else give it back."""
+        policy, age = self._context.policy, self._context.runtime.now() - claim.since
+        worn_out = 0 <= policy.claim_worklife <= age
+        if not (claim.is_over or worn_out or self.running > policy.max_jobs_running):
+            idle = self._idle_jobs(claim.submitter)
+            while job_id := idle.first_for(self._state.matcher, claim.slot):
+                if self._start(claim, self._queue.get(job_id)):
+                    return
+        del self._state.claims[claim.id]
+        if not claim.is_over:
             reason = "CLAIM_WORKLIFE has passed" if worn_out else "no idle job matches it"
-            self._claimer.give_back(claim, reason)
+            self._claims.release(claim, reason)

@@ -1,144 +1,214 @@
-"""Drives one run of a job on its claims: all nodes are staged, then all start, or none does.
+"""The state machine of a shadow: one run of a job, in which all nodes start or none does.
 
-The startds take each step only once, so a restarted schedd's shadow simply begins again.
+Each public method is an event, and returns the instructions that follow from it. Nodes go by
+number, and a vanilla job is a gang of one. A restarted schedd's shadow simply begins again, and the
+startds repeat what they have reported.
 """
 
-import asyncio
-from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
 
-from minicondor.classad import Ad
 from minicondor.jobs.endings import Ending
-from minicondor.jobs.log_writer import Event
-from minicondor.protocol.claims import (
-    AwaitNews,
-    Member,
-    Membership,
-    Pause,
-    Progress,
-    Stage,
-    Start,
-    Vacate,
-)
-from minicondor.protocol.message import Refused, Request, Unreachable
-from minicondor.runtime.interface import Runtime
-from minicondor.scheduling import endings
-
-from .claims import Claim
-from .queue import Job
-from .reporter import Reporter
-
-R = TypeVar("R")
+from minicondor.protocol.claims import Progress
 
 
-@dataclass(slots=True)
-class Node:
-    number: int
-    claim: Claim
-    ad: Ad
-    scratch: str | None = None
-    ending: Ending | None = None
-    failed_claim: bool = False
+class ShadowPhase(Enum):
+    STAGING = auto()
+    STARTING_OTHERS = auto()
+    STARTING_FIRST = auto()
+    """Node 0 goes last, since its exit may end the others."""
+    RUNNING = auto()
+    LINGERING = auto()
+    """Node 0 has ended well, and the others have PARALLEL_SHUTDOWN_DELAY to end by themselves."""
+    STOPPING = auto()
+    OVER = auto()
 
 
+STAGING, STARTING_OTHERS, STARTING_FIRST, RUNNING, LINGERING, STOPPING, OVER = ShadowPhase
+
+_NEXT = {
+    STAGING: (STARTING_OTHERS, STOPPING),
+    STARTING_OTHERS: (STARTING_FIRST, STOPPING),
+    STARTING_FIRST: (RUNNING, STOPPING),
+    RUNNING: (LINGERING, STOPPING, OVER),
+    LINGERING: (STOPPING, OVER),
+    STOPPING: (OVER,),
+    OVER: (),
+}
+_BEGINNING = (STAGING, STARTING_OTHERS, STARTING_FIRST)
+
+
+class StartNode(NamedTuple):
+    node: int
+
+
+class PauseNode(NamedTuple):
+    node: int
+    paused: bool
+
+
+class VacateNode(NamedTuple):
+    node: int
+    keep_output: bool
+    fast: bool
+
+
+class NoteStart(NamedTuple):
+    """Every node has started."""
+
+    scratches: list[str]
+
+
+class NoteProgress(NamedTuple):
+    node: int
+    progress: Progress
+
+
+class NoteEnding(NamedTuple):
+    node: int
+    ending: Ending
+
+
+class Linger(NamedTuple):
+    """Call `time_is_up` after PARALLEL_SHUTDOWN_DELAY."""
+
+
+class Settle(NamedTuple):
+    """Every node is gone, and this ending stands for the job."""
+
+    ending: Ending
+
+
+_Note = NoteProgress | NoteEnding
+Instruction = StartNode | PauseNode | VacateNode | NoteStart | _Note | Linger | Settle
+
+
+@dataclass(eq=False, slots=True)
 class Shadow:
-    def __init__(
-        self, runtime: Runtime, nodes: Sequence[Node], reporter: Reporter, shutdown_delay: float
-    ) -> None:
-        self._runtime = runtime
-        self._nodes = nodes
-        self._reporter = reporter
-        self._shutdown_delay = shutdown_delay
-        self._job = nodes[0].ad
-        self._is_gang = reporter.record.leader.is_gang
-        self._over = asyncio.Event()
-        self._decisive: Ending | None = None
-        self._fast = self.paused = self.stopped_by_policy = False
-        self._begun = asyncio.Event()
-        if reporter.record.deferred:
-            self._over.set()
+    size: int
+    are_ranks: bool
+    """The nodes are the ranks of an MPI program."""
+    waits_for_all: bool
+    """Node 0's exit does not end the others."""
+    phase: ShadowPhase = STAGING
+    scratches: dict[int, str] = field(default_factory=dict)
+    started: set[int] = field(default_factory=set)
+    endings: dict[int, Ending] = field(default_factory=dict)
+    early: list[_Note] = field(default_factory=list)
+    """News of nodes that came before all had started. It is noted once they have."""
+    decisive: Ending | None = None
+    """The first ending that ends the whole job."""
+    paused: bool = False
+    """Its user has suspended it."""
 
-    def stop(self, after: Sequence[tuple[Job, Event]], *, fast: bool = False) -> None:
-        self._reporter.defer(after)
-        self._fast |= fast
-        self._over.set()
+    def staged(self, node: int, scratch: str) -> list[Instruction]:
+        self.scratches[node] = scratch
+        return self._go_on_starting()
 
-    def pause(self, paused: bool) -> None:
-        self.paused = paused
-        self._runtime.spawn(self._send_pause())
+    def node_started(self, node: int) -> list[Instruction]:
+        if node in self.started:
+            return []
+        self.started.add(node)
+        if self.phase is STOPPING and len(self.started) == self.size:
+            return [self._start_note()]
+        return self._go_on_starting()
 
-    async def _send_pause(self) -> None:
-        await self._begun.wait()
-        await asyncio.gather(
-            *(self._ask(node, Pause(node.claim.id, self.paused)) for node in self._running())
-        )
+    def progressed(self, node: int, progress: Progress) -> list[Instruction]:
+        if self.phase in _BEGINNING:
+            self.early.append(NoteProgress(node, progress))
+            return []
+        return [NoteProgress(node, progress)]
 
-    async def run(self, spool: str) -> Ending:
-        """Return the ending that stands for the job, once every node is gone."""
-        nodes = self._nodes
-        await _together([self._stage(node, spool) for node in nodes])
-        if await self._start_all():
-            self._reporter.started([node.scratch or "" for node in nodes])
-        else:
-            self._over.set()
-        self._begun.set()
-        watching = [self._runtime.spawn(self._await_ending(node)) for node in nodes]
-        await self._over.wait()
-        if self._decisive and not endings.is_abnormal(self._decisive) and self._running():
-            await asyncio.wait(watching, timeout=self._shutdown_delay)
+    def ended(self, node: int, ending: Ending) -> list[Instruction]:
+        if node in self.endings:
+            return []
+        self.endings[node] = ending
+        if self.decisive is None and self._ends_job(node, ending):
+            self.decisive = ending
+        if self.phase not in _BEGINNING:
+            return [NoteEnding(node, ending), *self._wind_down()]
+        self.early.append(NoteEnding(node, ending))
+        return [] if node in self.started else self.stop(fast=False)
+
+    def stop(self, *, fast: bool) -> list[Instruction]:
+        """End the run before its time."""
+        if self.phase is STOPPING and not fast:
+            return []
+        early, self.early = self.early, []
+        if self.phase is not STOPPING:
+            self._enter(STOPPING)
         # What the other ranks of a failed MPI job have written is the evidence.
-        keep_output = bool(self._decisive and self._decisive.breaks_gang)
-        await _together(
-            [self._ask(n, Vacate(n.claim.id, keep_output, self._fast)) for n in self._running()]
-        )
-        return endings.verdict(self._job, await _together(watching), self._decisive)
+        keep_output = self.decisive is not None and self.decisive.breaks_gang
+        vacates = [VacateNode(node, keep_output, fast) for node in self._alive()]
+        return [*early, *vacates, *self._wind_down()]
 
-    def _running(self) -> list[Node]:
-        return [node for node in self._nodes if node.ending is None]
+    def time_is_up(self) -> list[Instruction]:
+        return self.stop(fast=False)
 
-    async def _stage(self, node: Node, spool: str) -> None:
-        head = self._nodes[0].claim
-        known = [each.claim for each in self._nodes] if node.number == 0 else []
-        members = tuple(Member(c.startd, c.id, c.slot.ad.integer("Cpus")) for c in known)
-        gang = Membership(node.number, len(self._nodes), head.startd, head.id, members)
-        stage = Stage(node.claim.id, node.ad, spool, gang if self._is_gang else None)
-        node.scratch = await self._ask(node, stage)
+    def pause(self, paused: bool) -> list[Instruction]:
+        self.paused = paused
+        if self.phase in _BEGINNING:
+            return []
+        return [PauseNode(node, paused) for node in self._alive()]
 
-    async def _start_all(self) -> bool:
-        if self._over.is_set() or not all(node.scratch for node in self._nodes):
-            return False
-        # Node 0 goes last, since its exit may end the others.
-        first, *others = self._nodes
-        return all(await _together([*map(self._start, others)])) and await self._start(first)
+    def _go_on_starting(self) -> list[Instruction]:
+        instructions: list[Instruction] = []
+        if self.phase is STAGING and len(self.scratches) == self.size:
+            self._enter(STARTING_OTHERS)
+            instructions += [StartNode(n) for n in range(1, self.size) if n not in self.started]
+        others_started = len(self.started) - (0 in self.started)
+        if self.phase is STARTING_OTHERS and others_started == self.size - 1:
+            self._enter(STARTING_FIRST)
+            instructions.append(StartNode(0))
+        if self.phase is STARTING_FIRST and 0 in self.started:
+            self._enter(RUNNING)
+            early, self.early = self.early, []
+            instructions += [self._start_note(), *early]
+            if self.paused:
+                instructions += self.pause(True)
+            instructions += self._wind_down()
+        return instructions
 
-    async def _start(self, node: Node) -> bool:
-        return bool(await self._ask(node, Start(node.claim.id)))
+    def _start_note(self) -> NoteStart:
+        return NoteStart([self.scratches[node] for node in range(self.size)])
 
-    async def _await_ending(self, node: Node) -> Ending:
-        news: Ending | Progress = Progress()
-        while isinstance(news, Progress):
-            self._reporter.progress(node.number, news)
-            news = await self._ask(node, AwaitNews(node.claim.id, news)) or Ending(cut_short=True)
-        node.ending = news
-        self._reporter.node_ended(node.number, news)
-        if self._decisive is None and endings.ends_job(self._job, node.number, news):
-            self._decisive = news
-        if self._decisive or not self._running():
-            self._over.set()
-        return news
+    def _wind_down(self) -> list[Instruction]:
+        """What follows from the endings so far."""
+        if len(self.endings) == self.size:
+            self._enter(OVER)
+            return [Settle(self._verdict())]
+        if self.decisive is None or self.phase is not RUNNING:
+            return []
+        if _is_abnormal(self.decisive):
+            return self.stop(fast=False)
+        self._enter(LINGERING)
+        return [Linger()]
 
-    async def _ask(self, node: Node, request: Request[R]) -> R | None:
-        if node.failed_claim:
-            return None
-        try:
-            return await self._runtime.call(request, node.claim.startd)
-        except (Refused, Unreachable) as error:
-            self._runtime.log.warning("claim failed", slot=node.claim.name, reason=str(error))
-            node.failed_claim = True
-            return None
+    def _alive(self) -> list[int]:
+        return [node for node in range(self.size) if node not in self.endings]
+
+    def _ends_job(self, node: int, ending: Ending) -> bool:
+        return _is_abnormal(ending) or (node == 0 and not self.waits_for_all)
+
+    def _verdict(self) -> Ending:
+        endings, decisive = [self.endings[node] for node in range(self.size)], self.decisive
+        if decisive and decisive.breaks_gang:
+            # One rank's death brings others down, and their news may arrive first.
+            broken = (ending for ending in endings if ending.breaks_gang)
+            return min(broken, key=lambda ending: ending.exit.at if ending.exit else 0)
+        if decisive and decisive.cut_short:
+            return next((ending for ending in endings if ending.failure), decisive)
+        if decisive:
+            return decisive
+        failed = (ending for ending in endings if ending.exit and ending.exit.code)
+        return next(failed, endings[0]) if self.are_ranks else endings[0]
+
+    def _enter(self, phase: ShadowPhase) -> None:
+        if phase not in _NEXT[self.phase]:
+            raise ValueError(f"a shadow cannot go from {self.phase.name} to {phase.name}")
+        self.phase = phase
 
 
-async def _together(steps: Sequence[Awaitable[R]]) -> list[R]:
-    """Most jobs have one node, which needs no task of its own."""
-    return await asyncio.gather(*steps) if len(steps) > 1 else [await step for step in steps]
+def _is_abnormal(ending: Ending) -> bool:
+    return ending.cut_short or ending.breaks_gang or ending.failure is not None

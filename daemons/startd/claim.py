@@ -1,284 +1,234 @@
-"""One claim on one slot, from its grant to its end, under the machine's policy.
+"""The state machine of one claim on one slot, from its grant to its end.
+
+Its states are the slot's, in `slot_states`. Each public method is an event, and yields the
+instructions that follow from it. The caller carries out each before it takes the next.
 
 Policy is looked at when something changes, and every POLLING_INTERVAL only if it reads the clock
-or has something to do. A claim whose schedd has gone lasts for the job's lease, so that the job
-runs on until a new schedd takes it over or disowns it.
+or has something to do.
 """
 
-import asyncio
 import math
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
 
-from minicondor.classad import Ad, Reads, Stored, parse
-from minicondor.config import Config
-from minicondor.jobs.endings import Ending
+from minicondor.classad import Ad, Reads, Stored
+from minicondor.events.records import ClaimEnding, Event, Evicting
+from minicondor.jobs.codes import JobId, id_of
+from minicondor.jobs.endings import Failure
 from minicondor.jobs.usage import note_memory
-from minicondor.protocol.claims import IsClaimHeld, Progress, RequestClaim, Stage
-from minicondor.protocol.message import Refused, Unreachable
-from minicondor.runtime.alarm import Alarm
-from minicondor.runtime.interface import Runtime
-from minicondor.scheduling.slot_states import PREEMPTING, Phase, Situation, decide
+from minicondor.protocol.claims import RequestClaim
 
 from . import occupant
-from .machine import Machine, Slot
 from .policy import Policy
-from .starter import Starter
+from .slot import Slot
+from .slot_states import PREEMPTING, Phase, Situation, decide
 
-_FIRST_INQUIRY, _LAST_INQUIRY = 0.5, 5.0
+
+class Do(Enum):
+    PUBLISH = auto()
+    """The slot's ad has changed."""
+    SUSPEND_JOB = auto()
+    RESUME_JOB = auto()
+    CLOSE = auto()
+    """The claim is over and its job is gone."""
 
 
+class VacateJob(NamedTuple):
+    """Signal the job, and call `vacate_time_is_up` if it is still there after `patience`."""
+
+    fast: bool
+    patience: float
+    keep_output: bool = False
+
+
+class ReviewIn(NamedTuple):
+    seconds: float
+
+
+Instructions = Iterator[Do | VacateJob | ReviewIn | Event]
+
+_COUNTING = (Phase.BUSY, Phase.RETIRING)
+"""The phases in which a job's run time grows."""
+
+
+@dataclass(eq=False, slots=True)
 class Claim:
-    def __init__(
-        self,
-        runtime: Runtime,
-        config: Config,
-        machine: Machine,
-        slot: Slot,
-        request: RequestClaim,
-        on_over: Callable[["Claim"], None],
-    ) -> None:
-        self._runtime = runtime
-        self._config = config
-        self._machine = machine
-        self._request = request
-        self._on_over = on_over
-        self.id = request.claim_id
-        self.slot = slot
-        self.over = asyncio.Event()
-        self.successor: RequestClaim | None = None
-        self.starter: Starter | None = None
-        self._job = request.job
-        self._running = self._evicted = self._paused = False
-        self._ran = self._since = 0.0
-        self._started = 0
-        self._news = asyncio.Event()
-        self._policy = Policy(config, slot.ad, self._job)
-        self._look = Alarm(runtime, self.review)
-        self._kill = Alarm(runtime, self._time_is_up)
-        self._lease = Alarm(runtime, lambda: self.end("its lease ran out"))
-        # The schedd may die before it learns that it has the claim.
-        self._inquiry: asyncio.Task[None] | None = runtime.spawn(self._inquire())
-        self._lease.set(config.number("MATCH_TIMEOUT"))
-        self._move(Phase.CLAIMED)
+    request: RequestClaim
+    slot: Slot
+    shown: dict[str, Stored]
+    """The attributes of the slot's ad that hold for the whole claim."""
+    job: Ad
+    """The one that runs, or else the last that the claim was meant for."""
+    running: JobId | None = None
+    successor: RequestClaim | None = None
+    """A better claim that waits for the slot."""
+    successor_shown: dict[str, Stored] = field(default_factory=dict)
+    evicted: bool = False
+    """PREEMPT has been true, which cannot be taken back."""
+    hold: Failure | None = None
+    """Why the evicted job is to be held, if it is."""
+    paused: bool = False
+    """Its user has suspended the job."""
+    rank: float = 0.0
+    started: int = 0
+    ran: float = 0.0
+    """The job's run time up to `since`, which is when the slot last changed its phase."""
+    since: float = 0.0
+    retires_at: int | None = None
 
-    async def watch(self) -> None:
-        self._stop_doubting()
-        try:
-            await self.over.wait()
-        except asyncio.CancelledError:
-            self._orphaned()
-            raise
+    # What the slot's ad shows
 
-    def stage(self, request: Stage) -> Starter:
-        """Asking again for the same run changes nothing, so a restarted schedd can begin anew."""
-        job = request.job
-        if self.starter and occupant.run_of(job) == occupant.run_of(self._job):
-            return self.starter
-        if self.slot.phase is not Phase.CLAIMED:
-            raise Refused("the claim is in use")
-        if not self.slot.ad.boolean("Requirements", target=job):
-            raise Refused(f"{self.slot.name} no longer accepts the job")
-        self._job, self._running, self._ran, self._paused = Ad(parent=job), True, 0.0, False
-        self._policy = Policy(self._config, self.slot.ad, self._job)
-        self._started = int(self._runtime.now())
-        self._move(Phase.BUSY)
-        self.starter = Starter(
-            self._runtime, self._config, self.slot.ad.copy(), request, self._grown, self._gone
-        )
-        self._plan_look()
-        return self.starter
+    @property
+    def is_contested(self) -> bool:
+        return self.successor is not None
 
-    async def news(self, starter: Starter, known: Progress) -> Ending | Progress:
-        while self._running and starter is self.starter:
-            progress = Progress(self.slot.phase is Phase.SUSPENDED, starter.meter.peak_kib)
-            if progress != known:
-                return progress
-            await self._news.wait()
-        ending = await starter.ending()
-        if self._evicted and ending.cut_short and self._policy.hold:
-            return replace(ending, failure=self._policy.hold)
-        return ending
-
-    def vacate(self, *, keep_output: bool, fast: bool) -> None:
-        """Stop the job, and keep the claim."""
-        if self._running and self.starter:
-            if self.slot.phase is Phase.SUSPENDED:
-                self._enter(Phase.BUSY)
-            self.starter.vacate(keep_output=keep_output, fast=fast)
-            self._kill.within(self._policy.vacate_time())
-
-    def pause(self, paused: bool) -> None:
-        self._paused = paused
-        able = (Phase.BUSY, Phase.RETIRING) if paused else (Phase.SUSPENDED,)
-        if self._running and self.slot.phase in able:
-            self._enter(Phase.SUSPENDED if paused else Phase.BUSY)
-            self.review()
-
-    def outrank(self, successor: RequestClaim | None) -> None:
-        """A better claim waits for the slot or, with None, has stopped waiting."""
-        self.successor = successor
-        if not self.over.is_set():
-            self._show()
-
-    def end(self, reason: str) -> None:
-        if self.over.is_set() or self.slot.phase in PREEMPTING:
-            return
-        self._runtime.log.info("claim ends", slot=self.slot.name, reason=reason)
-        self._enter(Phase.VACATING)
-        if not self._running:
-            self._close()
-
-    def review(self) -> None:
-        if self.over.is_set():
-            return
-        if not self._running:
-            if self.successor or self._evicted:
-                self.end("a better claim wants the slot" if self.successor else "PREEMPT is true")
-            elif self._policy.refuses_job(Reads()):
-                self.end("START is false")
-        else:
-            phase, evicted = self._decide(Reads())
-            if evicted and not self._evicted:
-                self._evicted = True
-                self._policy.note_eviction()
-                self._runtime.log.info("evicting", slot=self.slot.name, reason="PREEMPT is true")
-            if phase is not self.slot.phase:
-                self._enter(phase)
-        if not self.over.is_set():
-            self._plan_look()
-
-    def reconfigure(self) -> None:
-        self._policy.reconfigure()
-        self.review()
-
-    def _decide(self, reads: Reads) -> tuple[Phase, bool]:
-        retired = self._retirement_left(reads) <= 0
-        situation = Situation(self.slot.phase, self._evicted, bool(self.successor), retired)
-        overruled = "CONTINUE" if self._paused else None
-        return decide(situation, lambda knob: knob != overruled and self._policy.holds(knob, reads))
-
-    def _retirement_left(self, reads: Reads) -> float:
-        return self._policy.retirement(reads, less_vacating=True) - self._run_time()
-
-    def _run_time(self) -> float:
-        counting = self.slot.phase in (Phase.BUSY, Phase.RETIRING)
-        return round(self._ran + (self._runtime.now() - self._since if counting else 0), 3)
-
-    def _plan_look(self) -> None:
-        reads = Reads()
-        if self._running:
-            pending = self._decide(reads) != (self.slot.phase, self._evicted)
-        else:
-            pending = self._policy.refuses_job(reads)
-        if pending or reads.volatile:
-            self._look.within(self._config.number("POLLING_INTERVAL"))
-        if self.slot.phase is Phase.RETIRING and math.isfinite(
-            left := self._retirement_left(reads)
-        ):
-            self._look.within(max(left, 0.001))
-
-    def _enter(self, phase: Phase) -> None:
-        starter = self.starter if self._running else None
-        if starter and self.slot.phase is Phase.SUSPENDED:
-            starter.resume()
-        self._move(phase)
-        if starter and phase is Phase.SUSPENDED:
-            starter.suspend()
-        elif starter and phase in PREEMPTING:
-            starter.vacate(fast=phase is Phase.KILLING)
-            self._kill.within(self._policy.vacate_time())
-
-    def _move(self, phase: Phase) -> None:
-        self._ran, self._since = self._run_time(), self._runtime.now()
-        self._machine.move(self.slot, phase, self._occupant(phase), contested=bool(self.successor))
-        self._tell_news()
-
-    def _show(self) -> None:
-        self._machine.show(
-            self.slot, self._occupant(self.slot.phase), contested=bool(self.successor)
-        )
-        self.review()
-
-    def _tell_news(self) -> None:
-        self._news.set()
-        self._news = asyncio.Event()
-
-    def _occupant(self, phase: Phase) -> dict[str, Stored]:
-        shown = occupant.of_claim(self._config, self._request, self.slot.ad, self._job)
-        if self.successor:
-            shown |= occupant.of_successor(self.successor, self.slot.ad)
-        if self._running:
-            shown |= occupant.of_job(self._job, self._started)
-            shown["TotalJobRunTime"] = self._shown_run_time(phase)
-            left = self._policy.retirement(Reads(), less_vacating=False) - self._run_time()
-            if left > 0 and phase in (Phase.BUSY, Phase.RETIRING):
-                end = int(self._runtime.now() + min(left, 2**31))
-                shown["RetirementTimeRemaining"] = parse(f"max({{0, {end} - time()}})")
+    def attributes(self) -> dict[str, Stored]:
+        shown = {**self.shown, **self.successor_shown, "CurrentRank": self.rank}
+        if self.running:
+            shown |= occupant.of_job(self.job, self.running, self.started)
+            shown["TotalJobRunTime"] = int(self.ran)
+            if self.slot.phase in _COUNTING:
+                stopped = int(self.since - self.started - self.ran)
+                shown["TotalJobRunTime"] = occupant.growing_run_time(stopped)
+            if self.retires_at is not None:
+                shown["RetirementTimeRemaining"] = occupant.shrinking_retirement(self.retires_at)
         return shown
 
-    def _shown_run_time(self, phase: Phase) -> Stored:
-        """An expression while it grows, which spares the slot an update every second."""
-        if phase not in (Phase.BUSY, Phase.RETIRING):
-            return int(self._ran)
-        stopped = int(self._runtime.now() - self._started - self._ran)
-        return parse(f"time() - JobStart - {stopped}")
+    # Events
 
-    def _time_is_up(self) -> None:
-        if self.slot.phase is Phase.VACATING:
-            self._enter(Phase.KILLING)
-        elif self.starter:
-            self.starter.vacate(fast=True)
+    def granted(self, policy: Policy, now: float) -> Instructions:
+        self.slot.occupant = self
+        return self._move(Phase.CLAIMED, policy, now)
 
-    def _grown(self, resident_kib: int) -> None:
-        note_memory(self._job, resident_kib)
-        self._tell_news()
-        self._show()
+    def activated(self, job: Ad, policy: Policy, now: float) -> Instructions:
+        """A job is being staged. `policy` is already that for the new job."""
+        self.job, self.running, self.paused = job, id_of(job), False
+        self.started, self.ran = int(now), 0.0
+        yield from self._move(Phase.BUSY, policy, now)
+        yield from self._plan_review(policy, now)
 
-    def _gone(self) -> None:
-        """The job's processes and files are gone."""
-        self._running = False
-        self._kill.cancel()
-        self._news.set()
+    def job_grew(self, resident_kib: int) -> None:
+        """Call `changed` next, with the policy for the job as it now is."""
+        self.job = self.job.copy()
+        note_memory(self.job, resident_kib)
+
+    def job_gone(self, policy: Policy, now: float) -> Instructions:
+        self.running, self.slot.rendered = None, None
         if self.slot.phase in PREEMPTING:
-            self._close()
-        elif self.successor or self._evicted:
-            self.review()
+            yield Do.CLOSE
+        elif self.successor or self.evicted:
+            yield from self.review(policy, now)
         else:
-            self._move(Phase.CLAIMED)
-            self._plan_look()
+            yield from self._move(Phase.CLAIMED, policy, now)
+            yield from self._plan_review(policy, now)
 
-    def _close(self) -> None:
-        if self._inquiry:  # No schedd is watching, so none knows that the slot comes free.
-            self._machine.on_available()
-        self._stop_doubting()
-        self._look.cancel()
-        self._kill.cancel()
-        self.over.set()
-        self._on_over(self)
+    def vacate(self, policy: Policy, now: float, *, keep_output: bool, fast: bool) -> Instructions:
+        """The schedd wants the job stopped, and keeps the claim."""
+        if self.running:
+            if self.slot.phase is Phase.SUSPENDED:
+                yield from self._enter(Phase.BUSY, policy, now)
+            yield VacateJob(fast, policy.vacate_time(), keep_output)
 
-    def _orphaned(self) -> None:
-        if self._runtime.stopped or self.over.is_set():
+    def pause(self, paused: bool, policy: Policy, now: float) -> Instructions:
+        self.paused = paused
+        able = _COUNTING if paused else (Phase.SUSPENDED,)
+        if self.running and self.slot.phase in able:
+            yield from self._enter(Phase.SUSPENDED if paused else Phase.BUSY, policy, now)
+            yield from self.review(policy, now)
+
+    def outranked(self, by: RequestClaim | None, policy: Policy, now: float) -> Instructions:
+        """A better claim waits for the slot or, with None, has stopped waiting."""
+        self.successor_shown = occupant.of_successor(by, self.slot.ad) if by else {}
+        self.successor = by
+        return self.changed(policy, now)
+
+    def changed(self, policy: Policy, now: float) -> Instructions:
+        """Something that the slot's ad shows has changed."""
+        yield from self._show(policy, now)
+        yield from self.review(policy, now)
+
+    def end(self, reason: str, policy: Policy, now: float) -> Instructions:
+        if self.slot.phase not in PREEMPTING:
+            yield ClaimEnding(self.slot.name, reason)
+            yield from self._enter(Phase.VACATING, policy, now)
+            if not self.running:
+                yield Do.CLOSE
+
+    def vacate_time_is_up(self, policy: Policy, now: float) -> Instructions:
+        if self.slot.phase is Phase.VACATING:
+            yield from self._enter(Phase.KILLING, policy, now)
+        else:
+            yield VacateJob(fast=True, patience=math.inf)
+
+    def review(self, policy: Policy, now: float) -> Instructions:
+        """Apply the policy."""
+        if self.running:
+            phase, evicted = self._decide(policy, now, Reads())
+            if evicted and not self.evicted:
+                self.evicted, self.hold = True, policy.hold()
+                yield Evicting(self.slot.name, "PREEMPT is true")
+            if phase is not self.slot.phase:
+                yield from self._enter(phase, policy, now)
+        elif reason := self._reason_to_end(policy):
+            yield from self.end(reason, policy, now)
             return
-        self._stop_doubting()
-        self._lease.set(self._policy.lease())
-        self._inquiry = self._runtime.spawn(self._inquire())
-        if self.starter is None:
-            self.end("the schedd is gone")
+        yield from self._plan_review(policy, now)
 
-    async def _inquire(self) -> None:
-        pause = _FIRST_INQUIRY
-        while True:
-            await asyncio.sleep(pause)
-            pause = min(pause * 2, _LAST_INQUIRY)
-            with suppress(Refused, Unreachable):
-                if not await self._runtime.call(IsClaimHeld(self.id)):
-                    self.end("the schedd has no use for it")
-                    return
+    # Transitions
 
-    def _stop_doubting(self) -> None:
-        self._lease.cancel()
-        if self._inquiry:
-            self._inquiry.cancel()
-            self._inquiry = None
+    def _reason_to_end(self, policy: Policy) -> str | None:
+        """For a claim that has no job."""
+        if self.successor:
+            return "a better claim wants the slot"
+        if self.evicted:
+            return "PREEMPT is true"
+        return "START is false" if policy.refuses_job(Reads()) else None
+
+    def _decide(self, policy: Policy, now: float, reads: Reads) -> tuple[Phase, bool]:
+        def holds(knob: str) -> bool:
+            return not (knob == "CONTINUE" and self.paused) and policy.holds(knob, reads)
+
+        retired = self._retirement_left(policy, now, reads) <= 0
+        return decide(Situation(self.slot.phase, self.evicted, self.is_contested, retired), holds)
+
+    def _retirement_left(self, policy: Policy, now: float, reads: Reads) -> float:
+        return policy.retirement(reads, less_vacating=True) - self._run_time(now)
+
+    def _run_time(self, now: float) -> float:
+        return round(self.ran + now - self.since, 3) if self.slot.phase in _COUNTING else self.ran
+
+    def _plan_review(self, policy: Policy, now: float) -> Instructions:
+        reads = Reads()
+        if self.running:
+            pending = self._decide(policy, now, reads) != (self.slot.phase, self.evicted)
+        else:
+            pending = policy.refuses_job(reads)
+        if pending or reads.volatile:
+            yield ReviewIn(policy.poll_interval())
+        if self.slot.phase is Phase.RETIRING:
+            yield ReviewIn(max(self._retirement_left(policy, now, reads), 0.001))
+
+    def _enter(self, phase: Phase, policy: Policy, now: float) -> Instructions:
+        """Move the slot, and do to the job what the new phase means for it."""
+        if self.running and self.slot.phase is Phase.SUSPENDED:
+            yield Do.RESUME_JOB
+        yield from self._move(phase, policy, now)
+        if self.running and phase is Phase.SUSPENDED:
+            yield Do.SUSPEND_JOB
+        elif self.running and phase in PREEMPTING:
+            yield VacateJob(phase is Phase.KILLING, policy.vacate_time())
+
+    def _move(self, phase: Phase, policy: Policy, now: float) -> Instructions:
+        self.ran, self.since = self._run_time(now), now
+        yield self.slot.enter(phase, now, self.running)
+        yield from self._show(policy, now)
+
+    def _show(self, policy: Policy, now: float) -> Instructions:
+        self.rank, self.retires_at = policy.rank(), None
+        if self.running and self.slot.phase in _COUNTING:
+            left = policy.retirement(Reads(), less_vacating=False) - self._run_time(now)
+            self.retires_at = int(now + left) if left > 0 else None
+        self.slot.rendered = None
+        yield Do.PUBLISH

@@ -1,78 +1,124 @@
-"""Granting claims, and routing requests to them. The startd is the arbiter: whatever the
-negotiator thought, a claim id works once, and a slot takes only a job that it matches now.
+"""Grants claims, routes the schedd's messages to them, and carries out their instructions.
+
+The startd is the arbiter: whatever the negotiator thought, a claim id works once, and a slot takes
+only a job that it matches now.
 """
 
-import asyncio
+import math
+from dataclasses import dataclass, field, replace
 
 from minicondor.classad import Ad
 from minicondor.config import Config
-from minicondor.jobs.endings import Ending
+from minicondor.events.records import Event, Preempting, RequestDenied
 from minicondor.protocol import claims as messages
-from minicondor.protocol import inside
 from minicondor.protocol.message import Refused
-from minicondor.runtime.interface import Handlers, Runtime
+from minicondor.runtime.alarm import Alarms
+from minicondor.runtime.executor import Work
+from minicondor.runtime.interface import Runtime
+from minicondor.runtime.state import require
 from minicondor.scheduling.carving import dynamic_slot
 from minicondor.scheduling.matching import Candidate, Matcher
 
 from ..advertiser import Advertiser
-from .claim import Claim
-from .machine import Machine, Slot
-from .starter import Starter
+from . import occupant
+from .claim import Claim, Do, Instructions, ReviewIn, VacateJob
+from .leases import Lease, Leases
+from .machine import Machine
+from .policy import Policy
+from .slot import Slot
+from .slot_states import Phase
+from .starter import GONE, Report, Starter
+from .starters import Starters
+
+
+@dataclass(slots=True)
+class ClaimsState:
+    """Each of these is by claim id."""
+
+    claims: dict[str, Claim] = field(default_factory=dict)
+    preempting: dict[str, Claim] = field(default_factory=dict)
+    """For each request that waits, the claim that has to end first."""
+    leases: dict[str, Lease] = field(default_factory=dict)
+    starters: dict[str, Starter] = field(default_factory=dict)
 
 
 class Claims:
     def __init__(
-        self, runtime: Runtime, config: Config, machine: Machine, advertiser: Advertiser
+        self,
+        runtime: Runtime,
+        config: Config,
+        state: ClaimsState,
+        machine: Machine,
+        advertiser: Advertiser,
     ) -> None:
         self._runtime = runtime
         self._config = config
+        self._state = state
         self._machine = machine
         self._advertiser = advertiser
         self._matcher = Matcher()
-        self._claims: dict[str, Claim] = {}
-        self._on_slot: dict[str, Claim] = {}
-        self._waiting: dict[str, tuple[Claim, asyncio.Event]] = {}
-        """By claim id, each request that waits for another claim to be preempted."""
+        self._starters = Starters(runtime, config, state.starters, self)
+        self._leases = Leases(runtime, state.leases, self._lease_ran_out)
+        self._next_review: Alarms[str] = Alarms(runtime, "review", self._review)
+        self._kill: Alarms[str] = Alarms(runtime, "kill", self._vacate_time_is_up)
+        runtime.serve(
+            {
+                messages.RequestClaim: self._request,
+                messages.ReleaseClaim: self._release,
+                messages.DisownClaim: self._disown,
+                messages.Stage: self._stage,
+                messages.Start: lambda message: self._starters.start(message.claim_id),
+                messages.Pause: self._pause,
+                messages.Vacate: self._vacate,
+            }
+        )
 
-    def handlers(self) -> Handlers:
-        return {
-            messages.RequestClaim: self._request,
-            messages.WatchClaim: self._watch,
-            messages.ReleaseClaim: self._release,
-            messages.Stage: lambda request: self._claim(request.claim_id).stage(request).staged(),
-            messages.Start: lambda request: self._starter(request.claim_id).start(),
-            messages.AwaitNews: self._news,
-            messages.Pause: lambda request: self._claim(request.claim_id).pause(request.paused),
-            messages.Vacate: self._vacate,
-            messages.Fence: self._fence,
-            messages.LeaveFences: self._leave_fences,
-            inside.SetDelayed: lambda ask: self._starter(ask.claim_id).delayed.set(ask.changes),
-            inside.GetDelayed: lambda ask: self._starter(ask.claim_id).delayed.values,
-            inside.FindHost: lambda ask: self._starter(ask.claim_id).commands.find(ask),
-            inside.StartCommand: lambda ask: self._starter(ask.claim_id).commands.start(ask),
-            inside.AwaitCommand: lambda ask: self._starter(ask.claim_id).commands.wait(ask),
-        }
+    def review_all(self) -> None:
+        for claim_id in list(self._state.claims):
+            self._review(claim_id)
 
-    def review(self) -> None:
-        for claim in list(self._claims.values()):
-            claim.review()
+    def schedd_lost(self, schedd: str) -> None:
+        for claim_id, holder in list(self._state.preempting.items()):
+            if holder.successor and holder.successor.schedd == schedd:
+                self._withdraw(claim_id)
+        for claim_id, claim in list(self._state.claims.items()):
+            if claim.request.schedd == schedd:
+                self._leases.cut_off(claim_id, self._policy(claim).lease())
+                if claim_id not in self._state.starters:
+                    self._end(claim, "the schedd is gone")
 
-    def reconfigure(self) -> None:
-        for claim in list(self._claims.values()):
-            claim.reconfigure()
+    def check(self) -> None:
+        state = self._state
+        require(state.leases.keys() == state.claims.keys(), "every claim has a lease")
+        require(state.starters.keys() <= state.claims.keys(), "every starter has a claim")
+        successors = {c.successor.claim_id: c for c in state.claims.values() if c.successor}
+        require(successors == state.preempting, "each waiting request is a claim's successor")
+        for claim_id, claim in state.claims.items():
+            name, starter = claim.slot.name, state.starters.get(claim_id)
+            require(claim.slot.occupant is claim, f"{name} has only one claim")
+            has_job = starter is not None and starter.phase is not GONE
+            require(has_job == bool(claim.running), f"the claim on {name} knows of its starter")
+            require(
+                has_job != (claim.slot.phase is Phase.CLAIMED), f"{name} is idle if it has no job"
+            )
 
-    async def _request(self, request: messages.RequestClaim) -> Ad:
+    # From the schedd
+
+    def _request(self, request: messages.RequestClaim) -> None:
         try:
             slot = self._slot_for(request)
-            if holder := self._on_slot.get(slot.name):
-                await self._preempt(holder, request)
-            else:
-                self._grant(slot, request)
-            return self._claim(request.claim_id).slot.ad.copy()
         except Refused as refusal:
-            self._runtime.log.info("refused a claim", to=request.submitter, reason=str(refusal))
-            await self._advertiser.confirm()
-            raise
+            self._runtime.emit(RequestDenied(request.submitter, str(refusal)))
+            denial = messages.ClaimDenied(request.claim_id, str(refusal))
+            self._advertiser.after_update(request.schedd, denial)
+            return
+        if isinstance(holder := slot.occupant, Claim):
+            self._runtime.emit(Preempting(slot.name, request.submitter))
+            self._state.preempting[request.claim_id] = holder
+            now = self._runtime.now()
+            self._carry_out(holder, holder.outranked(request, self._policy(holder), now))
+        else:
+            self._grant(slot, request)
 
     def _slot_for(self, request: messages.RequestClaim) -> Slot:
         slot = self._machine.spend(request.claim_id)
@@ -82,7 +128,7 @@ class Claims:
         fit = self._matcher.fit(job, Candidate(slot.ad))
         if fit is None:
             raise Refused(f"{slot.name} no longer matches the job")
-        if slot.name in self._on_slot and fit.slot_rank < slot.ad.number("CurrentRank"):
+        if slot.occupant and fit.slot_rank < slot.ad.number("CurrentRank"):
             raise Refused(f"{slot.name} prefers the claim that it has")
         if fit.takes is None:
             return slot
@@ -91,67 +137,146 @@ class Claims:
         return self._machine.carve(slot, fit.takes, request.job)
 
     def _grant(self, slot: Slot, request: messages.RequestClaim) -> None:
-        claim = Claim(self._runtime, self._config, self._machine, slot, request, self._over)
-        self._claims[claim.id] = self._on_slot[slot.name] = claim
+        shown = occupant.of_claim(request, slot.ad, self._config.text("FULL_HOSTNAME"))
+        claim = self._state.claims[request.claim_id] = Claim(request, slot, shown, request.job)
+        self._leases.add(request.claim_id, request.schedd)
+        self._carry_out(claim, claim.granted(self._policy(claim), self._runtime.now()))
+        self._runtime.tell(request.schedd, messages.ClaimGranted(request.claim_id, slot.ad))
 
-    async def _preempt(self, holder: Claim, request: messages.RequestClaim) -> None:
-        self._runtime.log.info("preempting", slot=holder.slot.name, to=request.submitter)
-        settled = asyncio.Event()
-        self._waiting[request.claim_id] = holder, settled
-        holder.outrank(request)
-        try:
-            await settled.wait()
-        finally:
-            self._withdraw(request.claim_id)
+    def _release(self, message: messages.ReleaseClaim) -> None:
+        claim_id = message.claim_id
+        if claim := self._state.claims.get(claim_id):
+            self._leases.heard(claim_id)
+            self._end(claim, "released")
+            return
+        if claim_id in self._state.preempting:
+            self._withdraw(claim_id)
+        self._machine.spend(claim_id)
+        self._advertiser.after_update(message.schedd, messages.ClaimEnded(claim_id))
+
+    def _disown(self, message: messages.DisownClaim) -> None:
+        if claim := self._state.claims.get(message.claim_id):
+            self._end(claim, "the schedd has no use for it")
 
     def _withdraw(self, claim_id: str) -> None:
-        if claim_id in self._waiting and not self._runtime.stopped:
-            holder, settled = self._waiting.pop(claim_id)
-            holder.outrank(None)
-            settled.set()
+        holder = self._state.preempting.pop(claim_id)
+        self._carry_out(holder, holder.outranked(None, self._policy(holder), self._runtime.now()))
 
-    def _over(self, claim: Claim) -> None:
-        del self._claims[claim.id], self._on_slot[claim.slot.name]
-        if claim.successor:
-            self._grant(claim.slot, claim.successor)
-            self._withdraw(claim.successor.claim_id)
+    def _stage(self, stage: messages.Stage) -> None:
+        claim_id, job = stage.claim_id, stage.job
+        claim, starter = self._state.claims.get(claim_id), self._starters.get(claim_id)
+        if claim is None:
+            self._runtime.tell(stage.schedd, messages.ClaimEnded(claim_id))
+            return
+        self._leases.heard(claim_id)
+        if starter and _run_of(job) == _run_of(starter.work.stage.job):
+            self._leases.repeat_reports(claim_id)
+        elif claim.slot.phase is not Phase.CLAIMED:
+            self._runtime.tell(stage.schedd, messages.StageDenied(claim_id, "the claim is in use"))
+        elif not claim.slot.ad.boolean("Requirements", target=job):
+            reason = f"{claim.slot.name} no longer accepts the job"
+            self._runtime.tell(stage.schedd, messages.StageDenied(claim_id, reason))
+        else:
+            self._leases.begin_run(claim_id)
+            policy = Policy(self._config, claim.slot, job)
+            self._carry_out(claim, claim.activated(job, policy, self._runtime.now()))
+            self._starters.stage(Work(stage, claim.slot.ad))
+
+    def _pause(self, message: messages.Pause) -> None:
+        if claim := self._state.claims.get(message.claim_id):
+            now = self._runtime.now()
+            self._carry_out(claim, claim.pause(message.paused, self._policy(claim), now))
+
+    def _vacate(self, message: messages.Vacate) -> None:
+        if claim := self._state.claims.get(message.claim_id):
+            policy, now = self._policy(claim), self._runtime.now()
+            keep_output, fast = message.keep_output, message.fast
+            self._carry_out(claim, claim.vacate(policy, now, keep_output=keep_output, fast=fast))
+
+    # From starters
+
+    def report(self, claim_id: str, report: Report | messages.Chirped) -> None:
+        if not isinstance(report, messages.Ended):
+            self._leases.report(claim_id, report)
+            return
+        claim = self._state.claims[claim_id]
+        if claim.hold and report.ending.cut_short:
+            report = messages.Ended(claim_id, replace(report.ending, failure=claim.hold))
+        self._leases.report(claim_id, report)
+        self._kill.cancel(claim_id)
+        self._carry_out(claim, claim.job_gone(self._policy(claim), self._runtime.now()))
+
+    def job_grew(self, claim_id: str, resident_kib: int) -> None:
+        claim = self._state.claims[claim_id]
+        claim.job_grew(resident_kib)
+        self._report_progress(claim, suspended=claim.slot.phase is Phase.SUSPENDED)
+        self._carry_out(claim, claim.changed(self._policy(claim), self._runtime.now()))
+
+    # From alarms
+
+    def _review(self, claim_id: str) -> None:
+        if claim := self._state.claims.get(claim_id):
+            self._carry_out(claim, claim.review(self._policy(claim), self._runtime.now()))
+
+    def _vacate_time_is_up(self, claim_id: str) -> None:
+        claim = self._state.claims[claim_id]
+        self._carry_out(claim, claim.vacate_time_is_up(self._policy(claim), self._runtime.now()))
+
+    def _lease_ran_out(self, claim_id: str) -> None:
+        self._end(self._state.claims[claim_id], "its lease ran out")
+
+    # Instructions
+
+    def _policy(self, claim: Claim) -> Policy:
+        return Policy(self._config, claim.slot, claim.job)
+
+    def _end(self, claim: Claim, reason: str) -> None:
+        self._carry_out(claim, claim.end(reason, self._policy(claim), self._runtime.now()))
+
+    def _carry_out(self, claim: Claim, instructions: Instructions) -> None:
+        claim_id = claim.request.claim_id
+        for instruction in instructions:
+            if instruction is Do.PUBLISH:
+                self._machine.publish(claim.slot)
+            elif isinstance(instruction, Event):
+                self._runtime.emit(instruction)
+            elif instruction is Do.CLOSE:
+                self._close(claim)
+            elif isinstance(instruction, ReviewIn):
+                self._next_review.within(claim_id, instruction.seconds)
+            elif isinstance(instruction, VacateJob):
+                fast, patience, keep_output = instruction
+                self._starters.vacate(claim_id, keep_output=keep_output, fast=fast)
+                if math.isfinite(patience):
+                    self._kill.within(claim_id, patience)
+            elif instruction is Do.SUSPEND_JOB:
+                self._starters.suspend(claim_id)
+                self._report_progress(claim, suspended=True)
+            else:
+                self._starters.resume(claim_id)
+                self._report_progress(claim, suspended=False)
+
+    def _report_progress(self, claim: Claim, *, suspended: bool) -> None:
+        claim_id = claim.request.claim_id
+        peak_kib = self._state.starters[claim_id].peak_kib
+        self._leases.report(claim_id, messages.Progress(claim_id, suspended, peak_kib))
+
+    def _close(self, claim: Claim) -> None:
+        claim_id, schedd = claim.request.claim_id, claim.request.schedd
+        del self._state.claims[claim_id]
+        self._next_review.cancel(claim_id)
+        self._starters.forget(claim_id)
+        if successor := claim.successor:
+            del self._state.preempting[successor.claim_id]
+            self._grant(claim.slot, successor)
         else:
             self._machine.free(claim.slot)
+        if self._leases.remove(claim_id):
+            self._advertiser.after_update(schedd, messages.ClaimEnded(claim_id))
+        else:  # No schedd knows of the claim, so none knows that the slot has come free.
+            self._advertiser.after_update(schedd, messages.SlotsAvailable(), is_datagram=True)
 
-    async def _watch(self, request: messages.WatchClaim) -> None:
-        if claim := self._claims.get(request.claim_id):
-            await claim.watch()
-            await self._advertiser.confirm()
 
-    async def _release(self, request: messages.ReleaseClaim) -> None:
-        if claim := self._claims.get(request.claim_id):
-            claim.end("released")
-            await claim.over.wait()
-        else:
-            self._withdraw(request.claim_id)
-            self._machine.spend(request.claim_id)
-        await self._advertiser.confirm()
-
-    async def _news(self, request: messages.AwaitNews) -> Ending | messages.Progress:
-        starter = self._starter(request.claim_id)
-        return await self._claim(request.claim_id).news(starter, request.known)
-
-    def _vacate(self, request: messages.Vacate) -> None:
-        if claim := self._claims.get(request.claim_id):
-            claim.vacate(keep_output=request.keep_output, fast=request.fast)
-
-    async def _fence(self, request: messages.Fence) -> dict[str, str]:
-        return await self._starter(request.claim_id).fences.enter(request.values)
-
-    def _leave_fences(self, request: messages.LeaveFences) -> None:
-        self._starter(request.claim_id).fences.leave(request.rank)
-
-    def _claim(self, claim_id: str) -> Claim:
-        if claim_id not in self._claims:
-            raise Refused("the claim is over")
-        return self._claims[claim_id]
-
-    def _starter(self, claim_id: str) -> Starter:
-        if starter := self._claim(claim_id).starter:
-            return starter
-        raise Refused("the claim has no job")
+def _run_of(job: Ad) -> tuple[object, ...]:
+    """What tells one run of a job from every other."""
+    return job.signature(("clusterid", "procid", "jobruncount"))

@@ -1,45 +1,61 @@
 """Puts a startd's parts together."""
 
-from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass, field
 
 from minicondor.protocol.admin import Reconfig
 from minicondor.protocol.claims import SlotsAvailable
+from minicondor.protocol.message import COLLECTOR, SCHEDD, LinkLost
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
 
-from ..advertiser import Advertiser
-from .claims import Claims
-from .machine import Machine
-from .slot_ad import machine_ad
+from ..advertiser import Advertiser, AdvertiserState
+from .claims import Claims, ClaimsState
+from .machine import Machine, MachineState
+
+
+@dataclass(slots=True)
+class StartdState:
+    advertiser: AdvertiserState
+    machine: MachineState
+    claims: ClaimsState = field(default_factory=ClaimsState)
 
 
 class Startd:
-    def __init__(self, runtime: Runtime, role: Role) -> None:
-        self._runtime = runtime
-        self._role = role
-        self._advertiser = Advertiser(runtime, role.config, "UPDATE_INTERVAL")
-
-    async def start(self) -> None:
-        runtime, config = self._runtime, self._role.config
-        # The ads need the address, and the handlers need the ads.
-        handlers: dict[type, Callable[[Any], object]] = {}
-        ad = machine_ad(runtime, self._role, await runtime.serve(handlers))
-        self._machine = Machine(runtime, self._role, ad, self._advertiser)
-        self._claims = Claims(runtime, config, self._machine, self._advertiser)
-        self._machine.on_change = self._claims.review
-        handlers.update({**self._claims.handlers(), Reconfig: self._reconfig})
-        await self._advertiser.start()
-        self._machine.on_available = self._advertiser.on_mended = lambda: runtime.spawn(
-            self._tell_schedd()
+    def __init__(self, runtime: Runtime, role: Role, state: StartdState | None) -> None:
+        self._config = config = role.config
+        self.state = state = state or StartdState(
+            AdvertiserState(runtime.token()), MachineState.new(runtime, role)
         )
-        await self._tell_schedd()
+        self._advertiser = Advertiser(
+            runtime, config, state.advertiser, "UPDATE_INTERVAL", lambda _: self._offer_slots()
+        )
+        self._machine = Machine(runtime, config, state.machine, self._advertiser, self._polled)
+        self._claims = Claims(runtime, config, state.claims, self._machine, self._advertiser)
+        runtime.serve({Reconfig: self._reconfig, LinkLost: self._link_lost})
 
-    async def _reconfig(self, request: Reconfig) -> None:
-        self._role.config.adopt(request.text, check=self._machine.configure)
-        self._claims.reconfigure()
-        await self._tell_schedd()
+    def start(self) -> None:
+        self._machine.start()
+        self._advertiser.register()
 
-    async def _tell_schedd(self) -> None:
-        await self._advertiser.confirm()
-        self._runtime.send(SlotsAvailable())
+    def check(self) -> None:
+        self._machine.check()
+        self._claims.check()
+
+    def _reconfig(self, request: Reconfig) -> None:
+        self._config.adopt(request.text, check=self._machine.configure)
+        self._claims.review_all()
+        self._offer_slots()
+
+    def _link_lost(self, lost: LinkLost) -> None:
+        if lost.daemon == COLLECTOR:
+            self._advertiser.collector_lost()
+        else:
+            self._claims.schedd_lost(lost.daemon)
+
+    def _polled(self, has_freed_slot: bool) -> None:
+        if has_freed_slot:
+            self._offer_slots()
+        self._claims.review_all()
+
+    def _offer_slots(self) -> None:
+        self._advertiser.after_update(SCHEDD, SlotsAvailable(), is_datagram=True)

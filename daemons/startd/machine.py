@@ -1,97 +1,108 @@
-"""One machine's slots: their states, their claim ids and their ads."""
+"""One machine's slots: carving them, their claim ids, their owner, and publishing their ads."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from itertools import count
+from typing import Self
 
-from minicondor.classad import UNDEFINED, Ad, Reads, Stored, is_true, trace
+from minicondor.classad import UNDEFINED, Ad, Reads, Stored
+from minicondor.config import Config
+from minicondor.events.records import SlotChanged
+from minicondor.protocol.ads import MACHINE
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
+from minicondor.runtime.state import require
 from minicondor.scheduling import carving, devices
-from minicondor.scheduling.slot_states import PREEMPTING, Phase, check_transition
+from minicondor.scheduling.slot_table import claims_on_offer
 
 from ..advertiser import Advertiser
-from .slot_ad import configured_attributes, slot_ads, slot_knob
+from .policy import is_owner
+from .slot import Slot
+from .slot_ad import configured_attributes, machine_ad, slot_ads, slot_prefixes
+from .slot_states import Phase
 
-_UNOCCUPIED: Mapping[str, Stored] = {"CurrentRank": 0.0, "RetirementTimeRemaining": 0}
 
+@dataclass(slots=True)
+class MachineState:
+    ad: Ad
+    """What all the slots have in common."""
+    listed_shares: tuple[tuple[str, str], ...]
+    """As `ListedMachine.shared`."""
+    slots: dict[str, Slot] = field(default_factory=dict)
+    offered: dict[str, Slot] = field(default_factory=dict)
+    """By each unspent claim id, its slot."""
 
-class Slot:
-    def __init__(self, ad: Ad, parent: "Slot | None" = None) -> None:
-        self.ad = ad
-        self.name = ad.string("Name")
-        self.parent = parent
-        self.phase = Phase.OWNER
-        self.contested = False
-        """A better claim waits for it already, so it is not on offer."""
-        self.claim_ids: list[str] = []
-        self.occupant: tuple[str, ...] = ()
-        """The attributes that describe the present claim and job."""
-        self.configured: tuple[str, ...] = parent.configured if parent else ()
-        """The attributes that come from the config's policy and STARTD_ATTRS."""
+    @classmethod
+    def new(cls, runtime: Runtime, role: Role) -> Self:
+        state = cls(machine_ad(runtime, role), tuple(role.listed.shared) if role.listed else ())
+        for ad in slot_ads(role, state.ad):
+            state.add(ad, runtime.now())
+        return state
+
+    def add(self, ad: Ad, now: float, parent: Slot | None = None) -> Slot:
+        name = ad.string("Name")
+        cores = ad.integer("TotalSlotCpus") if carving.is_partitionable(ad) else None
+        slot = Slot(name, ad, slot_prefixes(ad), cores, int(now), int(now), parent)
+        slot.configured = parent.configured if parent else ()
+        self.slots[name] = slot
+        return slot
 
 
 class Machine:
-    def __init__(self, runtime: Runtime, role: Role, ad: Ad, advertiser: Advertiser) -> None:
+    def __init__(
+        self,
+        runtime: Runtime,
+        config: Config,
+        state: MachineState,
+        advertiser: Advertiser,
+        on_poll: Callable[[bool], None],
+    ) -> None:
+        """`on_poll` is called when what the slots' policy reads may have changed.
+
+        Its argument says whether a slot has just left the Owner state.
+        """
         self._runtime = runtime
-        self._config = role.config
-        self._listed_shares = role.listed.shared if role.listed else ()
-        self._ad = ad
+        self._config = config
+        self._state = state
         self._advertiser = advertiser
-        self._poll = Alarm(runtime, self._review)
-        self._slots: dict[str, Slot] = {}
-        self._offered: dict[str, Slot] = {}
-        self.on_available: Callable[[], object] = lambda: None
-        self.on_change: Callable[[], None] = lambda: None
-        """Called when what the slots' policy reads may have changed."""
-        for slot in map(Slot, slot_ads(role, ad)):
-            self._slots[slot.name] = slot
-        ad["TotalSlots"] = len(self._slots)
+        self._on_poll = on_poll
+        self._poll = Alarm(runtime, "poll", self._review)
+
+    def start(self) -> None:
+        self._state.ad["TotalSlots"] = len(self._state.slots)
         self.configure()
-        for slot in self._slots.values():
-            self._enter(slot, Phase.OWNER, {})
-        self._review()
+        for slot in self._state.slots.values():
+            self._runtime.emit(SlotChanged(slot.name, slot.phase.state, slot.phase.activity, None))
+        for slot in self._state.slots.values():
+            self._review_owner(slot)
 
     def configure(self) -> None:
         """Take the policy and the attributes from the config. The slots' sizes stay as they are."""
-        wanted = {
-            slot: configured_attributes(self._config, slot.ad) for slot in self._slots.values()
-        }
+        slots = self._state.slots.values()
+        wanted = {slot: configured_attributes(self._config, slot.fixed) for slot in slots}
         for slot, attributes in wanted.items():
             for name in slot.configured:
-                slot.ad.pop(name, None)
-            slot.ad.update(attributes)
-            slot.configured = tuple(attributes)
-            self._publish(slot)
+                slot.fixed.pop(name, None)
+            slot.fixed.update(attributes)
+            slot.configured, slot.rendered = tuple(attributes), None
+            self.publish(slot)
         self._poll.within(0)
 
     def spend(self, claim_id: str) -> Slot | None:
-        """The slot that this id was good for. It is good no more."""
-        slot = self._offered.pop(claim_id, None)
+        """Use up a claim id, and return the slot that it was good for."""
+        slot = self._state.offered.pop(claim_id, None)
         if slot:
             slot.claim_ids.remove(claim_id)
-            self._publish(slot)
+            self.publish(slot)
         return slot
 
-    def move(
-        self, slot: Slot, phase: Phase, occupant: Mapping[str, Stored], *, contested: bool = False
-    ) -> None:
-        check_transition(slot.phase, phase)
-        slot.contested = contested
-        self._enter(slot, phase, occupant)
-
-    def show(self, slot: Slot, occupant: Mapping[str, Stored], *, contested: bool) -> None:
-        for name in slot.occupant:
-            slot.ad.pop(name, None)
-        slot.ad.update({**_UNOCCUPIED, **occupant})
-        slot.occupant, slot.contested = tuple(occupant), contested
-        self._publish(slot)
-
     def carve(self, parent: Slot, takes: Mapping[str, int], job: Ad) -> Slot:
-        ad = carving.dynamic_slot(Ad(parent.ad.own_dict()), takes)
-        ad.parent = parent.ad.parent
+        slots = self._state.slots
+        ad = carving.dynamic_slot(Ad(parent.fixed.own_dict()), takes)
+        ad.parent = parent.fixed.parent
         stem, at, host = parent.name.partition("@")
-        number = next(n for n in count(1) if f"{stem}_{n}{at}{host}" not in self._slots)
+        number = next(n for n in count(1) if f"{stem}_{n}{at}{host}" not in slots)
         ad.update(Name=f"{stem}_{number}{at}{host}", DSlotId=number)
         for name, amount in takes.items():
             if ad.pop(f"Assigned{name}", None):
@@ -100,94 +111,107 @@ class Machine:
                 devices.offer(ad, name, free[:amount])
                 if amount:
                     ad[f"Assigned{name}"] = ",".join(free[:amount])
-        slot = self._slots[ad.string("Name")] = Slot(ad, parent)
+        slot = self._state.add(ad, self._runtime.now(), parent)
         self._resize(parent, takes, -1)
         return slot
 
     def free(self, slot: Slot) -> None:
-        """The slot's claim is over and its job is gone."""
-        self.move(slot, Phase.OWNER, {})
+        """Take back a slot whose claim is over and whose job is gone."""
+        slot.occupant = None
+        self._move(slot, Phase.OWNER)
         if slot.parent:
             self._stock_claim_ids(slot, 0)
-            del self._slots[slot.name]
-            self._advertiser.withdraw(slot.ad)
-            self._resize(slot.parent, carving.resources(slot.ad), +1)
+            del self._state.slots[slot.name]
+            self._advertiser.withdraw((MACHINE, slot.name))
+            self._resize(slot.parent, carving.resources(slot.fixed), +1)
         else:
             self._review_owner(slot)
 
+    def publish(self, slot: Slot) -> None:
+        """Have the collector told of a slot, with as many claim ids as it now offers."""
+        contested = slot.occupant is not None and slot.occupant.is_contested
+        wanted = claims_on_offer(slot.phase.state, contested=contested, cores=slot.cores)
+        if len(slot.claim_ids) != wanted:
+            self._stock_claim_ids(slot, wanted)
+        self._advertiser.publish((MACHINE, slot.name), slot)
+        names = self._config.names("STARTD_SLOT_ATTRS")
+        if not slot.parent and (names or self._state.listed_shares):
+            self._share(slot, names)
+
+    def check(self) -> None:
+        slots = self._state.slots.values()
+        offered = {claim_id: slot for slot in slots for claim_id in slot.claim_ids}
+        require(offered == self._state.offered, "the claim ids on offer are the slots' own")
+        for slot in slots:
+            is_free = slot.phase in (Phase.OWNER, Phase.UNCLAIMED)
+            require(is_free == (slot.occupant is None), f"{slot.name} is free if it has no claim")
+            if slot.cores is not None:
+                parts = [slot, *(each for each in slots if each.parent is slot)]
+                for name in carving.resources(slot.fixed):
+                    total = sum(part.fixed.integer(name) for part in parts)
+                    whole = slot.fixed.integer(f"TotalSlot{name}")
+                    require(total == whole, f"the {name} of {slot.name} and its parts add up")
+
+    def _share(self, slot: Slot, names: list[str]) -> None:
+        """Show some of a slot's attributes to the others, as Slot1_State and the like."""
+        shares = *self._state.listed_shares, *(("Slot", name) for name in names)
+        ad, number = slot.ad, slot.fixed.integer("SlotID")
+        shown = {f"{prefix}{number}_{name}": ad.get(name, UNDEFINED) for prefix, name in shares}
+        if any(self._state.ad.get(name) != value for name, value in shown.items()):
+            self._change_machine_ad(shown)
+            self._poll.within(0)
+            for each in self._state.slots.values():
+                self._advertiser.publish((MACHINE, each.name), each)
+
+    def _change_machine_ad(self, changes: Mapping[str, Stored]) -> None:
+        self._state.ad.update(changes)
+        for slot in self._state.slots.values():
+            slot.rendered = None
+
     def _unassigned(self, parent: Slot, resource: str) -> list[str]:
         """The ids, such as those of GPUs, that no dynamic slot has. An id may stand twice."""
-        free = devices.assigned(parent.ad, resource)
-        for slot in self._slots.values():
+        free = devices.assigned(parent.fixed, resource)
+        for slot in self._state.slots.values():
             if slot.parent is parent:
-                for taken in devices.assigned(slot.ad, resource):
+                for taken in devices.assigned(slot.fixed, resource):
                     free.remove(taken)
         return free
 
     def _resize(self, parent: Slot, amounts: Mapping[str, int], sign: int) -> None:
-        for name, amount in {**amounts, "NumDynamicSlots": -1}.items():
-            parent.ad[name] = parent.ad.integer(name) + sign * amount
-            if f"Assigned{name}" in parent.ad:
-                devices.offer(parent.ad, name, self._unassigned(parent, name))
-        self._ad["TotalSlots"] = len(self._slots)
-        self._publish(parent)
-
-    def _enter(self, slot: Slot, phase: Phase, occupant: Mapping[str, Stored]) -> None:
-        ad, now = slot.ad, int(self._runtime.now())
-        if ad.get("State") != phase.state:
-            ad.update(State=phase.state, EnteredCurrentState=now)
-        ad.update(Activity=phase.activity, EnteredCurrentActivity=now)
-        slot.phase = phase
-        self._runtime.log.info(
-            "slot",
-            slot=slot.name,
-            state=phase.state,
-            activity=phase.activity,
-            job=occupant.get("JobId"),
-        )
-        self.show(slot, occupant, contested=slot.contested)
-
-    def _publish(self, slot: Slot) -> None:
-        # A partitionable slot offers an id for each core, so that one cycle can fill it.
-        ids = slot.ad.integer("TotalSlotCpus") if carving.is_partitionable(slot.ad) else 1
-        self._stock_claim_ids(slot, 0 if slot.contested or slot.phase in PREEMPTING else ids)
-        changed = [slot]
-        names = self._config.names("STARTD_SLOT_ATTRS")
-        if not slot.parent and (names or self._listed_shares):
-            shown = {
-                f"{prefix}{slot.ad.integer('SlotID')}_{name}": slot.ad.get(name, UNDEFINED)
-                for prefix, name in (*self._listed_shares, *(("Slot", name) for name in names))
-            }
-            if any(self._ad.get(name) != value for name, value in shown.items()):
-                self._ad.update(shown)
-                self._poll.within(0)
-                changed = list(self._slots.values())
-        for each in changed:
-            self._advertiser.publish(each.ad, tuple(each.claim_ids))
+        """Give a partitionable slot a dynamic one's resources back or, with -1, take them."""
+        ad = parent.fixed
+        ad["NumDynamicSlots"] = ad.integer("NumDynamicSlots") - sign
+        for name, amount in amounts.items():
+            ad[name] = ad.integer(name) + sign * amount
+            if f"Assigned{name}" in ad:
+                devices.offer(ad, name, self._unassigned(parent, name))
+        self._change_machine_ad({"TotalSlots": len(self._state.slots)})
+        self.publish(parent)
 
     def _stock_claim_ids(self, slot: Slot, wanted: int) -> None:
         while len(slot.claim_ids) > wanted:
-            del self._offered[slot.claim_ids.pop()]
+            del self._state.offered[slot.claim_ids.pop()]
         while len(slot.claim_ids) < wanted:
             slot.claim_ids.append(self._runtime.token())
-            self._offered[slot.claim_ids[-1]] = slot
+            self._state.offered[slot.claim_ids[-1]] = slot
+
+    def _move(self, slot: Slot, phase: Phase) -> None:
+        self._runtime.emit(slot.enter(phase, self._runtime.now()))
+        self.publish(slot)
 
     def _review(self) -> None:
-        if sum(self._review_owner(slot) for slot in self._slots.values()):
-            self.on_available()
-        self.on_change()
+        freed = [self._review_owner(slot) for slot in self._state.slots.values()]
+        self._on_poll(any(freed))
 
     def _review_owner(self, slot: Slot) -> bool:
         """Apply IS_OWNER to a slot with no claim; say whether it left the Owner state."""
-        if slot.phase not in (Phase.OWNER, Phase.UNCLAIMED):
+        if slot.occupant:
             return False
         reads = Reads()
-        is_owner = slot_knob(self._config, slot.ad, "IS_OWNER") or False
-        owned = is_true(trace(is_owner, slot.ad, None, reads))
+        phase = Phase.OWNER if is_owner(self._config, slot, reads) else Phase.UNCLAIMED
         if reads.volatile:
             self._poll.within(self._config.number("POLLING_INTERVAL"))
-        phase = Phase.OWNER if owned else Phase.UNCLAIMED
         if phase is slot.phase:
             return False
-        self.move(slot, phase, {})
-        return not owned
+        self._move(slot, phase)
+        return phase is Phase.UNCLAIMED

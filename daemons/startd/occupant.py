@@ -1,11 +1,9 @@
 """The attributes by which a slot's ad describes its claim and its job."""
 
-from minicondor.classad import Ad, Stored
-from minicondor.config import Config
+from minicondor.classad import Ad, Stored, parse
+from minicondor.jobs.codes import JobId, format_id
 from minicondor.protocol.claims import RequestClaim
 from minicondor.scheduling.matching import as_rank
-
-from ..identity import schedd_name
 
 _FROM_JOB = (
     "GlobalJobId",
@@ -18,14 +16,13 @@ _FROM_JOB = (
 )
 
 
-def of_claim(config: Config, request: RequestClaim, slot: Ad, job: Ad) -> dict[str, Stored]:
+def of_claim(request: RequestClaim, slot: Ad, client: str) -> dict[str, Stored]:
     user = request.job.string("User")
     shown: dict[str, Stored] = {
-        "ClientMachine": config.text("FULL_HOSTNAME"),
-        "RemoteScheddName": schedd_name(config),
+        "ClientMachine": client,
+        "RemoteScheddName": request.schedd_name,
         "RemoteUser": user,
         "RemoteOwner": user,
-        "CurrentRank": as_rank(slot.eval("Rank", job)),
     }
     if request.submitter != user:
         shown["AccountingGroup"] = request.submitter
@@ -43,14 +40,19 @@ def of_successor(request: RequestClaim, slot: Ad) -> dict[str, Stored]:
     }
 
 
-def of_job(job: Ad, started: int) -> dict[str, Stored]:
-    return {
-        **{name: job[name] for name in _FROM_JOB if name in job},
-        "JobId": f"{job.integer('ClusterId')}.{job.integer('ProcId')}",
-        "JobStart": started,
-    }
+def of_job(job: Ad, job_id: JobId, started: int) -> dict[str, Stored]:
+    shown = {name: value for name in _FROM_JOB if (value := job.get(name)) is not None}
+    shown["JobId"] = format_id(job_id)
+    shown["JobStart"] = started
+    return shown
 
 
-def run_of(job: Ad) -> tuple[object, ...]:
-    """What tells one run of a job from every other."""
-    return job.signature(("clusterid", "procid", "jobruncount"))
+# These two are expressions, which stay true without an update every second.
+
+
+def growing_run_time(seconds_stopped: int) -> Stored:
+    return parse(f"time() - JobStart - {seconds_stopped}")
+
+
+def shrinking_retirement(end: int) -> Stored:
+    return parse(f"max({{0, {end} - time()}})")

@@ -1,15 +1,19 @@
-"""The machine's policy knobs, evaluated for one slot against one job."""
+"""The machine's policy knobs, evaluated for one slot against one job.
+
+Most knobs in most pools are constants. Those are answered without rendering the slot's ad.
+"""
 
 import math
 
-from minicondor.classad import Ad, Reads, Stored, Value, evaluate, is_true, parse, trace, unparse
+from minicondor.classad import Ad, Expr, Reads, Stored, Value, is_true, parse, trace, unparse
 from minicondor.config import Config
 from minicondor.config.values import remembered
 from minicondor.jobs.codes import HoldCode
 from minicondor.jobs.endings import Failure
 from minicondor.jobs.universes import Universe, is_gang
+from minicondor.scheduling.matching import as_rank
 
-from .slot_ad import slot_prefixes
+from .slot import Slot
 
 _KNOBS = ("WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT", "WANT_VACATE", "KILL", "WANT_HOLD")
 _DEFAULT_LEASE = 2400.0
@@ -17,49 +21,59 @@ _JOB_STATE = parse('TARGET.Activity == "Suspended" ? "Suspended" : "Running"')
 
 
 @remembered
-def _knobs(config: Config, prefixes: tuple[str, ...], vanilla: bool) -> Ad:
-    knobs = Ad()
-    for knob in _KNOBS:
-        names = [f"{knob}_VANILLA"] * vanilla + [prefix + knob for prefix in prefixes]
-        knobs[knob] = next(filter(None, map(config.expr, names)), False)
-    return knobs
+def _knob(config: Config, names: tuple[str, ...], prefixes: tuple[str, ...]) -> Stored:
+    """The first that is set of `names`, and of the last of them with each prefix."""
+    candidates = *names[:-1], *(prefix + names[-1] for prefix in prefixes)
+    expr = next(filter(None, map(config.expr, candidates)), None)
+    return expr.stored() if expr else False
+
+
+@remembered
+def _knobs(config: Config, prefixes: tuple[str, ...], vanilla: bool) -> dict[str, Stored]:
+    return {
+        knob: _knob(config, (f"{knob}_VANILLA", knob) if vanilla else (knob,), prefixes)
+        for knob in _KNOBS
+    }
+
+
+def is_owner(config: Config, slot: Slot, reads: Reads) -> bool:
+    knob = _knob(config, ("IS_OWNER",), slot.prefixes)
+    return is_true(trace(knob, slot.ad, None, reads) if isinstance(knob, Expr) else knob)
 
 
 class Policy:
-    def __init__(self, config: Config, slot: Ad, job: Ad) -> None:
+    def __init__(self, config: Config, slot: Slot, job: Ad) -> None:
         self._config = config
         self._slot = slot
-        self._job = Ad({"JobState": _JOB_STATE}, job)
-        self.hold: Failure | None = None
-        """Why the job is to be held once evicted, if it is."""
-        self.reconfigure()
-
-    def reconfigure(self) -> None:
-        # The knobs refer to each other by name, as if they were in the slot's ad.
-        vanilla = self._job.integer("JobUniverse") == Universe.VANILLA
-        self._knobs = _knobs(self._config, slot_prefixes(self._slot), vanilla).copy()
-        self._knobs.parent = self._slot
+        self._job = job
+        self._knobs = _knobs(config, slot.prefixes, job.find("jobuniverse") == Universe.VANILLA)
 
     def holds(self, knob: str, reads: Reads) -> bool:
         return is_true(self._value(self._knobs[knob], reads))
 
     def refuses_job(self, reads: Reads) -> bool:
         """Whether START is false for the job that the claim was last meant for."""
-        return trace(self._slot["Start"], self._knobs, self._job, reads) is False
+        return self._value(self._slot.fixed["Start"], reads) is False
+
+    def rank(self) -> float:
+        rank = self._slot.fixed.get("Rank", 0)
+        return as_rank(self._slot.ad.eval("Rank", self._job) if isinstance(rank, Expr) else rank)
 
     def retirement(self, reads: Reads, *, less_vacating: bool) -> float:
         """The run time that the job is promised.
 
         With `less_vacating`, until when it may run if it is to be gone by then.
         """
-        promised = _seconds(self._value(self._slot.get("MaxJobRetirementTime", 0), reads), 0)
+        promised = _seconds(self._value(self._slot.fixed.get("MaxJobRetirementTime", 0), reads), 0)
+        if not promised:
+            return 0
         seconds = min(promised, _seconds(self._job.eval("MaxJobRetirementTime"), math.inf))
         if seconds and less_vacating and self.holds("WANT_VACATE", reads):
             return seconds - self.vacate_time()
         return seconds
 
     def vacate_time(self) -> float:
-        allowed = _seconds(self._slot.eval("MachineMaxVacateTime", self._job), 0)
+        allowed = _seconds(self._slot.ad.eval("MachineMaxVacateTime", self._job), 0)
         if is_gang(self._job):
             allowed = min(allowed, self._config.number("KILLING_TIMEOUT"))
         return min(allowed, _seconds(self._job.eval("JobMaxVacateTime"), allowed))
@@ -67,11 +81,15 @@ class Policy:
     def lease(self) -> float:
         return _seconds(self._job.eval("JobLeaseDuration"), _DEFAULT_LEASE)
 
-    def note_eviction(self) -> None:
+    def poll_interval(self) -> float:
+        return self._config.number("POLLING_INTERVAL")
+
+    def hold(self) -> Failure | None:
+        """Why a job that is being evicted is then to be held, if WANT_HOLD says that it is."""
         if not self.holds("WANT_HOLD", Reads()):
-            return
+            return None
         reason, subcode = (
-            evaluate(self._config.expr(f"WANT_HOLD_{part}") or False, self._knobs, self._job)
+            self._value(self._config.expr(f"WANT_HOLD_{part}") or False, Reads())
             for part in ("REASON", "SUBCODE")
         )
         if not (isinstance(reason, str) and reason):
@@ -79,14 +97,18 @@ class Policy:
                 "The startd put this job on hold.  (At preemption time, WANT_HOLD evaluated to "
                 f"true: WANT_HOLD = {unparse(self._knobs['WANT_HOLD'], old=True)})"
             )
-        self.hold = Failure(
+        return Failure(
             int(HoldCode.STARTD_HELD_JOB),
             subcode if type(subcode) is int else 0,
-            f"Error from {self._slot.string('Name')}: {reason}",
+            f"Error from {self._slot.name}: {reason}",
         )
 
     def _value(self, expr: Stored, reads: Reads) -> Value:
-        return trace(expr, self._knobs, self._job, reads)
+        if not isinstance(expr, Expr):
+            return expr
+        # The knobs refer to each other by name, as if they were in the slot's ad.
+        my, target = Ad(self._knobs, self._slot.ad), Ad({"JobState": _JOB_STATE}, self._job)
+        return trace(expr, my, target, reads)
 
 
 def _seconds(value: Value, default: float) -> float:

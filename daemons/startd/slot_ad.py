@@ -47,11 +47,11 @@ _ABILITIES = (
 )
 
 
-def machine_ad(runtime: Runtime, role: Role, address: str) -> Ad:
+def machine_ad(runtime: Runtime, role: Role) -> Ad:
     config = role.config
-    ad = daemon_ad(runtime, config, address, MACHINE, role.machine)
+    ad = daemon_ad(runtime, config, MACHINE, role.machine)
     ad.update({name: parse(text) for name, text in _SURROUNDINGS.items()})
-    ad.update(Machine=role.machine, TargetType="Job", StartdIpAddr=address)
+    ad.update(Machine=role.machine, TargetType="Job", StartdIpAddr=runtime.address)
     if role.listed:
         return ad
     totals = machine_resources(config)
@@ -83,7 +83,7 @@ def slot_ads(role: Role, machine: Ad) -> list[Ad]:
 
 
 def _copied_ad(machine: Ad, listed: Ad) -> Ad:
-    """The listed policy lies one layer down, where the config can hide it and uncover it again."""
+    """A listed slot's ad. Its policy goes in a parent ad, so that the config can override it."""
     ad = listed.copy()
     policy = [*_POLICY, *(f"Consumption{name}" for name in resources(ad))]
     ad.parent = Ad({name: ad.pop(name) for name in policy if name in ad}, machine)
@@ -139,7 +139,7 @@ def configured_attributes(config: Config, slot: Ad) -> dict[str, Expr]:
 
 
 def _is_listed(config: Config, slot: Ad, attribute: str, knob: str) -> bool:
-    """A listing's policy comes ahead of a knob's default, but not of a knob that is set."""
+    """Whether the listing's value stands: it beats a knob's default, but not a knob that is set."""
     return (
         slot.parent is not None
         and attribute in slot.parent

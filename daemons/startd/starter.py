@@ -1,205 +1,159 @@
-"""One run of one job, or of one node of a gang, on one slot.
+"""The state machine of a starter: one run of one job, or of one node of a gang, on one slot.
 
-Whatever goes wrong, and at whichever step, the answer is an Ending, and by then the job's
+Each public method is an event, and returns the instructions that follow from it. Whatever goes
+wrong, and at whichever step, the last instruction is an Ended report, and by then the job's
 processes and its scratch folder are gone.
 """
 
-import asyncio
-import posixpath
 import signal
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import NamedTuple
 
 from minicondor.classad import Ad
-from minicondor.config import Config
-from minicondor.errors import UserError
-from minicondor.jobs.codes import HoldCode
-from minicondor.jobs.endings import Ending
-from minicondor.jobs.words import job_arguments
-from minicondor.protocol.claims import Stage
-from minicondor.runtime.interface import Launch, Process, Runtime, Sandbox
-from minicondor.scheduling.endings import is_mpi
-
-from . import pmi
-from .chirp import DelayedAttributes, chirp_config
-from .commands import Commands, host_file
-from .environment import (
-    CHIRP_CONFIG_FILE,
-    JOB_AD_FILE,
-    MACHINE_AD_FILE,
-    environment,
-    host_file_path,
-)
-from .failures import FailedError, failed_launch, holding
-from .meter import Meter
-from .transfer import Transfer
+from minicondor.jobs.endings import Ending, Exit, Failure
+from minicondor.jobs.universes import traits_of
+from minicondor.protocol.claims import Ended, Staged, Started
+from minicondor.runtime.executor import RankConduct, Work
+from minicondor.sandbox.transfer import Outputs
 
 
+class StarterPhase(Enum):
+    STAGING = auto()
+    STAGED = auto()
+    SPAWNING = auto()
+    RUNNING = auto()
+    FINISHING = auto()
+    """Its outputs are being sent back, and its scratch folder removed."""
+    GONE = auto()
+
+
+STAGING, STAGED, SPAWNING, RUNNING, FINISHING, GONE = StarterPhase
+
+_NEXT = {
+    STAGING: (STAGED, FINISHING, GONE),
+    STAGED: (SPAWNING, FINISHING),
+    SPAWNING: (RUNNING, FINISHING),
+    RUNNING: (FINISHING,),
+    FINISHING: (GONE,),
+    GONE: (),
+}
+
+
+class Spawn(NamedTuple):
+    """Start the process, and call `spawned`."""
+
+
+class Signal(NamedTuple):
+    number: int
+
+
+class Finish(NamedTuple):
+    outputs: Outputs
+    exit: Exit | None
+
+
+Report = Staged | Started | Ended
+"""For the schedd."""
+Instructions = Sequence[Spawn | Signal | Finish | Report]
+
+
+@dataclass(eq=False, slots=True)
 class Starter:
-    def __init__(
-        self,
-        runtime: Runtime,
-        config: Config,
-        slot: Ad,
-        request: Stage,
-        on_growth: Callable[[int], None],
-        on_gone: Callable[[], None],
-    ) -> None:
-        self._runtime = runtime
-        self._config = config
-        self._slot = slot
-        self._request = request
-        self._job = request.job
-        self._rank = request.gang if is_mpi(request.job) else None
-        self._on_gone = on_gone
-        self._scratch: str | None = None
-        self._process: Process | None = None
-        self._ending = Ending()
-        self._vacating = self._keep_output = False
-        self._staged, self._go, self._started = (asyncio.Event() for _ in range(3))
-        self.fences = pmi.Fences(request.gang.size if request.gang else 1)
-        self.commands = Commands(request, self._started)
-        self.delayed = DelayedAttributes(runtime, config, request)
-        self.meter = Meter(runtime, config, on_growth)
-        self._task = runtime.spawn(self._run())
+    work: Work
+    phase: StarterPhase = STAGING
+    vacating: bool = False
+    keep_output: bool = False
+    bytes_in: int = 0
+    exit: Exit | None = None
+    failure: Failure | None = None
+    broke_gang: str | None = None
+    """If an MPI rank has left in a way that the others cannot survive: how, or else ""."""
+    peak_kib: int = 0
+    chirped: Ad = field(default_factory=Ad)
+    """All that the job has set with `mc_chirp set_job_attr_delayed`."""
+    unsent: Ad = field(default_factory=Ad)
+    """The part of that which the schedd has not been sent."""
 
-    async def staged(self) -> str | None:
-        await self._staged.wait()
-        return self._scratch
+    def staged(self, scratch: str, bytes_in: int) -> Instructions:
+        self.bytes_in = bytes_in
+        if self.vacating:
+            return self._finish(Outputs.NOTHING)
+        self._enter(STAGED)
+        return [Staged(self.work.stage.claim_id, scratch)]
 
-    async def start(self) -> bool:
-        self._go.set()
-        await self._started.wait()
-        return self._process is not None
+    def start(self) -> Instructions:
+        if self.phase is not STAGED:
+            return []
+        self._enter(SPAWNING)
+        return [Spawn()]
 
-    async def ending(self) -> Ending:
-        await asyncio.shield(self._task)
-        return self._ending
+    def spawned(self, failure: Failure | None) -> Instructions:
+        if failure:
+            self.failure = failure
+            return self._finish(Outputs.NOTHING)
+        self._enter(RUNNING)
+        return [Started(self.work.stage.claim_id)]
 
-    def vacate(self, *, keep_output: bool = False, fast: bool = False) -> None:
-        """Send the soft kill signal or, with `fast`, SIGKILL. The slot decides when time is up."""
-        if self._ending.exit or (self._vacating and not fast):
-            return
-        if not self._vacating:
-            self._vacating, self._keep_output = True, keep_output
-        self._go.set()
-        self._signal(signal.SIGKILL if fast else self._soft_kill_signal())
+    def vacate(self, *, keep_output: bool, fast: bool) -> Instructions:
+        """Send the soft kill signal or, with `fast`, SIGKILL. The claim decides when time is up."""
+        if self.phase in (FINISHING, GONE) or (self.vacating and not fast):
+            return []
+        if not self.vacating:
+            self.vacating, self.keep_output = True, keep_output
+        if self.phase is STAGED:
+            return self._finish(Outputs.NOTHING)
+        if self.phase is RUNNING:
+            return [Signal(signal.SIGKILL if fast else _soft_kill_signal(self.work.stage.job))]
+        return []
 
-    def suspend(self) -> None:
-        if self._process:
-            self._process.suspend()
+    def exited(self, exit_: Exit, rank: RankConduct) -> Instructions:
+        if self.phase is not RUNNING:
+            return []
+        self.exit = exit_
+        if self.vacating:
+            return self._finish(Outputs.PARTIAL_RESULTS if self.keep_output else Outputs.CHECKPOINT)
+        if self.work.stage.gang and traits_of(self.work.stage.job).nodes_are_ranks:
+            self.exit, self.broke_gang = _judge_rank(exit_, rank)
+        return self._finish(Outputs.RESULTS if self.broke_gang is None else Outputs.PARTIAL_RESULTS)
 
-    def resume(self) -> None:
-        if self._process:
-            self._process.resume()
-
-    async def _run(self) -> None:
-        try:
-            with holding(HoldCode.IWD_ERROR, "Failed to make a scratch directory"):
-                sandbox = self._runtime.sandbox()
-            try:
-                await self._work(sandbox)
-            finally:
-                self.meter.stop()
-                if self._process:
-                    self._process.signal(signal.SIGKILL)
-                    await self._process.wait()
-                await sandbox.remove()
-        except FailedError as failed:
-            self._ending = replace(self._ending, failure=failed.on(self._slot.string("Name")))
-        self._ending = replace(self._ending, cut_short=self._vacating)
-        await self.delayed.send()
-        self._staged.set()
-        self._started.set()
-        self._on_gone()
-
-    async def _work(self, sandbox: Sandbox) -> None:
-        transfer = Transfer(self._job, self._slot, sandbox.path, self._request.spool)
-        with holding(HoldCode.TRANSFER_INPUT_ERROR, "Transfer input files failure"):
-            self._ending = Ending(bytes_in=await sandbox.copy(transfer.inputs()))
-            if transfer.sends_executable:
-                sandbox.make_executable(posixpath.basename(transfer.executable))
-            sandbox.write(JOB_AD_FILE, self._job)
-            sandbox.write(MACHINE_AD_FILE, self._slot)
-            self._write_directions(sandbox)
-            sent = sandbox.files() if transfer.active else {}
-            await sandbox.copy(transfer.saved())
-        self._scratch = sandbox.path
-        self._staged.set()
-        await self._go.wait()
-        if self._vacating:
-            return
-        self._process = self._spawn(sandbox, transfer)
-        self.meter.watch(self._process)
-        self._started.set()
-        await self._await_exit(self._process)
-        if transfer.active:
-            await self._send_back(sandbox, transfer, sent)
-
-    def _write_directions(self, sandbox: Sandbox) -> None:
-        """What mc_chirp, mc_rsh and mpiexec read."""
-        request = self._request
-        sandbox.write(CHIRP_CONFIG_FILE, chirp_config(request, self._runtime.name, self._config))
-        if request.gang and request.gang.members:
-            sandbox.write(host_file_path(request), host_file(request.gang.members))
-
-    def _spawn(self, sandbox: Sandbox, transfer: Transfer) -> Process:
-        try:
-            command = [transfer.executable, *job_arguments(self._job)]
-            variables = environment(
-                self._config, self._request, self._slot, sandbox.path, transfer.folder
-            )
-        except UserError as error:
-            raise FailedError(HoldCode.FAILED_TO_CREATE_PROCESS, 0, str(error)) from error
-        if self._rank:
-            variables.update(pmi.rank_environment(self._rank))
-        stdin, stdout, stderr = map(transfer.stream, ("In", "Out", "Err"))
-        channel = pmi.CHANNEL_VARIABLE if self._rank else None
-        launch = Launch(
-            self._job, command, variables, transfer.folder, stdin, stdout, stderr, channel
+    def finished(self, bytes_out: int, failure: Failure | None) -> Instructions:
+        self._enter(GONE)
+        ending = Ending(
+            exit=self.exit,
+            cut_short=self.vacating,
+            failure=self.failure or failure,
+            breaks_gang=self.broke_gang is not None,
+            note=self.broke_gang or "",
+            bytes_in=self.bytes_in,
+            bytes_out=bytes_out,
         )
-        try:
-            process = sandbox.spawn(launch)
-        except OSError as error:
-            raise failed_launch(error, launch) from error
-        self.commands.join(process, launch)
-        return process
+        return [Ended(self.work.stage.claim_id, ending)]
 
-    async def _await_exit(self, process: Process) -> None:
-        if not self._rank:
-            self._ending = replace(self._ending, exit=await process.wait())
-            return
-        server = pmi.RankServer(self._runtime, process, self._rank)
-        serving = self._runtime.spawn(self._serve(server))
-        exit_ = await process.wait()
-        self._ending = replace(self._ending, exit=exit_)
-        serving.cancel()
-        await server.leave()
-        if not self._vacating:
-            self._ending = server.judge(self._ending, exit_)
+    def _finish(self, outputs: Outputs) -> Instructions:
+        self._enter(FINISHING)
+        return [Finish(outputs, self.exit)]
 
-    async def _serve(self, server: pmi.RankServer) -> None:
-        await server.serve()
-        if server.abort_code is not None or server.trouble:
-            self._signal(signal.SIGKILL)
+    def _enter(self, phase: StarterPhase) -> None:
+        if phase not in _NEXT[self.phase]:
+            raise ValueError(f"a starter cannot go from {self.phase.name} to {phase.name}")
+        self.phase = phase
 
-    async def _send_back(
-        self, sandbox: Sandbox, transfer: Transfer, sent: Mapping[str, object]
-    ) -> None:
-        with holding(HoldCode.TRANSFER_OUTPUT_ERROR, "Transfer output files failure"):
-            changed = [name for name, stamp in sandbox.files().items() if sent.get(name) != stamp]
-            if not self._vacating or self._keep_output:
-                unfinished = self._vacating or self._ending.breaks_gang
-                copies = transfer.outputs(changed, self._ending.exit, optional=unfinished)
-            else:
-                copies = transfer.to_save(changed) if transfer.saves_on_eviction else []
-            self._ending = replace(self._ending, bytes_out=await sandbox.copy(copies))
 
-    def _signal(self, number: int) -> None:
-        if self._process:
-            self._process.signal(number)
+def _judge_rank(exit_: Exit, rank: RankConduct) -> tuple[Exit, str | None]:
+    """The exit that counts for an MPI rank that was not told to stop, and `Starter.broke_gang`."""
+    trouble = rank.trouble
+    if not exit_.code and rank.initialized and not rank.finalized:
+        trouble = "it exited without calling MPI_Finalize"
+    if rank.abort_code is not None:
+        return replace(exit_, code=rank.abort_code, by_signal=False), trouble or ""
+    if trouble:
+        return replace(exit_, code=1, by_signal=False), trouble
+    return exit_, None if rank.finalized or not exit_.code else ""
 
-    def _soft_kill_signal(self) -> int:
-        named = signal.Signals.__members__.get(self._job.string("KillSig").upper())
-        number = named or self._job.integer("KillSig")
-        return number if number in signal.valid_signals() else signal.SIGTERM
+
+def _soft_kill_signal(job: Ad) -> int:
+    named = signal.Signals.__members__.get(job.string("KillSig").upper())
+    number = named or job.integer("KillSig")
+    return number if number in signal.valid_signals() else signal.SIGTERM

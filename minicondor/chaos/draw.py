@@ -24,7 +24,7 @@ _POLICIES = (
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class DrawnMachine:
     name: str
     cpus: int
     gpus: int
@@ -49,7 +49,7 @@ class Node:
         }
         return "".join(f"{self.name}.{knob} = {value}\n" for knob, value in knobs.items())
 
-    def room_for(self, job: "Work") -> int:
+    def room_for(self, job: "DrawnJob") -> int:
         """How many of the job's nodes this machine could hold at once."""
         if job.site not in (None, self.site) or (job.nodes and not self.dedicated):
             return 0
@@ -60,7 +60,7 @@ class Node:
 
 
 @dataclass(frozen=True, slots=True)
-class Work:
+class DrawnJob:
     universe: str
     nodes: int
     """The machine_count, or 0 for a vanilla job."""
@@ -83,17 +83,17 @@ class Work:
             ]
         )
 
-    def can_run(self, machines: Sequence[Node]) -> bool:
+    def can_run(self, machines: Sequence[DrawnMachine]) -> bool:
         together = self.nodes * (self.procs if self.universe == "parallel" else 1)
         return sum(machine.room_for(self) for machine in machines) >= max(together, 1)
 
 
-def draw_machines(chance: random.Random) -> list[Node]:
+def draw_machines(chance: random.Random) -> list[DrawnMachine]:
     machines = []
     for number in range(1, chance.randint(1, 5) + 1):
         partitionable = chance.random() < 0.5
         machines.append(
-            Node(
+            DrawnMachine(
                 f"node{number}",
                 cpus=chance.randint(1, 4),
                 gpus=chance.choice((0, 0, 2)) if partitionable else 0,
@@ -105,16 +105,16 @@ def draw_machines(chance: random.Random) -> list[Node]:
     return machines
 
 
-def draw_config(chance: random.Random, machines: Sequence[Node]) -> str:
+def draw_config(chance: random.Random, machines: Sequence[DrawnMachine]) -> str:
     policies = [policy for policy in _POLICIES if chance.random() < 0.25]
     return "\n".join(["LICENCE_LIMIT = 2", *policies, *(node.config() for node in machines)])
 
 
-def draw_work(chance: random.Random) -> Work:
+def draw_work(chance: random.Random) -> DrawnJob:
     universe = chance.choice(("vanilla", "vanilla", "parallel", "mpi"))
     seconds = chance.choice((0, 1, 30, LONGEST_JOB))
     extras = (
-        f"+SimExitCode = {'Node == 1' if universe != 'vanilla' else 1}",
+        f"+SimExitCode = {'DrawnMachine == 1' if universe != 'vanilla' else 1}",
         "max_retries = 1",
         f"priority = {chance.randint(-2, 2)}",
         "job_lease_duration = 60",
@@ -123,11 +123,11 @@ def draw_work(chance: random.Random) -> Work:
         else '+ParallelShutdownPolicy = "WAIT_FOR_ALL"',
     )
     lines = [
-        f"+SimRunTime = {seconds} / (1.0 + ((Node ?: 0) + {chance.randrange(3)}) % 3)",
+        f"+SimRunTime = {seconds} / (1.0 + ((DrawnMachine ?: 0) + {chance.randrange(3)}) % 3)",
         f"accounting_group_user = {chance.choice(('ann', 'bob', 'cy'))}",
         *(line for line in extras if chance.random() < 0.25),
     ]
-    return Work(
+    return DrawnJob(
         universe,
         nodes=0 if universe == "vanilla" else chance.randint(1, 4),
         procs=chance.choice((1, 1, 2, 3)),

@@ -1,27 +1,27 @@
 """What must hold of a simulated pool, whatever is done to it.
 
 The checks look at the jobs' processes, the event log and the tools' answers, never at what a daemon
-believes.
+believes. Each daemon has a check of its own for that.
 """
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import EventCode, JobId, JobStatus, format_id
+from minicondor.jobs.codes import EventCode, JobId, JobStatus, format_id, id_of
 from minicondor.jobs.endings import Exit
 from minicondor.jobs.log_reader import LogReader
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
-from minicondor.runtime.interface import Launch
+from minicondor.runtime.executor import Work
+from minicondor.sandbox.environment import environment
 from minicondor.sim.pool import SimulatedPool
 from minicondor.sim.session import SimulatedSession
 from minicondor.why.own_pool import why
 
-from .draw import Node
+from .draw import DrawnMachine
 
 GRACE = 120.0
 """Seconds without a fault in which a pool must have put its runs right."""
@@ -43,13 +43,13 @@ class _Run:
 
 @dataclass(slots=True)
 class _Machine:
-    node: Node
+    node: DrawnMachine
     slots: dict[str, str] = field(default_factory=dict)
     used: Counter[str] = field(default_factory=Counter)
 
 
 class Watcher:
-    def __init__(self, pool: SimulatedPool, nodes: Sequence[Node]) -> None:
+    def __init__(self, pool: SimulatedPool, nodes: Sequence[DrawnMachine]) -> None:
         self._pool = pool
         self._machines = {f"startd.{node.name}": _Machine(node) for node in nodes}
         self._runs: dict[tuple[str, int], _Run] = {}
@@ -57,7 +57,9 @@ class Watcher:
         self._problem: str | None = None
         self.calm_since: float | None = 0.0
         """When the last fault ended; None during one."""
-        pool.world.on_spawn = self._spawned
+        self._processes: dict[str, tuple[_Run, _Machine, str, Counter[str]]] = {}
+        """By claim id: the run, the machine, the slot and what the process takes there."""
+        pool.world.on_spawn, pool.world.on_exit = self._spawned, self._exited
 
     def check(self) -> None:
         """Call this whenever the pool is at rest."""
@@ -76,8 +78,9 @@ class Watcher:
     def _fail(self, problem: str) -> None:
         self._problem = self._problem or problem
 
-    def _spawned(self, launch: Launch, ending: asyncio.Future[Exit]) -> None:
-        job, variables = launch.job, launch.environment
+    def _spawned(self, startd: str, work: Work) -> None:
+        job = work.stage.job
+        variables = environment(self._pool.config, work.stage, work.slot, "", "")
         together = traits_of(job).procs_are_one_job
         name = format_id((job.integer("ClusterId"), 0 if together else job.integer("ProcId")))
         size = int(variables.get("_CONDOR_NPROCS", 1))
@@ -87,7 +90,7 @@ class Watcher:
         if run.started > size:
             self._fail(f"a node of job {name} started twice in one run")
 
-        machine = self._machines[variables["_CONDOR_SCRATCH_DIR"].split("/")[2]]
+        machine = self._machines[startd]
         slot, node = variables["_CONDOR_SLOT"], machine.node
         if slot in machine.slots:
             self._fail(f"{slot}@{node.name} runs both {machine.slots[slot]} and {name}")
@@ -100,21 +103,22 @@ class Watcher:
             if used > {"Cpus": node.cpus, "Memory": node.memory}.get(resource, 1):
                 self._fail(f"{node.name} is over-committed in {resource} by job {name}")
 
-        def ended(_: object) -> None:
-            machine.slots.pop(slot, None)
-            machine.used.subtract(takes)
-            run.alive, run.changed = run.alive - 1, self._pool.time
-            run.killed |= ending.result().by_signal
-            if not run.alive:
-                del self._live[run]
+        self._processes[work.stage.claim_id] = run, machine, slot, takes
 
-        ending.add_done_callback(ended)
+    def _exited(self, claim_id: str, exit_: Exit) -> None:
+        run, machine, slot, takes = self._processes.pop(claim_id)
+        machine.slots.pop(slot, None)
+        machine.used.subtract(takes)
+        run.alive, run.changed = run.alive - 1, self._pool.time
+        run.killed |= exit_.by_signal
+        if not run.alive:
+            del self._live[run]
 
     def check_end(self, can_run: Mapping[JobId, bool], log: bytes) -> None:
         """For a pool that has had the time to finish."""
-        queued = {_id(ad): ad for ad in self._pool.call(QueryQueue(Selection())).jobs}
+        queued = {id_of(ad): ad for ad in self._pool.call(QueryQueue(Selection())).jobs}
         history = self._pool.call(QueryHistory(Selection()))
-        records = Counter(map(_id, history))
+        records = Counter(map(id_of, history))
         endings = Counter(
             (event.cluster, event.proc)
             for event in LogReader("the log").feed(log)
@@ -144,9 +148,9 @@ class Watcher:
 
     def _check_whole(self, completed: Iterable[Ad]) -> None:
         for ad in completed:
-            run = self._runs.get((format_id(_id(ad)), ad.integer("JobRunCount")))
+            run = self._runs.get((format_id(id_of(ad)), ad.integer("JobRunCount")))
             if run is None or run.started < run.size:
-                raise ViolationError(f"job {format_id(_id(ad))} completed without running whole")
+                raise ViolationError(f"job {format_id(id_of(ad))} completed without running whole")
 
     def _check_slots(self) -> None:
         if self._live:
@@ -158,7 +162,3 @@ class Watcher:
             cores += slot.integer("Cpus")
         if cores != sum(machine.node.cpus for machine in self._machines.values()):
             raise ViolationError(f"the collector lists {cores} free cores, which is not all")
-
-
-def _id(job: Ad) -> JobId:
-    return job.integer("ClusterId"), job.integer("ProcId")

@@ -6,14 +6,16 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from minicondor.config import load_pool_config
+from minicondor.events.records import StatusChanged
+from minicondor.events.rendering import Entry, entry_of
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
 from minicondor.protocol.message import Unreachable
 from minicondor.protocol.queue import Act, NewCluster, QueryQueue, Selection, Submit
 from minicondor.runtime.simulated.network import NetworkQuality
+from minicondor.runtime.state import StateError
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
-from minicondor.story import Entry
 from minicondor.submit import read_submit_file
 
 from .draw import LONGEST_JOB, PROFILES, draw_config, draw_machines, draw_work
@@ -38,22 +40,23 @@ class Result:
 def run_chaos(
     seed: int, profile: str | None = None, settings: Sequence[str] = (), *, logs: bool = False
 ) -> Result:
-    run = _Run(seed, profile, settings)
+    run = ChaosRun(seed, profile, settings)
     problem = None
     try:
         with closing(run.pool):
             run.play()
-    except ViolationError as violation:
+    except (ViolationError, StateError) as violation:
         problem = f"at {run.pool.time:g} s, {violation}"
     except Exception as error:
         if logs:
             raise
         problem = f"at {run.pool.time:g} s, a daemon crashed: {error!r}"
-    return Result(seed, len(run.can_run), run.faults, problem, run.pool.world.story if logs else ())
+    story = list(map(entry_of, run.pool.world.story)) if logs else []
+    return Result(seed, len(run.can_run), run.faults, problem, story)
 
 
-class _Run:
-    def __init__(self, seed: int, profile: str | None, settings: Sequence[str]) -> None:
+class ChaosRun:
+    def __init__(self, seed: int, profile: str | None = None, settings: Sequence[str] = ()) -> None:
         self._chance = chance = random.Random(f"chaos {seed}")
         self._machines = draw_machines(chance)
         drawn = chance.choice(PROFILES)
@@ -66,7 +69,7 @@ class _Run:
             nodes=len(self._machines),
         )
         self._latency = chance.choice((0, 0.001, 0.02))
-        self.pool = SimulatedPool(config, seed, self._latency, encodes=seed % 2 == 0)
+        self.pool = SimulatedPool(config, seed, self._latency, strict=seed % 2 == 0)
         self._session = SimulatedSession(self.pool, cwd="/")
         self._watcher = Watcher(self.pool, self._machines)
         self._daemons = ["collector", "negotiator", "schedd", *(m.name for m in self._machines)]
@@ -75,16 +78,20 @@ class _Run:
         self.faults = 0
 
     def play(self) -> None:
-        steps = self._submit, self._act, self._crash, self._partition, self._storm, self._mend
-        weights = 5, 2, *(self._chance.choice((0, 1, 3)) for _ in range(3)), 4
-        for step in self._chance.choices(steps, weights, k=_STEPS):
-            with suppress(Unreachable):
-                step()
-            self._pause()
+        self.take_steps(_STEPS)
         self._mend()
         self.pool.call(Act(Action.RELEASE, Selection(), "chaos is over"))
         self._settle()
-        self._watcher.check_end(self.can_run, bytes(self.pool.world.event_logs["/jobs.log"]))
+        self._watcher.check_end(self.can_run, bytes(self.pool.world.disk.event_logs["/jobs.log"]))
+
+    def take_steps(self, count: int) -> None:
+        """Submit, act on jobs, and make and mend faults, with a pause after each."""
+        steps = self._submit, self._act, self._crash, self._partition, self._storm, self._mend
+        weights = 5, 2, *(self._chance.choice((0, 1, 3)) for _ in range(3)), 4
+        for step in self._chance.choices(steps, weights, k=count):
+            with suppress(Unreachable):
+                step()
+            self._pause()
 
     def _submit(self) -> None:
         work, session = draw_work(self._chance), self._session
@@ -136,7 +143,7 @@ class _Run:
             self._watcher.calm_since = self.pool.time
 
     def _pause(self) -> None:
-        """Half the pauses end after a few log entries, so that faults strike in mid-talk."""
+        """Let time pass. Half the pauses end after a few events, so that faults strike early."""
         story = self.pool.world.story
         enough = len(story) + self._chance.choice((self._chance.randint(1, 12), 10**9))
         self._advance(self._chance.choice((0.05, 3, 30, LONGEST_JOB)), enough)
@@ -146,7 +153,7 @@ class _Run:
         while len(story) < _MOST_ENTRIES:
             seen = len(story)
             self._advance(_QUIET, _MOST_ENTRIES)
-            busy = any(entry["event"] == "status" for entry in story[seen:])
+            busy = any(isinstance(logged.event, StatusChanged) for logged in story[seen:])
             if not busy and len(story) < _MOST_ENTRIES:
                 return
         raise ViolationError("jobs go on starting and stopping for ever")
@@ -154,6 +161,7 @@ class _Run:
     def _advance(self, seconds: float, entries: float = float("inf")) -> None:
         def done() -> bool:
             self._watcher.check()
+            self.pool.check()
             return len(self.pool.world.story) >= entries
 
         self.pool.advance_to(self.pool.time + seconds, done)

@@ -152,6 +152,10 @@ class Ad(MutableMapping[str, Stored]):
         keys = list(mine.table)
         return len(keys) == len(theirs.table) and mine.signature(keys) == theirs.signature(keys)
 
+    def __reduce__(self) -> tuple[type[Ad], tuple[dict[str, Stored], Ad | None]]:
+        """Pickles names as they are spelt, since another process knows other spellings."""
+        return Ad, (self.own_dict(), self.parent)
+
     def __repr__(self) -> str:
         return f"Ad({dict(self.items())!r})"
 

@@ -76,6 +76,9 @@ class Expr:
     def __hash__(self) -> int:
         return hash(self._text or self.text)
 
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        return Expr.from_text, (self.text,)
+
     def __str__(self) -> str:
         return self.text
 

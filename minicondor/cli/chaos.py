@@ -8,8 +8,8 @@ from functools import partial
 
 from minicondor.chaos.run import Result, run_chaos
 from minicondor.errors import UserError
+from minicondor.events.rendering import describe
 from minicondor.runtime.simulated.world import EPOCH
-from minicondor.story import describe
 
 
 def main(options: Namespace) -> int:

@@ -6,8 +6,9 @@ import time
 from argparse import Namespace
 
 from minicondor.errors import UserError
+from minicondor.events.log_files import LogFiles
+from minicondor.events.rendering import Entry, concerns, describe
 from minicondor.folder import PoolFolder
-from minicondor.story import Entry, LogReader, concerns, describe
 
 _FOLLOW_PAUSE = 0.2
 
@@ -17,7 +18,7 @@ def main(options: Namespace) -> int:
     folder.check_owner()
     if not os.path.isdir(folder.logs):
         raise UserError(f"no pool has run in {folder.path}; start one with `minicondor up`")
-    reader = LogReader(folder.logs)
+    reader = LogFiles(folder.logs)
     shown = 0
     while True:
         for entry in reader.read():

@@ -8,14 +8,15 @@ import shutil
 from contextlib import suppress
 
 from minicondor.config import Config
+from minicondor.daemons.kinds import DAEMONS
+from minicondor.daemons.master import Master
 from minicondor.errors import UserError
 from minicondor.folder import MASTER, PoolFolder
 from minicondor.runtime.live import family
 from minicondor.runtime.live.daemon_processes import DaemonProcesses
 from minicondor.runtime.live.host import READY, hear, tell
 from minicondor.runtime.live.log import open_log, redirect_stderr
-from minicondor.runtime.roster import load_master
-from minicondor.runtime.switchboard import Switchboard
+from minicondor.runtime.roster import Roster
 
 _ENOUGH_FILES = 2**16
 """Where the hard limit is far higher, a job that closes every possible descriptor would crawl."""
@@ -26,12 +27,10 @@ def start_pool(folder: PoolFolder, config: Config, *, tethered: bool) -> int:
 
     A `tethered` pool goes down when this process dies.
     """
-    board = Switchboard(config)
-    files = _file_limit(sum(role.kind == "startd" for role in board.roles().values()))
-    for role in {role.kind: role for role in board.roles().values()}.values():
-        role.load()
+    roster = Roster(config)
+    files = _file_limit(sum(role.kind == "startd" for role in roster.roles().values()))
     ours, theirs = os.pipe()
-    pid = family.fork(lambda: _be_master(folder, board, theirs, tethered, files), [theirs])
+    pid = family.fork(lambda: _be_master(folder, roster, theirs, tethered, files), [theirs])
     os.close(theirs)
     news = hear(ours)
     if news != READY:
@@ -53,7 +52,7 @@ def _file_limit(startds: int) -> tuple[int, int]:
 
 
 def _be_master(
-    folder: PoolFolder, board: Switchboard, report: int, tethered: bool, files: tuple[int, int]
+    folder: PoolFolder, roster: Roster, report: int, tethered: bool, files: tuple[int, int]
 ) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, files)
     if tethered:
@@ -63,7 +62,7 @@ def _be_master(
     except OSError as error:
         tell(report, f"cannot write {error.filename or folder.path}: {error.strerror}")
         return
-    master = load_master()(DaemonProcesses(folder, occupancy), open_log(folder, MASTER), board)
+    master = Master(DaemonProcesses(folder, occupancy, DAEMONS), open_log(folder, MASTER), roster)
     # Spares the daemons from copying, page by page, all that they share with us.
     gc.freeze()
     try:

@@ -6,8 +6,10 @@ from argparse import Namespace
 
 from minicondor.durations import format_duration, parse_duration
 from minicondor.errors import UserError
+from minicondor.events.log_files import LogFiles
+from minicondor.events.records import Logged
+from minicondor.events.rendering import events_in
 from minicondor.folder import PoolFolder
-from minicondor.story import Entry, LogReader
 from minicondor.timeline.plot import check_plot, plot
 from minicondor.timeline.reading import read_timeline
 
@@ -21,27 +23,27 @@ def main(options: Namespace) -> int:
     check_plot(options.file)
     folder = PoolFolder.find(os.environ, options.dir)
     folder.check_owner()
-    entries = LogReader(folder.logs).read() if os.path.isdir(folder.logs) else []
-    if not entries:
+    story = list(events_in(LogFiles(folder.logs).read())) if os.path.isdir(folder.logs) else []
+    if not story:
         raise UserError(f"no pool has run in {folder.path}; start one with `minicondor up`")
-    end = time.time() if folder.is_running() else entries[-1]["time"]
+    end = time.time() if folder.is_running() else story[-1].time
     if last is None:
-        start, end = _busy_period(entries, end)
+        start, end = _busy_period(story, end)
     else:
-        start = max(end - last, entries[0]["time"])
+        start = max(end - last, story[0].time)
     began = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(start))
     period = f"{format_duration(end - start)} from {began}"
-    plot(read_timeline(entries, start, end), options.file, f"The pool, for {period}")
+    plot(read_timeline(story, start, end), options.file, f"The pool, for {period}")
     print(f"Drew {period} in {options.file}")
     return 0
 
 
-def _busy_period(entries: list[Entry], end: float) -> tuple[float, float]:
+def _busy_period(story: list[Logged], end: float) -> tuple[float, float]:
     """Since the pool last came up, less the time before its first job and after its last."""
-    start = entries[0]["time"]
-    whole = read_timeline(entries, start, end)
+    start = story[0].time
+    whole = read_timeline(story, start, end)
     start += max((up for _, up in whole.outages if up < whole.duration), default=0)
-    timeline = read_timeline(entries, start, end)
+    timeline = read_timeline(story, start, end)
     if not timeline.jobs:
         return start, end
     first = min(job.submitted for job in timeline.jobs)

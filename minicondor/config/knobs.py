@@ -28,6 +28,8 @@ class Knob(NamedTuple):
     most: float = 2**31 - 1
     hidden: bool = False
     """HTCondor keeps this default in its code, where `$(NAME)` and `if defined` cannot see it."""
+    ours: bool = False
+    """HTCondor does not have this knob."""
 
 
 class Family(NamedTuple):
@@ -103,10 +105,12 @@ _SCHEDD = (
          "Seconds between the schedd's counts of its jobs.", TICK, hidden=True),
     Knob("SCHEDD_MIN_INTERVAL", NUMBER, "5", "Least seconds between those counts."),
     Knob("SCHEDD_RESCHEDULE_ON_FREED_SLOT", BOOLEAN, "false",
-         "Ours: ask for a cycle when a slot is given back. "
-         "A new gang also takes idle claims without waiting for a count."),
+         "Ask for a cycle when a slot is given back. "
+         "A new gang also takes idle claims without waiting for a count.",
+         ours=True),
     Knob("SCHEDD_MIN_RESCHEDULE_GAP", NUMBER, "0",
-         "Ours: a request for a cycle within this many seconds of the last is dropped."),
+         "A request for a cycle within this many seconds of the last is dropped.",
+         ours=True),
     Knob("PERIODIC_EXPR_INTERVAL", NUMBER, "60",
          "Seconds between checks of jobs' periodic_* policy; 0 for never."),
     Knob("SYSTEM_PERIODIC_HOLD", EXPR, "", "periodic_hold for every job."),
@@ -127,13 +131,17 @@ _SCHEDD = (
     Knob("DEDICATED_SCHEDULER_USE_FIFO", BOOLEAN, "true",
          "Whether a gang that must wait holds up those behind it."),
     Knob("DEDICATED_SCHEDULER_PASS_DELAY", NUMBER, "0",
-         "Ours: seconds from a count or a claim to the dedicated scheduler's next pass."),
+         "Seconds from a count or a claim to the dedicated scheduler's next pass.",
+         ours=True),
     Knob("DEDICATED_SCHEDULER_EXIT_DELAY", NUMBER, "2",
-         "Ours: seconds from a gang's exit to the next pass."),
+         "Seconds from a gang's exit to the next pass.",
+         ours=True),
     Knob("PARALLEL_SHUTDOWN_DELAY", NUMBER, "0.25",
-         "Ours: seconds that a gang's other nodes get to end by themselves after node 0 has."),
+         "Seconds that a gang's other nodes get to end by themselves after node 0 has.",
+         ours=True),
     Knob("DEDICATED_SCHEDULER_FIRST_PROC_ONLY", BOOLEAN, "false",
-         "Ours: look only at proc 0 of each cluster, as Condor 6.6 did."),
+         "Look only at proc 0 of each cluster, as Condor 6.6 did.",
+         ours=True),
 )
 _STARTD = (
     Knob("UPDATE_INTERVAL", NUMBER, "300", "Seconds between a startd's updates.", TICK),
@@ -213,7 +221,8 @@ _SUBMIT = (
     Knob("SUBMIT_SKIP_FILECHECKS", BOOLEAN, "true",
          "Whether a missing input or output folder is a warning, rather than an error."),
     Knob("SUBMIT_NEW_CLUSTER_PER_EXECUTABLE", BOOLEAN, "false",
-         "Ours: every `executable` line starts a cluster, even if it names the same file."),
+         "Every `executable` line starts a cluster, even if it names the same file.",
+         ours=True),
     Knob("WARN_ON_UNUSED_SUBMIT_FILE_MACROS", BOOLEAN, "true",
          "Whether submit warns of lines that nothing reads."),
 )

@@ -25,9 +25,9 @@ R = TypeVar("R")
 def remembered(
     read: "Callable[Concatenate[Config, P], R]",
 ) -> "Callable[Concatenate[Config, P], R]":
-    """Daemons read a knob each time they need it, so that a reconfig takes effect.
+    """Cache what a function reads from a config, until the next reconfig.
 
-    Like nodes get the same result, so none may change it.
+    Daemons with the same settings share the cached value, so it must not be changed.
     """
 
     def reader(config: "Config", /, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -165,6 +165,7 @@ class Config:
         except ParseError as error:
             raise self._invalid(name, text, f"{Kind.EXPR.value} ({error})") from None
 
+    @remembered
     def dump(self) -> str:
         """All that was set, as a file that means the same in any folder and environment."""
         macros = self.macros()

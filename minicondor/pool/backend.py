@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from minicondor.client.session import Session
-from minicondor.story import Entry
+from minicondor.events.rendering import Entry
 
 from .records import Completed
 

@@ -17,12 +17,12 @@ from minicondor.classad import Ad, parse_ads
 from minicondor.client.live_session import LiveSession
 from minicondor.config.source import read_file
 from minicondor.errors import UserError
+from minicondor.events.rendering import Entry
 from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.message import Refused, Request
 from minicondor.protocol.queue import Act, QueryHistory, QueryQueue, QueueListing, Selection
-from minicondor.story import Entry
 from minicondor.tools.launch import TOOLS
 
 from .backend import Path

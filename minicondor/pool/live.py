@@ -12,10 +12,11 @@ from typing import NoReturn
 from minicondor.client.environment import UNSET, variables
 from minicondor.client.live_session import LiveSession
 from minicondor.errors import UserError
+from minicondor.events.log_files import LogFiles
+from minicondor.events.rendering import Entry
 from minicondor.folder import PoolFolder
 from minicondor.protocol.master import QueryDaemons, Switch
 from minicondor.runtime.roster import find_daemon
-from minicondor.story import Entry, LogReader
 
 from .backend import Description
 from .records import Completed
@@ -77,7 +78,7 @@ class LiveBackend:
         raise UserError("only a simulated pool has a network that can be made to fail")
 
     def story(self) -> Sequence[Entry]:
-        return LogReader(self._folder.logs).read()
+        return LogFiles(self._folder.logs).read()
 
     def close(self) -> None:
         # Closing the pipe is not enough while a process that the test forked has it open too.

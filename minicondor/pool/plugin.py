@@ -48,13 +48,14 @@ def pytest_runtest_makereport(
 
 def _outer_story(began: float) -> str:
     """What the pool of `minicondor run -- pytest` has done since a test began."""
+    from minicondor.events.log_files import LogFiles
+    from minicondor.events.rendering import describe
     from minicondor.folder import VARIABLE, PoolFolder
-    from minicondor.story import LogReader, describe
 
     if not os.environ.get(VARIABLE):
         return ""
     try:
-        entries = LogReader(PoolFolder.find(os.environ).logs).read()
+        entries = LogFiles(PoolFolder.find(os.environ).logs).read()
     except OSError:
         return ""
     return "".join(

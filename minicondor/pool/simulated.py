@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from minicondor.config import load_pool_config
+from minicondor.events.records import StatusChanged
+from minicondor.events.rendering import Entry, entry_of
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
 from minicondor.site.listing import read_site
-from minicondor.story import Entry
 from minicondor.tools.captured import run_tool
 
 from .backend import Description
@@ -55,7 +56,7 @@ class SimulatedBackend:
         def happened() -> bool:
             nonlocal seen
             new, seen = story[seen:], len(story)
-            return any(entry["event"] == "status" for entry in new)
+            return any(isinstance(logged.event, StatusChanged) for logged in new)
 
         return happened
 
@@ -66,7 +67,7 @@ class SimulatedBackend:
         return self.pool
 
     def story(self) -> Sequence[Entry]:
-        return self.pool.world.story
+        return list(map(entry_of, self.pool.world.story))
 
     def close(self) -> None:
         self.pool.close()

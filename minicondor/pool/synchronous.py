@@ -11,12 +11,12 @@ from minicondor.classad import Expr, ParseError, parse
 from minicondor.config.source import read_file
 from minicondor.durations import format_duration, parse_duration
 from minicondor.errors import UserError
+from minicondor.events.rendering import concerns, describe
 from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
 from minicondor.jobs.log_reader import LogReader
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.queue import Act, QueryHistory, QueryQueue, Selection
-from minicondor.story import concerns, describe
 
 from .backend import Backend, Description, Path
 from .records import Completed, Event, Job, Slot, Status

@@ -1,15 +1,15 @@
-"""What the schedd, and other nodes of a gang, ask of a startd.
+"""Between a schedd and a startd.
 
-A claim is requested, watched for as long as it lasts, and released. In between it runs jobs, one
-at a time, in steps: Stage, Start, AwaitNews. Staging is apart from starting so that a gang
-starts whole or not at all. Each step may be asked for again, by a schedd that has restarted.
+A claim is requested, granted and ended. In between it runs jobs, one at a time, each of which is
+staged and then started. Staging is apart from starting so that a gang starts whole or not at all.
+A schedd that has restarted sends Stage again, and the startd repeats all that it has reported of
+that run.
 """
 
 from minicondor.classad import Ad
+from minicondor.jobs.codes import JobId
 from minicondor.jobs.endings import Ending
 from minicondor.records import message
-
-from .message import SCHEDD, Request
 
 
 def sinful(port: int, daemon: str) -> str:
@@ -18,20 +18,16 @@ def sinful(port: int, daemon: str) -> str:
 
 
 def startd_of(slot: Ad) -> str:
-    """Daemons are found by name, never by an address in an ad, so no ad can send us elsewhere."""
+    """The name of a slot's daemon. No address in an ad is used, so no ad can send us elsewhere."""
     return slot.string("StartdIpAddr").partition("sock=")[2].removesuffix(">")
 
 
-@message
-class SlotsAvailable(Request[None]):
-    """From a startd whose slots have come free by no act of the schedd."""
-
-    daemon = SCHEDD
+# From the schedd
 
 
 @message
-class RequestClaim(Request[Ad]):
-    """Spends the claim id, even if refused. The answer is the claimed slot's ad.
+class RequestClaim:
+    """Answered with ClaimGranted or ClaimDenied. It spends the claim id either way.
 
     If the slot has a claim, the answer waits until that one is preempted.
     """
@@ -39,26 +35,23 @@ class RequestClaim(Request[Ad]):
     claim_id: str
     job: Ad
     submitter: str
+    schedd: str
+    """The daemon that the claim belongs to."""
+    schedd_name: str
+    """The name in that daemon's ads."""
 
 
 @message
-class WatchClaim(Request[None]):
-    """Answered when the claim is over. Hanging up on this starts the clock on its lease."""
+class ReleaseClaim:
+    """End a claim, withdraw a request, or void an unspent id. Answered with ClaimEnded."""
 
     claim_id: str
+    schedd: str
 
 
 @message
-class IsClaimHeld(Request[bool]):
-    """From a startd whose claim nobody watches."""
-
-    daemon = SCHEDD
-    claim_id: str
-
-
-@message
-class ReleaseClaim(Request[None]):
-    """End a claim, or void an unspent id. By the answer, the collector knows."""
+class DisownClaim:
+    """The schedd does not know this claim, so it is to end."""
 
     claim_id: str
 
@@ -86,22 +79,23 @@ class Membership:
 
 
 @message
-class Stage(Request[str | None]):
-    """Make a scratch folder and fetch the inputs. Answers with the folder, or None if it failed."""
+class Stage:
+    """Make a scratch folder and fetch the inputs."""
 
     claim_id: str
+    schedd: str
     job: Ad
     spool: str
     gang: Membership | None
 
 
 @message
-class Start(Request[bool]):
+class Start:
     claim_id: str
 
 
 @message
-class Pause(Request[None]):
+class Pause:
     """Suspend the job at its user's wish, whatever CONTINUE says, or let it go on."""
 
     claim_id: str
@@ -109,7 +103,7 @@ class Pause(Request[None]):
 
 
 @message
-class Vacate(Request[None]):
+class Vacate:
     """Ask the job to stop, and kill it if it does not."""
 
     claim_id: str
@@ -117,32 +111,75 @@ class Vacate(Request[None]):
     fast: bool = False
 
 
+# From the startd. By the time of ClaimDenied and ClaimEnded, the collector has the slot's new ad.
+
+
+@message
+class SlotsAvailable:
+    """A datagram from a startd whose slots have come free by no act of the schedd."""
+
+
+@message
+class ClaimGranted:
+    claim_id: str
+    slot: Ad
+
+
+@message
+class ClaimDenied:
+    claim_id: str
+    reason: str
+
+
+@message
+class ClaimEnded:
+    claim_id: str
+
+
+@message
+class IsClaimHeld:
+    """About a claim whose link broke. If it is not, the schedd answers with DisownClaim."""
+
+    claim_id: str
+    startd: str
+
+
+@message
+class StageDenied:
+    claim_id: str
+    reason: str
+
+
+@message
+class Staged:
+    claim_id: str
+    scratch: str
+
+
+@message
+class Started:
+    claim_id: str
+
+
 @message
 class Progress:
+    claim_id: str
     suspended: bool = False
     resident_kib: int = 0
     """The most memory that the node has been seen to use."""
 
 
 @message
-class AwaitNews(Request[Ending | Progress]):
-    """Answered when the job has ended, or there is more to know."""
+class Ended:
+    """The node's processes and its scratch folder are gone."""
 
     claim_id: str
-    known: Progress
+    ending: Ending
 
 
 @message
-class Fence(Request[dict[str, str]]):
-    """An MPI barrier, kept by node 0. The answer is what all ranks have put since the last one."""
+class Chirped:
+    """Attributes that the job has set with `mc_chirp set_job_attr_delayed`."""
 
-    claim_id: str
-    values: dict[str, str]
-
-
-@message
-class LeaveFences(Request[None]):
-    """A rank has ended without finalizing, so no later fence can complete."""
-
-    claim_id: str
-    rank: int
+    job: JobId
+    changes: Ad

@@ -1,4 +1,4 @@
-"""What tools inside a running job, mc_chirp and mc_rsh, ask of startds."""
+"""What is asked of startds from inside a running job: by mc_chirp, mc_rsh and MPI ranks."""
 
 from minicondor.classad import Ad
 from minicondor.jobs.endings import Exit
@@ -65,3 +65,19 @@ class AwaitCommand(Request[Exit | None]):
     claim_id: str
     number: int
     patience: float
+
+
+@message
+class Fence(Request[dict[str, str]]):
+    """An MPI barrier, kept by node 0. The answer is what all ranks have put since the last one."""
+
+    claim_id: str
+    values: dict[str, str]
+
+
+@message
+class LeaveFences(Request[None]):
+    """A rank has ended without finalizing, so no later fence can complete."""
+
+    claim_id: str
+    rank: int

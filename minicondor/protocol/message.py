@@ -1,13 +1,16 @@
-"""What a message is: a frozen dataclass whose name is known to the decoder.
+"""What a message is: a frozen record whose name is known to the decoder.
 
-Fields hold None, bool, int, float, str, tuples, string-keyed dicts, ads, expressions, and other
-messages or registered enums.
+Tools make a `Request` and wait for its answer. Daemons never wait: they tell each other plain
+messages, and an answer is a message like any other.
+
+Fields hold None, bool, int, float, str, bytes, tuples, string-keyed dicts, ads, expressions, and
+other messages or registered enums.
 """
 
 from typing import ClassVar, Generic, TypeVar
 
 from minicondor.errors import UserError
-from minicondor.records import message
+from minicondor.records import frozen, message
 
 COLLECTOR = "collector"
 NEGOTIATOR = "negotiator"
@@ -47,3 +50,13 @@ class Refusal:
     """How Refused travels."""
 
     reason: str
+
+
+@frozen
+class LinkLost:
+    """From a daemon's own Runtime: the link to this daemon broke, or could not be made.
+
+    Messages that were on their way may be lost. The other end, if it lives, is told too.
+    """
+
+    daemon: str

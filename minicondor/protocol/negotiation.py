@@ -1,39 +1,48 @@
-"""Between the schedd and the negotiator."""
+"""Between schedds and the negotiator. A schedd goes by its daemon's name, such as `schedd`."""
 
 from minicondor.classad import Ad
 from minicondor.records import message
 
-from .message import NEGOTIATOR, SCHEDD, Request
-
 
 @message
-class Reschedule(Request[None]):
-    """Please run a cycle soon."""
-
-    daemon = NEGOTIATOR
-    repeatable = True
+class Reschedule:
+    """A datagram from a schedd: please run a cycle soon."""
 
 
 @message
 class SlotRequest:
-    """A wish for `count` slots, each for a job like this one."""
+    """A request for `count` slots, each for a job like this one."""
 
+    schedd: str
+    submitter: str
     job: Ad
     count: int
+    autocluster: int = 0
+    """Its number among the submitter's. A gang's request has none."""
 
 
 @message
-class GetRequests(Request[tuple[SlotRequest, ...]]):
-    """A submitter's requests, most urgent first."""
+class GetRequests:
+    """To a schedd, which answers with Requests."""
 
-    daemon = SCHEDD
-    submitter: str
+    submitters: tuple[str, ...]
     significant: tuple[str, ...]
     """Jobs may share a request only if they agree on these attributes."""
 
 
 @message
+class Requests:
+    schedd: str
+    requests: tuple[SlotRequest, ...]
+    """Each submitter's, most urgent first."""
+    running: int
+    max_running: int
+
+
+@message
 class Match:
+    schedd: str
+    submitter: str
     job: Ad
     slot: Ad
     """From a partitionable slot, the dynamic one that the job would get, as yet unnamed."""
@@ -41,7 +50,7 @@ class Match:
 
 
 @message
-class Grant(Request[None]):
-    daemon = SCHEDD
-    submitter: str
+class Grant:
+    """To a schedd: a cycle's matches for it."""
+
     matches: tuple[Match, ...]

@@ -1,4 +1,4 @@
-"""What the schedd means to do next, which no ad shows. Times are seconds since the epoch."""
+"""What the schedd knows and no ad shows. Times are seconds since the epoch."""
 
 from minicondor.records import message
 
@@ -8,15 +8,12 @@ from .negotiation import SlotRequest
 
 @message
 class CountPlans:
-    next_count: float | None
-    reschedule_after_count: bool
     earliest_reschedule: float
     last_dropped_reschedule: float | None
 
 
 @message
 class GangPlans:
-    next_pass: float | None
     requests: tuple[SlotRequest, ...]
     releases: dict[str, float]
     """By slot, when each unused claim will be let go."""
@@ -26,6 +23,8 @@ class GangPlans:
 class Plans:
     count: CountPlans
     gangs: GangPlans
+    running: int
+    """How many claims count against MAX_JOBS_RUNNING."""
 
 
 @message

@@ -1,13 +1,12 @@
 """How daemons keep the collector, and through it each other, up to date.
 
 A daemon numbers its changes. Datagrams carry one change each and may be lost, so the collector
-watches for gaps in the numbers and then asks for everything again.
+watches for gaps in the numbers and then asks for everything again. A daemon's ads are dropped when
+its link to the collector breaks.
 """
 
 from minicondor.classad import Ad
 from minicondor.records import message
-
-from .message import COLLECTOR, Request
 
 
 @message
@@ -18,10 +17,9 @@ class Entry:
 
 
 @message
-class Update(Request[None]):
+class Update:
     """Every change numbered after `since`, up to `sequence`. With no changes, a keep-alive."""
 
-    daemon = COLLECTOR
     source: str
     incarnation: str
     since: int
@@ -31,19 +29,36 @@ class Update(Request[None]):
 
 
 @message
-class Register(Request[None]):
-    """Replace all that the collector has from this source."""
+class Register:
+    """Replace all that the collector has from this source. It answers with Confirmed."""
 
-    daemon = COLLECTOR
     everything: Update
 
 
 @message
-class AwaitGap(Request[None]):
-    """Answered when an update was lost. A source's ads go when it hangs up on this."""
+class Confirm:
+    """An update that goes over the link. The collector answers with Confirmed."""
 
-    daemon = COLLECTOR
-    source: str
+    update: Update
+
+
+@message
+class Confirmed:
+    sequence: int
+
+
+@message
+class GapSeen:
+    """From the collector: an update was lost, so register again."""
+
+
+@message
+class Survey:
+    """To the collector, which answers with SlotChanges."""
+
+    asker: str
+    since: tuple[str, int]
+    """The version of an earlier answer."""
 
 
 @message
@@ -52,10 +67,5 @@ class SlotChanges:
     changed: tuple[Entry, ...]
     names: tuple[str, ...] | None
     """Every slot's name, if some slot has gone."""
-
-
-@message
-class QuerySlotChanges(Request[SlotChanges]):
-    daemon = COLLECTOR
-    since: tuple[str, int]
-    """The version of an earlier answer."""
+    idle: tuple[tuple[str, str, int], ...]
+    """For each submitter who has idle jobs at a schedd: that schedd, the name and the count."""

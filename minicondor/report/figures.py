@@ -6,21 +6,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
 
+from minicondor.events.rendering import entry_of
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scenario.play import JobSize, Playback
-from minicondor.timeline.reading import Job
+from minicondor.timeline.reading import JobHistory
 
-from .waits import Cause, explain_waits
+from .wait_kinds import Wait
+from .waits import explain_waits
 
 
 class JobFigures(NamedTuple):
-    job: Job
+    job: JobHistory
     size: JobSize
     user: str
     wait: float
     """All of its idle time, up to the end of the run. Time on hold is not waiting."""
     run_time: float
-    causes: dict[Cause, float]
+    causes: dict[Wait, float]
 
     @property
     def cores(self) -> int:
@@ -67,9 +69,9 @@ class Report:
         used = self.users[user].core_seconds if user in self.users else 0
         return round(used / (self.totals.core_seconds or 1), 6)
 
-    def causes(self) -> dict[Cause, float]:
+    def causes(self) -> dict[Wait, float]:
         """All jobs' waits, the longest cause first."""
-        total: defaultdict[Cause, float] = defaultdict(float)
+        total: defaultdict[Wait, float] = defaultdict(float)
         for figures in self.jobs:
             for cause, seconds in figures.causes.items():
                 total[cause] += seconds
@@ -104,7 +106,9 @@ class Report:
             ],
         }
         if logs:
-            data["logs"] = [{**e, "time": round(e["time"] - EPOCH, 6)} for e in playback.entries]
+            data["logs"] = [
+                {**entry_of(each), "time": round(each.time - EPOCH, 6)} for each in playback.story
+            ]
         return data
 
 
@@ -164,11 +168,11 @@ def _job_data(figures: JobFigures) -> dict[str, object]:
     }
 
 
-def _coded(causes: dict[Cause, float]) -> dict[str, float]:
+def _coded(causes: dict[Wait, float]) -> dict[str, float]:
     return {cause.code: round(seconds, 6) for cause, seconds in causes.items()}
 
 
-def _time_as(job: Job, status: str) -> float:
+def _time_as(job: JobHistory, status: str) -> float:
     return round(math.fsum(s.end - s.start for s in job.spans if s.status == status), 6)
 
 

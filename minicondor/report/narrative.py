@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from minicondor.durations import format_duration
+from minicondor.events.rendering import describe, entry_of
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scenario.play import Ran
-from minicondor.story import describe
 
 from .figures import JobFigures, Report, Totals
 
@@ -59,8 +59,8 @@ def compare(knob: str, reports: dict[str, Report]) -> Iterator[str]:
 
 
 def log_lines(report: Report) -> Iterator[str]:
-    for entry in report.playback.entries:
-        yield f"{entry['time'] - EPOCH:10.3f} {describe(entry)}"
+    for logged in report.playback.story:
+        yield f"{logged.time - EPOCH:10.3f} {describe(entry_of(logged))}"
 
 
 def _job(figures: JobFigures) -> Iterator[str]:

@@ -1,44 +1,32 @@
-"""Divides each job's idle time among the things it waited for, from what the daemons logged."""
+"""Divides each job's idle time among the things that it waited for.
+
+The reasons are those that the negotiator and the dedicated scheduler gave. Each holds until what
+it names has come free, or else until the next is given. The time that is left was spent waiting
+for a cycle or a pass.
+"""
 
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from enum import Enum
+from operator import itemgetter
 from typing import NamedTuple
 
+from minicondor.events import records
+from minicondor.jobs.codes import JobStatus, format_id, id_of
+from minicondor.jobs.universes import traits_of
+from minicondor.protocol.message import NEGOTIATOR
+from minicondor.protocol.negotiation import SlotRequest
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scenario.play import Playback
-from minicondor.scheduling.placement import Verdict
-from minicondor.story import Entry
+from minicondor.scheduling.policy import schedd_policy
 from minicondor.timeline.reading import JobSpan, parent_slot
 
-
-class Cause(Enum):
-    """Each value completes "it waited ..."."""
-
-    DROPPED_RESCHEDULE = "for the next cycle, because the schedd dropped its RESCHEDULE"
-    CYCLE_DELAY = "for a cycle that NEGOTIATOR_CYCLE_DELAY or NEGOTIATOR_MIN_INTERVAL put off"
-    PERIODIC_CYCLE = "for the next periodic cycle (NEGOTIATOR_INTERVAL)"
-    SCHEDD_COUNT = "for the schedd to ask for a cycle (SCHEDD_MIN_INTERVAL)"
-    BUSY_SLOT = "for a free slot that would take it"
-    EARLIER_GANGS = "behind gangs that came first"
-    GANG_PASS = "for the dedicated scheduler's next pass"
-    NEVER_FITS = "in vain: the pool's dedicated slots could never run it"
-    FIRST_PROC_ONLY = (
-        "in vain: the dedicated scheduler looks only at proc 0 of a cluster "
-        "(DEDICATED_SCHEDULER_FIRST_PROC_ONLY)"
-    )
-    OTHER_SCHEDULER = "in vain: its Scheduler attribute names another scheduler"
-    MESSAGES = "for messages between the daemons"
-
-    @property
-    def code(self) -> str:
-        return self.name.lower().replace("_", "-")
+from .wait_kinds import BY_VERDICT, Wait, wait_for
 
 
 class _Mark(NamedTuple):
-    """A log entry's place. Several have the same time, so they are ordered by index."""
+    """An event's place in the story. Several have the same time, so they are ordered by index."""
 
     order: int
     at: float
@@ -47,7 +35,8 @@ class _Mark(NamedTuple):
 class _Cycle(NamedTuple):
     order: int
     at: float
-    cause: Cause
+    wait: Wait
+    """Why it came no sooner."""
     asked: float
     """When the first RESCHEDULE since the cycle before was sent."""
 
@@ -59,144 +48,243 @@ class _Start(NamedTuple):
     """When the last of them was claimed."""
     freed: float
     """When that one had come free."""
+    eased: float
+    """When, before that, any claim had last ended or any job been edited."""
     vacated: float
     """When the last earlier run on any of them ended."""
 
 
+_Request = tuple[str, int] | str
+"""A submitter and one of their autoclusters, or else the id of a gang."""
+_Piece = tuple[Wait, float]
+"""A wait, and the time until which it lasts."""
+
 _SLACK = 1.0
 """Seconds allowed for messages, in judging whether a timer accounts for a wait."""
+_FOR_A_SLOT = (Wait.BUSY_SLOT, Wait.SLOTS_RESERVED_FOR_GANG, Wait.FRAGMENTED_SLOTS)
+_NEEDS_NO_NEGOTIATOR = (
+    Wait.GANG_PASS,
+    Wait.NEVER_FITS,
+    *set(BY_VERDICT.values()) - {Wait.BUSY_SLOT},
+)
 
-_Piece = tuple[Cause, float]
-"""A cause, and the time until which it holds."""
 
-
-def explain_waits(playback: Playback) -> dict[str, dict[Cause, float]]:
-    """For each job, seconds by cause, in the order in which the causes first arose."""
-    log = _Log(playback)
-    waits: dict[str, dict[Cause, float]] = {}
+def explain_waits(playback: Playback) -> dict[str, dict[Wait, float]]:
+    """For each job, seconds by what it waited for, in the order in which those first arose."""
+    history = _History(playback)
+    waits: dict[str, dict[Wait, float]] = {}
     for job in playback.timeline.jobs:
         own = waits[job.id] = {}
         for span in job.spans:
-            if span.status == "idle":
-                since = span.start
-                for cause, until in log.pieces(job.id, playback.sizes[job.id].leader, span):
-                    until = min(until, span.end)
-                    if until > since:
-                        own[cause] = round(own.get(cause, 0) + until - since, 6)
-                        since = until
+            if span.status != "idle":
+                continue
+            since = span.start
+            for wait, until in history.pieces(job.id, playback.sizes[job.id].leader, span):
+                until = min(until, span.end)
+                if until > since:
+                    for part, seconds in history.split_by_outages(wait, since, until):
+                        own[part] = round(own.get(part, 0) + seconds, 6)
+                    since = until
     return waits
 
 
-class _Log:
+class _History:
     def __init__(self, playback: Playback) -> None:
-        config = playback.config.scoped("SCHEDD")
-        self._longest_count = config.number("SCHEDD_MIN_INTERVAL") + _SLACK
-        self._longest_pass = self._longest_count + config.number("DEDICATED_SCHEDULER_PASS_DELAY")
+        self._longest_count = schedd_policy(playback.config).min_interval + _SLACK
+        self._diagnoses = playback.diagnoses
         self._cycles: list[_Cycle] = []
         self._drops: list[_Mark] = []
+        self._outages = [(0.0, math.inf)]
+        """When no negotiator ran."""
         self._became_idle: dict[tuple[str, float], int] = {}
-        self._verdicts: defaultdict[str, list[tuple[_Mark, Cause | None]]] = defaultdict(list)
+        self._verdicts: defaultdict[str, list[tuple[_Mark, Wait | None]]] = defaultdict(list)
+        self._requests: defaultdict[str, list[tuple[float, _Request]]] = defaultdict(list)
+        """By job, the autocluster that it was in from each time on."""
+        self._rejections: defaultdict[_Request, list[tuple[float, Wait]]] = defaultdict(list)
         self._starts: dict[tuple[str, float], _Start] = {}
         self._freed: dict[str, float] = {}
-        self._claims: dict[str, tuple[float, float]] = {}
+        self._eased = 0.0
+        self._claims: dict[str, tuple[float, float, float]] = {}
         self._vacated: dict[str, float] = {}
         self._running: dict[str, list[str]] = {}
         self._put_off = False
         self._asked = math.inf
-        for order, entry in enumerate(playback.entries):
-            self._take(entry, _Mark(order, round(entry["time"] - EPOCH, 6)))
+        for order, (time, daemon, event) in enumerate(playback.story):
+            if isinstance(event, records.SlotChanged):
+                if event.state == "Owner":
+                    self._eased = round(time - EPOCH, 6)
+                    self._freed[parent_slot(event.slot) or event.slot] = self._eased
+            else:
+                mark = _Mark(order, round(time - EPOCH, 6))
+                if not self._follow_job(event, mark):
+                    self._follow_negotiator(event, daemon, mark)
 
-    def _take(self, entry: Entry, mark: _Mark) -> None:
-        match entry["event"]:
-            case "submitted" | "status" if entry.get("status", "idle") == "idle":
-                self._became_idle.update({(job, mark.at): mark.order for job in entry["jobs"]})
-            case "sent RESCHEDULE":
+    def _follow_job(self, event: records.Event, mark: _Mark) -> bool:
+        """Say whether the event was about a job or its claim."""
+        match event:
+            case records.StatusChanged() if event.status is not JobStatus.IDLE:
+                pass
+            case records.Submitted() | records.StatusChanged():
+                for job in event.jobs:
+                    self._became_idle[format_id(job), mark.at] = mark.order
+            case records.Autoclustered():
+                request = event.submitter, event.autocluster
+                for job in event.jobs:
+                    self._requests[format_id(job)].append((mark.at, request))
+            case records.Claimed():
+                freed = self._freed.get(parent_slot(event.slot) or event.slot, 0)
+                self._claims[event.slot] = mark.at, freed, self._eased
+            case records.RunBegan():
+                slots = self._running[format_id(event.job)] = list(event.slots)
+                vacated = max([self._vacated.get(slot, 0) for slot in slots])
+                last_claim = max([self._claims[slot] for slot in slots])
+                self._starts[format_id(event.job), mark.at] = _Start(*last_claim, vacated)
+            case records.RunEnded():
+                self._vacated.update(
+                    dict.fromkeys(self._running.pop(format_id(event.job)), mark.at)
+                )
+            case records.GangWaits():
+                cause = self._diagnoses.get(mark.order)
+                wait = wait_for(cause) if cause else BY_VERDICT.get(event.verdict)
+                self._verdicts[format_id(event.job)].append((mark, wait))
+            case records.Edited():
+                self._eased = mark.at
+            case _:
+                return False
+        return True
+
+    def _follow_negotiator(self, event: records.Event, daemon: str, mark: _Mark) -> None:
+        match event:
+            case records.RescheduleSent():
                 self._asked = min(self._asked, mark.at)
-            case "got RESCHEDULE":
-                self._put_off |= entry["cycle_in"] > 0
-            case "cycle":
-                asked = Cause.CYCLE_DELAY if self._put_off else Cause.SCHEDD_COUNT
-                cause = Cause.PERIODIC_CYCLE if entry["cause"] == "timer" else asked
-                self._cycles.append(_Cycle(*mark, cause, self._asked))
-                self._put_off, self._asked = False, math.inf
-            case "dropped RESCHEDULE":
+            case records.RescheduleReceived():
+                self._put_off |= event.cycle_in > 0
+            case records.RescheduleDropped():
                 self._drops.append(mark)
-            case "waiting" | "skipped":
-                self._verdicts[entry["job"]].append((mark, _obstacle(entry)))
-            case "slot" if entry["state"] == "Owner":
-                self._freed[parent_slot(entry["slot"]) or entry["slot"]] = mark.at
-            case "claimed":
-                freed = self._freed.get(parent_slot(entry["slot"]) or entry["slot"], 0)
-                self._claims[entry["slot"]] = mark.at, freed
-            case "started":
-                slots = self._running[entry["job"]] = entry["slots"]
-                claimed, freed = max(self._claims[slot] for slot in slots)
-                vacated = max(self._vacated.get(slot, 0) for slot in slots)
-                self._starts[entry["job"], mark.at] = _Start(claimed, freed, vacated)
-            case "run ended":
-                self._vacated.update(dict.fromkeys(self._running.pop(entry["job"]), mark.at))
+            case records.CycleEnded():
+                self._add_cycle(event, mark)
+            case records.Rejected(request, rejection):
+                wait = wait_for(self._diagnoses.get(mark.order, rejection.cause))
+                key: _Request = request.submitter, request.autocluster
+                given = self._rejections[key if request.autocluster else _gang_id(request)]
+                if not given or given[-1][1] is not wait:
+                    given.append((mark.at, wait))
+            case records.Died(name) if name == NEGOTIATOR:
+                self._begin_outage(mark.at)
+            case records.Stopping() if daemon == NEGOTIATOR:
+                self._begin_outage(mark.at)
+
+    def _add_cycle(self, event: records.CycleEnded, mark: _Mark) -> None:
+        asked = Wait.CYCLE_DELAY if self._put_off else Wait.SCHEDD_COUNT
+        wait = asked if event.rescheduled else Wait.PERIODIC_CYCLE
+        self._cycles.append(_Cycle(*mark, wait, self._asked))
+        self._put_off, self._asked = False, math.inf
+        if self._outages and self._outages[-1][1] == math.inf:
+            began, _ = self._outages.pop()
+            if mark.at > began:
+                self._outages.append((began, mark.at))
+
+    def _begin_outage(self, at: float) -> None:
+        if not self._outages or self._outages[-1][1] < math.inf:
+            self._outages.append((at, math.inf))
+
+    def split_by_outages(self, wait: Wait, since: float, until: float) -> list[tuple[Wait, float]]:
+        """The seconds of a wait, less any in which the pool had no negotiator, and then those."""
+        if not self._outages or wait in _NEEDS_NO_NEGOTIATOR:
+            return [(wait, until - since)]
+        lost = sum(max(min(until, end) - max(since, start), 0) for start, end in self._outages)
+        parts = [(wait, until - since - lost), (Wait.NO_NEGOTIATOR, lost)]
+        return [(part, seconds) for part, seconds in parts if seconds > 1e-7]
 
     def pieces(self, job: str, leader: str | None, span: JobSpan) -> Iterator[_Piece]:
         since = _Mark(self._became_idle[job, span.start], span.start)
         if leader is None:
-            yield from self._asking(since, since, self._starts.get((job, span.end)))
-            yield Cause.MESSAGES, span.end
+            start = self._starts.get((job, span.end))
+            yield from self._asking(self._reasons(job, span), since, since, start)
+            yield Wait.MESSAGES, span.end
             return
         verdicts = [
-            (mark, obstacle)
-            for mark, obstacle in self._verdicts[job] or self._verdicts[leader]
+            (mark, wait)
+            for mark, wait in self._verdicts.get(job) or self._verdicts.get(leader, [])
             if mark.order > since.order and mark.at < span.end
         ]
         ends = [*(mark.at for mark, _ in verdicts), span.end]
-        # A pass says nothing of the gangs behind the one at which it stops.
-        prompt = ends[0] - span.start <= self._longest_pass
-        yield Cause.GANG_PASS if prompt else Cause.EARLIER_GANGS, ends[0]
-        for (mark, obstacle), end in zip(verdicts, ends[1:], strict=True):
-            if obstacle is None:
-                for cause, until in self._asking(since, mark, self._starts.get((leader, end))):
-                    yield cause, min(until, end)
-            yield obstacle or Cause.GANG_PASS, end
+        is_behind = verdicts and verdicts[0][1] is Wait.EARLIER_GANGS
+        yield Wait.EARLIER_GANGS if is_behind else Wait.GANG_PASS, ends[0]
+        for (mark, wait), end in zip(verdicts, ends[1:], strict=True):
+            if wait is None:
+                reasons, start = self._rejections.get(leader, []), self._starts.get((leader, end))
+                for asking, until in self._asking(reasons, since, mark, start):
+                    yield asking, min(until, end)
+            yield wait or Wait.GANG_PASS, end
 
-    def _asking(self, idle: _Mark, asked: _Mark, start: _Start | None) -> Iterator[_Piece]:
+    def _reasons(self, job: str, span: JobSpan) -> list[tuple[float, Wait]]:
+        """Why the negotiator turned down the autoclusters that a job was in, from each time on."""
+        joined = [each for each in self._requests.get(job, ()) if span.start <= each[0] < span.end]
+        reasons = []
+        for number, (since, request) in enumerate(joined, 1):
+            until = joined[number][0] if number < len(joined) else span.end
+            given = self._rejections.get(request, [])
+            first = max(bisect_right(given, since, key=itemgetter(0)) - 1, 0)
+            last = bisect_left(given, until, key=itemgetter(0))
+            reasons += [(max(at, since), wait) for at, wait in given[first:last]]
+        return reasons
+
+    def _asking(
+        self, reasons: list[tuple[float, Wait]], idle: _Mark, asked: _Mark, start: _Start | None
+    ) -> Iterator[_Piece]:
         """The time in which a job wanted slots from the negotiator, until it had them all."""
-        first = bisect_right(self._cycles, asked.order, key=lambda cycle: cycle.order)
+        first = bisect_right(self._cycles, asked.order, key=itemgetter(0))
         first_at = self._cycles[first].at if first < len(self._cycles) else math.inf
         ready = max(start.claimed, start.vacated) if start else math.inf
         since = max(idle.order, self._cycles[first - 1].order if first else 0)
-        cause = self._cycle_cause(first, since, idle)
-        if cause is Cause.SCHEDD_COUNT:
-            yield cause, min(self._cycles[first].asked, first_at, ready)
-            cause = Cause.MESSAGES
-        yield cause, min(first_at, ready)
+        wait = self._wait_for_cycle(first, since, idle)
+        if wait is Wait.SCHEDD_COUNT:
+            yield wait, min(self._cycles[first].asked, first_at, ready)
+            wait = Wait.MESSAGES
+        yield wait, min(first_at, ready)
         if start is None or start.vacated > start.claimed:
-            yield Cause.BUSY_SLOT, ready
+            yield from _turned_down(reasons, ready)
             return
-        last = bisect_right(self._cycles, start.claimed, key=lambda cycle: cycle.at) - 1
+        last = bisect_right(self._cycles, start.claimed, key=itemgetter(1)) - 1
         if last > first:
-            before = self._cycles[last - 1]
-            # Up to the cycle before, the slot was taken, or went to others.
-            yield Cause.BUSY_SLOT, max(start.freed, before.at)
-            yield self._cycle_cause(last, before.order, idle), self._cycles[last].at
-        yield Cause.MESSAGES, ready
+            before, final = self._cycles[last - 1], self._cycles[last]
+            *earlier, (latest, _) = _turned_down(reasons, final.at)
+            if latest in _FOR_A_SLOT:
+                lifted = max(start.freed, before.at)
+            else:
+                lifted = start.eased if start.eased >= before.at else final.at
+            yield from earlier
+            yield latest, lifted
+            yield self._wait_for_cycle(last, before.order, idle), final.at
+        yield Wait.MESSAGES, ready
 
-    def _cycle_cause(self, index: int, since: int, idle: _Mark) -> Cause:
-        """Why the cycle at `index`, which may lie past the end, came no sooner after an entry."""
-        coming = Cause.CYCLE_DELAY if self._put_off else Cause.PERIODIC_CYCLE
-        unseen = _Cycle(2**63, 0, coming, 0)
-        order, at, cause, _ = self._cycles[index] if index < len(self._cycles) else unseen
+    def _wait_for_cycle(self, index: int, since: int, idle: _Mark) -> Wait:
+        """Why the cycle at `index`, which may lie past the end, came no sooner after an event."""
+        if index < len(self._cycles):
+            order, at, wait, _ = self._cycles[index]
+        else:
+            order, at, wait = 2**63, 0, Wait.CYCLE_DELAY if self._put_off else Wait.PERIODIC_CYCLE
         dropped = bisect_left(self._drops, (since,)) < bisect_left(self._drops, (order,))
-        if cause is not Cause.CYCLE_DELAY and dropped:
-            return Cause.DROPPED_RESCHEDULE
-        if cause is Cause.SCHEDD_COUNT and at > idle.at + self._longest_count:
+        if wait is not Wait.CYCLE_DELAY and dropped:
+            return Wait.DROPPED_RESCHEDULE
+        if wait is Wait.SCHEDD_COUNT and at > idle.at + self._longest_count:
             # It was some later job that asked for this cycle.
-            return Cause.PERIODIC_CYCLE
-        return cause
+            return Wait.PERIODIC_CYCLE
+        return wait
 
 
-def _obstacle(entry: Entry) -> Cause | None:
-    """What a pass found in a gang's way; None if it asked the negotiator for slots."""
-    if entry["event"] == "skipped":
-        first_only = "FIRST_PROC_ONLY" in entry["reason"]
-        return Cause.FIRST_PROC_ONLY if first_only else Cause.OTHER_SCHEDULER
-    known = {Verdict.REQUEST.value: None, Verdict.NEVER.value: Cause.NEVER_FITS}
-    return known.get(entry["reason"], Cause.BUSY_SLOT)
+def _turned_down(reasons: list[tuple[float, Wait]], until: float) -> Iterator[_Piece]:
+    """Each reason up to the next. With none, the job was matched to a slot that was taken."""
+    wait = Wait.BUSY_SLOT
+    for at, reason in reasons:
+        if at >= until:
+            break
+        yield wait, at
+        wait = reason
+    yield wait, until
+
+
+def _gang_id(request: SlotRequest) -> str:
+    cluster, proc = id_of(request.job)
+    return format_id((cluster, 0 if traits_of(request.job).procs_are_one_job else proc))

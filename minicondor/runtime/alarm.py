@@ -1,39 +1,99 @@
-"""A timer that can be moved."""
+"""Timers that have names, so that those which are set can be exported with a daemon's state."""
 
-import asyncio
-from collections.abc import Callable
+from abc import abstractmethod
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from .interface import Runtime
+K = TypeVar("K", bound=Hashable)
+
+
+class Timer(Protocol):
+    due: float
+    order: int
+    """Of the timers that are due at one instant, the lowest fires first."""
+
+    def cancel(self) -> None: ...
+
+
+class SetAlarm(NamedTuple):
+    name: str
+    key: Hashable
+    due: float
+    order: int
+
+
+class Timers:
+    """The part of a Runtime that keeps time."""
+
+    def __init__(self) -> None:
+        self.alarms: dict[str, Alarms[Any]] = {}
+
+    @abstractmethod
+    def now(self) -> float:
+        """Seconds since the Unix epoch."""
+
+    @abstractmethod
+    def set_timer(self, delay: float, ring: Callable[[K], object], key: K) -> Timer:
+        """Call `ring(key)` after the delay, unless the daemon has stopped."""
+
+    def set_alarms(self) -> list[SetAlarm]:
+        return [
+            SetAlarm(name, key, timer.due, timer.order)
+            for name, alarms in self.alarms.items()
+            for key, timer in alarms.timers.items()
+        ]
+
+
+class Alarms(Generic[K]):
+    """Alarms that differ only in a key, such as a claim's id. Make them as the daemon is made."""
+
+    def __init__(self, runtime: Timers, name: str, ring: Callable[[K], object]) -> None:
+        self._runtime = runtime
+        self._ring = ring
+        self.timers: dict[K, Timer] = {}
+        if runtime.alarms.setdefault(name, self) is not self:
+            raise ValueError(f"two alarms are named {name!r}")
+
+    def set(self, key: K, delay: float) -> None:
+        """Ring once, after `delay`, and not at the time set before."""
+        if timer := self.timers.get(key):
+            timer.cancel()
+        self.timers[key] = self._runtime.set_timer(delay, self.fire, key)
+
+    def within(self, key: K, delay: float) -> None:
+        """Ring after `delay`, unless already set to ring no later."""
+        timer = self.timers.get(key)
+        if timer is None or self._runtime.now() + max(delay, 0) < timer.due - 5e-7:
+            self.set(key, delay)
+
+    def cancel(self, key: K) -> None:
+        if timer := self.timers.pop(key, None):
+            timer.cancel()
+
+    def due(self, key: K) -> float | None:
+        timer = self.timers.get(key)
+        return timer.due if timer else None
+
+    def fire(self, key: K) -> None:
+        del self.timers[key]
+        self._ring(key)
 
 
 class Alarm:
-    def __init__(self, runtime: Runtime, ring: Callable[[], object]) -> None:
-        self._runtime = runtime
-        self._ring = ring
-        self._handle: asyncio.Handle | None = None
-        self.due: float | None = None
+    """An alarm of which a daemon has only one."""
+
+    def __init__(self, runtime: Timers, name: str, ring: Callable[[], object]) -> None:
+        self._alarms: Alarms[None] = Alarms(runtime, name, lambda _: ring())
 
     def set(self, delay: float) -> None:
-        """Ring once, after `delay`, and not at the time set before."""
-        if self._handle:
-            self._handle.cancel()
-        loop, now = asyncio.get_running_loop(), self._runtime.now()
-        if delay > 0:
-            self.due, self._handle = now + delay, loop.call_later(delay, self._fire)
-        else:
-            self.due, self._handle = now, loop.call_soon(self._fire)
+        self._alarms.set(None, delay)
 
     def within(self, delay: float) -> None:
-        """Ring after `delay`, unless already set to ring sooner."""
-        if self.due is None or self._runtime.now() + max(delay, 0) < self.due:
-            self.set(delay)
+        self._alarms.within(None, delay)
 
     def cancel(self) -> None:
-        if self._handle:
-            self._handle.cancel()
-        self._handle = self.due = None
+        self._alarms.cancel(None)
 
-    def _fire(self) -> None:
-        self._handle = self.due = None
-        if not self._runtime.stopped:
-            self._ring()
+    @property
+    def due(self) -> float | None:
+        return self._alarms.due(None)

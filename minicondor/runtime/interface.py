@@ -1,139 +1,61 @@
 """The seam between a daemon and the world.
 
-A daemon may use asyncio's own tools (sleep, events, gather), since each Runtime brings the event
-loop. Everything else comes from here, and no daemon can tell which implementation it has.
+A daemon never waits. The Runtime calls it with a message, an alarm or a report on a job's process,
+and it changes its state, tells others and returns. So between two calls its state is all data. No
+daemon can tell which implementation it has.
 """
 
-import asyncio
-import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
-from dataclasses import dataclass
-from types import CoroutineType
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from minicondor.classad import Ad
+from minicondor.config import Config
 from minicondor.errors import UserError
-from minicondor.jobs.endings import Exit
-from minicondor.protocol.message import Refusal, Refused, Request
+from minicondor.events.records import Event
+from minicondor.protocol.message import Refusal
 
-R = TypeVar("R")
+from .alarm import Alarm, Timers
+from .database import Database
+from .executor import Executor, ExecutorListener
 
 Handlers = Mapping[type, Callable[[Any], object]]
-"""By message type, a function or coroutine function that gives the answer or raises Refused.
-
-A coroutine is cancelled if the caller hangs up.
-"""
+"""By type of message, the function that takes it. For a Request it answers, or raises UserError."""
 
 
-class Log(Protocol):
-    def info(self, event: str, **facts: object) -> None: ...
-    def warning(self, event: str, **facts: object) -> None: ...
+class Runtime(Timers, ABC):
+    address: str
+    """As ads show it."""
 
-
-@dataclass(frozen=True, slots=True)
-class Copy:
-    """A file or folder to copy. A source that ends in a slash stands for a folder's contents."""
-
-    source: str
-    destination: str
-    optional: bool = False
-    """No failure matters."""
-    make_parents: bool = False
-    if_present: bool = False
-    leaving_out: frozenset[str] = frozenset()
-    """Paths within a folder that is the source."""
-
-
-@dataclass(frozen=True, slots=True)
-class Launch:
-    job: Ad
-    command: Sequence[str]
-    environment: Mapping[str, str]
-    folder: str
-    stdin: str
-    stdout: str
-    stderr: str
-    channel_variable: str | None = None
-    """Give the process a socket to us, and its descriptor's number in this variable."""
-
-
-class Process(Protocol):
-    def signal(self, number: int) -> None:
-        """Signal the process alone, if it still runs."""
-
-    def suspend(self) -> None:
-        """Stop the process and all that it has started."""
-
-    def resume(self) -> None: ...
-
-    def resident_kib(self) -> int | None:
-        """The memory of the process and all that it has started; None if it cannot be known."""
-
-    def spawn_relative(self, launch: Launch) -> "Process":
-        """Start a process that is stopped and killed as if this one had. Raises OSError."""
-
-    async def wait(self) -> Exit:
-        """Wait for the process to end. If it is a job's first, all the others are gone too."""
-
-    async def read_line(self) -> str:
-        """A line from the process's channel, or "" when it is closed."""
-
-    def write_line(self, line: str) -> None: ...
-
-
-class Sandbox(Protocol):
-    """A job's scratch folder. Its methods raise OSError."""
-
-    @property
-    def path(self) -> str: ...
-
-    def write(self, name: str, content: Ad | str) -> None:
-        """Make a file here or, if `name` is absolute, there."""
-
-    def make_executable(self, name: str) -> None: ...
-
-    async def copy(self, copies: Sequence[Copy]) -> int:
-        """Return the number of bytes copied."""
-
-    def files(self) -> Mapping[str, object]:
-        """The top-level files, each with a stamp that changes when the file does."""
-
-    def spawn(self, launch: Launch) -> Process: ...
-
-    async def remove(self) -> None: ...
-
-
-class Runtime(ABC):
-    def __init__(self, name: str, log: Log) -> None:
+    def __init__(self, name: str) -> None:
+        super().__init__()
         self.name = name
-        self.log = log
-        self.stopped = False
-        self._handlers: Handlers = {}
-        self._tasks: dict[asyncio.Task[Any], None] = {}
-
-    @abstractmethod
-    def now(self) -> float:
-        """Seconds since the Unix epoch."""
+        self.handlers: dict[type, Callable[[Any], object]] = {}
+        self.pulse: tuple[str, object, float] | None = None
+        """Whom the keep-alive goes to, the datagram, and the time between two."""
+        self._next_pulse = Alarm(self, "keep-alive", self._send_pulse)
 
     @abstractmethod
     def token(self) -> str:
         """A random word that nobody can guess and that never comes up twice."""
 
     @abstractmethod
-    async def serve(self, handlers: Handlers) -> str:
-        """Start answering calls and datagrams; return this daemon's address."""
+    def emit(self, event: Event, evidence: object = None) -> None:
+        """Report an event. `evidence` is the view behind a decision, for whoever watches."""
 
     @abstractmethod
-    async def call(self, request: Request[R], daemon: str | None = None) -> R:
-        """Ask over a connection. Raises Refused or Unreachable."""
+    def announce_ready(self) -> None:
+        """Let whoever started the daemon know that it is ready for work."""
 
     @abstractmethod
-    def send(self, request: Request[None], daemon: str | None = None) -> None:
-        """Tell by datagram, which may be lost, repeated or overtaken."""
+    def tell(self, daemon: str, message: object) -> None:
+        """Send a message over the link to a daemon. It arrives in order, or LinkLost follows."""
 
     @abstractmethod
-    def open_store(self, name: str) -> sqlite3.Connection:
+    def send(self, daemon: str, message: object) -> None:
+        """Send a datagram, which may be lost, repeated or overtaken."""
+
+    @abstractmethod
+    def open_store(self, name: str, schema: str) -> Database:
         """A database that outlives the daemon."""
 
     @abstractmethod
@@ -148,52 +70,33 @@ class Runtime(ABC):
     def discard_spool(self, name: str) -> None: ...
 
     @abstractmethod
-    def sandbox(self) -> Sandbox:
-        """Make a scratch folder. Raises OSError."""
+    def executor(self, config: Config, listener: ExecutorListener) -> Executor:
+        """Make what runs this daemon's jobs."""
 
-    @abstractmethod
-    def crash(self, error: BaseException) -> None:
-        """A task has met a bug, so the daemon's state cannot be trusted."""
+    def serve(self, handlers: Handlers) -> None:
+        self.handlers.update(handlers)
 
-    def spawn(self, work: Coroutine[Any, Any, R]) -> asyncio.Task[R]:
-        """Start a task that lives no longer than the daemon."""
-        task = asyncio.get_running_loop().create_task(work)
-        self._tasks[task] = None
-        task.add_done_callback(self._reap)
-        return task
+    def keep_alive(self, daemon: str, datagram: object, within: float, interval: float) -> None:
+        """Send this datagram soon, and then at every interval, in place of any given before."""
+        self.pulse = daemon, datagram, interval
+        self._next_pulse.within(within)
 
-    async def stop(self) -> None:
-        self.stopped = True
-        while self._tasks:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
-            await asyncio.sleep(0)
+    def implied_keep_alive(self, daemon: str) -> float:
+        """When a daemon's last keep-alive would have come, if it was not worth sending; else 0."""
+        return 0.0
 
-    def _reap(self, task: asyncio.Task[Any]) -> None:
-        del self._tasks[task]
-        if not task.cancelled() and (error := task.exception()):
-            self.crash(error)
+    def _send_pulse(self) -> None:
+        if self.pulse:
+            daemon, datagram, interval = self.pulse
+            self.send(daemon, datagram)
+            self._next_pulse.set(interval)
 
     def answer(self, request: object) -> object:
-        """The answer to a request, or a Refusal, or a task that will give one of those."""
+        """The answer to a tool's request, or a Refusal."""
+        handler = self.handlers.get(type(request))
+        if handler is None:
+            return Refusal(f"{self.name} does not take {type(request).__name__} messages")
         try:
-            handler = self._handlers.get(type(request))
-            if handler is None:
-                raise Refused(f"{self.name} does not take {type(request).__name__} messages")
-            answer = handler(request)
+            return handler(request)
         except UserError as error:
             return Refusal(str(error))
-        if not isinstance(answer, CoroutineType):
-            return answer
-        task = self.spawn(_or_refusal(answer))
-        # A task that is cancelled before its first step leaves the coroutine unstarted.
-        task.add_done_callback(lambda _: answer.close())
-        return task
-
-
-async def _or_refusal(answer: Awaitable[object]) -> object:
-    try:
-        return await answer
-    except UserError as error:
-        return Refusal(str(error))

@@ -1,29 +1,20 @@
-"""Which daemons a config calls for. The one place where the library finds their classes."""
+"""Which daemons a config calls for, and which of them are switched on."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol
 
 from minicondor.config import Config
-from minicondor.config.loading import site_of
+from minicondor.config.loading import read_again, site_of
+from minicondor.config.site import ListedMachine
 from minicondor.errors import UserError
-
-from .interface import Runtime
-
-if TYPE_CHECKING:
-    from minicondor.config.site import ListedMachine
+from minicondor.protocol.master import QueryDaemons, QueryMachines, Reading, Reread, Switch
+from minicondor.protocol.message import Refused
 
 # Each wave is ready before the next starts, so that the schedd's first RESCHEDULE finds slots.
 _WAVES = (("collector",), ("negotiator", "startd"), ("schedd",))
 
 # A real pool may list these; they have no work to do here.
 _NOT_NEEDED = ("master", "shared_port")
-
-
-class Daemon(Protocol):
-    async def start(self) -> None:
-        """Return when ready for work, which goes on in the Runtime's tasks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +24,7 @@ class Role:
     config: Config
     machine: str = ""
     """A startd's name in its ads. Files and messages go by `name`, as this may be any text."""
-    listed: "ListedMachine | None" = None
+    listed: ListedMachine | None = None
     """The machine that a startd is a copy of."""
 
     @property
@@ -41,13 +32,42 @@ class Role:
         """What other daemons call this one."""
         return f"{self.kind}.{self.node}" if self.node else self.kind
 
-    def load(self) -> Callable[[Runtime, "Role"], Daemon]:
-        module = import_module(f"minicondor.daemons.{self.kind}.daemon")
-        daemon: Callable[[Runtime, Role], Daemon] = getattr(module, self.kind.capitalize())
-        return daemon
+
+class Roster:
+    """The master of a live pool and a simulated pool both go by one of these."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.off: set[str] = set()
+        self._waves = _waves_of(config)
+
+    def wanted(self) -> list[list[Role]]:
+        return [[role for role in wave if role.name not in self.off] for wave in self._waves]
+
+    def roles(self) -> dict[str, Role]:
+        return {role.name: role for wave in self._waves for role in wave}
+
+    def answer(self, request: object, comply: Callable[[], None]) -> object:
+        """`comply` starts and stops daemons until those that run are the wanted ones."""
+        match request:
+            case QueryDaemons():
+                return {name: name not in self.off for name in self.roles()}
+            case QueryMachines():
+                return {role.node: role.machine for role in self.roles().values() if role.node}
+            case Switch(names, on):
+                self.off = self.off - set(names) if on else self.off | set(names)
+                comply()
+                return None
+            case Reread():
+                config = read_again(self.config)
+                self._waves, self.config = _waves_of(config), config
+                self.off &= self.roles().keys()
+                comply()
+                return Reading(config.dump(), tuple(config.warnings))
+        raise Refused(f"the master does not take {type(request).__name__} messages")
 
 
-def roster(config: Config) -> list[list[Role]]:
+def _waves_of(config: Config) -> list[list[Role]]:
     """The pool's daemons, in waves."""
     listed = [name.lower() for name in config.names("DAEMON_LIST")]
     known = [kind for wave in _WAVES for kind in wave]
@@ -90,10 +110,6 @@ def _startds(config: Config) -> list[Role]:
             )
         roles[machine.lower()] = Role("startd", node, scoped, machine, listed)
     return list(roles.values())
-
-
-def load_master() -> Any:
-    return import_module("minicondor.daemons.master").Master
 
 
 def find_daemon(word: str, names: Collection[str]) -> str:

@@ -5,26 +5,32 @@ import io
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from minicondor.classad import Ad, parse
 from minicondor.config import Config
 from minicondor.errors import UserError
+from minicondor.events.records import GangWaits, Logged, Rejected, StatusChanged
+from minicondor.jobs.codes import JobStatus
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.message import Request, Unreachable
 from minicondor.protocol.queue import NewCluster, Submit
 from minicondor.runtime.simulated.world import EPOCH
+from minicondor.scheduling.causes import Cause
+from minicondor.scheduling.gang_pass import Verdict
+from minicondor.scheduling.policy import negotiator_policy, schedd_policy
 from minicondor.sim.pool import SimulatedPool
 from minicondor.sim.session import SimulatedSession
-from minicondor.story import Entry
 from minicondor.submit import read_submit_file
 from minicondor.timeline.reading import Timeline, read_timeline
 from minicondor.tools.captured import ToolOutput, run_tool
+from minicondor.why.diagnosis import Diagnoser, unplaceable
 
 from .faults import Fault
 from .job_settings import unread_settings
@@ -60,7 +66,9 @@ class Ran(NamedTuple):
 class Playback:
     config: Config
     timeline: Timeline
-    entries: Sequence[Entry]
+    story: Sequence[Logged]
+    diagnoses: Mapping[int, Cause]
+    """By its place in the story, what `mc_why` would say of a job that an event turns down."""
     sizes: dict[str, JobSize]
     commands: Sequence[Ran]
     cores: int
@@ -155,6 +163,9 @@ class _Player:
         self._sizes: dict[str, JobSize] = {}
         self._warnings: dict[str, None] = {}
         self._commands: list[Ran | tuple[CommandStep, WaitingSession]] = []
+        self._diagnoser = Diagnoser()
+        self._diagnoses: dict[int, Cause] = {}
+        pool.world.on_decision = self._diagnose
         jobs = scenario.workload.jobs
         self._horizon = scenario.until or max((j.submitted + j.run_time for j in jobs), default=0)
 
@@ -172,16 +183,26 @@ class _Player:
                 self._submit(act, for_real=True)
         end = self._drain() if scenario.until is None else scenario.until
         self._advance_to(end)
-        entries = [entry for entry in self._pool.world.story if entry["time"] <= EPOCH + end]
+        story = self._pool.world.story
+        del story[bisect_right(story, EPOCH + end, key=lambda logged: logged.time) :]
         return Playback(
             config=self._pool.config,
-            timeline=read_timeline(entries, EPOCH, EPOCH + end),
-            entries=entries,
+            timeline=read_timeline(story, EPOCH, EPOCH + end),
+            story=story,
+            diagnoses=self._diagnoses,
             sizes=self._sizes,
             commands=[c if isinstance(c, Ran) else _wait(*c, end) for c in self._commands],
             cores=cores,
             warnings=list(self._warnings),
         )
+
+    def _diagnose(self, logged: Logged, view: Any) -> None:
+        event, config = logged.event, self._pool.config
+        place = len(self._pool.world.story) - 1
+        if isinstance(event, Rejected) and event.rejection.cause is Cause.NO_MATCH:
+            self._diagnoses[place] = self._diagnoser.unmatched(event.request.job, view, config)
+        elif isinstance(event, GangWaits) and event.verdict is Verdict.NEVER:
+            self._diagnoses[place] = unplaceable(event.job, view, logged.time, config)
 
     def _rehearse(self) -> None:
         """Find the mistakes in submit texts before time is spent."""
@@ -237,17 +258,18 @@ class _Player:
 
     def _drain(self) -> float:
         """Go on until every job has ended, or the rest are stuck. Return when that was."""
-        timers = ("NEGOTIATOR_INTERVAL", "NEGOTIATOR_CYCLE_DELAY", "SCHEDD_INTERVAL")
+        negotiator, schedd = negotiator_policy(self._pool.config), schedd_policy(self._pool.config)
         patience = max(job.run_time for job in self._scenario.workload.jobs)
-        patience += self._pool.config.number("UNUSED_CLAIM_TIMEOUT")
-        patience += 4 * sum(map(self._pool.config.number, timers))
+        patience += schedd.unused_claim_timeout
+        patience += 4 * (negotiator.interval + negotiator.cycle_delay + schedd.interval)
         story, read, ended, last = self._pool.world.story, 0, 0, self._pool.time
         while ended < len(self._sizes) and self._pool.time < last + patience:
             self._advance_to(self._pool.time + _STRIDE)
-            for entry in story[read:]:
-                if entry["event"] == "status":
-                    last = max(last, entry["time"] - EPOCH)
-                    ended += len(entry["jobs"]) * (entry["status"] in ("completed", "removed"))
+            for time_, _, event in story[read:]:
+                if isinstance(event, StatusChanged):
+                    last = max(last, time_ - EPOCH)
+                    if event.status in (JobStatus.COMPLETED, JobStatus.REMOVED):
+                        ended += len(event.jobs)
             read = len(story)
         return last
 

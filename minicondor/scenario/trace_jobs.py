@@ -11,7 +11,7 @@ from .swf import TraceJob
 
 
 class TraceJobs:
-    """Unless a macro could tell them apart, a user's jobs of one size are read only once."""
+    """Reads the submit text once for each user and size of job, unless it holds a macro."""
 
     def __init__(self, lines: str) -> None:
         self._lines = lines
@@ -32,7 +32,9 @@ class TraceJobs:
 
     def _text(self, job: TraceJob) -> str:
         """The user's lines come first, so that an error gives their own line number."""
-        gang = f"universe = parallel\nmachine_count = {job.processors}\n" * (job.processors > 1)
+        gang = (
+            f"universe = parallel\nmachine_count = {job.processors}\n" if job.processors > 1 else ""
+        )
         return (
             f"{self._lines}\n\n{gang}executable = job\n"
             f"+SimRunTime = {job.run_time}\n+SimExitCode = {int(job.failed)}\nqueue\n"

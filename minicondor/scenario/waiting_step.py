@@ -41,7 +41,7 @@ class LogHistory:
         self.pool = pool
         self.writes = 0
         self.logs: defaultdict[str, _GrowingLog] = defaultdict(lambda: _GrowingLog(self._stamp))
-        pool.world.event_logs = self.logs  # type: ignore[assignment]
+        pool.world.disk.event_logs = self.logs  # type: ignore[assignment]
 
     def find(self, path: str) -> _GrowingLog | None:
         path = os.path.normpath(path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from minicondor.classad import Ad
+from minicondor.classad import Ad, parse
 
 
 def is_partitionable(slot: Ad) -> bool:
@@ -40,6 +40,18 @@ def undivided(parent: Ad) -> Ad:
     whole = parent.copy()
     whole.update({name: parent.integer(f"TotalSlot{name}") for name in resources(parent)})
     return whole
+
+
+def emptied(slot: Ad) -> Ad | None:
+    """A slot as it would be with nothing running. A dynamic slot would not exist."""
+    if is_dynamic(slot):
+        return None
+    if is_partitionable(slot):
+        slot = undivided(slot)
+    # HTCondor's slots advertise `Requirements = false` while they change hands or drain.
+    if slot.get("Requirements") is False and "Start" in slot:
+        return Ad({"Requirements": parse("START")}, slot)
+    return slot
 
 
 def parent_name(slot: Ad) -> str:

@@ -1,13 +1,12 @@
 """User priorities: recent usage, which fades with a half-life, times a factor. Lower is better."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 BEST_PRIORITY = 0.5
 
 
-@dataclass(frozen=True, slots=True)
-class Account:
-    """A submitter's standing at the time `at`. It needs no update while their usage is steady."""
+class Account(NamedTuple):
+    """A submitter's usage up to the time `at`. It needs no update while their usage is steady."""
 
     at: float
     priority: float = BEST_PRIORITY
@@ -25,17 +24,18 @@ class Account:
         remembered: float = 0.5 ** (max(now - self.at, 0) / half_life)
         return max(self.weight + (self.priority - self.weight) * remembered, BEST_PRIORITY)
 
-    def advanced(self, now: float, half_life: float) -> "Account":
+    def advanced(self, now: float, half_life: float, slots: int, weight: float) -> "Account":
+        """The account at `now`, from when the submitter holds this many slots of this weight."""
         elapsed = max(now - self.at, 0)
-        return replace(
-            self,
+        return Account(
             at=now,
             priority=self.priority_at(now, half_life),
+            slots=slots,
+            weight=weight,
             slot_seconds=self.slot_seconds + self.slots * elapsed,
             weight_seconds=self.weight_seconds + self.weight * elapsed,
+            first_used=self.first_used or (now if slots else 0.0),
             last_used=now if self.slots else self.last_used,
+            factor=self.factor,
+            ceiling=self.ceiling,
         )
-
-    def using(self, slots: int, weight: float) -> "Account":
-        first_used = self.first_used or (self.at if slots else 0.0)
-        return replace(self, slots=slots, weight=weight, first_used=first_used)

@@ -12,15 +12,16 @@ from minicondor.classad import Ad, parse, quote, unparse
 from minicondor.protocol.negotiation import SlotRequest
 
 from .carving import is_partitionable
-from .placement import GROUP, Decision, Verdict
-from .seating import Seat, Standing
+from .gang_pass import GROUP, Decision, Verdict
+from .gang_slots import GangSlot, Tenure
 
 _Key = tuple[object, ...]
 _Pin = tuple[str, int] | None
 
 
-class Requests:
-    def __init__(self, scheduler: str) -> None:
+class GangRequests:
+    def __init__(self, schedd: str, scheduler: str) -> None:
+        self._schedd = schedd
         self._scheduler = scheduler
         self._open: dict[_Key, SlotRequest] = {}
         self._last_made: dict[_Key, int] = {}
@@ -35,17 +36,17 @@ class Requests:
         return sum(request.count for request in self._open.values())
 
     def renew(self, decisions: Iterable[Decision]) -> bool:
-        """Say whether the new requests differ from the last ones made."""
+        """Replace the requests with a pass's, and say whether they differ from the last made."""
         self._open = {}
         for decision in decisions:
             if decision.verdict in (Verdict.START, Verdict.REPARTITION):
                 self._carves_only = decision.verdict is Verdict.REPARTITION
             elif decision.verdict is Verdict.REQUEST:
-                for part, seats in zip(decision.gang.parts, decision.seats, strict=True):
-                    missing = (seat for seat in seats if seat.standing is Standing.UNCLAIMED)
-                    for pin, count in Counter(_pin(decision, seat) for seat in missing).items():
-                        ad = self._confined(part.job.ad, decision, pin)
-                        self._open[_key(ad)] = SlotRequest(ad, count)
+                for proc, slots in zip(decision.gang.procs, decision.slots, strict=True):
+                    missing = (slot for slot in slots if slot.tenure is Tenure.UNCLAIMED)
+                    for pin, count in Counter(_pin(decision, slot) for slot in missing).items():
+                        ad = self._confined(proc.job.ad, decision, pin)
+                        self._open[_key(ad)] = SlotRequest(self._schedd, self._scheduler, ad, count)
         made, self._last_made = self._last_made, {k: r.count for k, r in self._open.items()}
         return made != self._last_made
 
@@ -53,8 +54,8 @@ class Requests:
         if request := self._open.get(_key(job)):
             self._open[_key(job)] = replace(request, count=max(request.count - 1, 0))
 
-    def unmet(self) -> None:
-        """A claim has failed, so to ask for the same again is news."""
+    def forget_last(self) -> None:
+        """Make the next requests count as changed, so that they bring a RESCHEDULE."""
         self._last_made = {}
 
     def _confined(self, job: Ad, decision: Decision, pin: _Pin) -> Ad:
@@ -73,10 +74,14 @@ class Requests:
         return ad
 
 
-def _pin(decision: Decision, seat: Seat) -> _Pin:
-    """Nodes of unlike sizes may fit only as they were planned, so they ask for that slot."""
-    packed = len(decision.gang.parts) > 1 and is_partitionable(seat.slot.ad)
-    return (seat.slot.ad.string("Machine"), seat.slot.ad.integer("SlotID")) if packed else None
+def _pin(decision: Decision, slot: GangSlot) -> _Pin:
+    """The one slot that a node must ask for, if any. Nodes of unlike sizes may fit no other way."""
+    packed = len(decision.gang.procs) > 1 and is_partitionable(slot.candidate.ad)
+    return (
+        (slot.candidate.ad.string("Machine"), slot.candidate.ad.integer("SlotID"))
+        if packed
+        else None
+    )
 
 
 def _key(job: Ad) -> _Key:

@@ -1,11 +1,11 @@
 """Whether a job and a slot accept each other, and how well they suit.
 
-Ads that agree on every attribute a match has read have the same *shape*, and each pair of shapes
+Ads that agree on every attribute that a match has read are of one *kind*, and each pair of kinds
 is evaluated once. What is read is recorded during evaluation, since `eval(strcat(...))` hides it
 from any analysis beforehand.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -15,14 +15,14 @@ _MAX_REMEMBERED = 200_000
 
 
 class Candidate:
-    """An ad that will not change, so that its shape can be kept with it."""
+    """An ad that will not change, so that its kind can be kept with it."""
 
-    __slots__ = ("ad", "numbering", "shape")
+    __slots__ = ("ad", "kind", "numbering")
 
     def __init__(self, ad: Ad) -> None:
         self.ad = ad
         self.numbering: object = None
-        self.shape = 0
+        self.kind = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,24 +34,24 @@ class Fit:
     """What the job would carve out of a partitionable slot; None if it takes the slot whole."""
 
 
-class _Shapes:
+class _Kinds:
     def __init__(self) -> None:
         self.names: tuple[str, ...] = ()
-        self._numbers: dict[tuple[object, ...], int] = {}
+        self.numbers: dict[tuple[object, ...], int] = {}
 
     def __len__(self) -> int:
-        return len(self._numbers)
+        return len(self.numbers)
 
     def of(self, candidate: Candidate) -> int:
-        if candidate.numbering is not self._numbers:
+        if candidate.numbering is not self.numbers:
             signature = candidate.ad.signature(self.names)
-            candidate.shape = self._numbers.setdefault(signature, len(self._numbers))
-            candidate.numbering = self._numbers
-        return candidate.shape
+            candidate.kind = self.numbers.setdefault(signature, len(self.numbers))
+            candidate.numbering = self.numbers
+        return candidate.kind
 
     def widen(self, names: set[str]) -> None:
         self.names = tuple(sorted(names.union(self.names)))
-        self._numbers = {}
+        self.numbers = {}
 
     def cover(self, names: set[str]) -> bool:
         return names.issubset(self.names)
@@ -63,14 +63,14 @@ class Matcher:
         pre_rank: Stored | None = None,
         post_rank: Stored | None = None,
         *,
-        still: bool = False,
+        clock_stopped: bool = False,
     ) -> None:
-        """`still` promises that the clock and chance are stopped, so every match can be kept."""
-        self._still = still
+        """With `clock_stopped`, even a match that reads time() or random() is remembered."""
+        self._clock_stopped = clock_stopped
         self._pre_rank = pre_rank
         self._post_rank = post_rank
-        self._jobs = _Shapes()
-        self._slots = _Shapes()
+        self._jobs = _Kinds()
+        self._slots = _Kinds()
         self._fits: dict[tuple[int, int], Fit | None] = {}
         self._evaluations = 0
 
@@ -85,14 +85,14 @@ class Matcher:
         return self._slots.names
 
     @property
-    def slot_shapes(self) -> int:
+    def slot_kinds(self) -> int:
         """How many kinds of slot it has lately had to tell apart."""
         return len(self._slots)
 
     def fit(self, job: Candidate, slot: Candidate) -> Fit | None:
-        shapes = self._jobs.of(job), self._slots.of(slot)
-        if shapes in self._fits:
-            return self._fits[shapes]
+        kinds = self._jobs.of(job), self._slots.of(slot)
+        if kinds in self._fits:
+            return self._fits[kinds]
         by_job, by_slot = Reads(), Reads()
         fit = self._evaluate(job.ad, slot.ad, by_job, by_slot)
         in_job, in_slot = by_job.my | by_slot.target, by_job.target | by_slot.my
@@ -105,9 +105,24 @@ class Matcher:
             self._slots.widen(in_slot)
             self._fits.clear()
             self._evaluations = 0
-        elif self._still or not (by_job.volatile or by_slot.volatile):
-            self._fits[shapes] = fit
+        elif self._clock_stopped or not (by_job.volatile or by_slot.volatile):
+            self._fits[kinds] = fit
         return fit
+
+    def fit_each(self, job: Candidate, slots: Iterable[Candidate]) -> list[Fit | None]:
+        """`fit` for many slots, at less cost for those of a kind that has come up already."""
+        fits = []
+        numbering, by_kind = self._slots.numbers, dict[int, Fit | None]()
+        for slot in slots:
+            if slot.numbering is numbering and slot.kind in by_kind:
+                fits.append(by_kind[slot.kind])
+                continue
+            fits.append(fit := self.fit(job, slot))
+            if self._slots.numbers is not numbering:
+                numbering, by_kind = self._slots.numbers, {}
+            elif (job.kind, slot.kind) in self._fits:
+                by_kind[slot.kind] = fit
+        return fits
 
     def _evaluate(self, job: Ad, slot: Ad, by_job: Reads, by_slot: Reads) -> Fit | None:
         def in_job(name: str) -> Value:

@@ -2,28 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from minicondor.classad import Ad, parse
+from minicondor.classad import Ad
 from minicondor.jobs.universes import is_gang
 
 from . import carving
-from .gangs import gang_of
-from .limits import Limits
+from .gang_pass import Gang, gang_of, placement_of
+from .gang_slots import GangSlot, Tenure
+from .limits import units
 from .matching import Candidate, Matcher
-from .placement import Gang, Verdict, place
-from .seating import Seat, Standing
+from .policy import NegotiatorPolicy
 
 
 def emptied(slots: Iterable[Candidate]) -> Iterator[Candidate]:
     """The slots as they would be with nothing running."""
     for slot in slots:
-        if carving.is_dynamic(ad := slot.ad):
-            continue
-        if carving.is_partitionable(ad):
-            ad = carving.undivided(ad)
-        # HTCondor's slots advertise `Requirements = false` while they change hands or drain.
-        if ad.get("Requirements") is False and "Start" in ad:
-            ad = Ad({"Requirements": parse("START")}, ad)
-        yield slot if ad is slot.ad else Candidate(ad)
+        if (ad := carving.emptied(slot.ad)) is not None:
+            yield slot if ad is slot.ad else Candidate(ad)
 
 
 def misfit(matcher: Matcher, job: Candidate, slot: Candidate) -> Ad | None:
@@ -37,22 +31,30 @@ def misfit(matcher: Matcher, job: Candidate, slot: Candidate) -> Ad | None:
     return None if matcher.fit(job, Candidate(carved)) else carved
 
 
-def could_seat(matcher: Matcher, gang: Gang, slots: Sequence[Candidate]) -> bool:
-    seats = [Seat(str(index), slot, Standing.IDLE) for index, slot in enumerate(slots)]
-    return next(place(matcher, [gang], seats, [], fifo=True)).verdict is Verdict.START
+def could_place(matcher: Matcher, gang: Gang, slots: Sequence[Candidate]) -> bool:
+    idle = [GangSlot(str(number), slot, Tenure.IDLE) for number, slot in enumerate(slots)]
+    return placement_of(matcher, gang, idle) is not None
 
 
-def could_run(procs: Sequence[Ad], slots: Iterable[Ad], limits: Limits, scheduler: str) -> bool:
-    """`procs` start together. It reads no more slots than it must, give or take a half."""
+def could_run(policy: NegotiatorPolicy, procs: Sequence[Ad], slots: Iterable[Ad]) -> bool:
+    """Whether an empty pool could run these queued procs, which start together.
+
+    It stops soon after it has seen enough slots, so a job that can run costs little.
+    """
     job, matcher = Candidate(procs[0]), Matcher()
     empty = emptied(map(Candidate, slots))
     if not is_gang(job.ad):
-        allowed = not limits.exceeded(job.ad.string("ConcurrencyLimits"))
+        wanted = units(job.ad.string("ConcurrencyLimits")).items()
+        allowed = all(amount <= policy.limit(name) for name, amount in wanted)
         return allowed and any(misfit(matcher, job, slot) is None for slot in empty)
-    gang, seen = gang_of(procs), []
+    gang, scheduler = gang_of(procs), job.ad.string("Scheduler")
+    seen: list[Candidate] = []
+    next_try = 1
     for slot in empty:
         if slot.ad.string("DedicatedScheduler") == scheduler:
             seen.append(slot)
-            if len(seen).bit_count() == 1 and could_seat(matcher, gang, seen):
-                return True
-    return could_seat(matcher, gang, seen)
+            if len(seen) == next_try:
+                if could_place(matcher, gang, seen):
+                    return True
+                next_try *= 2
+    return could_place(matcher, gang, seen)

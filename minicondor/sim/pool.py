@@ -1,23 +1,24 @@
-"""The unchanged daemons, in one process, on a virtual clock."""
+"""The daemons of a pool, in one process, on a virtual clock."""
 
-import asyncio
-import math
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from dataclasses import asdict
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from minicondor import classad
 from minicondor.config import Config, Host
+from minicondor.daemons.kinds import DAEMONS
 from minicondor.errors import UserError
+from minicondor.events import records
 from minicondor.folder import MASTER
+from minicondor.protocol.codec import decode, encode
 from minicondor.protocol.master import switched_off
-from minicondor.protocol.message import Request
-from minicondor.runtime.roster import Role, find_daemon
-from minicondor.runtime.simulated.network import TOOL, NetworkQuality
+from minicondor.protocol.message import Refusal, Refused, Request, Unreachable
+from minicondor.protocol.state import DaemonState, PoolState
+from minicondor.runtime.roster import Role, Roster, find_daemon
+from minicondor.runtime.simulated.network import NetworkQuality
 from minicondor.runtime.simulated.runtime import SimulatedRuntime
-from minicondor.runtime.simulated.world import World
-from minicondor.runtime.switchboard import Switchboard
+from minicondor.runtime.simulated.world import EPOCH, World, WorldState
+from minicondor.runtime.state import Daemon, StateError, export, pack, unpack
 
 R = TypeVar("R")
 
@@ -25,120 +26,221 @@ HOST = Host("pool.example.org", 8, 32768, "X86_64", "LINUX", ("almalinux", "9.4"
 """The same machine everywhere, so that a run does not depend on where it is made."""
 
 _FOR_EVER = 1e9
+_START_PATIENCE = 3600.0
+"""A daemon that cannot reach the collector is never ready."""
 
 
 class SimulatedPool:
     """Time stands still except inside these methods."""
 
     def __init__(
-        self, config: Config, seed: int = 0, latency: float = 0.0, *, encodes: bool = False
+        self,
+        config: Config,
+        seed: int = 0,
+        latency: float = 0.0,
+        *,
+        start: float | PoolState = EPOCH,
+        strict: bool = False,
     ) -> None:
-        self.world = World(seed, encodes=encodes)
-        self.world.network.quality = NetworkQuality(delay=latency)
-        self._tools = SimulatedRuntime(TOOL, self.world, encodes=True)
-        self._giver = SimulatedRuntime(TOOL, self.world)
-        self._board = Switchboard(config)
-        self._runtimes: dict[str, SimulatedRuntime] = {}
+        """`start` is the date of an empty pool, or the state of a pool to go on from.
+
+        A `strict` pool encodes each message and makes each write, as a live one does.
+        """
+        state = start if isinstance(start, PoolState) else PoolState(start, {})
+        world = unpack(state.world) if state.world else WorldState(state.time)
+        disk = unpack(state.disk) if state.disk else None
+        self.world = World(seed, world, disk, strict=strict)
+        self._roster = Roster(config)
+        self._roster.off = set(state.off)
+        self._running: dict[str, tuple[Role, SimulatedRuntime, Daemon]] = {}
+        if not state.world:
+            self.world.network.state.quality = NetworkQuality(delay=latency)
         try:
-            self._comply()
+            with self.sources():
+                if isinstance(start, PoolState):
+                    self._restore(state)
+                else:
+                    self._comply()
         except BaseException:
             self.close()
             raise
 
     @property
     def config(self) -> Config:
-        return self._board.config
+        return self._roster.config
 
     @property
     def time(self) -> float:
         """Seconds since the pool started."""
-        return self.world.loop.time()
+        return self.world.loop.seconds
 
     def sources(self) -> AbstractContextManager[object]:
         """Within this, ClassAds read the pool's clock and its random numbers."""
         return classad.sources(self.world.now, self.world.random.random)
 
-    def advance_to(self, moment: float, done: Callable[[], bool] = lambda: False) -> bool:
+    def advance_to(self, moment: float, done: Callable[[], bool] | None = None) -> bool:
         """Let time pass until `moment`. Stop sooner, and return True, if `done()` becomes true."""
         with self.sources():
             return self.world.loop.run_to(min(moment, _FOR_EVER), done)
 
     def call(self, request: Request[R], daemon: str | None = None, *, copy: bool = True) -> R:
-        """Without `copy`, the daemon may keep and change the ads in the request."""
+        """Ask as a tool does. Without `copy`, the request and the answer are not encoded."""
         daemon = daemon or request.daemon
-        if daemon == MASTER:
-            return cast(R, self._board.answer(request, self._comply))
-        if daemon in self._board.off:
-            raise switched_off(daemon)
-        return self._finish((self._tools if copy else self._giver).call(request, daemon))
+        with self.sources():
+            if daemon == MASTER:
+                return cast(R, self._roster.answer(request, self._comply))
+            if daemon in self._roster.off:
+                raise switched_off(daemon)
+            if daemon not in self._running:
+                raise Unreachable(f"cannot reach {daemon}: it is not running")
+            self._travel()
+            _, runtime, _ = self._running[daemon]
+            if copy:
+                answer = decode(encode(runtime.answer(decode(encode(request)))))
+            else:
+                answer = runtime.answer(request)
+            self._travel()
+        if isinstance(answer, Refusal):
+            raise Refused(answer.reason)
+        return cast(R, answer)
+
+    def _travel(self) -> None:
+        """Let the time pass that a tool's message takes."""
+        loop = self.world.loop
+        if delay := self.world.network.delay():
+            loop.run_to(loop.seconds + delay)
+        else:
+            loop.drain()
 
     def find(self, name: str) -> str:
-        return find_daemon(name, self._board.roles())
+        return find_daemon(name, self._roster.roles())
 
     def crash(self, name: str) -> None:
         """Kill a daemon or a node. It stays dead until `restart`."""
         name = self.find(name)
-        if name in self._runtimes:
-            self._stop(name)
-            self._log("died", name=name)
+        if name in self._running:
+            with self.sources():
+                self._stop(name)
+            self._emit(records.Died(name))
 
     def restart(self, name: str) -> None:
         """Start a daemon that is dead, without waiting for it to be ready."""
-        role = self._board.roles()[self.find(name)]
-        if role.name not in self._runtimes and role.name not in self._board.off:
-            self._log("restarted", name=role.name)
-            self._finish(self._launch(role))
+        role = self._roster.roles()[self.find(name)]
+        if role.name not in self._running and role.name not in self._roster.off:
+            self._emit(records.Restarted(role.name))
+            with self.sources():
+                self._make(role).start()
+                self.world.loop.drain()
 
     def partition(self, names: Iterable[str]) -> None:
         cut_off = frozenset(self.find(name) for name in names)
-        self._log("partitioned" if cut_off else "healed", cut_off=sorted(cut_off))
-        self.world.partition(cut_off)
+        self._emit(records.Partitioned(sorted(cut_off)) if cut_off else records.Healed())
+        with self.sources():
+            self.expect_lost_datagrams()
+            self.world.network.partition(cut_off)
+            self.world.loop.drain()
 
     def set_network(self, quality: NetworkQuality) -> None:
-        self._log("network", **asdict(quality))
-        self.world.network.quality = quality
+        self._emit(records.NetworkChanged(*quality))
+        if quality.jitter or quality.drop:
+            self.expect_lost_datagrams()
+        self.world.network.state.quality = quality
 
-    def _log(self, event: str, **facts: object) -> None:
-        heading = {"time": self.world.now(), "level": "warning", "daemon": MASTER, "event": event}
-        self.world.story.append(heading | facts)
+    def expect_lost_datagrams(self) -> None:
+        """From now on, have daemons send the keep-alives by which the collector finds a loss."""
+        if self.world.state.keep_alives is not None:
+            self.world.state.keep_alives = None
+            with self.sources():
+                for _, runtime, _ in self._running.values():
+                    runtime.send_keep_alives()
+                self.world.loop.drain()
 
-    def _stop(self, name: str) -> None:
-        self._finish(self._runtimes.pop(name).stop())
+    def check(self) -> None:
+        """Raise StateError if any daemon's state contradicts itself."""
+        for name, (_, _, daemon) in self._running.items():
+            try:
+                daemon.check()
+            except StateError as error:
+                raise StateError(f"in {name}, {error}") from None
 
-    async def _launch(self, role: Role) -> None:
-        runtime = self._runtimes[role.name] = SimulatedRuntime(role.name, self.world)
-        runtime.spawn(role.load()(runtime, role).start())
+    def export(self, *, disk: bool = True) -> PoolState:
+        """The pool's present. Without `disk`, it lacks the history and the job event logs."""
+        daemons = {
+            name: export(daemon, runtime, role.config, {})
+            for name, (role, runtime, daemon) in self._running.items()
+        }
+        world, off = pack(self.world.export()), tuple(sorted(self._roster.off))
+        stored = pack(self.world.disk.export()) if disk else None
+        return PoolState(self.world.now(), daemons, off, world, stored)
 
     def close(self) -> None:
-        for name in reversed(list(self._runtimes)):
-            self._stop(name)
-        for store in self.world.stores.values():
-            store.close()
+        self._running.clear()
+        self.world.disk.close()
+
+    def _emit(self, event: records.Event, daemon: str = MASTER) -> None:
+        self.world.story.append(records.Logged(self.world.now(), daemon, event))
+
+    def _make(self, role: Role, state: object = None) -> Daemon:
+        runtime = SimulatedRuntime(role.name, self.world)
+        try:
+            daemon = DAEMONS[role.kind](runtime, role, state)
+        except UserError:
+            runtime.stop()
+            raise
+        self._running[role.name] = role, runtime, daemon
+        return daemon
+
+    def _stop(self, name: str) -> None:
+        _, runtime, _ = self._running.pop(name)
+        runtime.stop()
+        self.world.loop.drain()
 
     def _comply(self) -> None:
-        waves = self._board.wanted()
+        """Stop and start daemons until those that run are the roster's."""
+        waves = self._roster.wanted()
         wanted = {role.name for wave in waves for role in wave}
-        for name in reversed([name for name in self._runtimes if name not in wanted]):
+        for name in reversed([name for name in self._running if name not in wanted]):
+            self._emit(records.Stopping(), name)
             self._stop(name)
         for wave in waves:
-            missing = [role for role in wave if role.name not in self._runtimes]
-            try:
-                self._finish(self._start_all(missing))
-            except UserError:
-                for role in missing:
+            self._start([role for role in wave if role.name not in self._running])
+
+    def _start(self, roles: list[Role]) -> None:
+        """Start all of these daemons or none, and let time pass until they are ready."""
+        loop = self.world.loop
+        try:
+            for role in roles:
+                self._make(role).start()
+        except UserError:
+            loop.drain()
+            for role in roles:
+                if role.name in self._running:
                     self._stop(role.name)
-                raise
+            raise
+        starting = [self._running[role.name][1] for role in roles]
 
-    async def _start_all(self, roles: list[Role]) -> None:
-        self._runtimes.update(
-            {role.name: SimulatedRuntime(role.name, self.world) for role in roles}
-        )
-        await asyncio.gather(
-            *(role.load()(self._runtimes[role.name], role).start() for role in roles)
-        )
+        def all_ready() -> bool:
+            while starting and starting[-1].is_ready:
+                starting.pop()
+            return not starting
 
-    def _finish(self, work: Coroutine[Any, Any, R]) -> R:
-        with self.sources():
-            task: asyncio.Task[R] = self.world.loop.create_task(work)
-        self.advance_to(math.inf, task.done)
-        return task.result()
+        loop.run_to(loop.seconds + _START_PATIENCE, all_ready)
+
+    def _restore(self, state: PoolState) -> None:
+        roles = self._roster.roles()
+        for name, saved in state.daemons.items():
+            if name not in roles:
+                raise UserError(f"the state has a {name}, and the config calls for none")
+            self._restore_daemon(roles[name], saved, keep_order=bool(state.world))
+        for name, saved in state.daemons.items():
+            for peer in saved.traffic:
+                self.world.network.connect(name, peer)
+
+    def _restore_daemon(self, role: Role, saved: DaemonState, *, keep_order: bool) -> None:
+        if saved.config != role.config.dump():
+            role.config.adopt(saved.config)
+        own, alarms, pulse = unpack(saved.data)
+        self._make(role, own)
+        _, runtime, _ = self._running[role.name]
+        runtime.pulse = pulse
+        runtime.restore_alarms(alarms, keep_order=keep_order)

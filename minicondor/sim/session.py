@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from minicondor.config import Config
 from minicondor.protocol.message import Request
-from minicondor.runtime.simulated.world import EPOCH
 
 from .pool import SimulatedPool
 
@@ -42,11 +41,11 @@ class SimulatedSession:
 
     def await_log(self, path: str, size: int, deadline: float | None) -> bool:
         log = self._log(path)
-        moment = math.inf if deadline is None else deadline - EPOCH
+        moment = math.inf if deadline is None else deadline - self.pool.world.loop.epoch
         return self.pool.advance_to(moment, lambda: len(log) != size)
 
     def _log(self, path: str) -> bytearray:
-        log = self.pool.world.event_logs.get(os.path.join(self.cwd, path))
+        log = self.pool.world.disk.event_logs.get(os.path.join(self.cwd, path))
         if log is None:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
         return log

@@ -9,10 +9,11 @@ their output file cost ten thousand runs of one rule.
 from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
-from minicondor.classad import Ad, Expr, ParseError, Stored, parse
+from minicondor.classad import Ad, Expr, Stored
 from minicondor.config import Config, functions
+from minicondor.config.expressions import expression
 from minicondor.config.macros import MAX_REFERENCES, Definition, Macros
-from minicondor.config.reader import PlacedError, excerpt, trailing_comment
+from minicondor.config.reader import PlacedError, excerpt
 from minicondor.config.source import Place
 from minicondor.errors import UserError
 from minicondor.jobs.universes import Traits, traits_of_universe
@@ -238,20 +239,6 @@ class Draft:
             return f"{self.place}: {key} = {excerpt(self._value)}"
         name, raw, place = macros.table[key]
         return f"{place}: {name.replace('MY.', '+', 1)} = {excerpt(self._value or raw)}"
-
-
-def expression(text: str, wanted: str = "a ClassAd expression") -> Expr:
-    try:
-        return parse(text, old=True)
-    except ParseError as error:
-        hint = ""
-        if trailing_comment(text):
-            hint = ". A comment needs its own line"
-        elif set(text) & set("\u201c\u201d\u2018\u2019"):
-            hint = '. Use straight quotes: "'
-        elif text.replace(" ", "").isalpha():
-            hint = ". Put text in double quotes"
-        raise UserError(f"it must be {wanted} ({error}){hint}") from None
 
 
 def _may_run_again(runs: list[_Run]) -> list[_Run]:

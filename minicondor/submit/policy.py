@@ -4,12 +4,13 @@ import re
 
 from minicondor.classad import Expr, unparse
 from minicondor.config import functions
+from minicondor.config.expressions import expression
 from minicondor.config.source import split_list
 from minicondor.errors import UserError
 from minicondor.jobs.codes import HoldCode, JobStatus
 from minicondor.jobs.universes import Universe
 
-from .draft import Draft, expression
+from .draft import Draft
 
 _NOTIFICATIONS = ("never", "always", "complete", "error")
 _SIGNALS = {

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from minicondor.classad import UNDEFINED, Expr, Stored, unparse
+from minicondor.config.expressions import expression
 from minicondor.jobs.universes import Universe
 
-from .draft import Draft, Rule, expression
+from .draft import Draft, Rule
 
 _OPSYS = {"opsys", "opsysandver", "opsyslongname", "opsysshortname", "opsysname", "opsyslegacy"}
 _NEEDS = {

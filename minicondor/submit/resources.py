@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 
 from minicondor.classad import Stored
+from minicondor.config.expressions import expression
 from minicondor.config.spelling import nearest
 from minicondor.errors import UserError
 
-from .draft import Draft, Rule, expression
+from .draft import Draft, Rule
 
 KIB, MIB = 1 << 10, 1 << 20
 _SIZE = re.compile(r"([-+]?)([0-9]{0,18})(?:\.([0-9]{0,3})[0-9]*)?\s*(?:([KMGT])B?)?", re.I)

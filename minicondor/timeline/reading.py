@@ -1,4 +1,4 @@
-"""What jobs, slots and the negotiator did, and when, read from a live or simulated pool's logs.
+"""What jobs, slots and the negotiator did, and when, from a live or simulated pool's events.
 
 Times are seconds from the start of the period asked for. What was over by then is left out; what
 was still going on keeps its true beginning, which is negative. A span is never empty.
@@ -9,9 +9,32 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from minicondor.story import Entry
+from minicondor.events.records import (
+    CycleEnded,
+    Died,
+    Event,
+    Logged,
+    PoolDown,
+    Ready,
+    RescheduleDropped,
+    SlotChanged,
+    StatusChanged,
+    Submitted,
+)
+from minicondor.jobs.codes import format_id
+from minicondor.protocol.message import COLLECTOR
 
 _FINAL = ("completed", "removed")
+_SHOWN = (
+    SlotChanged,
+    StatusChanged,
+    Submitted,
+    CycleEnded,
+    RescheduleDropped,
+    Died,
+    PoolDown,
+    Ready,
+)
 
 
 class JobSpan(NamedTuple):
@@ -34,7 +57,7 @@ class Cycle(NamedTuple):
 
 
 @dataclass(slots=True)
-class Job:
+class JobHistory:
     id: str
     submitter: str
     """Empty where the logs begin after the submit."""
@@ -52,7 +75,7 @@ class Job:
 @dataclass(frozen=True, slots=True)
 class Timeline:
     duration: float
-    jobs: list[Job]
+    jobs: list[JobHistory]
     """In order of id."""
     cycles: list[Cycle]
     slots: dict[str, list[SlotSpan]]
@@ -62,13 +85,13 @@ class Timeline:
     """When the pool was down."""
 
 
-def read_timeline(entries: Iterable[Entry], start: float, end: float) -> Timeline:
-    """`entries` are in order of time, and on the same clock as `start` and `end`."""
+def read_timeline(story: Iterable[Logged], start: float, end: float) -> Timeline:
+    """`story` is in order of time, and on the same clock as `start` and `end`."""
     reader = _Reader()
-    for entry in entries:
-        if entry["time"] > end:
+    for time, daemon, event in story:
+        if time > end:
             break
-        reader.take(entry, round(entry["time"] - start, 6))
+        reader.take(event, daemon, time - start)
     return reader.finish(round(end - start, 6))
 
 
@@ -89,10 +112,10 @@ def slot_order(name: str) -> list[list[str | int]]:
 
 class _Reader:
     def __init__(self) -> None:
-        self._jobs: dict[str, Job] = {}
+        self._jobs: dict[str, JobHistory] = {}
         self._status_since: dict[str, float] = {}
         self._slots: dict[str, list[SlotSpan]] = {}
-        self._present: dict[str, tuple[float, Entry]] = {}
+        self._present: dict[str, tuple[float, str, SlotChanged]] = {}
         self._cycles: list[Cycle] = []
         self._dropped: list[float] = []
         self._outages: list[tuple[float, float]] = []
@@ -100,23 +123,27 @@ class _Reader:
         self._down_since: float | None = None
         self._collector_died = False
 
-    def take(self, entry: Entry, at: float) -> None:
-        match entry["event"]:
-            case "submitted":
-                for job_id in entry["jobs"]:
-                    self._add_job(job_id, entry["submitter"], at)
-            case "status":
-                for job_id in entry["jobs"]:
-                    self._set_status(job_id, entry["status"], at)
-            case "slot":
-                self._set_slot(entry, at)
-            case "cycle" if at >= 0:
-                self._cycles.append(Cycle(at, entry["matches"]))
-            case "dropped RESCHEDULE" if at >= 0:
+    def take(self, event: Event, daemon: str, seconds: float) -> None:
+        if isinstance(event, _SHOWN):
+            self._take(event, daemon, round(seconds, 6))
+        self._previous = seconds
+
+    def _take(self, event: Event, daemon: str, at: float) -> None:
+        match event:
+            case SlotChanged():
+                self._set_slot(event, daemon, at)
+            case StatusChanged():
+                for job_id in event.jobs:
+                    self._set_status(format_id(job_id), event.status.name.lower(), at)
+            case Submitted():
+                for job_id in event.jobs:
+                    self._add_job(format_id(job_id), event.submitter, at)
+            case CycleEnded() if at >= 0:
+                self._cycles.append(Cycle(at, event.matches))
+            case RescheduleDropped() if at >= 0:
                 self._dropped.append(at)
             case _:
-                self._follow_daemons(entry, at)
-        self._previous = at
+                self._follow_daemons(event, daemon, at)
 
     def finish(self, duration: float) -> Timeline:
         for job in self._jobs.values():
@@ -129,8 +156,8 @@ class _Reader:
         slots = {name: self._slots[name] for name in sorted(self._slots, key=slot_order)}
         return Timeline(duration, jobs, self._cycles, slots, self._dropped, self._outages)
 
-    def _add_job(self, job_id: str, submitter: str, at: float) -> Job:
-        job = self._jobs[job_id] = Job(job_id, submitter, at)
+    def _add_job(self, job_id: str, submitter: str, at: float) -> JobHistory:
+        job = self._jobs[job_id] = JobHistory(job_id, submitter, at)
         self._status_since[job_id] = at
         return job
 
@@ -143,40 +170,40 @@ class _Reader:
             job.slots = []
         job.finished = at if status in _FINAL else None
 
-    def _end_status(self, job: Job, at: float) -> None:
+    def _end_status(self, job: JobHistory, at: float) -> None:
         since, self._status_since[job.id] = self._status_since[job.id], at
         if job.status not in _FINAL and at > max(since, 0):
             job.spans.append(JobSpan(since, at, job.status))
 
-    def _set_slot(self, entry: Entry, at: float) -> None:
-        name = entry["slot"]
+    def _set_slot(self, event: SlotChanged, daemon: str, at: float) -> None:
+        name = event.slot
         if name in self._present:
             self._end_slot(name, at)
-        if entry["state"] != "Owner" or not parent_slot(name):
-            self._present[name] = at, entry
-        if (job := self._jobs.get(entry["job"])) and name not in job.slots:
+        if event.state != "Owner" or not parent_slot(name):
+            self._present[name] = at, daemon, event
+        if event.job and (job := self._jobs.get(format_id(event.job))) and name not in job.slots:
             job.slots.append(name)
 
     def _end_slot(self, name: str, at: float) -> None:
-        since, entry = self._present.pop(name)
-        if at > max(since, 0):
-            span = SlotSpan(since, at, entry["state"], entry["activity"], entry["job"])
+        since, _, event = self._present.pop(name)
+        if at > since and at > 0:
+            job = format_id(event.job) if event.job else None
+            span = SlotSpan(since, at, event.state, event.activity, job)
             self._slots.setdefault(name, []).append(span)
 
-    def _follow_daemons(self, entry: Entry, at: float) -> None:
-        event = entry["event"]
-        if event == "died":
-            self._collector_died |= entry["name"] == "collector"
-            for name, (_, last) in list(self._present.items()):
-                if last["daemon"] == entry["name"]:
+    def _follow_daemons(self, event: Event, daemon: str, at: float) -> None:
+        if isinstance(event, Died):
+            self._collector_died |= event.name == COLLECTOR
+            for name, (_, startd, _) in list(self._present.items()):
+                if startd == event.name:
                     self._end_slot(name, at)
-        elif event == "pool is down":
+        elif isinstance(event, PoolDown):
             self._go_down(at)
-        elif event == "ready" and entry["daemon"] == "collector":
+        elif isinstance(event, Ready) and daemon == COLLECTOR:
             # The collector starts first. A pool that was killed logged no end, so its last
             # entry stands for one.
             if self._previous is not None and not self._collector_died:
-                self._go_down(self._previous)
+                self._go_down(round(self._previous, 6))
                 self._end_outage(at)
             self._collector_died = False
 

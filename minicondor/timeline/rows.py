@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from minicondor.durations import format_duration
 
-from .reading import Job, SlotSpan, Timeline, parent_slot
+from .reading import JobHistory, SlotSpan, Timeline, parent_slot
 
 Period = tuple[float, float]
 
@@ -96,7 +96,7 @@ def headline(timeline: Timeline, wait: Bar | None, slots: list[Row]) -> str:
     return f"Longest wait: {text}."
 
 
-def _outcome(job: Job) -> str:
+def _outcome(job: JobHistory) -> str:
     def total(status: str) -> str:
         return format_duration(sum(s.end - s.start for s in job.spans if s.status == status))
 

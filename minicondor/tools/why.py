@@ -53,9 +53,13 @@ def main(arguments: list[str], session: Session) -> int:
 
 def tried(file: str, snapshot: Snapshot, session: Session) -> Answer:
     """For the first job of a submit file that could never start, or else for its first job."""
-    from minicondor.why.trial import with_trial
+    from minicondor.scheduling.admission import NotAdmitted
+    from minicondor.why.submit_file import refusal, with_submitted
 
-    snapshot, jobs = with_trial(snapshot, file, session)
+    submitted = with_submitted(snapshot, file, session)
+    if isinstance(submitted, NotAdmitted):
+        return refusal(submitted)
+    snapshot, jobs = submitted
     answers = explain_each(snapshot, jobs[:_MOST_TRIED], submitted=False)
     first = next(answers)
     return first if first.never else next((each for each in answers if each.never), first)
@@ -67,9 +71,14 @@ def slots_for(word: str, session: Session) -> set[str]:
         ad = own_pool.find(session, job)
         snapshot = own_pool.snapshot_of(session, [ad])
     else:
-        from minicondor.why.trial import with_trial
+        from minicondor.scheduling.admission import NotAdmitted
+        from minicondor.why.submit_file import with_submitted
 
-        snapshot, (ad, *_) = with_trial(own_pool.snapshot_of(session, ()), word, session)
+        submitted = with_submitted(own_pool.snapshot_of(session, ()), word, session)
+        if isinstance(submitted, NotAdmitted):
+            raise UserError(f"the schedd would refuse {word}: {submitted.text}")
+        snapshot, (ad, *_) = submitted
+    snapshot = snapshot._replace(future=None)
     return set(explain(snapshot, Ad({"JobStatus": int(JobStatus.IDLE)}, ad)).slots_now)
 
 

@@ -7,7 +7,7 @@ from minicondor.config.spelling import nearest
 from minicondor.scheduling import carving
 
 from .answer import Remedy
-from .caveats import Trial
+from .caveats import TryEdit
 from .clauses import Clause
 from .repair import Repair, slot_comparisons
 from .terms import Term
@@ -17,7 +17,7 @@ _MOST_TRIED = 12
 _MOST_SUGGESTED = 3
 
 
-def advice(job: Ad, clauses: Sequence[Clause], slots: Sequence[Ad], trial: Trial) -> list[Remedy]:
+def advice(job: Ad, clauses: Sequence[Clause], slots: Sequence[Ad], trial: TryEdit) -> list[Remedy]:
     """The least changes that suit the job to one of these slots, and that pass the trial."""
     remedies: dict[str, Remedy] = {}
     mended: list[set[str]] = []

@@ -1,40 +1,12 @@
 """An explanation, and its forms for people and for programs."""
 
 from collections.abc import Mapping, Sequence
-from enum import StrEnum
 from typing import NamedTuple
 
 from minicondor.classad import Stored
+from minicondor.scheduling.causes import Cause
 
 from .wording import printable
-
-
-class Cause(StrEnum):
-    RUNNING = "running"
-    FINISHED = "finished"
-    HELD = "held"
-    NEEDS_NO_SLOT = "needs-no-slot"
-    UNSUPPORTED_UNIVERSE = "unsupported-universe"
-    NO_SLOTS = "no-slots"
-    JOB_REQUIREMENTS = "job-requirements"
-    CONFLICTING_REQUIREMENTS = "conflicting-requirements"
-    REQUEST_TOO_LARGE = "request-too-large"
-    SLOT_POLICY = "slot-policy"
-    FIRST_PROC_MISSING = "first-proc-missing"
-    NO_DEDICATED_SLOTS = "no-dedicated-slots"
-    DEDICATED_SCHEDULER_MISMATCH = "dedicated-scheduler-mismatch"
-    GANG_TOO_LARGE = "gang-too-large"
-    SCHEDULING_GROUP_TOO_SMALL = "scheduling-group-too-small"
-    NO_NEGOTIATOR = "no-negotiator"
-    MAX_JOBS_RUNNING = "max-jobs-running"
-    CONCURRENCY_LIMIT = "concurrency-limit"
-    SUBMITTER_CEILING = "submitter-ceiling"
-    GANG_BEHIND_QUEUE_HEAD = "gang-behind-queue-head"
-    GANG_ACCUMULATING = "gang-accumulating"
-    SLOTS_RESERVED_FOR_GANG = "slots-reserved-for-gang"
-    FRAGMENTED_SLOTS = "fragmented-slots"
-    POOL_BUSY = "pool-busy"
-    WAITING_FOR_CYCLE = "waiting-for-cycle"
 
 
 class Remedy(NamedTuple):

@@ -56,22 +56,22 @@ class Blame(NamedTuple):
     lasting: bool
 
 
-class Refusal(NamedTuple):
+class SlotRefusal(NamedTuple):
     blame: Blame
     slots: Sequence[Ad]
 
 
-def refusals(term: Term, job: Ad, slots: Sequence[Ad], *, in_slot: bool) -> list[Refusal]:
+def refusals(term: Term, job: Ad, slots: Sequence[Ad], *, in_slot: bool) -> list[SlotRefusal]:
     """Why a term is not true with each of these slots, the commonest reason first."""
-    found: list[Refusal] = []
+    found: list[SlotRefusal] = []
     while slots:
         walk = _Walk(job, slots[0])
         blame = walk.blame(Leaf(term, True, in_slot, ()))
         if len(found) == _MOST_GROUPS:
-            found.append(Refusal(blame._replace(lasting=False), slots))
+            found.append(SlotRefusal(blame._replace(lasting=False), slots))
             break
         same = {id(slots[0]), *map(id, walk.alike(slots[1:]))}
-        found.append(Refusal(blame, [slot for slot in slots if id(slot) in same]))
+        found.append(SlotRefusal(blame, [slot for slot in slots if id(slot) in same]))
         slots = [slot for slot in slots if id(slot) not in same]
     return sorted(found, key=lambda refusal: -len(refusal.slots))
 
@@ -168,7 +168,7 @@ class _Walk:
         return Blame(best.leaves, others, all(blame.lasting for blame in failed))
 
     def _remoteness(self, blame: Blame) -> tuple[bool, int, bool]:
-        """Waiting is the least trouble, and then changing the job."""
+        """Sorts ways to success by their trouble: waiting is least, and then changing the job."""
         of_job = any(
             is_mine(scope, name, self._ads(leaf.in_slot)[0]) != leaf.in_slot
             for leaf in blame.leaves

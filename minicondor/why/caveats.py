@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 
 from minicondor.classad import Ad, parse
-from minicondor.scheduling.gangs import gang_of
+from minicondor.scheduling.gang_pass import gang_of
 from minicondor.scheduling.matching import Candidate
 
-from .blame import Refusal, refusals
+from .blame import SlotRefusal, refusals
 from .evidence import needs
-from .scene import Scene
+from .pool_view import PoolView
 from .terms import term_of
 
-Trial = Callable[[Ad], str | None]
+TryEdit = Callable[[Ad], str | None]
 """For a changed job, the caveat that ends the advice, if any; None if the change is not enough."""
 
 _NO_MATCH = "!(MY.Requirements && TARGET.Requirements)"
@@ -19,37 +19,37 @@ MOST_PROCS = 20
 """Of a gang, the procs that are looked at one by one."""
 
 
-def try_serial(scene: Scene, job: Ad) -> str | None:
-    suited, has_decoy = _sort(scene, job, scene.emptied)
-    if has_decoy or not suited:
+def try_serial(view: PoolView, job: Ad) -> str | None:
+    suited, has_false_match = _sort(view, job, view.emptied)
+    if has_false_match or not suited:
         return None
     return _caveat(max(_grounds(job, suited), key=lambda each: each.blame.lasting))
 
 
-def try_gang(scene: Scene, procs: Sequence[Ad], slots: Sequence[Candidate]) -> str | None:
-    """A gang sits on the slots that it is given, so any one that is fickle can undo it."""
-    if not scene.could_seat(gang_of(procs), slots):
+def try_gang(view: PoolView, procs: Sequence[Ad], slots: Sequence[Candidate]) -> str | None:
+    """Try a changed gang. It needs all its slots, so any that may change its mind is a caveat."""
+    if not view.could_place(gang_of(procs), slots):
         return None
     grounds = (
-        each for proc in procs[:MOST_PROCS] for each in _grounds(proc, _sort(scene, proc, slots)[0])
+        each for proc in procs[:MOST_PROCS] for each in _grounds(proc, _sort(view, proc, slots)[0])
     )
     return next(filter(None, map(_caveat, grounds)), "")
 
 
-def _sort(scene: Scene, job: Ad, slots: Sequence[Candidate]) -> tuple[list[Ad], bool]:
-    """The slots that suit the job, and whether any other is one of `Scene.decoys`."""
+def _sort(view: PoolView, job: Ad, slots: Sequence[Candidate]) -> tuple[list[Ad], bool]:
+    """The slots that suit the job, and whether any other is one of `PoolView.false_matches`."""
     candidate = Candidate(job)
-    misfits = [(slot.ad, scene.misfit(candidate, slot)) for slot in slots]
-    has_decoy = any(misfit is not None and misfit is not slot for slot, misfit in misfits)
-    return [slot for slot, misfit in misfits if misfit is None], has_decoy
+    misfits = [(slot.ad, view.misfit(candidate, slot)) for slot in slots]
+    has_false_match = any(misfit is not None and misfit is not slot for slot, misfit in misfits)
+    return [slot for slot, misfit in misfits if misfit is None], has_false_match
 
 
-def _grounds(job: Ad, suited: Sequence[Ad]) -> list[Refusal]:
-    """The tests by which slots suit the job, which are those that keep a mismatch from holding."""
+def _grounds(job: Ad, suited: Sequence[Ad]) -> list[SlotRefusal]:
+    """The tests by which these slots suit the job. They are found by blaming a mismatch."""
     return refusals(term_of(parse(_NO_MATCH)), job, suited, in_slot=True)
 
 
-def _caveat(ground: Refusal) -> str:
+def _caveat(ground: SlotRefusal) -> str:
     if ground.blame.lasting:
         return ""
     leaf = ground.blame.leaves[0]

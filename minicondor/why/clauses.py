@@ -54,7 +54,9 @@ def clauses_of(snapshot: Snapshot, job: Ad, slots: Sequence[Ad]) -> list[Clause]
 
 
 def _looks_added(term: Term, snapshot: Snapshot, *, first: bool) -> bool:
-    appended = map(snapshot.config.expr, ("APPEND_REQUIREMENTS", "APPEND_REQ_VANILLA"))
+    appended = map(
+        snapshot.config.scoped("SUBMIT").expr, ("APPEND_REQUIREMENTS", "APPEND_REQ_VANILLA")
+    )
     if any(each and term_of(each).node == term.node for each in appended):
         return True
     names = term.expr.references()
@@ -82,7 +84,7 @@ def resource_of(term: Term) -> str | None:
 
 
 def _passing(term: Term, job: Ad, slots: Sequence[Ad]) -> int:
-    """Slots that agree on all that the term has read are evaluated once."""
+    """A bit for each slot that passes. Those that agree on all that is read are tried once."""
     names: tuple[str, ...] = ()
     known: dict[tuple[object, ...], str] = {}
     reads, bits = Reads(), []

@@ -46,7 +46,8 @@ def values(leaf: Leaf, job: Ad, slots: Sequence[Ad]) -> str:
             facts.append(f"{name} is {spread(slot.eval(name, job) for slot in slots)}")
         else:
             value = job.eval(name, slots[0])
-            formula = f" ({shown(job[name])})" if value is UNDEFINED is not job[name] else ""
+            is_formula = value is UNDEFINED and job[name] is not UNDEFINED
+            formula = f" ({shown(job[name])})" if is_formula else ""
             facts.append(f"the job's {name} is {shown(value)}{formula}")
     return listed(facts, 5) + _slip(leaf, job, slots[0])
 
@@ -92,14 +93,12 @@ def _lacks_quotes(name: str, leaf: Leaf, job: Ad, slot: Ad) -> bool:
 def attributes(leaf: Leaf, job: Ad, slot: Ad) -> list[tuple[str, bool, bool]]:
     """Each name in a leaf, whether it is the slot's, and whether either ad could supply it."""
     my = slot if leaf.in_slot else job
-    return list(
-        {
-            (name.lower(), in_slot): (name, in_slot, not scope)
-            for scope, name in tree.mentions(leaf.term.node)
-            for in_slot in [is_mine(scope, name, my) == leaf.in_slot]
-            if name.lower() != "currenttime"
-        }.values()
-    )
+    found = {}
+    for scope, name in tree.mentions(leaf.term.node):
+        in_slot = is_mine(scope, name, my) == leaf.in_slot
+        if name.lower() != "currenttime":
+            found[name.lower(), in_slot] = name, in_slot, not scope
+    return list(found.values())
 
 
 def misspelt(name: str, in_slot: bool, anywhere: bool, job: Ad, slots: Sequence[Ad]) -> str | None:

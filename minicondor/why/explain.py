@@ -7,13 +7,14 @@ from minicondor.classad import Ad, Expr, sources, unparse
 from minicondor.durations import format_duration
 from minicondor.jobs.codes import SUSPENDED, JobStatus, format_id, id_of
 from minicondor.jobs.universes import is_gang, traits_of
+from minicondor.scheduling.causes import Cause
 
-from .answer import Answer, Cause, Finding, Remedy
-from .forecast import Forecast
+from .answer import Answer, Finding, Remedy
 from .gang_wait import GangCase
+from .limits import limits
+from .next_cycle import NextCycle
 from .occupancy import WAIT, WAIT_FOR_CHANGE
-from .quotas import quotas
-from .scene import Scene
+from .pool_view import PoolView
 from .serial import SerialCase
 from .snapshot import Snapshot
 from .wording import count, listed, printable
@@ -44,8 +45,8 @@ class _Explainer:
     def __init__(self, snapshot: Snapshot, submitted: bool) -> None:
         self._submitted = submitted
         self._snapshot = snapshot
-        self._scene = Scene(snapshot)
-        self._forecast = Forecast(self._scene)
+        self._view = PoolView(snapshot)
+        self._cycle = NextCycle(self._view)
         self._cases: dict[tuple[object, ...], SerialCase] = {}
         self._absent = self._absent_machines()
 
@@ -54,7 +55,7 @@ class _Explainer:
         if settled := _not_waiting(job, self._snapshot):
             return Answer(name, [settled], printable(f"Job {name} {settled.summary}."), [], [])
         found, takers = self._blockers(job)
-        if self._submitted and len(self._scene.procs(job)) == 1:
+        if self._submitted and len(self._view.procs(job)) == 1:
             found = [
                 f._replace(remedies=[_with_command(r, name) for r in f.remedies]) for f in found
             ]
@@ -65,7 +66,7 @@ class _Explainer:
         found.sort(key=lambda finding: not finding.never)
         if found and found[0].never:
             found = [_without_waiting(finding) for finding in found]
-        held = next((p for p in self._scene.procs(job) if _status(p) == JobStatus.HELD), None)
+        held = next((p for p in self._view.procs(job) if _status(p) == JobStatus.HELD), None)
         if held:
             found = [_held(held), *(f for f in found if f.cause is not Cause.WAITING_FOR_CYCLE)]
         elif not found:
@@ -81,34 +82,34 @@ class _Explainer:
         return Answer(name, found, summary, list(map(printable, details)), takers)
 
     def _blockers(self, job: Ad) -> tuple[list[Finding], Sequence[str]]:
-        scene = self._scene
-        if not scene.emptied:
+        view = self._view
+        if not view.emptied:
             summary = "the pool has no slots: no startd is reporting to the collector"
             remedy = Remedy("Start one: condor_on -daemon startd. It must be in DAEMON_LIST.")
-            return [Finding(Cause.NO_SLOTS, summary, remedies=[remedy]), *quotas(scene, job)], []
+            return [Finding(Cause.NO_SLOTS, summary, remedies=[remedy]), *limits(view, job)], []
         if is_gang(job):
-            gang = GangCase(scene, self._forecast, job)
+            gang = GangCase(view, self._cycle, job)
             return gang.findings(), gang.takers()
         case = self._serial(job)
         return list(case.findings(job)), case.names
 
     def _serial(self, job: Ad) -> SerialCase:
-        """Jobs that agree on all that matching has read share the work."""
+        """The case for a job. Jobs that agree on all that matching has read share one."""
 
         def key() -> tuple[object, ...]:
-            read = self._scene.matcher.job_attributes
+            read = self._view.matcher.job_attributes
             requirements = job.get("Requirements")
             named = sorted(requirements.references()) if isinstance(requirements, Expr) else ()
             return read, *job.signature((*_ALWAYS_READ, *read, *named))
 
         case = self._cases.get(key())
         if case is None:
-            case = SerialCase(self._scene, self._forecast, job)
+            case = SerialCase(self._view, self._cycle, job)
             self._cases[key()] = case
         return case
 
     def _absent_machines(self) -> list[str]:
-        """A startd that is away may bring back the very slot that the job needs."""
+        """A line on startds that are away. One of them may have the slot that the job needs."""
         expected = self._snapshot.config.integer("MINICONDOR_NODES")
         present = len({slot.string("Machine") for slot in self._snapshot.slots})
         if 0 < present < expected:
@@ -184,7 +185,7 @@ def _without_waiting(finding: Finding) -> Finding:
 
 
 def _unsubmitted(finding: Finding) -> Finding:
-    """There is no hurrying the cycle for a job that is not queued."""
+    """Drop the advice to hurry the cycle, which cannot help a job that is not queued."""
     return finding._replace(remedies=()) if finding.cause is Cause.WAITING_FOR_CYCLE else finding
 
 

@@ -7,75 +7,74 @@ from functools import cached_property, partial
 
 from minicondor.classad import Ad, Stored
 from minicondor.scheduling import carving
-from minicondor.scheduling.gangs import gang_of
+from minicondor.scheduling.causes import Cause
+from minicondor.scheduling.gang_pass import GROUP, gang_of
+from minicondor.scheduling.gang_slots import GangSlot, Tenure
 from minicondor.scheduling.matching import Candidate
-from minicondor.scheduling.placement import GROUP
-from minicondor.scheduling.seating import Seat, Standing, room_for
+from minicondor.scheduling.node_placement import room_for
 
-from .answer import Cause, Finding, Remedy
+from .answer import Finding, Remedy
 from .caveats import MOST_PROCS, try_gang
-from .mismatch import Census
-from .scene import Scene
+from .mismatch import Suitability
+from .pool_view import PoolView
 from .wording import amount, count, listed, shown, verb
 
 _WANT_GROUPS = "WantParallelSchedulingGroups"
 
 
 class GangFit:
-    def __init__(self, scene: Scene, procs: Sequence[Ad]) -> None:
-        self._scene, self._procs = scene, procs
+    def __init__(self, view: PoolView, procs: Sequence[Ad]) -> None:
+        self._view, self._procs = view, procs
         self._gang = gang_of(procs)
-        self._nodes = sum(part.nodes for part in self._gang.parts)
-        self._scheduler = scene.scheduler(procs[0])
+        self._nodes = self._gang.nodes
+        self._scheduler = view.scheduler(procs[0])
         self._slots = [
-            slot
-            for slot in scene.emptied
-            if slot.ad.string("DedicatedScheduler") == self._scheduler
+            slot for slot in view.emptied if slot.ad.string("DedicatedScheduler") == self._scheduler
         ]
 
     def findings(self) -> list[Finding]:
-        scene, procs = self._scene, self._procs
+        view, procs = self._view, self._procs
         if not self._slots:
-            census = Census(scene, procs[0], scene.emptied, "slot")
+            suitability = Suitability(view, procs[0], view.emptied, "slot")
             return [
                 self._undedicated(),
-                *([] if census.suited else census.findings(lambda _: None)),
+                *([] if suitability.suited else suitability.findings(lambda _: None)),
             ]
-        if self._nodes <= self._ceiling and scene.could_seat(self._gang, self._slots):
+        if self._nodes <= self._ceiling and view.could_place(self._gang, self._slots):
             return []
         kinds = procs[:MOST_PROCS]
-        censuses = [Census(scene, proc, self._slots, "dedicated slot") for proc in kinds]
-        for proc, census in zip(kinds, censuses, strict=True):
-            if not census.suited:
-                first, *rest = census.findings(partial(self._trial, proc))
+        by_proc = [Suitability(view, proc, self._slots, "dedicated slot") for proc in kinds]
+        for proc, suitability in zip(kinds, by_proc, strict=True):
+            if not suitability.suited:
+                first, *rest = suitability.findings(partial(self._trial, proc))
                 if len(procs) > 1:
                     note = f"This is so of proc {proc.integer('ProcId')}; all procs start together."
                     first = first._replace(details=[*first.details, note])
                 if self._nodes > self._ceiling:
                     rest.append(self._too_large([], self._ceiling)._replace(never=True))
-                elif 0 < (room := self._best_room(proc, census)) < proc.integer("MaxHosts"):
+                elif 0 < (room := self._best_room(proc, suitability)) < proc.integer("MaxHosts"):
                     rest.append(self._too_large([], room)._replace(never=True))
                 return [first, *rest, *self._elsewhere(proc)]
-        return [self._too_few(censuses), *self._elsewhere(procs[0])]
+        return [self._too_few(by_proc), *self._elsewhere(procs[0])]
 
     def _trial(self, old: Ad, new: Ad) -> str | None:
-        """An edit to one proc of several is checked for that proc alone being changed."""
+        """Try the gang with one of its procs changed."""
         procs = [new if proc is old else proc for proc in self._procs]
-        return try_gang(self._scene, procs, self._slots)
+        return try_gang(self._view, procs, self._slots)
 
     def _change(self, words: str, edits: dict[str, Stored]) -> list[Remedy]:
         """The advice to make these edits to every proc, if they are enough."""
-        caveat = try_gang(self._scene, [Ad(edits, proc) for proc in self._procs], self._slots)
+        caveat = try_gang(self._view, [Ad(edits, proc) for proc in self._procs], self._slots)
         return [] if caveat is None else [Remedy(f"{words}; the job then fits{caveat}.", edits)]
 
     @cached_property
     def _ceiling(self) -> int:
-        """No gang, whatever it asks for, has more nodes than this."""
+        """The most nodes that the dedicated slots could hold, however small the nodes."""
         return sum(_most_nodes(slot.ad, Ad()) for slot in self._slots)
 
-    def _best_room(self, proc: Ad, census: Census) -> int:
-        """The most nodes of a proc that could fit, were every slot that may come round to do so."""
-        able = {slot.string("Name") for slot in (*census.suited, *census.hopeful)}
+    def _best_room(self, proc: Ad, suitability: Suitability) -> int:
+        """The most nodes of a proc that fit in the slots which suit it, or may come to."""
+        able = {slot.string("Name") for slot in (*suitability.suited, *suitability.hopeful)}
         return sum(_most_nodes(s.ad, proc) for s in self._slots if s.ad.string("Name") in able)
 
     @cached_property
@@ -104,7 +103,7 @@ class GangFit:
         return self._change(f"Set {listed(steps)}", edits)
 
     def _undedicated(self) -> Finding:
-        slots = self._scene.emptied
+        slots = self._view.emptied
         named = Counter(slot.ad.string("DedicatedScheduler") for slot in slots)
         del named[""]
         remedy = Remedy(
@@ -130,12 +129,12 @@ class GangFit:
 
     def _elsewhere(self, proc: Ad) -> list[Finding]:
         """Slots that would suit, were they dedicated to this scheduler."""
-        scene, job = self._scene, Candidate(proc)
+        view, job = self._view, Candidate(proc)
         others = [
             slot.ad.string("DedicatedScheduler")
-            for slot in scene.emptied
+            for slot in view.emptied
             if slot.ad.string("DedicatedScheduler") != self._scheduler
-            and scene.misfit(job, slot) is None
+            and view.misfit(job, slot) is None
         ]
         if not others:
             return []
@@ -149,40 +148,42 @@ class GangFit:
 
     def _room(self, *, in_group: bool) -> int:
         """The most of the gang's nodes that fit."""
-        groups: defaultdict[str, list[Seat]] = defaultdict(list)
+        groups: defaultdict[str, list[GangSlot]] = defaultdict(list)
         for index, slot in enumerate(self._slots):
             if group := slot.ad.string(GROUP) if in_group else "any":
-                groups[group].append(Seat(str(index), slot, Standing.IDLE))
-        matcher, parts = self._scene.matcher, self._gang.parts
-        return max((room_for(matcher, parts, seats) for seats in groups.values()), default=0)
+                groups[group].append(GangSlot(str(index), slot, Tenure.IDLE))
+        matcher, procs = self._view.matcher, self._gang.procs
+        return max((room_for(matcher, procs, slots) for slots in groups.values()), default=0)
 
-    def _too_few(self, censuses: Sequence[Census]) -> Finding:
-        census = min(censuses, key=lambda each: len(each.suited))
+    def _too_few(self, by_proc: Sequence[Suitability]) -> Finding:
+        suitability = min(by_proc, key=lambda each: len(each.suited))
         anywhere = self._room(in_group=False)
         room = self._room(in_group=True) if self._gang.wants_group else anywhere
-        never = self._nodes > self._ceiling or not any(each.hopeful for each in censuses)
-        never |= len(self._procs) == 1 and self._nodes > self._best_room(self._procs[0], census)
-        refusing = sum(len(refusal.slots) for refusal in census.refusals)
+        never = self._nodes > self._ceiling or not any(each.hopeful for each in by_proc)
+        never |= len(self._procs) == 1 and self._nodes > self._best_room(
+            self._procs[0], suitability
+        )
+        refusing = sum(len(refusal.slots) for refusal in suitability.refusals)
         if anywhere == self._nodes:
             finding = self._group_too_small(room)
         elif refusing and anywhere + refusing >= self._nodes:
-            finding = census.policy(
-                census.refusals, f"the {count(refusing, 'other dedicated slot')}"
+            finding = suitability.policy(
+                suitability.refusals, f"the {count(refusing, 'other dedicated slot')}"
             )
             finding = finding._replace(
                 summary=f"it needs {count(self._nodes, 'node')}, there is room for {anywhere}, "
                 f"and {finding.summary}",
             )
         else:
-            finding = self._too_large(census.lines(census.refusals), anywhere)
+            finding = self._too_large(suitability.lines(suitability.refusals), anywhere)
         remedies = []
         if len(self._procs) == 1:
             fewer: dict[str, Stored] = {"MinHosts": room, "MaxHosts": room}
             remedies += self._change(f"Set machine_count = {room}", fewer) if room else []
             remedies += self._smaller_nodes()
-            remedies += census.remedies(partial(self._trial, self._procs[0]))
+            remedies += suitability.remedies(partial(self._trial, self._procs[0]))
         return finding._replace(
-            details=[*finding.details, *census.table()],
+            details=[*finding.details, *suitability.table()],
             remedies=[*remedies, *finding.remedies],
             never=never,
         )
@@ -198,16 +199,16 @@ class GangFit:
         if len(self._procs) == 1:
             note = f"Its machine_count is {self._nodes}, and no node starts until all can."
             return Finding(Cause.GANG_TOO_LARGE, summary, [note, *details])
-        sizes = listed((str(part.nodes) for part in self._gang.parts), 6)
+        sizes = listed((str(proc.nodes) for proc in self._gang.procs), 6)
         note = (
             f"In the parallel universe, the {len(self._procs)} procs of a cluster are one job: "
             f"`queue` added up their machine_count of {sizes}."
         )
-        caveats = [try_gang(self._scene, [p], self._slots) for p in self._procs[:MOST_PROCS]]
+        caveats = [try_gang(self._view, [p], self._slots) for p in self._procs[:MOST_PROCS]]
         caveat = next(filter(None, caveats), "")
         apart = Remedy(f"If they are separate jobs, submit each by itself; each then fits{caveat}.")
         return Finding(
-            Cause.GANG_TOO_LARGE, summary, [note, *details], [apart] * (None not in caveats)
+            Cause.GANG_TOO_LARGE, summary, [note, *details], [] if None in caveats else [apart]
         )
 
     def _group_too_small(self, room: int) -> Finding:
@@ -215,10 +216,13 @@ class GangFit:
         del groups[""]
         has = f"the best group has room for {room}" if groups else "no dedicated slot is in one"
         sizes = (f"{shown(name)} has {count(n, 'slot')}" for name, n in groups.most_common())
+        details = [f"The job sets {_WANT_GROUPS}."]
+        if groups:
+            details.append(f"Of the groups, {listed(sizes)}.")
         return Finding(
             Cause.SCHEDULING_GROUP_TOO_SMALL,
             f"it wants its {count(self._nodes, 'node')} in one {GROUP}, and {has}",
-            [f"The job sets {_WANT_GROUPS}.", *[f"Of the groups, {listed(sizes)}."] * bool(groups)],
+            details,
             self._change(f"Set +{_WANT_GROUPS} = false", {_WANT_GROUPS: False}),
         )
 

@@ -1,5 +1,6 @@
 """Why a gang is idle: the dedicated scheduler's pass, and the cycle that it then waits for."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,83 +11,86 @@ from minicondor.jobs.codes import JobStatus, format_id, id_of
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.negotiation import Match
 from minicondor.scheduling import carving
-from minicondor.scheduling.gangs import gang_of
+from minicondor.scheduling.causes import Cause
+from minicondor.scheduling.gang_pass import Decision, Verdict, gang_of, overlooked, place
+from minicondor.scheduling.gang_slots import Tenure
 from minicondor.scheduling.matching import Candidate
-from minicondor.scheduling.negotiation import Offer, holder_of
-from minicondor.scheduling.placement import Decision, Verdict, place
-from minicondor.scheduling.seating import Standing
+from minicondor.scheduling.slot_table import holder_of
 
-from .answer import Cause, Finding, Remedy
-from .forecast import Forecast
+from . import timing
+from .answer import Finding, Remedy
 from .gang_fit import GangFit
-from .mismatch import Census
+from .limits import after_cycle, limits
+from .mismatch import Suitability
+from .next_cycle import NextCycle
 from .occupancy import WAIT, fragmented, occupants, shortfalls
-from .quotas import quotas
-from .scene import Scene, standing_of
-from .serial import TOO_LATE, still_match
+from .pool_view import PoolView, tenure_of
+from .serial import TOO_LATE, too_late
 from .wording import count, listed, names, verb
 
 
 class GangCase:
-    def __init__(self, scene: Scene, forecast: Forecast, job: Ad) -> None:
-        self._scene, self._forecast = scene, forecast
-        self._procs = scene.procs(job)
+    def __init__(self, view: PoolView, cycle: NextCycle, job: Ad) -> None:
+        self._view, self._cycle = view, cycle
+        self._procs = view.procs(job)
         self._job = self._procs[0]
-        self._scheduler = scene.scheduler(job)
+        self._scheduler = view.scheduler(job)
         self._nodes = sum(proc.integer("MaxHosts") for proc in self._procs)
 
     def takers(self) -> list[str]:
         """The slots that a node could have now: idle claims, and those that a cycle could give."""
-        scene, job, ours = self._scene, Candidate(self._job), self._scheduler
+        view, job, ours = self._view, Candidate(self._job), self._scheduler
         idle = [
             slot.ad.string("Name")
-            for slot in scene.slots
-            if standing_of(slot.ad, ours) is Standing.IDLE and scene.matcher.fit(job, slot)
+            for slot in view.slots
+            if tenure_of(slot.ad, ours) is Tenure.IDLE and view.matcher.fit(job, slot)
         ]
         return idle + [
-            offer.slot.ad.string("Name")
-            for offer in scene.takers(self._job)
-            if offer.slot.ad.string("DedicatedScheduler") == ours and offer.holder != ours
+            offer.ad.string("Name")
+            for offer in view.takers(self._job)
+            if offer.ad.string("DedicatedScheduler") == ours and offer.holder != ours
         ]
 
     def findings(self) -> list[Finding]:
-        scene, job = self._scene, self._job
-        found = [*self._overlooked(), *GangFit(scene, self._procs).findings()]
+        view, job = self._view, self._job
+        found = [*self._overlooked(), *GangFit(view, self._procs).findings()]
         if found:
-            return [*found, *quotas(scene, job, self._nodes)]
+            return [*found, *limits(view, job, self._nodes)]
         if any(proc.integer("JobStatus") != JobStatus.IDLE for proc in self._procs):
             return []
-        decisions = scene.decisions(self._scheduler)
+        decisions = view.decisions(self._scheduler)
         decision = decisions.get(id_of(job))
         if decision and decision.verdict is Verdict.START:
             return [self._next_pass()]
         if decision is None or (decision.verdict is not Verdict.REQUEST and len(decisions) > 1):
             gang = gang_of(self._procs)
-            [alone] = place(scene.matcher, [gang], *scene.survey(self._scheduler), fifo=True)
+            [alone] = place(view.matcher, [gang], view.pass_view(self._scheduler), fifo=True)
             if decision is None or alone.verdict in (Verdict.START, Verdict.REQUEST):
-                missing = len(_standing(alone, Standing.UNCLAIMED))
+                missing = len(_with_tenure(alone, Tenure.UNCLAIMED))
                 behind = self._behind(list(decisions.values()), alone)
-                return [*(quotas(scene, job, missing) if missing else ()), behind]
-        missing = len(_standing(decision, Standing.UNCLAIMED))
-        blockers = list(quotas(scene, job, missing)) if missing else []
+                return [*(limits(view, job, missing) if missing else ()), behind]
+        missing = len(_with_tenure(decision, Tenure.UNCLAIMED))
+        blockers = list(limits(view, job, missing)) if missing else []
         finding = self._gathering(decision)
-        if not blockers or (self._busy and finding.cause is not Cause.WAITING_FOR_CYCLE):
+        is_told = finding.cause in (Cause.WAITING_FOR_CYCLE, *(each.cause for each in blockers))
+        if not blockers or (self._busy and not is_told):
             return [*blockers, finding]
-        if held := _standing(decision, Standing.IDLE):
+        if held := _with_tenure(decision, Tenure.IDLE):
             blockers[0] = blockers[0]._replace(details=[*blockers[0].details, _idle(held)])
         return blockers
 
     def _overlooked(self) -> list[Finding]:
-        scene, job = self._scene, self._job
+        view, job = self._view, self._job
         cluster, proc = id_of(job)
-        snapshot, is_mpi = scene.snapshot, traits_of(job).nodes_are_ranks
+        snapshot, is_mpi = view.snapshot, traits_of(job).nodes_are_ranks
         if is_mpi and snapshot.knows_pool and not snapshot.schedd:
             summary = "HTCondor still accepts universe = mpi, but no longer runs it"
             remedy = Remedy("Use universe = parallel, with a script that starts MPI.")
             return [Finding(Cause.UNSUPPORTED_UNIVERSE, summary, [], [remedy], never=True)]
+        verdict = overlooked(view.policy_of(self._scheduler), job)
         gone = proc and all(id_of(ad) != (cluster, 0) for ad in snapshot.jobs)
         guess = is_mpi and gone and not snapshot.knows_pool
-        if guess or (proc and scene.first_proc_only):
+        if guess or verdict is Verdict.FIRST_PROC_ONLY:
             fate = "is not in the queue" if gone else "is another job"
             basis = (
                 "That is how Condor 6.6 behaved; the listings do not show that this pool does."
@@ -103,7 +107,7 @@ class GangCase:
                     never=not guess,
                 )
             ]
-        if job.string("Scheduler") != self._scheduler:
+        if verdict is Verdict.OTHER_SCHEDULER:
             summary = (
                 f"its Scheduler attribute is {job.string('Scheduler') or 'missing'}, and the "
                 f"scheduler that holds it is {self._scheduler}"
@@ -118,7 +122,7 @@ class GangCase:
             f"the dedicated scheduler holds the {count(self._nodes, 'idle claim')} that it needs, "
             "and starts it in its next pass",
             ["It needs no negotiation cycle."],
-            starts_in=self._forecast.wait_until(self._forecast.next_pass),
+            starts_in=timing.starts_in(self._view, id_of(self._job)),
         )
 
     def _behind(self, decisions: Sequence[Decision], alone: Decision) -> Finding:
@@ -130,7 +134,7 @@ class GangCase:
                 ahead.append(decision)
         stopped = all(decision.gang.id != id_of(self._job) for decision in decisions)
         head = ahead[-1] if stopped else ahead[0]
-        name, size = format_id(head.gang.id), sum(part.nodes for part in head.gang.parts)
+        name, size = format_id(head.gang.id), head.gang.nodes
         fits = alone.verdict in (Verdict.START, Verdict.REQUEST)
         details = [
             "Parallel jobs are served by priority, and then in order of submission. "
@@ -150,27 +154,30 @@ class GangCase:
         return Finding(Cause.GANG_BEHIND_QUEUE_HEAD, summary, details, remedies)
 
     def _gathering(self, decision: Decision) -> Finding:
-        forecast = self._forecast
         needs = count(self._nodes, "node")
         if decision.verdict is Verdict.REPARTITION and self._has_idle_parts():
             summary = f"it needs {needs}, and the dynamic slots that gangs hold are the wrong size"
             details = ["The dedicated scheduler gives those back as they fall idle."]
-            details += occupants(self._scene, self._job, self._busy)
+            details += occupants(self._view, self._job, self._busy)
             return Finding(Cause.FRAGMENTED_SLOTS, summary, details, [WAIT])
-        held = _standing(decision, Standing.IDLE)
-        missing = len(_standing(decision, Standing.UNCLAIMED))
+        held = _with_tenure(decision, Tenure.IDLE)
+        missing = len(_with_tenure(decision, Tenure.UNCLAIMED))
         coming = 0
         if decision.verdict is Verdict.REQUEST:
-            if forecast.matches is None:
+            deal = self._cycle.deal
+            if deal is None:
                 return self._next_cycle(missing, len(held), None)
-            matches = [m for proc in self._procs for m in forecast.matches.get(id_of(proc), ())]
+            matches = [m for proc in self._procs for m in deal.matches.get(id_of(proc), ())]
             coming = len(matches)
             if coming >= missing:
                 slots = [match.slot for match in matches]
                 return self._spoilt(matches) or self._next_cycle(missing, len(held), slots)
+            rejections = filter(None, (deal.rejections.get(id_of(proc)) for proc in self._procs))
+            if limit := next((r for r in rejections if r.cause is not Cause.NO_MATCH), None):
+                return after_cycle(self._view, self._job, limit)
         if not (held or coming):
             return self._shut_out()
-        details = occupants(self._scene, self._job, self._busy)
+        details = occupants(self._view, self._job, self._busy)
         summary = f"it holds claims on {len(held)} of the {count(self._nodes, 'slot')} it needs"
         summary += f", the next cycle can give it {coming} more," if coming else ","
         if held:
@@ -180,7 +187,7 @@ class GangCase:
     @cached_property
     def _dedicated(self) -> list[Candidate]:
         ours = self._scheduler
-        return [slot for slot in self._scene.slots if slot.ad.string("DedicatedScheduler") == ours]
+        return [slot for slot in self._view.slots if slot.ad.string("DedicatedScheduler") == ours]
 
     @cached_property
     def _busy(self) -> list[Ad]:
@@ -189,25 +196,25 @@ class GangCase:
             slot.ad
             for slot in self._dedicated
             if holder_of(slot.ad)
-            and standing_of(slot.ad, self._scheduler) is not Standing.IDLE
-            and (carving.is_dynamic(slot.ad) or self._scene.matcher.fit(job, slot))
+            and tenure_of(slot.ad, self._scheduler) is not Tenure.IDLE
+            and (carving.is_dynamic(slot.ad) or self._view.matcher.fit(job, slot))
         ]
 
     def _has_idle_parts(self) -> bool:
         parts = (slot.ad for slot in self._dedicated if carving.is_dynamic(slot.ad))
-        return any(standing_of(part, self._scheduler) is Standing.IDLE for part in parts)
+        return any(tenure_of(part, self._scheduler) is Tenure.IDLE for part in parts)
 
     def _shut_out(self) -> Finding:
-        """It has no claim, and the next cycle will give it none."""
-        scene, job, busy = self._scene, self._job, len(self._busy)
+        """The finding for a gang that has no claim, and that the next cycle will give none."""
+        view, job, busy = self._view, self._job, len(self._busy)
         candidate = Candidate(job)
         divided = [
             slot.ad
             for slot in self._dedicated
             if carving.is_partitionable(slot.ad)
-            and scene.matcher.fit(candidate, Candidate(carving.undivided(slot.ad)))
+            and view.matcher.fit(candidate, Candidate(carving.undivided(slot.ad)))
         ]
-        details = [*occupants(scene, job, self._busy), *shortfalls(job, divided)]
+        details = [*occupants(view, job, self._busy), *shortfalls(job, divided)]
         if not self.takers() and (scattered := fragmented(job, divided, self._nodes)):
             return scattered._replace(details=[*scattered.details, *details])
         state = f"{count(busy, 'dedicated slot')} that it could use {verb(busy, 'is', 'are')} busy"
@@ -216,14 +223,15 @@ class GangCase:
         return Finding(Cause.POOL_BUSY, f"it needs {needs}, and {state}", details, [WAIT])
 
     def _spoilt(self, matches: Sequence[Match]) -> Finding | None:
-        """If claiming one of its slots turns the policy of a later one against it."""
-        scene = self._scene
+        """A finding, if claiming one of its slots turns the policy of a later one against it."""
+        view = self._view
         claimed: defaultdict[str, dict[str, Stored]] = defaultdict(dict)
-        for match in matches if scene.slots_interact else ():
+        shared = (name for name in view.matcher.slot_attributes if re.match(r"(slot|vm)\d+_", name))
+        for match in matches if any(shared) else ():
             slot, states = match.slot, claimed[match.slot.string("Machine")]
-            census = Census(scene, match.job, [Candidate(Ad(states, slot))], "slot")
-            if states and census.refusals:
-                finding = census.policy(census.refusals, f"then {names([slot])}")
+            suitability = Suitability(view, match.job, [Candidate(Ad(states, slot))], "slot")
+            if states and suitability.refusals:
+                finding = suitability.policy(suitability.refusals, f"then {names([slot])}")
                 start = "the slots that it is given shut each other out: it claims one"
                 return finding._replace(summary=f"{start}, and {finding.summary}")
             if (state := f"Slot{slot.integer('SlotID')}_State") in slot:
@@ -232,27 +240,20 @@ class GangCase:
 
     def _is_served(self, decision: Decision) -> bool:
         """Whether the next cycle gives a gang all that it lacks."""
-        matches = self._forecast.matches or {}
-        coming = sum(len(matches.get(id_of(part.job.ad), ())) for part in decision.gang.parts)
-        return coming >= len(_standing(decision, Standing.UNCLAIMED)) > 0
+        matches = self._cycle.deal.matches if self._cycle.deal else {}
+        coming = sum(len(matches.get(id_of(proc.job.ad), ())) for proc in decision.gang.procs)
+        return coming >= len(_with_tenure(decision, Tenure.UNCLAIMED)) > 0
 
     def _next_cycle(self, missing: int, held: int, slots: Sequence[Ad] | None) -> Finding:
-        scene, forecast = self._scene, self._forecast
-        details = forecast.timing(self._job.number("EnteredCurrentStatus"))
+        view = self._view
+        details = timing.rhythm(view, self._job.number("EnteredCurrentStatus"))
         if held:
             details.append(f"It holds claims on {held} of {count(self._nodes, 'slot')} already.")
         if victims := [slot for slot in slots or () if holder_of(slot)]:
             details.append(f"It will preempt what runs on {names(victims)}.")
-        if forecast.requests_stand:
-            cycle = forecast.cycle_after()
-        else:
+        if not self._cycle.requests_stand:
             details.append("The dedicated scheduler has yet to ask for them, in its next pass.")
-            ready = forecast.next_pass
-            # An earlier cycle might give the slots to jobs that have asked already.
-            plans = scene.snapshot.plans
-            rivals = forecast.serial or (plans and plans.gangs.requests)
-            cycle = None if ready is None or rivals else forecast.cycle_after(ready, asks=True)
-        decisions = scene.decisions(self._scheduler).values()
+        decisions = view.decisions(self._scheduler).values()
         ahead = takewhile(lambda each: each.gang.id != id_of(self._job), decisions)
         stuck = [
             format_id(each.gang.id)
@@ -263,20 +264,22 @@ class GangCase:
             details.append(
                 f"A job ahead of it takes the slots if it can use them: {listed(stuck)}."
             )
-        start = None
-        if cycle is not None and slots and not (victims or stuck or scene.slots_interact):
-            start = forecast.pass_after(cycle)
-            offers = [Offer(Candidate(slot), ()) for slot in slots]
-            if len(self._procs) == 1 and not still_match(self._job, offers, start):
-                details.append(TOO_LATE)
-                start = None
+        starts_in = timing.starts_in(view, id_of(self._job)) if slots else None
+        offers = [Candidate(slot) for slot in slots or ()]
+        if (
+            starts_in is None
+            and len(self._procs) == 1
+            and offers
+            and too_late(view, self._job, offers)
+        ):
+            details.append(TOO_LATE)
         return Finding(
             Cause.WAITING_FOR_CYCLE,
             f"the pool has the {count(missing, 'more slot' if held else 'slot')} that it needs, "
             "and it waits for the next negotiation cycle",
             details,
-            [forecast.remedy],
-            starts_in=forecast.wait_until(start),
+            [timing.hurrying(view)],
+            starts_in=starts_in,
         )
 
 
@@ -284,5 +287,7 @@ def _idle(claims: Sequence[Ad]) -> str:
     return f"It has claimed {names(claims)}, and runs nothing there until it has all its slots."
 
 
-def _standing(decision: Decision, standing: Standing) -> list[Ad]:
-    return [seat.slot.ad for seats in decision.seats for seat in seats if seat.standing is standing]
+def _with_tenure(decision: Decision, tenure: Tenure) -> list[Ad]:
+    return [
+        slot.candidate.ad for slots in decision.slots for slot in slots if slot.tenure is tenure
+    ]

@@ -7,16 +7,17 @@ from functools import cached_property
 from minicondor.classad import Ad, Expr, parse
 from minicondor.durations import format_duration
 from minicondor.scheduling.carving import dynamic_slot, is_dynamic, is_partitionable, resources
+from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.matching import Candidate
 
 from .advice import advice
-from .answer import Cause, Finding, Remedy
-from .blame import Refusal, refusals
-from .caveats import Trial
+from .answer import Finding, Remedy
+from .blame import SlotRefusal, refusals
+from .caveats import TryEdit
 from .clauses import Clause, chosen, clauses_of, conflict, passing_all, resource_of
 from .evidence import because, gpu_values, misspelt_resource, needs, values
 from .occupancy import WAIT_FOR_CHANGE
-from .scene import Scene
+from .pool_view import PoolView
 from .terms import term_of
 from .wording import amount, count, listed, names, shown, verb
 
@@ -24,33 +25,33 @@ _MOST_SHOWN = 4
 _MOST_CLAUSES = 12
 
 
-class Census:
+class Suitability:
     """How one job fares with some slots, each taken as empty."""
 
-    def __init__(self, scene: Scene, job: Ad, slots: Sequence[Candidate], noun: str) -> None:
-        self._scene, self._job, self._noun = scene, job, noun
+    def __init__(self, view: PoolView, job: Ad, slots: Sequence[Candidate], noun: str) -> None:
+        self._view, self._job, self._noun = view, job, noun
         self.total = len(slots)
         self.suited: list[Ad] = []
         self._unsuited: list[Ad] = []
         self.job = Candidate(job)
         for slot in slots:
-            misfit = scene.misfit(self.job, slot)
+            misfit = view.misfit(self.job, slot)
             (self.suited if misfit is None else self._unsuited).append(misfit or slot.ad)
 
     @cached_property
     def _clauses(self) -> list[Clause]:
-        return clauses_of(self._scene.snapshot, self._job, self._unsuited)
+        return clauses_of(self._view.snapshot, self._job, self._unsuited)
 
     @cached_property
     def _wanted(self) -> int:
         return passing_all(self._clauses, len(self._unsuited))
 
     @cached_property
-    def refusals(self) -> list[Refusal]:
+    def refusals(self) -> list[SlotRefusal]:
         """Of the slots that the job would accept."""
         return self._refusals_of(chosen(self._unsuited, self._wanted))
 
-    def _refusals_of(self, slots: Sequence[Ad]) -> list[Refusal]:
+    def _refusals_of(self, slots: Sequence[Ad]) -> list[SlotRefusal]:
         return refusals(term_of(parse("MY.Requirements")), self._job, slots, in_slot=True)
 
     @cached_property
@@ -72,10 +73,10 @@ class Census:
         left = [slot for slot in slots if id(slot) not in out]
         if all(clause.added for clause in self._clauses):
             return left
-        decoys = self._decoys([slot for slot in left if is_partitionable(slot)])
-        return [slot for slot in left if slot.string("Name") not in decoys]
+        false_matches = self._false_matches([slot for slot in left if is_partitionable(slot)])
+        return [slot for slot in left if slot.string("Name") not in false_matches]
 
-    def _decoys(self, divided: Sequence[Ad]) -> set[str]:
+    def _false_matches(self, divided: Sequence[Ad]) -> set[str]:
         """By name, those that would make a dynamic slot which the job refuses for good."""
         job, wish = self._job, term_of(self._job.get("Requirements", False))
         carved = (
@@ -89,10 +90,10 @@ class Census:
     def _unwilling(self, slots: Sequence[Ad]) -> list[Ad]:
         return [slot for slot in slots if not slot.boolean("Requirements", False, self._job)]
 
-    def remedies(self, trial: Trial) -> list[Remedy]:
+    def remedies(self, trial: TryEdit) -> list[Remedy]:
         return advice(self._job, self._clauses, self._unsuited, trial) if self._unsuited else []
 
-    def findings(self, trial: Trial) -> list[Finding]:
+    def findings(self, trial: TryEdit) -> list[Finding]:
         """For a job that no slot suits."""
         first, *rest = self._by_slots() if self._wanted else self._by_job()
         details = [*first.details, *self.table()]
@@ -165,7 +166,7 @@ class Census:
             summary = f"no {self._noun} has {gpus} with {shown(wanted)} (require_gpus)"
             return f"{summary}: {held}" if held else summary
         if "deferralpreptime" in read:
-            wait = round(job.number("DeferralTime") - self._scene.snapshot.now)
+            wait = round(job.number("DeferralTime") - self._view.snapshot.now)
             return f"its deferral_time is {format_duration(wait)} away" if wait > 0 else None
         return None
 
@@ -201,7 +202,7 @@ class Census:
             which = f"all {count(wanted, self._noun)}"
         return [self.policy(self.refusals, which)]
 
-    def policy(self, refused: Sequence[Refusal], which: str) -> Finding:
+    def policy(self, refused: Sequence[SlotRefusal], which: str) -> Finding:
         """`which` names all of the slots, as in "the 2 free slots"."""
         main = min(refused, key=lambda refusal: refusal.blame.lasting)
         total = sum(len(refusal.slots) for refusal in refused)
@@ -212,13 +213,13 @@ class Census:
         ask = Remedy(f"Ask whoever runs {machine} about its START policy.")
         return Finding(cause, summary, self.lines(refused), [ask] if _policy(main) else [])
 
-    def _reason(self, refusal: Refusal) -> str:
+    def _reason(self, refusal: SlotRefusal) -> str:
         leaves = refusal.blame.leaves
         by_start = all("start" in map(str.lower, leaf.via) for leaf in leaves)
         subject = "START" if by_start else "the slot's Requirements"
         return because(leaves, self._job, refusal.slots, subject)
 
-    def lines(self, refused: Sequence[Refusal]) -> list[str]:
+    def lines(self, refused: Sequence[SlotRefusal]) -> list[str]:
         lines = []
         for refusal in refused[:_MOST_SHOWN]:
             slots, blame = refusal.slots, refusal.blame
@@ -258,7 +259,7 @@ class Census:
         return lines
 
 
-def _policy(refusal: Refusal) -> bool:
+def _policy(refusal: SlotRefusal) -> bool:
     """Whether there is more to it than that the slot is too small."""
     paths = (map(str.lower, leaf.via) for leaf in refusal.blame.leaves)
     return any("withinresourcelimits" not in path for path in paths)

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from minicondor.classad import Ad
 from minicondor.jobs.universes import is_gang
 from minicondor.scheduling import carving
-from minicondor.scheduling.negotiation import holder_of
+from minicondor.scheduling.causes import Cause
+from minicondor.scheduling.policy import DEDICATED_PREFIX
+from minicondor.scheduling.slot_table import holder_of
 
-from .answer import Cause, Finding, Remedy
-from .scene import Scene
+from .answer import Finding, Remedy
+from .pool_view import PoolView
 from .wording import amount, count, listed, verb
 
 WAIT = Remedy("Wait for a running job to end, or remove one.")
@@ -17,12 +19,17 @@ WAIT_FOR_CHANGE = Remedy("Wait: the tests that fail read values that change by t
 _MOST_NAMED = 3
 
 
-def occupants(scene: Scene, job: Ad, slots: Sequence[Ad]) -> list[str]:
+def is_reserved(holder: str, slot: Ad) -> bool:
+    """Whether a dedicated scheduler has claimed the slot, and runs nothing on it."""
+    return holder.startswith(DEDICATED_PREFIX) and slot.string("Activity") == "Idle"
+
+
+def occupants(view: PoolView, job: Ad, slots: Sequence[Ad]) -> list[str]:
     """Who has these slots, and why the job does not preempt them."""
     holders = [holder_of(slot) for slot in slots]
     held = Counter(filter(None, holders)).most_common()
     lines = [
-        _holding(scene, job, name, [s for s, by in zip(slots, holders, strict=True) if by == name])
+        _holding(view, job, name, [s for s, by in zip(slots, holders, strict=True) if by == name])
         for name, _ in held[:_MOST_NAMED]
     ]
     if rest := held[_MOST_NAMED:]:
@@ -31,21 +38,22 @@ def occupants(scene: Scene, job: Ad, slots: Sequence[Ad]) -> list[str]:
         lines.append(f"{others} {verb(len(rest), 'holds', 'hold')} {total}.")
     states = Counter(s.string("State") for s, by in zip(slots, holders, strict=True) if not by)
     lines += [f"{count(n, 'slot')} {verb(n, 'is', 'are')} {state}." for state, n in states.items()]
-    if set(holders) - {scene.submitter(job), ""} and scene.snapshot.knows_pool:
+    if set(holders) - {view.submitter(job), ""} and view.snapshot.knows_pool:
         lines.append(
             "It may not preempt them: that is up to their RANK and retirement time, and "
             "PREEMPTION_REQUIREMENTS."
-            if scene.config.boolean("NEGOTIATOR_CONSIDER_PREEMPTION")
+            if view.negotiator.considers_preemption
             else "It may not preempt them: NEGOTIATOR_CONSIDER_PREEMPTION is false."
         )
     return lines
 
 
-def _holding(scene: Scene, job: Ad, name: str, slots: Sequence[Ad]) -> str:
-    mine, theirs = scene.bid_of(job), scene.bid(name, 0.0)
-    note = " (you)" if name == mine.submitter and not is_gang(job) else ""
-    if scene.snapshot.accounts and round(theirs.priority, 2) < round(mine.priority, 2):
-        note = f" (a better user priority: {theirs.priority:.2f} against {mine.priority:.2f})"
+def _holding(view: PoolView, job: Ad, name: str, slots: Sequence[Ad]) -> str:
+    submitter, priority = view.submitter(job), view.negotiation.priority
+    mine, theirs = priority(submitter), priority(name)
+    note = " (you)" if name == submitter and not is_gang(job) else ""
+    if view.snapshot.accounts and round(theirs, 2) < round(mine, 2):
+        note = f" (a better user priority: {theirs:.2f} against {mine:.2f})"
     ids = listed(dict.fromkeys(filter(None, (slot.string("JobId") for slot in slots))))
     return f"{name}{note} holds {count(len(slots), 'slot')}{f', running {ids}' if ids else ''}."
 
@@ -77,7 +85,7 @@ def shortfalls(job: Ad, divided: Sequence[Ad]) -> list[str]:
 
 
 def fragmented(job: Ad, divided: Sequence[Ad], nodes: int = 1) -> Finding | None:
-    """If what is free in these partitionable slots would do, were it in one place."""
+    """A finding, if what is free in these partitionable slots would do were it in one."""
     short = _short_of(job, divided)
     if not short or any(sum(left) < asked * nodes for asked, left in short.values()):
         return None

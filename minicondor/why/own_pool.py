@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from minicondor.classad import Ad, parse
 from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus, id_of
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, id_of
 from minicondor.jobs.universes import TRAITS, traits_of
 from minicondor.protocol.admin import QueryAccounts
 from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, QueryAds
@@ -15,12 +15,15 @@ from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 
 from .answer import Answer
 from .explain import explain, explain_each
+from .future import Future
 from .snapshot import MOST_RIVALS, Snapshot, described
 
 _GANG = "({})".format(
     " || ".join(f"JobUniverse == {number}" for number, row in TRAITS.items() if row.is_gang)
 )
 _MOST_PROCS = 200
+_MOST_COPIED = 20_000
+"""With more jobs in the queue, the schedd is not asked to stop and export them."""
 
 
 def why(session: Session, job: JobId | None) -> Answer:
@@ -38,7 +41,8 @@ def find(session: Session, job: JobId | None) -> Ad:
         found = session.call(QueryQueue(Selection(ids), limit=1)).jobs
         found = found or session.call(QueryHistory(Selection(ids), limit=1))
     if not found:
-        raise UserError(f"there is no {described(job)} in the queue{' or the history' * bool(job)}")
+        where = "the queue or the history" if job else "the queue"
+        raise UserError(f"there is no {described(job)} in {where}")
     return found[0]
 
 
@@ -72,10 +76,8 @@ def snapshot_of(session: Session, asked: Sequence[Ad]) -> Snapshot:
     serial = call(QueryQueue(idle, limit=MOST_RIVALS))
     gangs = call(QueryQueue(Selection(constraint=parse(_GANG)), limit=MOST_RIVALS)).jobs
     jobs = {id_of(job): job for job in (*serial.jobs, *gangs, *asked)}
-    totals = dict(serial.totals)
-    active = JobStatus.RUNNING, SUSPENDED
-    running = sum(totals.get(status, 0) for status in active)
-    running -= sum(job.integer("JobStatus") in active for job in gangs)
+    all_rivals = max(len(serial.jobs), len(gangs)) < MOST_RIVALS
+    queued = sum(count for _, count in serial.totals)
     negotiator = next(iter(call(QueryAds(NEGOTIATOR_AD))), None)
     accounts: Sequence[Ad] = ()
     if negotiator:
@@ -92,7 +94,9 @@ def snapshot_of(session: Session, asked: Sequence[Ad]) -> Snapshot:
         schedd=serial.schedd,
         negotiator=negotiator,
         accounts=accounts,
-        running=running,
-        all_rivals=max(len(serial.jobs), len(gangs)) < MOST_RIVALS,
+        running=plans.running,
+        queued=queued,
+        all_rivals=all_rivals,
+        future=Future(session) if all_rivals and queued <= _MOST_COPIED else None,
         plans=plans,
     )

@@ -16,6 +16,7 @@ from .listings import as_ours
 from .snapshot import MOST_RIVALS, Snapshot, pick
 
 _PATIENCE = 120
+_FAMILIES = r".*_limit|concurrency_limit_.*|submit_requirement_.*|arch|opsys"
 _UNSEEN = (
     "Not seen: other schedds' jobs, the exact time of the next cycle, and any config that the "
     "daemons' hosts have and this one lacks. Slots are as they last reported to the collector."
@@ -60,13 +61,16 @@ def _config(environ: Mapping[str, str]) -> Config:
     dump = _run(environ, "condor_config_val", "-dump", "-expand")
     settings = {}
     for name, value in re.findall(r"(?m)^([\w.]+) = (.*\S)", dump):
-        key = name.lower()
-        shared = key in KNOBS and not KNOBS[key].doc.startswith("Ours")
-        if re.fullmatch(r".*_limit|concurrency_limit_.*|arch|opsys", key) or (
-            shared and not key.startswith(("minicondor_", "local_config_"))
-        ):
+        scope, _, key = name.lower().partition(".")
+        if _is_shared(key if scope in ("negotiator", "schedd") else name.lower()):
             settings[f"_CONDOR_{name}"] = value
     return load_config(None, host=Host.detect(), environ=settings)
+
+
+def _is_shared(key: str) -> bool:
+    if key in KNOBS:
+        return not (KNOBS[key].ours or key.startswith(("minicondor_", "local_config_")))
+    return bool(re.fullmatch(_FAMILIES, key))
 
 
 def _ads(environ: Mapping[str, str], *command: str) -> list[Ad]:

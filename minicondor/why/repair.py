@@ -15,7 +15,7 @@ from .wording import shown
 _NOT_THE_USERS = {"owner", "user", "clusterid", "procid", "jobuniverse", "qdate", "scheduler"}
 _NOT_THE_USERS |= {"jobstatus", "imagesize", "diskusage", "numjobstarts", "globaljobid"}
 _IDENTITIES = ("machine", "name", "filesystemdomain")
-"""Another slot's value is no nearer than any other, unless the job's is a slip for it."""
+"""Attributes that name something. Another value is advised only as a correction of spelling."""
 _NEAREST_OPERATOR = {">": ">=", ">=": ">=", "<": "<=", "<=": "<=", "==": "==", "=?=": "=?="}
 
 
@@ -93,7 +93,7 @@ class Repair:
         return self._mend_added(term)
 
     def _mend_added(self, term: Term) -> tree.Node:
-        """By changing the submit command that the clause comes from."""
+        """Mend a clause that submit added, by changing the command that it comes from."""
         if term.expr.references() == {"filesystemdomain"}:
             self.steps.append("set should_transfer_files = YES")
             self.edits["ShouldTransferFiles"] = "YES"
@@ -128,7 +128,7 @@ class Repair:
         return _enough(meant)
 
     def _request_instead(self, term: Term) -> bool:
-        """A dynamic slot gets what is requested, so a clause cannot ask for more."""
+        """Turn a clause on a resource into a request, since a dynamic slot gets only that."""
         slot = self._slot
         carved = carving.is_dynamic(slot)
         if not (carved or carving.is_partitionable(slot)):
@@ -138,7 +138,8 @@ class Repair:
             wanted = evaluate(other.expr, self._job, slot)
             if name.lower() in resources and operator in (">", ">=") and type(wanted) is int:
                 self.steps.append(f"drop {shown(term.expr)} from requirements")
-                amount = wanted + (operator == ">") if carved else slot.integer(name)
+                least = wanted + 1 if operator == ">" else wanted
+                amount = least if carved else slot.integer(name)
                 self._set(f"Request{resources[name.lower()]}", amount)
                 return True
         return False
@@ -203,6 +204,6 @@ class Repair:
                 self._set(attribute.name, wish)
 
     def _outgrows_slot(self, name: str, wish: float | str) -> bool:
-        """Submit would add a clause for a request, though the queued job may have none."""
+        """Whether a request would be more than the slot has. Submit adds a clause for each."""
         is_request = name.lower().startswith("request") and not isinstance(wish, str | bool)
         return is_request and float(wish) > self._slot.number(name[7:])

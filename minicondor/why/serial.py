@@ -7,19 +7,21 @@ from minicondor.classad import Ad, sources
 from minicondor.durations import format_duration
 from minicondor.jobs.codes import format_id, id_of
 from minicondor.jobs.universes import is_gang
-from minicondor.scheduling import carving, gangs
+from minicondor.scheduling import carving
+from minicondor.scheduling.causes import Cause
+from minicondor.scheduling.gang_pass import Verdict, turn
 from minicondor.scheduling.matching import Candidate, Matcher
-from minicondor.scheduling.negotiation import Offer, holder_of
-from minicondor.scheduling.placement import Verdict
+from minicondor.scheduling.slot_table import KnownSlot, holder_of
 
-from .answer import Cause, Finding, Remedy
-from .blame import Refusal
+from . import timing
+from .answer import Finding, Remedy
+from .blame import SlotRefusal
 from .caveats import try_serial
-from .forecast import Forecast
-from .mismatch import Census
-from .occupancy import WAIT, fragmented, occupants, shortfalls
-from .quotas import quotas
-from .scene import Scene
+from .limits import after_cycle, limits
+from .mismatch import Suitability
+from .next_cycle import NextCycle
+from .occupancy import WAIT, fragmented, is_reserved, occupants, shortfalls
+from .pool_view import PoolView
 from .wording import count, listed, names, verb
 
 TOO_LATE = "By then a slot may refuse it, as the match rests on a test of the clock."
@@ -28,42 +30,42 @@ TOO_LATE = "By then a slot may refuse it, as the match rests on a test of the cl
 class SerialCase:
     """What holds for every job that matches as this one does."""
 
-    def __init__(self, scene: Scene, forecast: Forecast, job: Ad) -> None:
-        self._scene, self._forecast, self._job = scene, forecast, job
-        self._census = census = Census(scene, job, scene.emptied, "slot")
-        self.takers = scene.takers(job)
-        self.names = [offer.slot.ad.string("Name") for offer in self.takers]
+    def __init__(self, view: PoolView, cycle: NextCycle, job: Ad) -> None:
+        self._view, self._cycle, self._job = view, cycle, job
+        self._suitability = suitability = Suitability(view, job, view.emptied, "slot")
+        self.takers = view.takers(job)
+        self.names = [offer.ad.string("Name") for offer in self.takers]
         self._able = f"{count(len(self.takers), 'slot')} would take it"
-        self._findings = list(quotas(scene, job))
+        self._findings = list(limits(view, job))
         if not self.takers:
-            self._findings += self._taken() if census.suited else self._unsuited()
-        elif not any(scene.matcher.fit(census.job, _claimed(offer)) for offer in self.takers):
+            self._findings += self._taken() if suitability.suited else self._unsuited()
+        elif not any(view.matcher.fit(suitability.job, _claimed(offer)) for offer in self.takers):
             self._findings.append(self._refused_once_claimed())
 
     def findings(self, job: Ad) -> list[Finding]:
         found = self._findings or [self._next_cycle(job)]
-        ahead = self._forecast.own_ahead.get(id_of(job))
+        ahead = self._cycle.own_ahead.get(id_of(job))
         if ahead and found[0].cause is Cause.POOL_BUSY:
             line = f"{ahead} of your idle jobs {verb(ahead, 'comes', 'come')} before it."
             return [found[0]._replace(details=[*found[0].details, line]), *found[1:]]
         return found
 
     def _unsuited(self) -> list[Finding]:
-        scene, job = self._scene, self._census.job
-        first, *rest = self._census.findings(partial(try_serial, scene))
-        mine, cluster = scene.submitter(job.ad), id_of(job.ad)[0]
-        claims = (slot for slot in scene.slots if holder_of(slot.ad) == mine)
-        others = (idle for idle in scene.idle if id_of(idle)[0] != cluster)
-        if any(scene.matcher.fit(job, claim) for claim in claims) or (
-            scene.decoys(job, scene.emptied) and mine in map(scene.submitter, others)
+        view, job = self._view, self._suitability.job
+        first, *rest = self._suitability.findings(partial(try_serial, view))
+        mine, cluster = view.submitter(job.ad), id_of(job.ad)[0]
+        claims = (slot for slot in view.slots if holder_of(slot.ad) == mine)
+        others = (idle for idle in view.idle if id_of(idle)[0] != cluster)
+        if any(view.matcher.fit(job, claim) for claim in claims) or (
+            view.false_matches(job, view.emptied) and mine in map(view.submitter, others)
         ):
             note = "It can start only by inheriting a dynamic slot made for another of your jobs."
             first = first._replace(never=False, details=[*first.details, note])
         return [first, *rest]
 
     def _refused_once_claimed(self) -> Finding:
-        census = Census(self._scene, self._job, list(map(_claimed, self.takers)), "slot")
-        finding = census.findings(partial(try_serial, self._scene))[0]
+        suitability = Suitability(self._view, self._job, list(map(_claimed, self.takers)), "slot")
+        finding = suitability.findings(partial(try_serial, self._view))[0]
         return Finding(
             finding.cause,
             f"a slot checks the match again once it is claimed, and then {finding.summary}",
@@ -73,15 +75,15 @@ class SerialCase:
         )
 
     def _taken(self) -> list[Finding]:
-        """Slots suit the job, but none is to be had."""
-        scene, census = self._scene, self._census
-        suited = [scene.by_name[slot.string("Name")] for slot in census.suited]
+        """The findings for a job that some slots suit, none of which is to be had."""
+        view, suitability = self._view, self._suitability
+        suited = [view.by_name[slot.string("Name")] for slot in suitability.suited]
         parents = {slot.string("Name") for slot in suited if carving.is_partitionable(slot)}
         held = [slot for slot in suited if not carving.is_partitionable(slot)]
         if parents:
             held += [
                 slot
-                for slot in scene.snapshot.slots
+                for slot in view.snapshot.slots
                 if carving.is_dynamic(slot) and carving.parent_name(slot) in parents
             ]
         divided = [slot for slot in suited if carving.is_partitionable(slot)]
@@ -90,32 +92,37 @@ class SerialCase:
         main, *rest = [finding for finding in found if finding] or [busy]
         details = [*main.details, *(busy.details if main is not busy else ())]
         told = any(finding and finding.cause is Cause.SLOT_POLICY for finding in found)
-        details += census.lines(self._refusing(free=False) if told else census.refusals)
-        return [main._replace(details=[*details, *census.tally(), *census.table()]), *rest]
+        details += suitability.lines(self._refusing(free=False) if told else suitability.refusals)
+        return [
+            main._replace(details=[*details, *suitability.tally(), *suitability.table()]),
+            *rest,
+        ]
 
     def _busy(self, suited: Sequence[Ad], held: Sequence[Ad], divided: Sequence[Ad]) -> Finding:
         total = len(suited)
         summary = verb(total, "the one slot", f"all {total} slots") + " that could run it "
         summary += verb(total, "is busy", "are busy")
-        details = [*occupants(self._scene, self._job, held), *shortfalls(self._job, divided)]
+        details = [*occupants(self._view, self._job, held), *shortfalls(self._job, divided)]
         return Finding(Cause.POOL_BUSY, summary, details, [WAIT])
 
-    def _refusing(self, *, free: bool) -> list[Refusal]:
-        unheld = {offer.slot.ad.string("Name") for offer in self._scene.offers if not offer.holder}
+    def _refusing(self, *, free: bool) -> list[SlotRefusal]:
+        unheld = {
+            offer.ad.string("Name") for offer in self._view.negotiation.offers if not offer.holder
+        }
         return [
             refusal._replace(slots=slots)
-            for refusal in self._census.refusals
+            for refusal in self._suitability.refusals
             if (slots := [s for s in refusal.slots if (s.string("Name") in unheld) is free])
         ]
 
     def _free_but_unwilling(self) -> Finding | None:
-        """Slots that look available, and will be once what their policy tests has changed."""
+        """A finding, if free slots refuse the job by a test that may come out otherwise."""
         refused = self._refusing(free=True)
         if all(refusal.blame.lasting for refusal in refused):
             return None
         total = sum(len(refusal.slots) for refusal in refused)
-        finding = self._census.policy(refused, f"the {count(total, 'free slot')}")
-        suited = len(self._census.suited)
+        finding = self._suitability.policy(refused, f"the {count(total, 'free slot')}")
+        suited = len(self._suitability.suited)
         busy = verb(suited, "1 slot, which is busy", f"{suited} slots, all busy")
         return finding._replace(
             summary=f"it matches {busy}, and {finding.summary}",
@@ -123,20 +130,15 @@ class SerialCase:
         )
 
     def _reserved(self, held: Sequence[Ad]) -> Finding | None:
-        scene = self._scene
-        idle = [
-            slot
-            for slot in held
-            if slot.string("Activity") == "Idle"
-            and holder_of(slot).startswith("DedicatedScheduler@")
-        ]
+        view = self._view
+        idle = [slot for slot in held if is_reserved(holder_of(slot), slot)]
         if not idle:
             return None
         scheduler, keys = holder_of(idle[0]), {slot.string("Name") for slot in idle}
         waiting = [
             decision
-            for decision in scene.decisions(scheduler).values()
-            if any(seat.key in keys for seats in decision.seats for seat in seats)
+            for decision in view.decisions(scheduler).values()
+            if any(slot.key in keys for slots in decision.slots for slot in slots)
         ]
         summary = (
             f"{count(len(idle), 'slot')} that could run it {verb(len(idle), 'runs', 'run')} "
@@ -152,87 +154,95 @@ class SerialCase:
                 [f"The idle claims are on {names(idle)}."],
                 [Remedy(f"Wait for job {ids}, or remove it and wait UNUSED_CLAIM_TIMEOUT.")],
             )
-        timeout = scene.config.number("UNUSED_CLAIM_TIMEOUT")
+        timeout = view.schedd.unused_claim_timeout
         details = [
             f"It keeps an unused claim for {f'{timeout:g} s' if timeout else 'ever'} "
             "(UNUSED_CLAIM_TIMEOUT), in case another parallel job comes."
         ]
-        releases = scene.snapshot.plans.gangs.releases if scene.snapshot.plans else {}
+        releases = view.snapshot.plans.gangs.releases if view.snapshot.plans else {}
         first = min((releases[key] for key in keys if key in releases), default=None)
         if first is not None:
-            details.append(f"It lets one go in {format_duration(first - scene.snapshot.now)}.")
+            details.append(f"It lets one go in {format_duration(first - view.snapshot.now)}.")
         remedy = Remedy("Lower UNUSED_CLAIM_TIMEOUT, so that such claims are given back sooner.")
         return Finding(Cause.SLOTS_RESERVED_FOR_GANG, summary, details, [remedy])
 
     def _next_cycle(self, job: Ad) -> Finding:
-        matches = None if self._alone else self._forecast.matches
-        return self._awaited if matches is None or id_of(job) in matches else self._outbid
+        deal = None if self._alone else self._cycle.deal
+        if deal is None or id_of(job) in deal.matches:
+            return self._timed(job) if self._alone or deal else self._awaited
+        rejection = deal.rejections.get(id_of(job))
+        if rejection and rejection.cause is not Cause.NO_MATCH:
+            return after_cycle(self._view, job, rejection)
+        return self._outbid
+
+    def _timed(self, job: Ad) -> Finding:
+        finding = self._awaited._replace(starts_in=timing.starts_in(self._view, id_of(job)))
+        if finding.starts_in is None and too_late(self._view, job, self.takers):
+            return finding._replace(details=[*finding.details, TOO_LATE])
+        return finding
 
     @cached_property
     def _alone(self) -> bool:
-        rivals = (job for job in self._scene.idle if id_of(job) != id_of(self._job))
-        return not (any(rivals) or self._forecast.gang_requests)
+        rivals = (job for job in self._view.idle if id_of(job) != id_of(self._job))
+        return not (any(rivals) or self._cycle.gang_requests)
 
     @cached_property
     def _awaited(self) -> Finding:
-        forecast, takers, job = self._forecast, self.takers, self._job
-        known = self._alone or forecast.matches is not None
+        view, takers, job = self._view, self.takers, self._job
+        known = self._alone or self._cycle.deal is not None
         victims = [offer for offer in takers if offer.holder]
-        details = forecast.timing(job.number("EnteredCurrentStatus"))
+        details = timing.rhythm(view, job.number("EnteredCurrentStatus"))
         if victims:
             details.append(f"It would preempt the job on {count(len(victims), 'slot')} of these.")
         if not known:
             details.append("There are too many other idle jobs to tell whether its turn has come.")
-        scene = self._scene
-        if decoys := scene.decoys(self._census.job, (offer.slot for offer in scene.offers)):
+        if wasted := view.false_matches(self._suitability.job, view.negotiation.offers):
             details.append(
-                f"Every cycle may waste it on {names(decoys)}: a partitionable slot matches, but "
+                f"Every cycle may waste it on {names(wasted)}: a partitionable slot matches, but "
                 "not the dynamic slot made for the job. Request what your requirements test."
             )
-        certain = known and not (victims or decoys) and forecast.requests_stand
-        certain &= self._alone or not scene.slots_interact
-        cycle = forecast.cycle_after() if certain else None
-        if cycle is not None and not still_match(job, takers, cycle):
-            details.append(TOO_LATE)
-            cycle = None
         return Finding(
             Cause.WAITING_FOR_CYCLE,
             f"{self._able}, and it waits for the next negotiation cycle",
             details,
-            [forecast.remedy],
-            starts_in=forecast.wait_until(cycle),
+            [timing.hurrying(view)],
         )
 
     @cached_property
     def _outbid(self) -> Finding:
-        scene, job = self._scene, self._job
-        winners = [rival for rival in scene.idle if id_of(rival) in (self._forecast.matches or ())]
-        winners.sort(key=gangs.turn)
+        view, job = self._view, self._job
+        served = self._cycle.deal.matches if self._cycle.deal else {}
+        winners = [rival for rival in view.idle if id_of(rival) in served]
+        winners.sort(key=turn)
         ahead = listed(format_id(id_of(rival)) for rival in winners) or "other requests"
-        bid = scene.bid_of(job)
+        submitter, priority = view.submitter(job), view.negotiation.priority
         details = [
-            f"{name} has priority {scene.bids[name].priority:.2f}, and {bid.submitter} has "
-            f"{bid.priority:.2f}; lower is served first."
-            for name in list(dict.fromkeys(map(scene.submitter, winners)))[:3]
-            if name != bid.submitter
+            f"{name} has priority {priority(name):.2f}, and {submitter} has "
+            f"{priority(submitter):.2f}; lower is served first."
+            for name in list(dict.fromkeys(map(view.submitter, winners)))[:3]
+            if name != submitter
         ]
         remedies = [Remedy("Wait for its turn.")]
-        if any(scene.submitter(rival) == bid.submitter and not is_gang(rival) for rival in winners):
+        if any(view.submitter(rival) == submitter and not is_gang(rival) for rival in winners):
             remedies.append(Remedy("To put it ahead of your other jobs, use condor_prio."))
         summary = f"{self._able}, but will be busy with jobs that are ahead of it: {ahead}"
         return Finding(Cause.POOL_BUSY, summary, details, remedies)
 
 
-def _claimed(offer: Offer) -> Candidate:
-    slot = offer.slot.ad
+def _claimed(offer: KnownSlot) -> Candidate:
+    """A slot as it will be when the startd checks the match again."""
+    slot = offer.ad
     if carving.is_partitionable(slot):
-        return offer.slot
+        return offer
     states = "State", f"Slot{slot.integer('SlotID')}_State"
     return Candidate(Ad({name: "Claimed" for name in states if name in slot}, slot))
 
 
-def still_match(job: Ad, offers: Sequence[Offer], moment: float) -> bool:
-    """A policy that reads the clock may have changed its mind by the time of the cycle."""
-    candidate, matcher = Candidate(job), Matcher(still=True)
+def too_late(view: PoolView, job: Ad, slots: Sequence[Candidate]) -> bool:
+    """Whether a policy that reads the clock will have changed its mind by the next cycle."""
+    moment = timing.next_cycle(view)
+    if moment is None:
+        return False
+    candidate, matcher = Candidate(job), Matcher(clock_stopped=True)
     with sources(lambda: moment, lambda: 0.5):
-        return all(matcher.fit(candidate, offer.slot) for offer in offers)
+        return not all(matcher.fit(candidate, slot) for slot in slots)

@@ -1,4 +1,4 @@
-"""All that an explanation rests on, as plain data."""
+"""All that an explanation rests on."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from minicondor.config import Config
 from minicondor.errors import UserError
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, JobStatus, format_id, id_of
 from minicondor.protocol.plans import Plans
+
+from .future import Future
 
 MOST_RIVALS = 2000
 """The idle jobs that are fetched from a queue."""
@@ -28,10 +30,14 @@ class Snapshot(NamedTuple):
     accounts: Sequence[Ad] = ()
     running: int = 0
     """How many jobs count against MAX_JOBS_RUNNING."""
+    queued: int = 0
+    """How many count against MAX_JOBS_PER_OWNER."""
     all_rivals: bool = True
     """False if there were too many idle jobs to fetch."""
     plans: Plans | None = None
     """Only a minicondor pool tells these."""
+    future: Future | None = None
+    """A copy of the pool to run, if it is one of ours and not too large."""
     unseen: Sequence[str] = ()
     """Sentences on what the source could not show."""
 

@@ -5,9 +5,8 @@ from helpers import gang, job
 
 from minicondor.classad import Ad
 from minicondor.config import load_pool_config
-from minicondor.protocol.claims import RequestClaim
-from minicondor.protocol.message import Refused
-from minicondor.protocol.updates import QuerySlotChanges
+from minicondor.protocol.claims import ClaimDenied, ClaimGranted, RequestClaim
+from minicondor.protocol.updates import SlotChanges, Survey
 from minicondor.runtime.simulated.runtime import SimulatedRuntime
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
@@ -64,10 +63,11 @@ def test_lost_updates_are_noticed_counted_and_made_good(pool, tool, monkeypatch)
     pool.advance_to(20)
     send = SimulatedRuntime.send
 
-    def lossy(runtime, request, daemon=None):
-        if not getattr(request, "changes", ()):
-            send(runtime, request, daemon)
+    def lossy(runtime, daemon, message):
+        if not getattr(message, "changes", ()):
+            send(runtime, daemon, message)
 
+    pool.expect_lost_datagrams()
     monkeypatch.setattr(SimulatedRuntime, "send", lossy)
     tool("mc_submit job.sub", job(1000))
     pool.advance_to(20.5)
@@ -85,11 +85,18 @@ def test_jobs_run_with_no_datagrams_at_all(pool, tool, monkeypatch):
 
 
 def test_a_claim_id_works_once(pool):
-    entry = pool.call(QuerySlotChanges(("", 0))).changed[0]
-    request = RequestClaim(entry.claim_ids[0], Ad({"Requirements": True}), "ann")
-    assert pool.call(request, "startd.node1")["State"] == "Claimed"
-    with pytest.raises(Refused, match="spent"):
-        pool.call(request, "startd.node1")
+    schedd, heard = SimulatedRuntime("another", pool.world), []
+    schedd.serve(dict.fromkeys([SlotChanges, ClaimGranted, ClaimDenied], heard.append))
+    schedd.tell("collector", Survey("another", ("", 0)))
+    pool.advance_to(1)
+    [claim_id] = heard.pop().changed[0].claim_ids
+    for _ in range(2):
+        request = RequestClaim(claim_id, Ad({"Requirements": True}), "ann", "another", "b.org")
+        schedd.tell("startd.node1", request)
+    pool.advance_to(2)
+    granted, denied = heard
+    assert (granted.slot["State"], granted.slot["RemoteScheddName"]) == ("Claimed", "b.org")
+    assert denied == ClaimDenied(claim_id, "the claim id is spent")
 
 
 def test_a_claim_that_is_granted_twice_is_not_leaked(simulate):

@@ -11,11 +11,11 @@ import pytest
 from helpers import alive, eventually, gang, job, script
 
 from minicondor.client.connection import Connection
+from minicondor.events.log_files import LogFiles
 from minicondor.jobs.actions import Action
 from minicondor.protocol.message import Unreachable
 from minicondor.protocol.queue import Act, QueryQueue, Selection
 from minicondor.runtime.live.runtime import LiveRuntime
-from minicondor.story import LogReader
 
 DAEMONS = ["schedd", "collector", "negotiator", "startd.node1", "schedd", "startd.node2"]
 ROUNDS = int(os.environ.get("CRASH_ROUNDS", 2))
@@ -160,7 +160,7 @@ def test_a_daemon_that_keeps_dying_is_restarted_ever_more_slowly(rig):
     rig.kill("negotiator")
 
     def pauses():
-        entries = LogReader(rig.folder.logs).read()
+        entries = LogFiles(rig.folder.logs).read()
         return [entry["restart_in"] for entry in entries if entry["event"] == "died"]
 
     eventually(lambda: 0.4 in pauses())

@@ -24,7 +24,7 @@ from minicondor.protocol.message import Malformed
 from minicondor.protocol.signing import NONCE_SIZE, Framer
 from minicondor.records import TYPES
 from minicondor.runtime.live import connection
-from minicondor.runtime.roster import roster
+from minicondor.runtime.roster import Roster
 from minicondor.sim.pool import HOST
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1))
@@ -91,7 +91,7 @@ def test_config_files(confined):
         config = load_config("config", host=HOST, environ={})
         for name in re.findall(r"^\w+", text, re.M):
             config.text(name)
-        roster(load_pool_config(host=HOST, files=["config"], environ={}))
+        Roster(load_pool_config(host=HOST, files=["config"], environ={}))
 
     assert_read_or_refused(read, damaged(samples("config", "condor_config"), 200))
 

@@ -1,12 +1,13 @@
-"""The shortcuts in matching and seating, held against doing it the long way."""
+"""The shortcuts in matching and placement, held against doing it the long way."""
 
 import itertools
 import random
 
 from minicondor.classad import UNDEFINED, Ad, is_true, parse, sources
+from minicondor.scheduling.gang_slots import GangSlot, Tenure
 from minicondor.scheduling.matching import Candidate, Matcher
-from minicondor.scheduling.seating import Part, Seat, Standing, seat_gang
-from minicondor.scheduling.sieve import Sieve
+from minicondor.scheduling.node_placement import Proc, place_nodes
+from minicondor.scheduling.slot_index import SlotIndex
 
 CLAUSES = ["true", "TARGET.A > B", "A == 1 || C == 2", 'eval(strcat("TARGET.", Pick)) != 0', "D"]
 
@@ -38,19 +39,19 @@ def test_an_answer_that_read_the_clock_is_not_remembered():
     assert answers == [False, False, True]
 
 
-def test_a_gang_is_seated_whenever_some_seating_exists():
+def test_a_gang_is_placed_whenever_some_placement_exists():
     chance, seated = random.Random(2), 0
     for _ in range(300):
-        parts = [Part(random_ad(chance), chance.randint(1, 2)) for _ in range(chance.randint(1, 3))]
-        seats = [Seat(str(key), random_ad(chance), Standing.IDLE) for key in range(6)]
-        fits = [[seat.key for seat in seats if accept(part.job, seat.slot)] for part in parts]
-        nodes = [keys for keys, part in zip(fits, parts, strict=True) for _ in range(part.nodes)]
+        procs = [Proc(random_ad(chance), chance.randint(1, 2)) for _ in range(chance.randint(1, 3))]
+        slots = [GangSlot(str(key), random_ad(chance), Tenure.IDLE) for key in range(6)]
+        fits = [[slot.key for slot in slots if accept(proc.job, slot.candidate)] for proc in procs]
+        nodes = [keys for keys, proc in zip(fits, procs, strict=True) for _ in range(proc.nodes)]
         possible = any(len(set(choice)) == len(nodes) for choice in itertools.product(*nodes))
-        seating = seat_gang(Matcher(), parts, seats)
-        assert bool(seating) == possible
-        if seating:
+        placement = place_nodes(Matcher(), procs, slots)
+        assert bool(placement) == possible
+        if placement:
             seated += 1
-            chosen = [seat.key for own in seating.by_part for seat in own]
+            chosen = [slot.key for own in placement.by_proc for slot in own]
             assert len(set(chosen)) == len(nodes)
             assert all(key in keys for key, keys in zip(chosen, nodes, strict=True))
     assert seated > 30
@@ -72,13 +73,13 @@ def test_the_sieve_keeps_every_slot_that_the_job_accepts_and_few_others():
         return f"({f' {operator} '.join(chance.sample(sides, 2))})"
 
     slots = [ad() for _ in range(80)]
-    sieve = Sieve(slots)
+    index = SlotIndex(slots)
     for _ in range(300):
         job = ad()
         job.update(Requirements=parse(f"{clause()} && More"), More=parse(clause()))
         wanted = {n for n, slot in enumerate(slots) if is_true(job.eval("Requirements", slot))}
-        kept = set(sieve.passing(job))
+        kept = set(index.passing(job))
         assert wanted <= kept
         passed, accepted = passed + len(kept), accepted + len(wanted)
     assert 0 < accepted < passed < 300 * 80 * 0.7
-    assert {"requirements", "more", "d", "b"} <= sieve.job_attributes
+    assert {"requirements", "more", "d", "b"} <= index.job_attributes

@@ -1,13 +1,16 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from minicondor.chaos.run import run_chaos
 from minicondor.daemons.schedd import event_logs, shadow, store
-from minicondor.daemons.schedd.claims import Claimer
+from minicondor.daemons.schedd.claims import Claims
+from minicondor.daemons.schedd.queue import Counts
 from minicondor.daemons.startd.machine import Machine
+from minicondor.sim.pool import SimulatedPool
 from minicondor.why.answer import Answer
 
 
@@ -30,11 +33,14 @@ def test_the_starvation_of_6_6_is_caught():
 
 
 def keeps_a_claim(monkeypatch):
-    monkeypatch.setattr(Claimer, "give_back", lambda *_: None)
+    monkeypatch.setattr(
+        Claims, "release", lambda claims, claim, *_, **__: claims._claims.pop(claim.id)
+    )
 
 
 def forgets_history(monkeypatch):
-    monkeypatch.setattr(store.Store, "add_history", lambda *_: None)
+    make = store.Changes.make
+    monkeypatch.setattr(store.Changes, "make", lambda own, db: make(replace(own, history=()), db))
 
 
 def writes_events_twice(monkeypatch):
@@ -44,14 +50,25 @@ def writes_events_twice(monkeypatch):
 
 
 def carves_without_subtracting(monkeypatch):
-    monkeypatch.setattr(Machine, "_resize", lambda machine, slot, *_: machine._publish(slot))
+    monkeypatch.setattr(Machine, "_resize", lambda machine, slot, *_: machine.publish(slot))
+    monkeypatch.setattr(SimulatedPool, "check", lambda _: None)  # Or that finds it first.
 
 
 def starts_node_0_alone(monkeypatch):
-    async def start_all(self):
-        return await self._start(self._nodes[0])
+    started = shadow.Shadow.node_started
 
-    monkeypatch.setattr(shadow.Shadow, "_start_all", start_all)
+    def as_if_started(own, node, scratch):
+        own.scratches[node] = scratch
+        return started(own, node) if node else own._go_on_starting()
+
+    monkeypatch.setattr(shadow.Shadow, "staged", as_if_started)
+
+
+def miscounts_held_jobs(monkeypatch):
+    count = Counts.count
+    monkeypatch.setattr(
+        Counts, "count", lambda own, job, by: count(own, job, 1 if job.status == 5 else by)
+    )
 
 
 def never_says_never(monkeypatch):
@@ -66,6 +83,7 @@ def never_says_never(monkeypatch):
         (writes_events_twice, "and 2 final event"),
         (carves_without_subtracting, "over-committed"),
         (starts_node_0_alone, "only a part of gang|without running whole"),
+        (miscounts_held_jobs, "in schedd, it is not true that the totals"),
         (never_says_never, "can never run, but mc_why says"),
     ],
 )

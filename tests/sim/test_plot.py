@@ -9,7 +9,7 @@ from matplotlib import image
 from minicondor.cli import timeline as command
 from minicondor.errors import UserError
 from minicondor.timeline.plot import plot
-from minicondor.timeline.reading import Cycle, Job, JobSpan, SlotSpan, Timeline
+from minicondor.timeline.reading import Cycle, JobHistory, JobSpan, SlotSpan, Timeline
 from minicondor.timeline.rows import Kind, headline, job_rows, longest_wait, slot_rows
 
 ORANGE = (0xF0, 0xAC, 0x2B)
@@ -26,7 +26,7 @@ def busy(start, end, job):
 def ran(job_id, submitted, start, end):
     spans = [JobSpan(submitted, start, "idle"), JobSpan(start, end, "running")]
     spans = [span for span in spans if span.end > span.start]
-    return Job(job_id, "ann", submitted, "completed", [start], end, spans)
+    return JobHistory(job_id, "ann", submitted, "completed", [start], end, spans)
 
 
 def pool(jobs=(), slots=None, cycles=()):
@@ -37,7 +37,7 @@ def said(timeline):
     return headline(timeline, longest_wait(job_rows(timeline)), slot_rows(timeline))
 
 
-STARVED = Job("9.0", "ann", 0, spans=[JobSpan(0, 500, "idle")])
+STARVED = JobHistory("9.0", "ann", 0, spans=[JobSpan(0, 500, "idle")])
 LATE = pool(
     [ran("1.0", 100, 402, 462)],
     {"slot1@a.org": [free(0, 400), busy(402, 462, "1.0")]},

@@ -3,6 +3,7 @@ import sys
 from contextlib import closing
 
 from minicondor.config import load_pool_config
+from minicondor.events.rendering import events_in
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
@@ -67,14 +68,14 @@ def test_jobs_and_slots_are_in_the_order_of_their_numbers():
     names = ["slot2@node2", "slot10@node2", "slot1@node10"]
     story = [slot(0, name, "Unclaimed") for name in reversed(names)]
     story.append(entry(1, "submitted", jobs=["10.0", "9.10", "9.2"], submitter="ann"))
-    timeline = read_timeline(story, 0, 5)
+    timeline = read_timeline(events_in(story), 0, 5)
     assert list(timeline.slots) == names
     assert [job.id for job in timeline.jobs] == ["9.2", "9.10", "10.0"]
 
 
 def test_logs_that_begin_in_the_middle_of_a_job():
     story = [entry(3, "status", jobs=["7.0"], status="completed")]
-    (job,) = read_timeline(story, 0, 5).jobs
+    (job,) = read_timeline(events_in(story), 0, 5).jobs
     assert (job.submitter, job.finished, job.starts, job.spans) == ("", 3, [], [])
 
 
@@ -84,7 +85,7 @@ def test_a_dynamic_slot_exists_only_while_it_is_claimed():
         slot(2, "slot1_1@a", "Owner"),
         slot(2, "slot2@a_1", "Owner"),
     ]
-    assert read_timeline(story, 0, 5).slots == {
+    assert read_timeline(events_in(story), 0, 5).slots == {
         "slot1_1@a": [(1, 2, "Claimed", "Busy", "1.0")],
         "slot2@a_1": [(2, 5, "Owner", "Idle", None)],
     }
@@ -101,10 +102,10 @@ def test_slots_end_with_their_startd_or_their_pool():
         entry(4, "pool is down", "master"),
         entry(6, "ready", "collector"),
         slot(6, "slot1@a", "Unclaimed"),
-        entry(7, "cycle", "negotiator", matches=0),
+        entry(7, "cycle", "negotiator", cause="timer", rejections=0, matches=0),
         entry(9, "ready", "collector"),
     ]
-    timeline = read_timeline(story, 0, 10)
+    timeline = read_timeline(events_in(story), 0, 10)
     assert timeline.outages == [(4, 6), (7, 9)]
     assert [span[:2] for span in timeline.slots["slot1@a"]] == [(0, 1), (6, 7)]
     assert [span[:2] for span in timeline.slots["slot1@b"]] == [(0, 4)]

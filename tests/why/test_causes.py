@@ -3,7 +3,7 @@
 import pytest
 from helpers import DEDICATED, gang, job, starts, static
 
-from minicondor.why.answer import Cause
+from minicondor.scheduling.causes import Cause
 
 FOUR = static(4)
 GANGS = FOUR + DEDICATED
@@ -156,7 +156,8 @@ def test_the_cause_is_named_with_its_evidence(play, ask, cause, never, descripti
 
 def test_every_cause_has_a_test():
     of_real_pools = {"needs-no-slot", "unsupported-universe"}  # In test_other_pools.py.
-    assert {case[0] for case in CASES} | {"fragmented-slots"} == set(Cause) - of_real_pools
+    tested_apart = {"fragmented-slots", "submit-refused"}
+    assert {case[0] for case in CASES} | tested_apart == set(Cause) - of_real_pools - {"no-match"}
 
 
 @pytest.mark.parametrize("text", [long("request_cpus = 2"), big(1, "request_cpus = 2")])

@@ -1,4 +1,4 @@
-"""One signed TCP connection between daemons, carrying many calls at once."""
+"""One signed TCP connection. Each frame is a number and a message; an answer has its call's."""
 
 import asyncio
 import itertools
@@ -19,6 +19,7 @@ class Connection:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader = reader
         self._writer = writer
+        self.is_greeted = False
 
     async def greet(self, key: bytes, *, client: bool) -> Self:
         ours = new_nonce()
@@ -28,6 +29,7 @@ class Connection:
             self._framer = Framer(key, ours + theirs if client else theirs + ours, client=client)
             self._writer.write(self._framer.proof())
             self._framer.check_proof(await self._reader.readexactly(SIGNATURE_SIZE))
+        self.is_greeted = True
         return self
 
     async def read(self) -> Any:

@@ -3,14 +3,14 @@
 import os
 import signal
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from minicondor.folder import PoolFolder
 from minicondor.protocol import orders
 
-from ..roster import Role
-from ..switchboard import Switchboard
+from ..roster import Role, Roster
+from ..state import MakeDaemon
 from . import family
 from .host import NOTICE, READY, hear, host
 from .log import redirect_stderr
@@ -19,10 +19,13 @@ STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 
 
 class DaemonProcesses:
-    def __init__(self, folder: PoolFolder, inherited: int) -> None:
+    def __init__(
+        self, folder: PoolFolder, inherited: int, classes: Mapping[str, MakeDaemon]
+    ) -> None:
         """Every daemon holds the descriptor `inherited` for as long as it lives."""
         self._folder = folder
         self._inherited = inherited
+        self._classes = classes
         self.told_to_stop = False
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, NOTICE, *STOP_SIGNALS})
         family.adopt_orphans()
@@ -49,7 +52,8 @@ class DaemonProcesses:
 
     def _fork(self, roles: Sequence[Role], report: int | None) -> int:
         keep = [self._inherited, *([] if report is None else [report])]
-        return family.fork(lambda: host(roles, self._folder, report), keep)
+        make = self._classes[roles[0].kind]
+        return family.fork(lambda: host(roles, make, self._folder, report), keep)
 
     def wait(self, timeout: float | None) -> None:
         """Sleep until a child may have died, an order may have come, or we are told to stop."""
@@ -64,10 +68,10 @@ class DaemonProcesses:
     def take_orders(self, answer: Callable[[object], object]) -> bool:
         return orders.serve(self._folder, answer)
 
-    def announce(self, board: Switchboard) -> None:
+    def announce(self, roster: Roster) -> None:
         """Let tools see the config, and which daemons are off."""
-        self._folder.store_config(board.config.dump())
-        self._folder.store_off(board.off)
+        self._folder.store_config(roster.config.dump())
+        self._folder.store_off(roster.off)
 
     def forget(self, role: Role) -> None:
         self._folder.withdraw(role.name)

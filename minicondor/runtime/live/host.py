@@ -9,9 +9,12 @@ from typing import Any
 import uvloop
 
 from minicondor.errors import UserError
+from minicondor.events.records import CannotStart, LoopError, Ready, Stopping
 from minicondor.folder import MASTER, PoolFolder
+from minicondor.protocol.state import QueryState
 
 from ..roster import Role
+from ..state import MakeDaemon, export
 from .family import stop_with_parent
 from .runtime import LiveRuntime
 
@@ -31,15 +34,17 @@ def hear(report: int) -> str:
         return os.fsdecode(pipe.read())
 
 
-def host(roles: Sequence[Role], folder: PoolFolder, report: int | None) -> None:
+def host(roles: Sequence[Role], make: MakeDaemon, folder: PoolFolder, report: int | None) -> None:
     """Run daemons until SIGTERM, which the master's death sends too."""
     stop_with_parent()
     # A master that died since the fork has sent no signal.
     if os.getppid() == folder.locate(MASTER)[0]:
-        uvloop.run(_live(roles, folder, report))
+        uvloop.run(_live(roles, make, folder, report))
 
 
-async def _live(roles: Sequence[Role], folder: PoolFolder, report: int | None) -> None:
+async def _live(
+    roles: Sequence[Role], make: MakeDaemon, folder: PoolFolder, report: int | None
+) -> None:
     runtimes = {role.name: LiveRuntime(role.name, folder) for role in roles}
     # The loop's errors do not say whose they are.
     first = runtimes[roles[0].name]
@@ -48,11 +53,11 @@ async def _live(roles: Sequence[Role], folder: PoolFolder, report: int | None) -
     def on_error(_: object, context: dict[str, Any]) -> None:
         if "handle" in context or context["message"].startswith("Exception in callback"):
             first.crash(context["exception"])
-        first.log.warning(context["message"], error=repr(context.get("exception")))
+        first.emit(LoopError(context["message"], repr(context.get("exception"))))
 
     async def run() -> None:
         for role in roles:
-            await _start(role, runtimes[role.name])
+            await _start(role, make, runtimes[role.name])
         if report is not None:
             tell(report, READY)
         while await notice.wait():
@@ -83,15 +88,22 @@ async def _live(roles: Sequence[Role], folder: PoolFolder, report: int | None) -
     await asyncio.gather(*map(_stop, runtimes.values()))
 
 
-async def _start(role: Role, runtime: LiveRuntime) -> None:
+async def _start(role: Role, make: MakeDaemon, runtime: LiveRuntime) -> None:
     try:
-        await role.load()(runtime, role).start()
+        await runtime.listen()
+        daemon = make(runtime, role, None)
+        runtime.serve(
+            {QueryState: lambda _: export(daemon, runtime, role.config, runtime.links.traffic())}
+        )
+        daemon.start()
+        runtime.publish()
     except (UserError, OSError) as error:
-        runtime.log.warning("cannot start", reason=str(error))
+        runtime.emit(CannotStart(str(error)))
         raise UserError(f"{role.name} cannot start: {error}") from None
-    runtime.log.info("ready")
+    await runtime.ready.wait()
+    runtime.emit(Ready())
 
 
 async def _stop(runtime: LiveRuntime) -> None:
-    runtime.log.info("stopping")
+    runtime.emit(Stopping())
     await runtime.stop()

@@ -2,12 +2,12 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from typing import cast
 
+from minicondor.events.records import Event
+from minicondor.events.rendering import render
 from minicondor.folder import PoolFolder
-
-from ..interface import Log
 
 # For a console renderer that no daemon uses, structlog imports rich and pygments if it can. That
 # would be a fifth of a pool's start, so they are out of its sight.
@@ -19,9 +19,14 @@ if _hidden:
 
 MAX_SIZE = 32 * 2**20
 
+Emit = Callable[[Event], None]
+
 
 class _File:
-    """Costs one system call a line, where `logging`'s rotating handler costs five."""
+    """Appends lines to a file that is rotated, at one system call a line.
+
+    The rotating handler of `logging` costs five.
+    """
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -60,12 +65,17 @@ def redirect_stderr(folder: PoolFolder) -> None:
     os.close(descriptor)
 
 
-def open_log(folder: PoolFolder, daemon: str) -> Log:
-    logger = _File(os.path.join(folder.logs, f"{daemon}.log"))
+def open_log(folder: PoolFolder, daemon: str) -> Emit:
+    file = _File(os.path.join(folder.logs, f"{daemon}.log"))
     processors: list[structlog.typing.Processor] = [
         structlog.processors.TimeStamper(key="time"),
         structlog.processors.add_log_level,
-        structlog.processors.format_exc_info,
         structlog.processors.JSONRenderer(),
     ]
-    return cast(Log, structlog.wrap_logger(logger, processors).bind(daemon=daemon))
+    logger = structlog.wrap_logger(file, processors).bind(daemon=daemon)
+
+    def emit(event: Event) -> None:
+        words, facts = render(event)
+        getattr(logger, event.level)(words, **facts)
+
+    return emit

@@ -12,8 +12,8 @@ from contextlib import ExitStack, suppress
 from functools import cache
 
 from minicondor.jobs.endings import Exit
+from minicondor.sandbox.launch import Launch
 
-from ..interface import Launch, Process
 from .family import mark_variable, resident_kib
 from .reaper import Family, Reaper
 
@@ -80,6 +80,7 @@ class LiveProcess:
         )
 
     def signal(self, number: int) -> None:
+        """Signal the process alone, if it still runs."""
         if not self._exit.done():
             with suppress(PermissionError):
                 os.kill(self._child.pid, number)
@@ -96,7 +97,8 @@ class LiveProcess:
     def resident_kib(self) -> int:
         return sum(map(resident_kib, self._reaper.members(self._family)))
 
-    def spawn_relative(self, launch: Launch) -> Process:
+    def spawn_relative(self, launch: Launch) -> "LiveProcess":
+        """Start a process that is stopped and killed with this one. Raises OSError."""
         if self._family.ending:
             raise OSError(errno.ESRCH, "it has ended")
         relative = LiveProcess(launch, self._family)
@@ -105,11 +107,13 @@ class LiveProcess:
         return relative
 
     async def wait(self) -> Exit:
+        """Wait for the process to end. If it is a job's first, all the others are gone too."""
         if self._is_head:
             await asyncio.shield(self._family.gone)
         return await asyncio.shield(self._exit)
 
     async def read_line(self) -> str:
+        """A line from the process's channel, or "" when it is closed."""
         while self._channel and b"\n" not in self._unread:
             data = b""
             try:

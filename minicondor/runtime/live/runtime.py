@@ -7,141 +7,201 @@ import shutil
 import socket
 import sqlite3
 import time
+import traceback
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import partial
-from typing import TypeVar, cast
+from types import CoroutineType
 
 import asyncio_dgram
 
+from minicondor.config import Config
 from minicondor.errors import UserError
+from minicondor.events.records import ConnectionRefused, Crashed, DatagramRefused, Event
 from minicondor.folder import LOOPBACK, PoolFolder
 from minicondor.protocol.claims import sinful
 from minicondor.protocol.codec import decode, encode
-from minicondor.protocol.message import Malformed, Refusal, Refused, Request, Unreachable
+from minicondor.protocol.message import Malformed, Refusal
 from minicondor.protocol.signing import MAX_DATAGRAM, DatagramGate, seal_datagram
 
-from ..interface import Handlers, Runtime, Sandbox
-from .connection import BROKEN, Caller, Connection
+from ..alarm import K, Timer
+from ..database import Database
+from ..executor import Executor, ExecutorListener
+from ..interface import Runtime
+from .connection import BROKEN, Connection
+from .executor import LiveExecutor
+from .links import TOLD, Calls, Links
 from .log import open_log
-from .sandbox import LiveSandbox
 from .strangers import Complaints, admit
-
-R = TypeVar("R")
+from .tasks import Tasks
 
 _RECEIVE_BUFFER = 8 * 2**20
 _OTHER_WRITERS = 2**20
 """How much may have been added to an event log after the text that is looked for."""
 
 
+class _LiveTimer:
+    def __init__(self, due: float, order: int, handle: asyncio.Handle) -> None:
+        self.due = due
+        self.order = order
+        self._handle = handle
+
+    def cancel(self) -> None:
+        self._handle.cancel()
+
+
 class LiveRuntime(Runtime):
     def __init__(self, name: str, folder: PoolFolder) -> None:
-        super().__init__(name, open_log(folder, name))
+        super().__init__(name)
         self._folder = folder
         self._key = folder.key()
-        self._callers: dict[str, Caller] = {}
+        self._log = open_log(folder, name)
+        self._tasks = Tasks(self.crash)
+        self.links = Links(name, folder, self._tasks, self._deliver)
+        self.ready = asyncio.Event()
+        self._timers_set = 0
         self._listeners = ExitStack()
-        self._complaints = Complaints(self.log)
+        self._complaints = Complaints(self._log)
         self._execute = os.path.join(folder.execute, name)
         shutil.rmtree(self._execute, ignore_errors=True)
+
+    async def listen(self) -> None:
+        """Open the ports. Nobody knows of them until `publish`."""
+        server = await asyncio.start_server(self._accept, LOOPBACK, 0, backlog=1024)
+        self._listeners.callback(server.close)
+        self._datagrams = await asyncio_dgram.bind((LOOPBACK, 0))
+        self._listeners.callback(self._datagrams.close)
+        self._datagrams.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER)
+        self._ports = server.sockets[0].getsockname()[1], self._datagrams.sockname[1]
+        self.address = sinful(self._ports[0], self.name)
+        self._tasks.spawn(self._receive_datagrams(DatagramGate(self._key, self._ports[1])))
+
+    def publish(self) -> None:
+        self._folder.publish(self.name, *self._ports)
+
+    async def stop(self) -> None:
+        """End every task and job, and close the ports, since the process may live on."""
+        await self._tasks.stop()
+        self._listeners.close()
+
+    def crash(self, error: BaseException) -> None:
+        """End the process, as the daemon has met a bug and its state cannot be trusted."""
+        self.emit(Crashed("".join(traceback.format_exception(error)).rstrip()))
+        os._exit(os.EX_SOFTWARE)
 
     def now(self) -> float:
         return time.time()
 
+    def set_timer(self, delay: float, ring: Callable[[K], object], key: K) -> Timer:
+        loop = asyncio.get_running_loop()
+        self._timers_set += 1
+        if delay > 0:
+            handle: asyncio.Handle = loop.call_later(delay, self._ring, ring, key)
+        else:
+            handle = loop.call_soon(self._ring, ring, key)
+        return _LiveTimer(self.now() + max(delay, 0), self._timers_set, handle)
+
+    def _ring(self, ring: Callable[[K], object], key: K) -> None:
+        if not self._tasks.stopped:
+            ring(key)
+
     def token(self) -> str:
         return os.urandom(12).hex()
 
-    async def serve(self, handlers: Handlers) -> str:
-        self._handlers = handlers
-        self._server = await asyncio.start_server(self._accept, LOOPBACK, 0, backlog=1024)
-        self._listeners.callback(self._server.close)
-        self._datagrams = await asyncio_dgram.bind((LOOPBACK, 0))
-        self._listeners.callback(self._datagrams.close)
-        self._datagrams.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER)
-        tcp_port, udp_port = self._server.sockets[0].getsockname()[1], self._datagrams.sockname[1]
-        self.spawn(self._receive_datagrams(DatagramGate(self._key, udp_port)))
-        self._folder.publish(self.name, tcp_port, udp_port)
-        return sinful(tcp_port, self.name)
+    def emit(self, event: Event, evidence: object = None) -> None:
+        self._log(event)
 
-    async def stop(self) -> None:
-        """The process may live on, so the ports are closed here."""
-        await super().stop()
-        self._listeners.close()
+    def announce_ready(self) -> None:
+        self.ready.set()
 
-    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if self.stopped:
-            writer.close()
-        else:
-            self.spawn(self._receive_calls(Connection(reader, writer)))
+    def tell(self, daemon: str, message: object) -> None:
+        if not self._tasks.stopped:
+            self.links.tell(daemon, message)
 
-    async def _receive_calls(self, connection: Connection) -> None:
-        answering: set[asyncio.Task[object]] = set()
+    def send(self, daemon: str, message: object) -> None:
+        if not self._tasks.stopped:
+            self._tasks.spawn(self._send(daemon, message))
 
-        def finished(number: int, task: asyncio.Task[object]) -> None:
-            answering.remove(task)
-            if not (task.cancelled() or task.exception()):
-                _reply(connection, number, task.result())
+    async def _send(self, daemon: str, message: object) -> None:
+        with suppress(OSError, UserError):
+            port = self._folder.locate(daemon)[2]
+            datagram = seal_datagram(self._key, port, self.now(), encode(message))
+            if len(datagram) <= MAX_DATAGRAM:
+                # Our socket is not connected, so a closed port cannot fail a later send.
+                await self._datagrams.send(datagram, (LOOPBACK, port))
+            else:
+                self.tell(daemon, message)
 
-        try:
-            await admit(connection, self._key)
-            while True:
-                number, request = await connection.read()
-                answer = self.answer(request)
-                if isinstance(answer, asyncio.Task):
-                    answering.add(answer)
-                    answer.add_done_callback(partial(finished, number))
-                else:
-                    _reply(connection, number, answer)
-        except Malformed as error:
-            self._complaints.add("refused a connection", error)
-        except BROKEN:
-            pass
-        finally:
-            connection.close()
-            for task in answering:
-                task.cancel()
+    def _deliver(self, message: object) -> None:
+        handler = self.handlers.get(type(message))
+        if handler and not self._tasks.stopped:
+            handler(message)
 
     async def _receive_datagrams(self, gate: DatagramGate) -> None:
         while True:
             datagram, _ = await self._datagrams.recv()
             try:
-                self.answer(decode(gate.unseal(datagram, self.now())))
+                self._deliver(decode(gate.unseal(datagram, self.now())))
             except Malformed as error:
-                self._complaints.add("refused a datagram", error)
+                self._complaints.add(DatagramRefused, error)
 
-    async def call(self, request: Request[R], daemon: str | None = None) -> R:
-        daemon = daemon or request.daemon
-        if self.stopped:
-            raise Unreachable(f"cannot reach {daemon}: {self.name} is stopping")
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if self._tasks.stopped:
+            writer.close()
+        else:
+            self._tasks.spawn(self._converse(Connection(reader, writer)))
+
+    async def _converse(self, connection: Connection) -> None:
+        """Answer a caller's requests, unless the first frame makes the connection a link."""
+        answering: set[asyncio.Task[None]] = set()
         try:
-            caller = self._callers.get(daemon)
-            if caller is None or caller.broken:
-                caller = self._callers[daemon] = Caller(self._folder.locate(daemon)[1], self._key)
-                self.spawn(caller.run())
-            answer = await caller.call(request)
-        except BROKEN as error:
-            raise Unreachable(f"cannot reach {daemon}: {error}") from error
-        if isinstance(answer, Refusal):
-            raise Refused(answer.reason)
-        return cast(R, answer)
+            while frame := await self._next_request(connection):
+                number, request = frame
+                if number == TOLD:
+                    await self.links.accept(str(request), connection)
+                    return
+                answer = self.answer(request)
+                if isinstance(answer, CoroutineType):
+                    task = self._answer_later(connection, number, answer)
+                    answering.add(task)
+                    task.add_done_callback(answering.discard)
+                else:
+                    _reply(connection, number, answer)
+        finally:
+            connection.close()
+            for task in answering:
+                task.cancel()
 
-    def send(self, request: Request[None], daemon: str | None = None) -> None:
-        if not self.stopped:
-            self.spawn(self._send(request, daemon or request.daemon))
+    async def _next_request(self, connection: Connection) -> tuple[int, object] | None:
+        """None once the caller has hung up, or has turned out to lack the pool's key."""
+        try:
+            if not connection.is_greeted:
+                await admit(connection, self._key)
+            number, request = await connection.read()
+        except Malformed as error:
+            self._complaints.add(ConnectionRefused, error)
+            return None
+        except BROKEN:
+            return None
+        return number, request
 
-    async def _send(self, request: Request[None], daemon: str) -> None:
-        with suppress(OSError, UserError):
-            port = self._folder.locate(daemon)[2]
-            datagram = seal_datagram(self._key, port, self.now(), encode(request))
-            if len(datagram) <= MAX_DATAGRAM:
-                # Our socket is not connected, so a closed port cannot fail a later send.
-                await self._datagrams.send(datagram, (LOOPBACK, port))
-            else:
-                await self.call(request, daemon)
+    def _answer_later(
+        self, connection: Connection, number: int, answer: "CoroutineType[None, None, object]"
+    ) -> asyncio.Task[None]:
+        async def reply() -> None:
+            try:
+                _reply(connection, number, await answer)
+            except UserError as error:
+                _reply(connection, number, Refusal(str(error)))
 
-    def open_store(self, name: str) -> sqlite3.Connection:
+        task = self._tasks.spawn(reply())
+        # A task that is cancelled before its first step leaves the coroutine unstarted.
+        task.add_done_callback(lambda _: answer.close())
+        return task
+
+    def open_store(self, name: str, schema: str) -> Database:
         path = os.path.join(self._folder.spool, f"{name}.sqlite")
         try:
-            return sqlite3.connect(path)
+            return Database(sqlite3.connect(path), name, schema)
         except sqlite3.DatabaseError as error:
             raise UserError(f"cannot open {path}: {error}") from error
 
@@ -164,12 +224,11 @@ class LiveRuntime(Runtime):
     def discard_spool(self, name: str) -> None:
         shutil.rmtree(os.path.join(self._folder.spool, name), ignore_errors=True)
 
-    def sandbox(self) -> Sandbox:
-        return LiveSandbox(self._execute)
-
-    def crash(self, error: BaseException) -> None:
-        self.log.warning("crashed", exc_info=error)
-        os._exit(os.EX_SOFTWARE)
+    def executor(self, config: Config, listener: ExecutorListener) -> Executor:
+        calls = Calls(self._folder, self._tasks)
+        executor = LiveExecutor(self.name, self._execute, config, self._tasks, calls, listener)
+        self.serve(executor.handlers())
+        return executor
 
 
 def _reply(connection: Connection, number: int, answer: object) -> None:
@@ -189,5 +248,5 @@ def _missing(data: bytes, tail: bytes) -> bytes:
 
 
 def _no_wait(path: str, flags: int) -> int:
-    """A log that is a named pipe must not hang the daemon."""
+    """Open without blocking, so that a log that is a named pipe cannot hang the daemon."""
     return os.open(path, flags | os.O_NONBLOCK, 0o666)

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from minicondor.classad import Ad, format_long
-
-from ..interface import Copy, Launch, Process
-from .process import LiveProcess
+from minicondor.sandbox.transfer import Copy
 
 
 class LiveSandbox:
+    """Its methods raise OSError."""
+
     def __init__(self, parent: str) -> None:
         os.makedirs(parent, exist_ok=True)
         self._folder = tempfile.TemporaryDirectory("", "dir_", parent, ignore_cleanup_errors=True)
@@ -34,12 +34,10 @@ class LiveSandbox:
         return await asyncio.to_thread(_copy_all, copies) if copies else 0
 
     def files(self) -> Mapping[str, object]:
+        """The top-level files, each with a stamp that changes when the file does."""
         with os.scandir(self.path) as entries:
             found = {entry.name: entry.stat() for entry in entries if os.path.isfile(entry)}
         return {name: (info.st_mtime_ns, info.st_size) for name, info in found.items()}
-
-    def spawn(self, launch: Launch) -> Process:
-        return LiveProcess(launch)
 
     async def remove(self) -> None:
         await asyncio.to_thread(self._folder.cleanup)
@@ -47,7 +45,7 @@ class LiveSandbox:
 
 @contextmanager
 def _naming(destination: str) -> Iterator[None]:
-    """An error in mid-write names no file, or a copy's source first."""
+    """Make an error name the destination. In mid-write it names no file, or a copy's source."""
     try:
         yield
     except OSError as error:

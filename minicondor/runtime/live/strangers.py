@@ -3,8 +3,10 @@
 import resource
 import time
 
-from ..interface import Log
+from minicondor.events.records import ConnectionRefused, DatagramRefused
+
 from .connection import Connection
+from .log import Emit
 
 _MOST_WAITING = 4096
 _COMPLAINTS = 10
@@ -30,17 +32,17 @@ async def admit(connection: Connection, key: bytes) -> None:
 class Complaints:
     """Logs the first few refusals of each minute. The next one logged says how many were not."""
 
-    def __init__(self, log: Log) -> None:
-        self._log = log
+    def __init__(self, emit: Emit) -> None:
+        self._emit = emit
         self._until = 0.0
         self._count = 0
 
-    def add(self, event: str, error: Exception) -> None:
-        facts = {}
+    def add(self, event: type[ConnectionRefused | DatagramRefused], error: Exception) -> None:
+        not_logged = None
         if (now := time.monotonic()) >= self._until:
             if self._count > _COMPLAINTS:
-                facts["not_logged"] = self._count - _COMPLAINTS
+                not_logged = self._count - _COMPLAINTS
             self._until, self._count = now + _PERIOD, 0
         self._count += 1
         if self._count <= _COMPLAINTS:
-            self._log.warning(event, reason=str(error), **facts)
+            self._emit(event(str(error), not_logged))

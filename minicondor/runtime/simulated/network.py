@@ -1,61 +1,154 @@
-"""How simulated messages travel, and what can go wrong on the way."""
+"""How simulated messages travel, and what can go wrong on the way.
+
+Messages are not signed, and are handed over as they are, since no daemon changes what it has sent
+or been sent.
+"""
 
 import random
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from minicondor.protocol.message import LinkLost
 
 from .loop import VirtualLoop
 
-TOOL = "tool"
-"""The sender of the tools' requests, which no partition cuts off."""
 
-
-@dataclass(frozen=True, slots=True)
-class NetworkQuality:
+class NetworkQuality(NamedTuple):
     delay: float = 0.0
     """Seconds that every message takes."""
     jitter: float = 0.0
-    """Up to this much more. Datagrams overtake each other; a connection keeps its order."""
+    """Up to this much more. Datagrams overtake each other; a link keeps its order."""
     drop: float = 0.0
     """The chance that a datagram is lost."""
     repeat: float = 0.0
     """The chance that it comes twice."""
 
 
+@dataclass(eq=False, slots=True)
+class Link:
+    """One connection between two daemons."""
+
+    deaf: tuple[str, ...] = ()
+    """The ends that no message reaches any more."""
+
+
+_Parcel = tuple[str, str, Link | None, object]
+"""The sender, the receiver, the link unless it is a datagram, and the message."""
+
+
+@dataclass(slots=True)
+class NetworkState:
+    quality: NetworkQuality = field(default_factory=NetworkQuality)
+    cut_off: frozenset[str] = frozenset()
+    """Daemons that can reach each other, but none of the rest."""
+    links: dict[str, dict[str, Link]] = field(default_factory=dict)
+    """By running daemon and its peer, the link that it uses. It may be broken, unknown to it."""
+    whole: dict[tuple[str, str], Link] = field(default_factory=dict)
+    """The links that are not broken, by their ends in alphabetical order."""
+    last_arrival: dict[tuple[str, str], float] = field(default_factory=dict)
+    in_flight: list[tuple[float, int, _Parcel]] = field(default_factory=list)
+    """Only in an exported state: each parcel's time of arrival, and its timer's order."""
+
+
 class Network:
-    def __init__(self, loop: VirtualLoop, chance: random.Random) -> None:
+    def __init__(self, loop: VirtualLoop, chance: random.Random, state: NetworkState) -> None:
         self._loop = loop
         self._chance = chance
-        self._last_arrival: dict[tuple[str, str], float] = {}
-        self.quality = NetworkQuality()
-        self.cut_off: frozenset[str] = frozenset()
-        """Daemons that can reach each other, but none of the rest."""
+        self.state = state
+        self._handlers: dict[str, Mapping[type, Callable[[Any], object]]] = {}
+        for due, order, parcel in state.in_flight:
+            loop.at(due - loop.epoch, self._arrive, parcel, order)
+        state.in_flight = []
 
-    def joins(self, one: str, other: str) -> bool:
-        return (one in self.cut_off) == (other in self.cut_off) or TOOL in (one, other)
+    def in_flight(self) -> list[tuple[float, int, _Parcel]]:
+        timers: list[Any] = self._loop.timers_for(self._arrive)
+        return [(timer.due, timer.order, timer.argument) for timer in timers]
 
-    def stream(self, sender: str, receiver: str, arrive: Callable[[], None]) -> None:
-        now = self._loop.seconds
-        last = self._last_arrival.get((sender, receiver), -1.0)
-        delay = self._delay()
-        if delay or last >= now:
-            arrival = self._last_arrival[sender, receiver] = max(now + delay, last)
-            self._loop.call_at(arrival, arrive)
+    def join(self, daemon: str, handlers: Mapping[type, Callable[[Any], object]]) -> None:
+        self._handlers[daemon] = handlers
+        self.state.links.setdefault(daemon, {})
+
+    def leave(self, daemon: str) -> None:
+        """A daemon has died. What it had sent still arrives, and then its peers are told."""
+        del self._handlers[daemon]
+        for link in self.state.links.pop(daemon).values():
+            link.deaf += (daemon,)
+        for ends in [ends for ends in self.state.whole if daemon in ends]:
+            link, other = self.state.whole.pop(ends), ends[ends[0] == daemon]
+            link.deaf += (daemon,)
+            self._stream((daemon, other, link, LinkLost(daemon)))
+
+    def partition(self, cut_off: frozenset[str]) -> None:
+        """Cut these daemons off from the rest, and join all others again."""
+        self.state.cut_off = cut_off
+        for one, other in [ends for ends in self.state.whole if not self._reaches(*ends)]:
+            link = self.state.whole.pop((one, other))
+            link.deaf = one, other
+            self._loop.ready.append((self._arrive, (one, other, link, LinkLost(one))))
+            self._loop.ready.append((self._arrive, (other, one, link, LinkLost(other))))
+
+    def connect(self, sender: str, receiver: str) -> Link:
+        """Give the sender a link to the receiver. If none can be made, it soon hears so."""
+        if self._reaches(sender, receiver):
+            ends = min(sender, receiver), max(sender, receiver)
+            link = self.state.whole.setdefault(ends, Link())
         else:
-            self._loop.post(arrive)
+            link = Link(deaf=(sender, receiver))
+            self._loop.ready.append((self._arrive, (receiver, sender, link, LinkLost(receiver))))
+        self.state.links[sender][receiver] = link
+        return link
 
-    def datagram(self, arrive: Callable[[], None]) -> None:
-        if self._happens(self.quality.drop):
+    def tell(self, sender: str, receiver: str, message: object) -> None:
+        link = self.state.links[sender].get(receiver) or self.connect(sender, receiver)
+        self._stream((sender, receiver, link, message))
+
+    def send(self, sender: str, receiver: str, message: object) -> None:
+        quality, parcel = self.state.quality, (sender, receiver, None, message)
+        if not self._reaches(sender, receiver) or (quality.drop and self._happens(quality.drop)):
             return
-        for _ in range(1 + self._happens(self.quality.repeat)):
-            if delay := self._delay():
-                self._loop.call_later(delay, arrive)
+        copies = 2 if quality.repeat and self._happens(quality.repeat) else 1
+        for _ in range(copies):
+            if delay := self.delay():
+                self._loop.at(self._loop.seconds + delay, self._arrive, parcel)
             else:
-                self._loop.post(arrive)
+                self._loop.ready.append((self._arrive, parcel))
 
-    def _delay(self) -> float:
-        quality = self.quality
-        return quality.delay + (self._chance.uniform(0, quality.jitter) if quality.jitter else 0)
+    def delay(self) -> float:
+        """Draw the time that one message takes."""
+        delay, jitter, _, _ = self.state.quality
+        return delay + self._chance.uniform(0, jitter) if jitter else delay
+
+    def _reaches(self, sender: str, receiver: str) -> bool:
+        cut_off = self.state.cut_off
+        return receiver in self._handlers and (sender in cut_off) == (receiver in cut_off)
+
+    def _stream(self, parcel: _Parcel) -> None:
+        """Put a parcel behind all that its sender has told its receiver before."""
+        delay, last_arrival, now = self.delay(), self.state.last_arrival, self._loop.seconds
+        last = last_arrival.get(parcel[:2], -1.0) if last_arrival else -1.0
+        if delay or last >= now:
+            arrival = last_arrival[parcel[:2]] = max(now + delay, last)
+            self._loop.at(arrival, self._arrive, parcel)
+        else:
+            self._loop.ready.append((self._arrive, parcel))
+
+    def _arrive(self, parcel: _Parcel) -> None:
+        sender, receiver, link, message = parcel
+        handlers = self._handlers.get(receiver)
+        if handlers is None:
+            return
+        if link:
+            links = self.state.links[receiver]
+            if type(message) is LinkLost:
+                if links.get(sender) is not link:
+                    return
+                del links[sender]
+            elif receiver in link.deaf:
+                return
+            elif sender not in links:
+                links[sender] = link
+        handlers[type(message)](message)
 
     def _happens(self, chance: float) -> bool:
-        return bool(chance) and self._chance.random() < chance
+        return self._chance.random() < chance

@@ -1,111 +1,102 @@
-"""A daemon's Runtime in a simulated world.
+"""A daemon's Runtime in a simulated world."""
 
-Messages are not signed, and daemons hand them over as they are, since no daemon changes what it
-has sent or been sent by another. A world with `encodes` set checks that, and that all of them fit
-the wire, by encoding and decoding each.
-"""
+from collections.abc import Callable, Iterable
 
-import sqlite3
-from functools import partial
-from typing import TypeVar, cast
-
+from minicondor.config import Config
+from minicondor.events.records import Event, Logged
 from minicondor.protocol.claims import sinful
 from minicondor.protocol.codec import decode, encode
-from minicondor.protocol.message import Refusal, Refused, Request, Unreachable
 
-from ..interface import Handlers, Runtime, Sandbox
-from .calls import Call
-from .jobs import SimulatedSandbox
-from .world import EPOCH, World
-
-R = TypeVar("R")
+from ..alarm import K, SetAlarm, Timer
+from ..database import Database
+from ..executor import Executor, ExecutorListener
+from ..interface import Runtime
+from .executor import SimulatedExecutor
+from .world import World
 
 _PORT = 9618
 
 
-class _Log:
-    """Keeps entries as the live log's JSON lines would read back."""
-
-    def __init__(self, world: World, daemon: str) -> None:
-        self._world = world
-        self._daemon = daemon
-
-    def _add(self, level: str, event: str, facts: dict[str, object]) -> None:
-        heading = {"time": self._world.now(), "level": level, "daemon": self._daemon}
-        self._world.story.append({**heading, "event": event, **facts})
-
-    def info(self, event: str, **facts: object) -> None:
-        self._add("info", event, facts)
-
-    def warning(self, event: str, **facts: object) -> None:
-        self._add("warning", event, facts)
-
-
-def _through_the_wire(message: object) -> object:
-    return decode(encode(message))
-
-
-def _as_it_is(message: object) -> object:
-    return message
-
-
 class SimulatedRuntime(Runtime):
-    def __init__(self, name: str, world: World, *, encodes: bool = False) -> None:
-        super().__init__(name, _Log(world, name))
+    def __init__(self, name: str, world: World) -> None:
+        super().__init__(name)
+        self.address = sinful(_PORT, name)
+        self.is_ready = False
         self._world = world
-        self._carry = _through_the_wire if world.encodes or encodes else _as_it_is
+        self._loop = world.loop
+        self._executor: SimulatedExecutor | None = None
+        world.network.join(name, self.handlers)
+
+    def stop(self) -> None:
+        """Die at once. Call it when the pool is at rest."""
+        self._world.network.leave(self.name)
+        if self._executor:
+            self._executor.kill_all()
+        for alarms in self.alarms.values():
+            for key in list(alarms.timers):
+                alarms.cancel(key)
+
+    def restore_alarms(self, alarms: Iterable[SetAlarm], *, keep_order: bool) -> None:
+        """`keep_order` is for alarms that were set in this world, before it was exported."""
+        for name, key, due, order in sorted(alarms, key=lambda alarm: alarm.order):
+            own, seconds = self.alarms[name], due - self._loop.epoch
+            own.timers[key] = self._loop.at(seconds, own.fire, key, order if keep_order else 0)
 
     def now(self) -> float:
-        return EPOCH + self._world.loop.seconds
+        return self._loop.now
+
+    def set_timer(self, delay: float, ring: Callable[[K], object], key: K) -> Timer:
+        loop = self._loop
+        return loop.at(loop.seconds + delay, ring, key) if delay > 0 else loop.soon(ring, key)
 
     def token(self) -> str:
-        return self._world.random.randbytes(12).hex()
+        return f"{self._world.random.getrandbits(96):024x}"
 
-    async def serve(self, handlers: Handlers) -> str:
-        self._handlers = handlers
-        self._world.listening[self.name] = self
-        return sinful(_PORT, self.name)
+    def emit(self, event: Event, evidence: object = None) -> None:
+        logged = Logged(self._loop.now, self.name, event)
+        self._world.story.append(logged)
+        if evidence is not None and self._world.on_decision:
+            self._world.on_decision(logged, evidence)
 
-    async def stop(self) -> None:
-        if self._world.listening.get(self.name) is self:
-            del self._world.listening[self.name]
-        self.stopped = True
-        for call in self._world.calls:
-            if self in (call.caller, call.peer):
-                call.hang_up(self)
-        await super().stop()
+    def announce_ready(self) -> None:
+        self.is_ready = True
 
-    async def call(self, request: Request[R], daemon: str | None = None) -> R:
-        daemon = daemon or request.daemon
-        peer = self._reach(daemon)
-        if peer is None:
-            raise Unreachable(f"cannot reach {daemon}: it is not running, or is cut off")
-        answer = await Call(self._world, self, peer, request, self._carry).answer
-        if isinstance(answer, Refusal):
-            raise Refused(answer.reason)
-        return cast(R, answer)
+    def tell(self, daemon: str, message: object) -> None:
+        if self._world.strict:
+            message = decode(encode(message))
+        self._world.network.tell(self.name, daemon, message)
 
-    def send(self, request: Request[None], daemon: str | None = None) -> None:
-        if peer := self._reach(daemon or request.daemon):
-            self._world.network.datagram(partial(peer._receive, self._carry(request)))
+    def send(self, daemon: str, message: object) -> None:
+        if self._world.strict:
+            message = decode(encode(message))
+        self._world.network.send(self.name, daemon, message)
 
-    def _receive(self, request: object) -> None:
-        if not self.stopped:
-            self.answer(request)
+    def keep_alive(self, daemon: str, datagram: object, within: float, interval: float) -> None:
+        implied = self._world.state.keep_alives
+        if implied is None:
+            super().keep_alive(daemon, datagram, within, interval)
+        else:
+            self.pulse = daemon, datagram, interval
+            implied[self.name] = self._loop.now + within, interval
 
-    def _reach(self, daemon: str) -> "SimulatedRuntime | None":
-        reachable = not self.stopped and self._world.network.joins(self.name, daemon)
-        return self._world.listening.get(daemon) if reachable else None
+    def implied_keep_alive(self, daemon: str) -> float:
+        schedule = (self._world.state.keep_alives or {}).get(daemon)
+        if schedule is None or schedule[0] > self._loop.now:
+            return 0.0
+        first, interval = schedule
+        return first + (self._loop.now - first) // interval * interval
 
-    def open_store(self, name: str) -> sqlite3.Connection:
-        if name not in self._world.stores:
-            self._world.stores[name] = sqlite3.connect(":memory:", check_same_thread=False)
-        return self._world.stores[name]
+    def send_keep_alives(self) -> None:
+        """Send one now, and the later ones in earnest."""
+        self._send_pulse()
+
+    def open_store(self, name: str, schema: str) -> Database:
+        return self._world.disk.open(name, schema)
 
     def append(self, path: str, text: str, *, unless_present: bool = False) -> None:
-        data = text.encode("utf-8", "surrogateescape")
-        if not (unless_present and data in self._world.event_logs[path]):
-            self._world.event_logs[path] += data
+        data, logs = text.encode("utf-8", "surrogateescape"), self._world.disk.event_logs
+        if not (unless_present and data in logs[path]):
+            logs[path] += data
 
     def spool(self, name: str) -> str:
         return f"/spool/{name}"
@@ -113,8 +104,6 @@ class SimulatedRuntime(Runtime):
     def discard_spool(self, name: str) -> None:
         """Simulated jobs keep no files."""
 
-    def sandbox(self) -> Sandbox:
-        return SimulatedSandbox(self._world, f"/execute/{self.name}/dir_{self.token()[:8]}")
-
-    def crash(self, error: BaseException) -> None:
-        self._world.loop.fail(error)
+    def executor(self, config: Config, listener: ExecutorListener) -> Executor:
+        self._executor = SimulatedExecutor(self._world, self, self.name, listener)
+        return self._executor

@@ -1,48 +1,77 @@
-"""All that simulated daemons share: the clock, chance, the network's directory and the disk."""
+"""All that simulated daemons share: the clock, chance, the network, the disk and the story."""
 
-import asyncio
 import random
-import sqlite3
-from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from minicondor.events.records import Logged
 from minicondor.jobs.endings import Exit
-from minicondor.story import Entry
 
-from ..interface import Launch
-from .calls import Call
+from ..executor import Work
+from .disk import Disk, DiskState
 from .loop import VirtualLoop
-from .network import Network
-
-if TYPE_CHECKING:
-    from .runtime import SimulatedRuntime
+from .network import Network, NetworkState
 
 EPOCH = 1_767_571_200
-"""The wall clock at time 0: midnight UTC on Monday 5 January 2026."""
+"""The usual wall clock at time 0: midnight UTC on Monday 5 January 2026."""
+
+
+@dataclass(slots=True)
+class Process:
+    """A simulated job's process."""
+
+    exit_code: int
+    left: float
+    """The seconds that it had yet to run when it was started or last resumed."""
+
+
+@dataclass(slots=True)
+class WorldState:
+    epoch: float
+    seconds: float = 0.0
+    last_order: int = 0
+    chance: tuple[Any, ...] | None = None
+    network: NetworkState = field(default_factory=NetworkState)
+    processes: dict[str, dict[str, Process]] = field(default_factory=dict)
+    """By startd, and by the id of the claim."""
+    keep_alives: dict[str, tuple[float, float]] | None = field(default_factory=dict)
+    """By daemon, when a keep-alive is due and the time between two. None once they are sent in
+    earnest. Until a datagram can be lost, they would tell the collector nothing new."""
 
 
 class World:
-    def __init__(self, seed: int, *, encodes: bool = False) -> None:
-        self.loop = VirtualLoop()  # type: ignore[abstract]
+    def __init__(self, seed: int, state: WorldState, disk: DiskState | None, *, strict: bool):
+        """A `strict` world takes no short cuts: it encodes each message, and makes each write."""
+        self.state = state
+        self.strict = strict
+        self.loop = VirtualLoop(state.epoch, state.seconds)
+        self.loop.last_order = state.last_order
         self.random = random.Random(seed)
-        self.encodes = encodes
-        self.network = Network(self.loop, self.random)
-        self.calls: dict[Call, None] = {}
-        self.on_spawn: Callable[[Launch, asyncio.Future[Exit]], None] = lambda *_: None
-        """Told of each job's process, with its exit to come."""
-        self.listening: dict[str, SimulatedRuntime] = {}
-        self.stores: dict[str, sqlite3.Connection] = {}
-        self.event_logs: defaultdict[str, bytearray] = defaultdict(bytearray)
-        self.story: list[Entry] = []
-        """What the daemons have logged."""
+        if state.chance:
+            self.random.setstate(state.chance)
+        self.network = Network(self.loop, self.random, state.network)
+        self.disk = Disk(disk, lazy=not strict)
+        self.story: list[Logged] = []
+        """The events that the daemons have emitted."""
+        self.jobs_end = True
+        """If false, a job runs until it is signalled, and its memory is not known."""
+        self.on_decision: Callable[[Logged, Any], None] | None = None
+        """Told of each event that comes with evidence, while that is still true."""
+        self.on_spawn: Callable[[str, Work], None] | None = None
+        """Told of each job's process, and its startd."""
+        self.on_exit: Callable[[str, Exit], None] | None = None
+        """Told of its end, by the claim's id."""
 
     def now(self) -> float:
-        return EPOCH + self.loop.seconds
+        return self.loop.now
 
-    def partition(self, cut_off: frozenset[str]) -> None:
-        """Cut these daemons off from the rest, and join all others again."""
-        self.network.cut_off = cut_off
-        for call in list(self.calls):
-            if not self.network.joins(call.caller.name, call.peer.name):
-                call.sever()
+    def export(self) -> WorldState:
+        """The state, which shares its parts with this world until it is packed."""
+        return replace(
+            self.state,
+            seconds=self.loop.seconds,
+            last_order=self.loop.last_order,
+            chance=self.random.getstate(),
+            network=replace(self.network.state, in_flight=self.network.in_flight()),
+        )

@@ -1,1 +1,0 @@
-"""The dedicated scheduler: gathers slots for gangs, inside the schedd's process."""

@@ -1,0 +1,15 @@
+"""The class of each kind of daemon that a roster can call for."""
+
+from minicondor.runtime.state import MakeDaemon
+
+from .collector.daemon import Collector
+from .negotiator.daemon import Negotiator
+from .schedd.daemon import Schedd
+from .startd.daemon import Startd
+
+DAEMONS: dict[str, MakeDaemon] = {
+    "collector": Collector,
+    "negotiator": Negotiator,
+    "schedd": Schedd,
+    "startd": Startd,
+}

@@ -1,0 +1,76 @@
+"""A queued job, and one run of a job or a gang."""
+
+import posixpath
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from minicondor.classad import Ad
+from minicondor.jobs.codes import SUSPENDED, JobId, JobStatus
+from minicondor.jobs.log_writer import Event
+from minicondor.jobs.universes import traits_of
+from minicondor.scheduling.autoclusters import submitter_of
+
+from .shadow import Shadow
+from .store import StoredClaim
+
+
+class Job:
+    __slots__ = ("ad", "gone", "id", "is_gang", "run", "status", "submitter", "traits")
+
+    def __init__(self, job_id: JobId, ad: Ad) -> None:
+        self.id = job_id
+        self.ad = ad
+        status = ad.integer("JobStatus")
+        self.status = JobStatus.RUNNING if status == SUSPENDED else JobStatus(status)
+        self.traits = traits_of(ad)
+        self.is_gang = self.traits.is_gang
+        self.submitter = sys.intern(submitter_of(ad))
+        self.run: Run | None = None
+        self.gone = False
+        """It has left the queue."""
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.status is JobStatus.IDLE and self.run is None
+
+    @property
+    def log_path(self) -> str:
+        """Empty if it has no event log. `+UserLog` and mc_qedit can give a relative name."""
+        name = self.ad.string("UserLog")
+        return name if name[:1] in ("", "/") else posixpath.join(self.ad.string("Iwd"), name)
+
+
+class Location(NamedTuple):
+    """Where one node runs. A shadow needs no more than this, so a run need not have a claim."""
+
+    daemon: str
+    """The one that hosts the node's starter."""
+    key: str
+    """What that daemon knows the node by: for a startd, the id of a claim."""
+    slot: Ad
+
+
+@dataclass(eq=False, slots=True)
+class Run:
+    procs: list[Job]
+    """The first speaks for all."""
+    nodes: list[tuple[Job, Location]]
+    shadow: Shadow
+    claims: Sequence[StoredClaim]
+    """One for each node, by which a restarted schedd reconnects. Empty if it runs on no claim."""
+    logged_nodes: list[int] = field(default_factory=list)
+    """Those whose ends are in the event log."""
+    suspended_nodes: set[int] = field(default_factory=set)
+    deferred: list[tuple[Job, Event]] = field(default_factory=list)
+    """The events of holds, releases and removals, which wait for the run to be over."""
+    stopped_by_policy: bool = False
+
+    @property
+    def leader(self) -> Job:
+        return self.procs[0]
+
+    @property
+    def has_started(self) -> bool:
+        return "JobCurrentStartExecutingDate" in self.procs[0].ad

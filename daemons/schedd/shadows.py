@@ -1,0 +1,178 @@
+"""Drives shadows: hands them the startds' reports, and carries out their instructions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from minicondor.jobs.codes import JobId, format_id
+from minicondor.jobs.endings import Ending, Failure
+from minicondor.jobs.log_writer import Event
+from minicondor.protocol import claims as messages
+from minicondor.runtime.alarm import Alarms
+from minicondor.runtime.state import require
+
+from . import bookkeeping, shadow
+from .context import Context
+from .job import Job, Location, Run
+from .node_ad import UnexpandableError, node_ad
+from .queue import JobQueue
+from .reporter import Reporter
+from .store import StoredClaim
+
+
+@dataclass(slots=True)
+class ShadowsState:
+    runs: dict[JobId, Run] = field(default_factory=dict)
+    """By their first procs."""
+    nodes: dict[str, tuple[Run, int]] = field(default_factory=dict)
+    """By the key of its location, each node's run and number."""
+    failures: dict[JobId, Failure] = field(default_factory=dict)
+    """The runs that failed before any node was staged, until they are settled."""
+
+
+def new_run(
+    procs: list[Job], nodes: list[tuple[Job, Location]], claims: Sequence[StoredClaim]
+) -> Run:
+    leader = procs[0]
+    are_ranks = leader.traits.nodes_are_ranks
+    policy = leader.ad.string("ParallelShutdownPolicy") if len(nodes) > 1 else ""
+    waits_for_all = are_ranks or policy.upper() == "WAIT_FOR_ALL"
+    return Run(procs, nodes, shadow.Shadow(len(nodes), are_ranks, waits_for_all), claims)
+
+
+class Shadows:
+    def __init__(
+        self,
+        context: Context,
+        state: ShadowsState,
+        queue: JobQueue,
+        on_over: Callable[[Run, Ending], None],
+    ) -> None:
+        """`on_over` is called once a run's nodes are all gone, and never from inside `begin`."""
+        self._context = context
+        self._runtime = runtime = context.runtime
+        self._state = state
+        self._queue = queue
+        self._on_over = on_over
+        self._reporter = Reporter(runtime, queue)
+        self._lingering: Alarms[JobId] = Alarms(runtime, "shut a gang down", self._time_is_up)
+        self._failing: Alarms[JobId] = Alarms(runtime, "fail a run", self._fail)
+        runtime.serve(
+            {
+                messages.Staged: self._staged,
+                messages.Started: self._started,
+                messages.Progress: self._progressed,
+                messages.Ended: lambda message: self.node_ended(message.claim_id, message.ending),
+            }
+        )
+
+    def begin(self, run: Run) -> None:
+        """See a run through, be it new or one that an earlier schedd started."""
+        self._state.runs[run.leader.id] = run
+        for job in run.procs:
+            job.run = run
+        try:
+            stages = self._stages(run)
+        except (UnexpandableError, OSError) as error:
+            self._state.failures[run.leader.id] = Failure(0, 0, str(error))
+            self._failing.set(run.leader.id, 0)
+            return
+        for number, (_, location) in enumerate(run.nodes):
+            self._state.nodes[location.key] = run, number
+            self._runtime.tell(location.daemon, stages[number])
+        if run.deferred:
+            self._carry_out(run, run.shadow.stop(fast=False))
+
+    def stop(self, run: Run, after: Sequence[tuple[Job, Event]], *, fast: bool = False) -> None:
+        """End a run, and have these events logged once it is over."""
+        run.deferred += after
+        self._queue.save_progress(run)
+        if run.leader.id not in self._state.failures:
+            self._carry_out(run, run.shadow.stop(fast=fast))
+
+    def pause(self, run: Run, paused: bool) -> None:
+        self._carry_out(run, run.shadow.pause(paused))
+
+    def node_ended(self, key: str, ending: Ending) -> None:
+        if found := self._state.nodes.get(key):
+            run, node = found
+            self._carry_out(run, run.shadow.ended(node, ending))
+
+    def check(self) -> None:
+        for job_id, run in self._state.runs.items():
+            name = format_id(job_id)
+            require(all(job.run is run for job in run.procs), f"job {name} knows of its run")
+            require(run.shadow.phase is not shadow.OVER, f"the run of job {name} is not over")
+        for key, (run, node) in self._state.nodes.items():
+            is_current = self._state.runs.get(run.leader.id) is run
+            require(is_current and run.nodes[node][1].key == key, "each node belongs to a run")
+
+    def _stages(self, run: Run) -> list[messages.Stage]:
+        leader, schedd = run.leader, self._runtime.name
+        needs_spool = leader.is_gang or "EVICT" in leader.ad.string("WhenToTransferOutput")
+        spool = self._runtime.spool(format_id(leader.id)) if needs_spool else ""
+        stages = []
+        for number, (job, location) in enumerate(run.nodes):
+            ad = node_ad(job.ad, location.slot, number if leader.is_gang else None)
+            gang = _membership(run, number) if leader.is_gang else None
+            stages.append(messages.Stage(location.key, schedd, ad, spool, gang))
+        return stages
+
+    def _staged(self, message: messages.Staged) -> None:
+        if found := self._state.nodes.get(message.claim_id):
+            run, node = found
+            self._carry_out(run, run.shadow.staged(node, message.scratch))
+
+    def _started(self, message: messages.Started) -> None:
+        if found := self._state.nodes.get(message.claim_id):
+            run, node = found
+            self._carry_out(run, run.shadow.node_started(node))
+
+    def _progressed(self, message: messages.Progress) -> None:
+        if found := self._state.nodes.get(message.claim_id):
+            run, node = found
+            self._carry_out(run, run.shadow.progressed(node, message))
+
+    def _time_is_up(self, job_id: JobId) -> None:
+        run = self._state.runs[job_id]
+        self._carry_out(run, run.shadow.time_is_up())
+
+    def _fail(self, job_id: JobId) -> None:
+        self._end(self._state.runs[job_id], Ending(failure=self._state.failures.pop(job_id)))
+
+    def _carry_out(self, run: Run, instructions: list[shadow.Instruction]) -> None:
+        for instruction in instructions:
+            match instruction:
+                case shadow.StartNode():
+                    daemon, key, _ = run.nodes[instruction.node][1]
+                    self._runtime.tell(daemon, messages.Start(key))
+                case shadow.NoteEnding():
+                    self._reporter.node_ended(run, instruction.node, instruction.ending)
+                case shadow.NoteStart():
+                    self._reporter.started(run, instruction.scratches)
+                case shadow.Settle():
+                    endings = list(run.shadow.endings.values())
+                    self._end(run, bookkeeping.totalled(instruction.ending, endings))
+                case shadow.Linger():
+                    self._lingering.set(run.leader.id, self._context.policy.shutdown_delay)
+                case shadow.NoteProgress(node, progress):
+                    self._reporter.progress(run, node, progress)
+                case shadow.PauseNode(node, paused):
+                    daemon, key, _ = run.nodes[node][1]
+                    self._runtime.tell(daemon, messages.Pause(key, paused))
+                case shadow.VacateNode(node, keep_output, fast):
+                    daemon, key, _ = run.nodes[node][1]
+                    self._runtime.tell(daemon, messages.Vacate(key, keep_output, fast))
+
+    def _end(self, run: Run, ending: Ending) -> None:
+        del self._state.runs[run.leader.id]
+        self._lingering.cancel(run.leader.id)
+        for _, location in run.nodes:
+            self._state.nodes.pop(location.key, None)
+        self._on_over(run, ending)
+
+
+def _membership(run: Run, node: int) -> messages.Membership:
+    locations = [location for _, location in run.nodes] if node == 0 else []
+    members = (messages.Member(at.daemon, at.key, at.slot.integer("Cpus")) for at in locations)
+    head = run.nodes[0][1]
+    return messages.Membership(node, len(run.nodes), head.daemon, head.key, tuple(members))

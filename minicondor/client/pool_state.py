@@ -1,0 +1,38 @@
+"""Fetches the state of a live pool, one daemon after another."""
+
+from minicondor.errors import UserError
+from minicondor.protocol.master import QueryDaemons
+from minicondor.protocol.message import COLLECTOR, NEGOTIATOR, SCHEDD
+from minicondor.protocol.state import DaemonState, PoolState, QueryState
+
+from .session import Session
+
+_ATTEMPTS = 3
+_CENTRAL = (SCHEDD, COLLECTOR, NEGOTIATOR)
+"""A datagram goes from left to right, so in this order none is missed by both of its ends."""
+
+
+def fetch_state(session: Session) -> PoolState:
+    """Raises UserError if the central daemons were in mid-conversation at every attempt.
+
+    A message between one of those and a startd may be missing. Then its claim or its job stays as
+    it is in a copy.
+    """
+    switches = session.call(QueryDaemons())
+    on = [name for name, is_on in switches.items() if is_on]
+    for _ in range(_ATTEMPTS):
+        central = {name: session.call_at(name, QueryState()) for name in _CENTRAL if name in on}
+        if _agree(central):
+            states = {name: central.get(name) or session.call_at(name, QueryState()) for name in on}
+            time = min(state.time for state in states.values())
+            return PoolState(time, states, tuple(name for name in switches if name not in on))
+    raise UserError("the pool changed too quickly to be copied")
+
+
+def _agree(states: dict[str, DaemonState]) -> bool:
+    """Whether each of these daemons had received just what the others had sent it."""
+    return all(
+        state.traffic.get(peer, (0, 0))[0] == other.traffic.get(name, (0, 0))[1]
+        for name, state in states.items()
+        for peer, other in states.items()
+    )

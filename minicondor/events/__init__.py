@@ -1,0 +1,1 @@
+"""What daemons report of their work: typed records, and the log lines that render them."""

@@ -1,0 +1,60 @@
+"""The things that a job's idle time is put down to. Their names are the keys of `waited_for`."""
+
+from enum import Enum
+
+from minicondor.scheduling.causes import Cause
+from minicondor.scheduling.gang_pass import Verdict
+
+
+class Wait(Enum):
+    """Each value completes "it waited ..."."""
+
+    # What `mc_why` calls waiting-for-cycle, by the timer that is to blame.
+    DROPPED_RESCHEDULE = "for the next cycle, because the schedd dropped its RESCHEDULE"
+    CYCLE_DELAY = "for a cycle that NEGOTIATOR_CYCLE_DELAY or NEGOTIATOR_MIN_INTERVAL put off"
+    PERIODIC_CYCLE = "for the next periodic cycle (NEGOTIATOR_INTERVAL)"
+    SCHEDD_COUNT = "for the schedd to ask for a cycle (SCHEDD_MIN_INTERVAL)"
+    GANG_PASS = "for the dedicated scheduler's next pass"
+    MESSAGES = "for messages between the daemons"
+    # These have other names than their causes.
+    BUSY_SLOT = "for a free slot that would take it"
+    EARLIER_GANGS = "behind gangs that came first"
+    NEVER_FITS = "in vain: the pool's dedicated slots could never run it"
+    FIRST_PROC_ONLY = (
+        "in vain: the dedicated scheduler looks only at proc 0 of a cluster "
+        "(DEDICATED_SCHEDULER_FIRST_PROC_ONLY)"
+    )
+    OTHER_SCHEDULER = "in vain: its Scheduler attribute names another scheduler"
+    # These have their causes' names.
+    NO_SLOTS = "in a pool that had no slots"
+    NO_NEGOTIATOR = "in a pool that had no negotiator"
+    JOB_REQUIREMENTS = "for a slot that satisfies its requirements"
+    CONFLICTING_REQUIREMENTS = "for a slot that satisfies all of its requirements at once"
+    REQUEST_TOO_LARGE = "for a slot as large as it requests"
+    SLOT_POLICY = "for a slot whose START accepts it"
+    MAX_JOBS_RUNNING = "for the schedd to run fewer jobs than MAX_JOBS_RUNNING"
+    CONCURRENCY_LIMIT = "for room under a concurrency limit"
+    SUBMITTER_CEILING = "for its submitter to fall below their ceiling"
+    SLOTS_RESERVED_FOR_GANG = "for idle slots that the dedicated scheduler had claimed"
+    FRAGMENTED_SLOTS = "for enough to be free in one partitionable slot"
+
+    @property
+    def code(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+def wait_for(cause: Cause) -> Wait:
+    """What a job waits for when a cycle turns it down for this cause."""
+    if cause is Cause.POOL_BUSY:
+        return Wait.BUSY_SLOT
+    return Wait.NEVER_FITS if cause is Cause.GANG_TOO_LARGE else Wait[cause.name]
+
+
+BY_VERDICT = {
+    Verdict.WAIT: Wait.BUSY_SLOT,
+    Verdict.REPARTITION: Wait.BUSY_SLOT,
+    Verdict.BEHIND: Wait.EARLIER_GANGS,
+    Verdict.FIRST_PROC_ONLY: Wait.FIRST_PROC_ONLY,
+    Verdict.OTHER_SCHEDULER: Wait.OTHER_SCHEDULER,
+}
+"""What a gang waits for after a pass. After a REQUEST it depends on the negotiator."""

@@ -1,0 +1,75 @@
+"""The startd's half of mc_rsh: commands that a gang's nodes run in each other's slots."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+
+from minicondor.jobs.endings import Exit
+from minicondor.protocol.claims import Member, Stage
+from minicondor.protocol.inside import (
+    HOSTS_VARIABLE,
+    AwaitCommand,
+    FindHost,
+    StartCommand,
+    host_name,
+)
+from minicondor.protocol.message import Refused
+from minicondor.sandbox.launch import Launch
+
+from .process import LiveProcess
+
+
+class Commands:
+    def __init__(self, stage: Stage, started: asyncio.Event) -> None:
+        """`started` is set once the node has begun, or never will."""
+        self._stage = stage
+        self._started = started
+        self._node: tuple[LiveProcess, Launch] | None = None
+        self._running: dict[int, LiveProcess] = {}
+        self._count = 0
+
+    def join(self, process: LiveProcess, launch: Launch) -> None:
+        self._node = process, launch
+
+    def find(self, request: FindHost) -> Member:
+        self._check_gang(request.spool)
+        members = self._stage.gang.members if self._stage.gang else ()
+        for node, member in enumerate(members):
+            if request.host == host_name(node):
+                return member
+        raise Refused(f"it is not a node of this job; the file ${HOSTS_VARIABLE} lists those")
+
+    async def start(self, request: StartCommand) -> int:
+        self._check_gang(request.spool)
+        await self._started.wait()
+        if self._node is None:
+            raise Refused("it has ended")
+        process, launch = self._node
+        launch = replace(
+            launch,
+            command=("/bin/sh", "-c", request.command),
+            stdin=request.stdin,
+            stdout=request.stdout,
+            stderr=request.stderr,
+            channel_variable=None,
+        )
+        self._count += 1
+        try:
+            self._running[self._count] = process.spawn_relative(launch)
+        except OSError as error:
+            raise Refused(error.strerror or str(error)) from error
+        return self._count
+
+    async def wait(self, request: AwaitCommand) -> Exit | None:
+        if request.number not in self._running:
+            raise Refused("it has ended")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(request.patience):
+                exit_ = await self._running[request.number].wait()
+                self._running.pop(request.number, None)
+                return exit_
+        return None
+
+    def _check_gang(self, spool: str) -> None:
+        if self._stage.gang is None or spool != self._stage.spool:
+            raise Refused("its slot runs another job")

@@ -1,0 +1,172 @@
+"""Runs real jobs: a task for each node, from its scratch folder's making to its removal."""
+
+import asyncio
+import posixpath
+import signal
+from collections.abc import Callable
+from typing import Any
+
+from minicondor.config import Config
+from minicondor.errors import UserError
+from minicondor.jobs.codes import HoldCode
+from minicondor.jobs.endings import Exit, Failure
+from minicondor.protocol import inside
+from minicondor.protocol.message import Refused
+from minicondor.sandbox import failures
+from minicondor.sandbox.directions import directions
+from minicondor.sandbox.launch import launch_of
+from minicondor.sandbox.transfer import Outputs, Transfer
+
+from ..executor import ExecutorListener, RankConduct, Work
+from .commands import Commands
+from .links import Calls
+from .pmi import Fences, RankServer
+from .process import LiveProcess
+from .sandbox import LiveSandbox
+from .tasks import Tasks
+
+
+class _Node:
+    def __init__(self, work: Work) -> None:
+        self.work = work
+        self.scratch = ""
+        self.process: LiveProcess | None = None
+        self.rank: RankServer | None = None
+        self.started = asyncio.Event()
+        """Set once the process has begun, or never will."""
+        self.finish: asyncio.Future[tuple[Outputs, Exit | None]] = asyncio.Future()
+        self.fences = Fences(work.stage.gang.size if work.stage.gang else 1)
+        self.commands = Commands(work.stage, self.started)
+
+
+class LiveExecutor:
+    def __init__(
+        self,
+        name: str,
+        folder: str,
+        config: Config,
+        tasks: Tasks,
+        calls: Calls,
+        listener: ExecutorListener,
+    ) -> None:
+        """Scratch folders are made in `folder`."""
+        self._name = name
+        self._folder = folder
+        self._config = config
+        self._tasks = tasks
+        self._calls = calls
+        self._listener = listener
+        self._nodes: dict[str, _Node] = {}
+
+    def handlers(self) -> dict[type, Callable[[Any], object]]:
+        """For what only real processes ask. An answer may be a coroutine."""
+        node = self._node
+        return {
+            inside.Fence: lambda ask: node(ask.claim_id).fences.enter(ask.values),
+            inside.LeaveFences: lambda ask: node(ask.claim_id).fences.leave(ask.rank),
+            inside.FindHost: lambda ask: node(ask.claim_id).commands.find(ask),
+            inside.StartCommand: lambda ask: node(ask.claim_id).commands.start(ask),
+            inside.AwaitCommand: lambda ask: node(ask.claim_id).commands.wait(ask),
+        }
+
+    def stage(self, work: Work) -> None:
+        node = self._nodes[work.stage.claim_id] = _Node(work)
+        self._tasks.spawn(self._run(node))
+
+    def spawn(self, work: Work) -> Failure | None:
+        node = self._nodes[work.stage.claim_id]
+        try:
+            launch = launch_of(self._config, work.stage, work.slot, node.scratch)
+        except UserError as error:
+            return failures.unreadable_launch(error).on(work.slot)
+        try:
+            process = node.process = LiveProcess(launch)
+        except OSError as error:
+            return failures.failed_launch(error, launch).on(work.slot)
+        if launch.channel_variable and work.stage.gang:
+            node.rank = RankServer(self._calls, process, work.stage.gang)
+        node.commands.join(process, launch)
+        node.started.set()
+        self._tasks.spawn(self._await_exit(node, process))
+        return None
+
+    def signal(self, claim_id: str, number: int) -> None:
+        if process := self._nodes[claim_id].process:
+            process.signal(number)
+
+    def suspend(self, claim_id: str) -> None:
+        if process := self._nodes[claim_id].process:
+            process.suspend()
+
+    def resume(self, claim_id: str) -> None:
+        if process := self._nodes[claim_id].process:
+            process.resume()
+
+    def resident_kib(self, work: Work) -> int | None:
+        process = self._nodes[work.stage.claim_id].process
+        return process.resident_kib() if process else None
+
+    def finish(self, work: Work, outputs: Outputs, exit_: Exit | None) -> None:
+        self._nodes[work.stage.claim_id].finish.set_result((outputs, exit_))
+
+    def forget(self, claim_id: str) -> None:
+        self._nodes.pop(claim_id, None)
+
+    def _node(self, claim_id: str) -> _Node:
+        if claim_id not in self._nodes:
+            raise Refused("the claim is over, or has no job")
+        return self._nodes[claim_id]
+
+    async def _run(self, node: _Node) -> None:
+        bytes_out, failure = 0, None
+        try:
+            with failures.holding(HoldCode.IWD_ERROR, "Failed to make a scratch directory"):
+                sandbox = LiveSandbox(self._folder)
+            try:
+                bytes_out = await self._work_in(sandbox, node)
+            finally:
+                if node.process:
+                    node.process.signal(signal.SIGKILL)
+                    await node.process.wait()
+                await sandbox.remove()
+        except failures.FailedError as failed:
+            failure = failed.on(node.work.slot)
+        node.started.set()
+        self._listener.finished(node.work.stage.claim_id, bytes_out, failure)
+
+    async def _work_in(self, sandbox: LiveSandbox, node: _Node) -> int:
+        """Fetch the inputs, wait for the job to be over, and return the bytes sent back."""
+        stage, slot = node.work
+        transfer = Transfer(stage.job, slot, sandbox.path, stage.spool)
+        with failures.transferring_input():
+            bytes_in = await sandbox.copy(transfer.inputs())
+            if transfer.sends_executable:
+                sandbox.make_executable(posixpath.basename(transfer.executable))
+            for name, content in directions(stage, slot, self._name, self._config).items():
+                sandbox.write(name, content)
+            sent = sandbox.files() if transfer.active else {}
+            await sandbox.copy(transfer.saved())
+        node.scratch = sandbox.path
+        self._listener.staged(stage.claim_id, sandbox.path, bytes_in)
+        outputs, exit_ = await node.finish
+        if node.rank:
+            await node.rank.leave()
+        if outputs is Outputs.NOTHING or not transfer.active:
+            return 0
+        with failures.transferring_output():
+            changed = [name for name, stamp in sandbox.files().items() if sent.get(name) != stamp]
+            return await sandbox.copy(transfer.outputs(outputs, changed, exit_))
+
+    async def _await_exit(self, node: _Node, process: LiveProcess) -> None:
+        serving = node.rank and self._tasks.spawn(_serve(node.rank, process))
+        exit_ = await process.wait()
+        if serving:
+            serving.cancel()
+        conduct = node.rank.conduct if node.rank else RankConduct()
+        self._listener.exited(node.work.stage.claim_id, exit_, conduct)
+
+
+async def _serve(rank: RankServer, process: LiveProcess) -> None:
+    await rank.serve()
+    if rank.abort_code is not None or rank.trouble:
+        process.signal(signal.SIGKILL)

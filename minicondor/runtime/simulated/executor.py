@@ -1,0 +1,140 @@
+"""Simulated jobs: they take time and exit, and touch no files.
+
+A job runs for +SimRunTime seconds, else for as long as its `sleep` would, else for no time. It
+exits with +SimExitCode, else with 1 if it is `false`, else with 0. Any signal ends it at once.
+It uses +SimMemoryUsage MiB, which is evaluated each time that it is measured.
+"""
+
+import math
+import re
+import signal
+from collections.abc import Callable, Sequence
+
+from minicondor.classad import Ad
+from minicondor.errors import UserError
+from minicondor.jobs.endings import Exit, Failure
+from minicondor.jobs.words import job_arguments, job_environment
+from minicondor.sandbox import failures
+from minicondor.sandbox.transfer import Outputs, Transfer, transfers_files
+
+from ..alarm import Alarms, Timers
+from ..executor import ExecutorListener, RankConduct, Work
+from .world import Process, World
+
+_SLEEP_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_SILENT_RANK = RankConduct()
+
+
+class SimulatedExecutor:
+    """It plans transfers and reads arguments as a live one does, so a mistake holds the job."""
+
+    def __init__(self, world: World, timers: Timers, name: str, listener: ExecutorListener) -> None:
+        self._world = world
+        self._name = name
+        self._listener = listener
+        self._processes = world.state.processes.setdefault(name, {})
+        self._ends: Alarms[str] = Alarms(timers, "job's end", self._run_out)
+
+    def stage(self, work: Work) -> None:
+        claim_id = work.stage.claim_id
+        try:
+            if transfers_files(work.stage.job, work.slot):
+                with failures.transferring_input():
+                    self._transfer(work).inputs()
+        except failures.FailedError as failed:
+            self._later(self._listener.finished, claim_id, 0, failed.on(work.slot))
+        else:
+            self._later(self._listener.staged, claim_id, self._scratch(claim_id), 0)
+
+    def spawn(self, work: Work) -> Failure | None:
+        job, claim_id = work.stage.job, work.stage.claim_id
+        try:
+            process = _process_of(job)
+            job_environment(job)
+        except UserError as error:
+            return failures.unreadable_launch(error).on(work.slot)
+        self._processes[claim_id] = process
+        self.resume(claim_id)
+        if self._world.on_spawn:
+            self._world.on_spawn(self._name, work)
+        return None
+
+    def signal(self, claim_id: str, number: int) -> None:
+        self._end(claim_id, int(number), by_signal=True)
+
+    def suspend(self, claim_id: str) -> None:
+        if (due := self._ends.due(claim_id)) is not None:
+            self._processes[claim_id].left = round(due - self._world.now(), 6)
+            self._ends.cancel(claim_id)
+
+    def resume(self, claim_id: str) -> None:
+        process = self._processes.get(claim_id)
+        if process and math.isfinite(process.left) and self._world.jobs_end:
+            # Even a job of no length waits its turn behind the timers of this instant.
+            self._ends.within(claim_id, max(process.left, 1e-9))
+
+    def resident_kib(self, work: Work) -> int | None:
+        job = work.stage.job
+        if "SimMemoryUsage" not in job or not self._world.jobs_end:
+            return None
+        return min(1024 * job.integer("SimMemoryUsage"), 2**50)
+
+    def finish(self, work: Work, outputs: Outputs, exit_: Exit | None) -> None:
+        failure = None
+        try:
+            if outputs is not Outputs.NOTHING and transfers_files(work.stage.job, work.slot):
+                with failures.transferring_output():
+                    self._transfer(work).outputs(outputs, (), exit_)
+        except failures.FailedError as failed:
+            failure = failed.on(work.slot)
+        self._later(self._listener.finished, work.stage.claim_id, 0, failure)
+
+    def forget(self, claim_id: str) -> None:
+        """Nothing outlasts a simulated process."""
+
+    def kill_all(self) -> None:
+        """The startd has died, and its jobs die with it."""
+        for claim_id in self._world.state.processes.pop(self._name):
+            if self._world.on_exit:
+                self._world.on_exit(claim_id, Exit(signal.SIGKILL, True, self._world.now()))
+
+    def _run_out(self, claim_id: str) -> None:
+        if self._world.jobs_end:
+            self._end(claim_id, self._processes[claim_id].exit_code, by_signal=False)
+
+    def _end(self, claim_id: str, code: int, *, by_signal: bool) -> None:
+        """A process that began in the live pool which this one is a copy of is not listed."""
+        exit_ = Exit(code, by_signal, self._world.now())
+        self._ends.cancel(claim_id)
+        if self._processes.pop(claim_id, None) and self._world.on_exit:
+            self._world.on_exit(claim_id, exit_)
+        self._later(self._listener.exited, claim_id, exit_, _SILENT_RANK)
+
+    def _later(self, report: Callable[..., None], *arguments: object) -> None:
+        self._world.loop.ready.append((_call, (report, arguments)))
+
+    def _scratch(self, claim_id: str) -> str:
+        return f"/execute/{self._name}/dir_{claim_id[:8]}"
+
+    def _transfer(self, work: Work) -> Transfer:
+        stage = work.stage
+        return Transfer(stage.job, work.slot, self._scratch(stage.claim_id), stage.spool)
+
+
+def _call(call: tuple[Callable[..., None], tuple[object, ...]]) -> None:
+    call[0](*call[1])
+
+
+def _process_of(job: Ad) -> Process:
+    program, arguments = job.string("Cmd").rpartition("/")[2], job_arguments(job)
+    seconds = job.number("SimRunTime", _sleep_time(arguments) if program == "sleep" else 0.0)
+    # Otherwise a job that its policy sends back for ever would stop the clock.
+    if job.integer("JobRunCount") > 1:
+        seconds = max(seconds, 1.0)
+    return Process(job.integer("SimExitCode", int(program == "false")) % 256, seconds)
+
+
+def _sleep_time(arguments: Sequence[str]) -> float:
+    """As sleep(1) reads them: the sum of numbers, each with an optional unit."""
+    times = (re.fullmatch(r"(\d+\.?\d*|\.\d+|inf(?:inity)?)([smhd]?)", word) for word in arguments)
+    return sum(float(time[1]) * _SLEEP_UNITS[time[2]] for time in times if time)

@@ -1,0 +1,60 @@
+"""Turning what goes wrong in a starter into a reason to hold the job, in HTCondor's words."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from minicondor.classad import Ad
+from minicondor.errors import UserError
+from minicondor.jobs.codes import HoldCode
+from minicondor.jobs.endings import Failure
+
+from .launch import Launch
+
+
+class FailedError(Exception):
+    def __init__(self, code: HoldCode, subcode: int, text: str) -> None:
+        self._code, self._subcode, self._text = code, subcode, text
+
+    def on(self, slot: Ad) -> Failure:
+        return Failure(
+            int(self._code), self._subcode, f"Error from {slot.string('Name')}: {self._text}"
+        )
+
+
+@contextmanager
+def holding(code: HoldCode, what: str) -> Iterator[None]:
+    """Turn an error into a FailedError with this code."""
+    try:
+        yield
+    except OSError as error:
+        raise _failed_with(error, code, what) from error
+    except (UserError, ValueError) as error:
+        raise FailedError(code, 0, f"{what}: {error}") from error
+
+
+def transferring_input() -> AbstractContextManager[None]:
+    return holding(HoldCode.TRANSFER_INPUT_ERROR, "Transfer input files failure")
+
+
+def transferring_output() -> AbstractContextManager[None]:
+    return holding(HoldCode.TRANSFER_OUTPUT_ERROR, "Transfer output files failure")
+
+
+def unreadable_launch(error: UserError) -> FailedError:
+    return FailedError(HoldCode.FAILED_TO_CREATE_PROCESS, 0, str(error))
+
+
+def failed_launch(error: OSError, launch: Launch) -> FailedError:
+    code, what = {
+        launch.folder: (HoldCode.IWD_ERROR, "Cannot access initial working directory"),
+        launch.stderr: (HoldCode.UNABLE_TO_OPEN_OUTPUT, "Failed to open standard error"),
+        launch.stdout: (HoldCode.UNABLE_TO_OPEN_OUTPUT, "Failed to open standard output"),
+        launch.stdin: (HoldCode.UNABLE_TO_OPEN_INPUT, "Failed to open standard input"),
+    }.get(error.filename, (HoldCode.FAILED_TO_CREATE_PROCESS, "Failed to execute"))
+    return _failed_with(error, code, what)
+
+
+def _failed_with(error: OSError, code: HoldCode, what: str) -> FailedError:
+    where = f" '{error.filename}'" if error.filename else ""
+    cause = f"(errno={error.errno}: '{error.strerror}')" if error.errno else str(error)
+    return FailedError(code, error.errno or 0, f"{what}{where}: {cause}")

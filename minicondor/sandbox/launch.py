@@ -1,0 +1,38 @@
+"""How a job's process is started."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from minicondor.classad import Ad
+from minicondor.config import Config
+from minicondor.jobs.universes import traits_of
+from minicondor.jobs.words import job_arguments
+from minicondor.protocol.claims import Stage
+
+from .environment import environment
+from .transfer import Transfer
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    command: Sequence[str]
+    environment: Mapping[str, str]
+    folder: str
+    stdin: str
+    stdout: str
+    stderr: str
+    channel_variable: str | None = None
+    """Give the process a socket to us, and its descriptor's number in this variable."""
+
+
+def launch_of(config: Config, stage: Stage, slot: Ad, scratch: str) -> Launch:
+    """Raises UserError if the job's arguments or environment cannot be read."""
+    transfer = Transfer(stage.job, slot, scratch, stage.spool)
+    command = [transfer.executable, *job_arguments(stage.job)]
+    variables = environment(config, stage, slot, scratch, transfer.folder)
+    channel = None
+    if stage.gang and traits_of(stage.job).nodes_are_ranks:
+        variables.update(PMI_RANK=str(stage.gang.node), PMI_SIZE=str(stage.gang.size))
+        channel = "PMI_FD"
+    stdin, stdout, stderr = map(transfer.stream, ("In", "Out", "Err"))
+    return Launch(command, variables, transfer.folder, stdin, stdout, stderr, channel)

@@ -1,0 +1,173 @@
+"""Which files go into a job's scratch folder and come back out, and where the job finds them."""
+
+import errno
+import posixpath as path
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from minicondor.classad import Ad
+from minicondor.jobs.endings import Exit
+from minicondor.jobs.words import file_list, output_remaps
+
+from .environment import OUR_FILES
+
+_NULL = "/dev/null"
+_CAPTURES = {"Out": "_condor_stdout", "Err": "_condor_stderr"}
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """A file or folder to copy. A source that ends in a slash stands for a folder's contents."""
+
+    source: str
+    destination: str
+    optional: bool = False
+    """No failure matters."""
+    make_parents: bool = False
+    if_present: bool = False
+    leaving_out: frozenset[str] = frozenset()
+    """Paths within a folder that is the source."""
+
+
+def transfers_files(job: Ad, slot: Ad) -> bool:
+    """Whether the job's files are copied to the slot and back, and not used where they are."""
+    should = job.string("ShouldTransferFiles", "IF_NEEDED").upper()
+    if should != "IF_NEEDED":
+        return should == "YES"
+    return job.string("FileSystemDomain").lower() != slot.string("FileSystemDomain").lower()
+
+
+class Outputs(Enum):
+    """What leaves the scratch folder when a job is over."""
+
+    NOTHING = auto()
+    RESULTS = auto()
+    PARTIAL_RESULTS = auto()
+    """The job did not finish, so a file that is missing is no failure."""
+    CHECKPOINT = auto()
+
+
+class Transfer:
+    def __init__(self, job: Ad, slot: Ad, scratch: str, spool: str) -> None:
+        self._job = job
+        self._scratch = scratch
+        self._spool = spool
+        self._iwd = job.string("Iwd")
+        self.active = transfers_files(job, slot)
+        self.folder = scratch if self.active else self._iwd
+        self.sends_executable = self.active and job.boolean("TransferExecutable", True)
+        self._when = job.string("WhenToTransferOutput").upper()
+        self.saves_on_eviction = self.active and self._when == "ON_EXIT_OR_EVICT"
+        self._keeps_paths = job.boolean("PreserveRelativePaths")
+
+    @property
+    def executable(self) -> str:
+        command = self._job.string("Cmd")
+        return path.join(self.folder, path.basename(command) if self.sends_executable else command)
+
+    def stream(self, which: str) -> str:
+        """Where the job's "In", "Out" or "Err" is while it runs."""
+        name = self._job.string(which) or _NULL
+        if not self._copies(which):
+            streamed = self._job.boolean(f"Stream{which}")
+            return path.join(self._iwd if streamed else self.folder, name)
+        if which == "In":
+            return path.join(self._scratch, path.basename(name))
+        shares_stdout = self._copies("Out") and name == self._job.string("Out")
+        return path.join(self._scratch, _CAPTURES["Out" if shares_stdout else which])
+
+    def _copies(self, which: str) -> bool:
+        return (
+            self.active
+            and self._job.string(which) not in ("", _NULL)
+            and self._job.boolean(f"Transfer{which}", True)
+            and not self._job.boolean(f"Stream{which}")
+        )
+
+    def inputs(self) -> list[Copy]:
+        if not self.active:
+            return []
+        copies = [
+            Copy(path.join(self._iwd, name), self._arrival(self._scratch, name), make_parents=True)
+            for name in file_list(self._job.string("TransferInput"))
+        ]
+        if self.sends_executable:
+            copies.append(Copy(path.join(self._iwd, self._job.string("Cmd")), self.executable))
+        if self._copies("In"):
+            copies.append(Copy(path.join(self._iwd, self._job.string("In")), self.stream("In")))
+        return copies
+
+    def saved(self) -> list[Copy]:
+        """What an earlier run left when it was evicted."""
+        return (
+            [Copy(self._checkpoint, self._scratch, optional=True)] if self.saves_on_eviction else []
+        )
+
+    def outputs(self, which: Outputs, changed: Iterable[str], exit_: Exit | None) -> list[Copy]:
+        """`changed` are the top-level files that the job has made or altered."""
+        if which is Outputs.CHECKPOINT:
+            return self._to_save(changed) if self.saves_on_eviction else []
+        return self._results(changed, exit_, optional=which is Outputs.PARTIAL_RESULTS)
+
+    def _to_save(self, changed: Iterable[str]) -> list[Copy]:
+        return [
+            Copy(
+                path.join(self._scratch, name),
+                path.join(self._checkpoint, name),
+                optional=True,
+                make_parents=True,
+            )
+            for name in self._output_names(changed)
+        ]
+
+    def _results(self, changed: Iterable[str], exit_: Exit | None, *, optional: bool) -> list[Copy]:
+        streams = {
+            self.stream(which): path.join(self._iwd, self._job.string(which))
+            for which in _CAPTURES
+            if self._copies(which)
+        }
+        copies = [Copy(source, to, optional, if_present=True) for source, to in streams.items()]
+        wanted = self._job.integer("JobSuccessExitCode")
+        if self._when == "ON_SUCCESS" and not (
+            exit_ and (exit_.code, exit_.by_signal) == (wanted, False)
+        ):
+            return copies
+        remaps = output_remaps(self._job.string("TransferOutputRemaps"))
+        for name in self._output_names(changed):
+            remap = remaps.get(name) or remaps.get(path.basename(name))
+            to = path.join(self._iwd, remap) if remap else self._arrival(self._iwd, name)
+            inner = {old: new for old, new in remaps.items() if old.startswith(f"{name}/")}
+            left_out = frozenset(
+                path.join(self._scratch, each) for each in (*inner, *OUR_FILES, *_CAPTURES.values())
+            )
+            source = path.join(self._scratch, name)
+            copies.append(Copy(source, to, optional, make_parents=True, leaving_out=left_out))
+            copies += (
+                Copy(
+                    path.join(self._scratch, old),
+                    path.join(self._iwd, new),
+                    optional,
+                    make_parents=True,
+                    if_present=True,
+                )
+                for old, new in inner.items()
+            )
+        return copies
+
+    def _output_names(self, changed: Iterable[str]) -> list[str]:
+        if "TransferOutput" in self._job:
+            return file_list(self._job.string("TransferOutput"))
+        ours = {*_CAPTURES.values(), path.basename(self.executable)}
+        return sorted(set(changed) - ours)
+
+    @property
+    def _checkpoint(self) -> str:
+        return path.join(self._spool, f"saved.{self._job.integer('Node')}")
+
+    def _arrival(self, folder: str, name: str) -> str:
+        """Where a file lands in `folder`. A name that ends in a slash gives the folder itself."""
+        if path.basename(name) == "..":
+            raise OSError(errno.EPERM, "A name that ends in .. cannot be transferred", name)
+        whole = self._keeps_paths and not path.isabs(name) and ".." not in name.split("/")
+        return path.join(folder, name if whole else path.basename(name))

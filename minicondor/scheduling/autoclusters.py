@@ -1,0 +1,114 @@
+"""One submitter's idle jobs, in autoclusters: groups that no match so far could tell apart."""
+
+import heapq
+from collections.abc import Iterable
+
+from minicondor.classad import Ad
+from minicondor.jobs.codes import JobId
+from minicondor.protocol.negotiation import SlotRequest
+
+from .matching import Candidate, Matcher
+
+_Signature = tuple[object, ...]
+
+
+def submitter_of(job: Ad) -> str:
+    """The name under which a job's user negotiates, and is charged."""
+    user, group = job.string("User"), job.string("AccountingGroup")
+    return f"{group}@{user.rpartition('@')[2]}" if group else user
+
+
+class Autocluster:
+    def __init__(self, number: int, first: Ad) -> None:
+        self.number = number
+        self.sample = Candidate(first.copy())
+        self.priority = first.integer("JobPrio")
+        self.jobs: dict[JobId, Ad] = {}
+        self._newcomers: dict[JobId, None] = {}
+        self._heap: list[JobId] = []
+
+    def add(self, job_id: JobId, job: Ad) -> None:
+        self.jobs[job_id] = job
+        self._newcomers[job_id] = None
+        heapq.heappush(self._heap, job_id)
+
+    def discard(self, job_id: JobId) -> None:
+        del self.jobs[job_id]
+        self._newcomers.pop(job_id, None)
+
+    def take_newcomers(self) -> list[JobId]:
+        """The jobs that have joined since the last call."""
+        newcomers, self._newcomers = list(self._newcomers), {}
+        return newcomers
+
+    def first(self) -> JobId:
+        while self._heap[0] not in self.jobs:
+            heapq.heappop(self._heap)
+        return self._heap[0]
+
+
+class IdleJobs:
+    def __init__(self, schedd: str, submitter: str) -> None:
+        self._schedd = schedd
+        self._submitter = submitter
+        self._significant: tuple[str, ...] = ("jobprio",)
+        self._autoclusters: dict[_Signature, Autocluster] = {}
+        self._signatures: dict[JobId, _Signature] = {}
+        self._last_number = 0
+
+    def add(self, job_id: JobId, job: Ad) -> None:
+        signature = self._signatures[job_id] = job.signature(self._significant)
+        if signature not in self._autoclusters:
+            self._last_number += 1
+            self._autoclusters[signature] = Autocluster(self._last_number, job)
+        self._autoclusters[signature].add(job_id, job)
+
+    def discard(self, job_id: JobId) -> None:
+        if (signature := self._signatures.pop(job_id, None)) is not None:
+            self._autoclusters[signature].discard(job_id)
+            if not self._autoclusters[signature].jobs:
+                del self._autoclusters[signature]
+
+    def distinguish(self, names: Iterable[str]) -> bool:
+        """Make these attributes significant too, and say whether any of them is new."""
+        wider = {*self._significant, *names}
+        if len(wider) == len(self._significant):
+            return False
+        jobs = [job for each in self._autoclusters.values() for job in each.jobs.items()]
+        self._significant, self._autoclusters = tuple(sorted(wider)), {}
+        for job_id, job in jobs:
+            self.add(job_id, job)
+        return True
+
+    def in_order(self) -> list[Autocluster]:
+        """By priority, and then in order of submission."""
+        return sorted(self._autoclusters.values(), key=lambda each: (-each.priority, each.first()))
+
+    def request_for(self, autocluster: Autocluster) -> SlotRequest:
+        job, count = autocluster.jobs[autocluster.first()].copy(), len(autocluster.jobs)
+        return SlotRequest(self._schedd, self._submitter, job, count, autocluster.number)
+
+    def like(self, job: Ad) -> list[JobId]:
+        """The jobs of this one's autocluster."""
+        autocluster = self._autoclusters.get(job.signature(self._significant))
+        return list(autocluster.jobs) if autocluster else []
+
+    def first_like(self, job: Ad) -> JobId | None:
+        """The job that takes a match which was made for this one."""
+        autocluster = self._autoclusters.get(job.signature(self._significant))
+        return autocluster.first() if autocluster else None
+
+    def first_for(self, matcher: Matcher, slot: Candidate) -> JobId | None:
+        """The job that takes a claim on this slot when the claim's last job has ended."""
+        while self._autoclusters:
+            suited = (each for each in self.in_order() if _suits(matcher, each.sample, slot))
+            found = next(suited, None)
+            if not self.distinguish(matcher.job_attributes):
+                return found.first() if found else None
+        return None
+
+
+def _suits(matcher: Matcher, job: Candidate, slot: Candidate) -> bool:
+    """Whether the job matches, and has the limits that the negotiator charged the claim to."""
+    limits = job.ad.string("ConcurrencyLimits", "", slot.ad).lower()
+    return bool(matcher.fit(job, slot)) and limits == slot.ad.string("ConcurrencyLimits")

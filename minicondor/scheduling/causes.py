@@ -1,0 +1,46 @@
+"""The reasons for which a job does not start. Their values are the codes that `mc_why` prints."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Cause(StrEnum):
+    RUNNING = "running"
+    FINISHED = "finished"
+    HELD = "held"
+    NEEDS_NO_SLOT = "needs-no-slot"
+    UNSUPPORTED_UNIVERSE = "unsupported-universe"
+    SUBMIT_REFUSED = "submit-refused"
+    NO_SLOTS = "no-slots"
+    JOB_REQUIREMENTS = "job-requirements"
+    CONFLICTING_REQUIREMENTS = "conflicting-requirements"
+    REQUEST_TOO_LARGE = "request-too-large"
+    SLOT_POLICY = "slot-policy"
+    FIRST_PROC_MISSING = "first-proc-missing"
+    NO_DEDICATED_SLOTS = "no-dedicated-slots"
+    DEDICATED_SCHEDULER_MISMATCH = "dedicated-scheduler-mismatch"
+    GANG_TOO_LARGE = "gang-too-large"
+    SCHEDULING_GROUP_TOO_SMALL = "scheduling-group-too-small"
+    NO_NEGOTIATOR = "no-negotiator"
+    MAX_JOBS_RUNNING = "max-jobs-running"
+    CONCURRENCY_LIMIT = "concurrency-limit"
+    SUBMITTER_CEILING = "submitter-ceiling"
+    GANG_BEHIND_QUEUE_HEAD = "gang-behind-queue-head"
+    GANG_ACCUMULATING = "gang-accumulating"
+    SLOTS_RESERVED_FOR_GANG = "slots-reserved-for-gang"
+    FRAGMENTED_SLOTS = "fragmented-slots"
+    POOL_BUSY = "pool-busy"
+    NO_MATCH = "no-match"
+    """No slot on offer suits. A cycle looks no further; `why` finds the cause behind this one."""
+    WAITING_FOR_CYCLE = "waiting-for-cycle"
+
+
+class Rejection(NamedTuple):
+    """Why a cycle gives a request no more slots. The figures are those of a limit."""
+
+    cause: Cause
+    allowed: float = 0
+    in_use: float = 0
+    needed: float = 0
+    limit: str = ""
+    """The name of a concurrency limit."""

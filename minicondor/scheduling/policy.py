@@ -1,0 +1,134 @@
+"""The knobs that scheduling goes by, as typed values.
+
+Each is read in the scope of the daemon that acts on it, whoever asks. So `NEGOTIATOR.DB_LIMIT`
+means the same to `mc_why` as to the negotiator.
+"""
+
+from typing import NamedTuple
+
+from minicondor.classad import Expr, Stored
+from minicondor.config import Config
+from minicondor.config.values import remembered
+from minicondor.errors import UserError
+
+from .fair_share import Account
+
+DEDICATED_PREFIX = "DedicatedScheduler@"
+"""With a schedd's name after it, the submitter that claims slots for that schedd's gangs."""
+
+
+class NegotiatorPolicy(NamedTuple):
+    interval: float
+    min_interval: float
+    cycle_delay: float
+    match_timeout: float
+    pre_job_rank: Expr | None
+    post_job_rank: Expr | None
+    considers_preemption: bool
+    considers_early_preemption: bool
+    preemption_requirements: Stored
+    preemption_rank: Stored
+    half_life: float
+    default_factor: float
+    nice_user_factor: float
+    config: Config
+    """For the knobs whose names a job chooses: those of concurrency limits."""
+
+    def earliest_cycle(self, began: float, ended: float) -> float:
+        """When a cycle may start, given the times of the one before."""
+        return max(began + self.min_interval, ended + self.cycle_delay)
+
+    def factor(self, submitter: str, account: Account) -> float:
+        is_nice = submitter.startswith("nice-user.")
+        return account.factor or (self.nice_user_factor if is_nice else self.default_factor)
+
+    def priority(self, submitter: str, account: Account, now: float) -> float:
+        """The effective user priority. Lower is better."""
+        return account.priority_at(now, self.half_life) * self.factor(submitter, account)
+
+    def limit_knob(self, name: str) -> str:
+        """The knob that sets a concurrency limit."""
+        group = name.partition(".")[0] if "." in name else ""
+        for knob in f"{name}_LIMIT", f"CONCURRENCY_LIMIT_DEFAULT_{group}":
+            if self.config.get(knob):
+                return knob.upper()
+        return "CONCURRENCY_LIMIT_DEFAULT"
+
+    def limit(self, name: str) -> float:
+        try:
+            return self.config.number(self.limit_knob(name))
+        except UserError:  # A job can name any macro that ends in _LIMIT, whatever it holds.
+            return 0
+
+
+class ScheddPolicy(NamedTuple):
+    name: str
+    dedicated_scheduler: str
+    uid_domain: str
+    interval: float
+    min_interval: float
+    reschedule_gap: float
+    reschedules_on_freed_slot: bool
+    max_jobs_running: int
+    max_jobs_per_submission: int
+    max_jobs_per_owner: int
+    claim_worklife: float
+    unused_claim_timeout: float
+    pass_delay: float
+    exit_delay: float
+    shutdown_delay: float
+    use_fifo: bool
+    first_proc_only: bool
+    config: Config
+    """For the knobs whose names the site chooses: transforms and submit requirements."""
+
+    def named(self, name: str) -> "ScheddPolicy":
+        return self._replace(name=name, dedicated_scheduler=DEDICATED_PREFIX + name)
+
+
+@remembered
+def negotiator_policy(config: Config) -> NegotiatorPolicy:
+    config = config.scoped("NEGOTIATOR")
+    requirements = config.expr("PREEMPTION_REQUIREMENTS")
+    return NegotiatorPolicy(
+        interval=config.number("NEGOTIATOR_INTERVAL"),
+        min_interval=config.number("NEGOTIATOR_MIN_INTERVAL"),
+        cycle_delay=config.number("NEGOTIATOR_CYCLE_DELAY"),
+        match_timeout=config.number("MATCH_TIMEOUT"),
+        pre_job_rank=config.expr("NEGOTIATOR_PRE_JOB_RANK"),
+        post_job_rank=config.expr("NEGOTIATOR_POST_JOB_RANK"),
+        considers_preemption=config.boolean("NEGOTIATOR_CONSIDER_PREEMPTION"),
+        considers_early_preemption=config.boolean("NEGOTIATOR_CONSIDER_EARLY_PREEMPTION"),
+        preemption_requirements=requirements.stored() if requirements else False,
+        preemption_rank=config.expr("PREEMPTION_RANK") or 0,
+        half_life=config.number("PRIORITY_HALFLIFE"),
+        default_factor=config.number("DEFAULT_PRIO_FACTOR"),
+        nice_user_factor=config.number("NICE_USER_PRIO_FACTOR"),
+        config=config,
+    )
+
+
+@remembered
+def schedd_policy(config: Config) -> ScheddPolicy:
+    config = config.scoped("SCHEDD")
+    name = config.text("SCHEDD_NAME") or config.text("FULL_HOSTNAME")
+    return ScheddPolicy(
+        name=name,
+        dedicated_scheduler=DEDICATED_PREFIX + name,
+        uid_domain=config.text("UID_DOMAIN"),
+        interval=config.number("SCHEDD_INTERVAL"),
+        min_interval=config.number("SCHEDD_MIN_INTERVAL"),
+        reschedule_gap=config.number("SCHEDD_MIN_RESCHEDULE_GAP"),
+        reschedules_on_freed_slot=config.boolean("SCHEDD_RESCHEDULE_ON_FREED_SLOT"),
+        max_jobs_running=config.integer("MAX_JOBS_RUNNING"),
+        max_jobs_per_submission=config.integer("MAX_JOBS_PER_SUBMISSION"),
+        max_jobs_per_owner=config.integer("MAX_JOBS_PER_OWNER"),
+        claim_worklife=config.number("CLAIM_WORKLIFE"),
+        unused_claim_timeout=config.number("UNUSED_CLAIM_TIMEOUT"),
+        pass_delay=config.number("DEDICATED_SCHEDULER_PASS_DELAY"),
+        exit_delay=config.number("DEDICATED_SCHEDULER_EXIT_DELAY"),
+        shutdown_delay=config.number("PARALLEL_SHUTDOWN_DELAY"),
+        use_fifo=config.boolean("DEDICATED_SCHEDULER_USE_FIFO"),
+        first_proc_only=config.boolean("DEDICATED_SCHEDULER_FIRST_PROC_ONLY"),
+        config=config,
+    )

@@ -1,0 +1,120 @@
+"""What holds a job back although slots may be free: a missing negotiator, and limits on numbers."""
+
+import re
+from collections.abc import Iterator
+
+from minicondor.classad import Ad
+from minicondor.jobs.codes import id_of
+from minicondor.jobs.universes import is_gang
+from minicondor.scheduling.causes import Cause, Rejection
+from minicondor.scheduling.limits import units
+from minicondor.scheduling.slot_table import holder_of
+
+from .answer import Finding, Remedy
+from .occupancy import WAIT
+from .pool_view import PoolView
+from .wording import count, listed
+
+
+def limits(view: PoolView, job: Ad, claims: int = 1) -> Iterator[Finding]:
+    """What holds back a job that needs this many more claims."""
+    if not view.snapshot.knows_pool:
+        yield from _last_rejection(job)
+        return
+    if view.snapshot.negotiator is None:
+        yield Finding(
+            Cause.NO_NEGOTIATOR,
+            "the pool has no negotiator, so nothing matches jobs to slots",
+            ["The collector has no ad from a negotiator: it is switched off, or has died."],
+            [Remedy("Start it: condor_on -daemon negotiator. It must be in DAEMON_LIST.")],
+        )
+    for rejection in view.negotiation.limits_reached(view.request(job), claims):
+        yield limit_finding(view, job, rejection)
+
+
+def limit_finding(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
+    if rejection.cause is Cause.CONCURRENCY_LIMIT:
+        return _concurrency_limit(view, job, rejection)
+    if rejection.cause is Cause.SUBMITTER_CEILING:
+        submitter = view.submitter(job)
+        return Finding(
+            Cause.SUBMITTER_CEILING,
+            f"{submitter} holds slots of weight {rejection.in_use:g}, "
+            f"and has a ceiling of {rejection.allowed:g}",
+            remedies=[Remedy(f"Raise it: condor_userprio -setceiling {submitter} N")],
+        )
+    raising = Remedy("Raise MAX_JOBS_RUNNING and run condor_reconfig.")
+    return Finding(
+        Cause.MAX_JOBS_RUNNING,
+        f"the schedd is running {count(rejection.in_use, 'job')}, "
+        f"and MAX_JOBS_RUNNING is {rejection.allowed}",
+        remedies=[WAIT, raising] if rejection.allowed else [raising],
+        never=rejection.allowed == 0,
+    )
+
+
+def after_cycle(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
+    """For a limit that has room now, which the next cycle will give to other jobs."""
+    finding = limit_finding(view, job, rejection)
+    summary = f"the next cycle serves other jobs first, and then {finding.summary}"
+    return finding._replace(summary=summary)
+
+
+def _concurrency_limit(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
+    _, most, used, needed, name = rejection
+    holders = [
+        slot.string("JobId") or slot.string("Name")
+        for slot in view.snapshot.slots
+        if name in units(slot.string("ConcurrencyLimits"))
+    ]
+    knob, source = f"{name.upper()}_LIMIT", view.negotiator.limit_knob(name)
+    details = [f"It is in use by {listed(dict.fromkeys(holders))}."] if holders else []
+    details.append(
+        f"The job's concurrency_limits name it, and {knob} sets it."
+        if source == knob
+        else f"{knob} is not set, so it has the default ({source})."
+    )
+    remedies = [Remedy(f"Raise {knob} for the negotiator and run condor_reconfig.")]
+    each = units(job.string("ConcurrencyLimits")).get(name, 0)
+    whole = each * (job.integer("MaxHosts") if is_gang(job) else 1)
+    if whole <= most:
+        remedies.insert(0, Remedy("Wait for a job that uses it to end."))
+    elif is_gang(job):
+        details.append(f"Every node counts, so the job needs {whole:g} in all.")
+    inherits = whole > most and is_gang(job) and _may_inherit(view, job, name)
+    if inherits:
+        details.append("It can start only on claims that are made for another parallel job.")
+    return Finding(
+        Cause.CONCURRENCY_LIMIT,
+        f"the concurrency limit {name} allows {most:g}, with {used:g} in use, "
+        f"and it needs {needed:g}{' more' if used else ''}",
+        details,
+        remedies,
+        never=whole > most and not inherits,
+    )
+
+
+def _may_inherit(view: PoolView, gang: Ad, limit: str) -> bool:
+    """Whether a gang might run on another gang's claims, which its own limit does not count."""
+    snapshot, procs = view.snapshot, set(map(id_of, view.procs(gang)))
+    return (
+        not snapshot.all_rivals
+        or any(is_gang(job) and id_of(job) not in procs for job in snapshot.jobs)
+        or len(procs) > 1
+        or any(
+            holder_of(slot) == view.scheduler(gang)
+            and limit not in units(slot.string("ConcurrencyLimits"))
+            for slot in snapshot.slots
+        )
+    )
+
+
+def _last_rejection(job: Ad) -> Iterator[Finding]:
+    """The limit that the job's LastRejMatchReason names. A listing shows limits no other way."""
+    if match := re.match(r"concurrency limit (\S+) reached", job.string("LastRejMatchReason")):
+        yield Finding(
+            Cause.CONCURRENCY_LIMIT,
+            f"the negotiator last passed it over because the concurrency limit {match[1]} was "
+            "reached",
+            remedies=[Remedy(f"Wait for a job that uses it, or raise {match[1].upper()}_LIMIT.")],
+        )

@@ -1,0 +1,109 @@
+"""What the next negotiation cycle will hand out, if nothing else happens first."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from minicondor.jobs.codes import JobId, id_of
+from minicondor.jobs.universes import is_gang
+from minicondor.protocol.message import SCHEDD
+from minicondor.protocol.negotiation import Match, SlotRequest
+from minicondor.scheduling.autoclusters import IdleJobs
+from minicondor.scheduling.causes import Rejection
+from minicondor.scheduling.cycle import CyclePlan, matcher_for, plan_cycle
+from minicondor.scheduling.gang_pass import turn
+from minicondor.scheduling.gang_requests import GangRequests
+
+from .pool_view import PoolView
+
+_MOST_PAIRS = 100_000
+"""Of requests and slots. With more, no cycle is planned."""
+
+
+class Deal(NamedTuple):
+    """A cycle's plan, by job."""
+
+    matches: dict[JobId, list[Match]]
+    rejections: dict[JobId, Rejection]
+
+
+class NextCycle:
+    def __init__(self, view: PoolView) -> None:
+        self._view = view
+        self._snapshot = view.snapshot
+        self._serial = sorted((job for job in view.idle if not is_gang(job)), key=turn)
+
+    @cached_property
+    def own_ahead(self) -> dict[JobId, int]:
+        """For each idle job, how many of its submitter's are served first, if that is known."""
+        seen: Counter[str] = Counter()
+        places = {}
+        for job in self._serial if self._snapshot.all_rivals else ():
+            submitter = self._view.submitter(job)
+            places[id_of(job)] = seen[submitter]
+            seen[submitter] += 1
+        return places
+
+    @cached_property
+    def gang_requests(self) -> list[SlotRequest]:
+        """Those that stand after each dedicated scheduler's next pass."""
+        view, plans = self._view, self._snapshot.plans
+        found: dict[str, Sequence[SlotRequest]] = {}
+        if plans:
+            found[view.schedd.dedicated_scheduler] = plans.gangs.requests
+        for name in sorted({view.scheduler(job) for job in view.idle if is_gang(job)}):
+            if decisions := view.decisions(name):
+                requests = GangRequests(SCHEDD, name)
+                requests.renew(decisions.values())
+                found[name] = requests.open()
+        return [request for requests in found.values() for request in requests]
+
+    @property
+    def requests_stand(self) -> bool:
+        """Whether the negotiator can already see those."""
+        plans = self._snapshot.plans
+        return plans is None or _counts(self.gang_requests) == _counts(plans.gangs.requests)
+
+    @cached_property
+    def deal(self) -> Deal | None:
+        """None if there are too many idle jobs to tell."""
+        view = self._view
+        idle: dict[str, IdleJobs] = {}
+        for job in self._serial:
+            submitter = view.submitter(job)
+            idle.setdefault(submitter, IdleJobs(SCHEDD, submitter)).add(id_of(job), job)
+        matcher = matcher_for(view.negotiator)
+        while self._snapshot.all_rivals:
+            requests = [own.request_for(each) for own in idle.values() for each in own.in_order()]
+            if len(requests) * len(view.negotiation.offers) > _MOST_PAIRS:
+                break
+            cycle_view = view.cycle_view._replace(requests=[*self.gang_requests, *requests])
+            plan = plan_cycle(view.negotiator, cycle_view, matcher)
+            regrouped = [own.distinguish(plan.significant) for own in idle.values()]
+            if len(self._serial) < 2 or not any(regrouped):
+                return _by_job(plan, idle)
+        return None
+
+
+def _by_job(plan: CyclePlan, idle: dict[str, IdleJobs]) -> Deal:
+    """Hand out the matches as the schedd would. An autocluster's rejection is its other jobs'."""
+    deal = Deal({}, {})
+    for match in plan.matches:
+        if is_gang(match.job):
+            deal.matches.setdefault(id_of(match.job), []).append(match)
+        elif job := idle[match.submitter].first_like(match.job):
+            idle[match.submitter].discard(job)
+            deal.matches[job] = [match]
+    for request, rejection in plan.rejections:
+        if is_gang(request.job):
+            deal.rejections[id_of(request.job)] = rejection
+        else:
+            deal.rejections.update(
+                dict.fromkeys(idle[request.submitter].like(request.job), rejection)
+            )
+    return deal
+
+
+def _counts(requests: Sequence[SlotRequest]) -> Counter[JobId]:
+    return Counter({id_of(request.job): request.count for request in requests})
