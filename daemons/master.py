@@ -21,13 +21,13 @@ from minicondor.runtime.switchboard import Switchboard
 _FIRST_BACK_OFF, _LAST_BACK_OFF = 0.1, 2.0
 _STEADY = 1.0
 """A daemon that has lived this long is restarted at once."""
-_STOP_PATIENCE = 5.0
+_STOP_TIMEOUT = 5.0
 _MOST_STARTD_PROCESSES = 8
 
 
 @dataclass(slots=True)
-class _Process:
-    """One process."""
+class _Child:
+    """A process that the master has forked, and the daemons that run in it."""
 
     roles: list[Role]
     started: float
@@ -39,43 +39,45 @@ class Master:
         self._processes = processes
         self._log = log
         self._board = board
-        self._running: dict[int, _Process] = {}
-        self._resting: list[tuple[float, _Process]] = []
+        self._running: dict[int, _Child] = {}
+        self._awaiting_restart: list[tuple[float, _Child]] = []
 
     def start(self) -> None:
-        """Return when every daemon is ready. Raises UserError."""
+        """Start the daemons, and return when all are ready. Raises UserError."""
         self._start_missing()
         self._log.info("pool is ready", daemons=len(self._names_running()))
 
     def _start_missing(self) -> None:
         running = self._names_running()
         for wave in self._board.wanted():
-            missing = _share_out([role for role in wave if role.name not in running])
-            births = [(roles, *self._processes.start(roles)) for roles in missing]
-            for roles, pid, _ in births:
-                self._running[pid] = _Process(roles, self._processes.clock())
-            for problem in filter(None, [ready() for _, _, ready in births]):
+            missing = _group_by_process([role for role in wave if role.name not in running])
+            started = [(roles, *self._processes.start(roles)) for roles in missing]
+            for roles, pid, _ in started:
+                self._running[pid] = _Child(roles, self._processes.clock())
+            for problem in filter(None, [ready() for _, _, ready in started]):
                 raise UserError(problem)
 
     def _names_running(self) -> set[str]:
         return {role.name for process in self._running.values() for role in process.roles}
 
     def watch(self) -> None:
-        """Return when told to stop."""
+        """Restart daemons that die, and carry out tools' orders, until told to stop."""
         while not self._processes.told_to_stop:
             self._reap()
             # Carrying out an order may use up the signal that announces the next, or a death.
-            if self._processes.take_orders(partial(self._board.answer, comply=self._comply)):
+            if self._processes.take_orders(partial(self._board.answer, comply=self._apply_orders)):
                 continue
             now = self._processes.clock()
-            due = [process for at, process in self._resting if at <= now]
-            self._resting = [(at, process) for at, process in self._resting if at > now]
+            due = [process for at, process in self._awaiting_restart if at <= now]
+            self._awaiting_restart = [
+                (at, process) for at, process in self._awaiting_restart if at > now
+            ]
             for process in due:
                 process.started = now
                 self._running[self._processes.restart(process.roles)] = process
-            self._processes.wait(min((at - now for at, _ in self._resting), default=None))
+            self._processes.wait(min((at - now for at, _ in self._awaiting_restart), default=None))
 
-    def _comply(self) -> None:
+    def _apply_orders(self) -> None:
         self._log.info("took an order", off=sorted(self._board.off))
         self._processes.announce(self._board)
         wanted = {role.name: role for wave in self._board.wanted() for role in wave}
@@ -87,11 +89,13 @@ class Master:
             now = self._processes.clock()
             running = self._names_running()
             missing = [role for name, role in wanted.items() if name not in running]
-            self._resting += [(now, _Process(roles, now)) for roles in _share_out(missing)]
+            self._awaiting_restart += [
+                (now, _Child(roles, now)) for roles in _group_by_process(missing)
+            ]
             raise
 
     def _keep_only(self, wanted: Mapping[str, Role]) -> None:
-        """Stop every other daemon. Those that were waiting to restart are missing afterwards."""
+        """Stop the daemons that are not wanted, and cancel every pending restart."""
         gone = [role for each in self._running.values() for role in each.roles]
         gone = [role for role in gone if role.name not in wanted]
         noticed: dict[str, int] = {}
@@ -107,14 +111,17 @@ class Master:
             return [pid for pid in pids if pid in self._running]
 
         emptied = [pid for pid, process in self._running.items() if not process.roles]
-        self._dismiss(emptied, late)
+        self._terminate(emptied, late)
         # A process that does not answer is killed, and its other daemons start again.
         for pid in [*emptied, *late()]:
             self._running.pop(pid, None)
             self._processes.kill_strays(session=pid)
-        for role in [*gone, *(role for _, process in self._resting for role in process.roles)]:
+        for role in [
+            *gone,
+            *(role for _, process in self._awaiting_restart for role in process.roles),
+        ]:
             self._processes.forget(role)
-        self._resting.clear()
+        self._awaiting_restart.clear()
 
     def _reap(self) -> list[int]:
         ended = dict(self._processes.reap())
@@ -131,31 +138,34 @@ class Master:
             process.back_off = 0.0
         for role in process.roles:
             self._log.warning("died", name=role.name, status=status, restart_in=process.back_off)
-        self._resting.append((now + process.back_off, process))
+        self._awaiting_restart.append((now + process.back_off, process))
         process.back_off = min(max(process.back_off * 2, _FIRST_BACK_OFF), _LAST_BACK_OFF)
 
-    def _dismiss(self, pids: Sequence[int], awaited: Callable[[], list[int]] = list) -> None:
-        """Give these processes time to exit, and any that are `awaited` time to answer.
+    def _terminate(self, pids: Sequence[int], awaited: Callable[[], list[int]] = list) -> None:
+        """Send these processes SIGTERM, and wait a while for them to exit.
 
-        What is left of their sessions is still to be killed.
+        It also waits for those that `awaited` returns. The caller kills whatever is left.
         """
         for pid in reversed(pids):
             del self._running[pid]
             os.kill(pid, signal.SIGTERM)
         alive = set(pids)
-        deadline = self._processes.clock() + _STOP_PATIENCE
+        deadline = self._processes.clock() + _STOP_TIMEOUT
         while (alive or awaited()) and (left := deadline - self._processes.clock()) > 0:
             self._processes.wait(left)
             alive.difference_update(self._reap())
 
     def stop(self) -> None:
-        self._dismiss(list(self._running))
+        self._terminate(list(self._running))
         self._processes.kill_strays()
         self._log.info("pool is down")
 
 
-def _share_out(roles: Sequence[Role]) -> list[list[Role]]:
-    """The daemons of each process. Neighbouring nodes fill up together, so they are kept apart."""
+def _group_by_process(roles: Sequence[Role]) -> list[list[Role]]:
+    """Group the daemons into processes.
+
+    Neighbouring nodes get busy together, so their startds go into different processes.
+    """
     startds = [role for role in roles if role.kind == "startd"]
     processes = min(len(startds), _MOST_STARTD_PROCESSES)
     others = [[role] for role in roles if role.kind != "startd"]

@@ -10,7 +10,7 @@ from minicondor.errors import UserError
 
 
 def read_ads(name: str, cwd: str) -> list[Ad]:
-    """At least one ad. `-` is standard input."""
+    """Read the ads in a file, or in standard input for `-`. There must be at least one."""
     label, text = _read(name, cwd)
     if text.startswith("\ufeff"):
         print(
@@ -57,5 +57,5 @@ def _read(name: str, cwd: str) -> tuple[str, str]:
 
 
 def merged(ads: list[Ad]) -> Ad:
-    """Where one ad is expected, HTCondor reads on past blank lines."""
+    """Merge ads into one, as HTCondor does where it expects one ad and finds blank lines."""
     return Ad({name: value for ad in ads for name, value in ad.items()})

@@ -11,7 +11,10 @@ _MOST_WEEKS = 1500
 
 
 def parse_duration(value: str | int | float) -> float:
-    """Seconds. Raises UserError, also for a value of another type, as a TOML file can hold."""
+    """Read a duration as seconds.
+
+    Raises UserError for anything else, a value of the wrong type from a TOML file included.
+    """
     text = value.strip().lower() if isinstance(value, str) else ""
     seconds: float
     if type(value) in (int, float) and not isinstance(value, str) and value >= 0:
@@ -31,7 +34,7 @@ def parse_duration(value: str | int | float) -> float:
 
 
 def format_duration(seconds: float) -> str:
-    """For people: three digits under a minute, then the two largest units, as in 5m2s or 7d."""
+    """Write a duration: three digits under a minute, else its two largest units, as in 5m2s."""
     if round(seconds, 1) < 60:
         return f"{round(seconds, 3):.3g}s"
     for large, small in ("m", "s"), ("h", "m"), ("d", "h"):

@@ -1,4 +1,4 @@
-"""Failures that are the user's to mend, and so are shown without a traceback."""
+"""The error for a user's own mistake, which is shown without a traceback."""
 
 
 class UserError(Exception):

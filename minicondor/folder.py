@@ -13,7 +13,7 @@ VARIABLE = "MINICONDOR_DIR"
 MASTER = "master"
 LOOPBACK = "127.0.0.1"
 MAX_PATH = 450
-"""In bytes, with links followed. SQLite cannot open a file whose whole path passes 512."""
+"""The longest path of a pool's folder, in bytes. SQLite cannot open a path of over 512."""
 
 
 def is_too_long(path: str) -> bool:
@@ -24,7 +24,7 @@ _NOTICE = ".notice."
 
 
 def write_whole(path: str, data: bytes) -> None:
-    """A reader sees the old file or the new one, and never a part."""
+    """Replace a file atomically: a reader sees the old contents or the new, and never a part."""
     parent, name = os.path.split(path)
     draft = os.path.join(parent, f".draft.{name}")
     try:
@@ -65,7 +65,7 @@ class PoolFolder:
         return os.path.join(self.path, name)
 
     def check_owner(self) -> None:
-        """Whoever can write here chooses what the pool runs."""
+        """Refuse a folder of another user, who could choose what the pool runs."""
         with suppress(OSError):
             _check_owner(self.path, os.stat(self.path))
 
@@ -118,9 +118,9 @@ class PoolFolder:
             )
 
     def publish(self, daemon: str, tcp_port: int = 0, udp_port: int = 0) -> None:
-        """Say where this process listens, so that peers find it again after a restart.
+        """Record where this process listens, so that peers find it again after a restart.
 
-        The address is the text of a symbolic link, for which even a full disk has room.
+        The address is the text of a symbolic link, which can be made even on a full disk.
         """
         draft = os.path.join(self.addresses, f".draft.{daemon}.{os.getpid()}")
         os.symlink(f"{os.getpid()} {tcp_port} {udp_port}", draft)

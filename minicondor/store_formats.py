@@ -20,7 +20,10 @@ def refuse_newer(path: str, found: int, known: int) -> None:
 
 
 def check_formats(spool: str) -> None:
-    """Reads the files' headers, because SQLite writes beside a database even to read it."""
+    """Refuse a spool folder whose databases a newer release has written.
+
+    It reads only the files' headers, because SQLite writes beside a database even to read it.
+    """
     for name, known in FORMATS.items():
         path = os.path.join(spool, f"{name}.sqlite")
         with suppress(OSError), open(path, "rb") as file:

@@ -5,7 +5,7 @@ import sys
 
 
 def ready_streams(encoding: str | None, errors: str) -> None:
-    """Make output safe for any text, and stand /dev/null in for a stream that was closed."""
+    """Set how output is encoded, and open /dev/null in place of any closed stream."""
     for name in "stdin", "stdout", "stderr":
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: SIM115

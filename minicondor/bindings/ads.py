@@ -21,7 +21,7 @@ class Value(IntEnum):
 
 
 def to_node(value: object) -> tree.Node:
-    """A string is a string here, never an expression's text."""
+    """Convert a Python value to a syntax tree. A str becomes a literal, and is not parsed."""
     match value:
         case ExprTree():
             return value._expr.tree
@@ -127,7 +127,7 @@ class ClassAd(MutableMapping[str, Any]):
         return made
 
     def _to_python(self, value: classad.Value | Expr) -> Any:
-        """Literals, lists and ads become Python's own. Nothing else is evaluated."""
+        """Convert literals, lists and ads to Python values, and anything else to an ExprTree."""
         match value.tree if isinstance(value, Expr) else value:
             case Special() as special:
                 return self._specials[special.name.title()]

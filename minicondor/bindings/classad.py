@@ -53,9 +53,10 @@ def _operand(value: object) -> tree.Node:
     return tree.Parens(node) if loose else node
 
 
-def _operator(sign: str, step: int = 1) -> Callable[..., Any]:
+def _operator(sign: str, *, reflected: bool = False) -> Callable[..., Any]:
     def build(self: "ExprTree", other: object) -> "ExprTree":
-        operands = (_operand(self), _operand(other))[::step]
+        left, right = (other, self) if reflected else (self, other)
+        operands = _operand(left), _operand(right)
         return ExprTree._of(tree.Chain((sign,), operands), self._scope)
 
     return build
@@ -95,7 +96,7 @@ for _word, _sign in {
     "and": "&", "or": "|", "xor": "^", "lshift": "<<", "rshift": ">>",
 }.items():  # fmt: skip
     setattr(ExprTree, f"__{_word}__", _operator(_sign))
-    setattr(ExprTree, f"__r{_word}__", _operator(_sign, -1))
+    setattr(ExprTree, f"__r{_word}__", _operator(_sign, reflected=True))
 
 
 class ClassAd(ads.ClassAd):

@@ -8,7 +8,7 @@ from minicondor.protocol.message import Request
 
 from .ads import ClassAd, ExprTree, to_node
 from .errors import HTCondorException, raising
-from .settings import Session
+from .settings import BindingsSession
 
 R = TypeVar("R")
 Constraint = str | bool | ExprTree | None
@@ -22,13 +22,13 @@ class Client:
 
     def _call(self, request: Request[R]) -> R:
         with raising(self._io_error):
-            return Session().call(request)
+            return BindingsSession().call(request)
 
     def _wrap(self, ads: Iterable[Ad]) -> list[ClassAd]:
         return list(map(self._ad_class._of, ads))
 
     def _expression(self, value: object) -> Expr:
-        """A string is an expression's text."""
+        """Convert a Python value to an expression. A str is parsed."""
         try:
             return parse(value, old=True) if isinstance(value, str) else Expr(to_node(value))
         except ParseError as error:

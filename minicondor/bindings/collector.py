@@ -9,7 +9,7 @@ from .ads import ClassAd
 from .client import Client, Constraint, attributes
 from .enums import AdType, DaemonType
 from .errors import lack_methods, raising
-from .settings import Session
+from .settings import BindingsSession
 
 _MY_TYPES = {
     "Any": None,
@@ -23,14 +23,16 @@ _LOCATION = ("MyType", "Name", "Machine", "MyAddress", "CondorVersion", "CondorP
 
 class Collector(Client):
     def __init__(self, pool: str | ClassAd | Sequence[str] | None = None) -> None:
-        self._hosts = [pool] if isinstance(pool, str) else [] if isinstance(pool, ClassAd) else pool
+        if isinstance(pool, str):
+            pool = [pool]
+        self._hosts = None if isinstance(pool, ClassAd) else pool
 
     def _query(
         self, kind: str, constraint: Constraint, names: tuple[str, ...] | None
     ) -> list[ClassAd]:
         with raising(self._io_error):
             for host in filter(None, self._hosts or ()):
-                config = Session().config
+                config = BindingsSession().config
                 check_pool(host, [config.text("FULL_HOSTNAME"), config.text("COLLECTOR_HOST")])
         request = QueryAds(_MY_TYPES.get(kind, kind), self._constraint(constraint), names)
         return self._wrap(self._call(request))

@@ -115,7 +115,7 @@ class _Named(IntEnum):
 
 
 def version_1(name: str, members: type[IntEnum]) -> type[IntEnum]:
-    """Version 1's members print as their names, and are listed in `names` and `values`."""
+    """Copy an enumeration for version 1, where it prints names and has `names` and `values`."""
     made = _Named(name, {each.name: each.value for each in members})  # type: ignore[call-arg,arg-type]
     made.names = dict(made.__members__)  # type: ignore[attr-defined]
     made.values = {each.value: each for each in made}  # type: ignore[attr-defined]

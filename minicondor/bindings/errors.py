@@ -74,7 +74,7 @@ def refuse(what: str) -> NoReturn:
 
 
 def lacking(name: str) -> Any:
-    """Stands for a class, function or method. A client can import and name it, but not use it."""
+    """Make a placeholder for a class or function, which raises NotImplementedError when used."""
 
     class Lacking(type):
         def __call__(cls, *_: object, **__: object) -> NoReturn:

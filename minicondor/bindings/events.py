@@ -10,7 +10,8 @@ from typing import Any, ClassVar, Self
 
 from minicondor.classad import Ad
 from minicondor.jobs.event_fields import attributes, moment_of
-from minicondor.jobs.log_reader import Event, LogReader
+from minicondor.jobs.log_reader import LogReader
+from minicondor.jobs.logged_event import LoggedEvent
 
 from .ads import ClassAd
 from .enums import JobEventType
@@ -20,7 +21,7 @@ _LONGEST_PAUSE = 0.05
 
 
 class JobEvent(Mapping[str, Any]):
-    def __init__(self, event: Event, types: type[IntEnum], ad_class: type[ClassAd]) -> None:
+    def __init__(self, event: LoggedEvent, types: type[IntEnum], ad_class: type[ClassAd]) -> None:
         self._event = event
         self.type = types(event.code)
         self.cluster, self.proc = event.cluster, event.proc
@@ -92,7 +93,7 @@ class JobEventLog:
         except ValueError as error:
             raise self._io_error(f"{self._path} has a damaged event: {error}") from None
 
-    def _read(self) -> Event | None:
+    def _read(self) -> LoggedEvent | None:
         with self._lock, raising(self._io_error):
             while not self._file.closed and (line := self._file.readline()):
                 if events := self._reader.feed(line):

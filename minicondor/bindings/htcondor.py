@@ -58,7 +58,7 @@ globals().update(
 )
 
 
-class _Client(Client):
+class _Version1Client(Client):
     _ad_class = classad.ClassAd
     _io_error = HTCondorIOError
     _locate_error = HTCondorLocateError
@@ -71,7 +71,7 @@ class JobEventLog(events.JobEventLog):
     _io_error = HTCondorIOError
 
 
-class Collector(_Client, htcondor2.Collector):
+class Collector(_Version1Client, htcondor2.Collector):
     def locate(self, daemon_type: int, name: str | None = None) -> ads.ClassAd:
         if (ad := super().locate(daemon_type, name)) is None:
             raise HTCondorLocateError(f"this pool has no {DaemonTypes(daemon_type)!s} {name or ''}")
@@ -79,7 +79,7 @@ class Collector(_Client, htcondor2.Collector):
 
 
 class Transaction:
-    """The clusters that are queued in it reach the schedd together, unless its block raises."""
+    """Collects clusters, and submits them together when its `with` block ends without an error."""
 
     def __init__(self, schedd: "Schedd") -> None:
         self._schedd = schedd
@@ -114,7 +114,7 @@ class Submit(htcondor2.Submit):
         self[key] = ""
 
     def __str__(self) -> str:
-        return self._lines() + (self._queue and f"queue {self._queue}")
+        return self._lines() + (f"queue {self._queue}" if self._queue else "")
 
     def __repr__(self) -> str:
         return repr(str(self))
@@ -137,13 +137,15 @@ class Submit(htcondor2.Submit):
 
 
 def _record(result: SubmitResult, ad_results: list[ads.ClassAd] | None) -> None:
-    for proc in result._made.procs if ad_results is not None else ():
+    if ad_results is None:
+        return
+    for proc in result._made.procs:
         ad = result.clusterad()
         ad._ad.update(proc)
-        ad_results.append(ad)  # type: ignore[union-attr]
+        ad_results.append(ad)
 
 
-class Schedd(_Client, htcondor2.Schedd):
+class Schedd(_Version1Client, htcondor2.Schedd):
     def __init__(self, location_ad: ads.ClassAd | None = None) -> None:
         try:
             super().__init__(location_ad)
@@ -169,7 +171,7 @@ class Schedd(_Client, htcondor2.Schedd):
         ad_results: list[ads.ClassAd] | None = None,
         itemdata: Iterable[Item] | None = None,
     ) -> SubmitResult:
-        """As in HTCondor, the description's own `queue` statement has no say."""
+        """Submit jobs. As in HTCondor, the description's own `queue` statement is ignored."""
         if not isinstance(description, Submit):
             raise HTCondorValueError(f"description must be a Submit, not {description!r}")
         plain = Submit(description)
@@ -188,7 +190,7 @@ class Schedd(_Client, htcondor2.Schedd):
         *,
         attr_list: Sequence[str] = (),
     ) -> list[Any]:
-        """A callback only chooses among the ads, by returning None for those to drop."""
+        """Query the queue. Ads for which `callback` returns None are dropped; none is changed."""
         found = super().query(constraint, projection or attr_list, None, limit, opts)
         return [ad for ad in found if not callback or callback(ad) is not None]
 

@@ -27,7 +27,7 @@ def read_merged(input: Input, parser: int, error: type[Exception]) -> Ad:
 
 
 def read_next(input: Input, parser: int, error: type[Exception]) -> Ad | None:
-    """A file is read only as far as the line that ends the ad."""
+    """Read the next ad, and no more of a file than the line that ends it."""
     if isinstance(input, str):
         return next(iter(read_all(input, parser, error)), None)
     text = ""

@@ -18,7 +18,7 @@ from .ads import ClassAd, ExprTree
 from .client import Client, Constraint, attributes
 from .enums import JobAction, QueryOpt, TransactionFlag
 from .errors import lack_methods, raising, refuse
-from .settings import Session
+from .settings import BindingsSession
 from .submit import Item, Submit, SubmitResult
 
 JobSpec = int | str | ExprTree | Sequence[str]
@@ -92,7 +92,7 @@ class Schedd(Client):
         match: int = -1,
         since: int | str | ExprTree | None = None,
     ) -> Iterable[ClassAd]:
-        """The latest job first, and none from the first that is, or satisfies, `since` onwards."""
+        """The finished jobs, latest first, down to but without the first that matches `since`."""
         wanted, names = self._constraint(constraint), attributes(projection)
         limit = match if match > 0 else None
         if since is None:
@@ -115,7 +115,7 @@ class Schedd(Client):
     ) -> ClassAd:
         selection = self._select(job_spec)
         text, subcode = reason if isinstance(reason, tuple) else (reason, 0)
-        text = f"{text or 'Python-initiated action'} (by user {Session().user})"
+        text = f"{text or 'Python-initiated action'} (by user {BindingsSession().user})"
         request = messages.Act(_ACTIONS[JobAction(action)], selection, text, int(subcode))
         outcomes = dict(self._call(request))
         counts = Counter(outcomes.values())
@@ -151,7 +151,7 @@ class Schedd(Client):
         self._call(Recount())
 
     def _select(self, job_spec: JobSpec) -> Selection:
-        """An empty Selection would mean every job, so nothing here may yield one."""
+        """Convert a job_spec to a Selection, never to an empty one, which would mean every job."""
         if isinstance(job_spec, ExprTree):
             return Selection(constraint=self._expression(job_spec))
         if isinstance(job_spec, int | str):

@@ -19,7 +19,9 @@ from .errors import HTCondorException, raising
 _overrides: dict[str, str] = {}
 
 
-class Session(LiveSession):
+class BindingsSession(LiveSession):
+    """A session with the pool that the environment names now, and with `param`'s overrides."""
+
     def __init__(self) -> None:
         super().__init__(dict(os.environ))
 
@@ -29,11 +31,11 @@ class Session(LiveSession):
 
 
 class _Param(MutableMapping[str, Any]):
-    """What is set here holds for this process only."""
+    """The config as a mapping. What is set in it holds for this process only."""
 
     def __getitem__(self, key: str) -> Any:
         with raising(HTCondorException):
-            config = Session().config
+            config = BindingsSession().config
             if (text := config.get(key)) is None:
                 raise KeyError(key)
             knob = KNOBS.get(key.lower())
@@ -54,7 +56,7 @@ class _Param(MutableMapping[str, Any]):
 
     def __iter__(self) -> Iterator[str]:
         with raising(HTCondorException):
-            config = Session().config
+            config = BindingsSession().config
             return iter([name for name in config.known() if config.get(name) is not None])
 
     def __len__(self) -> int:

@@ -21,7 +21,7 @@ from minicondor.submit.reading import QUEUE
 
 from .ads import ClassAd
 from .errors import HTCondorException, lack_methods, raising
-from .settings import Session
+from .settings import BindingsSession
 
 Item = str | Mapping[str, str]
 
@@ -51,8 +51,8 @@ class _QueueReached(Exception):
     pass
 
 
-class _Commands(Reader):
-    """Reads as far as the first `queue` statement, as HTCondor's bindings do."""
+class _DescriptionReader(Reader):
+    """Reads a submit description up to its first `queue` statement, as HTCondor's bindings do."""
 
     def __init__(self, table: dict[str, Definition]) -> None:
         macros = Macros(self._first_job, os.environ, seed="", table=table)
@@ -106,7 +106,7 @@ class Submit(MutableMapping[str, str]):
             self.setQArgs(queue)
 
     def _read(self, text: str) -> None:
-        reader = _Commands(self._table)
+        reader = _DescriptionReader(self._table)
         with raising(self._value_error), suppress(_QueueReached):
             reader.read(_PLACE.source, text)
         self._queue = reader.queue
@@ -133,7 +133,7 @@ class Submit(MutableMapping[str, str]):
         if not isinstance(value, str):
             raise TypeError(f"the value of {key} must be a string, not {value!r}")
         with raising(self._value_error):
-            _Commands(self._table).assign(_checked(key), value, _PLACE)
+            _DescriptionReader(self._table).assign(_checked(key), value, _PLACE)
 
     def __delitem__(self, key: str) -> None:
         raise NotImplementedError(f"as in HTCondor, {key} cannot be deleted: set it to ''")
@@ -155,7 +155,7 @@ class Submit(MutableMapping[str, str]):
 
     def expand(self, attr: str) -> str:
         with raising(self._value_error):
-            return _Commands(self._table).macros.expand(self[attr])
+            return _DescriptionReader(self._table).macros.expand(self[attr])
 
     def getQArgs(self) -> str:
         return self._queue.partition("\n")[0]
@@ -173,10 +173,10 @@ class Submit(MutableMapping[str, str]):
         self._method = method_value
 
     def issue_credentials(self) -> None:
-        """None is what HTCondor returns when there is nothing for the user to do."""
+        """Do nothing and return None, as HTCondor does when a job needs no credentials."""
 
     def _statement(self, qargs: str) -> items.Queue:
-        reader = _Commands(self._table)
+        reader = _DescriptionReader(self._table)
         with raising(self._value_error):
             source = Source(_PLACE.source, qargs, reader.warnings)
             first = reader.macros.expand(next(source, (_PLACE, ""))[1]).strip()
@@ -190,20 +190,20 @@ class Submit(MutableMapping[str, str]):
     def _cluster(
         self, new_cluster: Callable[[], int], count: int, itemdata: Iterable[Item] | None
     ) -> Cluster:
-        """A count of 0, and no item data, each leave the choice to the `queue` statement."""
+        """Make the cluster's ads. Where `count` is 0 or `itemdata` None, `queue` supplies it."""
         if count < 0:
             raise self._value_error(f"count is {count}, but cannot be negative")
         queue, rows = self._queue, ""
         if count or itemdata is not None:
             queue = str(count or self._statement(queue).repeats)
             if (itemdata := self.itemdata() if itemdata is None else itemdata) is not None:
-                names, rows = _table(itemdata)
+                names, rows = _item_rows(itemdata)
                 queue += f" {','.join(names)} from -"
         method = [f"MY.JobSubmitMethod = {self._method}"] if self._method >= 0 else []
         extras = Extras(method, (), queue, lambda: rows, checks_executable=False)
         with raising(self._submit_error):
             clusters, warnings = read_submit_file(
-                self._lines(), None, Session(), new_cluster, extras
+                self._lines(), None, BindingsSession(), new_cluster, extras
             )
         if not clusters:
             raise self._value_error("no job to submit: the count is 0, or there are no items")
@@ -215,7 +215,7 @@ class Submit(MutableMapping[str, str]):
 lack_methods(Submit, "from_dag from_dag_options jobs procs")
 
 
-def _table(itemdata: Iterable[Item]) -> tuple[list[str], str]:
+def _item_rows(itemdata: Iterable[Item]) -> tuple[list[str], str]:
     """The variables, which the first item names, and a line of their values for each item."""
     rows = [{"Item": item} if isinstance(item, str) else item for item in itemdata]
     if not all(isinstance(row, Mapping) for row in rows):

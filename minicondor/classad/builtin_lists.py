@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from .ad import Ad
-from .functions import builtin, refuse
+from .functions import bad_arguments, builtin
 from .operators import BINARY, COMPARISONS
 from .run import Run
 from .values import ERROR, UNDEFINED, ListValue, Value
@@ -14,7 +14,7 @@ _OPERATORS = {**{symbol: symbol for symbol in COMPARISONS}, "is": "=?=", "isnt":
 
 def _reduced(reduce: Callable[[list[float], Run], Value], run: Run, values: Value) -> Value:
     if not isinstance(values, ListValue):
-        return refuse(values)
+        return bad_arguments(values)
     numbers: list[float] = []
     for value in run.members(values):
         if isinstance(value, int | float):
@@ -50,31 +50,31 @@ builtin("max", 1)(partial(_reduced, partial(_extreme, max)))
 @builtin("member", 2)
 def _member(run: Run, value: Value, values: Value) -> Value:
     if value is UNDEFINED or value is ERROR:
-        return refuse(value, values)
+        return bad_arguments(value, values)
     return _contains("==", run, value, values)
 
 
 def _contains(symbol: str, run: Run, value: Value, values: Value) -> Value:
     if not isinstance(values, ListValue) or isinstance(value, ListValue | Ad):
-        return refuse(values)
+        return bad_arguments(values)
     return any(BINARY[symbol](each, value, run) is True for each in run.members(values))
 
 
 builtin("identicalMember", 2)(partial(_contains, "=?="))
 
 
-def _compare(decisive: bool, run: Run, name: Value, values: Value, value: Value) -> Value:
+def _compare(run: Run, name: Value, values: Value, value: Value, *, need_all: bool) -> Value:
     if not isinstance(name, str) or name not in _OPERATORS:
-        return refuse(name)
+        return bad_arguments(name)
     if not isinstance(values, ListValue):
-        return refuse(values)
+        return bad_arguments(values)
     for each in run.members(values):
         result = BINARY[_OPERATORS[name]](each, value, run)
         # The first undefined comparison ends the search with false, in anyCompare too.
-        if result is not (not decisive):
+        if result is not need_all:
             return False if result is UNDEFINED else result
-    return not decisive
+    return need_all
 
 
-builtin("anyCompare", 3)(partial(_compare, True))
-builtin("allCompare", 3)(partial(_compare, False))
+builtin("anyCompare", 3)(partial(_compare, need_all=False))
+builtin("allCompare", 3)(partial(_compare, need_all=True))

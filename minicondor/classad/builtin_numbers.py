@@ -6,7 +6,7 @@ from functools import partial
 
 from .ad import Ad
 from .conversions import as_real, as_text
-from .functions import builtin, refuse
+from .functions import bad_arguments, builtin
 from .operators import divide
 from .run import Run
 from .values import (
@@ -50,13 +50,13 @@ def _int(run: Run, value: Value) -> Value:
     if isinstance(value, int):
         return int(value)
     number = as_real(value)
-    return refuse(value) if number is None else truncate(number)
+    return bad_arguments(value) if number is None else truncate(number)
 
 
 @builtin("real", 1)
 def _real(run: Run, value: Value) -> Value:
     number = as_real(value)
-    return refuse(value) if number is None else number
+    return bad_arguments(value) if number is None else number
 
 
 @builtin("string", 1)
@@ -70,7 +70,7 @@ def _bool(run: Run, value: Value) -> Value:
         return fold(value) == "true" if fold(value) in ("true", "false") else UNDEFINED
     if isinstance(value, RelTime):
         return value.seconds != 0
-    return value != 0 if isinstance(value, int | float) else refuse(value)
+    return value != 0 if isinstance(value, int | float) else bad_arguments(value)
 
 
 def _rounded(method: Callable[[float], int], run: Run, value: Value) -> Value:
@@ -95,7 +95,7 @@ def _pow(run: Run, base: Value, exponent: Value) -> Value:
     try:
         power = math.pow(x, y)
     except (OverflowError, ValueError):
-        overflowed = x == 0 or x > 0 or y.is_integer()
+        overflowed = x >= 0 or y.is_integer()
         power = math.copysign(INFINITY, x if y % 2 == 1 else 1) if overflowed else math.nan
     if type(base) is int and type(exponent) is int and exponent >= 0:
         # HTCondor rounds by adding a half, so its pow(-2, 3) is -7.

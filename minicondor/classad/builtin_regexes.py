@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from .builtin_string_lists import items
-from .functions import builtin, refuse_errors_first
+from .functions import bad_arguments_errors_first, builtin
 from .pcre import compile_regex, search
 from .run import Run
 from .values import ERROR, UNDEFINED, ListValue, Value, from_bytes, to_bytes
@@ -13,7 +13,7 @@ from .values import ERROR, UNDEFINED, ListValue, Value, from_bytes, to_bytes
 @builtin("regexp", 2, 3)
 def regexp(run: Run, pattern: Value, text: Value, options: Value = "") -> Value:
     if not (isinstance(pattern, str) and isinstance(text, str) and isinstance(options, str)):
-        return refuse_errors_first(pattern, text, options)
+        return bad_arguments_errors_first(pattern, text, options)
     run.spend(len(pattern))
     regex = compile_regex(pattern, options)
     return ERROR if regex is None else search(regex, to_bytes(text), run) is not None
@@ -22,7 +22,7 @@ def regexp(run: Run, pattern: Value, text: Value, options: Value = "") -> Value:
 @builtin("regexpMember", 2, 3)
 def _member(run: Run, pattern: Value, texts: Value, options: Value = "") -> Value:
     if not (isinstance(pattern, str) and isinstance(texts, ListValue) and isinstance(options, str)):
-        return refuse_errors_first(pattern, texts, options)
+        return bad_arguments_errors_first(pattern, texts, options)
     result: Value = False
     for text in run.members(texts):
         if text is UNDEFINED:
@@ -57,7 +57,7 @@ def _substitute(
         and isinstance(template, str)
         and isinstance(options, str)
     ):
-        return refuse_errors_first(pattern, text, template, options)
+        return bad_arguments_errors_first(pattern, text, template, options)
     run.spend(len(pattern) + len(template))
     if (regex := compile_regex(pattern, options)) is None:
         return ERROR

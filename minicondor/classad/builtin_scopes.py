@@ -4,7 +4,7 @@ from . import tree
 from .ad import Ad
 from .conversions import as_text
 from .expr import Expr, parse
-from .functions import builtin, refuse
+from .functions import bad_arguments, builtin
 from .lexer import ParseError
 from .printer import INDENTED
 from .run import Run
@@ -83,8 +83,8 @@ def _external_names(start: str, ad: Ad, run: Run) -> list[str]:
 def _in_each_context(my: Ad, target: Ad, run: Run, argument: Expr, contexts: Expr) -> Value:
     ads = _value(contexts, my, target, run)
     if not isinstance(ads, ListValue):
-        return refuse(ads)
-    # An attribute of the caller's stands for its expression, not for its value there.
+        return bad_arguments(ads)
+    # Given the name of an attribute, evaluate that attribute's expression in each context.
     expr: Value | Expr = argument
     if isinstance(node := argument.tree, tree.Attribute):
         stored, _ = locate(node.name.lower(), target if node.scope.lower() == "target" else my)
@@ -92,7 +92,7 @@ def _in_each_context(my: Ad, target: Ad, run: Run, argument: Expr, contexts: Exp
     results: list[Value] = []
     for ad in run.members(ads):
         if not isinstance(ad, Ad):
-            results.append(refuse(ad))
+            results.append(bad_arguments(ad))
         elif isinstance(expr, Expr):
             results.append(_value(expr, Nested(ad, my, target, sees_target=True), target, run))
         else:

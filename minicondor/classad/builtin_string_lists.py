@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from .conversions import as_real
-from .functions import builtin, refuse_errors_first
+from .functions import bad_arguments_errors_first, builtin
 from .run import Run
 from .values import ERROR, UNDEFINED, Value, fold, truncate
 
@@ -49,7 +49,8 @@ def _reduced(
     if len(numbers) < len(words):
         return ERROR
     result = reduce(numbers)
-    return result if "".join(words).strip("+-0123456789") else truncate(result)
+    all_integers = not "".join(words).strip("+-0123456789")
+    return truncate(result) if all_integers else result
 
 
 builtin("stringListSum", 1, 2)(partial(_reduced, sum, 0.0))
@@ -62,14 +63,18 @@ builtin("stringListMax", 1, 2)(
 
 
 def _within(
-    subset: bool,
-    ignore_case: bool,
     run: Run,
     part: Value,
     whole: Value,
     delimiters: Value = UNDEFINED,
+    *,
+    subset: bool = False,
+    ignore_case: bool = False,
 ) -> Value:
-    """Whether an item, or a whole list, is in a list. Undefined is empty, unless both are."""
+    """Whether an item or, with `subset`, a whole list is in a list.
+
+    An undefined argument counts as empty. If both are undefined, so is the result.
+    """
     arguments = part, whole, delimiters
     if not all(isinstance(each, str) or each is UNDEFINED for each in arguments):
         return ERROR
@@ -77,21 +82,22 @@ def _within(
         return UNDEFINED
     left, right = (each if isinstance(each, str) else "" for each in (part, whole))
     between = delimiters if isinstance(delimiters, str) else ", \t\r\n"
-    wanted, present = items(left, between, run) if subset else [left], items(right, between, run)
+    wanted = items(left, between, run) if subset else [left]
+    present = items(right, between, run)
     if left and not wanted:
         return False
     key = fold if ignore_case else str
     return set(map(key, wanted)) <= set(map(key, present))
 
 
-builtin("stringListMember", 2, 3)(partial(_within, False, False))
-builtin("stringListIMember", 2, 3)(partial(_within, False, True))
-builtin("stringListSubsetMatch", 2, 3)(partial(_within, True, False))
-builtin("stringListISubsetMatch", 2, 3)(partial(_within, True, True))
+builtin("stringListMember", 2, 3)(_within)
+builtin("stringListIMember", 2, 3)(partial(_within, ignore_case=True))
+builtin("stringListSubsetMatch", 2, 3)(partial(_within, subset=True))
+builtin("stringListISubsetMatch", 2, 3)(partial(_within, subset=True, ignore_case=True))
 
 
 @builtin("stringListsIntersect", 2, 3)
 def _intersect(run: Run, first: Value, second: Value, delimiters: Value = ", ") -> Value:
     if not (isinstance(first, str) and isinstance(second, str) and isinstance(delimiters, str)):
-        return refuse_errors_first(first, second, delimiters)
+        return bad_arguments_errors_first(first, second, delimiters)
     return any(set(_fields(first, delimiters, run)) & set(_fields(second, delimiters, run)))

@@ -7,7 +7,7 @@ from functools import partial
 
 from .ad import Ad
 from .conversions import as_text, concatenate
-from .functions import builtin, refuse
+from .functions import bad_arguments, builtin
 from .run import Run
 from .values import (
     ERROR,
@@ -51,7 +51,7 @@ def _join(run: Run, separator: Value = "", *values: Value) -> Value:
 @builtin("substr", 2, 3)
 def _substr(run: Run, text: Value, offset: Value, length: Value = 2**31 - 1) -> Value:
     if not (isinstance(text, str) and type(offset) is int and type(length) is int):
-        return refuse(text, offset, length)
+        return bad_arguments(text, offset, length)
     return from_bytes(to_bytes(text)[narrow(offset) :][: narrow(length)])
 
 
@@ -70,7 +70,7 @@ def _size(run: Run, value: Value) -> Value:
     if isinstance(value, str):
         return len(to_bytes(value))
     if not isinstance(value, ListValue | Ad):
-        return refuse(value)
+        return bad_arguments(value)
     size = len(value)
     run.spend_on_text(size)
     return size
@@ -89,7 +89,8 @@ def _split(run: Run, text: Value, separators: Value = ", \t") -> Value:
     for word, gap in zip(pieces[::2], [*pieces[1::2], b""], strict=True):
         if word:
             parts.append(from_bytes(word))
-        # A separator that ends no word, and repeats the last that was not blank, leaves a gap.
+        # HTCondor adds an empty item for a separator that follows no word, if it is not a blank
+        # and the last such separator was the same.
         for index, mark in enumerate(gap):
             if mark not in b" \t\r\n\f\v":
                 if mark == last and (index or not word):
@@ -100,7 +101,10 @@ def _split(run: Run, text: Value, separators: Value = ", \t") -> Value:
 
 @builtin("splitUserName", 1)
 def _split_user_name(run: Run, name: Value) -> Value:
-    return ListValue(name.partition("@")[::2]) if isinstance(name, str) else ERROR
+    if not isinstance(name, str):
+        return ERROR
+    user, _, domain = name.partition("@")
+    return ListValue([user, domain])
 
 
 @builtin("splitSlotName", 1)
@@ -112,14 +116,16 @@ def _split_slot_name(run: Run, name: Value) -> Value:
 
 def _compared(order: Callable[[bytes, bytes], Value], run: Run, left: Value, right: Value) -> Value:
     if isinstance(left, Special) or isinstance(right, Special):
-        return refuse(left, right)
+        return bad_arguments(left, right)
     first, second = to_bytes(as_text(left, run)), to_bytes(as_text(right, run))
     run.spend(min(len(first), len(second)) // 4)
     return order(first, second)
 
 
 def _byte_order(left: bytes, right: bytes) -> int:
-    return (left > right) - (left < right)
+    if left == right:
+        return 0
+    return -1 if left < right else 1
 
 
 def _version_order(left: bytes, right: bytes) -> int:
@@ -157,7 +163,7 @@ for _name in "lt", "le", "eq", "ge", "gt":
 @builtin("version_in_range", 3)
 def _version_in_range(run: Run, version: Value, least: Value, most: Value) -> Value:
     if isinstance(least, Special) or isinstance(most, Special):
-        return refuse(least, most)
+        return bad_arguments(least, most)
     if isinstance(version, Special):
         return ERROR
     in_order = partial(_compared, partial(_version_test, operator.le), run)

@@ -3,7 +3,7 @@
 import pwd
 import re
 
-from .functions import builtin, refuse
+from .functions import bad_arguments, builtin
 from .run import Run
 from .values import ERROR, INFINITY, UNDEFINED, ListValue, Value
 
@@ -50,7 +50,7 @@ def _join_arguments(run: Run, listed: Value, syntax: Value = 2) -> Value:
 @builtin("envV1ToV2", 1)
 def _convert_environment(run: Run, text: Value) -> Value:
     if not isinstance(text, str):
-        return refuse(text)
+        return bad_arguments(text)
     run.spend(len(text))
     # Punctuation at the start names the delimiter.
     delimiter = text[0] if text.startswith(tuple("!#$%&*+,-/:<>?@^`|~")) else ";"
@@ -75,7 +75,7 @@ def _merge_environments(run: Run, *texts: Value) -> Value:
 def _user_home(run: Run, user: Value, default: Value = UNDEFINED) -> Value:
     fallback = default if isinstance(default, str) and default else None
     if not isinstance(user, str):
-        return fallback or refuse(user)
+        return fallback or bad_arguments(user)
     run.spend(1000)
     try:
         return pwd.getpwnam(user).pw_dir
@@ -85,7 +85,7 @@ def _user_home(run: Run, user: Value, default: Value = UNDEFINED) -> Value:
 
 @builtin("userMap", 2, 4)
 def _user_map(run: Run, name: Value, user: Value, *choices: Value) -> Value:
-    """A pool here has no map sets, so this is HTCondor's answer for a user who is in none."""
+    """userMap(), for a user who is in no map set: minicondor has none."""
     if name is ERROR or user is ERROR:
         return ERROR
     return choices[1] if len(choices) == 2 else UNDEFINED

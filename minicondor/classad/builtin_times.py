@@ -5,7 +5,7 @@ from functools import partial
 
 from .ad import Ad
 from .conversions import as_real
-from .functions import builtin, refuse
+from .functions import bad_arguments, builtin
 from .operators import duration
 from .run import Run
 from .times import local, write_duration
@@ -23,7 +23,8 @@ def _interval(run: Run, value: Value) -> Value:
     if (number := as_real(value)) is None:
         return ERROR
     seconds = narrow(value if isinstance(value, int) else truncate(number))
-    return "-" * (seconds < 0) + write_duration(abs(seconds), padded=False)
+    sign = "-" if seconds < 0 else ""
+    return sign + write_duration(abs(seconds), padded=False)
 
 
 def _wall_clock(instant: AbsTime) -> time.struct_time | None:
@@ -76,12 +77,13 @@ def _relative(run: Run, value: Value) -> Value:
         return duration(value.seconds)
     if isinstance(value, int | float) and not isinstance(value, bool):
         return duration(value)
-    return refuse(value)
+    return bad_arguments(value)
 
 
 def _fields(value: Value) -> dict[str, int]:
     if isinstance(value, RelTime):
-        sign, total = -1 if value.seconds < 0 else 1, abs(int(value.seconds))
+        sign = -1 if value.seconds < 0 else 1
+        total = abs(int(value.seconds))
         parts = total // _DAY, total // 3600 % 24, total // 60 % 60, total % 60
         units = "Days", "Hours", "Minutes", "Seconds"
         return {name: sign * part for name, part in zip(units, parts, strict=True)}
@@ -104,7 +106,7 @@ def _split_time(run: Run, value: Value) -> Value:
     if type(value) is int or type(value) is float:
         value = local(truncate(value)) or ERROR
     if not (fields := _fields(value)):
-        return refuse(value)
+        return bad_arguments(value)
     ad = Ad({name: part for name, part in fields.items() if not name.startswith("DayOf")})
     if isinstance(value, AbsTime):
         ad.update(Type="AbsoluteTime", Day=fields["DayOfMonth"], Offset=value.offset)

@@ -74,7 +74,7 @@ def compile_tree(node: tree.Node) -> Code:  # noqa: C901
 
 def _attribute(key: str, scope: str) -> Code:
     if scope == ".":
-        return lambda my, target, run: look_up(key, root(my, target), target, run, True)
+        return lambda my, target, run: look_up(key, root(my, target), target, run, scoped=True)
     if scope == "target":
         return _target_attribute(key)
     scoped = scope == "my"
@@ -102,7 +102,7 @@ def _target_attribute(key: str) -> Code:
         value = target.table.get(key)
         if value is None and (target.parent is None or (value := target.parent.find(key)) is None):
             if built_in and target is not NO_AD:
-                return look_up(key, target, outermost(my), run, True)
+                return look_up(key, target, outermost(my), run, scoped=True)
             return UNDEFINED
         if type(value) is Expr:
             return run.follow(value, key, target, outermost(my) if type(my) is Nested else my)
@@ -233,7 +233,7 @@ def _record(node: tree.Record) -> Code:
     template = Ad(dict(zip(node.names, map(stored_form, node.members), strict=True)))
 
     def record(my: Ad, target: Ad, run: Run) -> Value:
-        # One object for each place in a run, or a circle through it would never be seen to close.
+        # Circular references are found by an ad's identity, so a run reuses the ad that it made.
         if run.nested is None:
             run.nested = {}
         place = id(my), record

@@ -15,7 +15,7 @@ _NUMBER = (
 
 
 def as_text(value: Value, run: Run) -> str:
-    """What string() gives. Callers deal with undefined and error first."""
+    """Convert a value to text, as string() does. Callers deal with undefined and error first."""
     if isinstance(value, str):
         return value
     if isinstance(value, AbsTime | RelTime):
@@ -26,7 +26,7 @@ def as_text(value: Value, run: Run) -> str:
 
 
 def _printed(value: Value | Expr, run: Run) -> str:
-    """Paid for member by member, as a short list can hold one long value many times."""
+    """Print a list or an ad. Each member costs steps, as a list can repeat one long value."""
     if isinstance(value, ListValue):
         run.spend(1)
         return NEW.list([_printed(member, run) for member in value.members])
@@ -36,7 +36,7 @@ def _printed(value: Value | Expr, run: Run) -> str:
 
 
 def as_real(value: Value) -> float | None:
-    """What real() gives. Like strtod, it reads the number that a string starts with."""
+    """Convert a value as real() does. Of a string it reads the leading number, like strtod."""
     if isinstance(value, int | float):
         return float(value)
     if isinstance(value, AbsTime | RelTime):
@@ -53,5 +53,5 @@ def as_real(value: Value) -> float | None:
 def concatenate(parts: list[str], separator: str, run: Run) -> str:
     run.spend_on_text(sum(map(len, parts)) + len(separator) * len(parts))
     text = separator.join(parts)
-    # Two halves of one character may have met.
+    # The bytes of one UTF-8 character may have been in two parts, so decode again.
     return text if text.isascii() else from_bytes(to_bytes(text))

@@ -9,7 +9,7 @@ from .values import Value
 
 
 def evaluate(expr: Value | Expr, my: Ad | None = None, target: Ad | None = None) -> Value:
-    """As in matchmaking, a name with no scope is looked up in `my`, then in `target`."""
+    """Evaluate an expression. A name with no scope is looked up in `my`, then in `target`."""
     if not isinstance(expr, Expr):
         return expr
     return start(expr, None, NO_AD if my is None else my, NO_AD if target is None else target)
@@ -31,7 +31,7 @@ class Reads:
 
 
 def trace(expr: Value | Expr, my: Ad | None, target: Ad | None, reads: Reads) -> Value:
-    """Like `evaluate`, adding to `reads`."""
+    """Evaluate an expression, and add to `reads` the attributes that it looked up."""
     if not isinstance(expr, Expr):
         return expr
     run = Run()
@@ -52,7 +52,7 @@ class _Recorder(dict[str, Any]):
 
 
 class _Watched(Ad):
-    """An empty ad chained to the real one: every lookup passes it, at no cost to other runs."""
+    """Records the lookups in an ad. It is an empty child of that ad, so each one passes here."""
 
     __slots__ = ("_reads",)
 

@@ -12,7 +12,7 @@ from .values import INFINITY, UNDEFINED, RelTime
 
 
 def parse_ads(text: str) -> list[Ad]:
-    """Blocks of `Name = value` lines with blank lines between, or ads in the new syntax."""
+    """Parse ads: blocks of `Name = value` lines with blank lines between, or the new syntax."""
     text = text.removeprefix("\ufeff")
     if text.lstrip().startswith(("[", "{", "//", "/*")):
         return [
@@ -66,7 +66,7 @@ def format_long(ad: Ad) -> str:
 
 
 def _old(value: Stored) -> object:
-    """Every job's start writes two ads, so the commonest types come first."""
+    """Format a value in the old syntax. This runs often, so the commonest types come first."""
     if type(value) is int:
         return value
     if type(value) is str:
@@ -80,7 +80,7 @@ def to_json(ad: Ad, *, one_line: bool = False) -> str:
 
 
 def _json_object(items: Iterable[tuple[str, Stored]], newline: str) -> str:
-    inner = newline and newline + "  "
+    inner = newline + "  " if newline else ""
     lines = [
         f'{inner}"{_json_escape(name)}": {value if type(value) is int else _json(value, inner)}'
         for name, value in sorted(items, key=_by_name)
@@ -99,7 +99,7 @@ def _json(value: Stored, newline: str) -> str:
         case tree.Literal(RelTime(seconds)):
             return OLD.value(seconds)
         case tree.ListOf(members):
-            inner = newline and newline + "  "
+            inner = newline + "  " if newline else ""
             lines = [inner + _json(stored_form(member), inner) for member in members]
             return f"[{','.join(lines)}{newline}]"
         case tree.Record(names, members):

@@ -44,13 +44,14 @@ def builtin(name: str, least: int, most: float = 0, *, lazy: bool = False) -> Ca
     return register
 
 
-def refuse(*values: Value) -> Value:
+def bad_arguments(*values: Value) -> Value:
     """The usual result for arguments of the wrong type: undefined if any is, or else error."""
     return UNDEFINED if any(value is UNDEFINED for value in values) else ERROR
 
 
-def refuse_errors_first(*values: Value) -> Value:
-    return ERROR if ERROR in values else refuse(*values)
+def bad_arguments_errors_first(*values: Value) -> Value:
+    """Like `bad_arguments`, but the result is error if any argument is."""
+    return ERROR if ERROR in values else bad_arguments(*values)
 
 
 def _find(name: str) -> _Function | None:

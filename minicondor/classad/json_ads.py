@@ -44,7 +44,7 @@ def numbered_json_ads(text: str) -> Iterator[tuple[int, Ad]]:
 
 
 def _stored(value: object) -> Stored:
-    """Most values are plain, and need no tree."""
+    """Convert a JSON value for an ad. Only lists, ads and expressions need a syntax tree."""
     if type(value) is str:
         return parse(value[6:-2]) if _is_expression(value) else value
     if type(value) is bool or type(value) is float or (type(value) is int and abs(value) < 2**63):

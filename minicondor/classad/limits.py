@@ -12,7 +12,7 @@ STEPS_PER_REDOING = 1000
 MAX_REGEX_LENGTH = 65_536
 MAX_REGEX_SECONDS = 0.25
 MAX_RUNAWAY_REGEX_SECONDS = 0.01
-"""For a pattern that has run out of time before, since it may be tried for every job and slot."""
+"""The time for a pattern that has timed out before: it may be tried for every job and slot."""
 
 _FRAMES = 8000
 
@@ -21,7 +21,7 @@ class Exhausted(Exception):
     """An evaluation passed a limit. Its whole result is `error`."""
 
 
-def make_room() -> bool:
+def raise_recursion_limit() -> bool:
     """Let Python recurse as deep as these limits allow. False if it already could."""
     if sys.getrecursionlimit() >= _FRAMES:
         return False

@@ -1,4 +1,7 @@
-"""What each operator makes of evaluated operands. && || and ?: are lazy, so the compiler's."""
+"""The operators, on evaluated operands. `&&`, `
+
+` and `?:` are lazy, and so in the compiler.
+"""
 
 import math
 import operator
@@ -48,7 +51,7 @@ def _comparison(test: Callable[[Any, Any], bool]) -> Operator:
                 return test(left, right)
             if kind is str:
                 run.spend_on_text(len(left) + len(right))
-                return test(0, 0) if left == right else test(fold(left), fold(right))
+                return test("", "") if left == right else test(fold(left), fold(right))
             if kind is AbsTime or kind is RelTime:
                 return test(left.seconds, right.seconds)
         elif kind in NUMBERS and type(right) in NUMBERS:
@@ -142,14 +145,14 @@ def _shift_right(left: int, count: int) -> int:
 
 
 def _shift_right_unsigned(left: int, count: int) -> int:
-    """HTCondor shifts a negative number by one to clear its sign, then by the rest."""
+    """`>>>`. HTCondor shifts a negative number by one to clear its sign, then by the rest."""
     return left >> (count & 63) if left >= 0 else (left % 2**64 >> 1) >> ((count - 1) & 63)
 
 
 BINARY: dict[str, Operator] = {
     **{symbol: _comparison(test) for symbol, test in COMPARISONS.items()},
-    "=?=": _identity(True),
-    "=!=": _identity(False),
+    "=?=": _identity(wanted=True),
+    "=!=": _identity(wanted=False),
     "+": _arithmetic("+", operator.add, operator.add),
     "-": _arithmetic("-", operator.sub, operator.sub),
     "*": _arithmetic("*", operator.mul, operator.mul),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from . import tree
 from .lexer import END, ParseError, check_size, line_of, tokenize, unquote
-from .limits import MAX_NESTING, make_room
+from .limits import MAX_NESTING, raise_recursion_limit
 from .tree import Node
 from .values import ERROR, INT_MAX, INT_MIN, UNDEFINED, Scalar
 
@@ -25,7 +25,7 @@ _HINTS = {
 
 def parse_tree(text: str, old: bool) -> Node:
     check_size(text, old)
-    parser = _Parser(text, old)
+    parser = _Parser(text, old=old)
     node = parser.expression()
     parser.check_height(node)
     parser.expect(END, "an operator or the end")
@@ -52,7 +52,8 @@ def is_name(text: str) -> bool:
 
 
 def _is_number(token: str) -> bool:
-    return "0" <= token.lstrip("-.")[:1] <= "9"
+    first = token.lstrip("-.")[:1]
+    return first.isascii() and first.isdigit()
 
 
 class _Parser:
@@ -89,13 +90,15 @@ class _Parser:
 
     def allow_depth(self, depth: int) -> None:
         if depth > _SHALLOW:
-            make_room()
+            raise_recursion_limit()
         if depth > MAX_NESTING:
             raise self.error(f"the expression is nested more than {MAX_NESTING} deep")
 
     def check_height(self, node: Node) -> None:
-        """A tree also grows upwards, as in `a.b.c`, with no recursion here to count it."""
-        level, height = [node] if self.at > _SHALLOW else [], 0
+        """Refuse a tree that is too deep. `a.b.c` is parsed in a loop, which `descend` misses."""
+        if self.at <= _SHALLOW:
+            return
+        level, height = [node], 0
         while level := [child for each in level for child in tree.children(each)]:
             height += 1
             self.allow_depth(height)
@@ -114,7 +117,7 @@ class _Parser:
         return node
 
     def operator(self) -> str:
-        """The next token, read as a binary operator. Here a number's sign is one."""
+        """The next token, read as a binary operator. A negative number counts as a minus."""
         token = self.tokens[self.at]
         return "-" if token[:1] == "-" else _WORD_OPERATORS.get(token.lower(), token)
 
@@ -125,7 +128,8 @@ class _Parser:
             self.descend()
             operators, operands = [], [node]
             while _PRECEDENCE.get(operator) == level:
-                if operator == "-" != self.tokens[self.at]:
+                if operator == "-" and self.tokens[self.at] != "-":
+                    # In `a -1` the token is "-1": take its sign, and leave the number.
                     self.tokens[self.at] = self.tokens[self.at][1:]
                 else:
                     self.at += 1
@@ -212,7 +216,7 @@ class _Parser:
         digits = token.removeprefix("-")
         if not token[-1].isdigit() or ".e" in token.lower():
             raise self.error(f"the number {token[:40]} lacks a digit after its point or exponent")
-        if digits.isdigit() and digits[0] == "0" != digits:
+        if digits.isdigit() and digits.startswith("0") and digits != "0":
             raise self.error(f"the integer {token[:40]} cannot start with 0")
         self.at += 1
         if not digits.isdigit():

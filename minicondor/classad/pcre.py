@@ -63,7 +63,7 @@ _PIECE = re.compile(
 
 @lru_cache(256)
 def compile_regex(pattern: str, options: str) -> re.Pattern[bytes] | None:
-    """None if the pattern is bad, or uses something that `re` lacks."""
+    """Compile a PCRE pattern. None if it is bad, or uses something that `re` lacks."""
     if len(pattern) > MAX_REGEX_LENGTH:
         return None
     flags = sum(flag for letter, flag in _FLAGS.items() if letter in options)

@@ -53,7 +53,7 @@ class Printer:
         return self.expression(value)
 
     def expression(self, expr: Expr) -> str:
-        """Printed once for each style: a listing repeats the same few expressions."""
+        """Print an expression, and cache the text: a listing repeats the same few expressions."""
         if expr.printed is None:
             expr.printed = {}
         if self not in expr.printed:
@@ -83,7 +83,8 @@ class Printer:
                 return f"{show(first)} ?: {show(fallback)}"
             case tree.Select(base, name):
                 # A point straight after a number would be read as part of it.
-                return f"{show(base)}{' ' * isinstance(base, tree.Literal)}.{self.name(name)}"
+                gap = " " if isinstance(base, tree.Literal) else ""
+                return f"{show(base)}{gap}.{self.name(name)}"
             case tree.Subscript(base, key):
                 return f"{show(base)}[{show(key)}]"
             case tree.ListOf(members):

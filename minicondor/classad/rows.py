@@ -1,4 +1,4 @@
-"""Many ads in little room: what their parents give them stands once, and each has its own row."""
+"""A compact form for many ads: each parent's attributes are held once, and each ad's in a row."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, overload
@@ -10,12 +10,12 @@ _Row = tuple[int, dict[str, Stored]]
 
 
 class Rows(Sequence[Ad]):
-    """The ads come out flat."""
+    """A sequence of ads in that form. Reading one gives a flat ad, with no parent."""
 
     def __init__(self, spelling: Ad, bases: Sequence[Ad], rows: Sequence[_Row]) -> None:
-        """A row is the place of its base, and its attributes by lower-case name.
+        """Each row has the index of its base in `bases`, and its attributes by lower-case name.
 
-        `spelling` has the name of each of those.
+        `spelling` is an ad that has those names in their proper letter case.
         """
         self.parts = spelling, bases, rows
 
@@ -23,7 +23,7 @@ class Rows(Sequence[Ad]):
     def of(
         cls, ads: Iterable[Ad], names: Sequence[str] | None, extra: Mapping[str, Stored]
     ) -> Self:
-        """Each ad, or as much as its `project(names)`, with `extra` added."""
+        """Pack these ads, or only their `project(names)`, and add `extra` to each."""
         wanted = None if names is None else [name.lower() for name in names]
         bases: list[Ad] = []
         rows: list[_Row] = []

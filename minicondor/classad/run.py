@@ -17,7 +17,7 @@ from .limits import (
     MAX_STEPS,
     STEPS_PER_REDOING,
     Exhausted,
-    make_room,
+    raise_recursion_limit,
 )
 from .values import ERROR, UNDEFINED, ListValue, Value
 from .world import SOURCES
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
     Code: TypeAlias = Callable[[Ad, Ad, "Run"], Value]
 
-_LONG = MAX_STEPS - 1000
-"""With fewer steps left than this, an evaluation remembers what it has worked out."""
+_CACHE_BELOW_STEPS = MAX_STEPS - 1000
+"""With fewer steps left than this, an evaluation caches the attributes that it evaluates."""
 
 
 class Run:
@@ -54,14 +54,19 @@ class Run:
         if self.steps < 0 or len(inside) > MAX_REFERENCE_DEPTH:
             raise Exhausted
         inside.add(mark)
-        value = self._recall(code, my, target) if self.steps < _LONG else code(my, target, self)
+        value = (
+            self._run_or_reuse(code, my, target)
+            if self.steps < _CACHE_BELOW_STEPS
+            else code(my, target, self)
+        )
         inside.remove(mark)
         return value
 
-    def _recall(self, code: Code, my: Ad, target: Ad) -> Value:
-        """Repeated work costs its steps but no time, so doubling meets the limit at once.
+    def _run_or_reuse(self, code: Code, my: Ad, target: Ad) -> Value:
+        """Run compiled code, or reuse its earlier result and charge the same steps again.
 
-        After a random number or a circular reference it must be done again, and costs more.
+        So an expression that doubles at each level reaches the limit at once. After a random number
+        or a circular reference no result can be reused, and running it again costs extra steps.
         """
         if self.known is None:
             self.known = {}
@@ -109,12 +114,12 @@ class Run:
 
 
 def start(expr: Expr, key: str | None, my: Ad, target: Ad, run: Run | None = None) -> Value:
-    """Evaluate from outside. Passing a limit gives `error`, and leaves the run's steps negative."""
+    """Begin an evaluation. One that passes a limit gives `error`, with `run.steps` negative."""
     run = run or Run()
     try:
         return run.follow(expr, key, my, target)
     except RecursionError:
-        if make_room():
+        if raise_recursion_limit():
             run.inside.clear()
             run.steps = MAX_STEPS
             return start(expr, key, my, target, run)

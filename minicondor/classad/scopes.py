@@ -27,7 +27,7 @@ def outermost(ad: Ad) -> Ad:
 
 
 def root(my: Ad, target: Ad) -> Ad:
-    """What `.name` looks in. In a match, that is an ad around both, with nothing of theirs."""
+    """The ad in which `.name` is looked up: the outermost one or, in a match, an empty one."""
     return outermost(my) if target is NO_AD else NO_AD
 
 

@@ -33,10 +33,13 @@ def read_absolute(text: str) -> AbsTime | None:
     if not 1 < year < 9999:
         return None
     wall = timegm((year, month + 1, day, hour, minute, second))
-    if zone:
-        offset = int(f"{zone[1]}1") * (int(zone[2]) * 3600 + int(zone[3]) * 60) if zone[1] else 0
-    else:
+    if not zone:
         offset = time.localtime(wall).tm_gmtoff
+    elif zone[0] in "zZ":
+        offset = 0
+    else:
+        sign = -1 if zone[1] == "-" else 1
+        offset = sign * (int(zone[2]) * 3600 + int(zone[3]) * 60)
     return AbsTime(wall - offset, offset) if abs(offset) < _DAY else None
 
 
@@ -56,7 +59,8 @@ def read_relative(text: str) -> RelTime | None:
 
 def write_time(value: AbsTime | RelTime) -> str:
     if isinstance(value, RelTime):
-        return "-" * (value.seconds <= -1) + write_duration(abs(int(value.seconds)), padded=True)
+        sign = "-" if value.seconds <= -1 else ""
+        return sign + write_duration(abs(int(value.seconds)), padded=True)
     # Python's calendar ends; the Gregorian one repeats every 400 years.
     eras, seconds = divmod(value.seconds + value.offset, 146097 * _DAY)
     wall = time.gmtime(seconds)

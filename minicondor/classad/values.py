@@ -81,6 +81,7 @@ def truth(value: Value) -> bool | Special:
 
 
 def wrap(number: int) -> int:
+    """Wrap a number around to a signed 64-bit integer, as C does on overflow."""
     return number if INT_MIN <= number <= INT_MAX else (number - INT_MIN) % 2**64 + INT_MIN
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from minicondor.folder import MASTER, PoolFolder
 
-from .setup import exclusively
+from .setup import lock_folder
 
 
 def main(options: Namespace) -> int:
@@ -17,7 +17,7 @@ def main(options: Namespace) -> int:
     if not folder.is_running():
         print(f"No pool is running in {folder.path}.")
         return 0
-    with exclusively(folder):
+    with lock_folder(folder):
         with suppress(FileNotFoundError, ProcessLookupError):
             os.kill(folder.locate(MASTER)[0], signal.SIGTERM)
         # The master holds its lock until it exits, which is after everything else has.

@@ -12,17 +12,17 @@ from minicondor.streams import ready_streams
 from minicondor.version import __version__
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message}; see `{self.prog} --help`")
 
 
 def _parser() -> argparse.ArgumentParser:
-    folder = _Parser(add_help=False)
+    folder = _ArgumentParser(add_help=False)
     folder.add_argument(
         "--dir", help="the pool's folder (default: $MINICONDOR_DIR, else ~/.local/state/minicondor)"
     )
-    pool = _Parser(add_help=False)
+    pool = _ArgumentParser(add_help=False)
     pool.add_argument(
         "--profile", default="fast", help="timers: fast, htcondor-23, condor-6.7 or condor-6.6"
     )
@@ -46,11 +46,11 @@ def _parser() -> argparse.ArgumentParser:
         help="copy the machines in a saved `condor_status -long` or -json",
     )
 
-    parser = _Parser(prog="minicondor", description="A pool that behaves as HTCondor does.")
+    parser = _ArgumentParser(prog="minicondor", description="A pool that behaves as HTCondor does.")
     parser.add_argument("--version", action="version", version=f"minicondor {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, text: str, *parents: _Parser) -> argparse.ArgumentParser:
+    def command(name: str, text: str, *parents: _ArgumentParser) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=text, description=text, parents=parents)
 
     command("up", "start a pool in the background; return when a job can run", pool, folder)
@@ -95,7 +95,7 @@ def _sim_arguments(sim: argparse.ArgumentParser) -> None:
 
 def main() -> int:
     ready_streams(None, "backslashreplace")
-    # At its default, the collector of cycles would walk a big queue or simulation again and again.
+    # At its default, the garbage collector would walk a big queue or simulation again and again.
     gc.set_threshold(200_000)
     try:
         options = _parser().parse_args()
@@ -107,5 +107,5 @@ def main() -> int:
     except (UserError, OSError) as error:
         print(f"ERROR: {error}", file=sys.stderr)
         return 1
-    gc.freeze()  # Spares the interpreter from taking every module apart as it exits.
+    gc.freeze()  # The interpreter exits sooner when it has no garbage to look for.
     return status

@@ -13,10 +13,10 @@ from minicondor.folder import PoolFolder, is_too_long
 from minicondor.runtime.live import family
 from minicondor.store_formats import check_formats
 
-from .setup import exclusively, furnish, read_config
+from .setup import lock_folder, read_config, write_pool_files
 
 _FORWARDED = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
-_PATIENCE = 10.0
+_EXIT_TIMEOUT = 10.0
 
 
 def main(options: Namespace) -> int:
@@ -30,16 +30,16 @@ def main(options: Namespace) -> int:
         check_formats(folder.spool)
         family.adopt_orphans()
         stack.callback(family.kill_children)
-        with exclusively(folder):
+        with lock_folder(folder):
             if folder.is_running():
                 raise UserError(f"a pool is already running in {folder.path}")
             # From here on a signal is ours to pass on, so that the pool is always taken down.
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, *_FORWARDED})
-            furnish(folder, config)
+            write_pool_files(folder, config)
             if not options.no_pool:
                 from .start import start_pool
 
-                stack.callback(_stop, start_pool(folder, config, tethered=True))
+                stack.callback(_stop, start_pool(folder, config, dies_with_us=True))
         return _run(words, folder)
 
 
@@ -61,7 +61,9 @@ def _run(words: list[str], folder: PoolFolder) -> int:
     awaited = {signal.SIGCHLD, *_FORWARDED}
     ending = False
     while not (ended := os.waitpid(pid, os.WNOHANG))[0]:
-        info = signal.sigtimedwait(awaited, _PATIENCE) if ending else signal.sigwaitinfo(awaited)
+        info = (
+            signal.sigtimedwait(awaited, _EXIT_TIMEOUT) if ending else signal.sigwaitinfo(awaited)
+        )
         if info is None:
             os.kill(pid, signal.SIGKILL)
         elif info.si_signo != signal.SIGCHLD and info.si_pid:

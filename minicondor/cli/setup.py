@@ -45,8 +45,8 @@ def read_config(options: Namespace, folder: PoolFolder) -> Config:
 
 
 @contextmanager
-def exclusively(folder: PoolFolder) -> Iterator[None]:
-    """Two commands that start a pool in one folder take turns."""
+def lock_folder(folder: PoolFolder) -> Iterator[None]:
+    """Create and lock a pool's folder, so that commands that start or stop it take turns."""
     try:
         folder.create()
         descriptor = os.open(folder.path, os.O_RDONLY)
@@ -59,7 +59,7 @@ def exclusively(folder: PoolFolder) -> Iterator[None]:
         raise UserError(f"cannot write {error.filename or folder.path}: {error.strerror}") from None
 
 
-def furnish(folder: PoolFolder, config: Config) -> None:
+def write_pool_files(folder: PoolFolder, config: Config) -> None:
     """Store the config for tools to read, and make the tools and the Python bindings' shims."""
     write_shims(folder.python)
     folder.store_config(config.dump())
@@ -73,7 +73,10 @@ def furnish(folder: PoolFolder, config: Config) -> None:
 
 
 def _launcher() -> list[str]:
-    """A tool starts sooner without `site`, but an editable install is found only through it."""
+    """The Python command that starts a tool.
+
+    It skips `site`, which is slow, except in an editable install, which only `site` can find.
+    """
     ours, configs = (
         import_module(name).__path__[0] for name in ("minicondor", "minicondor.configs")
     )

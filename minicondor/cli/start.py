@@ -18,20 +18,20 @@ from minicondor.runtime.roster import load_master
 from minicondor.runtime.switchboard import Switchboard
 
 _ENOUGH_FILES = 2**16
-"""Where the hard limit is far higher, a job that closes every possible descriptor would crawl."""
+"""We raise `ulimit -n` no further, or a job that closes every possible descriptor would crawl."""
 
 
-def start_pool(folder: PoolFolder, config: Config, *, tethered: bool) -> int:
+def start_pool(folder: PoolFolder, config: Config, *, dies_with_us: bool) -> int:
     """Fork a master and return its process id once a job can run.
 
-    A `tethered` pool goes down when this process dies.
+    With `dies_with_us`, the pool goes down when this process dies.
     """
     board = Switchboard(config)
     files = _file_limit(sum(role.kind == "startd" for role in board.roles().values()))
     for role in {role.kind: role for role in board.roles().values()}.values():
         role.load()
     ours, theirs = os.pipe()
-    pid = family.fork(lambda: _be_master(folder, board, theirs, tethered, files), [theirs])
+    pid = family.fork(lambda: _run_master(folder, board, theirs, dies_with_us, files), [theirs])
     os.close(theirs)
     news = hear(ours)
     if news != READY:
@@ -41,7 +41,10 @@ def start_pool(folder: PoolFolder, config: Config, *, tethered: bool) -> int:
 
 
 def _file_limit(startds: int) -> tuple[int, int]:
-    """The schedd, the collector and a gang's first node each have a connection to every startd."""
+    """The limits on open files for the daemons. Raises UserError if they are too low.
+
+    The schedd, the collector and a gang's first node each have a connection to every startd.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     soft, needed = max(soft, min(hard, _ENOUGH_FILES)), 3 * startds + 64
     if soft < needed:
@@ -52,19 +55,19 @@ def _file_limit(startds: int) -> tuple[int, int]:
     return soft, hard
 
 
-def _be_master(
-    folder: PoolFolder, board: Switchboard, report: int, tethered: bool, files: tuple[int, int]
+def _run_master(
+    folder: PoolFolder, board: Switchboard, report: int, dies_with_us: bool, files: tuple[int, int]
 ) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, files)
-    if tethered:
+    if dies_with_us:
         family.stop_with_parent()
     try:
-        occupancy = _move_in(folder)
+        occupancy = _take_folder(folder)
     except OSError as error:
         tell(report, f"cannot write {error.filename or folder.path}: {error.strerror}")
         return
     master = load_master()(DaemonProcesses(folder, occupancy), open_log(folder, MASTER), board)
-    # Spares the daemons from copying, page by page, all that they share with us.
+    # Otherwise the garbage collector writes to each object, and every daemon copies our memory.
     gc.freeze()
     try:
         master.start()
@@ -79,8 +82,8 @@ def _be_master(
         _clear(folder)
 
 
-def _move_in(folder: PoolFolder) -> int:
-    """Return a descriptor for every daemon to hold."""
+def _take_folder(folder: PoolFolder) -> int:
+    """Lock the folder and clear out what the last pool left. Return the lock that daemons share."""
     _detach(folder)
     os.lockf(os.open(folder.lock_file, os.O_RDWR | os.O_CREAT, 0o600), os.F_LOCK, 0)
     # Every daemon shares this lock, so those of a master that was killed are gone before we go on.

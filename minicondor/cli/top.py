@@ -36,7 +36,7 @@ _SLOT_ATTRIBUTES = (
     *("Cpus", "PartitionableSlot"),
 )
 _JOB_ATTRIBUTES = ("ClusterId", "ProcId", "Owner", "EnteredCurrentStatus", "Cmd", "HoldReason")
-_SLOT_LOOKS = {
+_SLOT_STYLES = {
     "busy": ("#", "cyan"),
     "claimed but idle": ("/", "magenta"),
     "free": (".", ""),
@@ -46,12 +46,12 @@ _JOB_STYLES = {JobStatus.RUNNING: "cyan", JobStatus.IDLE: "yellow", JobStatus.HE
 
 
 @dataclass(frozen=True, slots=True)
-class Snapshot:
+class PoolStatus:
     now: float
     negotiator: Ad | None
     slots: list[Ad]
     jobs: dict[JobStatus, Sequence[Ad]]
-    """The first of each status."""
+    """By status, as many jobs as could fit on the screen."""
     totals: dict[int, int]
 
 
@@ -61,7 +61,7 @@ def main(options: Namespace) -> int:
     session = LiveSession(os.environ, folder)
     console = Console()
     if not sys.stdout.isatty() or console.is_dumb_terminal:
-        for line in frame(look(session, console.height), console.width, console.height):
+        for line in frame(query_status(session, console.height), console.width, console.height):
             print(line.plain.rstrip())
         return 0
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
@@ -69,7 +69,7 @@ def main(options: Namespace) -> int:
         with _single_keys(), Live(console=console, screen=True, auto_refresh=False) as live:
             while True:
                 width, height = console.size
-                lines = frame(look(session, height), width, height - 1)
+                lines = frame(query_status(session, height), width, height - 1)
                 live.update(Group(*lines, Text("q quits", "dim")), refresh=True)
                 if _told_to_quit():
                     return 0
@@ -104,7 +104,7 @@ def _told_to_quit() -> bool:
     return not keys or b"q" in keys.lower()
 
 
-def look(session: Session, most_jobs: int) -> Snapshot:
+def query_status(session: Session, most_jobs: int) -> PoolStatus:
     negotiators = session.call(QueryAds("Negotiator"))
     slots = session.call(QueryAds("Machine", attributes=_SLOT_ATTRIBUTES))
     jobs: dict[JobStatus, Sequence[Ad]] = {}
@@ -116,11 +116,11 @@ def look(session: Session, most_jobs: int) -> Snapshot:
             listing = session.call(QueryQueue(selection, _JOB_ATTRIBUTES, most_jobs))
             jobs[status], totals = listing.jobs, dict(listing.totals)
     in_order = sorted(slots, key=lambda slot: slot_order(slot.string("Name")))
-    return Snapshot(session.now(), next(iter(negotiators), None), in_order, jobs, totals)
+    return PoolStatus(session.now(), next(iter(negotiators), None), in_order, jobs, totals)
 
 
-def frame(pool: Snapshot, width: int, height: int) -> list[Text]:
-    """At most `height` lines, none wider than `width`."""
+def frame(pool: PoolStatus, width: int, height: int) -> list[Text]:
+    """Lay out one screen: at most `height` lines, none wider than `width`."""
     lines = [_cycle_line(pool), Text()]
     queue_needs = 3 + sum(map(len, pool.jobs.values()))
     room = height - len(lines)
@@ -132,7 +132,7 @@ def frame(pool: Snapshot, width: int, height: int) -> list[Text]:
     return lines[:height]
 
 
-def _cycle_line(pool: Snapshot) -> Text:
+def _cycle_line(pool: PoolStatus) -> Text:
     if pool.negotiator is None:
         return Text("No negotiator is running, so no job will be matched", "bold")
     due = pool.negotiator.number("NextNegotiationCycleTime") - pool.now
@@ -144,7 +144,7 @@ def _cycle_line(pool: Snapshot) -> Text:
     return Text(text, "bold")
 
 
-def _use(slot: Ad) -> str:
+def _usage_of(slot: Ad) -> str:
     if slot.string("State") == "Unclaimed":
         return "free"
     if slot.string("State") in ("Owner", "Drained"):
@@ -152,15 +152,15 @@ def _use(slot: Ad) -> str:
     return "claimed but idle" if slot.string("Activity") == "Idle" else "busy"
 
 
-def _slot_lines(pool: Snapshot, width: int, height: int) -> list[Text]:
+def _slot_lines(pool: PoolStatus, width: int, height: int) -> list[Text]:
     # A partitionable slot is Unclaimed even when nothing is left of it.
     slots = [s for s in pool.slots if s.integer("Cpus") or not s.boolean("PartitionableSlot")]
-    uses = [_use(slot) for slot in slots]
+    uses = [_usage_of(slot) for slot in slots]
     counts = Counter(uses)
     listed = len(slots) + 2 <= height
     summary = Text(", ").join(
         Text(f"{counts[use]} {use}{'' if listed else f' ({mark})'}", style)
-        for use, (mark, style) in _SLOT_LOOKS.items()
+        for use, (mark, style) in _SLOT_STYLES.items()
         if counts[use]
     )
     heading = Text.assemble(("Slots: ", "bold"), summary or "none")
@@ -168,7 +168,7 @@ def _slot_lines(pool: Snapshot, width: int, height: int) -> list[Text]:
         return [heading, *_slot_map(uses, width, height - 1)]
     rows = [
         (
-            _SLOT_LOOKS[use][1],
+            _SLOT_STYLES[use][1],
             slot.string("Name").partition(".")[0],
             str(slot.integer("Cpus")),
             f"{slot.string('State')}/{slot.string('Activity')}",
@@ -182,13 +182,13 @@ def _slot_lines(pool: Snapshot, width: int, height: int) -> list[Text]:
 
 
 def _slot_map(uses: list[str], width: int, height: int) -> list[Text]:
-    """A character a slot; where they do not fit, an even sample of them."""
+    """Draw one character for each slot or, if they do not fit, for an even sample of them."""
     cells = min(len(uses), width * max(height, 0))
-    marks = [_SLOT_LOOKS[uses[cell * len(uses) // cells]] for cell in range(cells)]
+    marks = [_SLOT_STYLES[uses[cell * len(uses) // cells]] for cell in range(cells)]
     return [Text.assemble(*marks[at : at + width]) for at in range(0, cells, width)]
 
 
-def _queue_lines(pool: Snapshot, height: int) -> list[Text]:
+def _queue_lines(pool: PoolStatus, height: int) -> list[Text]:
     if not pool.jobs:
         return [Text("Jobs: the schedd does not answer", "bold")]
     summary = Text(", ").join(
@@ -218,7 +218,7 @@ def _queue_lines(pool: Snapshot, height: int) -> list[Text]:
 
 
 def _columns(headings: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> list[Text]:
-    """Each row opens with its style."""
+    """Lay out a table. The first item of each row is its style, and the rest are its cells."""
     if not rows:
         return []
     table = [("dim", *headings), *rows]

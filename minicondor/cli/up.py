@@ -9,7 +9,7 @@ from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
 from minicondor.store_formats import check_formats
 
-from .setup import exclusively, furnish, read_config
+from .setup import lock_folder, read_config, write_pool_files
 from .start import start_pool
 
 
@@ -17,10 +17,10 @@ def main(options: Namespace) -> int:
     folder = PoolFolder.find(os.environ, options.dir)
     config = read_config(options, folder)
     check_formats(folder.spool)
-    with exclusively(folder):
+    with lock_folder(folder):
         if not folder.is_running():
-            furnish(folder, config)
-            start_pool(folder, config, tethered=False)
+            write_pool_files(folder, config)
+            start_pool(folder, config, dies_with_us=False)
             print(f"The pool is up in {folder.path}.")
         elif (
             Path(folder.config_file).read_bytes().decode("utf-8", "surrogateescape")

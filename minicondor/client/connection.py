@@ -9,8 +9,8 @@ from minicondor.protocol.signing import LENGTH_SIZE, NONCE_SIZE, SIGNATURE_SIZE,
 PATIENCE = 120.0
 
 
-class Connection:
-    """Its methods raise OSError or Malformed."""
+class BlockingConnection:
+    """A signed TCP connection to a daemon. Its methods raise OSError or Malformed."""
 
     def __init__(self, host: str, port: int, key: bytes) -> None:
         self._socket = socket.socket()

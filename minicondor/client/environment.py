@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from minicondor.folder import VARIABLE, PoolFolder
 
 UNSET = "CONDOR_CONFIG"
-"""It would point the tools at a real HTCondor's config, not the pool's."""
+"""The variable to unset: it would point the tools at a real HTCondor's config."""
 
 
 def variables(folder: PoolFolder, environ: Mapping[str, str]) -> dict[str, str]:

@@ -14,13 +14,13 @@ from minicondor.protocol.message import Malformed, Refusal, Refused, Request, Un
 if TYPE_CHECKING:
     from minicondor.config import Config
 
-    from .connection import Connection
+    from .connection import BlockingConnection
 
 R = TypeVar("R")
 
 _RESTART_PATIENCE = 10.0
 _ATTEMPTS = 5
-"""Not endless, since the request itself may be what kills the daemon."""
+"""How often a repeatable request is sent. It may itself be what kills the daemon."""
 
 
 class LiveSession:
@@ -84,15 +84,17 @@ class LiveSession:
             f"asked; see `minicondor logs {daemon}`"
         )
 
-    def _connect(self, daemon: str) -> "Connection":
-        """Waits while the master restarts a daemon."""
-        from .connection import Connection
+    def _connect(self, daemon: str) -> "BlockingConnection":
+        """Connect to a daemon, and wait for it if the master is restarting it."""
+        from .connection import BlockingConnection
 
         deadline = time.monotonic() + _RESTART_PATIENCE
         while True:
             self._folder.require_running()
             try:
-                return Connection(LOOPBACK, self._folder.locate(daemon)[1], self._folder.key())
+                return BlockingConnection(
+                    LOOPBACK, self._folder.locate(daemon)[1], self._folder.key()
+                )
             except (OSError, Malformed) as error:
                 if daemon in self._folder.off():
                     from minicondor.protocol.master import switched_off

@@ -28,7 +28,7 @@ class _Block:
     def __init__(self, place: Place, settled: bool) -> None:
         self.place = place
         self.settled = settled
-        """No later branch may be taken."""
+        """Whether no later branch may be taken: one has been, or the whole block is skipped."""
         self.taking = False
         self.in_else = False
         self.interrupted_at: Place | None = None
@@ -50,7 +50,7 @@ class Conditions:
         return self._blocks[-1].place if self._blocks else None
 
     def interrupt(self, place: Place) -> None:
-        """At a `queue` statement, HTCondor forgets the blocks that are open."""
+        """Note a `queue` statement. HTCondor forgets the open `if` blocks there."""
         for block in self._blocks:
             block.interrupted_at = place
 
@@ -89,7 +89,7 @@ class Conditions:
                 "number, `defined NAME` or `version >= 8.2`. To compare values, put the comparison "
                 "in a macro and write `if $INT(NAME)`"
             )
-        return value != text.startswith("!")
+        return not value if text.startswith("!") else value
 
     def _test(self, text: str) -> bool | None:
         if not text:

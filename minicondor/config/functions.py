@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from minicondor.classad import ParseError, evaluate, parse, unparse
 from minicondor.errors import UserError
@@ -15,11 +15,9 @@ from .source import BLANKS
 if TYPE_CHECKING:
     from random import Random
 
-    from .macros import Macros
 
-
-class Dice:
-    """Seeded, so that a simulation replays, and made on first use, since few files need it."""
+class RandomDraws:
+    """The random numbers of `$RANDOM_*`: seeded, so that a simulation replays, and made lazily."""
 
     def __init__(self, seed: str) -> None:
         self._seed = seed
@@ -29,6 +27,18 @@ class Dice:
         from random import Random
 
         return Random(self._seed.encode(errors="replace"))
+
+
+class MacroTable(Protocol):
+    """What a macro function needs of the `Macros` that calls it."""
+
+    cwd: str
+    draws: RandomDraws
+    live: dict[str, str]
+    varied: bool
+
+    def find(self, name: str) -> object: ...
+    def value(self, name: str) -> str | None: ...
 
 
 def constant(text: str) -> object:
@@ -42,7 +52,7 @@ def constant(text: str) -> object:
 
 
 def number(text: str) -> float | None:
-    """Arithmetic, as HTCondor does it wherever a number is wanted. Whole numbers stay `int`."""
+    """Evaluate text as a number, as HTCondor does for a knob. None if it is not one."""
     value = constant(text)
     if isinstance(value, int):
         return int(value)
@@ -62,7 +72,7 @@ def exists(function: str) -> bool:
     )
 
 
-def call(function: str, body: str, macros: "Macros") -> str:
+def call(function: str, body: str, macros: MacroTable) -> str:
     try:
         if "(" in body:
             raise ValueError(
@@ -77,7 +87,10 @@ def call(function: str, body: str, macros: "Macros") -> str:
 
 
 def file_parts(letters: str, path: str, cwd: str) -> str:
-    """`$F`: p is the folder, d its last part, n the name, x the extension, f the full path."""
+    """Apply `$F`. In `letters`, p is the folder, d its last part, n the name, x the extension.
+
+    f makes the path absolute, w and u choose the slashes, and q adds quotes.
+    """
     letters = letters.lower()
     if len(path) > 1 and path[0] == path[-1] and path[0] in "\"'":
         path = path[1:-1]
@@ -89,7 +102,9 @@ def file_parts(letters: str, path: str, cwd: str) -> str:
         path = path.replace("/", "\\")
     elif "u" in letters:
         path = path.replace("\\", "/")
-    quote = "" if "q" not in letters else "'" if "a" in letters else '"'
+    if "q" not in letters:
+        return path
+    quote = "'" if "a" in letters else '"'
     return quote + path + quote
 
 
@@ -109,15 +124,15 @@ def _choose_parts(letters: str, path: str) -> str:
     return extension[1:] if "b" in letters else extension
 
 
-def _operand(word: str, macros: "Macros") -> str:
-    """A function's argument is a macro's name or, failing that, stands for itself."""
+def _operand(word: str, macros: MacroTable) -> str:
+    """The value of a function's argument: that of the macro so named, or else the word itself."""
     value = macros.value(word)
     if value is None and macros.find(word) is None and word.lower() not in macros.live:
         return word
     return value or ""
 
 
-def _number(word: str, macros: "Macros") -> float:
+def _number(word: str, macros: MacroTable) -> float:
     text = _operand(word, macros)
     value = number(text)
     if value is None:
@@ -139,26 +154,26 @@ def _format(form: str, value: object, conversions: str) -> str:
     return (match[1] + match[2]) % value
 
 
-def _int(body: str, macros: "Macros") -> str:
+def _int(body: str, macros: MacroTable) -> str:
     word, _, form = body.partition(",")
     value = int(_number(word, macros))
     return _format(form, value, "diuxXo") if form else str(value)
 
 
-def _real(body: str, macros: "Macros") -> str:
+def _real(body: str, macros: MacroTable) -> str:
     word, _, form = body.partition(",")
     text = _format(form or "%.16G", _number(word, macros), "feEgG")
     return text + ".0" if form and "." not in text else text
 
 
-def _string(body: str, macros: "Macros") -> str:
+def _string(body: str, macros: MacroTable) -> str:
     word, _, form = body.partition(",")
     text = _operand(word, macros)
     value = constant(text)
     return _format(form or "%s", value if isinstance(value, str) else text, "s")
 
 
-def _eval(body: str, macros: "Macros") -> str:
+def _eval(body: str, macros: MacroTable) -> str:
     try:
         value = evaluate(parse(_operand(body, macros), old=True))
     except ParseError:
@@ -166,7 +181,7 @@ def _eval(body: str, macros: "Macros") -> str:
     return value if isinstance(value, str) else unparse(value)
 
 
-def _substr(body: str, macros: "Macros") -> str:
+def _substr(body: str, macros: MacroTable) -> str:
     name, *bounds = _fields(body)
     if len(bounds) not in (1, 2):
         raise ValueError("it takes a macro's name, a start and perhaps a length")
@@ -176,7 +191,7 @@ def _substr(body: str, macros: "Macros") -> str:
     return text[: int(bounds[1])] if bounds[1:] else text
 
 
-def _choices(fields: list[str], macros: "Macros") -> list[str]:
+def _choices(fields: list[str], macros: MacroTable) -> list[str]:
     if len(fields) == 1:
         listed = macros.value(fields[0])
         if listed is None:
@@ -185,7 +200,7 @@ def _choices(fields: list[str], macros: "Macros") -> list[str]:
     return fields
 
 
-def _choice(body: str, macros: "Macros") -> str:
+def _choice(body: str, macros: MacroTable) -> str:
     word, *fields = _fields(body)
     index, choices = int(_number(word, macros)), _choices(fields, macros)
     if not 0 <= index < len(choices):
@@ -193,22 +208,22 @@ def _choice(body: str, macros: "Macros") -> str:
     return choices[index]
 
 
-def _random_choice(body: str, macros: "Macros") -> str:
+def _random_choice(body: str, macros: MacroTable) -> str:
     macros.varied = True
-    return macros.dice.random.choice(_choices(_fields(body), macros))
+    return macros.draws.random.choice(_choices(_fields(body), macros))
 
 
-def _random_integer(body: str, macros: "Macros") -> str:
+def _random_integer(body: str, macros: MacroTable) -> str:
     macros.varied = True
     try:
         low, high, *steps = map(int, _fields(body))
         [step] = steps or [1]
-        return str(macros.dice.random.randrange(low, high + 1, step))
+        return str(macros.draws.random.randrange(low, high + 1, step))
     except ValueError:
         raise ValueError("it takes whole numbers: the least, the most and perhaps a step") from None
 
 
-_FUNCTIONS: dict[str, Callable[[str, "Macros"], str]] = {
+_FUNCTIONS: dict[str, Callable[[str, MacroTable], str]] = {
     "BASENAME": lambda body, macros: file_parts("nx", _operand(body, macros), ""),
     "CHOICE": _choice,
     "DIRNAME": lambda body, macros: file_parts("p", _operand(body, macros), ""),

@@ -52,7 +52,8 @@ class Host(NamedTuple):
         if not key:
             return {}
         name = _DISTRIBUTIONS.get(key, key.capitalize())
-        major, minor, *_ = (*(int(part) for part in version.split(".") if part.isdecimal()), 0, 0)
+        numbers = [int(part) for part in version.split(".") if part.isdecimal()]
+        major, minor = [*numbers, 0, 0][:2]
         values = f"{name}{major}", self.opsys, long_name, name, name, major, major * 100 + minor
         return dict(zip(PLATFORM, map(str, values), strict=True))
 

@@ -90,7 +90,7 @@ def _slot_types(config: Config) -> list[int]:
 
 
 def _shares(config: Config, knob: str, totals: Mapping[str, int]) -> dict[str, int]:
-    """What a slot type asks for. A resource that is left out gets an equal part of the rest."""
+    """The resources that a slot type names, with their amounts. `auto` ones are left out."""
     named: dict[str, str] = {}
     others = "auto"
     spelt = {name.lower(): name for name in totals}
@@ -106,7 +106,7 @@ def _shares(config: Config, knob: str, totals: Mapping[str, int]) -> dict[str, i
                 f"but the machine has only {', '.join(totals)}"
             )
     return {
-        name: max(_amount(config, knob, share, total), int(name in STANDARD))
+        name: max(_amount(config, knob, share, total), 1 if name in STANDARD else 0)
         for name, total in totals.items()
         if (share := named.get(name, others)).lower() != "auto"
     }

@@ -24,7 +24,7 @@ _PERSONAL_POOL = "MASTER COLLECTOR NEGOTIATOR STARTD SCHEDD"
 
 
 def load_config(path: str | None, *, host: Host, environ: Mapping[str, str]) -> Config:
-    """What a tool reads: the defaults, one file with its local ones, then `_CONDOR_*`."""
+    """Load a tool's config: the defaults, one file with its local ones, then `_CONDOR_*`."""
     reader = _ConfigReader(host, environ)
     if path not in (None, "ONLY_ENV"):
         reader.read_description([str(path)])
@@ -44,7 +44,7 @@ def load_pool_config(
     paths: Mapping[str, str] | None = None,
     environ: Mapping[str, str],
 ) -> Config:
-    """What a pool starts from, with every knob's value checked.
+    """Load a pool's config, and check every knob's value.
 
     `site` has the machines of a saved listing, if the pool is to copy them. `paths` are the knobs
     that say where the parts of the pool's folder are.
@@ -55,33 +55,37 @@ def load_pool_config(
         raise UserError("the current folder has been removed: change to one that exists") from None
     if site and nodes is not None:
         raise UserError("give either nodes or slots: a listing says what machines there are")
-    return _follow(
-        _Recipe(host, profile, files, extra, settings, nodes, site, paths or {}, dict(environ), cwd)
+    return _load(
+        _PoolOptions(
+            host, profile, files, extra, settings, nodes, site, paths or {}, dict(environ), cwd
+        )
     )
 
 
 def site_of(config: Config) -> Site | None:
     """The listed machines that a pool's config was made for, if it was."""
-    return config.recipe.site if isinstance(config, _PoolConfig) else None
+    return config.options.site if isinstance(config, _PoolConfig) else None
 
 
 def read_again(config: Config) -> Config:
-    """A pool's config as its files are now, in the folder and environment of the first reading."""
+    """Load a pool's config again, from the folder and environment of the first loading."""
     if not isinstance(config, _PoolConfig):
         return config
-    for name in config.recipe.files:
-        path = os.path.join(config.recipe.cwd, name)
+    for name in config.options.files:
+        path = os.path.join(config.options.cwd, name)
         if path != os.devnull and os.path.exists(path) and not os.path.isfile(path):
             raise UserError(f"{name} is not a plain file, so it cannot be read again")
     from .review import check_layout
 
-    anew = _follow(config.recipe)
-    if not config.recipe.site:
+    anew = _load(config.options)
+    if not config.options.site:
         anew.warnings.extend(check_layout(anew, config))
     return anew
 
 
-class _Recipe(NamedTuple):
+class _PoolOptions(NamedTuple):
+    """The arguments of `load_pool_config`, kept so that mc_reconfig can load it again."""
+
     host: Host
     profile: str
     files: Sequence[str]
@@ -95,46 +99,46 @@ class _Recipe(NamedTuple):
 
 
 class _PoolConfig(Config):
-    recipe: _Recipe
+    options: _PoolOptions
 
 
-def _follow(recipe: _Recipe) -> Config:
-    from .review import blind_policy, check_values
-    from .unread import doubts
+def _load(options: _PoolOptions) -> Config:
+    from .review import check_values, unmeasured_policy_warnings
+    from .unread import unread_warnings
 
-    if recipe.profile not in PROFILES:
+    if options.profile not in PROFILES:
         raise UserError(
-            f"there is no profile {recipe.profile!r}: choose from {', '.join(PROFILES)}"
+            f"there is no profile {options.profile!r}: choose from {', '.join(PROFILES)}"
         )
-    reader = _ConfigReader(recipe.host, recipe.environ, recipe.cwd)
+    reader = _ConfigReader(options.host, options.environ, options.cwd)
     reader.assign("DAEMON_LIST", _PERSONAL_POOL, Place("<Default>"))
     reader.assign("CONDOR_HOST", "127.0.0.1", Place("<Default>"))
-    reader.read_shipped(recipe.profile)
-    if recipe.site:
-        reader.warnings += recipe.site.warnings
-        for name, text in recipe.site.settings.items():
+    reader.read_shipped(options.profile)
+    if options.site:
+        reader.warnings += options.site.warnings
+        for name, text in options.site.settings.items():
             reader.assign(name, _literal(text), Place("--slots"))
-    if recipe.files:
-        reader.read_description(recipe.files)
-    elif not recipe.site:
+    if options.files:
+        reader.read_description(options.files)
+    elif not options.site:
         reader.read_shipped("default")
-    reader.read("the pool's config text", recipe.extra)
-    for setting in recipe.settings:
+    reader.read("the pool's config text", options.extra)
+    for setting in options.settings:
         name, equals, value = setting.partition("=")
         if not equals or not re.fullmatch(f"{NAME}+", name.strip()):
             raise UserError(f"--set needs KNOB=VALUE, not {excerpt(setting)}")
         reader.assign(name.strip(), value.strip(), Place("--set"))
     reader.read_environment()
-    if recipe.nodes is not None:
-        reader.assign("MINICONDOR_NODES", str(recipe.nodes), Place("--nodes"))
+    if options.nodes is not None:
+        reader.assign("MINICONDOR_NODES", str(options.nodes), Place("--nodes"))
     given, consulted = dict(reader.macros.table), set(reader.macros.used)
-    for name, path in recipe.paths.items():
+    for name, path in options.paths.items():
         reader.assign(name, _literal(path), POOL_FOLDER)
-    config = _PoolConfig(reader.macros.table, reader.facts, recipe.environ, reader.warnings)
-    config.recipe = recipe
+    config = _PoolConfig(reader.macros.table, reader.facts, options.environ, reader.warnings)
+    config.options = options
     check_values(config)
-    config.warnings.extend(blind_policy(config))
-    config.warnings.extend(doubts(given, consulted, config.integer("MINICONDOR_NODES")))
+    config.warnings.extend(unmeasured_policy_warnings(config))
+    config.warnings.extend(unread_warnings(given, consulted, config.integer("MINICONDOR_NODES")))
     return config
 
 
@@ -176,7 +180,7 @@ class _ConfigReader(Reader):
         for name in files:
             self.read(name, self.fetch(name))
         seen: set[str] = set()
-        # A local file may itself change either list.
+        # A local file may itself change either list. `|`, unlike `or`, reads both in each round.
         while self._read_local_folders(seen) | self._read_local_files(seen):
             pass
 

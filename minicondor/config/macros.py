@@ -52,17 +52,17 @@ class Macros:
         prefixes: tuple[str, ...] = ("",),
         table: dict[str, Definition] | None = None,
     ) -> None:
-        """`fallback` knows the names that are defined from the start. Keys are in lower case."""
+        """`fallback` looks up predefined names. It and `table` take lower-case keys."""
         self.table = {} if table is None else table
         self.environ = environ
         self.cwd = cwd
-        self.dice = functions.Dice(seed)
+        self.draws = functions.RandomDraws(seed)
         self.live: dict[str, str] = {}
         """Values that change from job to job. They hide the table's."""
         self.varied = False
         """Set whenever an expansion reads a live value or draws a random one."""
         self.references = 0
-        """How many have been expanded, in all."""
+        """How many macro references have been expanded, in all."""
         self.used: set[str] = set()
         self._fallback = fallback
         self._prefixes = prefixes
@@ -77,7 +77,7 @@ class Macros:
         return self._fallback(key)
 
     def define(self, name: str, raw: str, place: Place, alias: str = "") -> None:
-        """`alias` is another name by which `raw` may refer to the earlier value."""
+        """Set a macro. In `raw`, its own name or `alias` means the value that it had before."""
         key = name.lower()
         if "$" in raw:
             raw = self._resolve_self(raw, (key, alias.lower()) if alias else (key,))
@@ -227,18 +227,20 @@ def _parse(text: str) -> tuple[str | _Reference, ...]:
 
 
 def _pair_parentheses(text: str) -> dict[int, int]:
-    """For the position after each `(`, that of its `)`."""
+    """Map the position just after each `(` to the position of the `)` that closes it."""
     pairs = {}
     waiting = []
     depth = 0
     for match in _PARENTHESIS.finditer(text):
         if match[0] == "(":
-            depth += text.endswith("$", 0, match.start())
+            if text.endswith("$", 0, match.start()):
+                depth += 1
             if depth > MAX_DEPTH:
                 raise _too_deep()
             waiting.append(match.end())
         elif waiting:
             start = waiting.pop()
-            depth -= text.endswith("$(", 0, start)
+            if text.endswith("$(", 0, start):
+                depth -= 1
             pairs[start] = match.start()
     return pairs

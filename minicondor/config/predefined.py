@@ -79,7 +79,7 @@ DEFAULTS = {
 
 
 def host_facts(host: Host) -> dict[str, str]:
-    """No file can change these."""
+    """The macros that are detected from the host, which no file can change."""
     return {
         "FULL_HOSTNAME": host.name,
         "HOSTNAME": host.name.partition(".")[0],

@@ -37,12 +37,12 @@ def at(place: object) -> Iterator[None]:
 
 
 def excerpt(text: str) -> str:
-    """A user's text, fit for a one-line message."""
+    """Quote a user's text, cut short for a one-line message."""
     return repr(text if len(text) <= 80 else text[:77] + "...")
 
 
 class Reader:
-    """Each language says what it makes of the statements that are its own."""
+    """Reads the shared statements. A subclass for each language handles the others."""
 
     comments_break_lines = False
     """Whether, in HTCondor, a comment ends a continued line."""

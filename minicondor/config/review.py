@@ -1,4 +1,4 @@
-"""Looks over a whole config for values that some daemon could not go by."""
+"""Checks a whole config for values that a daemon could not use."""
 
 from collections.abc import Callable, Iterator
 
@@ -34,10 +34,10 @@ def check_values(config: Config) -> None:
         config.expr(f"SUBMIT_REQUIREMENT_{name}_REASON")
 
 
-def blind_policy(config: Config) -> Iterator[str]:
+def unmeasured_policy_warnings(config: Config) -> Iterator[str]:
     for knob in _EVICTING:
-        if doubt := unmeasured(config.expr(knob)):
-            yield f"{config.where(knob)}: {knob}: {doubt}"
+        if warning := unmeasured(config.expr(knob)):
+            yield f"{config.where(knob)}: {knob}: {warning}"
 
 
 def check_layout(config: Config, before: Config) -> Iterator[str]:

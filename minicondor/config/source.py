@@ -29,7 +29,7 @@ class Source:
         self.blank: Place | None = None
         """The last blank line that was skipped."""
         self.inner_comments: list[Place] = []
-        """Those within a continued line that do not themselves end with a backslash."""
+        """The comments within a continued line that do not themselves end with a backslash."""
         self._rows = enumerate(split_rows(name, text, warnings), 1)
 
     def __iter__(self) -> Iterator[tuple[Place, str]]:

@@ -57,12 +57,17 @@ def instantiate(category: str, choices: str) -> Iterator[tuple[str, str | None]]
 
 
 def _fill(text: str, listed: str) -> str:
-    """`$(2)` is the second argument, `$(2+)` it and the rest, `$(2?)` whether it was given."""
+    """Put a template's arguments into its text.
+
+    `$(2)` is the second argument, `$(2+)` it and the rest, and `$(2?)` whether it was given.
+    """
     arguments = re.findall(r"(?:^|,)((?:\([^()]*\)|\"[^\"]*\"|[^,])*)", listed)
 
     def argument(match: re.Match[str]) -> str:
         index = int(match[1]) - 1
         value = ",".join(arguments[index : None if match[2] == "+" else index + 1]).strip()
-        return str(int(bool(value))) if match[2] == "?" else value or match[3] or ""
+        if match[2] == "?":
+            return "1" if value else "0"
+        return value or match[3] or ""
 
     return re.sub(_ARGUMENT, argument, text)

@@ -57,13 +57,18 @@ _OF_A_JOB = (
     r"scratch_dir|slot|job_(ad|iwd|pids)|machine_ad|procno|nprocs|remote_spool_dir|chirp_config|bin"
     r"|ancestor_.*|assigned.*|(private_)?inherit|wrapper_error_file"
 )
-"""A job's own variables, such as _CONDOR_SCRATCH_DIR, look like settings."""
+"""The variables that a starter gives a job, such as _CONDOR_SCRATCH_DIR. They are no settings."""
 
 _MOST_LISTED = 6
 
 
-def doubts(table: dict[str, Definition], consulted: Collection[str], nodes: int) -> Iterator[str]:
-    """`consulted` are the names that conditions and includes have read."""
+def unread_warnings(
+    table: dict[str, Definition], consulted: Collection[str], nodes: int
+) -> Iterator[str]:
+    """Warn of the settings in `table` that have no effect.
+
+    `consulted` are the names that conditions and includes have read.
+    """
     raws = " ".join(raw for _, raw, _ in table.values()).lower()
     mentioned = {*re.findall(r"\w+", raws), *re.findall(r"[\w.]+", raws), *consulted}
     # `$(MEMORY_$(SIZE))` may be any name that starts so.
@@ -90,18 +95,22 @@ def doubts(table: dict[str, Definition], consulted: Collection[str], nodes: int)
         elif shape and (key not in mentioned or "_" in key):
             features.setdefault(shape, []).append(found)
         elif re.fullmatch(_HOUSEKEEPING, key):
-            housekeeping += [] if key in mentioned else [found.name]
+            housekeeping.append((key, found.name))
         elif (key in inert or key not in mentioned) and ", use " not in found.place.source:
             yield _ignored(found) + _advice(key)
     for shape, (first, *others) in features.items():
         more = f", or on {len(others)} more like it" if others else ""
         yield f"{_ignored(first)}{more}: {_FEATURES[shape]}"
-    if housekeeping:
-        more = f" and {len(rest)} more" if (rest := housekeeping[_MOST_LISTED:]) else ""
-        yield (
-            "minicondor has its own logging, security, paths and networking, and does not act on "
-            f"{', '.join(housekeeping[:_MOST_LISTED])}{more}"
-        )
+    if names := [name for key, name in housekeeping if key not in mentioned]:
+        yield _housekeeping_warning(names)
+
+
+def _housekeeping_warning(names: list[str]) -> str:
+    more = f" and {len(rest)} more" if (rest := names[_MOST_LISTED:]) else ""
+    return (
+        "minicondor has its own logging, security, paths and networking, and does not act on "
+        f"{', '.join(names[:_MOST_LISTED])}{more}"
+    )
 
 
 def _is_users(found: Definition, key: str) -> bool:

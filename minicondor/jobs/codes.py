@@ -17,7 +17,7 @@ def format_id(job: JobId) -> str:
 
 
 def job_id(word: str) -> JobId | None:
-    """None if the word is not `CLUSTER` or `CLUSTER.PROC`, and so names an owner."""
+    """Parse `CLUSTER` or `CLUSTER.PROC`. None for any other word, which tools take as an owner."""
     cluster, _, proc = word.partition(".")
     if not all(part.isascii() and part.isdigit() for part in (cluster, proc or "0")):
         return None

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from minicondor.classad import ParseError, parse_ads
 
-from .log_reader import Event
+from .logged_event import LoggedEvent
 
 _EXECUTE = (r"executing on host: (?P<ExecuteHost>.*)", r"^\tSlotName: (?P<SlotName>.*)")
 _ENDING = (
@@ -82,7 +82,7 @@ _INTEGER = re.compile(
 _TRANSFER_STAGES = ("Entered", "Started", "Finished")
 
 
-def attributes(event: Event) -> Mapping[str, object]:
+def attributes(event: LoggedEvent) -> Mapping[str, object]:
     return event.fields or {
         "EventTypeNumber": event.code,
         "EventTime": moment_of(event).isoformat(),
@@ -93,15 +93,15 @@ def attributes(event: Event) -> Mapping[str, object]:
     }
 
 
-def moment_of(event: Event) -> datetime:
-    """An old log's dates have no year."""
+def moment_of(event: LoggedEvent) -> datetime:
+    """When an event happened. An old log's dates have no year, so they get this year."""
     stamp = event.stamp
     dated = f"{time.localtime().tm_year}-{stamp.replace('/', '-')}" if "/" in stamp else stamp
     return datetime.fromisoformat(dated)
 
 
-def _fields(event: Event) -> Iterator[tuple[str, object]]:
-    """Nothing, for an event that neither minicondor nor a plain HTCondor job writes."""
+def _fields(event: LoggedEvent) -> Iterator[tuple[str, object]]:
+    """The attributes in an event's text; none for a kind of event that is not in `_KINDS`."""
     if event.code not in _KINDS:
         return
     kind, *patterns = _KINDS[event.code]
@@ -110,12 +110,18 @@ def _fields(event: Event) -> Iterator[tuple[str, object]]:
         match = re.search(pattern, event.text, re.M)
         for name, text in match.groupdict().items() if match else ():
             if text is not None:
-                read = float if name.endswith("Bytes") else int if _INTEGER.fullmatch(name) else str
-                yield name, read(text)
-    yield from _particulars(kind, event.text)
+                yield name, _typed(name, text)
+    yield from _derived_fields(kind, event.text)
 
 
-def _particulars(kind: str, text: str) -> Iterator[tuple[str, object]]:
+def _typed(name: str, text: str) -> object:
+    if name.endswith("Bytes"):
+        return float(text)
+    return int(text) if _INTEGER.fullmatch(name) else text
+
+
+def _derived_fields(kind: str, text: str) -> Iterator[tuple[str, object]]:
+    """The attributes that no single pattern can capture."""
     if kind.endswith(("Terminated", "Evicted")):
         yield "TerminatedNormally", "\n\t(1) Normal termination" in text
     if kind == "JobTerminated":
@@ -131,7 +137,10 @@ def _particulars(kind: str, text: str) -> Iterator[tuple[str, object]]:
 
 
 def _resources(text: str) -> Iterator[tuple[str, object]]:
-    """A cell may be blank, so each number belongs to the heading that it ends under."""
+    """The attributes in an event's table of resources.
+
+    A cell may be blank, so each number belongs to the heading that it ends under.
+    """
     heading = re.search(r"^\tPartitionable Resources *:(.*)", text, re.M)
     ends = [word.end() for word in re.finditer(r"\S+", heading[1])] if heading else []
     for name, cells in re.findall(r"^\t   (\w+)[^:\n]*:(.*)", text, re.M):

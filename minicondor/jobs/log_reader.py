@@ -5,27 +5,12 @@ the writer has not finished, so the event is kept back. In XML it runs from `<c>
 """
 
 import re
-from collections.abc import Mapping
-from typing import NamedTuple
 
 from minicondor.errors import UserError
 
+from .logged_event import LoggedEvent
+
 _HEADER = re.compile(r"(\d{3}) \((\d{1,18})\.(-?\d{1,18})\.(-?\d{1,18})\) (\S+ \S+) ?(.*)", re.A)
-
-
-class Event(NamedTuple):
-    code: int
-    """An EventCode, or the number of an event that only HTCondor writes."""
-    cluster: int
-    proc: int
-    node: int
-    """0, except in the events of one node of a gang."""
-    stamp: str
-    """The local date and time as written: `2026-12-25 10:59:05`, or `12/25 10:59:05` of old."""
-    text: str
-    """The rest of the header line and the lines below it, without the dots."""
-    fields: Mapping[str, object] | None = None
-    """What an event in XML has in place of text; its `text` only sums these up."""
 
 
 class LogReader:
@@ -38,7 +23,7 @@ class LogReader:
         self._header: re.Match[str] | None = None
         self._body: list[str] = []
 
-    def feed(self, data: bytes) -> list[Event]:
+    def feed(self, data: bytes) -> list[LoggedEvent]:
         """Take the log's next bytes, and return the events that they complete."""
         self.offset += len(data)
         *lines, self._unended = (self._unended + data).split(b"\n")
@@ -55,7 +40,9 @@ class LogReader:
             elif line == "...":
                 code, cluster, proc, node, stamp, title = self._header.groups()
                 text = "\n".join([title, *self._body])
-                events.append(Event(int(code), int(cluster), int(proc), int(node), stamp, text))
+                events.append(
+                    LoggedEvent(int(code), int(cluster), int(proc), int(node), stamp, text)
+                )
                 self._header, self._body = None, []
             else:
                 self._body.append(line)
@@ -65,8 +52,8 @@ class LogReader:
             self._begin(unended.decode("utf-8", "surrogateescape"))
         return events
 
-    def _from_xml(self) -> Event:
-        from .xml_log import from_xml
+    def _from_xml(self) -> LoggedEvent:
+        from .xml_reader import from_xml
 
         text, self._body = "\n".join(self._body), []
         try:

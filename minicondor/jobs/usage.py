@@ -1,4 +1,4 @@
-"""The figures of what a running job uses: its memory, and those that are not measured."""
+"""What a running job's ad says of its usage: memory is measured, and CPU and disk are not."""
 
 from minicondor.classad import Ad, Expr, parse
 
@@ -12,7 +12,7 @@ def note_memory(job: Ad, resident_kib: int) -> None:
 
 
 def unmeasured(policy: Expr | None) -> str | None:
-    """A warning, if the policy waits for a figure to change that will not."""
+    """A warning, if the policy reads a usage attribute that minicondor does not measure."""
     read = policy.references() if policy else ()
     name = next((name for name in _UNMEASURED if name.lower() in read), None)
-    return name and f"minicondor does not measure {name} while a job runs"
+    return f"minicondor does not measure {name} while a job runs" if name else None

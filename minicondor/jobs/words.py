@@ -27,7 +27,7 @@ def job_environment(ad: Ad) -> dict[str, str]:
 
 
 def file_list(text: str) -> list[str]:
-    """Only commas separate: a name may hold blanks."""
+    """Split a list of files at commas and newlines. A name may hold blanks."""
     return [name for piece in re.split("[,\n]", text) if (name := piece.strip(_BLANKS))]
 
 
@@ -47,7 +47,7 @@ def split_old_words(text: str) -> list[str]:
 
 
 def unquote(text: str) -> str:
-    """A submit file puts the new syntax in double quotes, within which one is written twice."""
+    """Remove the double quotes around a submit file's new-syntax value, and undouble the rest."""
     inner = text[1:-1]
     if len(text) < 2 or not text.endswith('"') or '"' in inner.replace('""', ""):
         raise UserError(
@@ -69,7 +69,7 @@ def split_words(text: str) -> list[str]:
 
 
 def join_words(words: Iterable[str]) -> str:
-    """As HTCondor writes them: only the blanks and quotes within a word are quoted."""
+    """Join words in the new syntax. As in HTCondor, only blanks and quotes are put in quotes."""
     return " ".join(re.sub(r"[ \t\r\n']+", _quote, word) or "''" for word in words)
 
 
@@ -78,7 +78,7 @@ def split_environment(text: str) -> dict[str, str]:
 
 
 def split_old_environment(text: str) -> dict[str, str]:
-    """Punctuation at the start names the delimiter, in place of `;`."""
+    """Read an old-syntax environment. Punctuation at its start replaces `;` as the delimiter."""
     delimiter = text[0] if text.startswith(tuple("!#$%&*+,-/:<>?@^`|~")) else ";"
     entries = (entry.lstrip(_BLANKS) for entry in text.replace("\n", delimiter).split(delimiter))
     return _variables(filter(None, entries))

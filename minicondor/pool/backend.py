@@ -36,7 +36,7 @@ class Backend(Protocol):
 
     @property
     def patience(self) -> float:
-        """How many seconds a wait lasts unless told otherwise."""
+        """The default timeout of `wait`, in seconds."""
 
     def submit(self, text: str, name: str | None) -> list[str]:
         """Queue a submit file's jobs, with an event log for those that name none."""
@@ -44,12 +44,12 @@ class Backend(Protocol):
     def run(self, command: Sequence[str]) -> Completed: ...
 
     def pass_time(self, seconds: float, done: Callable[[], bool] | None) -> bool:
-        """Stop sooner, and return True, once `done()`. It may ask the pool about its jobs."""
+        """Let `seconds` pass, or return True as soon as `done()`, which may query the pool."""
 
     def switch(self, name: str, *, on: bool) -> None: ...
 
     def simulation(self) -> "SimulatedPool":
-        """Raises UserError if this is not one."""
+        """The simulated pool behind this backend. Raises UserError if there is none."""
 
     def story(self) -> Sequence[Entry]: ...
 

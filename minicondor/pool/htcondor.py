@@ -43,7 +43,7 @@ _ACTIONS = {
 }
 
 
-def unmet(
+def unmet_option(
     *,
     profile: str = "htcondor-23",
     nodes: int | None = None,
@@ -51,9 +51,9 @@ def unmet(
     config: str = "",
     config_files: Sequence[Path] = (),
 ) -> str | None:
-    """Which option of `Pool.live` the real pool fails to meet, if any does.
+    """Name the first option of `Pool.live` that the real pool does not meet, if any.
 
-    It has a config when one of its own files holds those lines word for word.
+    The pool meets a config when one of its own files holds those lines word for word.
     """
     if profile != "htcondor-23":
         return f"profile ({profile})"

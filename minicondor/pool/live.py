@@ -22,7 +22,7 @@ from .records import Completed
 from .submitting import submit
 
 # The pool and its folder last until this command's input ends, as it does if we are killed.
-_TETHER = ("sh", "-c", 'printf "%s\\n" "$MINICONDOR_DIR"; read line')
+_HOLD_OPEN = ("sh", "-c", 'printf "%s\\n" "$MINICONDOR_DIR"; read line')
 _PAUSE = 0.01
 
 
@@ -37,15 +37,17 @@ class LiveBackend:
         self.started = time.time()
 
     def _start(self, description: Description) -> str:
-        """Returns the path of the pool's folder."""
+        """Start the pool under `minicondor run`, and return the path of its folder."""
         options = ["--profile", description.profile]
         options += [f"--config={name}" for name in description.files]
         options += [f"--config-text={description.config}"]
-        options += [] if description.nodes is None else [f"--nodes={description.nodes}"]
-        options += [] if description.slots is None else [f"--slots={description.slots}"]
+        if description.nodes is not None:
+            options.append(f"--nodes={description.nodes}")
+        if description.slots is not None:
+            options.append(f"--slots={description.slots}")
         with tempfile.TemporaryFile("w+", errors="replace") as stderr:
             self._runner = subprocess.Popen(
-                [sys.executable, "-P", "-m", "minicondor", "run", *options, "--", *_TETHER],
+                [sys.executable, "-P", "-m", "minicondor", "run", *options, "--", *_HOLD_OPEN],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,

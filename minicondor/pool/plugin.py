@@ -71,7 +71,7 @@ def _options(request: pytest.FixtureRequest, cwd: Path) -> dict[str, Any]:
     return options
 
 
-def _lend(request: pytest.FixtureRequest, pool: Pool) -> Iterator[Pool]:
+def _use(request: pytest.FixtureRequest, pool: Pool) -> Iterator[Pool]:
     request.node.stash.setdefault(_POOLS, []).append(pool.sync)
     with pool.sync:
         yield pool
@@ -82,7 +82,7 @@ def simulated_pool(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[P
     """A minicondor.Pool in virtual time, set up by the test's `minicondor` marks."""
     from minicondor import Pool
 
-    yield from _lend(request, Pool.simulated(**_options(request, tmp_path)))
+    yield from _use(request, Pool.simulated(**_options(request, tmp_path)))
 
 
 @pytest.fixture
@@ -93,13 +93,13 @@ def live_pool(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Pool]:
     options = _options(request, tmp_path)
     options.pop("seed", None)
     if request.config.getoption("htcondor"):
-        from .htcondor import unmet
+        from .htcondor import unmet_option
 
-        if lacking := unmet(**{key: options[key] for key in options if key != "cwd"}):
+        if lacking := unmet_option(**{key: options[key] for key in options if key != "cwd"}):
             pytest.skip(f"the real HTCondor pool was not set up with this test's {lacking}")
-        yield from _lend(request, Pool.htcondor(cwd=options["cwd"]))
+        yield from _use(request, Pool.htcondor(cwd=options["cwd"]))
     else:
-        yield from _lend(request, Pool.live(**options))
+        yield from _use(request, Pool.live(**options))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from minicondor.jobs.codes import SUSPENDED, JobStatus
 Status = Literal["idle", "running", "held", "removed", "completed"]
 
 
-class _Snapshot(Mapping[str, Any]):
+class _EvaluatedAd(Mapping[str, Any]):
     """An ad's attributes by name, in any letter case, evaluated. `undefined` is None."""
 
     def __init__(self, ad: Ad) -> None:
@@ -34,11 +34,11 @@ def _plain(value: Value) -> object:
     if isinstance(value, ListValue):
         return [_plain(member) for member in value]
     if isinstance(value, Ad):
-        return dict(_Snapshot(value))
+        return dict(_EvaluatedAd(value))
     return value if isinstance(value, int | float | str) else unparse(value)
 
 
-class Job(_Snapshot):
+class Job(_EvaluatedAd):
     """A job in the queue or the history. `job["ExitCode"]` reads its ad."""
 
     @property
@@ -55,7 +55,7 @@ class Job(_Snapshot):
         return f"<Job {self.id} {self.status}>"
 
 
-class Slot(_Snapshot):
+class Slot(_EvaluatedAd):
     """A slot as the collector has it. `slot["Memory"]` reads its ad."""
 
     @property

@@ -10,15 +10,15 @@ from minicondor.submit import Extras, read_submit_file
 
 def submit(session: Session, text: str, name: str | None, default_log: str) -> list[str]:
     extras = Extras(before=[f"log = {default_log.replace('$', '$(DOLLAR)')}"])
-    clusters, doubts = read_submit_file(
+    clusters, messages = read_submit_file(
         text, name, session, lambda: session.call(NewCluster()), extras
     )
-    for doubt in doubts:
-        warnings.warn(doubt, stacklevel=4)
+    for message in messages:
+        warnings.warn(message, stacklevel=4)
     session.call(Submit(clusters))
     return [
         f"{cluster.number}.{proc}"
         for cluster in clusters
         for proc in range(len(cluster.procs))
-        if not (proc and traits_of(cluster.ad).procs_are_one_job)
+        if proc == 0 or not traits_of(cluster.ad).procs_are_one_job
     ]

@@ -193,9 +193,9 @@ class SyncPool:
 
         in_time = self._backend.pass_time(seconds, settled)
         if others := [each for each in jobs if each.status != status]:
-            late = min(others, key=lambda each: each.status not in _FINAL)
+            late = next((each for each in others if each.status in _FINAL), others[0])
             lead = "will never be" if in_time else f"after {format_duration(seconds)} is not"
-            raise WaitTimeout(f"job {late.id} {lead} {status}: it is {self._plight(late)}")
+            raise WaitTimeout(f"job {late.id} {lead} {status}: it is {self._describe_status(late)}")
         return jobs[0]
 
     def events(self, job: str) -> list[Event]:
@@ -253,7 +253,7 @@ class SyncPool:
         if all(outcome is Outcome.WRONG_STATUS for _, outcome in outcomes):
             raise UserError(f"cannot {action.value} job {job}: it is {self.job(job).status}")
 
-    def _plight(self, job: Job) -> str:
+    def _describe_status(self, job: Job) -> str:
         if job.status == "held":
             return f"held ({job.get('HoldReason')})"
         if job.status == "running":

@@ -1,4 +1,4 @@
-"""Reads a listing into machines, and the settings that make this pool's schedd one of theirs."""
+"""Reads a `condor_status` listing into machines, and the settings for a schedd that suits them."""
 
 import hashlib
 import re
@@ -72,19 +72,19 @@ def _problem(ad: Ad, seen: set[str]) -> str | None:
 
 
 def _machine(listed: Sequence[Ad], warnings: list[str]) -> ListedMachine:
-    wholes = {ad.string("Name"): ad for ad in listed if not carving.is_dynamic(ad)}
-    parts: defaultdict[str, list[Ad]] = defaultdict(list)
+    parents = {ad.string("Name"): ad for ad in listed if not carving.is_dynamic(ad)}
+    dynamic_slots: defaultdict[str, list[Ad]] = defaultdict(list)
     for ad in filter(carving.is_dynamic, listed):
-        parts[carving.parent_name(ad)].append(ad)
-    for name in [name for name in parts if name not in wholes]:
-        wholes[name] = parts[name][0]
+        dynamic_slots[carving.parent_name(ad)].append(ad)
+    for name in [name for name in dynamic_slots if name not in parents]:
+        parents[name] = dynamic_slots[name][0]
         warnings.append(f"{name} is not listed, so it gets only what its dynamic slots have")
     first = listed[0].string("Name")
     machine = first.partition("@")[2] or first
     shared: dict[tuple[str, str], None] = {}
     slots = []
-    for position, (name, ad) in enumerate(wholes.items(), 1):
-        slot = emptied(ad, parts[name] if name in parts and _is_carved(ad) else ())
+    for position, (name, ad) in enumerate(parents.items(), 1):
+        slot = emptied(ad, dynamic_slots[name] if name in dynamic_slots and _is_carved(ad) else ())
         slot["SlotID"] = ad.integer("SlotID", ad.integer("VirtualMachineID", position))
         slot["Name"] = name
         slot.setdefault("Machine", machine)

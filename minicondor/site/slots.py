@@ -10,16 +10,19 @@ from .state import is_state
 STANDARD = ("Cpus", "Memory", "Disk")
 
 
-def emptied(listed: Ad, parts: Sequence[Ad]) -> Ad:
-    """`parts` are its dynamic slots. If it is one of them itself, it stands in for their parent."""
+def emptied(listed: Ad, dynamic_slots: Sequence[Ad]) -> Ad:
+    """The ad of a listed slot with no job, and with its dynamic slots' resources given back.
+
+    If `listed` is itself a dynamic slot, it stands in for a parent that the listing lacks.
+    """
     partitionable = carving.is_partitionable(listed) or carving.is_dynamic(listed)
-    slot = Ad({name: value for name, value in listed.items() if not _is_passing(name, listed)})
+    slot = Ad({name: value for name, value in listed.items() if not _is_transient(name, listed)})
     # Swap is named as a resource, but no attribute counts it.
     names = [name for name in listed.string("MachineResources").split() if name in listed]
     known = {name.lower() for name in names}
     names = [*(name for name in STANDARD if name.lower() not in known), *names]
     slot["MachineResources"] = " ".join(names)
-    shares = parts if carving.is_dynamic(listed) else [listed, *parts]
+    shares = dynamic_slots if carving.is_dynamic(listed) else [listed, *dynamic_slots]
     for name in names:
         amount = sum(share.integer(name) for share in shares)
         if carving.is_partitionable(listed):
@@ -40,15 +43,21 @@ def emptied(listed: Ad, parts: Sequence[Ad]) -> Ad:
     return slot
 
 
-def _is_passing(name: str, listed: Ad) -> bool:
-    """A partitionable slot's ChildCpus and the like have an item for each dynamic slot."""
+def _is_transient(name: str, listed: Ad) -> bool:
+    """Whether an attribute describes the moment of the listing, and not the machine.
+
+    A partitionable slot's ChildCpus and the like do: they have an item for each dynamic slot.
+    """
     if name.startswith("Child") and carving.is_partitionable(listed):
         return isinstance(listed[name], Expr)
     return is_state(name)
 
 
 def _gather_devices(slot: Ad, resource: str, shares: Sequence[Ad]) -> None:
-    """Some releases list all of a partitionable slot's ids in it, and others only the free ones."""
+    """Give a partitionable slot the ids of all its devices, those of its dynamic slots included.
+
+    Some HTCondor releases list all the ids in the partitionable slot, and others only free ones.
+    """
     held = [devices.assigned(share, resource) for share in shares]
     ids = held[0] if len(held[0]) >= slot.integer(resource) else [i for each in held for i in each]
     if not ids:

@@ -40,6 +40,9 @@ _FAMILIES = (
 
 @lru_cache(4096)
 def is_state(name: str) -> bool:
-    """A site's own attribute is never taken for state, so `RecentKernel` stays."""
+    """Whether HTCondor uses this attribute for a slot's current state or its statistics.
+
+    Only known names count, so a site's own attribute, such as `RecentKernel`, does not.
+    """
     key = name.lower().removeprefix("recent")
     return key in _NAMES or bool(re.fullmatch(_FAMILIES, key))

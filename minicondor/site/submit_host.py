@@ -1,4 +1,4 @@
-"""A listing does not describe the machine that users submit from, so it is taken as typical."""
+"""Guesses the submit machine's settings, which no listing holds, from what most machines have."""
 
 import re
 from collections import Counter
@@ -16,18 +16,21 @@ Machines = Sequence[Sequence[Ad]]
 def typical_settings(machines: Machines) -> dict[str, str]:
     settings = {}
     if platforms := _tally(machines, "Arch", "OpSys"):
-        settings["ARCH"], settings["OPSYS"] = platforms[0][0]
+        commonest, _ = platforms[0]
+        settings["ARCH"], settings["OPSYS"] = commonest
     for knob, attribute in ("UID_DOMAIN", "UidDomain"), ("FILESYSTEM_DOMAIN", "FileSystemDomain"):
         # By default each machine is a domain of its own, and shares nothing with the schedd's.
-        if (domains := _tally(machines, attribute)) and domains[0][1] >= min(len(machines), 2):
-            settings[knob] = domains[0][0][0]
+        if domains := _tally(machines, attribute):
+            (domain,), count = domains[0]
+            if count >= min(len(machines), 2):
+                settings[knob] = domain
     if schedds := dedicated_schedds(machines):
         settings["SCHEDD_NAME"] = schedds[0]
     return settings
 
 
 def dedicated_schedds(machines: Machines) -> list[str]:
-    """The one that most machines serve comes first."""
+    """The schedds that the slots name as their DedicatedScheduler, the commonest first."""
     return [
         name.removeprefix(_DEDICATED)
         for (name,), _ in _tally(machines, "DedicatedScheduler")

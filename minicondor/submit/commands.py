@@ -27,10 +27,11 @@ def _path(job: Draft, *names: str) -> str | None:
     return text and full_path(str(job.get("Iwd")), text)
 
 
-def _watchful(job: Draft, *names: str) -> Expr | None:
+def _policy_expr(job: Draft, *names: str) -> Expr | None:
+    """Read a policy expression, and warn if it tests usage that is not measured."""
     policy = job.expr(*names)
-    if doubt := unmeasured(policy):
-        job.warn(doubt)
+    if warning := unmeasured(policy):
+        job.warn(warning)
     return policy
 
 
@@ -49,11 +50,11 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "max_job_retirement_time": ("MaxJobRetirementTime", _expr),
     "on_exit_hold_reason": ("OnExitHoldReason", _expr),
     "on_exit_hold_subcode": ("OnExitHoldSubCode", _expr),
-    "periodic_hold": ("PeriodicHold", _watchful),
+    "periodic_hold": ("PeriodicHold", _policy_expr),
     "periodic_hold_reason": ("PeriodicHoldReason", _expr),
     "periodic_hold_subcode": ("PeriodicHoldSubCode", _expr),
     "periodic_release": ("PeriodicRelease", _expr),
-    "periodic_remove": ("PeriodicRemove", _watchful),
+    "periodic_remove": ("PeriodicRemove", _policy_expr),
     "periodic_vacate": ("PeriodicVacate", _expr),
     "preserve_relative_paths": ("PreserveRelativePaths", _boolean),
     "run_as_owner": ("RunAsOwner", _boolean),
@@ -157,7 +158,7 @@ def is_inert(attribute: str) -> bool:
 
 
 def rules(given: set[str]) -> list[Rule]:
-    """One for each of these commands that is among the lower-case names `given`."""
+    """Make a rule for each of this module's commands that is in `given`, in lower case."""
     return [
         *(
             _copy(command, attribute, read)

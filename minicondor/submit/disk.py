@@ -5,10 +5,10 @@ from functools import cache
 
 
 class Disk:
-    def __init__(self, real: bool) -> None:
-        """Where jobs are simulated, every file exists and is small."""
+    def __init__(self, *, real: bool) -> None:
+        """Unless `real`, as when jobs are simulated, every file exists and is small."""
         self.size = cache(_size if real else lambda path: 1)
-        """In KiB, of a file or a whole folder; None if it is not there."""
+        """The size in KiB of a file or a whole folder; None if it is not there."""
         self.is_folder = cache(os.path.isdir if real else lambda path: True)
         self.is_writable = cache(_is_writable if real else lambda path: True)
         self.first_line = cache(_first_line if real else lambda path: None)
@@ -16,7 +16,7 @@ class Disk:
 
 def _size(path: str) -> int | None:
     count = _bytes(path)
-    return None if count is None else -(-count // 1024)
+    return None if count is None else (count + 1023) // 1024
 
 
 def _bytes(path: str) -> int | None:

@@ -20,9 +20,9 @@ from minicondor.jobs.universes import Traits, traits_of_universe
 from .disk import Disk
 
 MAX_TOTAL_LENGTH = 512 << 20
-"""Of all the values that are expanded for one submission."""
+"""The most characters in all the expanded values of one submission."""
 MAX_REFERENCES_PER_JOB = 500
-"""On average, beyond twice what one value may hold."""
+"""The most macros that a job may expand on average, after a first `2 * MAX_REFERENCES`."""
 
 # Any other command, once emptied, leaves a later job with the value of its cluster's first.
 _RESET_WHEN_EMPTY = {"requirements", "rank", "initialdir", "hold", "getenv"}
@@ -47,8 +47,8 @@ class Submitter(Protocol):
 Rule = Callable[["Draft"], None]
 
 
-class _Run:
-    """What one rule did, the last time it ran."""
+class _RuleState:
+    """A rule, and what it read and wrote the last time that it ran."""
 
     __slots__ = ("order", "read", "rule", "varies", "wrote")
 
@@ -72,16 +72,16 @@ class Draft:
         """The first job's ad, which later ones inherit; empty until that job is made."""
         self.asked: set[str] = set()
         """Every command that a rule has looked for."""
-        self.disk = Disk(submitter.has_job_files)
+        self.disk = Disk(real=submitter.has_job_files)
         self.checks_executable = True
         self.place = Place("")
-        """Of the `queue` statement."""
+        """Where the `queue` statement is."""
         self._warnings = warnings
         self._warned: set[tuple[Place, str]] = set()
         self._given_first: set[str] = set()
-        self._runs: list[_Run] = []
+        self._rules: list[_RuleState] = []
         self._is_first = True
-        self._run: _Run
+        self._current: _RuleState
         self._command = ""
         self._value = ""
         self._length = 0
@@ -99,24 +99,24 @@ class Draft:
 
     def start_statement(self, rules: Iterable[Rule], place: Place) -> None:
         self.place = place
-        self._runs = [_Run(order, rule) for order, rule in enumerate(rules)]
+        self._rules = [_RuleState(order, rule) for order, rule in enumerate(rules)]
         self._is_first = True
         self._written.clear()
         self._differences.clear()
 
     def next_job(self) -> Ad:
-        """How the next job differs from its cluster's first."""
+        """Run the rules for the next job, and return how it differs from its cluster's first."""
         self._allowance += MAX_REFERENCES_PER_JOB
         if self.macros.references > self._allowance:
             raise UserError(
                 f"each job expands more than {MAX_REFERENCES_PER_JOB} macros, the limit"
             )
         changed: set[str] = set()
-        for run in self._runs:
-            if run.varies or not changed.isdisjoint(run.read):
-                self._apply(run, changed)
+        for state in self._rules:
+            if state.varies or not changed.isdisjoint(state.read):
+                self._apply(state, changed)
         if self._is_first:
-            self._runs = _may_run_again(self._runs)
+            self._rules = _may_run_again(self._rules)
             self._is_first = False
         inherited = self.cluster.table
         for key in sorted(changed):
@@ -130,22 +130,23 @@ class Draft:
             self._differences.clear()
         return Ad(self._differences)
 
-    def _apply(self, run: _Run, changed: set[str]) -> None:
-        before, run.wrote, run.read = run.wrote, {}, set()
-        self._run, self._command, self.macros.varied = run, "", False
+    def _apply(self, state: _RuleState, changed: set[str]) -> None:
+        before, state.wrote, state.read = state.wrote, {}, set()
+        self._current, self._command = state, ""
+        self.macros.varied = False
         try:
-            run.rule(self)
+            state.rule(self)
         except PlacedError:
             raise
         except UserError as error:
             raise PlacedError(f"{self._describe_command()}: {error}") from None
-        run.varies = self.macros.varied
-        for key, value in run.wrote.items():
+        state.varies = self.macros.varied
+        for key, value in state.wrote.items():
             if not _same(value, before.pop(key, None)):
-                self._written.setdefault(key, {})[run.order] = value
+                self._written.setdefault(key, {})[state.order] = value
                 changed.add(key)
         for key in before:
-            del self._written[key][run.order]
+            del self._written[key][state.order]
             changed.add(key)
 
     # Attributes
@@ -154,7 +155,7 @@ class Draft:
         key = name.lower()
         if key not in self._spelling:
             self._spelling[key] = name
-        self._run.wrote[key] = value.stored() if type(value) is Expr else value
+        self._current.wrote[key] = value.stored() if type(value) is Expr else value
 
     @property
     def traits(self) -> Traits:
@@ -162,14 +163,14 @@ class Draft:
         return traits_of_universe(number if isinstance(number, int) else 0)
 
     def get(self, name: str) -> Stored | None:
-        """As this rule or an earlier one set it, or else as it is inherited."""
-        key, run = name.lower(), self._run
-        if key in run.wrote:
-            return run.wrote[key]
-        run.read.add(key)
+        """An attribute, as this rule or an earlier one set it, or else as the cluster has it."""
+        key, state = name.lower(), self._current
+        if key in state.wrote:
+            return state.wrote[key]
+        state.read.add(key)
         latest, found = -1, self.cluster.table.get(key)
         for order, value in self._written.get(key, {}).items():
-            if latest < order < run.order:
+            if latest < order < state.order:
                 latest, found = order, value
         return found
 
@@ -184,7 +185,7 @@ class Draft:
     # Commands. Each reader takes a command's names, and gives None if it is absent or empty.
 
     def text(self, *names: str) -> str | None:
-        """An error or a warning that follows is about this command, if it was given."""
+        """A command's expanded value. Errors and warnings that follow name this command's line."""
         macros = self.macros
         self.asked.add(names[0])
         for name in names:
@@ -223,7 +224,7 @@ class Draft:
         return None if value is None else int(value)
 
     def warn(self, message: str, kind: str = "") -> None:
-        """Once for each line and kind, however many jobs it holds for."""
+        """Add a warning, once for each line and `kind`, however many jobs it holds for."""
         found = self.macros.table.get(self._command)
         key = (found.place if found else self.place, kind or message)
         if key not in self._warned:
@@ -254,10 +255,10 @@ def expression(text: str, wanted: str = "a ClassAd expression") -> Expr:
         raise UserError(f"it must be {wanted} ({error}){hint}") from None
 
 
-def _may_run_again(runs: list[_Run]) -> list[_Run]:
-    if not any(run.varies for run in runs):
+def _may_run_again(states: list[_RuleState]) -> list[_RuleState]:
+    if not any(state.varies for state in states):
         return []
-    return [run for run in runs if run.varies or run.read]
+    return [state for state in states if state.varies or state.read]
 
 
 def _same(one: Stored, other: Stored | None) -> bool:

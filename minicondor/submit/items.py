@@ -20,7 +20,7 @@ Row = tuple[Place, str]
 
 class Queue(NamedTuple):
     repeats: int
-    """Jobs for each item."""
+    """How many jobs each item makes."""
     variables: list[str]
     items: list[tuple[int, Row]]
     """Each with its index before any slice. A statement with no list has one empty item."""
@@ -29,7 +29,7 @@ class Queue(NamedTuple):
 def parse_queue(
     text: str, place: Place, source: Source, reader: Reader, stdin: Callable[[], str]
 ) -> Queue:
-    """`text` follows the word `queue`; a list in parentheses may go on in `source`."""
+    """Parse the `text` after the word `queue`. A list in parentheses may go on in `source`."""
     keyword = _KEYWORD.search(text)
     if not keyword:
         return Queue(_count(text), [], [(0, (place, ""))])
@@ -114,7 +114,7 @@ def _matching(patterns: list[Row], only: str, cwd: str) -> list[Row]:
 
 
 def fields(row: str, count: int) -> list[str]:
-    """At most `count`, the last of which takes the rest of the row."""
+    """Split a row into at most `count` fields, the last of which takes the rest of the row."""
     if count == 1:
         return [row]
     if "\x1f" in row:
@@ -122,8 +122,8 @@ def fields(row: str, count: int) -> list[str]:
     return _SEPARATOR.split(row, count - 1)
 
 
-def doubt(row: str, variables: list[str], values: list[str], *, first: bool) -> str | None:
-    """Why a row may not mean what its writer thought."""
+def row_problem(row: str, variables: list[str], values: list[str], *, first: bool) -> str | None:
+    """A warning, if a row of items probably does not mean what its writer thought."""
     if first and [each.strip('"').lower() for each in values] == list(map(str.lower, variables)):
         return "this line looks like a heading, but it makes a job"
     if len(values) < len(variables):

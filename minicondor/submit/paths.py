@@ -9,18 +9,18 @@ from minicondor.jobs.universes import NODE_PLACEHOLDERS
 from .draft import Draft, Rule
 
 NULL = "/dev/null"
-_UNSETTLED = re.compile("|".join([r"\$\$\(", "://", *NODE_PLACEHOLDERS]))
+_KNOWN_LATER = re.compile("|".join([r"\$\$\(", "://", *NODE_PLACEHOLDERS]))
 
 
 def full_path(folder: str, name: str) -> str:
-    """As HTCondor joins them: `.` and `..` stay, and doubled slashes go."""
+    """Join a folder and a name as HTCondor does: `.` and `..` stay, and doubled slashes go."""
     path = name if name.startswith("/") else f"{folder}/{name}"
     return re.sub("//+", "/", path) if "//" in path else path
 
 
-def is_settled(path: str) -> bool:
-    """Whether it names a local file now, and not only once the job is matched or started."""
-    return not _UNSETTLED.search(path)
+def is_known_now(path: str) -> bool:
+    """Whether a path names a local file already, and not only once the job matches or starts."""
+    return not _KNOWN_LATER.search(path)
 
 
 def file_name(job: Draft, *names: str) -> str | None:
@@ -32,18 +32,18 @@ def file_name(job: Draft, *names: str) -> str | None:
 
 def check_readable(job: Draft, name: str) -> None:
     path = full_path(str(job.get("Iwd")), name)
-    if is_settled(name) and job.disk.size(path) is None:
-        _flag(job, f"{path} does not exist", "missing")
+    if is_known_now(name) and job.disk.size(path) is None:
+        _report(job, f"{path} does not exist", "missing")
 
 
 def _check_writable(job: Draft, name: str) -> None:
     folder = full_path(str(job.get("Iwd")), name).rpartition("/")[0] or "/"
-    if not job.disk.is_writable(folder) and is_settled(folder) and folder != "/dev":
-        _flag(job, f"the folder {folder} is missing, or cannot be written to", "unwritable")
+    if not job.disk.is_writable(folder) and is_known_now(folder) and folder != "/dev":
+        _report(job, f"the folder {folder} is missing, or cannot be written to", "unwritable")
 
 
-def _flag(job: Draft, problem: str, kind: str) -> None:
-    """By default HTCondor queues such a job, which then fails to start or to return its output."""
+def _report(job: Draft, problem: str, kind: str) -> None:
+    """Warn of a file problem, as HTCondor queues the job by default, or raise if checks are on."""
     skip = job.macros.value("skip_filechecks")
     if not (job.config.boolean("SUBMIT_SKIP_FILECHECKS") if skip is None else boolean(skip)):
         raise UserError(problem)

@@ -59,7 +59,10 @@ def retries(job: Draft) -> None:
 
 
 def _operand(condition: Expr) -> str:
-    """Only `?:` binds more loosely than the `||` that it is about to join."""
+    """An expression's text for joining with `
+
+    `: in parentheses if it has a `?:`.
+    """
     text = unparse(condition, old=True)
     return f"({text})" if re.search(r"(?<!=)\?", text) else text
 

@@ -118,7 +118,7 @@ def _any_of(patterns: list[str]) -> re.Pattern[str]:
 
 
 def environment(job: Draft) -> None:
-    """It adds to what was imported or, in a later job, to the cluster's environment."""
+    """Add `environment` to what getenv imported or, in a later job, to the cluster's."""
     if text := job.text("environment", "env", "environment2"):
         if text.startswith('"'):
             given = words.split_environment(words.unquote(text))
@@ -136,5 +136,5 @@ def _variables(text: str) -> dict[str, str]:
 
 
 def _entries(variables: dict[str, str]) -> dict[str, str]:
-    """Each variable already quoted, so that `getenv` costs little for each further job."""
+    """Quote each variable as `NAME=value`, so that the work can be cached for further jobs."""
     return {name: words.join_words([f"{name}={value}"]) for name, value in variables.items()}

@@ -54,20 +54,23 @@ def read_submit_file(
     new_cluster: Callable[[], int],
     extras: Extras | None = None,
 ) -> Submission:
-    """Nothing is queued and no file is made. `name` is None for text that came from no file."""
+    """Make the job ads that a submit file describes. Nothing is queued, and no file is made.
+
+    `name` is None for text that came from no file.
+    """
     reader = _SubmitReader(name, submitter, new_cluster, extras or Extras())
     reader.read_all(name or "the submit text", text)
     return Submission(tuple(map(_finish, reader.clusters)), list(dict.fromkeys(reader.warnings)))
 
 
-class _Growing(NamedTuple):
+class _OpenCluster(NamedTuple):
     number: int
     executable: Definition | None
     ad: Ad
     procs: list[Ad]
 
 
-def _finish(cluster: _Growing) -> Cluster:
+def _finish(cluster: _OpenCluster) -> Cluster:
     ad = cluster.ad
     ad["ClusterId"], ad["TotalSubmitProcs"] = cluster.number, len(cluster.procs)
     usual = ad["JobStatus"]
@@ -90,7 +93,7 @@ class _SubmitReader(Reader):
         self._job = job = Draft(submitter, warnings)
         job.checks_executable = extras.checks_executable
         super().__init__(job.macros, submitter.cwd, warnings)
-        self.clusters: list[_Growing] = []
+        self.clusters: list[_OpenCluster] = []
         self._new_cluster = new_cluster
         self._extras = extras
         self._statements = 0
@@ -196,16 +199,16 @@ class _SubmitReader(Reader):
         job.start_statement(rules_for([*sorted(own), *queue.variables]), place)
         # A file may use these names for macros of its own.
         free = [key for key in _COUNTERS if key not in live and key not in macros.table]
-        doubts = set()
+        warned = set()
         for index, (where, row) in queue.items:
-            doubt = None
+            problem = None
             if keys:
                 values = items.fields(row, len(keys))
                 live.update(zip(keys, values, strict=False))
-                doubt = items.doubt(row, queue.variables, values, first=index == 0)
-                if doubt and doubt not in doubts:
-                    doubts.add(doubt)
-                    self.warnings.append(f"{where}: {excerpt(row)}: {doubt}")
+                problem = items.row_problem(row, queue.variables, values, first=index == 0)
+                if problem and problem not in warned:
+                    warned.add(problem)
+                    self.warnings.append(f"{where}: {excerpt(row)}: {problem}")
             for step in range(queue.repeats):
                 proc = live["process"] = live["procid"] = str(len(cluster.procs))
                 counters = str(step), str(index), str(index), f"{cluster.number}.{proc}"
@@ -215,9 +218,9 @@ class _SubmitReader(Reader):
                 try:
                     cluster.procs.append(job.next_job())
                 except PlacedError as error:
-                    if not doubt:
+                    if not problem:
                         raise
-                    raise PlacedError(f"{error}. The item is from {where}: {doubt}") from None
+                    raise PlacedError(f"{error}. The item is from {where}: {problem}") from None
         if not cluster.ad:
             cluster.ad.update(job.cluster)
         macros.live = {}
@@ -226,7 +229,7 @@ class _SubmitReader(Reader):
             if key not in macros.used and key != "item":
                 self.warnings.append(f"{place}: nothing uses the variable {key}")
 
-    def _cluster(self) -> _Growing:
+    def _cluster(self) -> _OpenCluster:
         """The open cluster, unless `executable` has been given anew since it was opened."""
         executable = self.macros.table.get("executable")
         if self.clusters:
@@ -241,7 +244,7 @@ class _SubmitReader(Reader):
         number = self._new_cluster()
         self._job.start_cluster()
         self._job.constants.update(cluster=str(number), clusterid=str(number))
-        self.clusters.append(_Growing(number, executable, Ad(), []))
+        self.clusters.append(_OpenCluster(number, executable, Ad(), []))
         return self.clusters[-1]
 
     def _warn_of_unused(self) -> None:

@@ -41,7 +41,7 @@ def _knob(job: Draft, for_vanilla: str, for_all: str) -> str:
 
 
 def requirements(tags: Iterable[str]) -> Rule:
-    """`tags` names the resources, beyond memory and disk, that a job may ask for."""
+    """Make the rule for Requirements. `tags` names the custom resources that the job requests."""
     ordered = ["Cpus", *sorted({"GPUs", *tags} - {"Cpus"}, key=str.lower)]
 
     def rule(job: Draft) -> None:
@@ -50,8 +50,8 @@ def requirements(tags: Iterable[str]) -> Rule:
         tested = {name for text in texts if text for name in expression(text).references()}
         clauses = [f"({text})" for text in texts if text]
         if job.get("JobUniverse") != Universe.GRID:
-            clauses += [*_platform(job, tested), *_room(job, tested, ordered)]
-            clauses += [*_abilities(job, tested), *_extras(job)]
+            clauses += [*_platform(job, tested), *_resources(job, tested, ordered)]
+            clauses += [*_capabilities(job, tested), *_extras(job)]
         if "my.requirements" not in job.macros.table:
             job["Requirements"] = expression(" && ".join(clauses) or "true")
         elif texts[0]:
@@ -77,7 +77,7 @@ def _platform(job: Draft, tested: set[str]) -> Iterator[str]:
         yield f"(TARGET.OpSys == {unparse(job.config.text('OPSYS'), old=True)})"
 
 
-def _room(job: Draft, tested: set[str], tags: list[str]) -> Iterator[str]:
+def _resources(job: Draft, tested: set[str], tags: list[str]) -> Iterator[str]:
     if job.get("RequestDisk") is None and "disk" not in tested:
         yield "(TARGET.Disk >= DiskUsage)"
     elif _exceeds(job.get("RequestDisk"), -1 if "disk" in tested else 0):
@@ -102,7 +102,7 @@ def _exceeds(request: Stored | None, trivial: int) -> bool:
     return (isinstance(request, Expr | str) and request != "") or request is UNDEFINED
 
 
-def _abilities(job: Draft, tested: set[str]) -> Iterator[str]:
+def _capabilities(job: Draft, tested: set[str]) -> Iterator[str]:
     universe = job.get("JobUniverse")
     if job.get("EncryptExecuteDirectory"):
         yield "TARGET.HasEncryptExecuteDirectory"

@@ -11,6 +11,7 @@ from .draft import Draft, Rule, expression
 
 KIB, MIB = 1 << 10, 1 << 20
 _SIZE = re.compile(r"([-+]?)([0-9]{0,18})(?:\.([0-9]{0,3})[0-9]*)?\s*(?:([KMGT])B?)?", re.I)
+_SCALES = {"K": KIB, "M": MIB, "G": 1 << 30, "T": 1 << 40}
 _STANDARD = {"cpus": "Cpus", "memory": "Memory", "disk": "Disk", "gpus": "GPUs"}
 _MISTAKES = ("cpu", "gpu", "gpu_memory", "gpus_memory")
 _UNITS = {"Memory": MIB, "Disk": KIB}
@@ -23,16 +24,17 @@ _GPU_BOUNDS = (
 
 
 def size(text: str, unit: int) -> int | None:
-    """`1.5GB` in whole units, rounded up. A bare number is already in them.
+    """Convert a size such as `1.5GB` to whole units, rounded up. None if it is not a size.
 
-    HTCondor reads three decimals.
+    A bare number is in those units already. HTCondor reads only three decimals.
     """
     match = _SIZE.fullmatch(text)
     if not match or not (match[2] or match[3]):
         return None
     sign, whole, fraction, letter = match.groups("")
-    scale = 1 << 10 * (1 + "KMGT".index(letter.upper())) if letter else unit
-    units: int = -(-int(whole + fraction) * scale // (unit * 10 ** len(fraction)))
+    scale = _SCALES[letter.upper()] if letter else unit
+    numerator, denominator = int(whole + fraction) * scale, unit * 10 ** len(fraction)
+    units: int = (numerator + denominator - 1) // denominator
     return 0 if sign == "-" else min(units, 2**63 - 1)
 
 
@@ -85,7 +87,7 @@ def custom(tag: str) -> Rule:
 
 
 def _shortened(tag: str) -> str | None:
-    """The standard resource of which `mem` or `dsk` is a part."""
+    """The standard resource that a tag such as `mem` or `dsk` abbreviates, if any."""
     pattern = re.compile(".*".join(map(re.escape, tag[:7])))
     return next(filter(pattern.match, _STANDARD), None)
 

@@ -91,7 +91,7 @@ _FIXED: tuple[Rule, ...] = (
 
 
 def rules_for(names: list[str]) -> list[Rule]:
-    """`names` are those of the commands, macros and queue variables that are defined."""
+    """The rules for a job, given the names of its commands, macros and queue variables."""
     custom = [name for name in names if name[:3].lower() == "my."]
     tags = resources.custom_tags(names)
     forced = [f"request_{name[10:]}" for name in custom if name[3:10].lower() == "request"]

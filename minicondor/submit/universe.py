@@ -15,7 +15,7 @@ _NUMBERS = {
 }
 _RUNNABLE = "minicondor runs the vanilla, parallel and mpi universes"
 _NO_CONTAINERS = "minicondor has no containers, so no slot will match this job"
-_FATES = {
+_WARNINGS = {
     **dict.fromkeys(
         ("scheduler", "local", "grid"), f"{_RUNNABLE}, and runs this job in a slot as a vanilla one"
     ),
@@ -39,8 +39,8 @@ def universe(job: Draft) -> None:
     else:
         job["JobUniverse"] = _NUMBERS[name]
         job.constants["node"] = TRAITS[_NUMBERS[name]].node_placeholder
-    if name in _FATES:
-        job.warn(_FATES[name])
+    if name in _WARNINGS:
+        job.warn(_WARNINGS[name])
     if name == "grid":
         job["GridResource"] = resource = _needed(job, name, "grid_resource")
         if not resource.lower().startswith((*_GRIDS, "$$(")):
@@ -49,7 +49,7 @@ def universe(job: Draft) -> None:
         job["WantDocker"] = True
         job["DockerImage"] = _needed(job, name, "docker_image")
     elif _NUMBERS[name] == Universe.VANILLA:
-        _container(job, name == "container")
+        _container(job, needed=name == "container")
 
 
 def _needed(job: Draft, name: str, command: str) -> str:
@@ -69,7 +69,9 @@ def _container(job: Draft, needed: bool) -> None:
         stays = job.boolean("transfer_container") is False
         image = _needed(job, "container", "container_image")
         scheme, is_url, _ = image.partition("://")
-        source = "local" if stays or image.startswith("/cvmfs") else scheme if is_url else "cedar"
+        source = scheme if is_url else "cedar"
+        if stays or image.startswith("/cvmfs"):
+            source = "local"
         name = image.rstrip("/").rpartition("/")[2]
         job["ContainerImage"] = image if source in NOT_TRANSFERRED else name
         job["ContainerImageSource"] = source

@@ -18,21 +18,21 @@ from matplotlib.text import Annotation
 from minicondor.durations import format_duration
 
 from .reading import Timeline
-from .rows import Bar, Kind, Row, headline, job_rows, longest_wait, slot_rows
+from .rows import Bar, BarKind, Row, headline, job_rows, longest_wait, slot_rows
 
 # After Okabe and Ito's and Paul Tol's colour-blind-safe sets. Running is dark and all else is
 # lighter, so the kinds differ without hue too.
 _JOB_COLOURS = ("#0072B2", "#882255", "#008766", "#332288", "#AA4499", "#665522")
 _ORANGE, _RED, _INK, _GREY = "#F0AC2B", "#D55E00", "#222222", "#8A8A8A"
-_LOOKS: dict[Kind, dict[str, Any]] = {
-    Kind.WAITING: {"facecolor": _ORANGE},
-    Kind.HELD: {"facecolor": "#B5B5B5"},
-    Kind.RUNNING: {"facecolor": _JOB_COLOURS[0]},
-    Kind.PAUSED: {"facecolor": _JOB_COLOURS[0], "hatch": "xxx", "edgecolor": "white"},
-    Kind.FREE: {"facecolor": "#E2EAEE"},
-    Kind.CLAIMED: {"facecolor": "#FAFAFA", "hatch": "/////", "edgecolor": "#666666"},
-    Kind.OWNER: {"facecolor": "#999999"},
-    Kind.DOWN: {"facecolor": "white", "hatch": "...", "edgecolor": "#AAAAAA"},
+_LOOKS: dict[BarKind, dict[str, Any]] = {
+    BarKind.WAITING: {"facecolor": _ORANGE},
+    BarKind.HELD: {"facecolor": "#B5B5B5"},
+    BarKind.RUNNING: {"facecolor": _JOB_COLOURS[0]},
+    BarKind.PAUSED: {"facecolor": _JOB_COLOURS[0], "hatch": "xxx", "edgecolor": "white"},
+    BarKind.FREE: {"facecolor": "#E2EAEE"},
+    BarKind.CLAIMED: {"facecolor": "#FAFAFA", "hatch": "/////", "edgecolor": "#666666"},
+    BarKind.OWNER: {"facecolor": "#999999"},
+    BarKind.DOWN: {"facecolor": "white", "hatch": "...", "edgecolor": "#AAAAAA"},
 }
 _STYLE = {
     "text.parse_math": False,
@@ -93,7 +93,7 @@ def _figure(timeline: Timeline, title: str) -> Figure:
             for cycle in timeline.cycles:
                 axes.axvline(cycle.at, color=_GREY, linewidth=0.7, linestyle=":", zorder=0.5)
     for start, end in timeline.outages:
-        bottom.axvspan(start, end, linewidth=0, **_LOOKS[Kind.DOWN])
+        bottom.axvspan(start, end, linewidth=0, **_LOOKS[BarKind.DOWN])
     if wait and len(jobs) <= _MOST_NAMED:
         for axes in panels:
             axes.axvspan(wait.start, wait.end, color=_ORANGE, alpha=0.18, linewidth=0, zorder=0)
@@ -105,8 +105,11 @@ def _figure(timeline: Timeline, title: str) -> Figure:
     kinds = {bar.kind for row in jobs for bar in row.bars}
     # A slot passes through Owner in an instant on its way to being free.
     kinds.update(bar.kind for row in slots for bar in row.bars if bar.end - bar.start > span / 1000)
-    kinds.update(Kind.DOWN for _ in timeline.outages)
-    keys = [Patch(label=kind.value, linewidth=0, **_LOOKS[kind]) for kind in Kind if kind in kinds]
+    if timeline.outages:
+        kinds.add(BarKind.DOWN)
+    keys = [
+        Patch(label=kind.value, linewidth=0, **_LOOKS[kind]) for kind in BarKind if kind in kinds
+    ]
     if keys or marks:
         figure.legend(handles=[*keys, *marks], loc="outside lower center", ncols=4, frameon=False)
     return figure
@@ -117,7 +120,7 @@ def _height(rows: list[Row], crowded: float) -> float:
 
 
 def _colours(jobs: list[Row]) -> dict[str | None, str]:
-    """A colour a job, or a colour a cluster where there are too many jobs to tell apart."""
+    """Give each job a colour, or each cluster where there are too many jobs to tell apart."""
     order: dict[str, int] = {}
     colours: dict[str | None, str] = {}
     for row in jobs:
@@ -167,13 +170,13 @@ def _draw_rows(
     many = count > _MOST_VECTOR_BARS
     # A minute's run must still show in a week, unless widening so many would overstate the load.
     least = 0 if many and noun == "slot" else span / 400
-    boxes: defaultdict[Kind, list[list[tuple[float, float]]]] = defaultdict(list)
-    fills: defaultdict[Kind, list[str]] = defaultdict(list)
+    boxes: defaultdict[BarKind, list[list[tuple[float, float]]]] = defaultdict(list)
+    fills: defaultdict[BarKind, list[str]] = defaultdict(list)
     for y, row in enumerate(rows):
         for bar in row.bars:
             left, right = max(bar.start, 0), bar.end
             fill = _LOOKS[bar.kind]["facecolor"]
-            if bar.kind in (Kind.RUNNING, Kind.PAUSED):
+            if bar.kind in (BarKind.RUNNING, BarKind.PAUSED):
                 right, fill = max(right, left + least), colours.get(bar.job, fill)
             low, high = y - half, y + half
             boxes[bar.kind].append([(left, low), (right, low), (right, high), (left, high)])
@@ -182,13 +185,13 @@ def _draw_rows(
                 _label(axes, bar, y, span)
     for kind, corners in boxes.items():
         look = {**_LOOKS[kind], "facecolor": fills[kind], "linewidth": 0}
-        if kind is Kind.RUNNING and not crowded and not many:
+        if kind is BarKind.RUNNING and not crowded and not many:
             look.update(edgecolor="white", linewidth=0.4)
-        elif kind is Kind.WAITING and crowded:
+        elif kind is BarKind.WAITING and crowded:
             # Rows can be thinner than a pixel, and one starved job among thousands must show.
             look.update(edgecolor=_ORANGE, linewidth=0.7)
         bars = PolyCollection(corners, antialiased=False, snap=True, **look)
-        bars.set(zorder=2 if kind is Kind.RUNNING else 1, rasterized=many)
+        bars.set(zorder=2 if kind is BarKind.RUNNING else 1, rasterized=many)
         axes.add_collection(bars, autolim=False)
     _name_rows(axes, noun, rows)
 
@@ -198,8 +201,8 @@ def _label(axes: Axes, bar: Bar, y: int, span: float) -> None:
     room = (bar.end - left) / span * _LETTERS_ACROSS - 1
     text = bar.text if len(bar.text) < room else bar.text.rpartition(" ")[2]
     if text and len(text) < room:
-        colour = {Kind.RUNNING: "white", Kind.FREE: "#555555"}.get(bar.kind, _INK)
-        weight = "bold" if bar.kind is Kind.WAITING else "normal"
+        colour = {BarKind.RUNNING: "white", BarKind.FREE: "#555555"}.get(bar.kind, _INK)
+        weight = "bold" if bar.kind is BarKind.WAITING else "normal"
         middle = (left + bar.end) / 2
         axes.text(middle, y, text, ha="center", va="center", color=colour, weight=weight)
 

@@ -11,7 +11,7 @@ _SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def check_plot(path: str | os.PathLike[str]) -> None:
-    """Raise UserError for what can be known before a long run."""
+    """Raise UserError if no picture can be drawn to `path`, before a long run is wasted."""
     if os.path.splitext(path)[1].lower() not in _SUFFIXES:
         raise UserError(f"cannot draw {path}: end its name with .png, .svg or .pdf")
     folder = os.path.dirname(path) or "."

@@ -11,8 +11,8 @@ from .reading import Job, SlotSpan, Timeline, parent_slot
 Period = tuple[float, float]
 
 
-class Kind(Enum):
-    """The values are the legend's words."""
+class BarKind(Enum):
+    """What a bar stands for. The values are the legend's words."""
 
     WAITING = "job waiting"
     HELD = "job on hold"
@@ -27,7 +27,7 @@ class Kind(Enum):
 class Bar(NamedTuple):
     start: float
     end: float
-    kind: Kind
+    kind: BarKind
     text: str
     job: str | None = None
 
@@ -39,9 +39,9 @@ class Row(NamedTuple):
 
 
 _JOB_BARS = {
-    "idle": (Kind.WAITING, "waiting"),
-    "held": (Kind.HELD, "held"),
-    "running": (Kind.RUNNING, "running"),
+    "idle": (BarKind.WAITING, "waiting"),
+    "held": (BarKind.HELD, "held"),
+    "running": (BarKind.RUNNING, "running"),
 }
 
 
@@ -74,7 +74,7 @@ def slot_rows(timeline: Timeline) -> list[Row]:
 
 
 def longest_wait(jobs: list[Row]) -> Bar | None:
-    waits = (bar for row in jobs for bar in row.bars if bar.kind is Kind.WAITING)
+    waits = (bar for row in jobs for bar in row.bars if bar.kind is BarKind.WAITING)
     return max(waits, key=lambda bar: bar.end - bar.start, default=None)
 
 
@@ -87,7 +87,7 @@ def headline(timeline: Timeline, wait: Bar | None, slots: list[Row]) -> str:
         text = f"job {job.id} is still waiting after {length}"
     else:
         text = f"job {job.id} waited {length}"
-    free = _union(bar[:2] for row in slots for bar in row.bars if bar.kind is Kind.FREE)
+    free = _union(bar[:2] for row in slots for bar in row.bars if bar.kind is BarKind.FREE)
     overlap = sum(max(min(end, wait.end) - max(start, wait.start), 0) for start, end in free)
     if format_duration(overlap) == length:
         text += ", and a slot was free all that time"
@@ -103,24 +103,24 @@ def _outcome(job: Job) -> str:
     if job.submitted < 0:
         return job.status
     if not job.starts:
-        return {"idle": "never started"}.get(job.status, job.status)
+        return "never started" if job.status == "idle" else job.status
     text = f"waited {total('idle')}, ran {total('running')}"
     return text if job.status in ("completed", "running") else f"{text}, {job.status}"
 
 
 def _slot_bar(span: SlotSpan) -> Bar:
     if span.job:
-        kind = Kind.RUNNING if span.activity in ("Busy", "Retiring") else Kind.PAUSED
+        kind = BarKind.RUNNING if span.activity in ("Busy", "Retiring") else BarKind.PAUSED
         return Bar(span.start, span.end, kind, f"job {span.job}", span.job)
     if span.state == "Unclaimed":
-        return Bar(span.start, span.end, Kind.FREE, "free")
+        return Bar(span.start, span.end, BarKind.FREE, "free")
     if span.state in ("Owner", "Drained"):
-        return Bar(span.start, span.end, Kind.OWNER, span.state.lower())
-    return Bar(span.start, span.end, Kind.CLAIMED, "")
+        return Bar(span.start, span.end, BarKind.OWNER, span.state.lower())
+    return Bar(span.start, span.end, BarKind.CLAIMED, "")
 
 
 def _short_names(names: list[str]) -> list[str]:
-    """Without the domain, if that leaves them distinct."""
+    """Drop the domain from slots' names, if that leaves them distinct."""
     short = [name.partition(".")[0] for name in names]
     return short if len(set(short)) == len(names) else names
 

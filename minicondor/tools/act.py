@@ -1,4 +1,4 @@
-"""What mc_rm, mc_hold and their kin share: choosing jobs, acting, reporting."""
+"""What mc_rm, mc_hold and the like share: choosing jobs, acting on them, and reporting."""
 
 import sys
 from collections.abc import Sequence
@@ -110,7 +110,7 @@ def act(action: Action, options: Options, session: Session) -> int:
 
 
 def _act_on_procs(request: Act, session: Session) -> bool:
-    """As in HTCondor, a list of ids fails only if none of its jobs could be acted on."""
+    """Act on jobs named by full id. As in HTCondor, it fails only if it could act on none."""
     wording = _WORDINGS[request.action]
     outcomes = dict(session.call(request))
     succeeded = Outcome.DONE in outcomes.values()
@@ -136,7 +136,7 @@ def _act_on_group(request: Act, described: str, session: Session) -> bool:
     if any(outcome is Outcome.DONE for _, outcome in outcomes):
         print(f"All jobs{described} have been {wording.done}")
         return True
-    # HTCondor lets a sweep of an empty queue succeed, which clean-up scripts rely on.
+    # In HTCondor, acting on an empty queue succeeds, which clean-up scripts rely on.
     if not outcomes and _queue_is_empty(session):
         print(f"{wording.tool.split()[0]}:0:There are no jobs in the queue", file=sys.stderr)
         return True

@@ -61,7 +61,8 @@ def main(arguments: list[str], session: Session) -> int:
         return 0
     if len(options.positionals) not in (1, 2):
         raise UserError("give a command, such as UPDATE_AD_GENERIC, and at most one file")
-    typed, name = [*options.positionals, "-"][:2]
+    typed, *files = options.positionals
+    name = files[0] if files else "-"
     command = typed.upper()
     if command not in _COMMANDS:
         raise UserError(f"Unknown command name {typed}. See mc_advertise -help.")

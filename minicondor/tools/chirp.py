@@ -155,12 +155,12 @@ class _Chirp:
         return 0
 
     def _remote(self, name: str) -> str:
-        """The submit side is this machine, and the job runs as its submitter."""
+        """The path of a file on the submit side, which is this machine too."""
         return os.path.join(self._config.string("Iwd"), name)
 
 
 def _warn(text: str) -> int:
-    """HTCondor reports success in these cases."""
+    """Print a warning and return 0, for failures that condor_chirp reports as success."""
     print(f"WARNING: {text}", file=sys.stderr)
     return 0
 
@@ -187,7 +187,7 @@ def _open_local(name: str, mode: str) -> BinaryIO:
 
 
 def _refuse_same(source: BinaryIO, destination: str) -> None:
-    """A job that transfers no files runs in its initialdir, where both names can be one file."""
+    """Refuse to copy a file onto itself, as a job that runs in its initialdir could ask."""
     if os.path.isfile(destination) and os.path.samefile(source.fileno(), destination):
         raise UserError(f"{destination} is both the local and the remote file")
 

@@ -19,7 +19,7 @@ def expression(flag: str, text: str) -> Expr:
 
 
 def constraints(options: Options) -> list[str]:
-    """Each `-constraint`, parsed alone so that none can close the brackets put around it."""
+    """The text of each `-constraint`. Each is parsed alone, so that it is safe in parentheses."""
     return [expression("constraint", text).text for text in options.values("constraint")]
 
 

@@ -69,7 +69,7 @@ def main(arguments: list[str], session: Session) -> int:
         custom.write(jobs)
     else:
         # condor_history fills the last column, which the other tools leave free.
-        print_lines([_HEADINGS, *map(_line, jobs)], width and width + 1)
+        print_lines([_HEADINGS, *map(_line, jobs)], width + 1 if width else None)
     return 0
 
 
@@ -94,7 +94,7 @@ def _stop(options: Options) -> Selection | None:
 
 
 def _limit(options: Options, flag: str) -> int | None:
-    """Unlike condor_q, condor_history reads a limit below 1 as no limit."""
+    """Read a limit. Unlike condor_q, condor_history takes one below 1 as no limit."""
     return max(options.integer(flag) or 0, 0) or None
 
 

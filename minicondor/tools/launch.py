@@ -61,7 +61,7 @@ def run(command: list[str], session: "Session") -> int:
 
 
 def main() -> None:
-    # Nearly all that a tool makes lives until its end, so a search for garbage finds none.
+    # Nearly every object lives until the tool exits, so collecting garbage only wastes time.
     gc.set_threshold(1_000_000)
     from minicondor.client.live_session import LiveSession
 
@@ -76,4 +76,4 @@ def main() -> None:
         print(f"ERROR: {error}", file=sys.stderr)
         status = 1
     sys.stderr.flush()
-    os._exit(status)  # Spares the interpreter from taking every module apart.
+    os._exit(status)  # Quicker than a normal exit, which frees every object.

@@ -26,4 +26,4 @@ def main(arguments: list[str], session: Session) -> int:
     kind = targets.daemon_kind(options)
     if kind and kind.lower() == MASTER:
         print("WARNING: the master itself stays until `minicondor down`", file=sys.stderr)
-    return switch(False, kind, options, session)
+    return switch(kind, options, session, on=False)

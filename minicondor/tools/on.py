@@ -16,4 +16,4 @@ def main(arguments: list[str], session: Session) -> int:
     if options is None:
         return 0
     kind = targets.daemon_kind(options)
-    return switch(True, None if kind == MASTER else kind, options, session)
+    return switch(None if kind == MASTER else kind, options, session, on=True)

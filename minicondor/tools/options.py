@@ -80,7 +80,7 @@ class Options:
         return int(text)
 
     def last(self, *names: str) -> str | None:
-        """Which of these rival flags was given last."""
+        """Which of these flags was given last, if any was."""
         return next((use.name for use in reversed(self.uses) if use.name in names), None)
 
 
@@ -113,7 +113,7 @@ class Command:
         self._signed = signed
 
     def parse(self, arguments: Sequence[str]) -> Options | None:
-        """None means that help or the version was printed: the tool has only to return 0."""
+        """Parse a command line. None means that the help or the version was printed instead."""
         options = Options()
         position = 0
         while position < len(arguments):

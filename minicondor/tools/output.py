@@ -42,9 +42,9 @@ class Output(Protocol):
 
 
 def choose_output(options: Options, *, jobs: bool, empty_json: str = "") -> Output | None:
-    """None leaves the output to the tool's own table."""
+    """The form of output that the flags ask for, or None for the tool's own table."""
     uses = [use for use in options.uses if use.name in ("autoformat", "format")]
-    fields = _Fields(uses, jobs) if uses else None
+    fields = _FormattedRows(uses, jobs=jobs) if uses else None
     forms = [use for use in options.uses if use.name in _FORMS]
     if not forms:
         return fields
@@ -111,7 +111,9 @@ def _only(lower_names: set[str], ad: Ad) -> Ad:
     return ad if len(kept) == len(ad) else Ad({name: ad[name] for name in kept})
 
 
-class _Field:
+class _PrintedValue:
+    """One value that -af or -format prints for each ad."""
+
     def __init__(
         self,
         heading: str,
@@ -125,28 +127,30 @@ class _Field:
         self.label = label
 
 
-class _Fields:
+class _FormattedRows:
     """All of a command's -af and -format flags, which together make one row for each ad."""
 
     def __init__(self, uses: Sequence[Use], jobs: bool) -> None:
         self._modifiers = "".join(use.modifiers for use in uses)
         self._automatic = any(use.name == "autoformat" for use in uses)
-        self._fields: list[_Field] = []
+        self._fields: list[_PrintedValue] = []
         self._references: list[str] = []
         for use in uses:
             if use.name == "format":
                 self._add_format(*use.values)
             else:
                 self._add_automatic(use, jobs)
-        # A query that names no attribute would not say that it wants none.
-        self.attributes: tuple[str, ...] | None = (*dict.fromkeys(self._references or ["MyType"]),)
+        # An empty list would fetch whole ads, so ask for one cheap attribute.
+        self.attributes: tuple[str, ...] | None = tuple(
+            dict.fromkeys(self._references or ["MyType"])
+        )
 
     def _add_format(self, form: str, text: str) -> None:
         from .printf import Format
 
         term = PrintedExpr("format", text)
         self._references += term.references
-        self._fields.append(_Field("", partial(Format(form).apply, term)))
+        self._fields.append(_PrintedValue("", partial(Format(form).apply, term)))
 
     def _add_automatic(self, use: Use, jobs: bool) -> None:
         headed = "h" in self._modifiers
@@ -154,16 +158,16 @@ class _Fields:
         if jobs and "j" in use.modifiers:
             self._references += ID_ATTRIBUTES
             job = _padded_id if headed else _plain_id
-            self._fields.append(_Field(" ID", job, label="ID = " if labelled else ""))
+            self._fields.append(_PrintedValue(" ID", job, label="ID = " if labelled else ""))
         for text in use.values:
             term = PrintedExpr("af", text)
             self._references += term.references
             label = f"{text} = " if labelled else ""
             if "r" in use.modifiers or "o" in use.modifiers:
-                self._fields.append(_Field(text, term.raw, label=label))
+                self._fields.append(_PrintedValue(text, term.raw, label=label))
             else:
                 show = term.quoted if "V" in use.modifiers else term.plain
-                self._fields.append(_Field(text, show, term.width, label))
+                self._fields.append(_PrintedValue(text, show, term.width, label))
 
     def write(self, ads: Sequence[Ad]) -> None:
         modifiers = self._modifiers
@@ -178,9 +182,11 @@ class _Fields:
             columns.append(cells)
         start = between = end = ""
         if self._automatic:
-            start, end = "\n" if "g" in modifiers else "", "\n"
+            start = "\n" if "g" in modifiers else ""
+            end = "\n"
             after = next((_AFTER[letter] for letter in reversed(modifiers) if letter in _AFTER), "")
-            between = after + ("\t" if "t" in modifiers else "" if "g" in modifiers else " ")
+            space = "" if "g" in modifiers else " "
+            between = after + ("\t" if "t" in modifiers else space)
         rows = zip(*columns, strict=True)
         sys.stdout.write("".join([start + between.join(row) + end for row in rows]))
 

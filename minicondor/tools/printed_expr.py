@@ -10,7 +10,7 @@ class PrintedExpr:
         self.expr = expression(flag, text)
         self.references = sorted(self.expr.references())
         self.attribute = text if [text.lower()] == self.references else None
-        """Its name, if it is no more than an attribute."""
+        """The attribute's name, if the expression is only that."""
 
     def value(self, ad: Ad) -> Value:
         return ad.eval(self.attribute) if self.attribute else evaluate(self.expr, ad)
@@ -28,7 +28,7 @@ class PrintedExpr:
         return unparse(ad[self.attribute], old=True) if self.attribute in ad else "undefined"
 
     def width(self, ad: Ad) -> int:
-        """The room that HTCondor leaves under a heading, which is not always what it prints."""
+        """How wide HTCondor makes the value's column, which is not always the printed width."""
         value = self.value(ad)
         if type(value) is float:
             return len(f"{value:.15E}")

@@ -42,7 +42,9 @@ def main(arguments: list[str], session: Session) -> int:
         print("WARNING: no job was named. Give ids, owners or -a.", file=sys.stderr)
 
     locate.check_destination(options, session)
-    for group in [[]] if "all" in options else [[word] for word in words]:
+    # An empty group selects every job.
+    groups: list[list[str]] = [[]] if "all" in options else [[word] for word in words]
+    for group in groups:
         query = QueryQueue(select_jobs(group, []), (*ID_ATTRIBUTES, "JobPrio"))
         by_priority: defaultdict[int, list[JobId]] = defaultdict(list)
         for job in session.call(query).jobs:
@@ -62,7 +64,7 @@ def _number(text: str) -> int:
 
 
 def _report_missing(word: str) -> None:
-    """HTCondor exits 0 all the same."""
+    """Say that no job matches. As in HTCondor, the exit status stays 0."""
     job = job_id(word)
     if job and job[1] != WHOLE_CLUSTER:
         print(f"Couldn't retrieve current priority for {word}.", file=sys.stderr)

@@ -93,7 +93,7 @@ def main(arguments: list[str], session: Session) -> int:
     return 0
 
 
-def _view(options: Options, only: str | None, whole_clusters: bool) -> q_views.View:
+def _view(options: Options, only: str | None, whole_clusters: bool) -> q_views.QueueView:
     if "totals" in options:
         return q_views.NO_JOBS
     layout = options.last("batch", "nobatch")

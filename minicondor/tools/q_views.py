@@ -20,7 +20,9 @@ from .job_fields import (
 from .table import Column, date, duration, lay_out, whole
 
 
-class View:
+class QueueView:
+    """One of mc_q's tables: the attributes that it needs, and how it prints them."""
+
     def __init__(
         self,
         attributes: tuple[str, ...],
@@ -34,10 +36,13 @@ class View:
         self.totalled = totalled
 
 
-def by_batch(whole_clusters: bool) -> View:
-    """Only a query for whole clusters can tell that a proc which it does not see is done."""
+def by_batch(whole_clusters: bool) -> QueueView:
+    """The view with a line for each batch.
+
+    It counts a missing proc as done only if the query was for `whole_clusters`.
+    """
     attributes = (*ID_ATTRIBUTES, "Owner", "JobBatchName", "QDate", "TotalSubmitProcs")
-    return View(attributes, lambda jobs, _: _batch_lines(jobs, whole_clusters))
+    return QueueView(attributes, lambda jobs, _: _batch_lines(jobs, whole_clusters))
 
 
 def _batch_lines(jobs: Sequence[Ad], whole_clusters: bool) -> list[str]:
@@ -94,9 +99,9 @@ def _by_job(
     cells: Callable[[Ad, float], list[str]],
     *,
     totalled: bool = True,
-) -> View:
+) -> QueueView:
     lines = partial(_job_lines, columns, cells)
-    return View((*ID_ATTRIBUTES, "Owner", *attributes), lines, totalled=totalled)
+    return QueueView((*ID_ATTRIBUTES, "Owner", *attributes), lines, totalled=totalled)
 
 
 def _submitted(job: Ad) -> str:
@@ -146,9 +151,9 @@ _TIME_ATTRIBUTES = ("QDate", "RemoteWallClockTime", "ShadowBday")
 _TIME_COLUMNS = (Column("  SUBMITTED"), Column("    RUN_TIME", right=True))
 _COMMAND_ATTRIBUTES = ("JobDescription", "Cmd", *ARGUMENT_ATTRIBUTES)
 
-NO_JOBS = View((), lambda jobs, now: [])
+NO_JOBS = QueueView((), lambda jobs, now: [])
 
-BY_JOB: dict[str | None, View] = {
+BY_JOB: dict[str | None, QueueView] = {
     None: _by_job(
         (*_TIME_ATTRIBUTES, "JobPrio", "MemoryUsage", "ImageSize", *_COMMAND_ATTRIBUTES),
         (*_TIME_COLUMNS, Column("ST"), Column("PRI"), Column("SIZE", right=True), Column("CMD")),
@@ -176,4 +181,4 @@ BY_JOB: dict[str | None, View] = {
         totalled=False,
     ),
 }
-"""By the flag that picks the jobs' status, if any."""
+"""The views with a line for each job, by the flag that picks the jobs' status, if any."""

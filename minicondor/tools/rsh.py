@@ -52,7 +52,7 @@ def main(arguments: list[str], session: Session) -> int:
             raise UserError("mc_rsh works only in a gang; submit with `universe = parallel`")
         scratch = os.path.dirname(session.environ[CONFIG_VARIABLE])
         try:
-            return _run(config, pool, host, " ".join(words), scratch, "n" not in options)
+            return _run(config, pool, host, " ".join(words), scratch, feed="n" not in options)
         except (UserError, OSError) as error:
             raise UserError(f"cannot run a command on {host}: {error}") from error
     except UserError as error:
@@ -97,9 +97,10 @@ def _pump(source: int, destination: int) -> None:
             while data and _ready([], [destination]):
                 with suppress(BlockingIOError):
                     data = data[os.write(destination, data) :]
-    os.close(max(source, destination))
+    named_pipe = max(source, destination)  # The other is one of our standard streams.
+    os.close(named_pipe)
 
 
 def _ready(readers: list[int], writers: list[int]) -> bool:
-    """Our pipes do not block, and a launcher may hand us streams that do not."""
+    """Wait until a descriptor is ready. Our pipes are non-blocking, and our streams may be."""
     return any(select.select(readers, writers, []))

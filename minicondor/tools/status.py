@@ -15,7 +15,7 @@ from . import locate, output, status_compact
 from .choice import all_of, constraints, equals, positive_limit
 from .options import Command, Flag, Options
 from .printed_expr import PrintedExpr
-from .status_views import VIEWS, View
+from .status_views import VIEWS, StatusView
 from .table import line_limit, print_lines
 
 COMMAND = Command(
@@ -72,7 +72,7 @@ def main(arguments: list[str], session: Session) -> int:
     for names in filter(None, (options.positionals, options.values("direct"))):
         clauses.append(_named(names, session))
     query = QueryAds(view.my_type, all_of(clauses), attributes, None if "for" in options else limit)
-    ads = _willing(session.call(query), options, view, session)[:limit]
+    ads = _accepting_job(session.call(query), options, view, session)[:limit]
     ads.sort(key=lambda ad: _order(ad, sorts))
 
     if custom:
@@ -85,7 +85,7 @@ def main(arguments: list[str], session: Session) -> int:
 
 
 def _format_spelt_out(arguments: list[str]) -> list[str]:
-    """To HTCondor, `-for` is short for `-format`, and it still is before a format."""
+    """Replace `-for` by `-format` where a printf format follows, as HTCondor would read it."""
     following = [*arguments[1:], ""]
     return [
         "-format" if word in ("-for", "--for") and "%" in after else word
@@ -93,7 +93,9 @@ def _format_spelt_out(arguments: list[str]) -> list[str]:
     ]
 
 
-def _willing(ads: Sequence[Ad], options: Options, view: View, session: Session) -> list[Ad]:
+def _accepting_job(
+    ads: Sequence[Ad], options: Options, view: StatusView, session: Session
+) -> list[Ad]:
     if (job := options.value("for")) is None:
         return list(ads)
     if view.my_type != MACHINE:
@@ -107,7 +109,7 @@ def _willing(ads: Sequence[Ad], options: Options, view: View, session: Session) 
     return [ad for ad in ads if ad.string("Name") in names]
 
 
-def _print_table(view: View, ads: Sequence[Ad], options: Options, now: float) -> None:
+def _print_table(view: StatusView, ads: Sequence[Ad], options: Options, now: float) -> None:
     if "total" not in options:
         headings, *rows = view.lines(ads, now)
         print_lines([headings, "", *rows], line_limit(options))
@@ -115,7 +117,7 @@ def _print_table(view: View, ads: Sequence[Ad], options: Options, now: float) ->
         print_lines(view.totals(ads))
 
 
-def _view(options: Options) -> View:
+def _view(options: Options) -> StatusView:
     modes = list(dict.fromkeys(use.name for use in options.uses if use.name in VIEWS))
     if modes in (["schedd", "run"], ["run", "schedd"]):
         modes = ["run"]
@@ -124,7 +126,7 @@ def _view(options: Options) -> View:
     return VIEWS[modes[0] if modes else None]
 
 
-def _is_compact(options: Options, view: View) -> bool:
+def _is_compact(options: Options, view: StatusView) -> bool:
     if "compact" not in options:
         return False
     if view.my_type != MACHINE:
@@ -139,7 +141,7 @@ def _is_compact(options: Options, view: View) -> bool:
 
 
 def _named(words: Sequence[str], session: Session) -> str:
-    """A constraint for these names. Where HTCondor would ask DNS for a host, we ask the pool."""
+    """A constraint for the ads with these names. Short host names are looked up in the pool."""
     ads = session.call(QueryAds(None, attributes=("Name", "Machine")))
     known = {ad.string("Name").lower() for ad in ads}
     machines = sorted({ad.string("Machine") for ad in ads})
@@ -159,7 +161,7 @@ def _order(ad: Ad, sorts: Sequence[PrintedExpr]) -> list[list[tuple[str, int, st
 
 
 def _natural(text: str) -> list[tuple[str, int, str]]:
-    """Text order, but with runs of digits compared as numbers: slot2 comes before slot10."""
+    """A sort key that compares runs of digits as numbers, so slot2 comes before slot10."""
     return [
         ("0", len(run.lstrip("0")), run.lstrip("0")) if run[0].isdigit() else (run, 0, "")
         for run in re.findall(r"[0-9]+|[^0-9]", text)

@@ -1,4 +1,4 @@
-"""`mc_status -compact`: a line for each partitionable slot, and for like static slots."""
+"""`mc_status -compact`: a line for each partitionable slot, and for static slots of one type."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from minicondor.classad import Ad, parse
 from minicondor.protocol.ads import MACHINE, QueryAds
 
 from . import status_totals
-from .status_views import View
+from .status_views import StatusView
 from .table import Column, lay_out, whole
 
 WHOLE_SLOTS = "DynamicSlot =!= true"
@@ -15,7 +15,7 @@ DYNAMIC_SLOTS = QueryAds(
     parse("DynamicSlot"),
     ("DynamicSlot", "Machine", "SlotID", "State", "Activity", "Memory"),
 )
-"""The view needs the answer to this besides the slots that it lists."""
+"""The query for dynamic slots, which the view adds up under their partitionable slots."""
 
 GROUPING = ("SlotID", "SlotTypeID", "PartitionableSlot")
 
@@ -53,7 +53,8 @@ def _lines(ads: Sequence[Ad], now: float) -> list[str]:
     machine = None
     for group in groups(ads):
         first = group[0]
-        repeated, machine = machine == first.string("Machine"), first.string("Machine")
+        repeated = machine == first.string("Machine")
+        machine = first.string("Machine")
         name = "   " + first.string("Name").partition("@")[0] if repeated else machine
         rows.append([name, _platform(first), *_figures(group)])
     return lay_out(_COLUMNS, rows)
@@ -63,7 +64,7 @@ def _figures(group: Sequence[Ad]) -> list[str]:
     first = group[0]
     partitionable = first.boolean("PartitionableSlot")
     slots = group[1:] if partitionable else group
-    free = [slot for slot in group[: 1 if partitionable else None] if _is_free(slot)]
+    free = [first] if partitionable else [slot for slot in group if _is_unclaimed(slot)]
     cpus = first.number("TotalCpus")
     return [
         f"{len(slots)}{' ' if partitionable else 'S'}",
@@ -73,24 +74,24 @@ def _figures(group: Sequence[Ad]) -> list[str]:
         str(sum(slot.integer("Cpus") for slot in free)),
         f"{sum(slot.number('Memory') for slot in free) / 1024:.2f}",
         f"{first.number('TotalLoadAvg') / cpus:.2f}" if cpus else "",
-        _code(_counted(group), "#" if _is_spent(first) else "*"),
+        _code(_counted(group), "#" if _is_used_up(first) else "*"),
         f"{sum(slot.number('RecentJobStarts') for slot in group) / _RECENT_MINUTES:.2f}",
         f"{max(slot.number('Memory') for slot in slots) / 1024:.2f}" if slots else "*        ",
     ]
 
 
-def _is_free(slot: Ad) -> bool:
-    return slot.boolean("PartitionableSlot") or slot.string("State") == "Unclaimed"
+def _is_unclaimed(slot: Ad) -> bool:
+    return slot.string("State") == "Unclaimed"
 
 
-def _is_spent(slot: Ad) -> bool:
+def _is_used_up(slot: Ad) -> bool:
     return slot.boolean("PartitionableSlot") and min(map(slot.number, ("Cpus", "Memory"))) <= 0
 
 
 def _counted(group: Sequence[Ad]) -> Sequence[Ad]:
-    """A partitionable slot that has been wholly given out counts only through its parts."""
+    """The slots of a line that count in the totals. A used-up partitionable slot does not."""
     first, *rest = group
-    return rest if _is_spent(first) and rest else group
+    return rest if _is_used_up(first) and rest else group
 
 
 def _code(slots: Sequence[Ad], mixed: str) -> str:
@@ -113,4 +114,4 @@ def _totals(ads: Sequence[Ad]) -> list[str]:
     )
 
 
-VIEW = View(MACHINE, _ATTRIBUTES, _lines, _totals)
+VIEW = StatusView(MACHINE, _ATTRIBUTES, _lines, _totals)

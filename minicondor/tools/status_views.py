@@ -11,7 +11,9 @@ from .table import Column, date, duration, lay_out, whole
 Totals = Callable[[Sequence[Ad]], list[str]]
 
 
-class View:
+class StatusView:
+    """One of mc_status's tables: the ads and attributes that it needs, and how it prints them."""
+
     def __init__(
         self,
         my_type: str | None,
@@ -28,50 +30,52 @@ class View:
         self.constraint = constraint
 
 
-class _Field:
+class _AdColumn:
+    """A column, how its cell is made from an ad, and the attributes that this reads."""
+
     def __init__(self, column: Column, cell: Callable[[Ad, float], str], *attributes: str) -> None:
         self.column = column
         self.cell = cell
         self.attributes = attributes
 
 
-def _text(name: str, width: int = 0, heading: str = "") -> _Field:
-    return _Field(Column(heading or name, width), lambda ad, _: ad.string(name), name)
+def _text(name: str, width: int = 0, heading: str = "") -> _AdColumn:
+    return _AdColumn(Column(heading or name, width), lambda ad, _: ad.string(name), name)
 
 
-def _count(name: str, heading: str, width: int = 0) -> _Field:
-    return _Field(Column(heading, width, right=True), lambda ad, _: whole(ad, name), name)
+def _count(name: str, heading: str, width: int = 0) -> _AdColumn:
+    return _AdColumn(Column(heading, width, right=True), lambda ad, _: whole(ad, name), name)
 
 
-def _time_since(name: str, heading: str) -> _Field:
+def _time_since(name: str, heading: str) -> _AdColumn:
     # Measured to now and not to the ad's own time, which stands still while the ad is unchanged.
     def cell(ad: Ad, now: float) -> str:
         return duration(max(0, now - ad.number(name))) if name in ad else "-"
 
-    return _Field(Column(heading, right=True), cell, name)
+    return _AdColumn(Column(heading, right=True), cell, name)
 
 
 def _view(
     my_type: str | None,
-    fields: Sequence[_Field],
+    fields: Sequence[_AdColumn],
     totals: Totals | None = None,
     totalled: Sequence[str] = (),
     constraint: str = "",
-) -> View:
+) -> StatusView:
     def lines(ads: Sequence[Ad], now: float) -> list[str]:
         rows = [[field.cell(ad, now) for field in fields] for ad in ads]
         return lay_out([field.column for field in fields], rows)
 
     shown = [name for field in fields for name in field.attributes]
-    return View(my_type, (*dict.fromkeys([*shown, *totalled]),), lines, totals, constraint)
+    return StatusView(my_type, tuple(dict.fromkeys([*shown, *totalled])), lines, totals, constraint)
 
 
-def _job_counts(names: Sequence[str]) -> list[_Field]:
+def _job_counts(names: Sequence[str]) -> list[_AdColumn]:
     counts = map(_count, names, ("RunningJobs", "  IdleJobs", "  HeldJobs"))
     return [_text("Name", 15), _text("Machine", 12), *counts]
 
 
-_LOAD = _Field(
+_LOAD = _AdColumn(
     Column("LoadAv", right=True),
     lambda slot, _: f"{slot.number('CondorLoadAvg', slot.number('LoadAvg')):.3f}",
     "CondorLoadAvg",
@@ -88,7 +92,7 @@ _CLAIMED = [
 ]
 _STATE = [
     *(_text("Name", 12), _count("Cpus", "Cpu"), _count("Memory", " Mem "), _LOAD),
-    _Field(
+    _AdColumn(
         Column(" KbdIdle", 11, right=True),
         lambda slot, _: duration(slot.number("KeyboardIdle", -1)),
         "KeyboardIdle",
@@ -107,7 +111,7 @@ _RUN = [
 ]
 _NEGOTIATOR = [
     _text("Name", 12),
-    _Field(
+    _AdColumn(
         Column("LastCycleEnd", right=True),
         lambda ad, _: date(ad.number("LastNegotiationCycleEnd0", -1)),
         "LastNegotiationCycleEnd0",
@@ -126,11 +130,13 @@ _COLLECTOR = [
 ]
 _ANY = [
     _text("MyType", 18),
-    _Field(Column("TargetType", 18), lambda ad, _: ad.string("TargetType", "None"), "TargetType"),
+    _AdColumn(
+        Column("TargetType", 18), lambda ad, _: ad.string("TargetType", "None"), "TargetType"
+    ),
     _text("Name", 41),
 ]
 
-VIEWS: dict[str | None, View] = {
+VIEWS: dict[str | None, StatusView] = {
     None: _view(MACHINE, _SLOT, status_totals.by_platform),
     "avail": _view(
         MACHINE,
@@ -152,4 +158,4 @@ VIEWS: dict[str | None, View] = {
     "generic": _view("Generic", _ANY),
     "any": _view(None, _ANY),
 }
-"""By the flag that asks for each."""
+"""The views, by the flag that asks for each."""

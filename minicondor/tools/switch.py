@@ -8,7 +8,7 @@ from . import targets
 from .options import Options
 
 
-def switch(on: bool, kind: str | None, options: Options, session: Session) -> int:
+def switch(kind: str | None, options: Options, session: Session, *, on: bool) -> int:
     verb = "Spawn" if on else "Kill"
     manner = "-Fast" if "fast" in options else ""
     sent = f'"{verb}-All-Daemons{manner}" command'

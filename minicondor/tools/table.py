@@ -12,7 +12,7 @@ from .options import Options
 
 
 class Column:
-    """As wide as its heading, its widest cell and `width`. A heading always starts at the left."""
+    """A table's column, as wide as the widest of its heading, its cells and `width`."""
 
     __slots__ = ("heading", "right", "width")
 

@@ -24,7 +24,7 @@ class Target(NamedTuple):
     host: str | None
     """None if the command line names no host."""
     daemons: dict[str, bool]
-    """Whether each is switched on."""
+    """By name, whether each daemon is switched on."""
 
     def describe(self, kind: str) -> str:
         return f"{kind} {self.host}" if self.host else f"local {kind}"
@@ -42,7 +42,7 @@ def command(name: str, summary: str, *own_flags: Flag) -> Command:
 
 
 def daemon_kind(options: Options) -> str | None:
-    """As it was typed, for that is how HTCondor prints it."""
+    """The kind of daemon that the flags name, in the letter case typed, as HTCondor echoes it."""
     kinds = options.values("daemon") + [use.name for use in options.uses if use.name in _KINDS]
     if len(kinds) > 1:
         raise UserError(f"can only specify one daemon flag, but got {kinds[0]} and {kinds[1]}")
@@ -52,7 +52,10 @@ def daemon_kind(options: Options) -> str | None:
 
 
 def find(kind: str | None, options: Options, session: Session) -> list[Target]:
-    """The collector is not asked, because it may be off. With no host, every node is meant."""
+    """The hosts and daemons that a command line names; with no host, those of every node.
+
+    It asks the master and not the collector, which may be switched off.
+    """
     host, schedd = session.config.text("FULL_HOSTNAME"), session.config.text("SCHEDD_NAME")
     if (pool := options.value("pool")) is not None:
         check_pool(pool, [host])

@@ -125,7 +125,7 @@ def _show(options: Options, session: Session) -> None:
 
 
 def _since(options: Options, now: float) -> float | None:
-    """Accounts that were last used before this are left out of the table."""
+    """The time of last usage before which an account is left out of the table, if any."""
     chosen = options.last("allusers", "activefrom")
     if chosen != "activefrom":
         return None if chosen else int(now) - _DAY + 1

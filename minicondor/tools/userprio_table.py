@@ -9,24 +9,24 @@ from minicondor.classad import Ad
 from .table import date, duration
 
 
-class _Column(NamedTuple):
+class _Heading(NamedTuple):
     top: str
     bottom: str
-    """As wide as the column."""
+    """The heading's second line, which sets the column's width."""
     flags: str
-    """Those that show it, besides -all."""
+    """The flags that show this column, besides -all."""
 
 
 _COLUMNS = (
-    _Column(" Effective", "  Priority  ", "most priority"),
-    _Column("  Real", "Priority", "priority"),
-    _Column("Priority", " Factor  ", "most priority"),
-    _Column("Wghted", "In Use", "most usage"),
-    _Column("Total Usage", "(wghted-hrs)", "most usage"),
-    _Column("     Usage", "   Start Time   ", "usage"),
-    _Column("      Last", "   Usage Time   ", "usage"),
-    _Column("Time Since", "Last Usage", "most"),
-    _Column("Submitter", " Ceiling ", "most"),
+    _Heading(" Effective", "  Priority  ", "most priority"),
+    _Heading("  Real", "Priority", "priority"),
+    _Heading("Priority", " Factor  ", "most priority"),
+    _Heading("Wghted", "In Use", "most usage"),
+    _Heading("Total Usage", "(wghted-hrs)", "most usage"),
+    _Heading("     Usage", "   Start Time   ", "usage"),
+    _Heading("      Last", "   Usage Time   ", "usage"),
+    _Heading("Time Since", "Last Usage", "most"),
+    _Heading("Submitter", " Ceiling ", "most"),
 )
 _USAGE = "WeightedAccumulatedUsage"
 _IN_USE = "WeightedResourcesUsed"

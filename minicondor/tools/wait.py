@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.jobs.codes import EventCode
-from minicondor.jobs.log_reader import Event, LogReader
+from minicondor.jobs.log_reader import LogReader
+from minicondor.jobs.logged_event import LoggedEvent
 
 from .options import Command, Flag, Options
 
@@ -47,7 +48,8 @@ def main(arguments: list[str], session: Session) -> int:
             if (event.cluster, event.proc, event.node)[: len(wanted)] != wanted:
                 continue
             _show(event, options)
-            ended += _track(event, unended)
+            if _track(event, unended):
+                ended += 1
             if ended == count:
                 # The misspelling is HTCondor's, and scripts may match it.
                 print(f"Specifed number of jobs ({count}) done.")
@@ -83,7 +85,7 @@ def _job_number(text: str) -> tuple[int, ...]:
     return tuple(map(int, parts))
 
 
-def _follow(log: str, session: Session, deadline: float | None) -> Iterator[list[Event]]:
+def _follow(log: str, session: Session, deadline: float | None) -> Iterator[list[LoggedEvent]]:
     """What the log holds now, then each addition to it, until the deadline."""
     path = os.path.join(session.cwd, log)
     reader = LogReader(log)
@@ -101,8 +103,11 @@ def _follow(log: str, session: Session, deadline: float | None) -> Iterator[list
             return
 
 
-def _track(event: Event, unended: set[tuple[int, int]]) -> bool:
-    """Whether the event ends a job. A gang ends with its own event, not with those of its nodes."""
+def _track(event: LoggedEvent, unended: set[tuple[int, int]]) -> bool:
+    """Update the set of jobs that have not ended, and return whether this event ends one.
+
+    A gang ends with its own event, not with those of its nodes.
+    """
     if event.code == EventCode.SUBMIT:
         unended.add((event.cluster, event.proc))
     elif event.code in _ENDINGS:
@@ -111,7 +116,7 @@ def _track(event: Event, unended: set[tuple[int, int]]) -> bool:
     return False
 
 
-def _show(event: Event, options: Options) -> None:
+def _show(event: LoggedEvent, options: Options) -> None:
     if "echo" in options:
         stamp = event.stamp
         if stamp[4:5] == "-" and not any(use.modifiers for use in options.uses):

@@ -8,6 +8,7 @@ from minicondor.config import load_pool_config
 from minicondor.errors import UserError
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
+from minicondor.tools.captured import run_tool
 
 
 @contextmanager
@@ -16,13 +17,13 @@ def pool_after(folder, submit, **options):
     with closing(SimulatedPool(load_pool_config(host=HOST, environ={}, **options))) as pool:
         session = SimulatedSession(pool, "ann", folder)
         pool.advance_to(100)
-        assert session.run(["mc_submit", "job.sub"]).status == 0
+        assert run_tool(session, ["mc_submit", "job.sub"]).status == 0
         pool.advance_to(130)
         yield session
 
 
 def screen(session, width=80, height=24):
-    return [line.plain for line in top.frame(top.look(session, height), width, height)]
+    return [line.plain for line in top.frame(top.query_status(session, height), width, height)]
 
 
 def test_a_job_waits_beside_free_slots(tmp_path):
@@ -56,7 +57,7 @@ def test_a_big_pool_fits_any_screen(tmp_path):
 
 def test_users_text_stays_text(tmp_path):
     with pool_after(tmp_path, "queue") as session:
-        assert session.run(["mc_hold", "-reason", "[/red] :x: \x1b[2J", "1.0"]).status == 0
+        assert run_tool(session, ["mc_hold", "-reason", "[/red] :x: \x1b[2J", "1.0"]).status == 0
         assert "[/red] :x: ?[2J" in screen(session, width=120)[-1]
 
 

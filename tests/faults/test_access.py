@@ -14,7 +14,7 @@ import pytest
 from helpers import eventually, job, script
 
 from minicondor.classad import Ad, parse_ads
-from minicondor.client.connection import Connection
+from minicondor.client.connection import BlockingConnection
 from minicondor.folder import LOOPBACK
 from minicondor.protocol.admin import Recount
 from minicondor.protocol.codec import Malformed, encode
@@ -42,7 +42,7 @@ def test_every_daemon_refuses_unsigned_and_wrongly_signed_messages(rig):
     for daemon in DAEMONS:
         _, tcp_port, udp_port = rig.folder.locate(daemon)
         with pytest.raises(Malformed):
-            Connection(LOOPBACK, tcp_port, b"another key")
+            BlockingConnection(LOOPBACK, tcp_port, b"another key")
         with connect(rig, daemon) as stream:
             stream.sendall(bytes(48) + len(body).to_bytes(4) + body)
             until_closed(stream)
@@ -92,9 +92,11 @@ def test_pmi_has_no_address_and_a_ranks_garbage_ends_only_its_job(rig):
 
 def test_a_replayed_conversation_or_datagram_is_refused(rig, monkeypatch):
     rig.sh("minicondor up --nodes 1")
-    said, send = [], Connection._send
+    said, send = [], BlockingConnection._send
     with monkeypatch.context() as patch:
-        patch.setattr(Connection, "_send", lambda self, data: said.append(data) or send(self, data))
+        patch.setattr(
+            BlockingConnection, "_send", lambda self, data: said.append(data) or send(self, data)
+        )
         assert rig.session.call(NewCluster()) == 1
     with connect(rig, "schedd") as stream:
         stream.sendall(b"".join(said))

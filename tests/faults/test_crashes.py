@@ -10,7 +10,7 @@ from contextlib import suppress
 import pytest
 from helpers import alive, eventually, gang, job, script
 
-from minicondor.client.connection import Connection
+from minicondor.client.connection import BlockingConnection
 from minicondor.jobs.actions import Action
 from minicondor.protocol.message import Unreachable
 from minicondor.protocol.queue import Act, QueryQueue, Selection
@@ -186,16 +186,16 @@ def test_when_its_daemon_dies_in_mid_call_a_query_is_repeated_and_an_action_is_n
 ):
     rig.sh("minicondor up --nodes 1")
     rig.submit(job(extra="hold = true"))
-    call = Connection.call
+    call = BlockingConnection.call
 
     def fatal_call(connection, request):
-        monkeypatch.setattr(Connection, "call", call)
+        monkeypatch.setattr(BlockingConnection, "call", call)
         os.kill(rig.pid("schedd"), signal.SIGKILL)
         return call(connection, request)
 
-    monkeypatch.setattr(Connection, "call", fatal_call)
+    monkeypatch.setattr(BlockingConnection, "call", fatal_call)
     assert len(rig.session.call(QueryQueue(Selection())).jobs) == 1
-    monkeypatch.setattr(Connection, "call", fatal_call)
+    monkeypatch.setattr(BlockingConnection, "call", fatal_call)
     with pytest.raises(Unreachable, match="may or may not"):
         rig.session.call(Act(Action.REMOVE, Selection(), "why"))
 

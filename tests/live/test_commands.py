@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from helpers import alive, eventually, job, script
 
-from minicondor.client.connection import Connection
+from minicondor.client.connection import BlockingConnection
 from minicondor.folder import PoolFolder
 from minicondor.protocol.message import Malformed
 from minicondor.tools.launch import TOOLS
@@ -155,7 +155,7 @@ def test_a_stranger_is_refused_and_the_pool_goes_on(folder):
     sh("minicondor up")
     _, tcp_port, udp_port = PoolFolder(folder).locate("schedd")
     with pytest.raises(Malformed):
-        Connection("127.0.0.1", tcp_port, b"another key")
+        BlockingConnection("127.0.0.1", tcp_port, b"another key")
     with socket.create_connection(("127.0.0.1", tcp_port)) as stream:
         stream.sendall(b"garbage" * 100)
         with socket.socket(type=socket.SOCK_DGRAM) as datagrams:

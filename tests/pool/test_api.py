@@ -104,7 +104,12 @@ def test_a_closed_pool_does_not_start_again():
 def test_the_plugin_loads_nothing_else_of_ours():
     code = "import sys, minicondor.pool.plugin; print(*[m for m in sys.modules if m[:4] == 'mini'])"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert sorted(loaded) == ["minicondor", "minicondor.pool", "minicondor.pool.plugin"]
+    assert sorted(loaded) == [
+        "minicondor",
+        "minicondor.pool",
+        "minicondor.pool.plugin",
+        "minicondor.version",
+    ]
 
 
 def test_a_failure_report_tells_the_pools_story(tmp_path):

@@ -10,7 +10,7 @@ from minicondor.cli import timeline as command
 from minicondor.errors import UserError
 from minicondor.timeline.plot import plot
 from minicondor.timeline.reading import Cycle, Job, JobSpan, SlotSpan, Timeline
-from minicondor.timeline.rows import Kind, headline, job_rows, longest_wait, slot_rows
+from minicondor.timeline.rows import BarKind, headline, job_rows, longest_wait, slot_rows
 
 ORANGE = (0xF0, 0xAC, 0x2B)
 
@@ -61,8 +61,8 @@ def test_a_partitionable_slot_is_free_only_while_nothing_is_carved_from_it():
         "slot1_2@a": [busy(20, 40, "1.1")],
     }
     assert [bar[:3] for bar in slot_rows(pool(slots=slots))[0].bars] == [
-        (0, 10, Kind.FREE),
-        (40, 500, Kind.FREE),
+        (0, 10, BarKind.FREE),
+        (40, 500, BarKind.FREE),
     ]
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from minicondor.jobs.log_reader import Event, LogReader
+from minicondor.jobs.log_reader import LogReader
+from minicondor.jobs.logged_event import LoggedEvent
 
 PATH = "/home/alice/j.log"
 TITLES = {
@@ -33,8 +34,8 @@ def test_an_event_is_read_once_and_only_when_whole():
         early = reader.feed(log[:cut])
         assert len(early) == (cut >= len(event(12, 1234, 5)))
         assert early + reader.feed(log[cut:]) == [
-            Event(12, 1234, 5, 0, "2026-12-25 10:59:05", TITLES[12]),
-            Event(5, 2, 0, 3, "2026-12-25 10:59:05", TITLES[5]),
+            LoggedEvent(12, 1234, 5, 0, "2026-12-25 10:59:05", TITLES[12]),
+            LoggedEvent(5, 2, 0, 3, "2026-12-25 10:59:05", TITLES[5]),
         ]
 
 

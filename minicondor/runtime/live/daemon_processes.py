@@ -31,7 +31,10 @@ class DaemonProcesses:
     kill_strays = staticmethod(family.kill_children)
 
     def start(self, roles: Sequence[Role]) -> tuple[int, Callable[[], str | None]]:
-        """Their process's id, and a function that waits to hear what stops it, if anything."""
+        """Fork a process for these daemons.
+
+        Returns its id, and a function that waits until they are ready and returns any error.
+        """
         ours, theirs = os.pipe()
         pid = self._fork(roles, theirs)
         os.close(theirs)
@@ -74,7 +77,7 @@ class DaemonProcesses:
         self._folder.lift_notice(role.name)
 
     def give_notice(self, pid: int, roles: Iterable[Role]) -> None:
-        """Have a process stop some of its daemons. It wakes us when it has."""
+        """Tell a process to stop some of its daemons. It sends us SIGCHLD when it has."""
         for role in roles:
             self._folder.give_notice(role.name)
         os.kill(pid, NOTICE)

@@ -23,7 +23,7 @@ def stop_with_parent() -> None:
 
 
 def mark_variable(ancestor: int) -> str:
-    """Where a startd marks a job's environment, so as to know the job's descendants."""
+    """The environment variable by which a startd recognises its jobs' descendants."""
     return f"_CONDOR_ANCESTOR_{ancestor}"
 
 
@@ -62,7 +62,7 @@ def descend(roots: Iterable[int]) -> list[int]:
 
 
 def _read(path: str) -> bytes:
-    """Nothing, if the process has gone or hides from us."""
+    """Read a file in /proc. It reads as empty if the process has gone, or is not ours to see."""
     with suppress(OSError), open(path, "rb", buffering=0) as file:
         return file.read()
     return b""

@@ -31,7 +31,7 @@ class Family:
 
 
 class Reaper:
-    """It collects every child of this process, so there can be only one."""
+    """Collects every child of this process, so a process can have only one Reaper."""
 
     def __init__(self) -> None:
         family.adopt_orphans()
@@ -49,7 +49,7 @@ class Reaper:
         return Family(next(self._marks), self._loop.create_future())
 
     def add(self, pid: int, owner: Family, on_death: OnDeath) -> None:
-        """Take process of a child that we have started, and that leads a process group."""
+        """Register a child that we have started, and that leads a process group."""
         self._families[owner.mark] = owner
         self._started[pid] = owner, on_death
         if not self._watching:
@@ -61,7 +61,7 @@ class Reaper:
         return family.descend(pid for pid in children if self._owners(pid) == {owner})
 
     def signal(self, owner: Family, number: int) -> None:
-        """Signal a whole family, with what it forks meanwhile if the signal stops it."""
+        """Signal all of a job's processes. SIGSTOP is repeated until no new child appears."""
         reached: set[int] = set()
         while True:
             fresh = [pid for pid in self.members(owner) if pid not in reached]
@@ -90,7 +90,7 @@ class Reaper:
             self._turn.release()
 
     def _sweep(self) -> None:
-        """Kill what is left of the families that are ending. Each death brings us back here."""
+        """Kill the remaining processes of jobs that are ending. It runs again after each death."""
         dying: set[Family] = set()
         for child in family.children(os.getpid()) if self._watching else ():
             owners = self._owners(child)
@@ -119,7 +119,7 @@ class Reaper:
 
 
 def _signal_each(pids: Iterable[int], number: int) -> int:
-    """Return how many were signalled: one that runs a setuid program is out of reach."""
+    """Signal these processes, and count those reached. One that runs a setuid program is not."""
     count = 0
     for pid in pids:
         with suppress(ProcessLookupError, PermissionError):
