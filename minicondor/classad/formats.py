@@ -10,6 +10,13 @@ from .parser import parse_records
 from .printer import NEW, OLD
 from .values import INFINITY, UNDEFINED, RelTime
 
+_MORE_JSON_ESCAPES = {
+    # JSON allows these, but a terminal obeys them, or a reader takes them for a line's end.
+    **{code: f"\\u{code:04x}" for code in (*range(127, 160), 0x2028, 0x2029)},
+    # JSON cannot hold a byte that is not UTF-8.
+    **dict.fromkeys(range(0xDC80, 0xDD00), "\\ufffd"),
+}
+
 
 def parse_ads(text: str) -> list[Ad]:
     """Parse ads: blocks of `Name = value` lines with blank lines between, or the new syntax."""
@@ -60,9 +67,19 @@ def _by_name(item: tuple[str, Stored]) -> str:
 
 
 def format_long(ad: Ad) -> str:
+    """An ad as `-long` prints it: a line for each attribute, in order of name."""
     flat = ad.copy()
     items = sorted(zip(flat.table, flat, flat.table.values(), strict=True))
-    return "".join([f"{name} = {_old(value)}\n" for _, name, value in items])
+    lines = [f"{name} = {_old(value)}" for _, name, value in items]
+    text = "\n".join([*lines, ""])
+    if text.count("\n") == len(lines) and "\r" not in text and "\0" not in text:
+        return text
+    return "".join([f"{without_line_breaks(line)}\n" for line in lines])
+
+
+def without_line_breaks(text: str) -> str:
+    """Replace line breaks and NULs by blanks: the old syntax has no way to write them."""
+    return text.replace("\n", " ").replace("\r", " ").replace("\0", " ")
 
 
 def _old(value: Stored) -> object:
@@ -112,4 +129,4 @@ def _json_escape(text: str) -> str:
         return text
     import json
 
-    return json.dumps(text, ensure_ascii=False)[1:-1]
+    return json.dumps(text, ensure_ascii=False)[1:-1].translate(_MORE_JSON_ESCAPES)

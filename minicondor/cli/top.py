@@ -28,6 +28,7 @@ from minicondor.jobs.codes import JobStatus
 from minicondor.protocol.ads import QueryAds
 from minicondor.protocol.message import Unreachable
 from minicondor.protocol.queue import QueryQueue, Selection
+from minicondor.streams import printable
 from minicondor.timeline.reading import slot_order
 
 _PAUSE = 1.0
@@ -226,7 +227,7 @@ def _columns(headings: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> list
     lines = []
     for style, *cells in table:
         text = "  ".join(map(str.ljust, cells, widths)).rstrip()
-        lines.append(Text("".join(c if c.isprintable() else "?" for c in text), style))
+        lines.append(Text(printable(text).replace("\t", " "), style))
     return lines
 
 

@@ -17,6 +17,7 @@ from minicondor.jobs.log_reader import LogReader
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.queue import Act, QueryHistory, QueryQueue, Selection
 from minicondor.story import concerns, describe
+from minicondor.streams import printable
 
 from .backend import Backend, Description, Path
 from .records import Completed, Event, Job, Slot, Status
@@ -255,7 +256,7 @@ class SyncPool:
 
     def _describe_status(self, job: Job) -> str:
         if job.status == "held":
-            return f"held ({job.get('HoldReason')})"
+            return printable(f"held ({job.get('HoldReason')})")
         if job.status == "running":
             return f"running on {job.get('AllRemoteHosts') or job.get('RemoteHost')}"
         if job.status == "idle":

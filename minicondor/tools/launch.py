@@ -10,7 +10,7 @@ import sys
 from importlib import import_module
 
 from minicondor.errors import UserError
-from minicondor.streams import ready_streams
+from minicondor.streams import printable_lines, ready_streams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def run(command: list[str], session: "Session") -> int:
         status: int = import_module(f"minicondor.tools.{module}").main(command[1:], session)
     except UserError as error:
         sys.stdout.flush()
-        print(f"ERROR: {error}", file=sys.stderr)
+        print(printable_lines(f"ERROR: {error}"), file=sys.stderr)
         return 1
     return status
 

@@ -8,6 +8,7 @@ from typing import Protocol
 from minicondor.classad import Ad, Stored, format_long, to_json, unparse
 from minicondor.errors import UserError
 from minicondor.jobs.codes import id_of
+from minicondor.streams import printable_lines
 
 from .job_fields import ID_ATTRIBUTES, padded_ids
 from .options import Flag, Options, Use
@@ -75,7 +76,7 @@ class _WholeAds:
 
 
 def _long(ads: Sequence[Ad]) -> Iterable[str]:
-    return (f"{text}\n" for text in map(format_long, ads) if text)
+    return (f"{printable_lines(text)}\n" for text in map(format_long, ads) if text)
 
 
 def _json(ads: Sequence[Ad]) -> Iterable[str]:

@@ -1,6 +1,10 @@
-"""An expression from the command line, and the ways to print it for an ad."""
+"""An expression from the command line, and the ways to print it for an ad.
 
-from minicondor.classad import Ad, Value, evaluate, unparse
+Control characters are replaced. Bytes that are not UTF-8 stay, as scripts read file names this way.
+"""
+
+from minicondor.classad import Ad, Expr, Value, evaluate, unparse
+from minicondor.streams import printable
 
 from .choice import expression
 
@@ -17,15 +21,17 @@ class PrintedExpr:
 
     def plain(self, ad: Ad) -> str:
         value = self.value(ad)
-        return str(value) if type(value) in (str, int) else unparse(value, old=True)
+        if type(value) is int:
+            return str(value)
+        return printable(value, keep_bytes=True) if type(value) is str else _unparsed(value)
 
     def quoted(self, ad: Ad) -> str:
-        return unparse(self.value(ad), old=True)
+        return _unparsed(self.value(ad))
 
     def raw(self, ad: Ad) -> str:
         if self.attribute is None:
-            return unparse(self.expr, old=True)
-        return unparse(ad[self.attribute], old=True) if self.attribute in ad else "undefined"
+            return _unparsed(self.expr)
+        return _unparsed(ad[self.attribute]) if self.attribute in ad else "undefined"
 
     def width(self, ad: Ad) -> int:
         """How wide HTCondor makes the value's column, which is not always the printed width."""
@@ -33,3 +39,7 @@ class PrintedExpr:
         if type(value) is float:
             return len(f"{value:.15E}")
         return len(str(value)) if type(value) in (str, int) else 0
+
+
+def _unparsed(value: Value | Expr) -> str:
+    return printable(unparse(value, old=True), keep_bytes=True)

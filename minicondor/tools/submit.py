@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from itertools import count
 
 from minicondor.classad import Ad, format_long, unparse
+from minicondor.classad.formats import without_line_breaks
 from minicondor.client.hosts import check_pool
 from minicondor.client.session import Session
 from minicondor.config.source import read_file, read_stream
 from minicondor.errors import UserError
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.queue import Cluster, NewCluster, Submit
+from minicondor.streams import printable_lines
 from minicondor.submit import Extras, read_submit_file
 from minicondor.submit.reading import QUEUE
 
@@ -69,14 +71,14 @@ def main(arguments: list[str], session: Session) -> int:
     clusters, warnings = read_submit_file(text, name, session, new_cluster, _extras(options))
     _check_size(clusters, options)
     for warning in warnings:
-        print(f"WARNING: {warning}", file=sys.stderr)
+        print(printable_lines(f"WARNING: {warning}"), file=sys.stderr)
     if dump and dump != "-":
         _write(dump, _listing(clusters), session.cwd)
     elif clusters and not dump:
         session.call(Submit(clusters))
         warn_if_hopeless(clusters, session)
     style = options.last("terse", "verbose") or ("verbose" if files == ["-"] else "")
-    print(_report(clusters, style, dump), end="")
+    print(printable_lines(_report(clusters, style, dump)), end="")
     return 0
 
 
@@ -139,8 +141,8 @@ def _listing(clusters: Sequence[Cluster]) -> str:
     for cluster in clusters:
         for number, proc in enumerate(cluster.procs):
             ad = proc if number else Ad(proc, cluster.ad)
-            lines = (f"{name}={unparse(value, old=True)}\n" for name, value in ad.items())
-            blocks.append("".join(lines) + "\n")
+            lines = (f"{name}={unparse(value, old=True)}" for name, value in ad.items())
+            blocks.append("".join(f"{without_line_breaks(line)}\n" for line in lines) + "\n")
     return "".join(blocks)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from minicondor.classad import Ad
 from minicondor.errors import UserError
+from minicondor.streams import printable
 
 from .options import Options
 
@@ -50,7 +51,7 @@ def line_limit(options: Options) -> int | None:
 
 
 def print_lines(lines: Iterable[str], limit: int | None = None) -> None:
-    sys.stdout.write("".join(f"{line[:limit]}\n" for line in lines))
+    sys.stdout.write("".join(f"{printable(line[:limit])}\n" for line in lines))
 
 
 def whole(ad: Ad, name: str) -> str:

@@ -9,6 +9,7 @@ from minicondor.classad import Ad, evaluate, format_long, is_true
 from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.protocol.admin import ChangeAccount, QueryAccounts
+from minicondor.streams import printable_lines
 
 from . import locate, output
 from .choice import all_of, constraints
@@ -111,7 +112,7 @@ def _show(options: Options, session: Session) -> None:
         accounts = [ad for ad in accounts if not names or ad.string("Name") in names]
         accounts = [ad for ad in accounts if not constraint or is_true(evaluate(constraint, ad))]
         if "long" in options:
-            sys.stdout.writelines(f"\n{format_long(ad)}" for ad in accounts)
+            sys.stdout.writelines(f"\n{printable_lines(format_long(ad))}" for ad in accounts)
         elif fields := output.choose_output(options, jobs=False):
             fields.write(accounts)
         return
@@ -119,7 +120,7 @@ def _show(options: Options, session: Session) -> None:
         print("WARNING: names and -constraint narrow only -af and -long -modular", file=sys.stderr)
     updated = max((ad.integer("LastUpdate") for ad in accounts), default=int(session.now()))
     if "long" in options:
-        sys.stdout.write(format_long(_numbered(accounts, updated)))
+        sys.stdout.write(printable_lines(format_long(_numbered(accounts, updated))))
     else:
         print_lines(lines(accounts, {use.name for use in options.uses}, updated, since))
 

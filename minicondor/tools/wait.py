@@ -9,6 +9,7 @@ from minicondor.errors import UserError
 from minicondor.jobs.codes import EventCode
 from minicondor.jobs.log_reader import LogReader
 from minicondor.jobs.logged_event import LoggedEvent
+from minicondor.streams import printable_lines
 
 from .options import Command, Flag, Options
 
@@ -122,12 +123,13 @@ def _show(event: LoggedEvent, options: Options) -> None:
         if stamp[4:5] == "-" and not any(use.modifiers for use in options.uses):
             stamp = stamp[5:].replace("-", "/", 1)
         job = f"{event.cluster:03}.{event.proc:03}.{event.node:03}"
-        print(f"{event.code:03} ({job}) {stamp} {event.text}\n...")
+        print(printable_lines(f"{event.code:03} ({job}) {stamp} {event.text}\n..."))
     if "status" in options:
         job = f"{event.cluster}.{event.proc}.{event.node}"
         if event.code == EventCode.SUBMIT:
             print(job, "submitted")
         elif event.code == EventCode.EXECUTE:
-            print(job, "executing on host", event.text.partition("\n")[0].partition("host: ")[2])
+            title = printable_lines(event.text).partition("\n")[0]
+            print(job, "executing on host", title.partition("host: ")[2])
         elif event.code in _ENDINGS:
             print(job, _ENDINGS[event.code])
