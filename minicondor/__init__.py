@@ -1,6 +1,9 @@
 """A pool that behaves as HTCondor does, on one machine.
 
 The names in `__all__` are the Python API. The modules of this package are private.
+
+The next word keeps pytest from warning when this package was imported before pytest loaded its
+plugin: PYTEST_DONT_REWRITE
 """
 
 from .version import __version__ as __version__

@@ -7,7 +7,8 @@ on a Python that is too old for the rest.
 import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec
-from importlib.util import spec_from_file_location
+from importlib.util import find_spec, spec_from_file_location
+from types import ModuleType
 
 
 class _Finder:
@@ -19,11 +20,41 @@ class _Finder:
 
 
 def load(name: str, ours: "dict[str, str]", borrowed: "dict[str, str]") -> None:
-    """The pool's copy of `ours` wins over the client's, and its copy of `borrowed` loses."""
+    """Import the look-alike `name`. Each dict maps a package to its file in the pool's Python.
+
+    `ours` take the place of any copy that the client has. `borrowed` are seen only by our code.
+    """
     if sys.version_info < (3, 11):  # noqa: UP036
         raise ImportError(f"minicondor's {name} needs Python 3.11 or later, not {sys.executable}")
     sys.meta_path.insert(0, _Finder(ours))
-    sys.meta_path.append(_Finder(borrowed))
+    _import_with("minicondor.protocol.codec", borrowed)
     module = sys.modules[name] = import_module(f"minicondor.bindings.{name}")
     for child in getattr(module, "_SUBMODULES", ()):
         sys.modules[f"{name}.{child}"] = getattr(module, child)
+
+
+def _import_with(module: str, borrowed: "dict[str, str]") -> None:
+    """Import a module with the pool's copy of these packages, and leave the client its own."""
+    differing = {name: file for name, file in borrowed.items() if _file_of(name) != file}
+    clients = _unload(differing)
+    finder = _Finder(differing)
+    sys.meta_path.insert(0, finder)
+    try:
+        import_module(module)
+    finally:
+        sys.meta_path.remove(finder)
+        _unload(differing)
+        sys.modules.update(clients)
+
+
+def _file_of(package: str) -> "str | None":
+    if package in sys.modules:
+        return getattr(sys.modules[package], "__file__", None)
+    spec = find_spec(package)
+    return spec.origin if spec else None
+
+
+def _unload(packages: "dict[str, str]") -> "dict[str, ModuleType]":
+    """Take these packages and their modules out of `sys.modules`, and return them."""
+    names = [name for name in list(sys.modules) if name.partition(".")[0] in packages]
+    return {name: sys.modules.pop(name) for name in names}

@@ -13,13 +13,14 @@ from minicondor.folder import PoolFolder, is_too_long
 from minicondor.runtime.live import family
 from minicondor.store_formats import check_formats
 
-from .setup import lock_folder, read_config, write_pool_files
+from .setup import lock_folder, read_config, require_linux, write_pool_files
 
 _FORWARDED = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
 _EXIT_TIMEOUT = 10.0
 
 
 def main(options: Namespace) -> int:
+    require_linux()
     words = options.words[1:] if options.words[:1] == ["--"] else options.words
     if not words:
         raise UserError("name a command to run, as in `minicondor run -- mc_status`")

@@ -19,6 +19,15 @@ from minicondor.tools.launch import TOOLS
 _LAUNCH = "del sys.argv[0]; from minicondor.tools.launch import main; main()"
 
 
+def require_linux() -> None:
+    if not sys.platform.startswith("linux"):
+        raise UserError(
+            f"a live pool needs Linux, and this is {sys.platform}; use a Linux container or "
+            "virtual machine. `minicondor sim`, `mc_why` on saved listings and "
+            "`mc_submit -dry-run` need no live pool"
+        )
+
+
 def read_config(options: Namespace, folder: PoolFolder) -> Config:
     places = {
         "LOCAL_DIR": folder.path,

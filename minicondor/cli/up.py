@@ -9,11 +9,12 @@ from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
 from minicondor.store_formats import check_formats
 
-from .setup import lock_folder, read_config, write_pool_files
+from .setup import lock_folder, read_config, require_linux, write_pool_files
 from .start import start_pool
 
 
 def main(options: Namespace) -> int:
+    require_linux()
     folder = PoolFolder.find(os.environ, options.dir)
     config = read_config(options, folder)
     check_formats(folder.spool)

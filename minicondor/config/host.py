@@ -40,7 +40,7 @@ class Host(NamedTuple):
         system = os.uname()
         return cls(
             name=system.nodename,
-            cpus=len(os.sched_getaffinity(0)),
+            cpus=_usable_cpus(),
             memory=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20,
             arch=_ARCHES.get(system.machine, system.machine),
             opsys=system.sysname.upper(),
@@ -56,6 +56,12 @@ class Host(NamedTuple):
         major, minor = [*numbers, 0, 0][:2]
         values = f"{name}{major}", self.opsys, long_name, name, name, major, major * 100 + minor
         return dict(zip(PLATFORM, map(str, values), strict=True))
+
+
+def _usable_cpus() -> int:
+    if hasattr(os, "sched_getaffinity"):  # macOS lacks it.
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _release() -> tuple[str, str, str]:

@@ -1,4 +1,8 @@
-"""The pytest fixtures. pytest loads this in everyone's runs, so it imports nothing of ours yet."""
+"""The pytest fixtures.
+
+pytest loads this in every run in the environment, whatever the project. So it imports nothing of
+ours until it is used, and asks only for what pytest 6 and pluggy 0.13 have.
+"""
 
 from __future__ import annotations
 
@@ -6,18 +10,38 @@ import os
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import pytest
 
 if TYPE_CHECKING:
     from minicondor import Pool, SyncPool
 
-_POOLS = pytest.StashKey[list["SyncPool"]]()
-_BEGAN = pytest.StashKey[float]()
+_POOLS: WeakKeyDictionary[pytest.Item, list[SyncPool]] = WeakKeyDictionary()
+_BEGAN: WeakKeyDictionary[pytest.Item, float] = WeakKeyDictionary()
 _STORY_LINES = 200
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    # A plugin that a conftest.py loads by its module's name comes too late for the next hook.
+    if pluginmanager.get_plugin(__name__):
+        _add_option(parser)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(parser: pytest.Parser) -> Generator[None, Any, None]:
+    yield
+    _add_option(parser)
+
+
+def _add_option(parser: pytest.Parser) -> None:
+    """Add --htcondor, unless the project has such an option: pytest fails on a second one."""
+    try:
+        _, unknown = parser.parse_known_and_unknown_args(["--htcondor"])
+    except pytest.UsageError:  # Theirs takes a value.
+        return
+    if not unknown:
+        return
     parser.getgroup("minicondor").addoption(
         "--htcondor",
         action="store_true",
@@ -32,18 +56,20 @@ def pytest_configure(config: pytest.Config) -> None:
     )
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
-    began = item.stash.setdefault(_BEGAN, call.start)
-    if report.failed:
-        stories = [pool.story() for pool in item.stash.get(_POOLS, []) if pool._running]
-        for story in filter(None, stories or [_outer_story(began)]):
+) -> Generator[None, Any, None]:
+    outcome = yield
+    began = _BEGAN.setdefault(item, call.start)
+    report = None if outcome.excinfo else outcome.get_result()
+    if report and report.failed:
+        stories = [pool.story() for pool in _POOLS.get(item, []) if pool._running]
+        if not stories and "MINICONDOR_DIR" in os.environ:
+            stories = [_outer_story(began)]
+        for story in filter(None, stories):
             lines = story.splitlines(keepends=True)
             report.sections.append(("The pool's story", "".join(lines[-_STORY_LINES:])))
-    return report
 
 
 def _outer_story(began: float) -> str:
@@ -72,7 +98,7 @@ def _options(request: pytest.FixtureRequest, cwd: Path) -> dict[str, Any]:
 
 
 def _use(request: pytest.FixtureRequest, pool: Pool) -> Iterator[Pool]:
-    request.node.stash.setdefault(_POOLS, []).append(pool.sync)
+    _POOLS.setdefault(request.node, []).append(pool.sync)
     with pool.sync:
         yield pool
 
@@ -92,7 +118,7 @@ def live_pool(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Pool]:
 
     options = _options(request, tmp_path)
     options.pop("seed", None)
-    if request.config.getoption("htcondor"):
+    if request.config.getoption("htcondor", default=False) is True:
         from .htcondor import unmet_option
 
         if lacking := unmet_option(**{key: options[key] for key in options if key != "cwd"}):
