@@ -61,8 +61,8 @@ class Master:
         return {role.name for process in self._running.values() for role in process.roles}
 
     def watch(self) -> None:
-        """Restart daemons that die, and carry out tools' orders, until told to stop."""
-        while not self._processes.told_to_stop:
+        """Restart daemons that die and carry out orders, until told to stop or the folder goes."""
+        while not (self._processes.told_to_stop or self._processes.folder_is_gone()):
             self._reap()
             # Carrying out an order may use up the signal that announces the next, or a death.
             if self._processes.take_orders(partial(self._board.answer, comply=self._apply_orders)):
@@ -156,7 +156,9 @@ class Master:
             alive.difference_update(self._reap())
 
     def stop(self) -> None:
-        self._terminate(list(self._running))
+        # A daemon that tidied up in a lost folder could harm a new pool at the same path.
+        if not self._processes.folder_is_gone():
+            self._terminate(list(self._running))
         self._processes.kill_strays()
         self._log.info("pool is down")
 

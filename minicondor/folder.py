@@ -1,8 +1,10 @@
-"""A live pool's folder: its layout, and who may use it.
+"""A live pool's folder: its layout, who may use it, and where its pool runs.
 
 Tools read this on every run, so it works on plain strings and imports little.
 """
 
+import errno
+import fcntl
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -21,6 +23,7 @@ def is_too_long(path: str) -> bool:
 
 
 _NOTICE = ".notice."
+_HOST = ".host"
 
 
 def write_whole(path: str, data: bytes) -> None:
@@ -33,6 +36,42 @@ def write_whole(path: str, data: bytes) -> None:
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
     os.replace(draft, path)
+
+
+def try_lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
+    """Take a flock if that needs no wait."""
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def is_still_at(path: str, info: os.stat_result) -> bool:
+    """Whether the file that `info` describes has this path, and was not deleted or moved."""
+    try:
+        return os.path.samestat(os.stat(path), info)
+    except OSError as error:
+        # A passing fault, as of a network file system, does not show that the file has gone.
+        return error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ESTALE)
+
+
+def _has_open(pid: int, path: str) -> bool:
+    """Whether a process on this host has this file open."""
+    with suppress(OSError):
+        wanted = os.stat(path)
+        for descriptor in os.listdir(f"/proc/{pid}/fd"):
+            with suppress(OSError):
+                if os.path.samestat(os.stat(f"/proc/{pid}/fd/{descriptor}"), wanted):
+                    return True
+    return False
+
+
+def _whereabouts() -> list[str]:
+    """What sets this host or container apart: its boot, its network and its process ids."""
+    with open("/proc/sys/kernel/random/boot_id", "rb") as file:
+        boot = file.read().decode().strip()
+    return [boot, os.readlink("/proc/self/ns/net"), os.readlink("/proc/self/ns/pid")]
 
 
 def _check_owner(path: str, info: os.stat_result) -> None:
@@ -50,6 +89,7 @@ class PoolFolder:
         self.config_file = self._at("pool.config")
         self.addresses = self._at("run")
         self._off_file = os.path.join(self.addresses, ".off")
+        self.machines_file = os.path.join(self.addresses, ".machines")
         self.bin = self._at("bin")
         self.python = self._at("python")
         self.logs = self._at("log")
@@ -116,15 +156,62 @@ class PoolFolder:
                 f"no pool is running in {self.path}; start one with `minicondor up`, "
                 f"or set {VARIABLE} to the folder of one that is"
             )
+        self.require_here()
+
+    def require_here(self, *, processes: bool = False) -> None:
+        if where := self.elsewhere(processes=processes):
+            raise UserError(
+                f"the pool in {self.path} runs {where}; run this command there, "
+                f"or set {VARIABLE} to another folder for a pool here"
+            )
+
+    def elsewhere(self, *, processes: bool = False) -> str | None:
+        """Where the pool runs, if its ports or, with `processes`, its processes are out of reach.
+
+        Hosts and containers may share the folder, but a pool serves only the one that it runs on.
+        """
+        try:
+            boot, network, pids, host = os.readlink(os.path.join(self.addresses, _HOST)).split(
+                " ", 3
+            )
+            our_boot, our_network, our_pids = _whereabouts()
+        except OSError:  # The master is starting or exiting, or there is no /proc to ask.
+            return None
+        if boot != our_boot:
+            return f"on {host}"
+        if network != our_network or (processes and pids != our_pids):
+            return f"in another container, on {host}"
+        return None
+
+    def publish_host(self) -> None:
+        """Record where the pool runs, for `elsewhere`."""
+        with suppress(FileNotFoundError, PermissionError):  # A sandbox may hide parts of /proc.
+            self._link(_HOST, " ".join([*_whereabouts(), os.uname().nodename]))
+
+    def master_pids(self) -> list[int]:
+        """The master's process id, if a process of that id here has the pool's lock file open."""
+        return [pid for pid in self._pids([MASTER]) if _has_open(pid, self.lock_file)]
+
+    def daemon_pids(self) -> list[int]:
+        """The daemons' process ids, for the processes here that have the daemons' lock open."""
+        return [pid for pid in self._pids(self.published()) if _has_open(pid, self.addresses)]
+
+    def _pids(self, daemons: Iterable[str]) -> set[int]:
+        pids = set()
+        for daemon in daemons:
+            with suppress(OSError, ValueError):
+                pids.add(self.locate(daemon)[0])
+        return pids - {os.getpid()}
 
     def publish(self, daemon: str, tcp_port: int = 0, udp_port: int = 0) -> None:
-        """Record where this process listens, so that peers find it again after a restart.
+        """Record where this process listens, so that peers find it again after a restart."""
+        self._link(daemon, f"{os.getpid()} {tcp_port} {udp_port}")
 
-        The address is the text of a symbolic link, which can be made even on a full disk.
-        """
-        draft = os.path.join(self.addresses, f".draft.{daemon}.{os.getpid()}")
-        os.symlink(f"{os.getpid()} {tcp_port} {udp_port}", draft)
-        os.replace(draft, os.path.join(self.addresses, daemon))
+    def _link(self, name: str, text: str) -> None:
+        """Store a short text as a symbolic link, which can be made even on a full disk."""
+        draft = os.path.join(self.addresses, f".draft.{name}.{os.getpid()}")
+        os.symlink(text, draft)
+        os.replace(draft, os.path.join(self.addresses, name))
 
     def withdraw(self, daemon: str) -> None:
         with suppress(FileNotFoundError):
@@ -137,7 +224,9 @@ class PoolFolder:
         return pid, tcp_port, udp_port
 
     def published(self) -> list[str]:
-        return [name for name in os.listdir(self.addresses) if not name.startswith(".")]
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return [name for name in os.listdir(self.addresses) if not name.startswith(".")]
+        return []
 
     def give_notice(self, daemon: str) -> None:
         """Mark a daemon that is to stop while the others in its process go on."""

@@ -1,27 +1,25 @@
 """minicondor down"""
 
-import fcntl
 import os
-import signal
 from argparse import Namespace
-from contextlib import suppress
 
-from minicondor.folder import MASTER, PoolFolder
+from minicondor.folder import PoolFolder
 
 from .setup import lock_folder
+from .stop import end_leftovers, stop_master
 
 
 def main(options: Namespace) -> int:
     folder = PoolFolder.find(os.environ, options.dir)
     folder.check_owner()
-    if not folder.is_running():
+    was_running = folder.is_running()
+    if was_running or (folder.published() and not folder.elsewhere(processes=True)):
+        with lock_folder(folder):
+            if folder.is_running():
+                stop_master(folder)
+            end_leftovers(folder)
+    if was_running:
+        print(f"The pool in {folder.path} is down.")
+    else:
         print(f"No pool is running in {folder.path}.")
-        return 0
-    with lock_folder(folder):
-        with suppress(FileNotFoundError, ProcessLookupError):
-            os.kill(folder.locate(MASTER)[0], signal.SIGTERM)
-        # The master holds its lock until it exits, which is after everything else has.
-        with open(folder.lock_file, "r+b") as lock:
-            fcntl.lockf(lock, fcntl.LOCK_EX)
-    print(f"The pool in {folder.path} is down.")
     return 0

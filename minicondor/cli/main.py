@@ -8,8 +8,10 @@ from importlib import import_module
 from typing import NoReturn
 
 from minicondor.errors import UserError
-from minicondor.streams import ready_streams
+from minicondor.streams import printable_lines, ready_streams
 from minicondor.version import __version__
+
+from .interrupts import INTERRUPTED, exit_on_interrupt
 
 
 class _ArgumentParser(argparse.ArgumentParser):
@@ -94,6 +96,7 @@ def _sim_arguments(sim: argparse.ArgumentParser) -> None:
 
 
 def main() -> int:
+    exit_on_interrupt()
     ready_streams(None, "backslashreplace")
     # At its default, the garbage collector would walk a big queue or simulation again and again.
     gc.set_threshold(200_000)
@@ -101,11 +104,13 @@ def main() -> int:
         options = _parser().parse_args()
         status: int = import_module(f"minicondor.cli.{options.command}").main(options)
     except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        return INTERRUPTED
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except (UserError, OSError) as error:
-        print(f"ERROR: {error}", file=sys.stderr)
+        print(printable_lines(f"ERROR: {error}"), file=sys.stderr)
         return 1
+    finally:
+        exit_on_interrupt()
     gc.freeze()  # The interpreter exits sooner when it has no garbage to look for.
     return status

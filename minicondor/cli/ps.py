@@ -1,12 +1,12 @@
-"""minicondor ps"""
+"""minicondor ps. It only reads files, so it works on a full disk and when daemons hang."""
 
 import json
 import os
 from argparse import Namespace
+from contextlib import suppress
 
 from minicondor.client.live_session import LiveSession
 from minicondor.folder import PoolFolder
-from minicondor.protocol.master import QueryMachines
 
 _ORDER = ("master", "collector", "negotiator", "schedd", "startd")
 
@@ -15,11 +15,14 @@ def main(options: Namespace) -> int:
     folder = PoolFolder.find(os.environ, options.dir)
     folder.require_running()
     session = LiveSession(os.environ, folder)
-    machines = {"": session.config.text("FULL_HOSTNAME"), **session.call(QueryMachines())}
+    machines = {"": session.config.text("FULL_HOSTNAME")}
+    with suppress(FileNotFoundError), open(folder.machines_file) as file:
+        machines.update(json.load(file))
     rows = []
     for published in folder.published():
         daemon, _, node = published.partition(".")
-        rows.append((_ORDER.index(daemon), len(node), node, folder.locate(published)[0]))
+        with suppress(FileNotFoundError):  # It has just been switched off.
+            rows.append((_ORDER.index(daemon), len(node), node, folder.locate(published)[0]))
     listed = [
         {"daemon": _ORDER[at], "name": machines.get(node, node), "pid": pid}
         for at, _, node, pid in sorted(rows)

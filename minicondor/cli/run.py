@@ -1,22 +1,22 @@
 """minicondor run"""
 
 import os
+import shutil
 import signal
-import sys
 import tempfile
 from argparse import Namespace
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from minicondor.client.environment import UNSET, variables
+from minicondor.client.waiting import Wait
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder, is_too_long
 from minicondor.runtime.live import family
 from minicondor.store_formats import check_formats
 
+from .command import AWAITED, run_command
+from .interrupts import catch_interrupts
 from .setup import lock_folder, read_config, require_linux, write_pool_files
-
-_FORWARDED = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
-_EXIT_TIMEOUT = 10.0
 
 
 def main(options: Namespace) -> int:
@@ -24,6 +24,7 @@ def main(options: Namespace) -> int:
     words = options.words[1:] if options.words[:1] == ["--"] else options.words
     if not words:
         raise UserError("name a command to run, as in `minicondor run -- mc_status`")
+    catch_interrupts()
     with ExitStack() as stack:
         path = options.dir or stack.enter_context(_temporary_folder())
         folder = PoolFolder(path)
@@ -33,15 +34,18 @@ def main(options: Namespace) -> int:
         stack.callback(family.kill_children)
         with lock_folder(folder):
             if folder.is_running():
+                folder.require_here()
                 raise UserError(f"a pool is already running in {folder.path}")
             # From here on a signal is ours to pass on, so that the pool is always taken down.
-            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, *_FORWARDED})
+            signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED)
             write_pool_files(folder, config)
             if not options.no_pool:
                 from .start import start_pool
 
                 stack.callback(_stop, start_pool(folder, config, dies_with_us=True))
-        return _run(words, folder)
+        os.environ.update(variables(folder, os.environ))
+        os.environ.pop(UNSET, None)
+        return run_command(words, lambda: None if options.dir else _remove_when_down(folder))
 
 
 def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
@@ -49,32 +53,16 @@ def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="minicondor-", dir="/tmp" if too_long else None)
 
 
-def _run(words: list[str], folder: PoolFolder) -> int:
-    os.environ.update(variables(folder, os.environ))
-    os.environ.pop(UNSET, None)
-    try:
-        pid = os.posix_spawnp(
-            words[0], words, os.environ, setsigmask=(), setsigdef=(signal.SIGPIPE, signal.SIGXFSZ)
-        )
-    except OSError as error:
-        print(f"ERROR: cannot run {words[0]}: {error.strerror}", file=sys.stderr)
-        return 127 if isinstance(error, FileNotFoundError) else 126
-    awaited = {signal.SIGCHLD, *_FORWARDED}
-    ending = False
-    while not (ended := os.waitpid(pid, os.WNOHANG))[0]:
-        info = (
-            signal.sigtimedwait(awaited, _EXIT_TIMEOUT) if ending else signal.sigwaitinfo(awaited)
-        )
-        if info is None:
-            os.kill(pid, signal.SIGKILL)
-        elif info.si_signo != signal.SIGCHLD and info.si_pid:
-            # A terminal's Ctrl-C, which has no sender, has reached the command already.
-            os.kill(pid, info.si_signo)
-            ending = True
-    status = os.waitstatus_to_exitcode(ended[1])
-    return 128 - status if status < 0 else status
-
-
 def _stop(master: int) -> None:
     os.kill(master, signal.SIGTERM)
+    os.kill(master, signal.SIGCONT)
     os.waitpid(master, 0)
+
+
+def _remove_when_down(folder: PoolFolder) -> None:
+    """Remove a temporary folder once its master, which is stopping by itself, has exited."""
+    wait = Wait("the pool to stop", tell_user=False)
+    with suppress(UserError):
+        while folder.is_running():
+            wait.pause(0.01)
+    shutil.rmtree(folder.path, ignore_errors=True)

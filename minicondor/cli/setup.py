@@ -1,6 +1,5 @@
 """Readying a pool's folder from the pool options, for `up` and `run`."""
 
-import fcntl
 import os
 import shlex
 import sys
@@ -10,9 +9,10 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from minicondor.bindings.shims import write_shims
+from minicondor.client.waiting import Wait
 from minicondor.config import Config, Host, load_pool_config
 from minicondor.errors import UserError
-from minicondor.folder import PoolFolder
+from minicondor.folder import PoolFolder, try_lock
 from minicondor.site.listing import read_site
 from minicondor.tools.launch import TOOLS
 
@@ -60,7 +60,9 @@ def lock_folder(folder: PoolFolder) -> Iterator[None]:
         folder.create()
         descriptor = os.open(folder.path, os.O_RDONLY)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            wait = Wait(f"another `up` or `down` in {folder.path} to finish", tell_user=True)
+            while not try_lock(descriptor):
+                wait.pause(0.01)
             yield
         finally:
             os.close(descriptor)

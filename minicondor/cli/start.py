@@ -4,18 +4,19 @@ import fcntl
 import gc
 import os
 import resource
-import shutil
 from contextlib import suppress
 
 from minicondor.config import Config
 from minicondor.errors import UserError
-from minicondor.folder import MASTER, PoolFolder
+from minicondor.folder import MASTER, PoolFolder, is_still_at
 from minicondor.runtime.live import family
-from minicondor.runtime.live.daemon_processes import DaemonProcesses
+from minicondor.runtime.live.daemon_processes import DaemonProcesses, store_machines
 from minicondor.runtime.live.host import READY, hear, tell
 from minicondor.runtime.live.log import open_log, redirect_stderr
 from minicondor.runtime.roster import load_master
 from minicondor.runtime.switchboard import Switchboard
+
+from .stop import clear, end_leftovers
 
 _ENOUGH_FILES = 2**16
 """We raise `ulimit -n` no further, or a job that closes every possible descriptor would crawl."""
@@ -30,6 +31,7 @@ def start_pool(folder: PoolFolder, config: Config, *, dies_with_us: bool) -> int
     files = _file_limit(sum(role.kind == "startd" for role in board.roles().values()))
     for role in {role.kind: role for role in board.roles().values()}.values():
         role.load()
+    end_leftovers(folder)
     ours, theirs = os.pipe()
     pid = family.fork(lambda: _run_master(folder, board, theirs, dies_with_us, files), [theirs])
     os.close(theirs)
@@ -63,6 +65,7 @@ def _run_master(
         family.stop_with_parent()
     try:
         occupancy = _take_folder(folder)
+        store_machines(folder, board)
     except OSError as error:
         tell(report, f"cannot write {error.filename or folder.path}: {error.strerror}")
         return
@@ -79,20 +82,19 @@ def _run_master(
             master.watch()
     finally:
         master.stop()
-        _clear(folder)
+        # Otherwise the path may now be another pool's.
+        if is_still_at(folder.addresses, os.fstat(occupancy)):
+            clear(folder)
 
 
 def _take_folder(folder: PoolFolder) -> int:
-    """Lock the folder and clear out what the last pool left. Return the lock that daemons share."""
+    """Lock the folder, and make it this pool's. Return the lock that the daemons share."""
     _detach(folder)
     os.lockf(os.open(folder.lock_file, os.O_RDWR | os.O_CREAT, 0o600), os.F_LOCK, 0)
-    # Every daemon shares this lock, so those of a master that was killed are gone before we go on.
+    # Every daemon shares this lock, so it is held until the last of them has gone.
     occupancy = os.open(folder.addresses, os.O_RDONLY)
     fcntl.flock(occupancy, fcntl.LOCK_EX)
-    if os.listdir(folder.execute):
-        # The last master was killed. If a startd was too, nobody has ended its jobs.
-        family.kill_by_variable(f"_CONDOR_SCRATCH_DIR={folder.execute}/")
-    _clear(folder)
+    folder.publish_host()
     folder.renew_key()
     folder.publish(MASTER)
     return occupancy
@@ -106,10 +108,3 @@ def _detach(folder: PoolFolder) -> None:
         os.dup2(nothing, number)
     os.close(nothing)
     redirect_stderr(folder)
-
-
-def _clear(folder: PoolFolder) -> None:
-    for name in os.listdir(folder.addresses):
-        os.unlink(os.path.join(folder.addresses, name))
-    for name in os.listdir(folder.execute):
-        shutil.rmtree(os.path.join(folder.execute, name), ignore_errors=True)

@@ -31,6 +31,8 @@ from minicondor.protocol.queue import QueryQueue, Selection
 from minicondor.streams import printable
 from minicondor.timeline.reading import slot_order
 
+from .interrupts import catch_interrupts
+
 _PAUSE = 1.0
 _SLOT_ATTRIBUTES = (
     *("Name", "State", "Activity", "EnteredCurrentActivity", "JobId", "RemoteUser"),
@@ -67,6 +69,7 @@ def main(options: Namespace) -> int:
         return 0
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
+        catch_interrupts()
         with _single_keys(), Live(console=console, screen=True, auto_refresh=False) as live:
             while True:
                 width, height = console.size

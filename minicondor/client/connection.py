@@ -1,21 +1,25 @@
 """A blocking connection to one daemon, for tools."""
 
 import socket
+from collections.abc import Callable
 
 from minicondor.protocol.codec import decode, encode
-from minicondor.protocol.message import Malformed
 from minicondor.protocol.signing import LENGTH_SIZE, NONCE_SIZE, SIGNATURE_SIZE, Framer, new_nonce
 
-PATIENCE = 120.0
+_CHECK_INTERVAL = 0.25
 
 
 class BlockingConnection:
     """A signed TCP connection to a daemon. Its methods raise OSError or Malformed."""
 
-    def __init__(self, host: str, port: int, key: bytes) -> None:
+    def __init__(
+        self, host: str, port: int, key: bytes, check: Callable[[], None] = lambda: None
+    ) -> None:
+        """`check` is called again and again while the daemon is silent, and raises to give up."""
+        self._check = check
         self._socket = socket.socket()
         try:
-            self._socket.settimeout(PATIENCE)
+            self._socket.settimeout(_CHECK_INTERVAL)
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._socket.connect((host, port))
             nonce = new_nonce()
@@ -23,7 +27,7 @@ class BlockingConnection:
             self._framer = Framer(key, nonce + self._read(NONCE_SIZE), client=True)
             self._framer.check_proof(self._read(SIGNATURE_SIZE))
             self._send(self._framer.proof())
-        except (OSError, Malformed):
+        except BaseException:
             self.close()
             raise
 
@@ -37,12 +41,22 @@ class BlockingConnection:
         self._socket.close()
 
     def _send(self, data: bytes) -> None:
-        self._socket.sendall(data, socket.MSG_NOSIGNAL)
+        rest = memoryview(data)
+        while rest:
+            try:
+                rest = rest[self._socket.send(rest, socket.MSG_NOSIGNAL) :]
+            except TimeoutError:
+                self._check()
 
     def _read(self, size: int) -> bytes:
         parts = []
         while size:
-            if not (part := self._socket.recv(size)):
+            try:
+                part = self._socket.recv(size)
+            except TimeoutError:
+                self._check()
+                continue
+            if not part:
                 raise ConnectionResetError("the connection was closed")
             parts.append(part)
             size -= len(part)

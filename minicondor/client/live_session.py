@@ -1,5 +1,6 @@
 """A tool's view of a live pool."""
 
+import errno
 import os
 import pwd
 import time
@@ -8,8 +9,12 @@ from contextlib import closing, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
+from minicondor.errors import UserError
 from minicondor.folder import LOOPBACK, MASTER, PoolFolder
 from minicondor.protocol.message import Malformed, Refusal, Refused, Request, Unreachable
+from minicondor.protocol.queue import Submit
+
+from .waiting import Wait
 
 if TYPE_CHECKING:
     from minicondor.config import Config
@@ -18,7 +23,7 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 
-_RESTART_PATIENCE = 10.0
+_RESTART_TIMEOUT = 10.0
 _ATTEMPTS = 5
 """How often a repeatable request is sent. It may itself be what kills the daemon."""
 
@@ -27,8 +32,17 @@ class LiveSession:
     has_job_files = True
 
     def __init__(
-        self, environ: Mapping[str, str], folder: PoolFolder | None = None, cwd: str = "."
+        self,
+        environ: Mapping[str, str],
+        folder: PoolFolder | None = None,
+        cwd: str = ".",
+        *,
+        tell_user: bool = False,
     ) -> None:
+        """With `tell_user`, a long wait is announced on standard error."""
+        self._tell_user = tell_user
+        self.doubt: str | None = None
+        """What to tell a user who interrupts now, if a change was sent and is not yet answered."""
         self.environ = environ
         self._cwd = cwd
         self._folder = folder or PoolFolder.find(environ)
@@ -61,40 +75,50 @@ class LiveSession:
         return self.call_at(request.daemon, request)
 
     def call_at(self, daemon: str, request: Request[R]) -> R:
+        wait = Wait(f"the {daemon} to answer", tell_user=self._tell_user)
         try:
             if daemon == MASTER:
                 from minicondor.protocol import orders
 
-                answer = orders.place(self._folder, request)
+                answer = orders.place(self._folder, request, wait.pause)
                 vars(self).pop("config", None)  # The master may have stored a new one.
             else:
-                answer = self._ask(daemon, request)
+                answer = self._ask(daemon, request, wait)
         except (OSError, Malformed) as error:
             raise Unreachable(f"the {daemon} did not answer: {error}") from error
         if isinstance(answer, Refusal):
             raise Refused(answer.reason)
         return cast(R, answer)
 
-    def _ask(self, daemon: str, request: Request[R]) -> object:
-        for _ in range(_ATTEMPTS if request.repeatable else 1):
-            with closing(self._connect(daemon)) as connection, suppress(ConnectionError):
-                return connection.call(request)
-        raise Unreachable(
-            f"the {daemon} stopped before it answered, so it may or may not have done what was "
-            f"asked; see `minicondor logs {daemon}`"
-        )
+    def _ask(self, daemon: str, request: Request[R], wait: Wait) -> object:
+        doubt = None
+        try:
+            for _ in range(_ATTEMPTS if request.repeatable else 1):
+                with closing(self._connect(daemon, wait)) as connection, suppress(ConnectionError):
+                    doubt = self.doubt = _doubt_about(request)
+                    return connection.call(request)
+            raise Unreachable(
+                f"the {daemon} stopped before it answered; see `minicondor logs {daemon}`"
+            )
+        except (UserError, OSError, Malformed) as error:
+            if doubt:
+                raise Unreachable(f"{error}. {doubt}") from error
+            raise
+        finally:
+            self.doubt = None
 
-    def _connect(self, daemon: str) -> "BlockingConnection":
+    def _connect(self, daemon: str, wait: Wait) -> "BlockingConnection":
         """Connect to a daemon, and wait for it if the master is restarting it."""
         from .connection import BlockingConnection
 
-        deadline = time.monotonic() + _RESTART_PATIENCE
+        deadline = time.monotonic() + _RESTART_TIMEOUT
         while True:
             self._folder.require_running()
             try:
-                return BlockingConnection(
-                    LOOPBACK, self._folder.locate(daemon)[1], self._folder.key()
-                )
+                port = self._folder.locate(daemon)[1]
+                return BlockingConnection(LOOPBACK, port, self._folder.key(), wait.check)
+            except TimeoutError:
+                pass  # It listens, but has too many callers waiting already.
             except (OSError, Malformed) as error:
                 if daemon in self._folder.off():
                     from minicondor.protocol.master import switched_off
@@ -107,9 +131,14 @@ class LiveSession:
                     raise Unreachable(
                         f"cannot reach the {daemon} ({error}); see `minicondor logs {daemon}`"
                     ) from error
-            time.sleep(0.02)
+            wait.pause(0.02)
 
     def read_log(self, path: str, offset: int) -> bytes:
+        # A pipe would make us wait, and a device such as /dev/zero may never end.
+        if os.path.exists(path) and not (
+            os.path.isfile(path) or os.path.samefile(path, os.devnull)
+        ):
+            raise OSError(errno.EINVAL, "it is not a plain file", path)
         with open(path, "rb") as file:
             file.seek(offset)
             return file.read()
@@ -123,3 +152,10 @@ class LiveSession:
             time.sleep(pause)
             pause = min(pause * 1.1, 0.1)
         return True
+
+
+def _doubt_about(request: Request[R]) -> str | None:
+    """What the user must know if this request is sent and never answered."""
+    if isinstance(request, Submit):
+        return "The jobs may or may not have been queued: look with mc_q before you submit again"
+    return None if request.repeatable else "It may or may not have done what was asked"

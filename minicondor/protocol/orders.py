@@ -6,38 +6,46 @@ Only the pool's owner can write in its folder, so these messages are not signed.
 import fcntl
 import os
 import signal
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from minicondor.errors import UserError
-from minicondor.folder import MASTER, PoolFolder, write_whole
+from minicondor.folder import PoolFolder, try_lock, write_whole
 
 from .codec import decode, encode
-from .message import Malformed, Refusal
+from .message import Malformed, Refusal, Unreachable
 
 _ORDER, _ANSWER = ".order.", ".answer."
 
 
-def place(folder: PoolFolder, request: object) -> object:
-    """The master's answer."""
+def place(folder: PoolFolder, request: object, pause: Callable[[], None]) -> object:
+    """Send the master a request, and return its answer. `pause` sleeps, or raises to give up."""
     token = os.urandom(8).hex()
+    order = os.path.join(folder.addresses, _ORDER + token)
     folder.require_running()
     turn = os.open(folder.path, os.O_RDONLY)
     try:
         # `up` holds this until its master is ready.
-        fcntl.flock(turn, fcntl.LOCK_SH)
-        write_whole(os.path.join(folder.addresses, _ORDER + token), encode(request))
-        with suppress(FileNotFoundError, ProcessLookupError):
-            # The master wakes for this signal anyway, and it harms no process that gets it instead.
-            os.kill(folder.locate(MASTER)[0], signal.SIGCHLD)
+        while not try_lock(turn, fcntl.LOCK_SH):
+            pause()
+        write_whole(order, encode(request))
+        for pid in folder.master_pids():
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCHLD)  # The master wakes for this signal anyway.
     finally:
         os.close(turn)
-    while True:
-        with suppress(FileNotFoundError):
-            return _take(os.path.join(folder.addresses, _ANSWER + token))
-        folder.require_running()
-        time.sleep(0.002)
+    try:
+        while True:
+            with suppress(FileNotFoundError):
+                return _take(os.path.join(folder.addresses, _ANSWER + token))
+            folder.require_running()
+            pause()
+    except UserError as error:
+        try:
+            os.unlink(order)
+        except FileNotFoundError:
+            raise Unreachable(f"{error}. It may or may not have done what was asked") from None
+        raise
 
 
 def serve(folder: PoolFolder, answer: Callable[[object], object]) -> bool:

@@ -63,14 +63,28 @@ def run(command: list[str], session: "Session") -> int:
 def main() -> None:
     # Nearly every object lives until the tool exits, so collecting garbage only wastes time.
     gc.set_threshold(1_000_000)
-    from minicondor.client.live_session import LiveSession
-
     # As with a C program, Ctrl-C and a closed pipe end the tool without a word.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     ready_streams("utf-8", "surrogateescape")
+    from minicondor.client.live_session import LiveSession
+
+    session = LiveSession(os.environ, tell_user=True)
+
+    def on_signal(number: int, _: object) -> None:
+        """Die of the signal, but first say if the pool may have acted on a request."""
+        signal.signal(number, signal.SIG_DFL)
+        try:
+            if session.doubt:
+                os.write(2, f"Interrupted. {session.doubt}\n".encode())
+        finally:
+            signal.raise_signal(number)
+
+    signal.signal(signal.SIGINT, on_signal)
+    if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, on_signal)
     try:
-        status = run(sys.argv, LiveSession(os.environ))
+        status = run(sys.argv, session)
         sys.stdout.flush()
     except OSError as error:  # Such as a full disk behind standard output.
         print(f"ERROR: {error}", file=sys.stderr)

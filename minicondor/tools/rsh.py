@@ -13,8 +13,8 @@ from contextlib import suppress
 from threading import Thread
 
 from minicondor.classad import Ad
-from minicondor.client.connection import PATIENCE
 from minicondor.client.session import Session
+from minicondor.client.waiting import GIVE_UP_AFTER
 from minicondor.errors import UserError
 from minicondor.protocol.inside import (
     CONFIG_VARIABLE,
@@ -83,7 +83,7 @@ def _run(config: Ad, pool: Session, host: str, command: str, scratch: str, feed:
         pump.start()
     for pump in pumps:
         pump.join()
-    wait = AwaitCommand(node.claim_id, number, PATIENCE / 2)
+    wait = AwaitCommand(node.claim_id, number, GIVE_UP_AFTER / 2)
     while (exit_ := pool.call_at(node.startd, wait)) is None:
         pass
     return 128 + exit_.code if exit_.by_signal else exit_.code

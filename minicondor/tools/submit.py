@@ -72,14 +72,27 @@ def main(arguments: list[str], session: Session) -> int:
     _check_size(clusters, options)
     for warning in warnings:
         print(printable_lines(f"WARNING: {warning}"), file=sys.stderr)
+    style = options.last("terse", "verbose") or ("verbose" if files == ["-"] else "")
+    report = printable_lines(_report(clusters, style, dump))
+    if clusters and not dump:
+        _queue(clusters, report, session)
+        return 0
     if dump and dump != "-":
         _write(dump, _listing(clusters), session.cwd)
-    elif clusters and not dump:
-        session.call(Submit(clusters))
-        warn_if_hopeless(clusters, session)
-    style = options.last("terse", "verbose") or ("verbose" if files == ["-"] else "")
-    print(printable_lines(_report(clusters, style, dump)), end="")
+    print(report, end="")
     return 0
+
+
+def _queue(clusters: tuple[Cluster, ...], report: str, session: Session) -> None:
+    """Queue the jobs, and say so before anything else can fail or be interrupted."""
+    session.call(Submit(clusters))
+    try:
+        print(report, end="", flush=True)
+    except OSError:
+        numbers = ", ".join(str(cluster.number) for cluster in clusters)
+        print(f"WARNING: the jobs were queued, as cluster {numbers}", file=sys.stderr)
+        raise
+    warn_if_hopeless(clusters, session)
 
 
 def _is_setting(word: str) -> bool:

@@ -1,4 +1,5 @@
 import json
+import signal
 import sys
 
 import pytest
@@ -56,4 +57,6 @@ class Sim:
 @pytest.fixture
 def sim(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    return Sim(tmp_path, monkeypatch, capsys)
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
+    yield Sim(tmp_path, monkeypatch, capsys)
+    signal.signal(signal.SIGINT, on_ctrl_c)

@@ -1,12 +1,13 @@
 """Forks daemons for the master, and waits for signals, deaths and tools' orders."""
 
+import json
 import os
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from minicondor.folder import PoolFolder
+from minicondor.folder import PoolFolder, is_still_at, write_whole
 from minicondor.protocol import orders
 
 from ..roster import Role
@@ -16,6 +17,14 @@ from .host import NOTICE, READY, hear, host
 from .log import redirect_stderr
 
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+_FOLDER_CHECK_INTERVAL = 0.5
+"""Nothing signals that a folder, or one above it, was moved or deleted, so the master looks."""
+
+
+def store_machines(folder: PoolFolder, board: Switchboard) -> None:
+    """Write down each node's machine name, so that `ps` need not ask the master."""
+    machines = {role.node: role.machine for role in board.roles().values() if role.node}
+    write_whole(folder.machines_file, json.dumps(machines).encode())
 
 
 class DaemonProcesses:
@@ -23,6 +32,10 @@ class DaemonProcesses:
         """Every daemon holds the descriptor `inherited` for as long as it lives."""
         self._folder = folder
         self._inherited = inherited
+        self._locks = {
+            folder.addresses: os.fstat(inherited),
+            folder.lock_file: os.stat(folder.lock_file),
+        }
         self.told_to_stop = False
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, NOTICE, *STOP_SIGNALS})
         family.adopt_orphans()
@@ -55,14 +68,15 @@ class DaemonProcesses:
         return family.fork(lambda: host(roles, self._folder, report), keep)
 
     def wait(self, timeout: float | None) -> None:
-        """Sleep until a child may have died, an order may have come, or we are told to stop."""
-        awaited = {signal.SIGCHLD, *STOP_SIGNALS}
-        info = (
-            signal.sigwaitinfo(awaited)
-            if timeout is None
-            else signal.sigtimedwait(awaited, timeout)
-        )
+        """Sleep until a child dies, an order or a stop signal comes, or a short time passes."""
+        longest = _FOLDER_CHECK_INTERVAL
+        seconds = longest if timeout is None else min(timeout, longest)
+        info = signal.sigtimedwait({signal.SIGCHLD, *STOP_SIGNALS}, seconds)
         self.told_to_stop |= info is not None and info.si_signo in STOP_SIGNALS
+
+    def folder_is_gone(self) -> bool:
+        """Whether the pool's folder has been deleted, moved or replaced."""
+        return not all(is_still_at(path, info) for path, info in self._locks.items())
 
     def take_orders(self, answer: Callable[[object], object]) -> bool:
         return orders.serve(self._folder, answer)
@@ -71,6 +85,7 @@ class DaemonProcesses:
         """Let tools see the config, and which daemons are off."""
         self._folder.store_config(board.config.dump())
         self._folder.store_off(board.off)
+        store_machines(self._folder, board)
 
     def forget(self, role: Role) -> None:
         self._folder.withdraw(role.name)

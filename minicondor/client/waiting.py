@@ -1,0 +1,38 @@
+"""How long a command waits for a pool, and how it tells its user."""
+
+import sys
+import time
+
+from minicondor.protocol.message import Unreachable
+
+NOTICE_AFTER = 2.0
+GIVE_UP_AFTER = 25.0
+
+
+class Wait:
+    """One wait, which begins when this is made. `what` completes "waiting for ..."."""
+
+    def __init__(self, what: str, *, tell_user: bool) -> None:
+        self._what = what
+        self._has_yet_to_tell = tell_user
+        self._began = time.monotonic()
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+    def check(self) -> None:
+        """Call this often. It says once what is awaited, and in the end raises Unreachable."""
+        if self._has_yet_to_tell and self.elapsed >= NOTICE_AFTER:
+            self._has_yet_to_tell = False
+            print(f"Waiting for {self._what}...", file=sys.stderr, flush=True)
+        if self.elapsed >= GIVE_UP_AFTER:
+            raise Unreachable(
+                f"gave up waiting for {self._what} after {GIVE_UP_AFTER:g} s; "
+                "see `minicondor ps` and `minicondor logs`"
+            )
+
+    def pause(self, seconds: float = 0.002) -> None:
+        """Sleep before the next look at whatever is awaited."""
+        self.check()
+        time.sleep(seconds)
