@@ -18,6 +18,8 @@ from .enums import JobEventType
 from .errors import HTCondorException, raising
 
 _LONGEST_PAUSE = 0.05
+_LONGEST_READ = 2**16
+"""A longer line is read in pieces, so that a file with no line ends is refused, and not loaded."""
 
 
 class JobEvent(Mapping[str, Any]):
@@ -95,7 +97,7 @@ class JobEventLog:
 
     def _read(self) -> LoggedEvent | None:
         with self._lock, raising(self._io_error):
-            while not self._file.closed and (line := self._file.readline()):
+            while not self._file.closed and (line := self._file.readline(_LONGEST_READ)):
                 if events := self._reader.feed(line):
                     self._offset = self._file.tell()
                     return events[0]

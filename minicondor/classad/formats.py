@@ -1,6 +1,7 @@
 """Whole ads as text: the `-long` listing, the new syntax and JSON."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 
 from . import tree
 from .ad import Ad
@@ -10,6 +11,9 @@ from .parser import parse_records
 from .printer import NEW, OLD
 from .values import INFINITY, UNDEFINED, RelTime
 
+_MOST_KNOWN_LINES = 100_000
+_PLAIN_VALUE = r'(-?[1-9][0-9]{0,17})|"([ !#-\[\]-~]{0,10000})"'
+"""An integer, or a string with nothing to unescape: most of the values that differ among ads."""
 _MORE_JSON_ESCAPES = {
     # JSON allows these, but a terminal obeys them, or a reader takes them for a line's end.
     **{code: f"\\u{code:04x}" for code in (*range(127, 160), 0x2028, 0x2029)},
@@ -26,29 +30,34 @@ def parse_ads(text: str) -> list[Ad]:
             Ad(dict(zip(names, map(stored_form, members), strict=True)))
             for names, members in parse_records(text)
         ]
-    return [ad for _, ad in numbered_ads(text)]
+    return [ad for _, ad in numbered_ads(text.split("\n"))]
 
 
-def numbered_ads(text: str) -> list[tuple[int, Ad]]:
-    """The ads of a `-long` listing, each with the line that it starts on."""
-    blocks: list[tuple[int, dict[str, Stored]]] = []
+def numbered_ads(lines: Iterable[str]) -> Iterator[tuple[int, Ad]]:
+    """Parse the lines of a `-long` listing into ads, each with the line that it starts on."""
+    start = 0
     block: dict[str, Stored] = {}
-    # The ads of one pool have most of their lines in common.
+    # The ads of one pool have most of their lines in common, so they can share the values too.
     known: dict[str, tuple[str, Stored]] = {}
-    for number, raw in enumerate(text.split("\n"), 1):
+    for number, raw in enumerate(lines, 1):
         if (pair := known.get(raw)) is None:
             line = raw.strip()
             # The tools head a listing with "-- Schedd: ...", and a history ends an ad with "***".
             if not line or line.startswith(("-- ", "***")):
+                if block:
+                    yield start, Ad(block)
                 block = {}
                 continue
             if line.startswith("#"):
                 continue
+            if len(known) == _MOST_KNOWN_LINES:
+                known.clear()
             pair = known[raw] = _attribute(line, number)
         if not block:
-            blocks.append((number, block))
+            start = number
         block[pair[0]] = pair[1]
-    return [(number, Ad(block)) for number, block in blocks]
+    if block:
+        yield start, Ad(block)
 
 
 def _attribute(line: str, number: int) -> tuple[str, Stored]:
@@ -56,8 +65,11 @@ def _attribute(line: str, number: int) -> tuple[str, Stored]:
     name = name.rstrip()
     if not (equals and name.isascii() and name.replace(".", "_").isidentifier()):
         raise ParseError(f"expected Name = value, found {line[:60]!r}", number)
+    value = value.lstrip()
+    if plain := re.fullmatch(_PLAIN_VALUE, value):
+        return name, int(value) if plain[1] else plain[2]
     try:
-        return name, parse(value.lstrip(), old=True).stored()
+        return name, parse(value, old=True).stored()
     except ParseError as error:
         raise ParseError(f"in {name}: {error}", number) from None
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 
 from . import tree
@@ -46,7 +47,7 @@ def numbered_json_ads(text: str) -> Iterator[tuple[int, Ad]]:
 def _stored(value: object) -> Stored:
     """Convert a JSON value for an ad. Only lists, ads and expressions need a syntax tree."""
     if type(value) is str:
-        return parse(value[6:-2]) if _is_expression(value) else value
+        return parse(value[6:-2]) if _is_expression(value) else sys.intern(value)
     if type(value) is bool or type(value) is float or (type(value) is int and abs(value) < 2**63):
         return value
     return stored_form(_node(value))

@@ -1,12 +1,8 @@
 """Runs HTCondor's regular expressions, which are PCRE's and match bytes, on Python's `re`."""
 
 import re
-import signal
-import threading
-import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 
 from .limits import (
@@ -16,6 +12,7 @@ from .limits import (
     MAX_STEPS,
     Exhausted,
 )
+from .regex_timer import timed_search
 from .run import Run
 from .values import to_bytes
 
@@ -114,30 +111,15 @@ def search(regex: re.Pattern[bytes], data: bytes, run: Run, at: int = 0) -> re.M
     is_small = (
         not repeats_a_group and choices < 8 and len(pattern) * (size + 2) ** (choices + 1) < 1e6
     )
-    if is_small or threading.current_thread() is not threading.main_thread():
+    if is_small:
         run.spend(_STEPS_PER_SEARCH)
         return regex.search(data, at)
-    began = time.thread_time()
-    with _timer(hash(regex)):
-        match = regex.search(data, at)
-    # Only a slow search is charged by the clock, so that ordinary results never depend on it.
-    run.spend(_STEPS_PER_SEARCH + MAX_STEPS // 200 * int((time.thread_time() - began) * 1000))
-    return match
-
-
-@contextmanager
-def _timer(pattern: int) -> Iterator[None]:
-    """`re` counts no steps, but does stop for a signal."""
-
-    def stop(number: int, frame: object) -> None:
-        _runaways.add(pattern)
-        raise Exhausted
-
-    seconds = MAX_RUNAWAY_REGEX_SECONDS if pattern in _runaways else MAX_REGEX_SECONDS
-    previous = signal.signal(signal.SIGVTALRM, stop)
+    seconds = MAX_RUNAWAY_REGEX_SECONDS if hash(regex) in _runaways else MAX_REGEX_SECONDS
     try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+        match, took = timed_search(regex, data, at, seconds)
+    except TimeoutError:
+        _runaways.add(hash(regex))
+        raise Exhausted from None
+    # Only a slow search is charged by the clock, so that ordinary results never depend on it.
+    run.spend(_STEPS_PER_SEARCH + MAX_STEPS // 200 * int(took * 1000))
+    return match

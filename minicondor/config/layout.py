@@ -11,6 +11,8 @@ from minicondor.errors import UserError
 from .values import Config, remembered
 
 STANDARD = ("Cpus", "Memory", "Disk")
+MAX_CPUS = 100_000
+"""The most cores of one machine. A partitionable slot offers a claim id for each."""
 
 # HTCondor tells the standard resources by their first letter. Swap is accepted, and not counted.
 _INITIALS = {"c": "Cpus", "m": "Memory", "r": "Memory", "d": "Disk", "s": "Swap", "v": "Swap"}
@@ -29,8 +31,14 @@ class SlotPlan:
 
 @remembered
 def machine_resources(config: Config) -> dict[str, int]:
+    cpus = config.integer("NUM_CPUS") or config.integer("DETECTED_CPUS")
+    if cpus > MAX_CPUS:
+        raise UserError(
+            f"{config.where('NUM_CPUS')}: NUM_CPUS is {cpus:,}, but a machine can have at most "
+            f"{MAX_CPUS:,} cores; for a bigger pool, add nodes"
+        )
     return {
-        "Cpus": config.integer("NUM_CPUS") or config.integer("DETECTED_CPUS"),
+        "Cpus": cpus,
         "Memory": config.integer("MEMORY") - config.integer("RESERVED_MEMORY"),
         "Disk": config.integer("DISK"),
         **{name: len(ids) or count for name, (count, ids) in _custom(config).items()},

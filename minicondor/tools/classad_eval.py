@@ -68,12 +68,11 @@ def _assignments(text: str) -> Ad | None:
 def _read_ad(flag: str, path: str | None) -> Ad:
     if path is None:
         raise UserError(f"{flag} needs a file name")
+    from minicondor.config.source import read_file
+
+    text = read_file(path, ".").removeprefix("\ufeff")
     try:
-        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-            text = file.read()
         ad = _assignments(text)
         return next(iter(parse_ads(text)), Ad()) if ad is None else ad
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
     except ParseError as error:
         raise UserError(f"{path}, line {error.line}: {error}") from None

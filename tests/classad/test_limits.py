@@ -1,6 +1,7 @@
 """Deep and huge input works up to a stated limit, and is refused past it."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -100,6 +101,13 @@ def test_each_reference_to_a_random_number_draws_anew_up_to_a_limit():
 
 def test_runaway_backtracking_is_an_error():
     assert evaluate(parse(f'regexp("^(a+)+$", "{"a" * 60}b")')) is ERROR
+
+
+def test_another_thread_stops_runaway_backtracking_too_and_finds_ordinary_matches():
+    runaway = parse(f'regexp("^(c+)+$", "{"c" * 60}b")')
+    ordinary = parse('regexps("(A|b)+(c)", "xabc", "\\\\0 \\\\2", "i")')
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(evaluate, [runaway, ordinary] * 2)) == [ERROR, "abc c"] * 2
 
 
 def test_printing_one_long_value_many_times_is_an_error():
