@@ -1,107 +1,26 @@
-"""The minicondor command's arguments. Each subcommand is a module with `main(options) -> int`."""
+"""The minicondor command. Each subcommand is a module with `main(options) -> int`."""
 
-import argparse
 import gc
 import signal
 import sys
 from importlib import import_module
-from typing import NoReturn
 
 from minicondor.errors import UserError
 from minicondor.streams import printable_lines, ready_streams
-from minicondor.version import __version__
 
 from .interrupts import INTERRUPTED, exit_on_interrupt
 
 
-class _ArgumentParser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UserError(f"{message}; see `{self.prog} --help`")
-
-
-def _parser() -> argparse.ArgumentParser:
-    folder = _ArgumentParser(add_help=False)
-    folder.add_argument(
-        "--dir", help="the pool's folder (default: $MINICONDOR_DIR, else ~/.local/state/minicondor)"
-    )
-    pool = _ArgumentParser(add_help=False)
-    pool.add_argument(
-        "--profile", default="fast", help="timers: fast, htcondor-23, condor-6.7 or condor-6.6"
-    )
-    pool.add_argument(
-        "-c",
-        "--config",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="describe the pool with this HTCondor config file (repeatable)",
-    )
-    pool.add_argument(
-        "--set", action="append", default=[], metavar="KNOB=VALUE", help="set a knob (repeatable)"
-    )
-    # For Pool.live, whose config comes as text.
-    pool.add_argument("--config-text", default="", help=argparse.SUPPRESS)
-    pool.add_argument("--nodes", type=int, metavar="N", help="run N startds, node1 to nodeN")
-    pool.add_argument(
-        "--slots",
-        metavar="FILE",
-        help="copy the machines in a saved `condor_status -long` or -json",
-    )
-
-    parser = _ArgumentParser(prog="minicondor", description="A pool that behaves as HTCondor does.")
-    parser.add_argument("--version", action="version", version=f"minicondor {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, text: str, *parents: _ArgumentParser) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=text, description=text, parents=parents)
-
-    command("up", "start a pool in the background; return when a job can run", pool, folder)
-    command("down", "stop the pool and its jobs; the queue and the history are kept", folder)
-    run = command("run", "run a command beside a throw-away pool; exit with its status", pool)
-    run.add_argument("--dir", help="keep the pool in this folder (default: a temporary one)")
-    run.add_argument("--no-pool", action="store_true", help="start no daemons")
-    run.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND...")
-    ps = command("ps", "list the pool's daemons", folder)
-    ps.add_argument("--json", action="store_true", help="print JSON")
-    logs = command("logs", "show what the daemons did, and why, in order of time", folder)
-    logs.add_argument(
-        "about", nargs="*", metavar="ABOUT", help="a job (44.1), a cluster, a daemon or a node"
-    )
-    logs.add_argument("-f", "--follow", action="store_true", help="go on printing new lines")
-    logs.add_argument("--json", action="store_true", help="print JSON lines")
-    command("env", "print shell lines that put the condor_* names on PATH, for eval", folder)
-    command("top", "watch the slots, the queue and the next negotiation cycle", folder)
-    timeline = command("timeline", "draw what the pool's slots and jobs have done", folder)
-    timeline.add_argument(
-        "file", nargs="?", default="timeline.png", help="a .png, .svg or .pdf (timeline.png)"
-    )
-    timeline.add_argument("--last", metavar="DURATION", help="draw only the end, such as 10m")
-    _sim_arguments(command("sim", "play a scenario in virtual time, and say who waited for what"))
-    return parser
-
-
-def _sim_arguments(sim: argparse.ArgumentParser) -> None:
-    add = sim.add_argument
-    add("scenario", nargs="?", metavar="SCENARIO", help="a file or an example; none lists those")
-    add("--json", action="store_true", help="print JSON")
-    add("--logs", action="store_true", help="print the daemons' logs too")
-    add("--seed", type=int, default=0, metavar="N", help="the seed of all chance (default: 0)")
-    add("--chaos", action="store_true", help="check random pools, jobs and faults, not a scenario")
-    add("--seeds", type=int, metavar="N", help="with --chaos, how many runs, from --seed on")
-    add("--plot", metavar="FILE", help="draw the run to a .png, .svg or .pdf")
-    add("--csv", metavar="FILE", help="write a row for each job")
-    add("--vary", action="append", metavar="KNOB=A,B,C", help="compare the values of one knob")
-    add("--profile", help="use this profile in place of the scenario's")
-    add("--set", action="append", default=[], metavar="KNOB=VALUE", help="set a knob (repeatable)")
-
-
 def main() -> int:
     exit_on_interrupt()
+    # Imported late, because until now a Ctrl-C would print a traceback.
+    from .arguments import make_parser
+
     ready_streams(None, "backslashreplace")
     # At its default, the garbage collector would walk a big queue or simulation again and again.
     gc.set_threshold(200_000)
     try:
-        options = _parser().parse_args()
+        options = make_parser().parse_args()
         status: int = import_module(f"minicondor.cli.{options.command}").main(options)
     except KeyboardInterrupt:
         return INTERRUPTED

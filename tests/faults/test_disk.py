@@ -37,6 +37,13 @@ def release_and_finish(rig):
     rig.assert_no_death()
 
 
+def test_ps_and_down_need_no_room(rig):
+    rig.sh("minicondor up --nodes 1")
+    with no_room(rig, "master"):
+        assert "node1" in rig.sh("ulimit -f 0; minicondor ps")
+    assert "is down" in rig.sh("ulimit -f 0; minicondor down")
+
+
 def test_a_full_spool_refuses_a_submit_and_keeps_what_was_acknowledged(rig):
     rig.sh("minicondor up --nodes 1")
     script(rig.cwd / "job.sh", "until [ -e go ]; do sleep 0.02; done")
