@@ -35,7 +35,7 @@ def run_command(words: list[str], if_killed: Callable[[], None]) -> int:
         family.kill_children()
         if status == 128 + signal.SIGKILL and os.getppid() == us:
             # The whole process group may have been killed, and our parent be about to die too.
-            signal.sigtimedwait({signal.SIGTERM}, 0.5)
+            family.await_signal({signal.SIGTERM}, 0.5)
         if os.getppid() != us:
             if_killed()
     except BaseException:
@@ -65,10 +65,7 @@ def _wait_for(child: int, abandoned: Callable[[], bool]) -> int:
     while not (ended := os.waitpid(child, os.WNOHANG))[0]:
         if abandoned():
             os.kill(child, signal.SIGKILL)
-        if signalled:
-            info = signal.sigtimedwait(AWAITED, _EXIT_TIMEOUT)
-        else:
-            info = signal.sigwaitinfo(AWAITED)
+        info = family.await_signal(AWAITED, _EXIT_TIMEOUT if signalled else None)
         if info is None:
             os.kill(child, signal.SIGKILL)
         # A terminal's Ctrl-C comes from the kernel, and has reached the command already.

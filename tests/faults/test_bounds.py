@@ -3,6 +3,8 @@
 import pytest
 from helpers import alive, eventually, job, script
 
+from minicondor.client.connection import BlockingConnection
+from minicondor.folder import LOOPBACK
 from minicondor.protocol.codec import encode
 from minicondor.protocol.queue import QueryQueue, Selection
 from minicondor.protocol.signing import MAX_FRAME
@@ -110,7 +112,8 @@ def test_a_runaway_pattern_in_many_jobs_stalls_no_daemon(rig):
 def test_a_client_that_stalls_or_says_too_much_delays_no_other(rig):
     rig.sh(CAPPED + "minicondor up --nodes 1")
     rig.submit(job(extra=f'hold = true\n+Big = "{"x" * 2**20}"', count=20))
-    greedy, halting, deaf = (rig.session._connect("schedd") for _ in range(3))
+    address = LOOPBACK, rig.folder.locate("schedd")[1], rig.folder.key()
+    greedy, halting, deaf = (BlockingConnection(*address) for _ in range(3))
     greedy._send((MAX_FRAME + 1).to_bytes(4))
     with pytest.raises(ConnectionError):
         greedy._read(1)

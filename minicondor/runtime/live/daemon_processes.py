@@ -71,7 +71,7 @@ class DaemonProcesses:
         """Sleep until a child dies, an order or a stop signal comes, or a short time passes."""
         longest = _FOLDER_CHECK_INTERVAL
         seconds = longest if timeout is None else min(timeout, longest)
-        info = signal.sigtimedwait({signal.SIGCHLD, *STOP_SIGNALS}, seconds)
+        info = family.await_signal({signal.SIGCHLD, *STOP_SIGNALS}, seconds)
         self.told_to_stop |= info is not None and info.si_signo in STOP_SIGNALS
 
     def folder_is_gone(self) -> bool:

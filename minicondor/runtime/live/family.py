@@ -22,6 +22,23 @@ def stop_with_parent() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM), 0, 0, 0)
 
 
+def await_signal(
+    blocked: set[signal.Signals], timeout: float | None
+) -> signal.struct_siginfo | None:
+    """Wait for one of these blocked signals; None if `timeout` passes first.
+
+    `signal.sigtimedwait` returns garbage if the process is stopped until after its deadline.
+    """
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGALRM})
+    if timeout is not None:
+        signal.setitimer(signal.ITIMER_REAL, max(timeout, 0.001))
+    info = signal.sigwaitinfo({signal.SIGALRM, *blocked})
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    if signal.SIGALRM in signal.sigpending():
+        signal.sigwait({signal.SIGALRM})
+    return None if info.si_signo == signal.SIGALRM else info
+
+
 def mark_variable(ancestor: int) -> str:
     """The environment variable by which a startd recognises its jobs' descendants."""
     return f"_CONDOR_ANCESTOR_{ancestor}"
