@@ -5,7 +5,7 @@ from itertools import islice
 
 from minicondor.classad import Ad, Expr, is_true
 from minicondor.classad.ad import NO_AD
-from minicondor.classad.run import Run, start
+from minicondor.classad.run import Evaluation, start
 from minicondor.protocol.message import Refused
 
 _MOST_EXHAUSTED = 10
@@ -19,7 +19,7 @@ def tester(constraint: Expr | None) -> Callable[[Ad], bool]:
 
     def satisfies(ad: Ad) -> bool:
         nonlocal exhausted
-        run = Run()
+        run = Evaluation()
         value = start(constraint, None, ad, NO_AD, run)
         exhausted += run.steps < 0
         if exhausted > _MOST_EXHAUSTED:

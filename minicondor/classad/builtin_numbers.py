@@ -6,9 +6,9 @@ from functools import partial
 
 from .ad import Ad
 from .conversions import as_real, as_text
-from .functions import builtin, refuse
+from .functions import bad_arguments, builtin
 from .operators import divide
-from .run import Run
+from .run import Evaluation
 from .values import (
     ERROR,
     INFINITY,
@@ -24,7 +24,7 @@ from .values import (
 )
 
 
-def _has_type(kind: type, run: Run, value: Value) -> Value:
+def _has_type(kind: type, run: Evaluation, value: Value) -> Value:
     return type(value) is kind
 
 
@@ -46,34 +46,34 @@ builtin("debug", 1)(lambda run, value: value)
 
 
 @builtin("int", 1)
-def _int(run: Run, value: Value) -> Value:
+def _int(run: Evaluation, value: Value) -> Value:
     if isinstance(value, int):
         return int(value)
     number = as_real(value)
-    return refuse(value) if number is None else truncate(number)
+    return bad_arguments(value) if number is None else truncate(number)
 
 
 @builtin("real", 1)
-def _real(run: Run, value: Value) -> Value:
+def _real(run: Evaluation, value: Value) -> Value:
     number = as_real(value)
-    return refuse(value) if number is None else number
+    return bad_arguments(value) if number is None else number
 
 
 @builtin("string", 1)
-def _string(run: Run, value: Value) -> Value:
+def _string(run: Evaluation, value: Value) -> Value:
     return value if isinstance(value, Special) else as_text(value, run)
 
 
 @builtin("bool", 1)
-def _bool(run: Run, value: Value) -> Value:
+def _bool(run: Evaluation, value: Value) -> Value:
     if isinstance(value, str):
         return fold(value) == "true" if fold(value) in ("true", "false") else UNDEFINED
     if isinstance(value, RelTime):
         return value.seconds != 0
-    return value != 0 if isinstance(value, int | float) else refuse(value)
+    return value != 0 if isinstance(value, int | float) else bad_arguments(value)
 
 
-def _rounded(method: Callable[[float], int], run: Run, value: Value) -> Value:
+def _rounded(method: Callable[[float], int], run: Evaluation, value: Value) -> Value:
     if type(value) is int:
         return value
     if (number := as_real(value)) is None:
@@ -88,14 +88,14 @@ builtin("round", 1)(partial(_rounded, round))
 
 
 @builtin("pow", 2)
-def _pow(run: Run, base: Value, exponent: Value) -> Value:
+def _pow(run: Evaluation, base: Value, exponent: Value) -> Value:
     x, y = as_real(base), as_real(exponent)
     if x is None or y is None:
         return ERROR
     try:
         power = math.pow(x, y)
     except (OverflowError, ValueError):
-        overflowed = x == 0 or x > 0 or y.is_integer()
+        overflowed = x >= 0 or y.is_integer()
         power = math.copysign(INFINITY, x if y % 2 == 1 else 1) if overflowed else math.nan
     if type(base) is int and type(exponent) is int and exponent >= 0:
         # HTCondor rounds by adding a half, so its pow(-2, 3) is -7.
@@ -104,7 +104,7 @@ def _pow(run: Run, base: Value, exponent: Value) -> Value:
 
 
 @builtin("quantize", 2)
-def _quantize(run: Run, value: Value, step: Value) -> Value:
+def _quantize(run: Evaluation, value: Value, step: Value) -> Value:
     if (number := as_real(value)) is None:
         return ERROR
     for candidate in run.members(step) if isinstance(step, ListValue) else ():
@@ -127,7 +127,7 @@ def _quantize(run: Run, value: Value, step: Value) -> Value:
 
 
 @builtin("random", 0, 1)
-def _random(run: Run, limit: Value = 1.0) -> Value:
+def _random(run: Evaluation, limit: Value = 1.0) -> Value:
     if isinstance(limit, bool) or not isinstance(limit, int | float) or limit <= 0:
         return ERROR
     number = run.random() * limit

@@ -4,25 +4,25 @@ import re
 from functools import partial
 
 from .builtin_string_lists import items
-from .functions import builtin, refuse_errors_first
+from .functions import bad_arguments_errors_first, builtin
 from .pcre import compile_regex, search
-from .run import Run
+from .run import Evaluation
 from .values import ERROR, UNDEFINED, ListValue, Value, from_bytes, to_bytes
 
 
 @builtin("regexp", 2, 3)
-def regexp(run: Run, pattern: Value, text: Value, options: Value = "") -> Value:
+def regexp(run: Evaluation, pattern: Value, text: Value, options: Value = "") -> Value:
     if not (isinstance(pattern, str) and isinstance(text, str) and isinstance(options, str)):
-        return refuse_errors_first(pattern, text, options)
+        return bad_arguments_errors_first(pattern, text, options)
     run.spend(len(pattern))
     regex = compile_regex(pattern, options)
     return ERROR if regex is None else search(regex, to_bytes(text), run) is not None
 
 
 @builtin("regexpMember", 2, 3)
-def _member(run: Run, pattern: Value, texts: Value, options: Value = "") -> Value:
+def _member(run: Evaluation, pattern: Value, texts: Value, options: Value = "") -> Value:
     if not (isinstance(pattern, str) and isinstance(texts, ListValue) and isinstance(options, str)):
-        return refuse_errors_first(pattern, texts, options)
+        return bad_arguments_errors_first(pattern, texts, options)
     result: Value = False
     for text in run.members(texts):
         if text is UNDEFINED:
@@ -36,7 +36,7 @@ def _member(run: Run, pattern: Value, texts: Value, options: Value = "") -> Valu
 
 @builtin("stringList_regexpMember", 2, 4)
 def _string_list_member(
-    run: Run, pattern: Value, text: Value, delimiters: Value = ", ", options: Value = ""
+    run: Evaluation, pattern: Value, text: Value, delimiters: Value = ", ", options: Value = ""
 ) -> Value:
     if not (isinstance(text, str) and isinstance(delimiters, str) and isinstance(options, str)):
         return ERROR
@@ -49,7 +49,7 @@ def _string_list_member(
 
 
 def _substitute(
-    implied: str, run: Run, pattern: Value, text: Value, template: Value, options: Value = ""
+    implied: str, run: Evaluation, pattern: Value, text: Value, template: Value, options: Value = ""
 ) -> Value:
     if not (
         isinstance(pattern, str)
@@ -57,7 +57,7 @@ def _substitute(
         and isinstance(template, str)
         and isinstance(options, str)
     ):
-        return refuse_errors_first(pattern, text, template, options)
+        return bad_arguments_errors_first(pattern, text, template, options)
     run.spend(len(pattern) + len(template))
     if (regex := compile_regex(pattern, options)) is None:
         return ERROR
@@ -76,7 +76,7 @@ def _substitute(
     return from_bytes(b"".join(parts) + (data[at:] if full else b""))
 
 
-def _expand(pieces: list[bytes], match: re.Match[bytes], run: Run) -> bytes | None:
+def _expand(pieces: list[bytes], match: re.Match[bytes], run: Evaluation) -> bytes | None:
     """Fill in a template split at each \\N. None if one is past the last group that matched."""
     groups = match[0], *match.groups()
     last = max(number for number, group in enumerate(groups) if group is not None)

@@ -4,22 +4,22 @@ from . import tree
 from .ad import Ad
 from .conversions import as_text
 from .expr import Expr, parse
-from .functions import builtin, refuse
+from .functions import bad_arguments, builtin
 from .lexer import ParseError
 from .printer import INDENTED
-from .run import Run
+from .run import Evaluation
 from .scopes import BUILT_IN, Nested, locate
 from .values import ERROR, UNDEFINED, ListValue, Special, Value, is_true
 
 _STEPS_PER_CHARACTER_PARSED = 10
 
 
-def _value(argument: Expr, my: Ad, target: Ad, run: Run) -> Value:
+def _value(argument: Expr, my: Ad, target: Ad, run: Evaluation) -> Value:
     return run.follow(argument, id(argument), my, target)
 
 
 @builtin("eval", 1, lazy=True)
-def _eval(my: Ad, target: Ad, run: Run, argument: Expr) -> Value:
+def _eval(my: Ad, target: Ad, run: Evaluation, argument: Expr) -> Value:
     value = _value(argument, my, target, run)
     if isinstance(value, Special):
         return ERROR
@@ -33,7 +33,7 @@ def _eval(my: Ad, target: Ad, run: Run, argument: Expr) -> Value:
 
 
 @builtin("unparse", 1, lazy=True)
-def _unparse(my: Ad, target: Ad, run: Run, argument: Expr) -> Value:
+def _unparse(my: Ad, target: Ad, run: Evaluation, argument: Expr) -> Value:
     node = argument.tree
     if not isinstance(node, tree.Attribute | tree.Select):
         return ERROR
@@ -45,7 +45,9 @@ def _unparse(my: Ad, target: Ad, run: Run, argument: Expr) -> Value:
 
 
 @builtin("unresolved", 1, 2, lazy=True)
-def _unresolved(my: Ad, target: Ad, run: Run, argument: Expr, pattern: Expr | None = None) -> Value:
+def _unresolved(
+    my: Ad, target: Ad, run: Evaluation, argument: Expr, pattern: Expr | None = None
+) -> Value:
     from .builtin_regexes import regexp
 
     if not isinstance(node := argument.tree, tree.Attribute):
@@ -61,7 +63,7 @@ def _unresolved(my: Ad, target: Ad, run: Run, argument: Expr, pattern: Expr | No
     return any(regexp(run, text, name, "i") is True for name in names)
 
 
-def _external_names(start: str, ad: Ad, run: Run) -> list[str]:
+def _external_names(start: str, ad: Ad, run: Evaluation) -> list[str]:
     """The names that an attribute leads to and that `ad` cannot supply."""
     external: dict[str, str] = {}
     pending, seen = [start], {start}
@@ -80,11 +82,11 @@ def _external_names(start: str, ad: Ad, run: Run) -> list[str]:
 
 
 @builtin("evalInEachContext", 2, lazy=True)
-def _in_each_context(my: Ad, target: Ad, run: Run, argument: Expr, contexts: Expr) -> Value:
+def _in_each_context(my: Ad, target: Ad, run: Evaluation, argument: Expr, contexts: Expr) -> Value:
     ads = _value(contexts, my, target, run)
     if not isinstance(ads, ListValue):
-        return refuse(ads)
-    # An attribute of the caller's stands for its expression, not for its value there.
+        return bad_arguments(ads)
+    # Given the name of an attribute, evaluate that attribute's expression in each context.
     expr: Value | Expr = argument
     if isinstance(node := argument.tree, tree.Attribute):
         stored, _ = locate(node.name.lower(), target if node.scope.lower() == "target" else my)
@@ -92,7 +94,7 @@ def _in_each_context(my: Ad, target: Ad, run: Run, argument: Expr, contexts: Exp
     results: list[Value] = []
     for ad in run.members(ads):
         if not isinstance(ad, Ad):
-            results.append(refuse(ad))
+            results.append(bad_arguments(ad))
         elif isinstance(expr, Expr):
             results.append(_value(expr, Nested(ad, my, target, sees_target=True), target, run))
         else:
@@ -101,7 +103,7 @@ def _in_each_context(my: Ad, target: Ad, run: Run, argument: Expr, contexts: Exp
 
 
 @builtin("countMatches", 2, lazy=True)
-def _count_matches(my: Ad, target: Ad, run: Run, argument: Expr, contexts: Expr) -> Value:
+def _count_matches(my: Ad, target: Ad, run: Evaluation, argument: Expr, contexts: Expr) -> Value:
     results = _in_each_context(my, target, run, argument, contexts)
     if isinstance(results, ListValue):
         return sum(map(is_true, run.members(results)))

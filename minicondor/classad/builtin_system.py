@@ -3,12 +3,12 @@
 import pwd
 import re
 
-from .functions import builtin, refuse
-from .run import Run
+from .functions import bad_arguments, builtin
+from .run import Evaluation
 from .values import ERROR, INFINITY, UNDEFINED, ListValue, Value
 
 
-def _environment(entries: list[str], run: Run) -> Value:
+def _environment(entries: list[str], run: Evaluation) -> Value:
     """NAME=value entries in the new syntax, sorted by name. The last of a name wins."""
     run.spend(sum(map(len, entries)))
     if any(entry.find("=") < 1 for entry in entries):
@@ -29,7 +29,7 @@ def _words(text: str) -> list[str]:
 
 
 @builtin("argsToList", 1, 2)
-def _split_arguments(run: Run, text: Value, syntax: Value = 2) -> Value:
+def _split_arguments(run: Evaluation, text: Value, syntax: Value = 2) -> Value:
     if not isinstance(text, str) or syntax not in (1, 2) or (syntax == 2 and text.count("'") % 2):
         return ERROR
     run.spend(len(text))
@@ -37,7 +37,7 @@ def _split_arguments(run: Run, text: Value, syntax: Value = 2) -> Value:
 
 
 @builtin("listToArgs", 1, 2)
-def _join_arguments(run: Run, listed: Value, syntax: Value = 2) -> Value:
+def _join_arguments(run: Evaluation, listed: Value, syntax: Value = 2) -> Value:
     if not isinstance(listed, ListValue) or syntax not in (1, 2):
         return ERROR
     words = [word for word in run.members(listed) if isinstance(word, str)]
@@ -48,9 +48,9 @@ def _join_arguments(run: Run, listed: Value, syntax: Value = 2) -> Value:
 
 
 @builtin("envV1ToV2", 1)
-def _convert_environment(run: Run, text: Value) -> Value:
+def _convert_environment(run: Evaluation, text: Value) -> Value:
     if not isinstance(text, str):
-        return refuse(text)
+        return bad_arguments(text)
     run.spend(len(text))
     # Punctuation at the start names the delimiter.
     delimiter = text[0] if text.startswith(tuple("!#$%&*+,-/:<>?@^`|~")) else ";"
@@ -59,7 +59,7 @@ def _convert_environment(run: Run, text: Value) -> Value:
 
 
 @builtin("mergeEnvironment", 0, INFINITY)
-def _merge_environments(run: Run, *texts: Value) -> Value:
+def _merge_environments(run: Evaluation, *texts: Value) -> Value:
     entries = []
     for text in texts:
         if text is UNDEFINED:
@@ -72,10 +72,10 @@ def _merge_environments(run: Run, *texts: Value) -> Value:
 
 
 @builtin("userHome", 1, 2)
-def _user_home(run: Run, user: Value, default: Value = UNDEFINED) -> Value:
+def _user_home(run: Evaluation, user: Value, default: Value = UNDEFINED) -> Value:
     fallback = default if isinstance(default, str) and default else None
     if not isinstance(user, str):
-        return fallback or refuse(user)
+        return fallback or bad_arguments(user)
     run.spend(1000)
     try:
         return pwd.getpwnam(user).pw_dir
@@ -84,8 +84,8 @@ def _user_home(run: Run, user: Value, default: Value = UNDEFINED) -> Value:
 
 
 @builtin("userMap", 2, 4)
-def _user_map(run: Run, name: Value, user: Value, *choices: Value) -> Value:
-    """A pool here has no map sets, so this is HTCondor's answer for a user who is in none."""
+def _user_map(run: Evaluation, name: Value, user: Value, *choices: Value) -> Value:
+    """userMap(), for a user who is in no map set: minicondor has none."""
     if name is ERROR or user is ERROR:
         return ERROR
     return choices[1] if len(choices) == 2 else UNDEFINED

@@ -5,9 +5,9 @@ from functools import partial
 
 from .ad import Ad
 from .conversions import as_real
-from .functions import builtin, refuse
+from .functions import bad_arguments, builtin
 from .operators import duration
-from .run import Run
+from .run import Evaluation
 from .times import local, write_duration
 from .values import ERROR, UNDEFINED, AbsTime, RelTime, Value, narrow, truncate
 
@@ -15,15 +15,16 @@ _DAY = 86400
 _LONGEST_FORMAT = 1024
 _ABSOLUTE_FIELDS = "Year", "Month", "DayOfMonth", "Hours", "Minutes", "Seconds"
 
-builtin("time", 0)(Run.now)
+builtin("time", 0)(Evaluation.now)
 
 
 @builtin("interval", 1)
-def _interval(run: Run, value: Value) -> Value:
+def _interval(run: Evaluation, value: Value) -> Value:
     if (number := as_real(value)) is None:
         return ERROR
     seconds = narrow(value if isinstance(value, int) else truncate(number))
-    return "-" * (seconds < 0) + write_duration(abs(seconds), padded=False)
+    sign = "-" if seconds < 0 else ""
+    return sign + write_duration(abs(seconds), padded=False)
 
 
 def _wall_clock(instant: AbsTime) -> time.struct_time | None:
@@ -34,7 +35,7 @@ def _wall_clock(instant: AbsTime) -> time.struct_time | None:
 
 
 @builtin("formatTime", 0, 2)
-def _format_time(run: Run, when: Value | None = None, form: Value = "%c") -> Value:
+def _format_time(run: Evaluation, when: Value | None = None, form: Value = "%c") -> Value:
     if when is None:
         when = run.now()
     if not isinstance(form, str) or len(form) > _LONGEST_FORMAT or isinstance(when, bool):
@@ -56,7 +57,7 @@ def _seconds(value: Value) -> int | None:
 
 
 @builtin("absTime", 0, 2)
-def _absolute(run: Run, when: Value | None = None, offset: Value | None = None) -> Value:
+def _absolute(run: Evaluation, when: Value | None = None, offset: Value | None = None) -> Value:
     east = None if offset is None else _seconds(offset)
     if offset is not None and (east is None or abs(east) >= _DAY):
         return ERROR
@@ -69,19 +70,20 @@ def _absolute(run: Run, when: Value | None = None, offset: Value | None = None) 
 
 
 @builtin("relTime", 1)
-def _relative(run: Run, value: Value) -> Value:
+def _relative(run: Evaluation, value: Value) -> Value:
     if isinstance(value, str):
         return RelTime(0.0)
     if isinstance(value, AbsTime | RelTime):
         return duration(value.seconds)
     if isinstance(value, int | float) and not isinstance(value, bool):
         return duration(value)
-    return refuse(value)
+    return bad_arguments(value)
 
 
 def _fields(value: Value) -> dict[str, int]:
     if isinstance(value, RelTime):
-        sign, total = -1 if value.seconds < 0 else 1, abs(int(value.seconds))
+        sign = -1 if value.seconds < 0 else 1
+        total = abs(int(value.seconds))
         parts = total // _DAY, total // 3600 % 24, total // 60 % 60, total % 60
         units = "Days", "Hours", "Minutes", "Seconds"
         return {name: sign * part for name, part in zip(units, parts, strict=True)}
@@ -91,7 +93,7 @@ def _fields(value: Value) -> dict[str, int]:
     return fields | {"DayOfWeek": (wall.tm_wday + 1) % 7, "DayOfYear": wall.tm_yday - 1}
 
 
-def _field(name: str, run: Run, value: Value) -> Value:
+def _field(name: str, run: Evaluation, value: Value) -> Value:
     return _fields(value).get(name, ERROR)
 
 
@@ -100,11 +102,11 @@ for _name in (*_ABSOLUTE_FIELDS, "DayOfYear", "DayOfWeek", "Days"):
 
 
 @builtin("splitTime", 1)
-def _split_time(run: Run, value: Value) -> Value:
+def _split_time(run: Evaluation, value: Value) -> Value:
     if type(value) is int or type(value) is float:
         value = local(truncate(value)) or ERROR
     if not (fields := _fields(value)):
-        return refuse(value)
+        return bad_arguments(value)
     ad = Ad({name: part for name, part in fields.items() if not name.startswith("DayOf")})
     if isinstance(value, AbsTime):
         ad.update(Type="AbsoluteTime", Day=fields["DayOfMonth"], Offset=value.offset)
@@ -117,11 +119,11 @@ builtin("currentTime", 0)(_absolute)
 
 
 @builtin("timeZoneOffset", 0)
-def _zone_offset(run: Run) -> Value:
+def _zone_offset(run: Evaluation) -> Value:
     return RelTime(time.localtime(run.now()).tm_gmtoff)
 
 
 @builtin("dayTime", 0)
-def _day_time(run: Run) -> Value:
+def _day_time(run: Evaluation) -> Value:
     now = run.now()
     return RelTime((now + time.localtime(now).tm_gmtoff) % _DAY)

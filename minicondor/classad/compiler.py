@@ -16,7 +16,7 @@ from .ad import NO_AD, Ad
 from .expr import Expr, stored_form
 from .functions import compile_call
 from .operators import BINARY, COMPARISONS, UNARY
-from .run import Run
+from .run import Evaluation
 from .scopes import BUILT_IN, Nested, look_up, outermost, root, select, subscript
 from .values import ERROR, INT_MAX, UNDEFINED, ListValue, RelTime, Value, truth
 
@@ -74,13 +74,13 @@ def compile_tree(node: tree.Node) -> Code:  # noqa: C901
 
 def _attribute(key: str, scope: str) -> Code:
     if scope == ".":
-        return lambda my, target, run: look_up(key, root(my, target), target, run, True)
+        return lambda my, target, run: look_up(key, root(my, target), target, run, scoped=True)
     if scope == "target":
         return _target_attribute(key)
     scoped = scope == "my"
     plain = not scoped and key not in BUILT_IN
 
-    def attribute(my: Ad, target: Ad, run: Run) -> Value:
+    def attribute(my: Ad, target: Ad, run: Evaluation) -> Value:
         value = my.table.get(key)
         if value is None and (my.parent is None or (value := my.parent.find(key)) is None):
             if not plain or type(my) is Nested:
@@ -98,11 +98,11 @@ def _attribute(key: str, scope: str) -> Code:
 def _target_attribute(key: str) -> Code:
     built_in = key in BUILT_IN
 
-    def attribute(my: Ad, target: Ad, run: Run) -> Value:
+    def attribute(my: Ad, target: Ad, run: Evaluation) -> Value:
         value = target.table.get(key)
         if value is None and (target.parent is None or (value := target.parent.find(key)) is None):
             if built_in and target is not NO_AD:
-                return look_up(key, target, outermost(my), run, True)
+                return look_up(key, target, outermost(my), run, scoped=True)
             return UNDEFINED
         if type(value) is Expr:
             return run.follow(value, key, target, outermost(my) if type(my) is Nested else my)
@@ -120,7 +120,7 @@ def _chain(node: tree.Chain) -> Code:
         return _binary(symbol, first, rest[0], node.operands[1])
     steps = [(BINARY[each], code) for each, code in zip(node.operators, rest, strict=True)]
 
-    def chain(my: Ad, target: Ad, run: Run) -> Value:
+    def chain(my: Ad, target: Ad, run: Evaluation) -> Value:
         value = first(my, target, run)
         for apply, operand in steps:
             value = apply(value, operand(my, target, run), run)
@@ -132,7 +132,7 @@ def _chain(node: tree.Chain) -> Code:
 def _logical(operands: list[Code], decisive: bool) -> Code:
     neutral = not decisive
 
-    def logical(my: Ad, target: Ad, run: Run) -> Value:
+    def logical(my: Ad, target: Ad, run: Evaluation) -> Value:
         result: Value = neutral
         for operand in operands:
             value = operand(my, target, run)
@@ -165,7 +165,7 @@ def _binary(symbol: str, left: Code, right: Code, right_node: tree.Node) -> Code
         return lambda my, target, run: apply(left(my, target, run), right(my, target, run), run)
     test = COMPARISONS[symbol]
 
-    def compare(my: Ad, target: Ad, run: Run) -> Value:
+    def compare(my: Ad, target: Ad, run: Evaluation) -> Value:
         first, second = left(my, target, run), right(my, target, run)
         if type(first) is int and type(second) is int:
             return test(first, second)
@@ -177,7 +177,7 @@ def _binary(symbol: str, left: Code, right: Code, right_node: tree.Node) -> Code
 def _compare_with_integer(symbol: str, left: Code, number: int) -> Code:
     apply, test = BINARY[symbol], COMPARISONS[symbol]
 
-    def compare(my: Ad, target: Ad, run: Run) -> Value:
+    def compare(my: Ad, target: Ad, run: Evaluation) -> Value:
         value = left(my, target, run)
         return test(value, number) if type(value) is int else apply(value, number, run)
 
@@ -187,7 +187,7 @@ def _compare_with_integer(symbol: str, left: Code, number: int) -> Code:
 def _arithmetic(symbol: str, left: Code, right: Code) -> Code:
     apply, quick = BINARY[symbol], _ON_NATURALS[symbol]
 
-    def arithmetic(my: Ad, target: Ad, run: Run) -> Value:
+    def arithmetic(my: Ad, target: Ad, run: Evaluation) -> Value:
         first, second = left(my, target, run), right(my, target, run)
         if type(first) is int and type(second) is int and first >= 0 and second > 0:
             result = quick(first, second)
@@ -201,7 +201,7 @@ def _arithmetic(symbol: str, left: Code, right: Code) -> Code:
 def _equals_text(symbol: str, left: Code, text: str) -> Code:
     apply, wanted, lower, size = BINARY[symbol], symbol == "==", text.lower(), len(text)
 
-    def equals(my: Ad, target: Ad, run: Run) -> Value:
+    def equals(my: Ad, target: Ad, run: Evaluation) -> Value:
         value = left(my, target, run)
         if type(value) is not str or size > 1000:
             return apply(value, text, run)
@@ -212,7 +212,7 @@ def _equals_text(symbol: str, left: Code, text: str) -> Code:
 
 
 def _conditional(condition: Code, then: Code, otherwise: Code) -> Code:
-    def conditional(my: Ad, target: Ad, run: Run) -> Value:
+    def conditional(my: Ad, target: Ad, run: Evaluation) -> Value:
         value = condition(my, target, run)
         if type(value) is not bool and type(value := truth(value)) is not bool:
             return value
@@ -222,7 +222,7 @@ def _conditional(condition: Code, then: Code, otherwise: Code) -> Code:
 
 
 def _elvis(first: Code, fallback: Code) -> Code:
-    def elvis(my: Ad, target: Ad, run: Run) -> Value:
+    def elvis(my: Ad, target: Ad, run: Evaluation) -> Value:
         value = first(my, target, run)
         return fallback(my, target, run) if value is UNDEFINED else value
 
@@ -232,8 +232,8 @@ def _elvis(first: Code, fallback: Code) -> Code:
 def _record(node: tree.Record) -> Code:
     template = Ad(dict(zip(node.names, map(stored_form, node.members), strict=True)))
 
-    def record(my: Ad, target: Ad, run: Run) -> Value:
-        # One object for each place in a run, or a circle through it would never be seen to close.
+    def record(my: Ad, target: Ad, run: Evaluation) -> Value:
+        # Circular references are found by an ad's identity, so a run reuses the ad that it made.
         if run.nested is None:
             run.nested = {}
         place = id(my), record

@@ -1,6 +1,7 @@
 """Whole ads as text: the `-long` listing, the new syntax and JSON."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 
 from . import tree
 from .ad import Ad
@@ -10,38 +11,53 @@ from .parser import parse_records
 from .printer import NEW, OLD
 from .values import INFINITY, UNDEFINED, RelTime
 
+_MOST_KNOWN_LINES = 100_000
+_PLAIN_VALUE = r'(-?[1-9][0-9]{0,17})|"([ !#-\[\]-~]{0,10000})"'
+"""An integer, or a string with nothing to unescape: most of the values that differ among ads."""
+_MORE_JSON_ESCAPES = {
+    # JSON allows these, but a terminal obeys them, or a reader takes them for a line's end.
+    **{code: f"\\u{code:04x}" for code in (*range(127, 160), 0x2028, 0x2029)},
+    # JSON cannot hold a byte that is not UTF-8.
+    **dict.fromkeys(range(0xDC80, 0xDD00), "\\ufffd"),
+}
+
 
 def parse_ads(text: str) -> list[Ad]:
-    """Blocks of `Name = value` lines with blank lines between, or ads in the new syntax."""
+    """Parse ads: blocks of `Name = value` lines with blank lines between, or the new syntax."""
     text = text.removeprefix("\ufeff")
     if text.lstrip().startswith(("[", "{", "//", "/*")):
         return [
             Ad(dict(zip(names, map(stored_form, members), strict=True)))
             for names, members in parse_records(text)
         ]
-    return [ad for _, ad in numbered_ads(text)]
+    return [ad for _, ad in numbered_ads(text.split("\n"))]
 
 
-def numbered_ads(text: str) -> list[tuple[int, Ad]]:
-    """The ads of a `-long` listing, each with the line that it starts on."""
-    blocks: list[tuple[int, dict[str, Stored]]] = []
+def numbered_ads(lines: Iterable[str]) -> Iterator[tuple[int, Ad]]:
+    """Parse the lines of a `-long` listing into ads, each with the line that it starts on."""
+    start = 0
     block: dict[str, Stored] = {}
-    # The ads of one pool have most of their lines in common.
+    # The ads of one pool have most of their lines in common, so they can share the values too.
     known: dict[str, tuple[str, Stored]] = {}
-    for number, raw in enumerate(text.split("\n"), 1):
+    for number, raw in enumerate(lines, 1):
         if (pair := known.get(raw)) is None:
             line = raw.strip()
             # The tools head a listing with "-- Schedd: ...", and a history ends an ad with "***".
             if not line or line.startswith(("-- ", "***")):
+                if block:
+                    yield start, Ad(block)
                 block = {}
                 continue
             if line.startswith("#"):
                 continue
+            if len(known) == _MOST_KNOWN_LINES:
+                known.clear()
             pair = known[raw] = _attribute(line, number)
         if not block:
-            blocks.append((number, block))
+            start = number
         block[pair[0]] = pair[1]
-    return [(number, Ad(block)) for number, block in blocks]
+    if block:
+        yield start, Ad(block)
 
 
 def _attribute(line: str, number: int) -> tuple[str, Stored]:
@@ -49,8 +65,11 @@ def _attribute(line: str, number: int) -> tuple[str, Stored]:
     name = name.rstrip()
     if not (equals and name.isascii() and name.replace(".", "_").isidentifier()):
         raise ParseError(f"expected Name = value, found {line[:60]!r}", number)
+    value = value.lstrip()
+    if plain := re.fullmatch(_PLAIN_VALUE, value):
+        return name, int(value) if plain[1] else plain[2]
     try:
-        return name, parse(value.lstrip(), old=True).stored()
+        return name, parse(value, old=True).stored()
     except ParseError as error:
         raise ParseError(f"in {name}: {error}", number) from None
 
@@ -60,13 +79,23 @@ def _by_name(item: tuple[str, Stored]) -> str:
 
 
 def format_long(ad: Ad) -> str:
+    """An ad as `-long` prints it: a line for each attribute, in order of name."""
     flat = ad.copy()
     items = sorted(zip(flat.table, flat, flat.table.values(), strict=True))
-    return "".join([f"{name} = {_old(value)}\n" for _, name, value in items])
+    lines = [f"{name} = {_old(value)}" for _, name, value in items]
+    text = "\n".join([*lines, ""])
+    if text.count("\n") == len(lines) and "\r" not in text and "\0" not in text:
+        return text
+    return "".join([f"{without_line_breaks(line)}\n" for line in lines])
+
+
+def without_line_breaks(text: str) -> str:
+    """Replace line breaks and NULs by blanks: the old syntax has no way to write them."""
+    return text.replace("\n", " ").replace("\r", " ").replace("\0", " ")
 
 
 def _old(value: Stored) -> object:
-    """Every job's start writes two ads, so the commonest types come first."""
+    """Format a value in the old syntax. This runs often, so the commonest types come first."""
     if type(value) is int:
         return value
     if type(value) is str:
@@ -80,7 +109,7 @@ def to_json(ad: Ad, *, one_line: bool = False) -> str:
 
 
 def _json_object(items: Iterable[tuple[str, Stored]], newline: str) -> str:
-    inner = newline and newline + "  "
+    inner = newline + "  " if newline else ""
     lines = [
         f'{inner}"{_json_escape(name)}": {value if type(value) is int else _json(value, inner)}'
         for name, value in sorted(items, key=_by_name)
@@ -99,7 +128,7 @@ def _json(value: Stored, newline: str) -> str:
         case tree.Literal(RelTime(seconds)):
             return OLD.value(seconds)
         case tree.ListOf(members):
-            inner = newline and newline + "  "
+            inner = newline + "  " if newline else ""
             lines = [inner + _json(stored_form(member), inner) for member in members]
             return f"[{','.join(lines)}{newline}]"
         case tree.Record(names, members):
@@ -112,4 +141,4 @@ def _json_escape(text: str) -> str:
         return text
     import json
 
-    return json.dumps(text, ensure_ascii=False)[1:-1]
+    return json.dumps(text, ensure_ascii=False)[1:-1].translate(_MORE_JSON_ESCAPES)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from . import tree
 from .ad import Ad
 from .expr import Expr
-from .run import Run
+from .run import Evaluation
 from .values import ERROR, UNDEFINED, Value
 
 if TYPE_CHECKING:
@@ -44,13 +44,14 @@ def builtin(name: str, least: int, most: float = 0, *, lazy: bool = False) -> Ca
     return register
 
 
-def refuse(*values: Value) -> Value:
+def bad_arguments(*values: Value) -> Value:
     """The usual result for arguments of the wrong type: undefined if any is, or else error."""
     return UNDEFINED if any(value is UNDEFINED for value in values) else ERROR
 
 
-def refuse_errors_first(*values: Value) -> Value:
-    return ERROR if ERROR in values else refuse(*values)
+def bad_arguments_errors_first(*values: Value) -> Value:
+    """Like `bad_arguments`, but the result is error if any argument is."""
+    return ERROR if ERROR in values else bad_arguments(*values)
 
 
 def _find(name: str) -> _Function | None:
@@ -71,7 +72,7 @@ def compile_call(node: tree.Call, compile_tree: Callable[[tree.Node], Code]) -> 
         return lambda my, target, run: body(my, target, run, *expressions)
     arguments = [compile_tree(argument) for argument in node.arguments]
 
-    def call(my: Ad, target: Ad, run: Run) -> Value:
+    def call(my: Ad, target: Ad, run: Evaluation) -> Value:
         values = []
         characters = 0
         for argument in arguments:

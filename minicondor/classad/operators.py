@@ -1,4 +1,7 @@
-"""What each operator makes of evaluated operands. && || and ?: are lazy, so the compiler's."""
+"""The operators, on evaluated operands. `&&`, `
+
+` and `?:` are lazy, and so in the compiler.
+"""
 
 import math
 import operator
@@ -6,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .ad import Ad
-from .run import Run
+from .run import Evaluation
 from .values import (
     ERROR,
     INFINITY,
@@ -21,7 +24,7 @@ from .values import (
     wrap,
 )
 
-Operator = Callable[[Any, Any, Run], Value]
+Operator = Callable[[Any, Any, Evaluation], Value]
 NUMBERS = frozenset({bool, int, float})
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
@@ -41,14 +44,14 @@ def _mismatch(left: Value, right: Value) -> Value:
 
 
 def _comparison(test: Callable[[Any, Any], bool]) -> Operator:
-    def compare(left: Any, right: Any, run: Run) -> Value:
+    def compare(left: Any, right: Any, run: Evaluation) -> Value:
         kind = type(left)
         if kind is type(right):
             if kind in NUMBERS:
                 return test(left, right)
             if kind is str:
                 run.spend_on_text(len(left) + len(right))
-                return test(0, 0) if left == right else test(fold(left), fold(right))
+                return test("", "") if left == right else test(fold(left), fold(right))
             if kind is AbsTime or kind is RelTime:
                 return test(left.seconds, right.seconds)
         elif kind in NUMBERS and type(right) in NUMBERS:
@@ -59,7 +62,7 @@ def _comparison(test: Callable[[Any, Any], bool]) -> Operator:
 
 
 def _identity(wanted: bool) -> Operator:
-    def compare(left: Any, right: Any, run: Run) -> Value:
+    def compare(left: Any, right: Any, run: Evaluation) -> Value:
         if type(left) is not type(right):
             return ERROR if isinstance(left, Ad) and isinstance(right, Ad) else not wanted
         if type(left) is str:
@@ -74,7 +77,7 @@ def _identity(wanted: bool) -> Operator:
 def _arithmetic(
     symbol: str, integers: Callable[[int, int], int], reals: Callable[[float, float], float] | None
 ) -> Operator:
-    def calculate(left: Any, right: Any, run: Run) -> Value:
+    def calculate(left: Any, right: Any, run: Evaluation) -> Value:
         if type(left) not in NUMBERS or type(right) not in NUMBERS:
             return _time_arithmetic(symbol, left, right)
         if type(left) is not float and type(right) is not float:
@@ -129,7 +132,7 @@ def _divide_reals(left: float, right: float) -> float:
 
 
 def _bitwise(function: Callable[[int, int], int]) -> Operator:
-    def calculate(left: Any, right: Any, run: Run) -> Value:
+    def calculate(left: Any, right: Any, run: Evaluation) -> Value:
         if type(left) is int and type(right) is int:
             return wrap(function(left, right))
         return _mismatch(left, right)
@@ -142,14 +145,14 @@ def _shift_right(left: int, count: int) -> int:
 
 
 def _shift_right_unsigned(left: int, count: int) -> int:
-    """HTCondor shifts a negative number by one to clear its sign, then by the rest."""
+    """`>>>`. HTCondor shifts a negative number by one to clear its sign, then by the rest."""
     return left >> (count & 63) if left >= 0 else (left % 2**64 >> 1) >> ((count - 1) & 63)
 
 
 BINARY: dict[str, Operator] = {
     **{symbol: _comparison(test) for symbol, test in COMPARISONS.items()},
-    "=?=": _identity(True),
-    "=!=": _identity(False),
+    "=?=": _identity(wanted=True),
+    "=!=": _identity(wanted=False),
     "+": _arithmetic("+", operator.add, operator.add),
     "-": _arithmetic("-", operator.sub, operator.sub),
     "*": _arithmetic("*", operator.mul, operator.mul),

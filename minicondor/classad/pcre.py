@@ -1,12 +1,8 @@
 """Runs HTCondor's regular expressions, which are PCRE's and match bytes, on Python's `re`."""
 
 import re
-import signal
-import threading
-import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 
 from .limits import (
@@ -16,7 +12,8 @@ from .limits import (
     MAX_STEPS,
     Exhausted,
 )
-from .run import Run
+from .regex_timer import timed_search
+from .run import Evaluation
 from .values import to_bytes
 
 _STEPS_PER_SEARCH = 20
@@ -63,7 +60,7 @@ _PIECE = re.compile(
 
 @lru_cache(256)
 def compile_regex(pattern: str, options: str) -> re.Pattern[bytes] | None:
-    """None if the pattern is bad, or uses something that `re` lacks."""
+    """Compile a PCRE pattern. None if it is bad, or uses something that `re` lacks."""
     if len(pattern) > MAX_REGEX_LENGTH:
         return None
     flags = sum(flag for letter, flag in _FLAGS.items() if letter in options)
@@ -106,7 +103,9 @@ def _respell(match: re.Match[bytes]) -> bytes:
     return _SPELLINGS.get(match[0], match[0])
 
 
-def search(regex: re.Pattern[bytes], data: bytes, run: Run, at: int = 0) -> re.Match[bytes] | None:
+def search(
+    regex: re.Pattern[bytes], data: bytes, run: Evaluation, at: int = 0
+) -> re.Match[bytes] | None:
     """The first match. Runaway backtracking is stopped, as by PCRE's match limit."""
     pattern, size = regex.pattern, len(data) - at
     choices = len(pattern) - len(pattern.translate(None, b"*+?{|"))
@@ -114,30 +113,15 @@ def search(regex: re.Pattern[bytes], data: bytes, run: Run, at: int = 0) -> re.M
     is_small = (
         not repeats_a_group and choices < 8 and len(pattern) * (size + 2) ** (choices + 1) < 1e6
     )
-    if is_small or threading.current_thread() is not threading.main_thread():
+    if is_small:
         run.spend(_STEPS_PER_SEARCH)
         return regex.search(data, at)
-    began = time.thread_time()
-    with _timer(hash(regex)):
-        match = regex.search(data, at)
-    # Only a slow search is charged by the clock, so that ordinary results never depend on it.
-    run.spend(_STEPS_PER_SEARCH + MAX_STEPS // 200 * int((time.thread_time() - began) * 1000))
-    return match
-
-
-@contextmanager
-def _timer(pattern: int) -> Iterator[None]:
-    """`re` counts no steps, but does stop for a signal."""
-
-    def stop(number: int, frame: object) -> None:
-        _runaways.add(pattern)
-        raise Exhausted
-
-    seconds = MAX_RUNAWAY_REGEX_SECONDS if pattern in _runaways else MAX_REGEX_SECONDS
-    previous = signal.signal(signal.SIGVTALRM, stop)
+    seconds = MAX_RUNAWAY_REGEX_SECONDS if hash(regex) in _runaways else MAX_REGEX_SECONDS
     try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+        match, took = timed_search(regex, data, at, seconds)
+    except TimeoutError:
+        _runaways.add(hash(regex))
+        raise Exhausted from None
+    # Only a slow search is charged by the clock, so that ordinary results never depend on it.
+    run.spend(_STEPS_PER_SEARCH + MAX_STEPS // 200 * int(took * 1000))
+    return match

@@ -2,7 +2,7 @@
 
 from .ad import NO_AD, Ad
 from .expr import Expr, Stored
-from .run import Run
+from .run import Evaluation
 from .values import ERROR, UNDEFINED, ListValue, Value, narrow
 
 BUILT_IN = frozenset({"my", "self", "target", "other", "parent", "root", "toplevel", "currenttime"})
@@ -27,7 +27,7 @@ def outermost(ad: Ad) -> Ad:
 
 
 def root(my: Ad, target: Ad) -> Ad:
-    """What `.name` looks in. In a match, that is an ad around both, with nothing of theirs."""
+    """The ad in which `.name` is looked up: the outermost one or, in a match, an empty one."""
     return outermost(my) if target is NO_AD else NO_AD
 
 
@@ -46,7 +46,7 @@ def locate(key: str, ad: Ad) -> tuple[Stored | None, Ad]:
     return value, ad
 
 
-def look_up(key: str, my: Ad, target: Ad, run: Run, scoped: bool) -> Value:
+def look_up(key: str, my: Ad, target: Ad, run: Evaluation, scoped: bool) -> Value:
     value, owner = locate(key, my)
     if value is not None:
         return run.follow(value, key, owner, target) if isinstance(value, Expr) else value
@@ -58,7 +58,7 @@ def look_up(key: str, my: Ad, target: Ad, run: Run, scoped: bool) -> Value:
     return look_up(key, target, owner, run, scoped=True)
 
 
-def _built_in(key: str, my: Ad, target: Ad, run: Run) -> Value:
+def _built_in(key: str, my: Ad, target: Ad, run: Evaluation) -> Value:
     match key:
         case "currenttime":
             return run.now()
@@ -71,7 +71,7 @@ def _built_in(key: str, my: Ad, target: Ad, run: Run) -> Value:
     return root(my, target)
 
 
-def select(base: Value, key: str, my: Ad, target: Ad, run: Run) -> Value:
+def select(base: Value, key: str, my: Ad, target: Ad, run: Evaluation) -> Value:
     """`base.key`. On a list, it selects from each member."""
     if isinstance(base, Ad):
         return look_up(key, base, target_of(base, my, target), run, scoped=True)
@@ -80,7 +80,7 @@ def select(base: Value, key: str, my: Ad, target: Ad, run: Run) -> Value:
     return UNDEFINED if base is UNDEFINED else ERROR
 
 
-def subscript(base: Value, index: Value, my: Ad, target: Ad, run: Run) -> Value:
+def subscript(base: Value, index: Value, my: Ad, target: Ad, run: Evaluation) -> Value:
     """`base[index]`. Unlike selection, it does not look in the ads around `base`."""
     if isinstance(base, ListValue) and type(index) is int:
         index = narrow(index)

@@ -1,6 +1,5 @@
 """Readying a pool's folder from the pool options, for `up` and `run`."""
 
-import fcntl
 import os
 import shlex
 import sys
@@ -10,13 +9,23 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from minicondor.bindings.shims import write_shims
+from minicondor.client.waiting import Wait
 from minicondor.config import Config, Host, load_pool_config
 from minicondor.errors import UserError
-from minicondor.folder import PoolFolder
+from minicondor.folder import PoolFolder, try_lock
 from minicondor.site.listing import read_site
 from minicondor.tools.launch import TOOLS
 
 _LAUNCH = "del sys.argv[0]; from minicondor.tools.launch import main; main()"
+
+
+def require_linux() -> None:
+    if not sys.platform.startswith("linux"):
+        raise UserError(
+            f"a live pool needs Linux, and this is {sys.platform}; use a Linux container or "
+            "virtual machine. `minicondor sim`, `mc_why` on saved listings and "
+            "`mc_submit -dry-run` need no live pool"
+        )
 
 
 def read_config(options: Namespace, folder: PoolFolder) -> Config:
@@ -45,13 +54,15 @@ def read_config(options: Namespace, folder: PoolFolder) -> Config:
 
 
 @contextmanager
-def exclusively(folder: PoolFolder) -> Iterator[None]:
-    """Two commands that start a pool in one folder take turns."""
+def lock_folder(folder: PoolFolder) -> Iterator[None]:
+    """Create and lock a pool's folder, so that commands that start or stop it take turns."""
     try:
         folder.create()
         descriptor = os.open(folder.path, os.O_RDONLY)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            wait = Wait(f"another `up` or `down` in {folder.path} to finish", tell_user=True)
+            while not try_lock(descriptor):
+                wait.pause(0.01)
             yield
         finally:
             os.close(descriptor)
@@ -59,7 +70,7 @@ def exclusively(folder: PoolFolder) -> Iterator[None]:
         raise UserError(f"cannot write {error.filename or folder.path}: {error.strerror}") from None
 
 
-def furnish(folder: PoolFolder, config: Config) -> None:
+def write_pool_files(folder: PoolFolder, config: Config) -> None:
     """Store the config for tools to read, and make the tools and the Python bindings' shims."""
     write_shims(folder.python)
     folder.store_config(config.dump())
@@ -73,7 +84,10 @@ def furnish(folder: PoolFolder, config: Config) -> None:
 
 
 def _launcher() -> list[str]:
-    """A tool starts sooner without `site`, but an editable install is found only through it."""
+    """The Python command that starts a tool.
+
+    It skips `site`, which is slow, except in an editable install, which only `site` can find.
+    """
     ours, configs = (
         import_module(name).__path__[0] for name in ("minicondor", "minicondor.configs")
     )

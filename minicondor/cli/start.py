@@ -4,33 +4,35 @@ import fcntl
 import gc
 import os
 import resource
-import shutil
 from contextlib import suppress
 
 from minicondor.config import Config
 from minicondor.daemons.kinds import DAEMONS
 from minicondor.daemons.master import Master
 from minicondor.errors import UserError
-from minicondor.folder import MASTER, PoolFolder
+from minicondor.folder import MASTER, PoolFolder, is_still_at
 from minicondor.runtime.live import family
-from minicondor.runtime.live.daemon_processes import DaemonProcesses
+from minicondor.runtime.live.daemon_processes import DaemonProcesses, store_machines
 from minicondor.runtime.live.host import READY, hear, tell
 from minicondor.runtime.live.log import open_log, redirect_stderr
 from minicondor.runtime.roster import Roster
 
+from .stop import clear, end_leftovers
+
 _ENOUGH_FILES = 2**16
-"""Where the hard limit is far higher, a job that closes every possible descriptor would crawl."""
+"""We raise `ulimit -n` no further, or a job that closes every possible descriptor would crawl."""
 
 
-def start_pool(folder: PoolFolder, config: Config, *, tethered: bool) -> int:
+def start_pool(folder: PoolFolder, config: Config, *, dies_with_us: bool) -> int:
     """Fork a master and return its process id once a job can run.
 
-    A `tethered` pool goes down when this process dies.
+    With `dies_with_us`, the pool goes down when this process dies.
     """
     roster = Roster(config)
     files = _file_limit(sum(role.kind == "startd" for role in roster.roles().values()))
+    end_leftovers(folder)
     ours, theirs = os.pipe()
-    pid = family.fork(lambda: _be_master(folder, roster, theirs, tethered, files), [theirs])
+    pid = family.fork(lambda: _run_master(folder, roster, theirs, dies_with_us, files), [theirs])
     os.close(theirs)
     news = hear(ours)
     if news != READY:
@@ -40,7 +42,10 @@ def start_pool(folder: PoolFolder, config: Config, *, tethered: bool) -> int:
 
 
 def _file_limit(startds: int) -> tuple[int, int]:
-    """The schedd, the collector and a gang's first node each have a connection to every startd."""
+    """The limits on open files for the daemons. Raises UserError if they are too low.
+
+    The schedd, the collector and a gang's first node each have a connection to every startd.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     soft, needed = max(soft, min(hard, _ENOUGH_FILES)), 3 * startds + 64
     if soft < needed:
@@ -51,19 +56,20 @@ def _file_limit(startds: int) -> tuple[int, int]:
     return soft, hard
 
 
-def _be_master(
-    folder: PoolFolder, roster: Roster, report: int, tethered: bool, files: tuple[int, int]
+def _run_master(
+    folder: PoolFolder, roster: Roster, report: int, dies_with_us: bool, files: tuple[int, int]
 ) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, files)
-    if tethered:
+    if dies_with_us:
         family.stop_with_parent()
     try:
-        occupancy = _move_in(folder)
+        occupancy = _take_folder(folder)
+        store_machines(folder, roster)
     except OSError as error:
         tell(report, f"cannot write {error.filename or folder.path}: {error.strerror}")
         return
     master = Master(DaemonProcesses(folder, occupancy, DAEMONS), open_log(folder, MASTER), roster)
-    # Spares the daemons from copying, page by page, all that they share with us.
+    # Otherwise the garbage collector writes to each object, and every daemon copies our memory.
     gc.freeze()
     try:
         master.start()
@@ -75,20 +81,19 @@ def _be_master(
             master.watch()
     finally:
         master.stop()
-        _clear(folder)
+        # Otherwise the path may now be another pool's.
+        if is_still_at(folder.addresses, os.fstat(occupancy)):
+            clear(folder)
 
 
-def _move_in(folder: PoolFolder) -> int:
-    """Return a descriptor for every daemon to hold."""
+def _take_folder(folder: PoolFolder) -> int:
+    """Lock the folder, and make it this pool's. Return the lock that the daemons share."""
     _detach(folder)
     os.lockf(os.open(folder.lock_file, os.O_RDWR | os.O_CREAT, 0o600), os.F_LOCK, 0)
-    # Every daemon shares this lock, so those of a master that was killed are gone before we go on.
+    # Every daemon shares this lock, so it is held until the last of them has gone.
     occupancy = os.open(folder.addresses, os.O_RDONLY)
     fcntl.flock(occupancy, fcntl.LOCK_EX)
-    if os.listdir(folder.execute):
-        # The last master was killed. If a startd was too, nobody has ended its jobs.
-        family.kill_by_variable(f"_CONDOR_SCRATCH_DIR={folder.execute}/")
-    _clear(folder)
+    folder.publish_host()
     folder.renew_key()
     folder.publish(MASTER)
     return occupancy
@@ -102,10 +107,3 @@ def _detach(folder: PoolFolder) -> None:
         os.dup2(nothing, number)
     os.close(nothing)
     redirect_stderr(folder)
-
-
-def _clear(folder: PoolFolder) -> None:
-    for name in os.listdir(folder.addresses):
-        os.unlink(os.path.join(folder.addresses, name))
-    for name in os.listdir(folder.execute):
-        shutil.rmtree(os.path.join(folder.execute, name), ignore_errors=True)

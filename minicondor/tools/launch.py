@@ -10,7 +10,7 @@ import sys
 from importlib import import_module
 
 from minicondor.errors import UserError
-from minicondor.streams import ready_streams
+from minicondor.streams import printable_lines, ready_streams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,25 +55,39 @@ def run(command: list[str], session: "Session") -> int:
         status: int = import_module(f"minicondor.tools.{module}").main(command[1:], session)
     except UserError as error:
         sys.stdout.flush()
-        print(f"ERROR: {error}", file=sys.stderr)
+        print(printable_lines(f"ERROR: {error}"), file=sys.stderr)
         return 1
     return status
 
 
 def main() -> None:
-    # Nearly all that a tool makes lives until its end, so a search for garbage finds none.
+    # Nearly every object lives until the tool exits, so collecting garbage only wastes time.
     gc.set_threshold(1_000_000)
-    from minicondor.client.live_session import LiveSession
-
     # As with a C program, Ctrl-C and a closed pipe end the tool without a word.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     ready_streams("utf-8", "surrogateescape")
+    from minicondor.client.live_session import LiveSession
+
+    session = LiveSession(os.environ, tell_user=True)
+
+    def on_signal(number: int, _: object) -> None:
+        """Die of the signal, but first say if the pool may have acted on a request."""
+        signal.signal(number, signal.SIG_DFL)
+        try:
+            if session.doubt:
+                os.write(2, f"Interrupted. {session.doubt}\n".encode())
+        finally:
+            signal.raise_signal(number)
+
+    signal.signal(signal.SIGINT, on_signal)
+    if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, on_signal)
     try:
-        status = run(sys.argv, LiveSession(os.environ))
+        status = run(sys.argv, session)
         sys.stdout.flush()
     except OSError as error:  # Such as a full disk behind standard output.
         print(f"ERROR: {error}", file=sys.stderr)
         status = 1
     sys.stderr.flush()
-    os._exit(status)  # Spares the interpreter from taking every module apart.
+    os._exit(status)  # Quicker than a normal exit, which frees every object.

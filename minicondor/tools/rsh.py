@@ -13,8 +13,8 @@ from contextlib import suppress
 from threading import Thread
 
 from minicondor.classad import Ad
-from minicondor.client.connection import PATIENCE
 from minicondor.client.session import Session
+from minicondor.client.waiting import GIVE_UP_AFTER
 from minicondor.errors import UserError
 from minicondor.protocol.inside import (
     CONFIG_VARIABLE,
@@ -52,7 +52,7 @@ def main(arguments: list[str], session: Session) -> int:
             raise UserError("mc_rsh works only in a gang; submit with `universe = parallel`")
         scratch = os.path.dirname(session.environ[CONFIG_VARIABLE])
         try:
-            return _run(config, pool, host, " ".join(words), scratch, "n" not in options)
+            return _run(config, pool, host, " ".join(words), scratch, feed="n" not in options)
         except (UserError, OSError) as error:
             raise UserError(f"cannot run a command on {host}: {error}") from error
     except UserError as error:
@@ -83,7 +83,7 @@ def _run(config: Ad, pool: Session, host: str, command: str, scratch: str, feed:
         pump.start()
     for pump in pumps:
         pump.join()
-    wait = AwaitCommand(node.claim_id, number, PATIENCE / 2)
+    wait = AwaitCommand(node.claim_id, number, GIVE_UP_AFTER / 2)
     while (exit_ := pool.call_at(node.startd, wait)) is None:
         pass
     return 128 + exit_.code if exit_.by_signal else exit_.code
@@ -97,9 +97,10 @@ def _pump(source: int, destination: int) -> None:
             while data and _ready([], [destination]):
                 with suppress(BlockingIOError):
                     data = data[os.write(destination, data) :]
-    os.close(max(source, destination))
+    named_pipe = max(source, destination)  # The other is one of our standard streams.
+    os.close(named_pipe)
 
 
 def _ready(readers: list[int], writers: list[int]) -> bool:
-    """Our pipes do not block, and a launcher may hand us streams that do not."""
+    """Wait until a descriptor is ready. Our pipes are non-blocking, and our streams may be."""
     return any(select.select(readers, writers, []))

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 
 from minicondor.classad import Ad
 from minicondor.errors import UserError
+from minicondor.streams import printable
 
 from .options import Options
 
 
 class Column:
-    """As wide as its heading, its widest cell and `width`. A heading always starts at the left."""
+    """A table's column, as wide as the widest of its heading, its cells and `width`."""
 
     __slots__ = ("heading", "right", "width")
 
@@ -50,7 +51,7 @@ def line_limit(options: Options) -> int | None:
 
 
 def print_lines(lines: Iterable[str], limit: int | None = None) -> None:
-    sys.stdout.write("".join(f"{line[:limit]}\n" for line in lines))
+    sys.stdout.write("".join(f"{printable(line[:limit])}\n" for line in lines))
 
 
 def whole(ad: Ad, name: str) -> str:

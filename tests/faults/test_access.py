@@ -7,18 +7,19 @@ import shlex
 import socket
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import pytest
 from helpers import eventually, job, script
 
 from minicondor.classad import Ad, parse_ads
-from minicondor.client.connection import Connection
+from minicondor.client.connection import BlockingConnection
 from minicondor.folder import LOOPBACK
 from minicondor.protocol.admin import Recount
-from minicondor.protocol.codec import Malformed, encode
+from minicondor.protocol.codec import encode
 from minicondor.protocol.inside import GetDelayed, SetDelayed, StartCommand
+from minicondor.protocol.message import Malformed
 from minicondor.protocol.queue import NewCluster
 from minicondor.protocol.signing import seal_datagram
 
@@ -42,7 +43,7 @@ def test_every_daemon_refuses_unsigned_and_wrongly_signed_messages(rig):
     for daemon in DAEMONS:
         _, tcp_port, udp_port = rig.folder.locate(daemon)
         with pytest.raises(Malformed):
-            Connection(LOOPBACK, tcp_port, b"another key")
+            BlockingConnection(LOOPBACK, tcp_port, b"another key")
         with connect(rig, daemon) as stream:
             stream.sendall(bytes(48) + len(body).to_bytes(4) + body)
             until_closed(stream)
@@ -58,14 +59,17 @@ def test_a_stranger_who_knows_a_claim_id_cannot_chirp_or_run_a_command(rig):
     rig.submit("universe = parallel\nmachine_count = 1\nexecutable = job.sh\nqueue")
     eventually((rig.cwd / "chirp").exists)
     [config] = parse_ads((rig.cwd / "chirp").read_text())
-    claim, port = config["ClaimId"], rig.folder.locate("startd.node1")[2]
-    with socket.socket(type=socket.SOCK_DGRAM) as sender:
-        for who, key in ("Stranger", b"another key"), ("Owner", rig.folder.key()):
-            streams = [os.devnull, str(rig.cwd / who), os.devnull]
-            command = StartCommand(claim, config["Spool"], "true", *streams)
-            for request in SetDelayed(claim, Ad({who: 1})), command:
-                datagram = seal_datagram(key, port, time.time(), encode(request))
-                sender.sendto(datagram, (LOOPBACK, port))
+    claim, port = config["ClaimId"], rig.folder.locate("startd.node1")[1]
+
+    def act(who, key):
+        streams = [os.devnull, str(rig.cwd / who), os.devnull]
+        with closing(BlockingConnection(LOOPBACK, port, key)) as connection:
+            connection.call(SetDelayed(claim, Ad({who: 1})))
+            connection.call(StartCommand(claim, config["Spool"], "true", *streams))
+
+    with pytest.raises(Malformed):
+        act("Stranger", b"another key")
+    act("Owner", rig.folder.key())
     eventually((rig.cwd / "Owner").exists)
     assert not (rig.cwd / "Stranger").exists()
     assert list(rig.session.call_at("startd.node1", GetDelayed(claim))) == ["Owner"]
@@ -92,9 +96,11 @@ def test_pmi_has_no_address_and_a_ranks_garbage_ends_only_its_job(rig):
 
 def test_a_replayed_conversation_or_datagram_is_refused(rig, monkeypatch):
     rig.sh("minicondor up --nodes 1")
-    said, send = [], Connection._send
+    said, send = [], BlockingConnection._send
     with monkeypatch.context() as patch:
-        patch.setattr(Connection, "_send", lambda self, data: said.append(data) or send(self, data))
+        patch.setattr(
+            BlockingConnection, "_send", lambda self, data: said.append(data) or send(self, data)
+        )
         assert rig.session.call(NewCluster()) == 1
     with connect(rig, "schedd") as stream:
         stream.sendall(b"".join(said))

@@ -1,12 +1,13 @@
 """Forks daemons for the master, and waits for signals, deaths and tools' orders."""
 
+import json
 import os
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from minicondor.folder import PoolFolder
+from minicondor.folder import PoolFolder, is_still_at, write_whole
 from minicondor.protocol import orders
 
 from ..roster import Role, Roster
@@ -16,6 +17,14 @@ from .host import NOTICE, READY, hear, host
 from .log import redirect_stderr
 
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+_FOLDER_CHECK_INTERVAL = 0.5
+"""Nothing signals that a folder, or one above it, was moved or deleted, so the master looks."""
+
+
+def store_machines(folder: PoolFolder, roster: Roster) -> None:
+    """Write down each node's machine name, so that `ps` need not ask the master."""
+    machines = {role.node: role.machine for role in roster.roles().values() if role.node}
+    write_whole(folder.machines_file, json.dumps(machines).encode())
 
 
 class DaemonProcesses:
@@ -26,6 +35,10 @@ class DaemonProcesses:
         self._folder = folder
         self._inherited = inherited
         self._classes = classes
+        self._locks = {
+            folder.addresses: os.fstat(inherited),
+            folder.lock_file: os.stat(folder.lock_file),
+        }
         self.told_to_stop = False
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, NOTICE, *STOP_SIGNALS})
         family.adopt_orphans()
@@ -34,7 +47,10 @@ class DaemonProcesses:
     kill_strays = staticmethod(family.kill_children)
 
     def start(self, roles: Sequence[Role]) -> tuple[int, Callable[[], str | None]]:
-        """Their process's id, and a function that waits to hear what stops it, if anything."""
+        """Fork a process for these daemons.
+
+        Returns its id, and a function that waits until they are ready and returns any error.
+        """
         ours, theirs = os.pipe()
         pid = self._fork(roles, theirs)
         os.close(theirs)
@@ -56,14 +72,15 @@ class DaemonProcesses:
         return family.fork(lambda: host(roles, make, self._folder, report), keep)
 
     def wait(self, timeout: float | None) -> None:
-        """Sleep until a child may have died, an order may have come, or we are told to stop."""
-        awaited = {signal.SIGCHLD, *STOP_SIGNALS}
-        info = (
-            signal.sigwaitinfo(awaited)
-            if timeout is None
-            else signal.sigtimedwait(awaited, timeout)
-        )
+        """Sleep until a child dies, an order or a stop signal comes, or a short time passes."""
+        longest = _FOLDER_CHECK_INTERVAL
+        seconds = longest if timeout is None else min(timeout, longest)
+        info = family.await_signal({signal.SIGCHLD, *STOP_SIGNALS}, seconds)
         self.told_to_stop |= info is not None and info.si_signo in STOP_SIGNALS
+
+    def folder_is_gone(self) -> bool:
+        """Whether the pool's folder has been deleted, moved or replaced."""
+        return not all(is_still_at(path, info) for path, info in self._locks.items())
 
     def take_orders(self, answer: Callable[[object], object]) -> bool:
         return orders.serve(self._folder, answer)
@@ -72,13 +89,14 @@ class DaemonProcesses:
         """Let tools see the config, and which daemons are off."""
         self._folder.store_config(roster.config.dump())
         self._folder.store_off(roster.off)
+        store_machines(self._folder, roster)
 
     def forget(self, role: Role) -> None:
         self._folder.withdraw(role.name)
         self._folder.lift_notice(role.name)
 
     def give_notice(self, pid: int, roles: Iterable[Role]) -> None:
-        """Have a process stop some of its daemons. It wakes us when it has."""
+        """Tell a process to stop some of its daemons. It sends us SIGCHLD when it has."""
         for role in roles:
             self._folder.give_notice(role.name)
         os.kill(pid, NOTICE)

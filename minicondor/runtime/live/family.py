@@ -22,8 +22,25 @@ def stop_with_parent() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM), 0, 0, 0)
 
 
+def await_signal(
+    blocked: set[signal.Signals], timeout: float | None
+) -> signal.struct_siginfo | None:
+    """Wait for one of these blocked signals; None if `timeout` passes first.
+
+    `signal.sigtimedwait` returns garbage if the process is stopped until after its deadline.
+    """
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGALRM})
+    if timeout is not None:
+        signal.setitimer(signal.ITIMER_REAL, max(timeout, 0.001))
+    info = signal.sigwaitinfo({signal.SIGALRM, *blocked})
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    if signal.SIGALRM in signal.sigpending():
+        signal.sigwait({signal.SIGALRM})
+    return None if info.si_signo == signal.SIGALRM else info
+
+
 def mark_variable(ancestor: int) -> str:
-    """Where a startd marks a job's environment, so as to know the job's descendants."""
+    """The environment variable by which a startd recognises its jobs' descendants."""
     return f"_CONDOR_ANCESTOR_{ancestor}"
 
 
@@ -62,7 +79,7 @@ def descend(roots: Iterable[int]) -> list[int]:
 
 
 def _read(path: str) -> bytes:
-    """Nothing, if the process has gone or hides from us."""
+    """Read a file in /proc. It reads as empty if the process has gone, or is not ours to see."""
     with suppress(OSError), open(path, "rb", buffering=0) as file:
         return file.read()
     return b""

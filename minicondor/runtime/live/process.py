@@ -15,7 +15,7 @@ from minicondor.jobs.endings import Exit
 from minicondor.sandbox.launch import Launch
 
 from .family import mark_variable, resident_kib
-from .reaper import Family, Reaper
+from .reaper import ProcessFamily, Reaper
 
 _OUTPUT = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _MAX_LINE = 2**16
@@ -24,7 +24,7 @@ _the_reaper = cache(Reaper)
 
 
 class LiveProcess:
-    def __init__(self, launch: Launch, joining: Family | None = None) -> None:
+    def __init__(self, launch: Launch, joining: ProcessFamily | None = None) -> None:
         self._reaper = _the_reaper()
         self._family = joining or self._reaper.new_family()
         self._is_head = joining is None

@@ -22,7 +22,7 @@ OnDeath = Callable[[int, struct_rusage], None]
 
 
 @dataclass(eq=False, slots=True)
-class Family:
+class ProcessFamily:
     """All the processes of one job."""
 
     mark: str
@@ -31,37 +31,37 @@ class Family:
 
 
 class Reaper:
-    """It collects every child of this process, so there can be only one."""
+    """Collects every child of this process, so a process can have only one Reaper."""
 
     def __init__(self) -> None:
         family.adopt_orphans()
         self._loop = asyncio.get_running_loop()
         self._marks = map(str, itertools.count())
-        self._families: dict[str, Family] = {}
-        self._started: dict[int, tuple[Family, OnDeath]] = {}
-        self._suspects: dict[int, set[Family]] = {}
+        self._families: dict[str, ProcessFamily] = {}
+        self._started: dict[int, tuple[ProcessFamily, OnDeath]] = {}
+        self._suspects: dict[int, set[ProcessFamily]] = {}
         self._watching = False
         self._turn = threading.Semaphore(0)
         # uvloop keeps SIGCHLD to itself, and its own children come without their resource usage.
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def new_family(self) -> Family:
-        return Family(next(self._marks), self._loop.create_future())
+    def new_family(self) -> ProcessFamily:
+        return ProcessFamily(next(self._marks), self._loop.create_future())
 
-    def add(self, pid: int, owner: Family, on_death: OnDeath) -> None:
-        """Take process of a child that we have started, and that leads a process group."""
+    def add(self, pid: int, owner: ProcessFamily, on_death: OnDeath) -> None:
+        """Register a child that we have started, and that leads a process group."""
         self._families[owner.mark] = owner
         self._started[pid] = owner, on_death
         if not self._watching:
             self._watching = True
             self._turn.release()
 
-    def members(self, owner: Family) -> list[int]:
+    def members(self, owner: ProcessFamily) -> list[int]:
         children = family.children(os.getpid())
         return family.descend(pid for pid in children if self._owners(pid) == {owner})
 
-    def signal(self, owner: Family, number: int) -> None:
-        """Signal a whole family, with what it forks meanwhile if the signal stops it."""
+    def signal(self, owner: ProcessFamily, number: int) -> None:
+        """Signal all of a job's processes. SIGSTOP is repeated until no new child appears."""
         reached: set[int] = set()
         while True:
             fresh = [pid for pid in self.members(owner) if pid not in reached]
@@ -90,8 +90,8 @@ class Reaper:
             self._turn.release()
 
     def _sweep(self) -> None:
-        """Kill what is left of the families that are ending. Each death brings us back here."""
-        dying: set[Family] = set()
+        """Kill the remaining processes of jobs that are ending. It runs again after each death."""
+        dying: set[ProcessFamily] = set()
         for child in family.children(os.getpid()) if self._watching else ():
             owners = self._owners(child)
             if all(owner.ending for owner in owners):
@@ -108,7 +108,7 @@ class Reaper:
             }
             over.gone.set_result(None)
 
-    def _owners(self, child: int) -> set[Family]:
+    def _owners(self, child: int) -> set[ProcessFamily]:
         if child in self._started:
             return {self._started[child][0]}
         if mark := family.mark_of(child, os.getpid()):
@@ -119,7 +119,7 @@ class Reaper:
 
 
 def _signal_each(pids: Iterable[int], number: int) -> int:
-    """Return how many were signalled: one that runs a setuid program is out of reach."""
+    """Signal these processes, and count those reached. One that runs a setuid program is not."""
     count = 0
     for pid in pids:
         with suppress(ProcessLookupError, PermissionError):

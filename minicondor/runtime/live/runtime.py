@@ -20,7 +20,7 @@ from minicondor.events.records import ConnectionRefused, Crashed, DatagramRefuse
 from minicondor.folder import LOOPBACK, PoolFolder
 from minicondor.protocol.claims import sinful
 from minicondor.protocol.codec import decode, encode
-from minicondor.protocol.message import Malformed, Refusal
+from minicondor.protocol.message import Malformed, Refusal, Request
 from minicondor.protocol.signing import MAX_DATAGRAM, DatagramGate, seal_datagram
 
 from ..alarm import K, Timer
@@ -132,8 +132,9 @@ class LiveRuntime(Runtime):
                 self.tell(daemon, message)
 
     def _deliver(self, message: object) -> None:
+        """Hand the daemon a message. A request is taken only where it can be answered."""
         handler = self.handlers.get(type(message))
-        if handler and not self._tasks.stopped:
+        if handler and not (self._tasks.stopped or isinstance(message, Request)):
             handler(message)
 
     async def _receive_datagrams(self, gate: DatagramGate) -> None:
