@@ -1,5 +1,6 @@
 """Keeps the collector's copy of one daemon's ads current."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -10,7 +11,7 @@ from minicondor.config import Config
 from minicondor.protocol.message import COLLECTOR
 from minicondor.protocol.updates import Confirm, Confirmed, Entry, GapSeen, Register, Update
 from minicondor.runtime.alarm import Alarm
-from minicondor.runtime.interface import Runtime
+from minicondor.runtime.interface import KEEP_ALIVE, Runtime
 
 _QUICKEST_PACE, _SLOWEST_PACE = 0.02, 0.25
 """The time between bursts of datagrams. It grows while slots change many times a second."""
@@ -90,11 +91,13 @@ class Advertiser:
         self._on_registered = on_registered
         self._burst = Alarm(runtime, "send updates", self._send_changes)
         self._retry = Alarm(runtime, "register", self.register)
+        Alarm(runtime, KEEP_ALIVE, self._send_keep_alive)
         runtime.serve({Confirmed: self._confirmed, GapSeen: lambda _: self.register()})
 
     def publish(self, key: Key, advertised: Advertised) -> None:
         self._state.published[key] = advertised
-        self._changed(key)
+        if key not in self._state.unsent:
+            self._changed(key)
 
     def publish_ad(self, ad: Ad) -> None:
         """The ad is read when it is sent, so later changes to it may go along."""
@@ -144,7 +147,7 @@ class Advertiser:
         if state.registration is Registration.ASKED and sequence >= state.registered_at:
             is_first, state.was_ready = not state.was_ready, True
             state.registration, state.retry = Registration.DONE, _FIRST_RETRY
-            self._keep_alive(self._config.number(self._interval_knob))
+            self._plan_keep_alive()
             if self._on_registered:
                 self._on_registered(is_first)
             if is_first:
@@ -162,7 +165,10 @@ class Advertiser:
     def _changed(self, key: Key) -> None:
         state = self._state
         if not state.unsent and state.registration is not Registration.NOT_BEGUN:
-            self._burst.within(state.last_burst + state.pace - self._runtime.now())
+            if (wait := state.last_burst + state.pace - self._runtime.now()) > 0:
+                self._burst.within(wait)
+            else:
+                self._burst.after_messages()
         state.unsent[key] = None
 
     def _update(self, since: int, keys: list[Key]) -> Update:
@@ -186,9 +192,12 @@ class Advertiser:
         hurried = now - state.last_burst < 1.5 * state.pace
         state.pace = min(1.25 * state.pace, _SLOWEST_PACE) if hurried else _QUICKEST_PACE
         state.last_burst = now
-        self._keep_alive(_FOLLOW_UP)
+        self._plan_keep_alive(_FOLLOW_UP)
 
-    def _keep_alive(self, within: float) -> None:
+    def _plan_keep_alive(self, within: float = math.inf) -> None:
         interval = self._config.number(self._interval_knob)
-        datagram = self._update(self._state.sequence, [])
-        self._runtime.keep_alive(COLLECTOR, datagram, min(within, interval), interval)
+        self._runtime.plan_keep_alive(min(within, interval), interval)
+
+    def _send_keep_alive(self) -> None:
+        self._runtime.send(COLLECTOR, self._update(self._state.sequence, []))
+        self._plan_keep_alive()

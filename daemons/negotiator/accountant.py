@@ -46,11 +46,13 @@ class Accountant:
         """Note who holds how many slots, of what weight, from now on."""
         now, half_life = self._runtime.now(), negotiator_policy(self._config).half_life
         changed = {}
-        for name in {**self.accounts, **held}:
-            old, holds = self.accounts.get(name), held.get(name, (0, 0.0))
-            is_current = old and (old.slots, old.weight) == holds
-            if not (old and is_current) or (old.slots and old.at < now - _SAVE_INTERVAL):
-                changed[name] = (old or Account(now)).advanced(now, half_life, *holds)
+        stale = now - _SAVE_INTERVAL
+        for name, old in self.accounts.items():
+            holds = held.get(name, (0, 0.0))
+            if (old.slots, old.weight) != holds or (old.slots and old.at < stale):
+                changed[name] = old.advanced(now, half_life, *holds)
+        for name in sorted(held.keys() - self.accounts.keys()):
+            changed[name] = Account(now).advanced(now, half_life, *held[name])
         try:
             self._save(changed)
         except StoreError as error:

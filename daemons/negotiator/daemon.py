@@ -6,6 +6,7 @@ make one more.
 """
 
 from dataclasses import dataclass, field
+from functools import cache
 
 from minicondor.classad import Ad
 from minicondor.events.records import CycleAbandoned, CycleEnded, RescheduleReceived
@@ -117,20 +118,27 @@ class Negotiator:
         )
         state.recent = [figures, *state.recent][:_CYCLES_SHOWN]
         for age, each in enumerate(state.recent):
-            state.ad.update({f"LastNegotiationCycle{name}{age}": n for name, n in each.items()})
-        self._plan(0 if state.asked else negotiator_policy(self._config).interval)
+            state.ad.update(zip(_attribute_names(tuple(each), age), each.values(), strict=True))
+        self._plan(0 if state.asked else negotiator_policy(self._config).interval, has_news=True)
 
-    def _plan(self, interval: float) -> float:
+    def _plan(self, interval: float, *, has_news: bool = False) -> float:
         """Set the next cycle for `interval` after the last began, or as soon after as allowed.
 
-        Return the seconds until then.
+        Return the seconds until then. With `has_news`, the ad is sent even if the times stand.
         """
         state, now = self.state, self._runtime.now()
         earliest = negotiator_policy(self._config).earliest_cycle(state.began, state.ended)
         due = max(earliest, state.began + interval, now)
         self._next_cycle.set(due - now)
-        state.ad.update(NextNegotiationCycleTime=due, EarliestNegotiationCycleTime=earliest)
-        self._advertiser.publish_ad(state.ad)
+        times = {"NextNegotiationCycleTime": due, "EarliestNegotiationCycleTime": earliest}
+        if has_news or any(state.ad.get(name) != time for name, time in times.items()):
+            state.ad.update(times)
+            self._advertiser.publish_ad(state.ad)
         if state.advertiser.registration is Registration.NOT_BEGUN:
             self._advertiser.register()
         return due - now
+
+
+@cache
+def _attribute_names(figures: tuple[str, ...], age: int) -> list[str]:
+    return [f"LastNegotiationCycle{figure}{age}" for figure in figures]

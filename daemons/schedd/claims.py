@@ -1,7 +1,7 @@
 """The schedd's side of a claim: turning a match into one, noticing its loss, and giving it back."""
 
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import auto
 from typing import Protocol
 
 from minicondor.classad import Ad
@@ -10,6 +10,7 @@ from minicondor.protocol import claims as messages
 from minicondor.protocol.negotiation import Match
 from minicondor.runtime.state import require
 from minicondor.scheduling.matching import Candidate
+from minicondor.states import State, moved
 
 from .announcer import Announcer
 from .context import Context
@@ -17,7 +18,7 @@ from .job import Job, Location
 from .store import StoredClaim
 
 
-class ClaimPhase(Enum):
+class ClaimPhase(State):
     MATCHED = auto()
     REQUESTED = auto()
     HELD = auto()
@@ -67,9 +68,7 @@ class ScheddClaim:
         return StoredClaim(job.id[1], self.id, self.slot.ad, self.submitter, self.since)
 
     def enter(self, phase: ClaimPhase) -> None:
-        if phase not in _NEXT[self.phase]:
-            raise ValueError(f"a claim cannot go from {self.phase.name} to {phase.name}")
-        self.phase = phase
+        self.phase = moved(_NEXT, self.phase, phase)
 
 
 class ClaimListener(Protocol):

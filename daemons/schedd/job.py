@@ -11,13 +11,24 @@ from minicondor.jobs.codes import SUSPENDED, JobId, JobStatus
 from minicondor.jobs.log_writer import Event
 from minicondor.jobs.universes import traits_of
 from minicondor.scheduling.autoclusters import submitter_of
+from minicondor.scheduling.job_policy import needs_watching
 
 from .shadow import Shadow
 from .store import StoredClaim
 
 
 class Job:
-    __slots__ = ("ad", "gone", "id", "is_gang", "run", "status", "submitter", "traits")
+    __slots__ = (
+        "ad",
+        "gone",
+        "has_policy",
+        "id",
+        "is_gang",
+        "run",
+        "status",
+        "submitter",
+        "traits",
+    )
 
     def __init__(self, job_id: JobId, ad: Ad) -> None:
         self.id = job_id
@@ -26,10 +37,15 @@ class Job:
         self.status = JobStatus.RUNNING if status == SUSPENDED else JobStatus(status)
         self.traits = traits_of(ad)
         self.is_gang = self.traits.is_gang
-        self.submitter = sys.intern(submitter_of(ad))
+        self.note_edit()
         self.run: Run | None = None
         self.gone = False
         """It has left the queue."""
+
+    def note_edit(self) -> None:
+        """Read again what only a user's edit can change."""
+        self.submitter = sys.intern(submitter_of(self.ad))
+        self.has_policy = needs_watching(self.ad)
 
     @property
     def is_waiting(self) -> bool:
@@ -55,7 +71,6 @@ class Location(NamedTuple):
 @dataclass(eq=False, slots=True)
 class Run:
     procs: list[Job]
-    """The first speaks for all."""
     nodes: list[tuple[Job, Location]]
     shadow: Shadow
     claims: Sequence[StoredClaim]
@@ -66,10 +81,11 @@ class Run:
     deferred: list[tuple[Job, Event]] = field(default_factory=list)
     """The events of holds, releases and removals, which wait for the run to be over."""
     stopped_by_policy: bool = False
+    leader: Job = field(init=False)
+    """The first proc, which speaks for all."""
 
-    @property
-    def leader(self) -> Job:
-        return self.procs[0]
+    def __post_init__(self) -> None:
+        self.leader = self.procs[0]
 
     @property
     def has_started(self) -> bool:

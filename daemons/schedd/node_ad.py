@@ -16,6 +16,11 @@ def node_ad(job: Ad, slot: Ad, node: int | None) -> Ad:
     ad = job.copy()
     if node is not None:
         ad["Node"] = node
+    texts = "".join([value for value in ad.table.values() if type(value) is str])
+    if "$$(" not in texts and (
+        node is None or not any(mark in texts for mark in NODE_PLACEHOLDERS)
+    ):
+        return ad
     for name, value in ad.own_items():
         if type(value) is not str:
             continue

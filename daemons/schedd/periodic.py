@@ -40,7 +40,7 @@ class PeriodicPolicy:
 
     def jobs_changed(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
-            if not job.gone and job_policy.needs_watching(job.ad):
+            if job.has_policy and not job.gone:
                 self._watched[job.id] = job
             else:
                 self._watched.pop(job.id, None)

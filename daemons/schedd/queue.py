@@ -17,9 +17,9 @@ from minicondor.protocol.queue import Cluster, Selection
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.database import StoreError
 from minicondor.runtime.state import require
-from minicondor.scheduling.autoclusters import submitter_of
 from minicondor.scheduling.gang_pass import starts_with_cluster
-from minicondor.scheduling.job_states import check_transition
+from minicondor.scheduling.job_states import TRANSITIONS
+from minicondor.states import moved
 
 from ..listing import tester
 from .context import Context
@@ -145,12 +145,10 @@ class JobQueue:
         return [job]
 
     def set_status(self, job: Job, status: JobStatus) -> None:
-        check_transition(job.status, status)
+        before, after = job.status, moved(TRANSITIONS, job.status, status)
         self.counts.count(job, -1)
-        job.ad["LastJobStatus"] = int(job.status)
-        job.status = status
-        job.ad["JobStatus"] = int(status)
-        job.ad["EnteredCurrentStatus"] = int(self._runtime.now())
+        job.status, now = after, int(self._runtime.now())
+        job.ad.update(LastJobStatus=int(before), JobStatus=int(after), EnteredCurrentStatus=now)
         self.counts.count(job, +1)
         self._state.moves.append((status, job.id))
         self.touch(job)
@@ -158,7 +156,7 @@ class JobQueue:
     def edit(self, job: Job, changes: Ad) -> None:
         self.counts.count(job, -1)
         job.ad.update(changes)
-        job.submitter = submitter_of(job.ad)
+        job.note_edit()
         self.counts.count(job, +1)
         self.touch(job)
 

@@ -6,14 +6,15 @@ startds repeat what they have reported.
 """
 
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import auto
 from typing import NamedTuple
 
 from minicondor.jobs.endings import Ending
 from minicondor.protocol.claims import Progress
+from minicondor.states import State, moved
 
 
-class ShadowPhase(Enum):
+class ShadowPhase(State):
     STAGING = auto()
     STARTING_OTHERS = auto()
     STARTING_FIRST = auto()
@@ -137,7 +138,7 @@ class Shadow:
             return []
         early, self.early = self.early, []
         if self.phase is not STOPPING:
-            self._enter(STOPPING)
+            self.phase = moved(_NEXT, self.phase, STOPPING)
         # What the other ranks of a failed MPI job have written is the evidence.
         keep_output = self.decisive is not None and self.decisive.breaks_gang
         vacates = [VacateNode(node, keep_output, fast) for node in self._alive()]
@@ -155,14 +156,14 @@ class Shadow:
     def _go_on_starting(self) -> list[Instruction]:
         instructions: list[Instruction] = []
         if self.phase is STAGING and len(self.scratches) == self.size:
-            self._enter(STARTING_OTHERS)
+            self.phase = moved(_NEXT, self.phase, STARTING_OTHERS)
             instructions += [StartNode(n) for n in range(1, self.size) if n not in self.started]
         others_started = len(self.started) - (0 in self.started)
         if self.phase is STARTING_OTHERS and others_started == self.size - 1:
-            self._enter(STARTING_FIRST)
+            self.phase = moved(_NEXT, self.phase, STARTING_FIRST)
             instructions.append(StartNode(0))
         if self.phase is STARTING_FIRST and 0 in self.started:
-            self._enter(RUNNING)
+            self.phase = moved(_NEXT, self.phase, RUNNING)
             early, self.early = self.early, []
             instructions += [self._start_note(), *early]
             if self.paused:
@@ -176,13 +177,13 @@ class Shadow:
     def _wind_down(self) -> list[Instruction]:
         """What follows from the endings so far."""
         if len(self.endings) == self.size:
-            self._enter(OVER)
+            self.phase = moved(_NEXT, self.phase, OVER)
             return [Settle(self._verdict())]
         if self.decisive is None or self.phase is not RUNNING:
             return []
         if _is_abnormal(self.decisive):
             return self.stop(fast=False)
-        self._enter(LINGERING)
+        self.phase = moved(_NEXT, self.phase, LINGERING)
         return [Linger()]
 
     def _alive(self) -> list[int]:
@@ -203,11 +204,6 @@ class Shadow:
             return decisive
         failed = (ending for ending in endings if ending.exit and ending.exit.code)
         return next(failed, endings[0]) if self.are_ranks else endings[0]
-
-    def _enter(self, phase: ShadowPhase) -> None:
-        if phase not in _NEXT[self.phase]:
-            raise ValueError(f"a shadow cannot go from {self.phase.name} to {phase.name}")
-        self.phase = phase
 
 
 def _is_abnormal(ending: Ending) -> bool:

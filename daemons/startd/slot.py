@@ -7,8 +7,9 @@ from minicondor.classad import Ad, Stored
 from minicondor.events.records import SlotChanged
 from minicondor.jobs.codes import JobId
 from minicondor.protocol.updates import Entry
+from minicondor.states import moved
 
-from .slot_states import Phase, check_transition
+from .slot_states import TRANSITIONS, Phase
 
 
 class Occupant(Protocol):
@@ -62,8 +63,8 @@ class Slot:
         return Entry(self.ad, tuple(self.claim_ids))
 
     def enter(self, phase: Phase, now: float, job: JobId | None = None) -> SlotChanged:
-        check_transition(self.phase, phase)
         if phase.state != self.phase.state:
             self.entered_state = int(now)
-        self.phase, self.entered_activity, self.rendered = phase, int(now), None
+        self.phase = moved(TRANSITIONS, self.phase, phase)
+        self.entered_activity, self.rendered = int(now), None
         return SlotChanged(self.name, phase.state, phase.activity, job)

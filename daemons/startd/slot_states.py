@@ -4,11 +4,12 @@ HTCondor's manual draws the same machine. Matched, Backfill and Drained are left
 """
 
 from collections.abc import Callable
-from enum import Enum
 from typing import NamedTuple
 
+from minicondor.states import State
 
-class Phase(Enum):
+
+class Phase(State):
     OWNER = "Owner", "Idle"
     UNCLAIMED = "Unclaimed", "Idle"
     CLAIMED = "Claimed", "Idle"
@@ -26,7 +27,7 @@ class Phase(Enum):
 OWNER, UNCLAIMED, CLAIMED, BUSY, SUSPENDED, RETIRING, VACATING, KILLING = Phase
 PREEMPTING = (VACATING, KILLING)
 
-_NEXT = {
+TRANSITIONS = {
     OWNER: {UNCLAIMED, CLAIMED},
     UNCLAIMED: {OWNER, CLAIMED},
     CLAIMED: {BUSY, *PREEMPTING},
@@ -36,11 +37,6 @@ _NEXT = {
     VACATING: {KILLING, OWNER, CLAIMED},
     KILLING: {OWNER, CLAIMED},
 }
-
-
-def check_transition(old: Phase, new: Phase) -> None:
-    if new not in _NEXT[old]:
-        raise ValueError(f"a slot cannot go from {old.name} to {new.name}")
 
 
 class Situation(NamedTuple):

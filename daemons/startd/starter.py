@@ -8,7 +8,7 @@ processes and its scratch folder are gone.
 import signal
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from enum import auto
 from typing import NamedTuple
 
 from minicondor.classad import Ad
@@ -17,9 +17,10 @@ from minicondor.jobs.universes import traits_of
 from minicondor.protocol.claims import Ended, Staged, Started
 from minicondor.runtime.executor import RankConduct, Work
 from minicondor.sandbox.transfer import Outputs
+from minicondor.states import State, moved
 
 
-class StarterPhase(Enum):
+class StarterPhase(State):
     STAGING = auto()
     STAGED = auto()
     SPAWNING = auto()
@@ -80,20 +81,20 @@ class Starter:
         self.bytes_in = bytes_in
         if self.vacating:
             return self._finish(Outputs.NOTHING)
-        self._enter(STAGED)
+        self.phase = moved(_NEXT, self.phase, STAGED)
         return [Staged(self.work.stage.claim_id, scratch)]
 
     def start(self) -> Instructions:
         if self.phase is not STAGED:
             return []
-        self._enter(SPAWNING)
+        self.phase = moved(_NEXT, self.phase, SPAWNING)
         return [Spawn()]
 
     def spawned(self, failure: Failure | None) -> Instructions:
         if failure:
             self.failure = failure
             return self._finish(Outputs.NOTHING)
-        self._enter(RUNNING)
+        self.phase = moved(_NEXT, self.phase, RUNNING)
         return [Started(self.work.stage.claim_id)]
 
     def vacate(self, *, keep_output: bool, fast: bool) -> Instructions:
@@ -119,7 +120,7 @@ class Starter:
         return self._finish(Outputs.RESULTS if self.broke_gang is None else Outputs.PARTIAL_RESULTS)
 
     def finished(self, bytes_out: int, failure: Failure | None) -> Instructions:
-        self._enter(GONE)
+        self.phase = moved(_NEXT, self.phase, GONE)
         ending = Ending(
             exit=self.exit,
             cut_short=self.vacating,
@@ -132,13 +133,8 @@ class Starter:
         return [Ended(self.work.stage.claim_id, ending)]
 
     def _finish(self, outputs: Outputs) -> Instructions:
-        self._enter(FINISHING)
+        self.phase = moved(_NEXT, self.phase, FINISHING)
         return [Finish(outputs, self.exit)]
-
-    def _enter(self, phase: StarterPhase) -> None:
-        if phase not in _NEXT[self.phase]:
-            raise ValueError(f"a starter cannot go from {self.phase.name} to {phase.name}")
-        self.phase = phase
 
 
 def _judge_rank(exit_: Exit, rank: RankConduct) -> tuple[Exit, str | None]:

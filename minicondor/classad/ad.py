@@ -22,6 +22,19 @@ _NAME_OF: dict[str, str] = {}
 _PLAIN = frozenset({bool, int, float, str})
 
 
+class _LowerCase(dict[str, str]):
+    """Remembers the key for a name, since the same few names are looked up again and again."""
+
+    def __missing__(self, name: str) -> str:
+        key = name.lower()
+        if len(self) < _MAX_SHARED_NAMES:
+            self[name] = key
+        return key
+
+
+_LOWER = _LowerCase()
+
+
 class Ad(MutableMapping[str, Stored]):
     """Reading sees through to `parent`; writing and deleting touch only this ad."""
 
@@ -47,7 +60,7 @@ class Ad(MutableMapping[str, Stored]):
         return value
 
     def __getitem__(self, name: str) -> Stored:
-        value = self.find(name.lower())
+        value = self.find(_LOWER[name])
         if value is None:
             raise KeyError(name)
         return value
@@ -57,11 +70,11 @@ class Ad(MutableMapping[str, Stored]):
     @overload
     def get(self, name: str, /, default: Stored | T) -> Stored | T: ...
     def get(self, name: str, /, default: object = None) -> object:
-        value = self.find(name.lower())
+        value = self.find(_LOWER[name])
         return default if value is None else value
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and self.find(name.lower()) is not None
+        return isinstance(name, str) and self.find(_LOWER[name]) is not None
 
     def __setitem__(self, name: str, value: Stored) -> None:
         key = _KEY_OF.get(name) or self._spell(name)
@@ -95,7 +108,7 @@ class Ad(MutableMapping[str, Stored]):
     def pop(self, name: str, /, *default: Any) -> Any:
         if self._spellings:
             self._spellings.pop(name.lower(), None)
-        return self.table.pop(name.lower(), *default)
+        return self.table.pop(_LOWER[name], *default)
 
     def clear(self) -> None:
         self.table.clear()
@@ -111,10 +124,14 @@ class Ad(MutableMapping[str, Stored]):
 
     def copy(self) -> Ad:
         """A flat ad with all that this one shows."""
-        flat = Ad() if self.parent is None else self.parent.copy()
+        if self.parent is None:
+            flat = Ad()
+            flat.table = self.table.copy()
+        else:
+            flat = self.parent.copy()
+            flat.table.update(self.table)
         if self._spellings:
             flat._spellings = self._spellings | (flat._spellings or {})
-        flat.table.update(self.table)
         return flat
 
     @property
@@ -166,7 +183,7 @@ class Ad(MutableMapping[str, Stored]):
         return Record(tuple(self), tuple(nodes))
 
     def eval(self, name: str, target: Ad | None = None) -> Value:
-        key = name.lower()
+        key = _LOWER[name]
         value = self.table.get(key)
         if value is None and (self.parent is None or (value := self.parent.find(key)) is None):
             return UNDEFINED
@@ -175,7 +192,9 @@ class Ad(MutableMapping[str, Stored]):
         return value  # type: ignore[return-value]
 
     def integer(self, name: str, default: int = 0, target: Ad | None = None) -> int:
-        value: Stored | Value | None = self.find(name.lower())
+        value: Stored | Value | None = self.table.get(_LOWER[name])
+        if value is None and self.parent is not None:
+            value = self.parent.find(_LOWER[name])
         if type(value) is Expr:
             value = self.eval(name, target)
         if type(value) is int:
@@ -191,7 +210,9 @@ class Ad(MutableMapping[str, Stored]):
         return value != 0 if isinstance(value, (int, float)) else default
 
     def string(self, name: str, default: str = "", target: Ad | None = None) -> str:
-        value: Stored | Value | None = self.find(name.lower())
+        value: Stored | Value | None = self.table.get(_LOWER[name])
+        if value is None and self.parent is not None:
+            value = self.parent.find(_LOWER[name])
         if type(value) is Expr:
             value = self.eval(name, target)
         return value if type(value) is str else default

@@ -1,8 +1,7 @@
 """Where expressions get the time and random numbers, so that a simulation can supply both."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
 
 Source = Callable[[], float]
@@ -19,11 +18,14 @@ SOURCES: ContextVar[tuple[Source, Source]] = ContextVar(
 )
 
 
-@contextmanager
-def sources(now: Source, random: Source) -> Iterator[None]:
+class sources:
     """Within this context, read epoch seconds from `now` and numbers in [0, 1) from `random`."""
-    token = SOURCES.set((now, random))
-    try:
-        yield
-    finally:
-        SOURCES.reset(token)
+
+    def __init__(self, now: Source, random: Source) -> None:
+        self._sources = now, random
+
+    def __enter__(self) -> None:
+        self._token = SOURCES.set(self._sources)
+
+    def __exit__(self, *_: object) -> None:
+        SOURCES.reset(self._token)

@@ -1,5 +1,6 @@
 """minicondor sim"""
 
+import gc
 import json
 import os
 import re
@@ -38,8 +39,12 @@ def main(options: Namespace) -> int:
     _check_outputs(options)
     _warn([*scenario.warnings, *(w for c in configs.values() for w in c.warnings)])
     reports: dict[str, Report] = {}
+    # A run keeps most of what it makes, so a search for garbage costs a tenth and finds none.
+    gc.disable()
     with _progress_bar(scenario.name, len(configs)) as progress:
         for value, config in configs.items():
+            if reports:
+                gc.collect()  # The pool of the run before.
             playback = play(scenario, config, options.seed, partial(progress, len(reports)))
             reports[value] = Report(playback)
     _warn(w for report in reports.values() for w in report.playback.warnings)
@@ -164,7 +169,7 @@ def _save(
     if options.plot:
         from minicondor.timeline.plot import plot
 
-        plot(reports[""].playback.timeline, options.plot, scenario.name)
+        plot(reports[""].playback.whole_timeline(), options.plot, scenario.name)
 
 
 def _print(lines: Iterable[str]) -> None:

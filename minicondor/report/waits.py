@@ -146,7 +146,10 @@ class _History:
             case records.GangWaits():
                 cause = self._diagnoses.get(mark.order)
                 wait = wait_for(cause) if cause else BY_VERDICT.get(event.verdict)
-                self._verdicts[format_id(event.job)].append((mark, wait))
+                given = self._verdicts[format_id(event.job)]
+                # A gang that can never run is not waiting for those ahead of it.
+                if not (wait is Wait.EARLIER_GANGS and given and given[-1][1] is Wait.NEVER_FITS):
+                    given.append((mark, wait))
             case records.Edited():
                 self._eased = mark.at
             case _:

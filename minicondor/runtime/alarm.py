@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 K = TypeVar("K", bound=Hashable)
@@ -35,6 +36,10 @@ class Timers:
     @abstractmethod
     def set_timer(self, delay: float, ring: Callable[[K], object], key: K) -> Timer:
         """Call `ring(key)` after the delay, unless the daemon has stopped."""
+
+    def set_last_timer(self, ring: Callable[[K], object], key: K) -> Timer:
+        """Call `ring(key)` with no delay, but after the messages that have come already."""
+        return self.set_timer(0, ring, key)
 
     def set_alarms(self) -> list[SetAlarm]:
         return [
@@ -83,17 +88,18 @@ class Alarm:
     """An alarm of which a daemon has only one."""
 
     def __init__(self, runtime: Timers, name: str, ring: Callable[[], object]) -> None:
+        self._runtime = runtime
         self._alarms: Alarms[None] = Alarms(runtime, name, lambda _: ring())
-
-    def set(self, delay: float) -> None:
-        self._alarms.set(None, delay)
-
-    def within(self, delay: float) -> None:
-        self._alarms.within(None, delay)
-
-    def cancel(self) -> None:
-        self._alarms.cancel(None)
+        self.set = partial(self._alarms.set, None)
+        self.within = partial(self._alarms.within, None)
+        self.cancel = partial(self._alarms.cancel, None)
 
     @property
     def due(self) -> float | None:
-        return self._alarms.due(None)
+        timer = self._alarms.timers.get(None)
+        return timer.due if timer else None
+
+    def after_messages(self) -> None:
+        """Ring once the messages that have come are dealt with, unless already set."""
+        if not self._alarms.timers:
+            self._alarms.timers[None] = self._runtime.set_last_timer(self._alarms.fire, None)

@@ -14,9 +14,11 @@ from minicondor.errors import UserError
 from minicondor.events.records import Event
 from minicondor.protocol.message import Refusal
 
-from .alarm import Alarm, Timers
+from .alarm import Timers
 from .database import Database
 from .executor import Executor, ExecutorListener
+
+KEEP_ALIVE = "keep-alive"
 
 Handlers = Mapping[type, Callable[[Any], object]]
 """By type of message, the function that takes it. For a Request it answers, or raises UserError."""
@@ -30,9 +32,6 @@ class Runtime(Timers, ABC):
         super().__init__()
         self.name = name
         self.handlers: dict[type, Callable[[Any], object]] = {}
-        self.pulse: tuple[str, object, float] | None = None
-        """Whom the keep-alive goes to, the datagram, and the time between two."""
-        self._next_pulse = Alarm(self, "keep-alive", self._send_pulse)
 
     @abstractmethod
     def token(self) -> str:
@@ -76,20 +75,16 @@ class Runtime(Timers, ABC):
     def serve(self, handlers: Handlers) -> None:
         self.handlers.update(handlers)
 
-    def keep_alive(self, daemon: str, datagram: object, within: float, interval: float) -> None:
-        """Send this datagram soon, and then at every interval, in place of any given before."""
-        self.pulse = daemon, datagram, interval
-        self._next_pulse.within(within)
+    def plan_keep_alive(self, within: float, interval: float) -> None:
+        """Ring the daemon's KEEP_ALIVE alarm soon, unless no datagram can be lost.
+
+        In that case keep-alives are only implied, the first `within` this time.
+        """
+        self.alarms[KEEP_ALIVE].within(None, within)
 
     def implied_keep_alive(self, daemon: str) -> float:
         """When a daemon's last keep-alive would have come, if it was not worth sending; else 0."""
         return 0.0
-
-    def _send_pulse(self) -> None:
-        if self.pulse:
-            daemon, datagram, interval = self.pulse
-            self.send(daemon, datagram)
-            self._next_pulse.set(interval)
 
     def answer(self, request: object) -> object:
         """The answer to a tool's request, or a Refusal."""

@@ -53,7 +53,7 @@ def require(condition: object, expectation: str) -> None:
 def export(
     daemon: Daemon, runtime: Runtime, config: Config, traffic: dict[str, tuple[int, int]]
 ) -> DaemonState:
-    data = pack((daemon.state, runtime.set_alarms(), runtime.pulse))
+    data = pack((daemon.state, runtime.set_alarms()))
     return DaemonState(runtime.now(), config.dump(), data, traffic)
 
 

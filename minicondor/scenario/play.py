@@ -66,6 +66,7 @@ class Ran(NamedTuple):
 class Playback:
     config: Config
     timeline: Timeline
+    """Without its slots."""
     story: Sequence[Logged]
     diagnoses: Mapping[int, Cause]
     """By its place in the story, what `mc_why` would say of a job that an event turns down."""
@@ -73,6 +74,9 @@ class Playback:
     commands: Sequence[Ran]
     cores: int
     warnings: Sequence[str]
+
+    def whole_timeline(self) -> Timeline:
+        return read_timeline(self.story, EPOCH, EPOCH + self.timeline.duration)
 
 
 def play(
@@ -187,7 +191,7 @@ class _Player:
         del story[bisect_right(story, EPOCH + end, key=lambda logged: logged.time) :]
         return Playback(
             config=self._pool.config,
-            timeline=read_timeline(story, EPOCH, EPOCH + end),
+            timeline=read_timeline(story, EPOCH, EPOCH + end, with_slots=False),
             story=story,
             diagnoses=self._diagnoses,
             sizes=self._sizes,

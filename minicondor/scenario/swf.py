@@ -6,6 +6,7 @@ A job is a line of 18 numbers, of which -1 means unknown. A line that starts wit
 import gzip
 import math
 import zlib
+from contextlib import suppress
 from typing import NamedTuple
 
 from minicondor.config.reader import excerpt
@@ -97,6 +98,9 @@ def _fields(words: list[str], place: str) -> list[float]:
             f"{place}: a job has {_FIELDS} numbers, but this line has {len(words)}; "
             "write -1 for one that is unknown, and start a comment with `;`"
         )
+    with suppress(ValueError):  # Nearly every line is of small whole numbers.
+        if max(map(abs, whole := list(map(int, words)))) <= MAX_SECONDS:
+            return list(map(float, whole))
     fields = list(map(_number, words))
     for index, value in enumerate(fields):
         if not math.isfinite(value):

@@ -6,8 +6,10 @@ and the pass stops there so that small gangs do not starve a big one, unless the
 run it.
 """
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
+from operator import attrgetter
 from typing import NamedTuple
 
 from minicondor.classad import Ad
@@ -122,6 +124,7 @@ def _gangs_in_order(
     return sorted(seen, key=lambda procs: turn(procs[0]))
 
 
+_TENURE = attrgetter("tenure")
 _REACH = (
     (Verdict.START, Tenure.IDLE),
     (Verdict.REQUEST, Tenure.UNCLAIMED),
@@ -139,8 +142,10 @@ def place(
     for gang in gangs:
         if taken:
             slots, taken = _without(slots, taken), None
+        by_tenure = sorted(slots, key=_TENURE)
         for verdict, reach in _REACH:
-            if found := placement_of(matcher, gang, [s for s in slots if s.tenure <= reach]):
+            within = by_tenure[: bisect_right(by_tenure, reach, key=_TENURE)]
+            if found := placement_of(matcher, gang, within):
                 decision = Decision(gang, verdict, found[0].by_proc, found[1])
                 break
         else:

@@ -5,7 +5,7 @@ from minicondor.jobs.codes import JobStatus
 
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = JobStatus
 
-_NEXT = {
+TRANSITIONS = {
     IDLE: {RUNNING, HELD, REMOVED},
     RUNNING: {IDLE, COMPLETED, HELD, REMOVED},
     HELD: {IDLE, REMOVED},
@@ -24,11 +24,6 @@ _ACTIONS = {
     Action.SUSPEND: ({RUNNING}, set()),
     Action.CONTINUE: ({RUNNING}, set()),
 }
-
-
-def check_transition(old: JobStatus, new: JobStatus) -> None:
-    if new not in _NEXT[old]:
-        raise ValueError(f"a job cannot go from {old.name} to {new.name}")
 
 
 def outcome(action: Action, status: JobStatus, *, suspended: bool) -> Outcome:

@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
+from itertools import compress
+from operator import attrgetter
 
 from .carving import dynamic_slot, remainder
 from .gang_slots import GangSlot
@@ -60,11 +61,13 @@ class _Placer:
     def _rank(self, proc: Proc, slots: Sequence[GangSlot]) -> list[GangSlot]:
         """The slots that suit a proc, in the order in which it would take them."""
         fits = self._matcher.fit_each(proc.job, [slot.candidate for slot in slots])
-        ranked = [
-            (slot.tenure, fit.order, slot) for slot, fit in zip(slots, fits, strict=True) if fit
-        ]
-        ranked.sort(key=itemgetter(0, 1))
-        return [slot for _, _, slot in ranked]
+        suitable = list(compress(slots, fits))
+        if len({*map(id, fits)}) > 1:  # Slots of one kind share a Fit, and so need no ranking.
+            ranked = sorted(
+                zip(filter(None, fits), suitable, strict=True), key=lambda p: p[0].order
+            )
+            suitable = [slot for _, slot in ranked]
+        return sorted(suitable, key=attrgetter("tenure"))
 
     def difficulty(self, index: int) -> tuple[int, int, int]:
         """Sorts the procs that are hardest to place first."""

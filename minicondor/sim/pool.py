@@ -54,7 +54,7 @@ class SimulatedPool:
         self._roster.off = set(state.off)
         self._running: dict[str, tuple[Role, SimulatedRuntime, Daemon]] = {}
         if not state.world:
-            self.world.network.state.quality = NetworkQuality(delay=latency)
+            self.world.network.set_quality(NetworkQuality(delay=latency))
         try:
             with self.sources():
                 if isinstance(start, PoolState):
@@ -144,16 +144,16 @@ class SimulatedPool:
         self._emit(records.NetworkChanged(*quality))
         if quality.jitter or quality.drop:
             self.expect_lost_datagrams()
-        self.world.network.state.quality = quality
+        self.world.network.set_quality(quality)
 
     def expect_lost_datagrams(self) -> None:
         """From now on, have daemons send the keep-alives by which the collector finds a loss."""
-        if self.world.state.keep_alives is not None:
-            self.world.state.keep_alives = None
-            with self.sources():
-                for _, runtime, _ in self._running.values():
-                    runtime.send_keep_alives()
-                self.world.loop.drain()
+        implied, self.world.state.keep_alives = self.world.state.keep_alives, None
+        for name, (_, interval) in (implied or {}).items():
+            if name in self._running:
+                _, runtime, _ = self._running[name]
+                runtime.plan_keep_alive(0, interval)
+        self.advance_to(self.time, lambda: True)
 
     def check(self) -> None:
         """Raise StateError if any daemon's state contradicts itself."""
@@ -239,8 +239,7 @@ class SimulatedPool:
     def _restore_daemon(self, role: Role, saved: DaemonState, *, keep_order: bool) -> None:
         if saved.config != role.config.dump():
             role.config.adopt(saved.config)
-        own, alarms, pulse = unpack(saved.data)
+        own, alarms = unpack(saved.data)
         self._make(role, own)
         _, runtime, _ = self._running[role.name]
-        runtime.pulse = pulse
         runtime.restore_alarms(alarms, keep_order=keep_order)

@@ -21,12 +21,12 @@ from minicondor.events.records import (
     StatusChanged,
     Submitted,
 )
-from minicondor.jobs.codes import format_id
+from minicondor.jobs.codes import JobStatus, format_id
 from minicondor.protocol.message import COLLECTOR
 
 _FINAL = ("completed", "removed")
+_STATUSES = {status: status.name.lower() for status in JobStatus}
 _SHOWN = (
-    SlotChanged,
     StatusChanged,
     Submitted,
     CycleEnded,
@@ -85,13 +85,23 @@ class Timeline:
     """When the pool was down."""
 
 
-def read_timeline(story: Iterable[Logged], start: float, end: float) -> Timeline:
-    """`story` is in order of time, and on the same clock as `start` and `end`."""
+def read_timeline(
+    story: Iterable[Logged], start: float, end: float, *, with_slots: bool = True
+) -> Timeline:
+    """`story` is in order of time, and on the same clock as `start` and `end`.
+
+    Slots are most of the work, and only a picture needs them.
+    """
     reader = _Reader()
+    shown = {*_SHOWN, SlotChanged} if with_slots else set(_SHOWN)
+    previous = None
     for time, daemon, event in story:
         if time > end:
             break
-        reader.take(event, daemon, time - start)
+        if type(event) in shown:
+            reader.previous = None if previous is None else previous - start
+            reader.take(event, daemon, round(time - start, 6))
+        previous = time
     return reader.finish(round(end - start, 6))
 
 
@@ -119,22 +129,18 @@ class _Reader:
         self._cycles: list[Cycle] = []
         self._dropped: list[float] = []
         self._outages: list[tuple[float, float]] = []
-        self._previous: float | None = None
+        self.previous: float | None = None
+        """The time of the event before the one that is being taken."""
         self._down_since: float | None = None
         self._collector_died = False
 
-    def take(self, event: Event, daemon: str, seconds: float) -> None:
-        if isinstance(event, _SHOWN):
-            self._take(event, daemon, round(seconds, 6))
-        self._previous = seconds
-
-    def _take(self, event: Event, daemon: str, at: float) -> None:
+    def take(self, event: Event, daemon: str, at: float) -> None:
         match event:
             case SlotChanged():
                 self._set_slot(event, daemon, at)
             case StatusChanged():
                 for job_id in event.jobs:
-                    self._set_status(format_id(job_id), event.status.name.lower(), at)
+                    self._set_status(format_id(job_id), _STATUSES[event.status], at)
             case Submitted():
                 for job_id in event.jobs:
                     self._add_job(format_id(job_id), event.submitter, at)
@@ -202,8 +208,8 @@ class _Reader:
         elif isinstance(event, Ready) and daemon == COLLECTOR:
             # The collector starts first. A pool that was killed logged no end, so its last
             # entry stands for one.
-            if self._previous is not None and not self._collector_died:
-                self._go_down(round(self._previous, 6))
+            if self.previous is not None and not self._collector_died:
+                self._go_down(round(self.previous, 6))
                 self._end_outage(at)
             self._collector_died = False
 

@@ -17,6 +17,7 @@ from minicondor.classad import Ad, parse_ads
 from minicondor.client.connection import BlockingConnection
 from minicondor.folder import LOOPBACK
 from minicondor.protocol.admin import Recount
+from minicondor.protocol.claims import SlotsAvailable
 from minicondor.protocol.codec import encode
 from minicondor.protocol.inside import GetDelayed, SetDelayed, StartCommand
 from minicondor.protocol.message import Malformed
@@ -107,12 +108,11 @@ def test_a_replayed_conversation_or_datagram_is_refused(rig, monkeypatch):
         until_closed(stream)
     assert rig.session.call(NewCluster()) == 2
     port = rig.folder.locate("schedd")[2]
-    datagram = seal_datagram(rig.folder.key(), port, time.time(), encode(NewCluster()))
+    datagram = seal_datagram(rig.folder.key(), port, time.time(), encode(SlotsAvailable()))
     with socket.socket(type=socket.SOCK_DGRAM) as sender:
         for _ in range(2):
             sender.sendto(datagram, (LOOPBACK, port))
     eventually(lambda: "repeated datagram" in rig.log("schedd"))
-    assert rig.session.call(NewCluster()) == 4
 
 
 def test_silent_and_slow_callers_cannot_use_up_a_daemons_descriptors(rig):

@@ -44,6 +44,7 @@ class VirtualLoop:
         self.last_order = 0
         self.ready: deque[tuple[Step, object]] = deque()
         """The steps to take before any timer fires, each with its argument."""
+        self._last: deque[VirtualTimer] = deque()
         self._timers: list[tuple[int, int, VirtualTimer]] = []
         self._tidy_at = 1000
         self._move_to(round(seconds * _TICKS_A_SECOND))
@@ -69,12 +70,14 @@ class VirtualLoop:
     def drain(self, steps: int = 0) -> int:
         """Take every step that is ready, and add their number to `steps`."""
         ready = self.ready
-        while steps <= _MAX_STEPS_AT_ONCE:
-            if not ready:
-                return steps
-            step, argument = ready.popleft()
-            step(argument)
-            steps += 1
+        for taken in range(steps, _MAX_STEPS_AT_ONCE):
+            if ready:
+                step, argument = ready.popleft()
+                step(argument)
+            elif self._last:
+                self._last.popleft().fire()
+            else:
+                return taken
         raise SpinError(f"the pool is spinning at {self.seconds:g} s")
 
     def _move_to(self, tick: int) -> None:
@@ -87,6 +90,11 @@ class VirtualLoop:
         timer = VirtualTimer(self.now, 0, step, argument)
         self.ready.append((VirtualTimer.fire, timer))
         return timer
+
+    def last(self, step: Step, argument: object) -> VirtualTimer:
+        """Take a step before any timer fires, once no other is ready."""
+        self._last.append(VirtualTimer(self.now, 0, step, argument))
+        return self._last[-1]
 
     def at(self, seconds: float, step: Step, argument: object, order: int = 0) -> VirtualTimer:
         """Take a step so many seconds after time 0. Give an `order` only to restore a timer."""

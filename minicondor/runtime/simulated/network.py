@@ -40,6 +40,8 @@ _Parcel = tuple[str, str, Link | None, object]
 @dataclass(slots=True)
 class NetworkState:
     quality: NetworkQuality = field(default_factory=NetworkQuality)
+    is_instant: bool = True
+    """Whether no message so far could be late or lost."""
     cut_off: frozenset[str] = frozenset()
     """Daemons that can reach each other, but none of the rest."""
     links: dict[str, dict[str, Link]] = field(default_factory=dict)
@@ -100,19 +102,30 @@ class Network:
         return link
 
     def tell(self, sender: str, receiver: str, message: object) -> None:
-        link = self.state.links[sender].get(receiver) or self.connect(sender, receiver)
-        self._stream((sender, receiver, link, message))
+        state = self.state
+        link = state.links[sender].get(receiver) or self.connect(sender, receiver)
+        if state.is_instant:
+            self._loop.ready.append((self._arrive, (sender, receiver, link, message)))
+        else:
+            self._stream((sender, receiver, link, message))
 
     def send(self, sender: str, receiver: str, message: object) -> None:
         quality, parcel = self.state.quality, (sender, receiver, None, message)
-        if not self._reaches(sender, receiver) or (quality.drop and self._happens(quality.drop)):
+        if not self._reaches(sender, receiver):
             return
-        copies = 2 if quality.repeat and self._happens(quality.repeat) else 1
-        for _ in range(copies):
-            if delay := self.delay():
-                self._loop.at(self._loop.seconds + delay, self._arrive, parcel)
-            else:
-                self._loop.ready.append((self._arrive, parcel))
+        if self.state.is_instant:
+            self._loop.ready.append((self._arrive, parcel))
+        elif not (quality.drop and self._happens(quality.drop)):
+            copies = 2 if quality.repeat and self._happens(quality.repeat) else 1
+            for _ in range(copies):
+                if delay := self.delay():
+                    self._loop.at(self._loop.seconds + delay, self._arrive, parcel)
+                else:
+                    self._loop.ready.append((self._arrive, parcel))
+
+    def set_quality(self, quality: NetworkQuality) -> None:
+        self.state.quality = quality
+        self.state.is_instant &= not any(quality)
 
     def delay(self) -> float:
         """Draw the time that one message takes."""
@@ -126,7 +139,7 @@ class Network:
     def _stream(self, parcel: _Parcel) -> None:
         """Put a parcel behind all that its sender has told its receiver before."""
         delay, last_arrival, now = self.delay(), self.state.last_arrival, self._loop.seconds
-        last = last_arrival.get(parcel[:2], -1.0) if last_arrival else -1.0
+        last = last_arrival.get(parcel[:2], -1.0)
         if delay or last >= now:
             arrival = last_arrival[parcel[:2]] = max(now + delay, last)
             self._loop.at(arrival, self._arrive, parcel)

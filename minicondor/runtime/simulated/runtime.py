@@ -49,6 +49,9 @@ class SimulatedRuntime(Runtime):
         loop = self._loop
         return loop.at(loop.seconds + delay, ring, key) if delay > 0 else loop.soon(ring, key)
 
+    def set_last_timer(self, ring: Callable[[K], object], key: K) -> Timer:
+        return self._loop.last(ring, key)
+
     def token(self) -> str:
         return f"{self._world.random.getrandbits(96):024x}"
 
@@ -71,12 +74,11 @@ class SimulatedRuntime(Runtime):
             message = decode(encode(message))
         self._world.network.send(self.name, daemon, message)
 
-    def keep_alive(self, daemon: str, datagram: object, within: float, interval: float) -> None:
+    def plan_keep_alive(self, within: float, interval: float) -> None:
         implied = self._world.state.keep_alives
         if implied is None:
-            super().keep_alive(daemon, datagram, within, interval)
+            super().plan_keep_alive(within, interval)
         else:
-            self.pulse = daemon, datagram, interval
             implied[self.name] = self._loop.now + within, interval
 
     def implied_keep_alive(self, daemon: str) -> float:
@@ -85,10 +87,6 @@ class SimulatedRuntime(Runtime):
             return 0.0
         first, interval = schedule
         return first + (self._loop.now - first) // interval * interval
-
-    def send_keep_alives(self) -> None:
-        """Send one now, and the later ones in earnest."""
-        self._send_pulse()
 
     def open_store(self, name: str, schema: str) -> Database:
         return self._world.disk.open(name, schema)
