@@ -1,7 +1,7 @@
 """One cycle's steps: survey the collector, ask each schedd for requests, plan, and grant."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 
 from minicondor.classad import Ad
@@ -57,6 +57,12 @@ class CycleState:
     idle: dict[str, dict[str, int]] = field(default_factory=dict)
     """By schedd and submitter, the idle jobs as the cycle began."""
     answers: dict[str, Requests] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Between cycles the slots are left out of an export. The next survey brings them all."""
+        is_between = self.step is Step.BETWEEN_CYCLES
+        kept = replace(self, mirror=SlotMirror(), slots=SlotTable()) if is_between else self
+        return CycleState, tuple(getattr(kept, each.name) for each in fields(kept))
 
 
 class Cycles:

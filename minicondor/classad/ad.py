@@ -169,9 +169,12 @@ class Ad(MutableMapping[str, Stored]):
         keys = list(mine.table)
         return len(keys) == len(theirs.table) and mine.signature(keys) == theirs.signature(keys)
 
-    def __reduce__(self) -> tuple[type[Ad], tuple[dict[str, Stored], Ad | None]]:
-        """Pickles names as they are spelt, since another process knows other spellings."""
-        return Ad, (self.own_dict(), self.parent)
+    def __getstate__(self) -> tuple[object, ...]:
+        """For pickle. Another process needs `shared_spellings` too, before it lists the names."""
+        return self.table, self._spellings, self.parent
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.table, self._spellings, self.parent = state
 
     def __repr__(self) -> str:
         return f"Ad({dict(self.items())!r})"
@@ -259,6 +262,17 @@ class Ad(MutableMapping[str, Stored]):
 
 NO_AD = Ad()
 """Stands for MY or TARGET where an evaluation has none."""
+
+
+def shared_spellings() -> list[str]:
+    """Every name whose spelling this process keeps for all its ads."""
+    return list(_NAME_OF.values())
+
+
+def learn_spellings(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in _KEY_OF and _NAME_OF.setdefault(name.lower(), name) == name:
+            _KEY_OF[name] = name.lower()
 
 
 def to_wire(value: Stored) -> bytes | None:

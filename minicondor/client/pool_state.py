@@ -13,7 +13,7 @@ _CENTRAL = (SCHEDD, COLLECTOR, NEGOTIATOR)
 
 
 def fetch_state(session: Session) -> PoolState:
-    """Raises UserError if the central daemons were in mid-conversation at every attempt.
+    """The central daemons' state. Raises UserError if they were in mid-conversation at every try.
 
     A message between one of those and a startd may be missing. Then its claim or its job stays as
     it is in a copy.
@@ -23,9 +23,9 @@ def fetch_state(session: Session) -> PoolState:
     for _ in range(_ATTEMPTS):
         central = {name: session.call_at(name, QueryState()) for name in _CENTRAL if name in on}
         if _agree(central):
-            states = {name: central.get(name) or session.call_at(name, QueryState()) for name in on}
-            time = min(state.time for state in states.values())
-            return PoolState(time, states, tuple(name for name in switches if name not in on))
+            time = min(state.time for state in central.values())
+            startds = tuple(name for name in on if name not in central)
+            return PoolState(time, central, startds, tuple(switches.keys() - on))
     raise UserError("the pool changed too quickly to be copied")
 
 

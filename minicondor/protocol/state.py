@@ -28,6 +28,8 @@ class PoolState:
     time: float
     daemons: dict[str, DaemonState]
     """Those that run, by name."""
+    left_out: tuple[str, ...] = ()
+    """Startds that run too. A copy fetches each when it first has a message for it."""
     off: tuple[str, ...] = ()
     """Those that are switched off."""
     world: bytes | None = None

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from minicondor.classad import Expr
+from minicondor.classad.ad import learn_spellings, shared_spellings
 from minicondor.config import Config
 from minicondor.protocol.state import DaemonState
 
@@ -58,11 +59,13 @@ def export(
 
 
 def pack(state: object) -> bytes:
-    return pickle.dumps(state, pickle.HIGHEST_PROTOCOL)
+    return pickle.dumps((shared_spellings(), state), pickle.HIGHEST_PROTOCOL)
 
 
 def unpack(data: bytes) -> Any:
-    return _Unpickler(io.BytesIO(data)).load()
+    spellings, state = _Unpickler(io.BytesIO(data)).load()
+    learn_spellings(spellings)
+    return state
 
 
 class _Unpickler(pickle.Unpickler):

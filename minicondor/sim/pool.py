@@ -40,10 +40,12 @@ class SimulatedPool:
         latency: float = 0.0,
         *,
         start: float | PoolState = EPOCH,
+        fetch: Callable[[str], DaemonState] | None = None,
         strict: bool = False,
     ) -> None:
         """`start` is the date of an empty pool, or the state of a pool to go on from.
 
+        `fetch` gives the daemons that such a state leaves out.
         A `strict` pool encodes each message and makes each write, as a live one does.
         """
         state = start if isinstance(start, PoolState) else PoolState(start, {})
@@ -58,7 +60,7 @@ class SimulatedPool:
         try:
             with self.sources():
                 if isinstance(start, PoolState):
-                    self._restore(state)
+                    self._restore(state, fetch)
                 else:
                     self._comply()
         except BaseException:
@@ -163,15 +165,20 @@ class SimulatedPool:
             except StateError as error:
                 raise StateError(f"in {name}, {error}") from None
 
-    def export(self, *, disk: bool = True) -> PoolState:
+    def export(self, *, disk: bool = True, startds: bool = True) -> PoolState:
         """The pool's present. Without `disk`, it lacks the history and the job event logs."""
+        kinds = {name: role.kind for name, (role, _, _) in self._running.items()}
+        left_out = () if startds else tuple(name for name in kinds if kinds[name] == "startd")
         daemons = {
-            name: export(daemon, runtime, role.config, {})
-            for name, (role, runtime, daemon) in self._running.items()
+            name: self.export_daemon(name) for name in kinds if startds or kinds[name] != "startd"
         }
         world, off = pack(self.world.export()), tuple(sorted(self._roster.off))
         stored = pack(self.world.disk.export()) if disk else None
-        return PoolState(self.world.now(), daemons, off, world, stored)
+        return PoolState(self.world.now(), daemons, left_out, off, world, stored)
+
+    def export_daemon(self, name: str) -> DaemonState:
+        role, runtime, daemon = self._running[name]
+        return export(daemon, runtime, role.config, {})
 
     def close(self) -> None:
         self._running.clear()
@@ -226,12 +233,23 @@ class SimulatedPool:
 
         loop.run_to(loop.seconds + _START_PATIENCE, all_ready)
 
-    def _restore(self, state: PoolState) -> None:
-        roles = self._roster.roles()
-        for name, saved in state.daemons.items():
+    def _restore(self, state: PoolState, fetch: Callable[[str], DaemonState] | None) -> None:
+        roles, keep_order = self._roster.roles(), bool(state.world)
+        for name in *state.daemons, *state.left_out:
             if name not in roles:
                 raise UserError(f"the state has a {name}, and the config calls for none")
-            self._restore_daemon(roles[name], saved, keep_order=bool(state.world))
+
+        def wake(name: str) -> None:
+            if fetch is None:
+                raise UserError(f"the state leaves out {name}")
+            self._restore_daemon(roles[name], fetch(name), keep_order=keep_order)
+
+        for name in state.left_out:
+            self.world.network.join_later(name, wake)
+            if self.world.state.keep_alives is not None:
+                self.world.state.keep_alives.setdefault(name, (state.time, 1.0))
+        for name, saved in state.daemons.items():
+            self._restore_daemon(roles[name], saved, keep_order=keep_order)
         for name, saved in state.daemons.items():
             for peer in saved.traffic:
                 self.world.network.connect(name, peer)

@@ -1,12 +1,18 @@
-"""A simulated copy of a pool of ours, which runs only as far as it is asked to."""
+"""A simulated copy of a pool of ours, which runs only as far as it is asked to.
+
+A startd is copied when it is first sent a message, so a big pool costs little more than its ads.
+"""
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 from minicondor.client.pool_state import fetch_state
 from minicondor.client.session import Session
-from minicondor.events.records import CycleEnded, Evicting, Preempting
+from minicondor.errors import UserError
+from minicondor.events.records import ClaimRefused, CycleEnded, Evicting, Preempting
 from minicondor.jobs.codes import JobId, id_of
+from minicondor.protocol.state import DaemonState, QueryState
 from minicondor.runtime.executor import Work
 from minicondor.scheduling.policy import negotiator_policy, schedd_policy
 from minicondor.sim.pool import SimulatedPool
@@ -19,11 +25,13 @@ _MOST_STEPS = 20_000
 class PoolCopy:
     def __init__(self, session: Session) -> None:
         """Raises UserError."""
+        fetch: Callable[[str], DaemonState]
         if isinstance(session, SimulatedSession):
-            state = session.pool.export(disk=False)
+            state = session.pool.export(disk=False, startds=False)
+            fetch = session.pool.export_daemon
         else:
-            state = fetch_state(session)
-        self._pool = pool = SimulatedPool(session.config, start=state)
+            state, fetch = fetch_state(session), partial(session.call_at, request=QueryState())
+        self._pool = pool = SimulatedPool(session.config, start=state, fetch=fetch)
         pool.world.jobs_end = False
         pool.world.on_spawn = self._spawned
         negotiator, schedd = negotiator_policy(pool.config), schedd_policy(pool.config)
@@ -33,13 +41,12 @@ class PoolCopy:
         self._steps = self._events_read = 0
         self._starts: dict[JobId, float] = {}
         self._first_cycle: float | None = None
-        self._first_eviction = math.inf
+        self._unknown_from = math.inf
 
     def start_of(self, job: JobId) -> float | None:
-        # How long an evicted job takes to leave is up to that job, so nothing after is known.
-        self._run_until(lambda: job in self._starts or self._first_eviction < math.inf)
+        self._run_until(lambda: job in self._starts or self._unknown_from < math.inf)
         start = self._starts.get(job)
-        return start if start is not None and start < self._first_eviction else None
+        return start if start is not None and start < self._unknown_from else None
 
     def next_cycle(self) -> float | None:
         self._run_until(lambda: self._first_cycle is not None)
@@ -54,13 +61,18 @@ class PoolCopy:
             self._steps += 1
             return is_known() or self._steps > _MOST_STEPS
 
-        self._pool.advance_to(self._horizon, done)
+        try:
+            self._pool.advance_to(self._horizon, done)
+        except UserError:  # A startd could not be fetched.
+            self._steps = _MOST_STEPS
 
     def _read_events(self) -> None:
         story = self._pool.world.story
         for time, _, event in story[self._events_read :]:
             if isinstance(event, CycleEnded) and self._first_cycle is None:
                 self._first_cycle = time
-            elif isinstance(event, Preempting | Evicting):
-                self._first_eviction = min(self._first_eviction, time)
+            elif isinstance(event, Preempting | Evicting | ClaimRefused):
+                # An evicted job takes its own time to leave. And a live startd, which is copied
+                # last, refuses a claim that it has meanwhile granted to the real schedd.
+                self._unknown_from = min(self._unknown_from, time)
         self._events_read = len(story)

@@ -5,6 +5,7 @@ or been sent.
 """
 
 import random
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -70,6 +71,15 @@ class Network:
     def join(self, daemon: str, handlers: Mapping[type, Callable[[Any], object]]) -> None:
         self._handlers[daemon] = handlers
         self.state.links.setdefault(daemon, {})
+
+    def join_later(self, daemon: str, wake: Callable[[str], None]) -> None:
+        """Let a daemon be reached before it exists. `wake` has it join when a message comes."""
+
+        def first_message(message: object) -> None:
+            wake(daemon)
+            self._handlers[daemon][type(message)](message)
+
+        self.join(daemon, defaultdict(lambda: first_message))
 
     def leave(self, daemon: str) -> None:
         """A daemon has died. What it had sent still arrives, and then its peers are told."""

@@ -1,0 +1,18 @@
+"""mc_why runs a copy of a live pool to find when a job starts."""
+
+import json
+
+import pytest
+from helpers import eventually, gang, job
+
+
+@pytest.mark.parametrize("work", [job(), gang(2)], ids=["job", "gang"])
+def test_a_copy_of_a_live_pool_starts_a_job_in_the_next_cycle(start_live, work):
+    pool = start_live(profile="htcondor-23", config="NEGOTIATOR_CYCLE_DELAY = 5000")
+    [name] = pool.submit(work)
+    starts_in = eventually(
+        lambda: json.loads(pool.run(f"mc_why --json {name}").stdout)["starts_in"]
+    )
+    due = float(pool.run("mc_status -negotiator -af NextNegotiationCycleTime").stdout)
+    assert due - pool.job(name)["QDate"] + 1 >= starts_in > 4000
+    assert pool.job(name).status == "idle"

@@ -1,0 +1,101 @@
+"""The three decisions, with no pool: a policy and a view go in, and typed reasons come out."""
+
+import pytest
+
+from minicondor.classad import Ad, parse
+from minicondor.config import load_pool_config
+from minicondor.protocol.negotiation import SlotRequest
+from minicondor.protocol.queue import Cluster
+from minicondor.scheduling import gang_slots
+from minicondor.scheduling.admission import Objection, admit
+from minicondor.scheduling.causes import Cause, Rejection
+from minicondor.scheduling.cycle import CycleView, matcher_for, plan_cycle
+from minicondor.scheduling.fair_share import Account
+from minicondor.scheduling.gang_pass import PassView, Verdict, plan_pass
+from minicondor.scheduling.matching import Candidate, Matcher
+from minicondor.scheduling.policy import negotiator_policy, schedd_policy
+from minicondor.scheduling.slot_table import KnownSlot, SlotTable
+from minicondor.sim.pool import HOST
+
+SCHEDULER = f"DedicatedScheduler@{HOST.name}"
+
+
+def config(text=""):
+    return load_pool_config(host=HOST, environ={}, extra=text)
+
+
+def job(cluster=1, proc=0, **more):
+    usual = {"JobUniverse": 5, "JobStatus": 1, "Owner": "ann", "Requirements": True}
+    return Ad({"ClusterId": cluster, "ProcId": proc, **usual, **more})
+
+
+def slot(number):
+    return Ad({"Name": f"slot{number}", "Requirements": True, "DedicatedScheduler": SCHEDULER})
+
+
+def test_admission_transforms_a_copy_in_the_schedds_scope():
+    text = "SCHEDD.JOB_TRANSFORM_NAMES = Big\nJOB_TRANSFORM_Big = SET RequestMemory 9"
+    submitted = Cluster(7, job(), (Ad(),))
+    [admitted] = admit(schedd_policy(config(text)), [submitted], 0, 100)
+    assert [admitted.procs[0][name] for name in ("RequestMemory", "ClusterId")] == [9, 7]
+    assert submitted == Cluster(7, job(), (Ad(),))
+
+
+@pytest.mark.parametrize(
+    ("text", "more", "objection"),
+    [
+        ("SCHEDD.MAX_JOBS_PER_OWNER = 3", {}, Objection.TOO_MANY_JOBS),
+        ("JOB_TRANSFORM_NAMES = A\nJOB_TRANSFORM_A = SET Owner 1", {}, Objection.BROKEN_TRANSFORM),
+        (
+            "SUBMIT_REQUIREMENT_NAMES = A\nSUBMIT_REQUIREMENT_A = false",
+            {},
+            Objection.SUBMIT_REQUIREMENT,
+        ),
+        ("", {"JobStatus": 2}, Objection.INVALID_JOB),
+    ],
+)
+def test_admission_says_why_it_refuses(text, more, objection):
+    refused = admit(schedd_policy(config(text)), [Cluster(1, job(**more), (Ad(),))], 3, 0)
+    assert refused.objection is objection
+
+
+@pytest.mark.parametrize(
+    ("more", "view", "matches", "rejection"),
+    [
+        ({}, {}, 3, Rejection(Cause.NO_MATCH)),
+        ({"Requirements": parse("false")}, {}, 0, Rejection(Cause.NO_MATCH)),
+        ({"ConcurrencyLimits": "db"}, {}, 2, Rejection(Cause.CONCURRENCY_LIMIT, 2, 2, 1, "db")),
+        ({}, {"running": {"east": (4, 5)}}, 1, Rejection(Cause.MAX_JOBS_RUNNING, 5, 5, 1)),
+        (
+            {},
+            {"accounts": {"ann": Account(0, ceiling=1)}},
+            1,
+            Rejection(Cause.SUBMITTER_CEILING, 1, 1, 1),
+        ),
+    ],
+)
+def test_a_cycle_says_why_a_request_gets_no_more(more, view, matches, rejection):
+    policy, slots = negotiator_policy(config("DB_LIMIT = 0\nNEGOTIATOR.DB_LIMIT = 2")), SlotTable()
+    for number in range(3):
+        slots.put(f"slot{number}", KnownSlot(slot(number), [f"id{number}"]))
+    request = SlotRequest("east", "ann", job(**more), 4)
+    view = CycleView(0, slots, {}, ["ann"], [request])._replace(**view)
+    for _ in range(2):  # Planning changes nothing in the view.
+        plan = plan_cycle(policy, view, matcher_for(policy))
+        assert [match.schedd for match in plan.matches] == ["east"] * matches
+        assert plan.rejections == [(request, rejection)]
+
+
+def test_a_pass_has_a_verdict_for_every_gang():
+    sizes = {1: 9, 2: 1, 3: 1, 4: 3, 5: 1}
+    gangs = [
+        job(n, JobUniverse=11, MaxHosts=size, Scheduler=SCHEDULER) for n, size in sizes.items()
+    ]
+    gangs.append(job(6, JobUniverse=11, MaxHosts=1, Scheduler="DedicatedScheduler@elsewhere"))
+    slots = [Candidate(slot(number)) for number in range(3)]
+    pool = {each.ad["Name"]: gang_slots.dedicated(each, SCHEDULER) for each in slots}
+    claims = [gang_slots.claimed("id", slots[0], gang_slots.Tenure.IDLE)]
+    plan = plan_pass(schedd_policy(config()), PassView(gangs, (), claims, pool), Matcher())
+    verdicts = [decision.verdict for decision in plan.decisions]
+    assert verdicts == [Verdict.NEVER, Verdict.START, Verdict.REQUEST, Verdict.WAIT]
+    assert plan.passed_over == {(5, 0): Verdict.BEHIND, (6, 0): Verdict.OTHER_SCHEDULER}

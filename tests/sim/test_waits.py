@@ -1,0 +1,69 @@
+"""`waited_for` adds up the reasons that mc_why gives."""
+
+import json
+import random
+from collections import Counter
+
+import pytest
+from helpers import gang, job
+
+from minicondor.chaos.draw import draw_config, draw_machines, draw_work
+
+
+def test_the_time_around_a_question_goes_to_a_cause_that_mc_why_names(sim):
+    """A job's waits are compared at two ends of the run, a second apart."""
+    compared = Counter()
+    for seed in range(25):
+        chance = random.Random(seed)
+        machines = draw_machines(chance)
+        config = draw_config(chance, machines) + chance.choice(["", "START = KeyboardIdle > 900"])
+        config = config.replace("PREEMPTION_REQUIREMENTS", "UNUSED").replace("RANK", "UNUSED")
+        texts = (
+            draw_work(chance).text().replace("\nqueue", "\n+SimRunTime = 999\nqueue")
+            for _ in range(6)
+        )
+        steps = [{"at": at, "submit": text} for at, text in enumerate(texts)]
+        pool = {"profile": "htcondor-23", "nodes": len(machines), "config": config}
+        before = sim.play(*steps, until=700, **pool)["jobs"]
+        idle = [each["id"] for each in before if each["status"] == "idle"]
+        questions = [{"at": 700, "command": f"mc_why --json {name}"} for name in idle]
+        after = sim.play(*steps, *questions, until=701, **pool)
+        waits = {
+            a["id"]: Counter(b["waited_for"]) - Counter(a["waited_for"])
+            for a, b in zip(before, after["jobs"], strict=True)
+        }
+        for name, asked in zip(idle, after["commands"], strict=True):
+            answer = json.loads(asked["stdout"])
+            if "universe = vanilla" in steps[int(name.split(".")[0]) - 1]["submit"]:
+                named = {"busy-slot" if c == "pool-busy" else c for c in answer["causes"]}
+                [wait] = waits[name]
+                assert wait in named, (seed, name, answer["summary"])
+                compared[wait] += 1
+    assert len(compared) >= 7, compared
+
+
+def waits_of(sim, *steps, **pool):
+    steps = [step if isinstance(step, dict) else {"at": 1, "submit": step} for step in steps]
+    return sim.play(*steps, profile="htcondor-23", until=1000, **pool)["jobs"][-1]["waited_for"]
+
+
+def test_a_limit_holds_until_it_has_room_and_then_the_job_waits_for_a_cycle(sim):
+    other = {"at": 2, "user": "zoe", "submit": job(5, "concurrency_limits = db")}
+    waits = waits_of(sim, job(610, "concurrency_limits = db"), other, config="DB_LIMIT = 1")
+    assert waits == {"cycle-delay": 18, "concurrency-limit": 610, "periodic-cycle": 50}
+
+
+def test_a_gang_that_a_policy_keeps_out_for_a_while_did_not_wait_in_vain(sim):
+    waits = waits_of(sim, gang(2), config="START = KeyboardIdle > 200")
+    assert (waits["slot-policy"], "never-fits" in waits) == (300, False)
+    assert waits_of(sim, gang(2), config="START = false") == {"never-fits": 999}
+
+
+@pytest.mark.parametrize("stop", [{"crash": "negotiator"}, {"command": "mc_off -negotiator"}])
+def test_time_without_a_negotiator_is_put_down_to_that(sim, stop):
+    assert waits_of(sim, {"at": 0, **stop}, job()) == {"no-negotiator": 999}
+
+
+def test_a_submitter_at_their_ceiling_waits_for_that(sim):
+    ceiling = {"at": 0, "command": "mc_userprio -setceiling user@pool.example.org 1"}
+    assert waits_of(sim, ceiling, job(100, count=2))["submitter-ceiling"] == 100
