@@ -1,12 +1,14 @@
 """Choosing and trimming ads for the answer to a query."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from minicondor.classad import Ad, Expr, is_true
 from minicondor.classad.ad import NO_AD
 from minicondor.classad.run import Evaluation, start
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
 from minicondor.protocol.message import Refused
+from minicondor.protocol.queue import QueryHistory, Selection
 
 _MOST_EXHAUSTED = 10
 
@@ -41,3 +43,23 @@ def listing(
 ) -> tuple[Ad, ...]:
     chosen = first(ads, limit)
     return tuple(ad.copy() if attributes is None else ad.project(attributes) for ad in chosen)
+
+
+def scan_history(jobs: Iterable[tuple[JobId, Ad]], query: QueryHistory) -> tuple[Ad, ...]:
+    """Answer a query from the jobs that have left the queue. It reads only as many as it must."""
+    scanned = jobs if query.scan_limit is None else islice(jobs, max(query.scan_limit, 0))
+    if query.stop is not None:
+        is_stop = _selector(query.stop)
+        scanned = takewhile(lambda job: not is_stop(job), scanned)
+    selected = (ad for _, ad in filter(_selector(query.selection), scanned))
+    return listing(selected, query.attributes, query.limit)
+
+
+def _selector(selection: Selection) -> Callable[[tuple[JobId, Ad]], bool]:
+    ids, satisfies = set(selection.ids), tester(selection.constraint)
+
+    def selects(job: tuple[JobId, Ad]) -> bool:
+        job_id, ad = job
+        return (not ids or job_id in ids or (job_id[0], WHOLE_CLUSTER) in ids) and satisfies(ad)
+
+    return selects

@@ -72,7 +72,7 @@ class Cycles:
         config: Config,
         state: CycleState,
         accountant: Accountant,
-        on_end: Callable[[dict[str, int]], None],
+        on_end: Callable[[dict[str, int], bool], None],
     ) -> None:
         """`on_end` gets a finished cycle's figures, by HTCondor's names for them."""
         self._runtime = runtime
@@ -158,6 +158,7 @@ class Cycles:
         if len(state.answers) < len(state.idle):
             return
         view = self._view()
+        state.matcher.forget_old_jobs(len(view.requests))
         plan = plan_cycle(negotiator_policy(self._config), view, state.matcher)
         if plan.significant.issubset(state.significant):
             self._carry_out(plan, view)
@@ -210,7 +211,8 @@ class Cycles:
                 "TotalSlots": len(state.slots.slots),
                 "TrimmedSlots": plan.offered,
                 "CandidateSlots": plan.offered,
-            }
+            },
+            plan.is_unfinished,
         )
 
 

@@ -106,7 +106,7 @@ class Negotiator:
         state.began_before, state.began = state.began, self._runtime.now()
         self._cycles.begin()
 
-    def _cycle_ended(self, figures: dict[str, int]) -> None:
+    def _cycle_ended(self, figures: dict[str, int], is_unfinished: bool) -> None:
         state = self.state
         state.ended = self._runtime.now()
         self._runtime.emit(CycleEnded(state.was_asked, figures["Matches"], figures["Rejections"]))
@@ -119,7 +119,10 @@ class Negotiator:
         state.recent = [figures, *state.recent][:_CYCLES_SHOWN]
         for age, each in enumerate(state.recent):
             state.ad.update(zip(_attribute_names(tuple(each), age), each.values(), strict=True))
-        self._plan(0 if state.asked else negotiator_policy(self._config).interval, has_news=True)
+        interval = negotiator_policy(self._config).interval
+        if is_unfinished:
+            interval = min(interval, state.ended - state.began + _RETRY)
+        self._plan(0 if state.asked else interval, has_news=True)
 
     def _plan(self, interval: float, *, has_news: bool = False) -> float:
         """Set the next cycle for `interval` after the last began, or as soon after as allowed.

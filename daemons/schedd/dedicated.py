@@ -173,6 +173,7 @@ class DedicatedScheduler:
         state = self._state
         if state.waiting:
             view = self._view()
+            state.matcher.forget_old_jobs(len(state.waiting))
             self._carry_out(plan_pass(self._context.policy, view, state.matcher), view)
         else:
             self._held.keep({})

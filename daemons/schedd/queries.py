@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from minicondor.classad import Ad
 from minicondor.classad.rows import Rows
-from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus
+from minicondor.jobs.codes import SUSPENDED, JobId, JobStatus
 from minicondor.protocol.queue import QueryHistory, QueryQueue, QueueListing
 
-from ..listing import first, listing, tester
+from ..listing import first, scan_history
 from .context import Context
 from .job import Job
 from .queue import JobQueue
@@ -46,10 +46,7 @@ class Queries:
         return QueueListing(name, address, ads, tuple(totals.items()))
 
     def _list_history(self, query: QueryHistory) -> tuple[Ad, ...]:
-        ids, satisfies = set(query.selection.ids), tester(query.selection.constraint)
-        selected = (
-            ad
-            for job, ad in self._store.history({cluster for cluster, _ in ids})
-            if (not ids or job in ids or (job[0], WHOLE_CLUSTER) in ids) and satisfies(ad)
-        )
-        return listing(selected, query.attributes, query.limit)
+        # A scan that stops has to see every job on its way, and not only the clusters named.
+        is_scan = query.scan_limit is not None or query.stop is not None
+        jobs = self._store.history(set() if is_scan else {job[0] for job in query.selection.ids})
+        return scan_history(jobs, query)

@@ -123,6 +123,7 @@ class SerialScheduler:
         policy, age = self._context.policy, self._context.runtime.now() - claim.since
         worn_out = 0 <= policy.claim_worklife <= age
         if not (claim.is_over or worn_out or self.running > policy.max_jobs_running):
+            self._state.matcher.forget_old_jobs(len(self._state.filed))
             idle = self._idle_jobs(claim.submitter)
             while job_id := idle.first_for(self._state.matcher, claim.slot):
                 if self._start(claim, self._queue.get(job_id)):

@@ -125,6 +125,7 @@ class Claims:
         if slot is None:
             raise Refused("the claim id is spent")
         job = Candidate(request.job)
+        self._matcher.forget_old_jobs(waiting=0)
         fit = self._matcher.fit(job, Candidate(slot.ad))
         if fit is None:
             raise Refused(f"{slot.name} no longer matches the job")

@@ -3,10 +3,9 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import takewhile
 from typing import Any
 
-from minicondor.classad import Ad, Expr, evaluate, is_true, parse
+from minicondor.classad import Ad, Expr, parse
 from minicondor.folder import PoolFolder
 from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id, job_id
@@ -95,14 +94,9 @@ class Schedd(Client):
         """The finished jobs, latest first, down to but without the first that matches `since`."""
         wanted, names = self._constraint(constraint), attributes(projection)
         limit = match if match > 0 else None
-        if since is None:
-            request = messages.QueryHistory(Selection(constraint=wanted), names, limit)
-            return self._wrap(self._call(request))
-        stop = self._since(since)
-        either = Selection(constraint=wanted and parse(f"({stop}) || ({wanted})"))
-        found = self._call(messages.QueryHistory(either, None, limit))
-        recent = takewhile(lambda ad: not is_true(evaluate(stop, ad)), found)
-        return self._wrap(ad.project(names) if names else ad for ad in recent)
+        stop = None if since is None else Selection(constraint=self._since(since))
+        request = messages.QueryHistory(Selection(constraint=wanted), names, limit, stop=stop)
+        return self._wrap(self._call(request))
 
     def _since(self, since: int | str | ExprTree) -> Expr:
         if isinstance(since, ExprTree) or not (job := job_id(str(since))):

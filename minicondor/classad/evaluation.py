@@ -4,6 +4,7 @@ from typing import Any
 
 from .ad import NO_AD, Ad
 from .expr import Expr
+from .limits import MAX_STEPS
 from .run import Evaluation, start
 from .values import Value
 
@@ -22,12 +23,14 @@ class Reads:
     as a whole, as in `size(TARGET)`.
     """
 
-    __slots__ = ("my", "target", "volatile")
+    __slots__ = ("my", "target", "volatile", "work")
 
     def __init__(self) -> None:
         self.my: set[str] = set()
         self.target: set[str] = set()
         self.volatile = False
+        self.work = 0
+        """The steps that the evaluations really took."""
 
 
 def trace(expr: Value | Expr, my: Ad | None, target: Ad | None, reads: Reads) -> Value:
@@ -38,6 +41,7 @@ def trace(expr: Value | Expr, my: Ad | None, target: Ad | None, reads: Reads) ->
     watched = NO_AD if target is None else _Watched(target, reads.target, reads)
     value = start(expr, None, _Watched(NO_AD if my is None else my, reads.my, reads), watched, run)
     reads.volatile |= run.volatile
+    reads.work += max(MAX_STEPS - run.steps - run.skipped, 0)
     return value
 
 

@@ -32,7 +32,7 @@ _CACHE_BELOW_STEPS = MAX_STEPS - 1000
 
 
 class Evaluation:
-    __slots__ = ("inside", "known", "nested", "repeatable", "steps", "volatile")
+    __slots__ = ("inside", "known", "nested", "repeatable", "skipped", "steps", "volatile")
 
     def __init__(self) -> None:
         self.inside: set[tuple[int, Hashable]] = set()
@@ -40,6 +40,8 @@ class Evaluation:
         self.known: dict[Hashable, tuple[Value, int, object]] | None = None
         self.repeatable = True
         self.steps = MAX_STEPS
+        self.skipped = 0
+        """The steps that were charged, and took no work."""
         self.volatile = False
 
     def follow(self, expr: Expr, key: Hashable, my: Ad, target: Ad) -> Value:
@@ -73,8 +75,10 @@ class Evaluation:
         key = code, id(my), id(target)
         if known := self.known.get(key):
             if self.repeatable:
+                self.skipped += known[1]
                 self.spend(known[1])
                 return known[0]
+            self.skipped += STEPS_PER_REDOING
             self.spend(STEPS_PER_REDOING)
         before = self.steps
         value = code(my, target, self)

@@ -53,6 +53,7 @@ def _why(rejection: Rejection) -> str:
         Cause.MAX_JOBS_RUNNING: "the schedd is at MAX_JOBS_RUNNING",
         Cause.CONCURRENCY_LIMIT: f"concurrency limit {rejection.limit} reached",
         Cause.SUBMITTER_CEILING: "the submitter is at their ceiling",
+        Cause.COSTLY_MATCHING: "the submitter's costly matches have used up this cycle's allowance",
         Cause.NO_MATCH: "no free slot matches",
     }[rejection.cause]
 

@@ -73,6 +73,10 @@ class QueryHistory(Request[tuple[Ad, ...]]):
     selection: Selection
     attributes: tuple[str, ...] | None = None
     limit: int | None = None
+    scan_limit: int | None = None
+    """Look at no more than so many of the latest, selected or not."""
+    stop: Selection | None = None
+    """Look no further than just before the first job that this selects."""
 
 
 @message

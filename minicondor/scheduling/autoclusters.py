@@ -2,12 +2,13 @@
 
 import heapq
 from collections.abc import Iterable
+from itertools import takewhile
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId
 from minicondor.protocol.negotiation import SlotRequest
 
-from .matching import Candidate, Matcher
+from .matching import ALLOWANCE, Candidate, Matcher
 
 _Signature = tuple[object, ...]
 
@@ -99,10 +100,14 @@ class IdleJobs:
         return autocluster.first() if autocluster else None
 
     def first_for(self, matcher: Matcher, slot: Candidate) -> JobId | None:
-        """The job that takes a claim on this slot when the claim's last job has ended."""
+        """The job that takes a claim on this slot when the claim's last job has ended.
+
+        If that is too costly to find, none does: the claim goes back, and cycles do the work.
+        """
+        most_work = matcher.excess_work + ALLOWANCE
         while self._autoclusters:
-            suited = (each for each in self.in_order() if _suits(matcher, each.sample, slot))
-            found = next(suited, None)
+            tried = takewhile(lambda _: matcher.excess_work <= most_work, self.in_order())
+            found = next((each for each in tried if _suits(matcher, each.sample, slot)), None)
             if not self.distinguish(matcher.job_attributes):
                 return found.first() if found else None
         return None
@@ -110,5 +115,7 @@ class IdleJobs:
 
 def _suits(matcher: Matcher, job: Candidate, slot: Candidate) -> bool:
     """Whether the job matches, and has the limits that the negotiator charged the claim to."""
+    if not matcher.fit(job, slot):
+        return False
     limits = job.ad.string("ConcurrencyLimits", "", slot.ad).lower()
-    return bool(matcher.fit(job, slot)) and limits == slot.ad.string("ConcurrencyLimits")
+    return limits == slot.ad.string("ConcurrencyLimits")

@@ -25,6 +25,7 @@ class Cause(StrEnum):
     MAX_JOBS_RUNNING = "max-jobs-running"
     CONCURRENCY_LIMIT = "concurrency-limit"
     SUBMITTER_CEILING = "submitter-ceiling"
+    COSTLY_MATCHING = "costly-matching"
     GANG_BEHIND_QUEUE_HEAD = "gang-behind-queue-head"
     GANG_ACCUMULATING = "gang-accumulating"
     SLOTS_RESERVED_FOR_GANG = "slots-reserved-for-gang"

@@ -3,6 +3,9 @@
 Slots are dealt one at a time to whoever is furthest below their share, and shares are inverse to
 priorities. A claimed slot can be had by a job that its RANK prefers, or by a submitter of better
 priority who is below their share, however slightly, if PREEMPTION_REQUIREMENTS allows.
+
+Each submitter has an allowance of work. When costly expressions have used it up, their other
+requests wait for the next cycle, which goes on from the matches that are remembered.
 """
 
 import heapq
@@ -19,7 +22,7 @@ from .carving import dynamic_slot, is_partitionable, remainder, resources
 from .causes import Cause, Rejection
 from .fair_share import Account
 from .limits import units
-from .matching import Candidate, Fit, Matcher, as_rank
+from .matching import ALLOWANCE, Candidate, Fit, Matcher, as_rank
 from .policy import NegotiatorPolicy
 from .slot_index import SlotIndex
 from .slot_table import KnownSlot, SlotTable, Usage, natural_order, weight_of
@@ -49,6 +52,10 @@ class CyclePlan(NamedTuple):
     significant: set[str]
     """The job attributes that were read. Unless the jobs behind each request agree on all of
     these, the plan is void: they must be regrouped, and the cycle planned again."""
+
+    @property
+    def is_unfinished(self) -> bool:
+        return any(rejection.cause is Cause.COSTLY_MATCHING for _, rejection in self.rejections)
 
 
 class Preemption(IntEnum):
@@ -204,12 +211,18 @@ class Negotiation:
 
     def _serve(self, requests: Sequence[SlotRequest], plan: CyclePlan) -> Iterator[Match]:
         """Make one submitter's matches, each when their turn comes."""
+        spent = 0
         for request in requests:
             passed_over: list[Rejection] = []
             best = self._best_first(request, passed_over)
             for _ in range(request.count):
                 rejection = next(self.limits_reached(request), None)
-                if not rejection and (found := next(best, None)):
+                if not rejection and spent > ALLOWANCE:
+                    rejection = Rejection(Cause.COSTLY_MATCHING)
+                work_before = self._matcher.excess_work
+                found = None if rejection else next(best, None)
+                spent += self._matcher.excess_work - work_before
+                if found:
                     yield self._take(request, *found)
                     continue
                 rejection = rejection or next(iter(passed_over), Rejection(Cause.NO_MATCH))

@@ -12,6 +12,13 @@ from functools import cache
 from minicondor.classad import Ad, Expr, Reads, Stored, Value, is_true, parse, trace
 
 _MAX_REMEMBERED = 200_000
+"""Pairs of kinds."""
+_MAX_JOB_KINDS = 1000
+"""Kinds of job that are remembered although no Candidate of theirs may be left."""
+_ORDINARY_WORK = 2000
+"""The steps of one match that count against no allowance. Real ones take a few hundred."""
+ALLOWANCE = 300_000
+"""The steps beyond those after which no more of one submitter's jobs are tried for now."""
 
 
 class Candidate:
@@ -50,6 +57,7 @@ class _Kinds:
         return candidate.kind
 
     def widen(self, names: set[str]) -> None:
+        """Tell ads apart by these names too, and number the kinds anew."""
         self.names = tuple(sorted(names.union(self.names)))
         self.numbers = {}
 
@@ -73,6 +81,8 @@ class Matcher:
         self._slots = _Kinds()
         self._fits: dict[tuple[int, int], Fit | None] = {}
         self._evaluations = 0
+        self.excess_work = 0
+        """The steps that matches have taken so far, beyond the ordinary."""
 
     @property
     def job_attributes(self) -> tuple[str, ...]:
@@ -96,18 +106,25 @@ class Matcher:
         by_job, by_slot = Reads(), Reads()
         fit = self._evaluate(job.ad, slot.ad, by_job, by_slot)
         in_job, in_slot = by_job.my | by_slot.target, by_job.target | by_slot.my
+        self.excess_work += max(by_job.work + by_slot.work - _ORDINARY_WORK, 0)
         self._evaluations += 1
-        if (
-            not (self._jobs.cover(in_job) and self._slots.cover(in_slot))
-            or self._evaluations > _MAX_REMEMBERED
-        ):
+        is_covered = self._jobs.cover(in_job) and self._slots.cover(in_slot)
+        if not is_covered or self._evaluations > _MAX_REMEMBERED:
             self._jobs.widen(in_job)
             self._slots.widen(in_slot)
             self._fits.clear()
             self._evaluations = 0
-        elif self._clock_stopped or not (by_job.volatile or by_slot.volatile):
+            kinds = self._jobs.of(job), self._slots.of(slot)
+        if self._clock_stopped or not (by_job.volatile or by_slot.volatile):
             self._fits[kinds] = fit
         return fit
+
+    def forget_old_jobs(self, waiting: int) -> None:
+        """Start afresh if far more kinds of job are remembered than there are jobs that wait."""
+        if len(self._jobs) > _MAX_JOB_KINDS + 2 * waiting:
+            self._jobs.widen(set())
+            self._fits.clear()
+            self._evaluations = 0
 
     def fit_each(self, job: Candidate, slots: Iterable[Candidate]) -> list[Fit | None]:
         """`fit` for many slots, at less cost for those of a kind that has come up already."""

@@ -1,10 +1,8 @@
 """mc_history: lists the jobs that have left the queue."""
 
-from itertools import takewhile
-
 from minicondor.classad import Ad
 from minicondor.client.session import Session
-from minicondor.jobs.codes import JobId, format_id, id_of, job_id
+from minicondor.jobs.codes import format_id, id_of, job_id
 from minicondor.protocol.queue import QueryHistory, Selection
 
 from . import locate, output
@@ -56,30 +54,17 @@ def main(arguments: list[str], session: Session) -> int:
 
     locate.check_destination(options, session)
     forwards = options.last("forwards", "backwards") == "forwards"
-    if options.last("since", "completedsince", "scanlimit"):
-        newer = _scanned(options, session)
-        found = session.call(QueryHistory(selection, attributes and (*attributes, *ID_ATTRIBUTES)))
-        jobs = tuple(job for job in found if id_of(job) in newer)
-        jobs = (jobs[::-1] if forwards else jobs)[:limit]
-    elif forwards:
-        jobs = session.call(QueryHistory(selection, attributes))[::-1][:limit]
-    else:
-        jobs = session.call(QueryHistory(selection, attributes, limit))
+    scan_limit, stop = _limit(options, "scanlimit"), _stop(options)
+    query = QueryHistory(selection, attributes, None if forwards else limit, scan_limit, stop)
+    jobs = session.call(query)
+    if forwards:
+        jobs = jobs[::-1][:limit]
     if custom:
         custom.write(jobs)
     else:
         # condor_history fills the last column, which the other tools leave free.
         print_lines([_HEADINGS, *map(_line, jobs)], width + 1 if width else None)
     return 0
-
-
-def _scanned(options: Options, session: Session) -> set[JobId]:
-    """The jobs that a scan from the latest passes before a flag stops it."""
-    stops: set[JobId] = set()
-    if stop := _stop(options):
-        stops.update(map(id_of, session.call(QueryHistory(stop, ID_ATTRIBUTES, 1))))
-    scan = QueryHistory(Selection(), ID_ATTRIBUTES, _limit(options, "scanlimit"))
-    return set(takewhile(lambda job: job not in stops, map(id_of, session.call(scan))))
 
 
 def _stop(options: Options) -> Selection | None:

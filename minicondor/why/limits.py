@@ -35,6 +35,13 @@ def limits(view: PoolView, job: Ad, claims: int = 1) -> Iterator[Finding]:
 def limit_finding(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
     if rejection.cause is Cause.CONCURRENCY_LIMIT:
         return _concurrency_limit(view, job, rejection)
+    if rejection.cause is Cause.COSTLY_MATCHING:
+        return Finding(
+            Cause.COSTLY_MATCHING,
+            f"matching the jobs of {view.submitter(job)} takes more work than one cycle allows",
+            ["Further cycles follow, a second or NEGOTIATOR_CYCLE_DELAY apart, until it is done."],
+            [Remedy("Simplify the requirements and rank of those jobs, or the slots' START.")],
+        )
     if rejection.cause is Cause.SUBMITTER_CEILING:
         submitter = view.submitter(job)
         return Finding(

@@ -1,5 +1,7 @@
 """The three decisions, with no pool: a policy and a view go in, and typed reasons come out."""
 
+import pickle
+
 import pytest
 
 from minicondor.classad import Ad, parse
@@ -99,3 +101,29 @@ def test_a_pass_has_a_verdict_for_every_gang():
     verdicts = [decision.verdict for decision in plan.decisions]
     assert verdicts == [Verdict.NEVER, Verdict.START, Verdict.REQUEST, Verdict.WAIT]
     assert plan.passed_over == {(5, 0): Verdict.BEHIND, (6, 0): Verdict.OTHER_SCHEDULER}
+
+
+def test_costly_jobs_delay_only_their_owner_and_each_cycle_gets_further():
+    policy, slots = negotiator_policy(config()), SlotTable()
+    for number in range(3):
+        slots.put(f"slot{number}", KnownSlot(slot(number), [f"id{number}"]))
+    costly = parse(" || ".join(["ProcId < 0"] * 20_000))
+    requests = [SlotRequest("east", "ann", job(1, n, Requirements=costly), 1) for n in range(30)]
+    requests.append(SlotRequest("east", "ann", job(2), 1))
+    requests.append(SlotRequest("east", "bob", job(3), 1))
+    view, matcher = CycleView(0, slots, {}, ["ann", "bob"], requests), matcher_for(policy)
+    put_off = []
+    while (plan := plan_cycle(policy, view, matcher)).is_unfinished:
+        assert [match.submitter for match in plan.matches] == ["bob"]
+        put_off.append(sum(why.cause is Cause.COSTLY_MATCHING for _, why in plan.rejections))
+        assert len(put_off) < 30
+    assert put_off[0] > 20
+    assert sorted(match.submitter for match in plan.matches) == ["ann", "bob"]
+
+
+def test_a_matcher_forgets_the_kinds_of_jobs_that_are_gone():
+    matcher, only = Matcher(), Candidate(slot(0))
+    for number in range(5000):
+        matcher.forget_old_jobs(waiting=1)
+        assert matcher.fit(Candidate(job(number, Requirements=parse("ClusterId >= 0"))), only)
+    assert len(pickle.dumps(matcher)) < 200_000

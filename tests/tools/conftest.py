@@ -7,6 +7,8 @@ from typing import NamedTuple
 import pytest
 
 from minicondor.classad import evaluate, parse_ads
+from minicondor.daemons.listing import scan_history
+from minicondor.jobs.codes import id_of
 from minicondor.protocol.ads import QueryAds
 from minicondor.protocol.queue import Act, QueryHistory, QueryQueue, QueueListing
 from minicondor.tools.launch import run
@@ -72,7 +74,7 @@ class CannedPool:
                 totals = tuple(Counter(job["JobStatus"] for job in self.queue).items())
                 return QueueListing("pool.example.org", "<127.0.0.1:9618>", jobs, totals)
             case QueryHistory():
-                return answer(selected(self.history, request.selection), request)
+                return scan_history(((id_of(ad), ad) for ad in self.history), request)
             case QueryAds():
                 ads = [ad for ad in self.ads if request.my_type in (None, ad["MyType"])]
                 return answer(matching(ads, request.constraint), request)

@@ -54,3 +54,10 @@ def test_json_lines(pool):
 
 def test_no_job_is_an_empty_json_list(pool):
     assert pool.out("mc_history", "9", "-json") == "[\n]\n"
+
+
+@pytest.mark.parametrize("flags", ["-scanlimit 2", "-since 1", "-completedsince 1798196400"])
+def test_a_scan_that_stops_reads_no_further(pool, flags):
+    pool.history = history = iter(pool.history)
+    pool.out("mc_history", *flags.split(), "bob")
+    assert next(history)["ClusterId"] == 2

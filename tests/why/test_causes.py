@@ -156,7 +156,7 @@ def test_the_cause_is_named_with_its_evidence(play, ask, cause, never, descripti
 
 def test_every_cause_has_a_test():
     of_real_pools = {"needs-no-slot", "unsupported-universe"}  # In test_other_pools.py.
-    tested_apart = {"fragmented-slots", "submit-refused"}
+    tested_apart = {"fragmented-slots", "submit-refused", "costly-matching"}
     assert {case[0] for case in CASES} | tested_apart == set(Cause) - of_real_pools - {"no-match"}
 
 
@@ -250,3 +250,13 @@ def test_like_slots_are_grouped(play):
     text = pool.run(["mc_why", name]).stdout
     assert "all 500 slots refuse it" in text
     assert len(text) < 1000
+
+
+def test_a_job_behind_costly_ones_is_told_so_and_starts(play, ask):
+    costly = job(10, "requirements = " + " || ".join(["ProcId < 0"] * 20_000), 8)
+    steps = "mc_off -daemon negotiator", costly, long(), "mc_on -daemon negotiator"
+    pool, last = play(FOUR, *steps)
+    answer = ask(pool, last)
+    assert answer["cause"] == "costly-matching", answer["text"]
+    pool.advance(120)
+    assert ask(pool, last)["cause"] == "running"
