@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterable
-from itertools import takewhile
+from operator import attrgetter
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId
@@ -27,15 +27,22 @@ class Autocluster:
         self.jobs: dict[JobId, Ad] = {}
         self._newcomers: dict[JobId, None] = {}
         self._heap: list[JobId] = []
+        self.turn = -self.priority, (0, 0)
+        """Sorts by priority, and then by the first job."""
 
     def add(self, job_id: JobId, job: Ad) -> None:
         self.jobs[job_id] = job
         self._newcomers[job_id] = None
         heapq.heappush(self._heap, job_id)
+        self.turn = -self.priority, self._heap[0]
 
     def discard(self, job_id: JobId) -> None:
         del self.jobs[job_id]
         self._newcomers.pop(job_id, None)
+        if self.jobs:
+            while self._heap[0] not in self.jobs:
+                heapq.heappop(self._heap)
+            self.turn = -self.priority, self._heap[0]
 
     def take_newcomers(self) -> list[JobId]:
         """The jobs that have joined since the last call."""
@@ -43,8 +50,6 @@ class Autocluster:
         return newcomers
 
     def first(self) -> JobId:
-        while self._heap[0] not in self.jobs:
-            heapq.heappop(self._heap)
         return self._heap[0]
 
 
@@ -83,7 +88,7 @@ class IdleJobs:
 
     def in_order(self) -> list[Autocluster]:
         """By priority, and then in order of submission."""
-        return sorted(self._autoclusters.values(), key=lambda each: (-each.priority, each.first()))
+        return sorted(self._autoclusters.values(), key=attrgetter("turn"))
 
     def request_for(self, autocluster: Autocluster) -> SlotRequest:
         job, count = autocluster.jobs[autocluster.first()].copy(), len(autocluster.jobs)
@@ -106,16 +111,17 @@ class IdleJobs:
         """
         most_work = matcher.excess_work + ALLOWANCE
         while self._autoclusters:
-            tried = takewhile(lambda _: matcher.excess_work <= most_work, self.in_order())
-            found = next((each for each in tried if _suits(matcher, each.sample, slot)), None)
+            found = None
+            for each in self.in_order():
+                if matcher.fit(each.sample, slot) and _has_limits_of(slot.ad, each.sample.ad):
+                    found = each
+                if found or matcher.excess_work > most_work:
+                    break
             if not self.distinguish(matcher.job_attributes):
                 return found.first() if found else None
         return None
 
 
-def _suits(matcher: Matcher, job: Candidate, slot: Candidate) -> bool:
-    """Whether the job matches, and has the limits that the negotiator charged the claim to."""
-    if not matcher.fit(job, slot):
-        return False
-    limits = job.ad.string("ConcurrencyLimits", "", slot.ad).lower()
-    return limits == slot.ad.string("ConcurrencyLimits")
+def _has_limits_of(slot: Ad, job: Ad) -> bool:
+    """Whether the job has the limits that the negotiator charged the claim to."""
+    return job.string("ConcurrencyLimits", "", slot).lower() == slot.string("ConcurrencyLimits")

@@ -100,7 +100,10 @@ class Matcher:
         return len(self._slots)
 
     def fit(self, job: Candidate, slot: Candidate) -> Fit | None:
-        kinds = self._jobs.of(job), self._slots.of(slot)
+        if job.numbering is self._jobs.numbers and slot.numbering is self._slots.numbers:
+            kinds = job.kind, slot.kind
+        else:
+            kinds = self._jobs.of(job), self._slots.of(slot)
         if kinds in self._fits:
             return self._fits[kinds]
         by_job, by_slot = Reads(), Reads()

@@ -50,16 +50,21 @@ class Diagnoser:
         self._explained: dict[object, Cause] = {}
         self._view: CycleView | None = None
         self._in_this_cycle: dict[object, Cause] = {}
-        self._unused: list[tuple[str, KnownSlot]] = []
+        self._free: list[str] = []
+        self._reserved: list[str] = []
+        """The names of the slots, or of their parents, that are kept idle for a gang."""
 
     def unmatched(self, job: Ad, view: CycleView, config: Config) -> Cause:
         if is_gang(job):  # Its pass has found that there are slots which suit it.
             return Cause.POOL_BUSY
         if view is not self._view:
             self._view, self._in_this_cycle = view, {}
-            slots = view.slots.slots.items()
-            self._unused = [
-                (name, s) for name, s in slots if not s.holder or is_reserved(s.holder, s.ad)
+            slots = view.slots.slots
+            self._free = [name for name, slot in slots.items() if not slot.holder]
+            self._reserved = [
+                carving.parent_name(slot.ad)
+                for slot in slots.values()
+                if slot.holder and is_reserved(slot.holder, slot.ad)
             ]
         if cause := self._in_this_cycle.get(self._kind(job)):
             return cause
@@ -70,12 +75,10 @@ class Diagnoser:
 
     def _diagnose(self, job: Candidate, view: CycleView, config: Config) -> Cause:
         """The causes come in the order in which `SerialCase` puts its findings."""
-        free = [name for name, slot in self._unused if not slot.holder]
+        free = self._free
         if any(self._matcher.fit(job, self._copy(name, view)[0]) for name in free):
             return Cause.POOL_BUSY  # The cycle gave those slots to other jobs.
-        if any(
-            self._suits(job, carving.parent_name(s.ad), view) for _, s in self._unused if s.holder
-        ):
+        if any(self._suits(job, name, view) for name in self._reserved):
             return Cause.SLOTS_RESERVED_FOR_GANG
         suited = {name: view.slots.slots[name].ad for name in free if self._suits(job, name, view)}
         if fragmented(job.ad, list(suited.values())):
