@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from minicondor.jobs.codes import JobId, format_id
+from minicondor.jobs.codes import JobId, JobStatus, format_id
 from minicondor.jobs.endings import Ending, Failure
 from minicondor.jobs.log_writer import Event
 from minicondor.protocol import claims as messages
@@ -87,6 +87,9 @@ class Shadows:
         run.deferred += after
         self._queue.save_progress(run)
         if run.leader.id not in self._state.failures:
+            if run.leader.status is JobStatus.REMOVED:
+                for _, location in run.nodes:
+                    self._runtime.tell(location.daemon, messages.Abandon(location.key))
             self._carry_out(run, run.shadow.stop(fast=fast))
 
     def pause(self, run: Run, paused: bool) -> None:

@@ -49,6 +49,10 @@ class Signal(NamedTuple):
     number: int
 
 
+class StopTransfers(NamedTuple):
+    """Copy no more of the job's files, in or out."""
+
+
 class Finish(NamedTuple):
     outputs: Outputs
     exit: Exit | None
@@ -56,7 +60,7 @@ class Finish(NamedTuple):
 
 Report = Staged | Started | Ended
 """For the schedd."""
-Instructions = Sequence[Spawn | Signal | Finish | Report]
+Instructions = Sequence[Spawn | Signal | StopTransfers | Finish | Report]
 
 
 @dataclass(eq=False, slots=True)
@@ -106,7 +110,11 @@ class Starter:
             return self._finish(Outputs.NOTHING)
         if self.phase is RUNNING:
             return [Signal(signal.SIGKILL if fast else _soft_kill_signal(self.work.stage.job))]
-        return []
+        return [StopTransfers()] if self.phase is STAGING else []
+
+    def abandon(self) -> Instructions:
+        """The job has been removed, so nobody wants its files."""
+        return [] if self.phase is GONE else [StopTransfers()]
 
     def exited(self, exit_: Exit, rank: RankConduct) -> Instructions:
         if self.phase is not RUNNING:

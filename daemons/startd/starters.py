@@ -5,7 +5,7 @@ from typing import Protocol
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.jobs.endings import Exit, Failure
-from minicondor.protocol.claims import Chirped
+from minicondor.protocol.claims import Abandon, Chirped
 from minicondor.protocol.inside import GetDelayed, SetDelayed
 from minicondor.protocol.message import Refused
 from minicondor.runtime.alarm import Alarms
@@ -13,7 +13,7 @@ from minicondor.runtime.executor import RankConduct, Work
 from minicondor.runtime.interface import Runtime
 from minicondor.sandbox.directions import chirped_job
 
-from .starter import RUNNING, Finish, Instructions, Report, Signal, Spawn, Starter
+from .starter import RUNNING, Finish, Instructions, Report, Signal, Spawn, Starter, StopTransfers
 
 _MOST_DELAYED = 100
 """HTCondor's CHIRP_DELAYED_UPDATE_MAX_ATTRS."""
@@ -40,6 +40,7 @@ class Starters:
         self._chirp: Alarms[str] = Alarms(runtime, "send chirps", self._send_chirps)
         runtime.serve(
             {
+                Abandon: self._abandon,
                 SetDelayed: self._set_delayed,
                 GetDelayed: lambda ask: self._asked(ask.claim_id).chirped,
             }
@@ -70,6 +71,10 @@ class Starters:
         self._starters.pop(claim_id, None)
         self._executor.forget(claim_id)
 
+    def _abandon(self, message: Abandon) -> None:
+        if starter := self._starters.get(message.claim_id):
+            self._carry_out(starter, starter.abandon())
+
     # From the executor
 
     def staged(self, claim_id: str, scratch: str, bytes_in: int) -> None:
@@ -99,6 +104,8 @@ class Starters:
                 self._executor.finish(starter.work, instruction.outputs, instruction.exit)
             elif isinstance(instruction, Signal):
                 self._executor.signal(claim_id, instruction.number)
+            elif isinstance(instruction, StopTransfers):
+                self._executor.stop_transfers(claim_id)
             else:
                 self._listener.report(claim_id, instruction)
 

@@ -1,7 +1,6 @@
 """minicondor run"""
 
 import os
-import shutil
 import signal
 import tempfile
 from argparse import Namespace
@@ -12,6 +11,7 @@ from minicondor.client.waiting import Wait
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder, is_too_long
 from minicondor.runtime.live import family
+from minicondor.runtime.live.removal import remove_tree
 from minicondor.store_formats import check_formats
 
 from .command import AWAITED, run_command
@@ -26,7 +26,7 @@ def main(options: Namespace) -> int:
         raise UserError("name a command to run, as in `minicondor run -- mc_status`")
     catch_interrupts()
     with ExitStack() as stack:
-        path = options.dir or stack.enter_context(_temporary_folder())
+        path = options.dir or _temporary_folder(stack)
         folder = PoolFolder(path)
         config = read_config(options, folder)
         check_formats(folder.spool)
@@ -48,9 +48,11 @@ def main(options: Namespace) -> int:
         return run_command(words, lambda: None if options.dir else _remove_when_down(folder))
 
 
-def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
+def _temporary_folder(stack: ExitStack) -> str:
     too_long = is_too_long(os.path.join(tempfile.gettempdir(), "minicondor-XXXXXXXX"))
-    return tempfile.TemporaryDirectory(prefix="minicondor-", dir="/tmp" if too_long else None)
+    path = tempfile.mkdtemp(prefix="minicondor-", dir="/tmp" if too_long else None)
+    stack.callback(remove_tree, path)
+    return path
 
 
 def _stop(master: int) -> None:
@@ -65,4 +67,4 @@ def _remove_when_down(folder: PoolFolder) -> None:
     with suppress(UserError):
         while folder.is_running():
             wait.pause(0.01)
-    shutil.rmtree(folder.path, ignore_errors=True)
+    remove_tree(folder.path)

@@ -6,7 +6,6 @@ environment.
 """
 
 import os
-import shutil
 import signal
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +13,7 @@ from contextlib import suppress
 from minicondor.client.waiting import Wait
 from minicondor.folder import PoolFolder, try_lock
 from minicondor.runtime.live import family
+from minicondor.runtime.live.removal import remove_tree
 
 _MASTER_GRACE = 12.0
 """Seconds until SIGKILL. The master itself gives its daemons 5."""
@@ -47,7 +47,7 @@ def clear(folder: PoolFolder) -> None:
     for name in os.listdir(folder.addresses):
         os.unlink(os.path.join(folder.addresses, name))
     for name in os.listdir(folder.execute):
-        shutil.rmtree(os.path.join(folder.execute, name), ignore_errors=True)
+        remove_tree(os.path.join(folder.execute, name))
 
 
 def _end(

@@ -95,6 +95,13 @@ class Start:
 
 
 @message
+class Abandon:
+    """The job has been removed, so its files need not be copied. A Vacate stops its process."""
+
+    claim_id: str
+
+
+@message
 class Pause:
     """Suspend the job at its user's wish, whatever CONTINUE says, or let it go on."""
 

@@ -56,5 +56,8 @@ class Executor(Protocol):
     def finish(self, work: Work, outputs: Outputs, exit_: Exit | None) -> None:
         """Send the outputs back, and remove the scratch folder. `finished` follows."""
 
+    def stop_transfers(self, claim_id: str) -> None:
+        """Copy no more files for this node. `staged` and `finished` still follow, but sooner."""
+
     def forget(self, claim_id: str) -> None:
         """The claim is over, so nothing more will be asked about its last job."""

@@ -1,6 +1,7 @@
 """What submit asks of the file system. It only looks, and looks at each path once."""
 
 import os
+from contextlib import suppress
 from functools import cache
 
 
@@ -25,8 +26,16 @@ def _bytes(path: str) -> int | None:
             return os.stat(path).st_size
     except OSError:
         return None
-    files = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
-    return sum(_bytes(file) or 0 for file in files)
+    # Before Python 3.12, `os.walk` recurses once for each level.
+    total, folders = 0, [path]
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                elif os.path.isfile(entry):
+                    total += entry.stat().st_size
+    return total
 
 
 def _is_writable(folder: str) -> bool:

@@ -52,7 +52,7 @@ def new_starter():
 
 def test_a_starter_that_is_vacated_while_it_stages_never_spawns():
     one = new_starter()
-    assert one.vacate(keep_output=False, fast=False) == []
+    assert one.vacate(keep_output=False, fast=False) == [starter.StopTransfers()]
     assert one.staged("scratch", 5) == [starter.Finish(Outputs.NOTHING, None)]
     assert one.start() == []
     assert one.finished(0, None) == [claims.Ended("id", Ending(cut_short=True, bytes_in=5))]

@@ -15,6 +15,7 @@ int main(int argc, char **argv) {
     printf("rank %d is here\n", rank);
     fflush(stdout);
     MPI_Barrier(MPI_COMM_WORLD);
+    if (!strcmp(how, "show-memory") && !system("cat /proc/$PPID/maps")) raise(SIGKILL);
     if (!strcmp(how, "abort")) MPI_Abort(MPI_COMM_WORLD, 5);
     if (!strcmp(how, "die")) raise(SIGKILL);
     if (!strcmp(how, "fail")) exit(6);

@@ -1,5 +1,6 @@
 """Ordinary MPICH programs, one rank to a slot."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -19,6 +20,26 @@ def program(tmp_path_factory, compiler):
     path = tmp_path_factory.mktemp("mpi") / "ranks"
     subprocess.run([compiler, Path(__file__).with_name("ranks.c"), "-o", path], check=True)
     return path
+
+
+def test_each_run_has_shared_memory_of_its_own_which_goes_with_it(pool, program, tmp_path):
+    used = []
+    for number in range(2):
+        [job] = pool.submit(f"""
+            universe = mpi
+            executable = {program}
+            arguments = show-memory
+            machine_count = 4
+            output = {tmp_path}/out{number}.$(NODE)
+            queue
+        """)
+        assert pool.wait(job)["ExitSignal"] == 9
+        used.append(
+            set(re.findall(r"/dev/shm/mpich\S+", (tmp_path / f"out{number}.2").read_text()))
+        )
+    assert all(used)
+    assert not used[0] & used[1]
+    assert not any(Path(path).exists() for path in used[0] | used[1])
 
 
 @pytest.mark.parametrize(

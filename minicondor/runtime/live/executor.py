@@ -3,11 +3,13 @@
 import asyncio
 import posixpath
 import signal
+import threading
 from collections.abc import Callable
 from typing import Any
 
 from minicondor.config import Config
 from minicondor.errors import UserError
+from minicondor.folder import PoolFolder
 from minicondor.jobs.codes import HoldCode
 from minicondor.jobs.endings import Exit, Failure
 from minicondor.protocol import inside
@@ -34,6 +36,7 @@ class _Node:
         self.rank: RankServer | None = None
         self.started = asyncio.Event()
         """Set once the process has begun, or never will."""
+        self.transfers_stopped = threading.Event()
         self.finish: asyncio.Future[tuple[Outputs, Exit | None]] = asyncio.Future()
         self.fences = Fences(work.stage.gang.size if work.stage.gang else 1)
         self.commands = Commands(work.stage, self.started)
@@ -43,13 +46,12 @@ class LiveExecutor:
     def __init__(
         self,
         name: str,
-        folder: str,
+        folder: PoolFolder,
         config: Config,
         tasks: Tasks,
         calls: Calls,
         listener: ExecutorListener,
     ) -> None:
-        """Scratch folders are made in `folder`."""
         self._name = name
         self._folder = folder
         self._config = config
@@ -84,7 +86,7 @@ class LiveExecutor:
         except OSError as error:
             return failures.failed_launch(error, launch).on(work.slot)
         if launch.channel_variable and work.stage.gang:
-            node.rank = RankServer(self._calls, process, work.stage.gang)
+            node.rank = RankServer(self._calls, process, work.stage.gang, work.stage.job)
         node.commands.join(process, launch)
         node.started.set()
         self._tasks.spawn(self._await_exit(node, process))
@@ -109,6 +111,9 @@ class LiveExecutor:
     def finish(self, work: Work, outputs: Outputs, exit_: Exit | None) -> None:
         self._nodes[work.stage.claim_id].finish.set_result((outputs, exit_))
 
+    def stop_transfers(self, claim_id: str) -> None:
+        self._nodes[claim_id].transfers_stopped.set()
+
     def forget(self, claim_id: str) -> None:
         self._nodes.pop(claim_id, None)
 
@@ -121,13 +126,15 @@ class LiveExecutor:
         bytes_out, failure = 0, None
         try:
             with failures.holding(HoldCode.IWD_ERROR, "Failed to make a scratch directory"):
-                sandbox = LiveSandbox(self._folder)
+                sandbox = LiveSandbox(self._folder, self._name, node.transfers_stopped)
             try:
                 bytes_out = await self._work_in(sandbox, node)
             finally:
                 if node.process:
                     node.process.signal(signal.SIGKILL)
                     await node.process.wait()
+                if node.rank:
+                    node.rank.remove_shared_memory()
                 await sandbox.remove()
         except failures.FailedError as failed:
             failure = failed.on(node.work.slot)
@@ -140,7 +147,7 @@ class LiveExecutor:
         transfer = Transfer(stage.job, slot, sandbox.path, stage.spool)
         with failures.transferring_input():
             bytes_in = await sandbox.copy(transfer.inputs())
-            if transfer.sends_executable:
+            if transfer.sends_executable and not node.transfers_stopped.is_set():
                 sandbox.make_executable(posixpath.basename(transfer.executable))
             for name, content in directions(stage, slot, self._name, self._config).items():
                 sandbox.write(name, content)

@@ -7,7 +7,10 @@ barrier, when the starters meet at node 0's and all get everything.
 import asyncio
 import re
 from contextlib import suppress
+from pathlib import Path
 
+from minicondor.classad import Ad
+from minicondor.jobs.codes import format_id, id_of
 from minicondor.protocol.claims import Membership
 from minicondor.protocol.inside import Fence, LeaveFences
 from minicondor.protocol.message import Refused, Unreachable
@@ -20,7 +23,6 @@ _FIXED_ANSWERS = {
     "init": "response_to_init pmi_version=1 pmi_subversion=1 rc=0",
     "get_maxes": "maxes kvsname_max=256 keylen_max=64 vallen_max=1024",
     "get_appnum": "appnum appnum=0",
-    "get_my_kvsname": "my_kvsname kvsname=minicondor",
     "publish_name": "publish_result rc=-1 msg=unsupported",
     "unpublish_name": "unpublish_result rc=-1 msg=unsupported",
     "lookup_name": "lookup_result rc=-1 msg=unsupported",
@@ -62,10 +64,12 @@ class Fences:
 
 
 class RankServer:
-    def __init__(self, calls: Calls, process: LiveProcess, gang: Membership) -> None:
+    def __init__(self, calls: Calls, process: LiveProcess, gang: Membership, job: Ad) -> None:
         self._calls = calls
         self._process = process
         self._gang = gang
+        # MPICH names its shared memory after this, so no other run on the machine may have it.
+        self._name = f"job{format_id(id_of(job))}.{job.integer('JobRunCount')}.{gang.head_claim_id}"
         self._unshared: dict[str, str] = {}
         # A host for each rank. Ranks that think they share one poll shared memory without
         # yielding, and crawl when there are more of them than cores.
@@ -91,6 +95,12 @@ class RankServer:
                 gang = self._gang
                 await self._calls.call(LeaveFences(gang.head_claim_id, gang.node), gang.head_startd)
 
+    def remove_shared_memory(self) -> None:
+        """Remove the files that MPICH leaves if a rank does not get to MPI_Finalize."""
+        with suppress(OSError):
+            for path in Path("/dev/shm").glob(f"mpich_*_{_world_id(self._name):x}_*"):
+                path.unlink(missing_ok=True)
+
     @property
     def conduct(self) -> RankConduct:
         return RankConduct(self.initialized, self.finalized, self.abort_code, self.trouble)
@@ -99,6 +109,8 @@ class RankServer:
         self.initialized = True
         command, key = words.get("cmd", ""), words.get("key", "")
         match command:
+            case "get_my_kvsname":
+                return f"my_kvsname kvsname={self._name}"
             case "get_universe_size":
                 return f"universe_size size={self._gang.size}"
             case "put":
@@ -129,3 +141,11 @@ class RankServer:
             self.trouble = f"it waits for the other ranks, but {error}"
             return None
         return "barrier_out"
+
+
+def _world_id(name: str) -> int:
+    """The number by which MPICH knows a job: the 32-bit FNV-1a hash of its name."""
+    value = 0x811C9DC5
+    for byte in name.encode():
+        value = (value ^ byte) * 0x01000193 % 2**32
+    return value

@@ -3,7 +3,6 @@
 import asyncio
 import errno
 import os
-import shutil
 import socket
 import sqlite3
 import time
@@ -31,6 +30,7 @@ from .connection import BROKEN, Connection
 from .executor import LiveExecutor
 from .links import TOLD, Calls, Links
 from .log import open_log
+from .removal import remove_tree
 from .strangers import Complaints, admit
 from .tasks import Tasks
 
@@ -61,8 +61,7 @@ class LiveRuntime(Runtime):
         self._timers_set = 0
         self._listeners = ExitStack()
         self._complaints = Complaints(self._log)
-        self._execute = os.path.join(folder.execute, name)
-        shutil.rmtree(self._execute, ignore_errors=True)
+        remove_tree(os.path.join(folder.execute, name))
 
     async def listen(self) -> None:
         """Open the ports. Nobody knows of them until `publish`."""
@@ -223,11 +222,11 @@ class LiveRuntime(Runtime):
         return path
 
     def discard_spool(self, name: str) -> None:
-        shutil.rmtree(os.path.join(self._folder.spool, name), ignore_errors=True)
+        remove_tree(os.path.join(self._folder.spool, name))
 
     def executor(self, config: Config, listener: ExecutorListener) -> Executor:
         calls = Calls(self._folder, self._tasks)
-        executor = LiveExecutor(self.name, self._execute, config, self._tasks, calls, listener)
+        executor = LiveExecutor(self.name, self._folder, config, self._tasks, calls, listener)
         self.serve(executor.handlers())
         return executor
 

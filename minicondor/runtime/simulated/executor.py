@@ -89,6 +89,9 @@ class SimulatedExecutor:
             failure = failed.on(work.slot)
         self._later(self._listener.finished, work.stage.claim_id, 0, failure)
 
+    def stop_transfers(self, claim_id: str) -> None:
+        """A simulated transfer takes no time."""
+
     def forget(self, claim_id: str) -> None:
         """Nothing outlasts a simulated process."""
 
