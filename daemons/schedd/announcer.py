@@ -179,5 +179,5 @@ class Announcer:
 def new_announcer_state(context: Context) -> AnnouncerState:
     runtime = context.runtime
     identity = daemon_ad(runtime, context.config, SCHEDULER, context.policy.name)
-    identity["ScheddIpAddr"] = runtime.address
+    identity["ScheddIpAddr"] = identity["MyAddress"]
     return AnnouncerState(AdvertiserState(runtime.token()), identity, identity.copy())

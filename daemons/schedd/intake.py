@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from minicondor.jobs import log_writer
+from minicondor.protocol.claims import with_alias
 from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import NewCluster, Submit
 from minicondor.scheduling.admission import NotAdmitted, admit
@@ -61,4 +62,5 @@ class Intake:
     def _first_event(self, job: Job) -> log_writer.Event | None:
         if job.id[1] and job.traits.procs_are_one_job:
             return None
-        return log_writer.submitted(job.ad, self._context.runtime.address)
+        host = self._context.config.text("FULL_HOSTNAME")
+        return log_writer.submitted(job.ad, with_alias(self._context.runtime.address, host))

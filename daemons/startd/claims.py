@@ -1,7 +1,7 @@
 """Grants claims, routes the schedd's messages to them, and carries out their instructions.
 
 The startd is the arbiter: whatever the negotiator thought, a claim id works once, and a slot takes
-only a job that it matches now.
+only a job that it accepts now.
 """
 
 import math
@@ -18,6 +18,7 @@ from minicondor.runtime.interface import Runtime
 from minicondor.runtime.state import require
 from minicondor.scheduling.carving import dynamic_slot
 from minicondor.scheduling.matching import Candidate, Matcher
+from minicondor.scheduling.prospects import claim_fit
 
 from ..advertiser import Advertiser
 from . import occupant
@@ -125,14 +126,14 @@ class Claims:
         if slot is None:
             raise Refused("the claim id is spent")
         job = Candidate(request.job)
-        fit = self._matcher.fit(job, Candidate(slot.ad))
+        fit = claim_fit(self._matcher, job, Candidate(slot.ad))
         if fit is None:
             raise Refused(f"{slot.name} no longer matches the job")
         if slot.occupant and fit.slot_rank < slot.ad.number("CurrentRank"):
             raise Refused(f"{slot.name} prefers the claim that it has")
         if fit.takes is None:
             return slot
-        if not self._matcher.fit(job, Candidate(dynamic_slot(slot.ad, fit.takes))):
+        if not claim_fit(self._matcher, job, Candidate(dynamic_slot(slot.ad, fit.takes))):
             raise Refused(f"the job matches {slot.name}, but not a dynamic slot of its size")
         return self._machine.carve(slot, fit.takes, request.job)
 

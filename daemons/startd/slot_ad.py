@@ -1,12 +1,17 @@
 """The part of a slot's ad that the config, or a listing, fixes."""
 
+from contextlib import suppress
+
 from minicondor.classad import UNDEFINED, Ad, Expr, parse
 from minicondor.config import Config
 from minicondor.config.host import PLATFORM
 from minicondor.config.layout import STANDARD, SlotPlan, machine_resources, plan_slots
+from minicondor.errors import UserError
 from minicondor.protocol.ads import MACHINE
+from minicondor.protocol.claims import with_alias
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
+from minicondor.sandbox.environment import SCRATCH_PLACEHOLDER
 from minicondor.scheduling import devices
 from minicondor.scheduling.carving import is_partitionable, resources
 
@@ -51,7 +56,9 @@ def machine_ad(runtime: Runtime, role: Role) -> Ad:
     config = role.config
     ad = daemon_ad(runtime, config, MACHINE, role.machine)
     ad.update({name: parse(text) for name, text in _SURROUNDINGS.items()})
-    ad.update(Machine=role.machine, TargetType="Job", StartdIpAddr=runtime.address)
+    address = with_alias(runtime.address, role.machine)
+    ad.update(Machine=role.machine, TargetType="Job", MyAddress=address, StartdIpAddr=address)
+    ad["CondorScratchDir"] = SCRATCH_PLACEHOLDER
     if role.listed:
         return ad
     totals = machine_resources(config)
@@ -119,17 +126,22 @@ def _planned_ad(machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
 
 def configured_attributes(config: Config, slot: Ad) -> dict[str, Expr]:
     """The slot's policy, and what STARTD_ATTRS names."""
+    found: dict[str, Expr] = {}
+
+    def take(name: str, knob: str) -> None:
+        if not _is_listed(config, slot, name, knob) and (value := slot_knob(config, slot, knob)):
+            found[name] = value
+
+    for name, knob in _POLICY.items():
+        take(name, knob)
     lists = (
         f"{prefix}STARTD_{kind}" for prefix in slot_prefixes(slot) for kind in ("ATTRS", "EXPRS")
     )
-    custom = {
-        name: name for knob in lists for name in config.names(knob) if name.lower() not in _OURS
-    }
-    found = {
-        name: value
-        for name, knob in (_POLICY | custom).items()
-        if not _is_listed(config, slot, name, knob) and (value := slot_knob(config, slot, knob))
-    }
+    for name in (name for knob in ("SYSTEM_STARTD_ATTRS", *lists) for name in config.names(knob)):
+        if name.lower() not in _OURS:
+            # As in HTCondor, a value that is no expression is left out. Loading has warned of it.
+            with suppress(UserError):
+                take(name, name)
     if is_partitionable(slot):
         for name in resources(slot):
             attribute, knob = f"Consumption{name}", f"MODIFY_REQUEST_EXPR_REQUEST{name}"

@@ -45,7 +45,8 @@ class DrawnMachine:
             "SLOT_TYPE_1_PARTITIONABLE": self.partitionable,
             "NUM_SLOTS_TYPE_1": 1 if self.partitionable else self.cpus,
             "Site": f'"{self.site}"',
-            "STARTD_ATTRS": "Site DedicatedScheduler" if self.dedicated else "Site",
+            "STARTD_ATTRS": "Site",
+            "SYSTEM_STARTD_ATTRS": "DedicatedScheduler" if self.dedicated else "",
         }
         return "".join(f"{self.name}.{knob} = {value}\n" for knob, value in knobs.items())
 

@@ -100,7 +100,9 @@ _MANAGER = (
          "The limit for a name that has no NAME_LIMIT."),
 )
 _SCHEDD = (
-    Knob("SCHEDD_NAME", TEXT, "", "The schedd's name, in place of the host's."),
+    Knob("SCHEDD_NAME", TEXT, "",
+         "The schedd's name, in place of the host's. One with no `@` gets `@HOST` added."),
+    Knob("MINICONDOR_SCHEDD", TEXT, "", "Set if SCHEDD_NAME is: the schedd's whole name."),
     Knob("SCHEDD_INTERVAL", NUMBER, "300",
          "Seconds between the schedd's counts of its jobs.", TICK, hidden=True),
     Knob("SCHEDD_MIN_INTERVAL", NUMBER, "5", "Least seconds between those counts."),
@@ -163,9 +165,13 @@ _STARTD = (
     Knob("RESERVED_MEMORY", INTEGER, "0", "MiB of that which no slot gets."),
     Knob("DISK", INTEGER, "104857600", "A machine's scratch space, in KiB.", 1, 2**63 - 1, True),
     Knob("NUM_SLOTS", INTEGER, "0",
-         "Equal partitionable slots, for a machine that has no slot types.", hidden=True),
+         "Equal slots, for a machine that has no slot types. They are partitionable, and by "
+         "default one. With `SLOT_TYPE_0_PARTITIONABLE = false` they are static, and by default "
+         "one a core.", hidden=True),
     Knob("STARTD_ATTRS", NAMES, "", "Config macros to copy into each slot's ad."),
     Knob("STARTD_EXPRS", NAMES, "", "An older name for STARTD_ATTRS; both are read."),
+    Knob("SYSTEM_STARTD_ATTRS", NAMES, "DedicatedScheduler",
+         "Macros that are copied whatever STARTD_ATTRS says."),
     Knob("STARTD_SLOT_ATTRS", NAMES, "", "Attributes that each slot shows to the others."),
     Knob("START", POLICY, "True", "Whether a slot takes a job."),
     Knob("RANK", EXPR, "0", "How much a slot likes a job.", hidden=True),

@@ -65,7 +65,7 @@ def plan_slots(config: Config) -> list[SlotPlan]:
         (type_id, count, _shares(config, f"SLOT_TYPE_{type_id}", totals))
         for type_id in _slot_types(config)
         if (count := config.integer(f"NUM_SLOTS_TYPE_{type_id}", 0)) > 0
-    ] or [(0, config.integer("NUM_SLOTS") or 1, {})]
+    ] or [(0, config.integer("NUM_SLOTS") or _usual_count(config, totals), {})]
     knob = f"NUM_SLOTS_TYPE_{kinds[-1][0]}" if kinds[-1][0] else "NUM_SLOTS"
     for name, total in totals.items():
         spare = total - sum(count * shares.get(name, 0) for _, count, shares in kinds)
@@ -90,6 +90,11 @@ def plan_slots(config: Config) -> list[SlotPlan]:
         for type_id, count, shares in kinds
         for _ in range(count)
     ]
+
+
+def _usual_count(config: Config, totals: Mapping[str, int]) -> int:
+    """How many slots a machine has if its config does not say."""
+    return 1 if config.boolean("SLOT_TYPE_0_PARTITIONABLE", True) else totals["Cpus"]
 
 
 def _slot_types(config: Config) -> list[int]:

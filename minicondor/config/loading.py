@@ -103,7 +103,8 @@ class _PoolConfig(Config):
 
 
 def _load(options: _PoolOptions) -> Config:
-    from .review import check_values, unmeasured_policy_warnings
+    from .review import check_values, unmeasured_policy_warnings, unparsable_attribute_warnings
+    from .schedd_name import schedd_name
     from .unread import unread_warnings
 
     if options.profile not in PROFILES:
@@ -134,10 +135,14 @@ def _load(options: _PoolOptions) -> Config:
     given, consulted = dict(reader.macros.table), set(reader.macros.used)
     for name, path in options.paths.items():
         reader.assign(name, _literal(path), POOL_FOLDER)
+    so_far = Config(reader.macros.table, reader.facts, options.environ, [])
+    if so_far.scoped("SCHEDD").text("SCHEDD_NAME"):
+        reader.assign("MINICONDOR_SCHEDD", _literal(schedd_name(so_far)), Place("<Default>"))
     config = _PoolConfig(reader.macros.table, reader.facts, options.environ, reader.warnings)
     config.options = options
     check_values(config)
     config.warnings.extend(unmeasured_policy_warnings(config))
+    config.warnings.extend(unparsable_attribute_warnings(config))
     config.warnings.extend(unread_warnings(given, consulted, config.integer("MINICONDOR_NODES")))
     return config
 

@@ -1,7 +1,9 @@
 """Checks a whole config for values that a daemon could not use."""
 
+import re
 from collections.abc import Callable, Iterator
 
+from minicondor.errors import UserError
 from minicondor.jobs.usage import unmeasured
 
 from .knobs import KNOBS, Kind
@@ -38,6 +40,22 @@ def unmeasured_policy_warnings(config: Config) -> Iterator[str]:
     for knob in _EVICTING:
         if warning := unmeasured(config.expr(knob)):
             yield f"{config.where(knob)}: {knob}: {warning}"
+
+
+def unparsable_attribute_warnings(config: Config) -> Iterator[str]:
+    """Warn of each value that STARTD_ATTRS and its kin name, and no slot's ad can hold."""
+    split = [name.lower().rpartition(".") for name in config.defined()]
+    scopes = {prefix: config.scoped("STARTD", prefix or None) for prefix, _, _ in split}
+    listed = set(map(str.lower, scopes.get("", config).names("SYSTEM_STARTD_ATTRS")))
+    for prefix, _, knob in split:
+        if knob.endswith(("startd_attrs", "startd_exprs")):
+            listed.update(map(str.lower, scopes[prefix].names(knob)))
+    for prefix, _, knob in split:
+        if {knob, re.sub(r"^slot(_type_)?\d+_", "", knob)} & listed:
+            try:
+                scopes[prefix].expr(knob)
+            except UserError as error:
+                yield f"{error}; no slot advertises it. Does a string lack its quotes?"
 
 
 def check_layout(config: Config, before: Config) -> Iterator[str]:

@@ -74,7 +74,9 @@ def unread_warnings(
     # `$(MEMORY_$(SIZE))` may be any name that starts so.
     stems = tuple(re.findall(r"\$\((\w+)\$", raws))
     mentioned.update(key for key in table if key.startswith(stems))
-    mentioned.update(map(str.lower, (*SHORTHANDS, *PLATFORM, "ARCH", "OPSYS")))
+    mentioned.update(
+        map(str.lower, (*SHORTHANDS, *PLATFORM, "ARCH", "OPSYS", "DedicatedScheduler"))
+    )
     inert = set(map(str.lower, NOT_ACTED_ON))
     features: dict[str, list[Definition]] = {}
     housekeeping = []
@@ -137,7 +139,7 @@ def _ignored(found: Definition) -> str:
 
 
 def _advice(key: str) -> str:
-    if key in ("dedicatedscheduler", "parallelschedulinggroup"):
+    if key == "parallelschedulinggroup":
         return ": list it in STARTD_ATTRS"
     meant = _meant(key)
     return f". Did you mean {meant}?" if meant else ""

@@ -17,6 +17,11 @@ def sinful(port: int, daemon: str) -> str:
     return f"<127.0.0.1:{port}?sock={daemon}>"
 
 
+def with_alias(address: str, host: str) -> str:
+    """An address that also names its host, which scripts pick out of event logs."""
+    return address.replace("?", f"?alias={host}&", 1)
+
+
 def startd_of(slot: Ad) -> str:
     """The name of a slot's daemon. No address in an ad is used, so no ad can send us elsewhere."""
     return slot.string("StartdIpAddr").partition("sock=")[2].removesuffix(">")

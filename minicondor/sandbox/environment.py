@@ -16,6 +16,9 @@ MACHINE_AD_FILE = ".machine.ad"
 CHIRP_CONFIG_FILE = ".chirp.config"
 OUR_FILES = (JOB_AD_FILE, MACHINE_AD_FILE, CHIRP_CONFIG_FILE)
 
+SCRATCH_PLACEHOLDER = "#CoNdOrScRaTcHdIr#"
+"""A slot's CondorScratchDir. As in HTCondor, it becomes a path only in a job's environment."""
+
 _THREAD_COUNTS = (
     "CUBACORES",
     "GOMAXPROCS",
@@ -42,10 +45,10 @@ def host_file_path(request: Stage) -> str:
 def environment(
     config: Config, request: Stage, slot: Ad, scratch: str, folder: str
 ) -> dict[str, str]:
-    tools = config.text("BIN")
+    tools, own = config.text("BIN"), job_environment(request.job)
     variables = {
         **dict.fromkeys(_THREAD_COUNTS, str(slot.integer("Cpus"))),
-        **job_environment(request.job),
+        **{name: text.replace(SCRATCH_PLACEHOLDER, scratch) for name, text in own.items()},
         **dict.fromkeys(("_CONDOR_SCRATCH_DIR", "TMPDIR", "TMP", "TEMP"), scratch),
         "BATCH_SYSTEM": "HTCondor",
         "_CONDOR_BIN": tools,

@@ -44,17 +44,22 @@ def unreadable_launch(error: UserError) -> FailedError:
     return FailedError(HoldCode.FAILED_TO_CREATE_PROCESS, 0, str(error))
 
 
-def failed_launch(error: OSError, launch: Launch) -> FailedError:
+def failed_launch(error: OSError, launch: Launch, interpreter: str | None) -> FailedError:
+    """`interpreter` is what the executable's `#!` line names, if that cannot be run."""
     code, what = {
         launch.folder: (HoldCode.IWD_ERROR, "Cannot access initial working directory"),
         launch.stderr: (HoldCode.UNABLE_TO_OPEN_OUTPUT, "Failed to open standard error"),
         launch.stdout: (HoldCode.UNABLE_TO_OPEN_OUTPUT, "Failed to open standard output"),
         launch.stdin: (HoldCode.UNABLE_TO_OPEN_INPUT, "Failed to open standard input"),
     }.get(error.filename, (HoldCode.FAILED_TO_CREATE_PROCESS, "Failed to execute"))
+    if interpreter and code is HoldCode.FAILED_TO_CREATE_PROCESS:
+        return _failed_with(
+            error, code, what, f"invalid interpreter ({interpreter}) in its #! line "
+        )
     return _failed_with(error, code, what)
 
 
-def _failed_with(error: OSError, code: HoldCode, what: str) -> FailedError:
+def _failed_with(error: OSError, code: HoldCode, what: str, detail: str = "") -> FailedError:
     where = f" '{error.filename}'" if error.filename else ""
     cause = f"(errno={error.errno}: '{error.strerror}')" if error.errno else str(error)
-    return FailedError(code, error.errno or 0, f"{what}{where}: {cause}")
+    return FailedError(code, error.errno or 0, f"{what}{where}: {detail}{cause}")

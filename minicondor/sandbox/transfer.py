@@ -3,7 +3,7 @@
 import errno
 import posixpath as path
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from minicondor.classad import Ad
@@ -122,12 +122,13 @@ class Transfer:
         ]
 
     def _results(self, changed: Iterable[str], exit_: Exit | None, *, optional: bool) -> list[Copy]:
-        streams = {
-            self.stream(which): path.join(self._iwd, self._job.string(which))
-            for which in _CAPTURES
-            if self._copies(which)
-        }
-        copies = [Copy(source, to, optional, if_present=True) for source, to in streams.items()]
+        def back(name: str, to: str, *, if_present: bool = False) -> Copy:
+            # HTCondor makes the folders of a relative name, and not those of an absolute one.
+            source, destination = path.join(self._scratch, name), path.join(self._iwd, to)
+            return Copy(source, destination, optional, not path.isabs(to), if_present)
+
+        streams = {self.stream(each): each for each in _CAPTURES if self._copies(each)}
+        copies = [back(at, self._job.string(each), if_present=True) for at, each in streams.items()]
         wanted = self._job.integer("JobSuccessExitCode")
         if self._when == "ON_SUCCESS" and not (
             exit_ and (exit_.code, exit_.by_signal) == (wanted, False)
@@ -135,24 +136,13 @@ class Transfer:
             return copies
         remaps = output_remaps(self._job.string("TransferOutputRemaps"))
         for name in self._output_names(changed):
-            remap = remaps.get(name) or remaps.get(path.basename(name))
-            to = path.join(self._iwd, remap) if remap else self._arrival(self._iwd, name)
+            to = remaps.get(name) or remaps.get(path.basename(name)) or self._arrival("", name)
             inner = {old: new for old, new in remaps.items() if old.startswith(f"{name}/")}
             left_out = frozenset(
                 path.join(self._scratch, each) for each in (*inner, *OUR_FILES, *_CAPTURES.values())
             )
-            source = path.join(self._scratch, name)
-            copies.append(Copy(source, to, optional, make_parents=True, leaving_out=left_out))
-            copies += (
-                Copy(
-                    path.join(self._scratch, old),
-                    path.join(self._iwd, new),
-                    optional,
-                    make_parents=True,
-                    if_present=True,
-                )
-                for old, new in inner.items()
-            )
+            copies.append(replace(back(name, to), leaving_out=left_out))
+            copies += (back(old, new, if_present=True) for old, new in inner.items())
         return copies
 
     def _output_names(self, changed: Iterable[str]) -> list[str]:

@@ -17,7 +17,7 @@ from minicondor.protocol.negotiation import Match, SlotRequest
 
 from .carving import dynamic_slot, is_partitionable, remainder, resources
 from .causes import Cause, Rejection
-from .fair_share import Account
+from .fair_share import Account, with_submitter
 from .limits import units
 from .matching import Candidate, Fit, Matcher, as_rank
 from .policy import NegotiatorPolicy
@@ -144,6 +144,9 @@ class Negotiation:
             self._priorities[submitter] = self._policy.priority(submitter, account, now)
         return self._priorities[submitter]
 
+    def as_matched(self, submitter: str, job: Ad) -> Ad:
+        return with_submitter(job, self.priority(submitter), self._in_use.get(submitter, 0.0))
+
     def limits_reached(self, request: SlotRequest, claims: int = 1) -> Iterator[Rejection]:
         """Each limit on numbers that keeps a request from having this many more claims."""
         running, most = self._running.get(request.schedd, (0, 1))
@@ -163,8 +166,8 @@ class Negotiation:
         by_rank = fit.slot_rank > current
         if not by_rank and (fit.slot_rank < current or not self._outranks(submitter, offer.holder)):
             return None
-        theirs = Ad(self._facts("Remote", offer.holder), offer.ad)
-        ours = Ad(self._facts("Submitter", submitter), job)
+        theirs = Ad(self._holder_facts(offer.holder), offer.ad)
+        ours = self.as_matched(submitter, job)
         policy = self._policy
         if not (
             by_rank or is_true(trace(policy.preemption_requirements, theirs, ours, self._reads))
@@ -186,10 +189,10 @@ class Negotiation:
         present = sorted({*self._view.submitters, *self._usage.held, *holders})
         return self._usage.weight / (sum(1 / self.priority(name) for name in present) or 1)
 
-    def _facts(self, side: str, submitter: str) -> dict[str, Stored]:
+    def _holder_facts(self, submitter: str) -> dict[str, Stored]:
         return {
-            f"{side}UserPrio": self.priority(submitter),
-            f"{side}UserResourcesInUse": self._in_use.get(submitter, 0.0),
+            "RemoteUserPrio": self.priority(submitter),
+            "RemoteUserResourcesInUse": self._in_use.get(submitter, 0.0),
         }
 
     def _concurrency_limits(self, text: str, claims: int = 1) -> Iterator[Rejection]:
@@ -223,7 +226,8 @@ class Negotiation:
 
         A job's limits may depend on the slot. Those that rule a slot out go into `passed_over`.
         """
-        job, submitter = Candidate(request.job), request.submitter
+        submitter = request.submitter
+        job = Candidate(self.as_matched(submitter, request.job))
         free, claimed = self._fitting(job)
         choices = [*free, *filter(None, (self._choice(submitter, job, at) for at in claimed))]
         if claimed:

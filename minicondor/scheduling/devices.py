@@ -34,5 +34,15 @@ def suits(slot: Ad, resource: str, device: str, job: Ad) -> bool:
     return evaluate(test, Ad({"TheRequirement": wanted}, job), alone) == 1
 
 
+def requirement(slot: Ad, job: Ad) -> Expr:
+    """For the job's ad: whether the slot has enough free devices of the kinds that it wants."""
+    tests = [
+        f"countMatches(MY.Require{name}, TARGET.Available{name}) >= MY.Request{name}"
+        for name in slot.string("MachineResources").split()
+        if f"Require{name}" in job and job.integer(f"Request{name}", 0, slot)
+    ]
+    return parse(" && ".join(tests) or "true")
+
+
 def _listed(resource: str, ids: Sequence[str]) -> Expr:
     return Expr(ListOf(tuple(Attribute(properties_name(resource, each)) for each in ids)))

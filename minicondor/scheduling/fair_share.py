@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from minicondor.classad import Ad
+
 BEST_PRIORITY = 0.5
 
 
@@ -39,3 +41,11 @@ class Account(NamedTuple):
             factor=self.factor,
             ceiling=self.ceiling,
         )
+
+
+def with_submitter(job: Ad, priority: float, in_use: float) -> Ad:
+    """A job as the negotiator matches it: with its submitter's priority and the cores they hold."""
+    facts = Ad(parent=job)
+    facts["SubmitterUserPrio"] = facts["SubmittorPrio"] = priority
+    facts["SubmitterUserResourcesInUse"] = in_use
+    return facts

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from minicondor.classad import Expr, Stored
 from minicondor.config import Config
+from minicondor.config.schedd_name import schedd_name
 from minicondor.config.values import remembered
 from minicondor.errors import UserError
 
@@ -111,7 +112,7 @@ def negotiator_policy(config: Config) -> NegotiatorPolicy:
 @remembered
 def schedd_policy(config: Config) -> ScheddPolicy:
     config = config.scoped("SCHEDD")
-    name = config.text("SCHEDD_NAME") or config.text("FULL_HOSTNAME")
+    name = schedd_name(config)
     return ScheddPolicy(
         name=name,
         dedicated_scheduler=DEDICATED_PREFIX + name,

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from minicondor.classad import Ad
 from minicondor.jobs.universes import is_gang
 
-from . import carving
+from . import carving, devices
+from .fair_share import Account, with_submitter
 from .gang_pass import Gang, gang_of, placement_of
 from .gang_slots import GangSlot, Tenure
 from .limits import units
-from .matching import Candidate, Matcher
+from .matching import Candidate, Fit, Matcher
 from .policy import NegotiatorPolicy
 
 
@@ -20,6 +21,19 @@ def emptied(slots: Iterable[Candidate]) -> Iterator[Candidate]:
             yield slot if ad is slot.ad else Candidate(ad)
 
 
+def claim_fit(matcher: Matcher, job: Candidate, slot: Candidate) -> Fit | None:
+    """The match as a startd checks it: by the slot's requirements and devices, and not the job's.
+
+    So, as in HTCondor, a job that needs `Memory >= 1024` of a partitionable slot runs in a smaller
+    dynamic one. A gang does not, since the dedicated scheduler matches each claimed slot again.
+    """
+    fit = matcher.fit(job, slot)
+    if fit or is_gang(job.ad):
+        return fit
+    undemanding = Ad({"Requirements": devices.requirement(slot.ad, job.ad)}, job.ad)
+    return matcher.fit(Candidate(undemanding), slot)
+
+
 def misfit(matcher: Matcher, job: Candidate, slot: Candidate) -> Ad | None:
     """The ad that does not match: the slot's, or that of the dynamic slot made for the job."""
     fit = matcher.fit(job, slot)
@@ -28,7 +42,7 @@ def misfit(matcher: Matcher, job: Candidate, slot: Candidate) -> Ad | None:
     if fit.takes is None:
         return None
     carved = carving.dynamic_slot(slot.ad, fit.takes)
-    return None if matcher.fit(job, Candidate(carved)) else carved
+    return None if claim_fit(matcher, job, Candidate(carved)) else carved
 
 
 def could_place(matcher: Matcher, gang: Gang, slots: Sequence[Candidate]) -> bool:
@@ -41,7 +55,8 @@ def could_run(policy: NegotiatorPolicy, procs: Sequence[Ad], slots: Iterable[Ad]
 
     It stops soon after it has seen enough slots, so a job that can run costs little.
     """
-    job, matcher = Candidate(procs[0]), Matcher()
+    newcomer = policy.priority("", Account(0), 0)
+    job, matcher = Candidate(with_submitter(procs[0], newcomer, 0)), Matcher()
     empty = emptied(map(Candidate, slots))
     if not is_gang(job.ad):
         wanted = units(job.ad.string("ConcurrencyLimits")).items()

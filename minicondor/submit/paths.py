@@ -42,10 +42,14 @@ def _check_writable(job: Draft, name: str) -> None:
         _report(job, f"the folder {folder} is missing, or cannot be written to", "unwritable")
 
 
+def _checks_files(job: Draft) -> bool:
+    skip = job.macros.value("skip_filechecks")
+    return not (job.config.boolean("SUBMIT_SKIP_FILECHECKS") if skip is None else boolean(skip))
+
+
 def _report(job: Draft, problem: str, kind: str) -> None:
     """Warn of a file problem, as HTCondor queues the job by default, or raise if checks are on."""
-    skip = job.macros.value("skip_filechecks")
-    if not (job.config.boolean("SUBMIT_SKIP_FILECHECKS") if skip is None else boolean(skip)):
+    if _checks_files(job):
         raise UserError(problem)
     job.warn(problem, kind)
 
@@ -62,7 +66,6 @@ def stream(attribute: str, command: str, alias: str) -> Rule:
     """The rule for one standard stream: its file, and whether and when that is transferred."""
     transfer_names = f"transfer_{command}", f"Transfer{attribute}"
     stream_names = f"stream_{command}", f"Stream{attribute}"
-    check = check_readable if command == "input" else _check_writable
 
     def rule(job: Draft) -> None:
         transfer, streamed = job.boolean(*transfer_names), job.boolean(*stream_names)
@@ -74,7 +77,13 @@ def stream(attribute: str, command: str, alias: str) -> Rule:
         job[stream_names[1]] = bool(streamed)
         if transfer_names[1] in job.cluster:
             job[transfer_names[1]] = True
-        check(job, name)
+        if command == "input":
+            check_readable(job, name)
+            return
+        is_copied = job.get("ShouldTransferFiles") == "YES" and not streamed
+        # The transfer makes the folders of a relative name.
+        if _checks_files(job) or not is_copied or name.startswith("/"):
+            _check_writable(job, name)
 
     return rule
 

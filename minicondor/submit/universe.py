@@ -63,7 +63,7 @@ def _container(job: Draft, needed: bool) -> None:
     if image := job.text("docker_image"):
         if job.text("container_image"):
             raise UserError("give either docker_image or container_image")
-        job["DockerImage"] = image.strip('"').removeprefix("docker://")
+        job["DockerImage"] = image.strip('"')
         job["WantDockerImage"] = True
     elif needed or job.text("container_image"):
         stays = job.boolean("transfer_container") is False

@@ -22,6 +22,7 @@ def check_destination(options: Options, session: Session) -> None:
     if pool is not None:
         hosts = [schedd.string("Machine") for schedd in schedds]
         check_pool(pool, hosts or [session.config.text("FULL_HOSTNAME")])
-    if name is not None and not any(is_host(name, known) for known in names):
+    short = [known.partition("@")[0] for known in names]
+    if name is not None and not any(is_host(name, known) for known in (*names, *short)):
         known = "".join(f": this pool's schedd is {known}" for known in names)
         raise UserError(f"unknown host {name}{known}. Leave out -name.")

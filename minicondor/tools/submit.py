@@ -9,6 +9,7 @@ from minicondor.classad import Ad, format_long, unparse
 from minicondor.classad.formats import without_line_breaks
 from minicondor.client.hosts import check_pool
 from minicondor.client.session import Session
+from minicondor.config.schedd_name import schedd_name
 from minicondor.config.source import read_file, read_stream
 from minicondor.errors import UserError
 from minicondor.jobs.universes import traits_of
@@ -109,8 +110,8 @@ def _check_schedd(options: Options, session: Session) -> None:
         check_pool(pool, [session.config.text("FULL_HOSTNAME")])
     if wanted := options.value("name") or options.value("remote"):
         host = session.config.text("FULL_HOSTNAME")
-        name = session.config.text("SCHEDD_NAME") or host
-        if wanted.lower() not in (name.lower(), f"{name}@{host}".lower()):
+        name = schedd_name(session.config)
+        if name.lower() not in (wanted.lower(), f"{wanted}@{host}".lower()):
             raise UserError(f"there is no schedd named {wanted}: this pool's is {name}")
 
 

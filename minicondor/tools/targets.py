@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from minicondor.client.hosts import check_pool, is_here
 from minicondor.client.session import Session
+from minicondor.config.schedd_name import schedd_name
 from minicondor.errors import UserError
 from minicondor.folder import MASTER
 from minicondor.protocol.master import QueryDaemons, QueryMachines
@@ -56,7 +57,7 @@ def find(kind: str | None, options: Options, session: Session) -> list[Target]:
 
     It asks the master and not the collector, which may be switched off.
     """
-    host, schedd = session.config.text("FULL_HOSTNAME"), session.config.text("SCHEDD_NAME")
+    host, schedd = session.config.text("FULL_HOSTNAME"), schedd_name(session.config)
     if (pool := options.value("pool")) is not None:
         check_pool(pool, [host])
     everything = session.call(QueryDaemons())
@@ -82,7 +83,7 @@ def find(kind: str | None, options: Options, session: Session) -> list[Target]:
             if not chosen:
                 raise UserError(f"{machine} has only a startd; the {kind} is on {host}")
             targets.append(Target(machine, chosen))
-        elif is_here(machine, [host]) or word == schedd:
+        elif is_here(machine, [host]) or schedd in (word, f"{word}@{host}"):
             targets.append(Target(host, daemons))
         else:
             raise UserError(f"unknown host {word}. See `minicondor ps` for the pool's names.")

@@ -211,3 +211,18 @@ def test_only_an_eager_pool_gives_idle_claims_to_a_gang_before_the_count(simulat
     [second] = pool.submit(gang(4, 1))
     pool.wait(second, "running")
     assert pool.time() == start
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("front", "front@pool.example.org"),
+        ("front@elsewhere", "front@elsewhere"),
+        ("pool", "pool.example.org"),
+    ],
+)
+def test_the_default_pool_runs_gangs_whatever_its_schedd_is_called(simulate, typed, name):
+    pool = simulate(config=f"SCHEDD_NAME = {typed}")
+    [first] = pool.submit(gang(2))
+    assert pool.wait(first)["Scheduler"] == f"DedicatedScheduler@{name}"
+    assert pool.run(f"mc_q -name {typed}").status == 0

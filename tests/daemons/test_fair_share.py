@@ -90,3 +90,16 @@ def test_a_claim_is_not_reused_to_get_round_a_limit(simulate):
     pool.submit(job(100, "concurrency_limits = licence", count=2))
     pool.wait("2")
     assert starts(pool, "2") == [0, 100]
+
+
+@pytest.mark.parametrize("name", ["SubmitterUserPrio", "SubmittorPrio"])
+def test_a_slot_can_turn_away_a_user_by_their_priority(simulate, name):
+    pool = simulate(static(2) + f"START = TARGET.{name} is undefined || TARGET.{name} < 5000")
+    pool.run("mc_userprio -setfactor ann@pool.example.org 100000")
+    for user in "ann", "bob":
+        pool.submit(jobs_of(user, 1))
+    pool.advance(100)
+    assert running(pool) == {"bob": 1}
+    pool.run("mc_userprio -setfactor ann@pool.example.org 1000")
+    pool.advance(100)
+    assert running(pool) == {"ann": 1, "bob": 1}

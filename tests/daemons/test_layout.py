@@ -42,7 +42,7 @@ def test_a_node_can_differ_from_the_others(simulate):
         ("SLOT_TYPE_1 = 1/0\nNUM_SLOTS_TYPE_1 = 1", "line 3: .*'1/0'"),
         ("SLOT_TYPE_1 = fpgas=1\nNUM_SLOTS_TYPE_1 = 1", "line 3: .*'fpgas'"),
         ("NUM_SLOTS = 1000000000", "line 3: .* but the machine has 8"),
-        ("STARTD_ATTRS = Site\nSite = two words", "line 4: Site"),
+        ("SLOT1_START = two words", "line 3: SLOT1_START"),
         ("DAEMON_LIST = MASTER COLLECTOR HAD", "line 3: .*HAD"),
     ],
 )
@@ -63,3 +63,16 @@ def test_a_node_can_be_named_but_not_as_another_is(simulate):
     assert [slot.name for slot in pool.slots()] == ["slot1@node1", "slot1@zeta.lab"]
     with pytest.raises(UserError, match="line 1: node1 and node2 are both named node2"):
         simulate(nodes=2, config="node1.NETWORK_HOSTNAME = node2")
+
+
+@pytest.mark.parametrize(("extra", "cores"), [("", [1] * 8), ("NUM_SLOTS = 2", [4, 4])])
+def test_the_default_slot_type_can_be_made_static(simulate, extra, cores):
+    slots = simulate(f"{MACHINE}SLOT_TYPE_0_PARTITIONABLE = false\n{extra}").slots()
+    assert [(slot["SlotType"], slot["Cpus"]) for slot in slots] == [("Static", n) for n in cores]
+
+
+@pytest.mark.parametrize("name", ["Site", "SLOT1_Site", "STARTD.Site"])
+def test_an_attribute_that_is_no_expression_is_left_out(simulate, name):
+    pool = simulate(f"{MACHINE}{name} = two words\nRack = 7\nSTARTD_ATTRS = Site Rack")
+    [slot] = pool.slots()
+    assert ("Site" in slot, slot["Rack"]) == (False, 7)

@@ -114,8 +114,8 @@ def test_a_big_job_gets_the_room_that_small_ones_leave(simulate):
 
 
 def test_a_claim_that_is_refused_again_and_again_backs_off(simulate):
-    pool = simulate("NUM_CPUS = 8")
-    pool.submit(job(extra="requirements = TARGET.PartitionableSlot =?= true"))
+    pool = simulate("NUM_CPUS = 8\nSTART = PartitionableSlot =?= true")
+    pool.submit(job())
     pool.advance("10m")
     assert (pool.job("1.0").status, codes(pool, "1.0")) == ("idle", [0])
     assert 5 < pool.story().count("claim refused") < 30

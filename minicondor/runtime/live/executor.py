@@ -23,7 +23,7 @@ from ..executor import ExecutorListener, RankConduct, Work
 from .commands import Commands
 from .links import Calls
 from .pmi import Fences, RankServer
-from .process import LiveProcess
+from .process import LiveProcess, bad_interpreter
 from .sandbox import LiveSandbox
 from .tasks import Tasks
 
@@ -84,7 +84,8 @@ class LiveExecutor:
         try:
             process = node.process = LiveProcess(launch)
         except OSError as error:
-            return failures.failed_launch(error, launch).on(work.slot)
+            interpreter = bad_interpreter(launch.command[0])
+            return failures.failed_launch(error, launch, interpreter).on(work.slot)
         if launch.channel_variable and work.stage.gang:
             node.rank = RankServer(self._calls, process, work.stage.gang, work.stage.job)
         node.commands.join(process, launch)

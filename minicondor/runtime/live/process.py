@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import os
+import re
 import resource
 import signal
 import socket
@@ -21,6 +22,17 @@ _OUTPUT = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _MAX_LINE = 2**16
 
 _the_reaper = cache(Reaper)
+
+
+def bad_interpreter(program: str) -> str | None:
+    """What a script's `#!` line names, if that cannot be run. Linux blames the script itself."""
+    if not os.path.isfile(program):
+        return None
+    with suppress(OSError, ValueError), open(program, "rb") as file:
+        named = re.match(rb"#![ \t]*([^ \t\n]+)", file.readline(_MAX_LINE))
+        if named and not (os.path.isfile(named[1]) and os.access(named[1], os.X_OK)):
+            return os.fsdecode(named[1]).replace("\r", "\\r")
+    return None
 
 
 class LiveProcess:
