@@ -6,6 +6,7 @@ from functools import cached_property
 
 from minicondor.classad import Ad, Expr, parse
 from minicondor.durations import format_duration
+from minicondor.jobs.universes import is_gang
 from minicondor.scheduling.carving import dynamic_slot, is_dynamic, is_partitionable, resources
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.matching import Candidate
@@ -71,7 +72,8 @@ class Suitability:
             if refusal.blame.lasting:
                 out.update(map(id, refusal.slots))
         left = [slot for slot in slots if id(slot) not in out]
-        if all(clause.added for clause in self._clauses):
+        # Only a gang's requirements are tried again on its dynamic slots.
+        if not is_gang(self._job) or all(clause.added for clause in self._clauses):
             return left
         false_matches = self._false_matches([slot for slot in left if is_partitionable(slot)])
         return [slot for slot in left if slot.string("Name") not in false_matches]

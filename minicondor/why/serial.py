@@ -11,6 +11,7 @@ from minicondor.scheduling import carving
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.gang_pass import Verdict, turn
 from minicondor.scheduling.matching import Candidate, Matcher
+from minicondor.scheduling.prospects import claim_fit
 from minicondor.scheduling.slot_table import KnownSlot, holder_of
 
 from . import timing
@@ -39,7 +40,9 @@ class SerialCase:
         self._findings = list(limits(view, job))
         if not self.takers:
             self._findings += self._taken() if suitability.suited else self._unsuited()
-        elif not any(view.matcher.fit(suitability.job, _claimed(offer)) for offer in self.takers):
+        elif not any(
+            claim_fit(view.matcher, suitability.job, _claimed(offer)) for offer in self.takers
+        ):
             self._findings.append(self._refused_once_claimed())
 
     def findings(self, job: Ad) -> list[Finding]:
@@ -199,7 +202,7 @@ class SerialCase:
         if wasted := view.false_matches(self._suitability.job, view.negotiation.offers):
             details.append(
                 f"Every cycle may waste it on {names(wasted)}: a partitionable slot matches, but "
-                "not the dynamic slot made for the job. Request what your requirements test."
+                "not the dynamic slot made for the job. Request what the slot's START tests."
             )
         return Finding(
             Cause.WAITING_FOR_CYCLE,
