@@ -30,6 +30,8 @@ class Traits(NamedTuple):
     """What submit stores for $(NODE), until the shadow knows the number."""
     reconnects: bool = False
     """Submit gives the job a lease."""
+    has_allowed_durations: bool = True
+    """The job is held when its allowed_job_duration or allowed_execute_duration has passed."""
 
 
 # fmt: off
@@ -38,7 +40,8 @@ TRAITS: dict[int, Traits] = {
     Universe.MPI:       Traits("mpi", is_gang=True, nodes_are_ranks=True,
                                node_placeholder="#MpInOdE#"),
     Universe.PARALLEL:  Traits("parallel", is_gang=True, procs_are_one_job=True,
-                               node_placeholder="#pArAlLeLnOdE#", reconnects=True),
+                               node_placeholder="#pArAlLeLnOdE#", reconnects=True,
+                               has_allowed_durations=False),
     Universe.SCHEDULER: Traits("scheduler", takes_slot=False),
     Universe.GRID:      Traits("grid", takes_slot=False),
     Universe.JAVA:      Traits("java", reconnects=True),

@@ -8,6 +8,7 @@ from minicondor.config import Config
 from minicondor.config.values import remembered
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import HoldCode, JobStatus
+from minicondor.jobs.universes import traits_of
 
 _PARTS = ("REASON", "SUBCODE")
 _PERIODIC = (
@@ -48,7 +49,7 @@ def has_system_policy(config: Config) -> bool:
 
 def periodic(job: Ad, status: JobStatus, config: Config) -> Ruling | None:
     if status is JobStatus.RUNNING:
-        if overrun := _overrun(job):
+        if traits_of(job).has_allowed_durations and (overrun := _overrun(job)):
             return overrun
         # The queue adds a run's time when it is over, but policy sees it grow.
         earlier = job.number("RemoteWallClockTime")

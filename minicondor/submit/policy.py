@@ -99,6 +99,17 @@ def lease(job: Draft) -> None:
         job["JobLeaseDuration"] = _SHORTEST_LEASE
 
 
+def allowed_durations(job: Draft) -> None:
+    if job.traits.has_allowed_durations:
+        return
+    for command in "allowed_job_duration", "allowed_execute_duration":
+        if job.text(command):
+            job.warn(
+                f"as on HTCondor, it does not limit a {job.traits.name} job; "
+                "use periodic_hold with a test of the time"
+            )
+
+
 def accounting(job: Draft) -> None:
     group = _account_name(job, "accounting_group", "AccountingGroup")
     user = _account_name(job, "accounting_group_user", "AcctGroupUser")

@@ -82,6 +82,7 @@ _FIXED: tuple[Rule, ...] = (
     policy.retries,
     policy.signals,
     policy.lease,
+    policy.allowed_durations,
     policy.accounting,
     policy.concurrency_limits,
     policy.notification,

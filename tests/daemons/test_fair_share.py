@@ -28,6 +28,18 @@ def test_shares_are_inverse_to_priority(simulate):
     assert running(pool) == {"ann": 7, "bob": 4, "cy": 1}
 
 
+@pytest.mark.parametrize(("factor", "first", "settled"), [(3000, 5, 7), (9000, 2, 5)])
+def test_shares_settle_at_the_root_of_the_factors_ratio(simulate, factor, first, settled):
+    pool = simulate(static(20), profile="htcondor-23")
+    pool.run(f"mc_userprio -setfactor ann@pool.example.org {factor}")
+    for user in "ann", "bob":
+        pool.submit(jobs_of(user, 200, "4h"))
+    pool.advance(30)
+    assert running(pool)["ann"] == first
+    pool.advance("22h")
+    assert running(pool)["ann"] == settled
+
+
 def test_what_one_user_does_not_want_goes_to_the_others(simulate):
     pool = simulate(static(8), profile="htcondor-23")
     pool.submit(jobs_of("ann", 1))

@@ -1,7 +1,7 @@
 """A job's life in the queue: holds, releases, removals, its own policy, limits and history."""
 
 import pytest
-from helpers import codes, job, phases, starts, statuses
+from helpers import codes, gang, job, phases, starts, statuses
 
 from minicondor import UserError
 
@@ -91,6 +91,25 @@ def test_leave_in_queue_keeps_a_job_until_it_is_false(simulate):
     assert pool.run("mc_q -af JobStatus").stdout == "4\n"
     pool.advance(30)
     assert pool.run("mc_history -af JobStatus").stdout == "4\n"
+
+
+def test_removing_a_job_that_was_left_in_the_queue_logs_a_second_ending(simulate):
+    pool = simulate()
+    pool.submit(job(10, "leave_in_queue = JobStatus == 4"))
+    pool.advance(100)
+    pool.remove("1")
+    assert codes(pool, "1.0") == [0, 1, 5, 9]
+    assert pool.run("mc_history -af JobStatus").stdout == "3\n"
+
+
+@pytest.mark.filterwarnings("ignore:.*does not limit")
+@pytest.mark.parametrize("kind", ["job", "execute"])
+@pytest.mark.parametrize(("universe", "status"), [("parallel", "completed"), ("mpi", "held")])
+def test_allowed_durations_do_not_limit_a_parallel_job(simulate, kind, universe, status):
+    pool = simulate()
+    pool.submit(gang(2, 500, f"allowed_{kind}_duration = 100", universe=universe))
+    pool.advance(1000)
+    assert pool.job("1.0").status == status
 
 
 def test_a_match_macro_that_the_slot_cannot_fill_holds_the_job(simulate):

@@ -123,6 +123,7 @@ def test_a_refusal_names_its_line_and_leaves_nothing(desk, text, message):
         ("input = none.$(Process)", "none.0 does not exist"),
         ("log = none/log", "is missing, or cannot be written to"),
         ("machine_count = 4", "only the parallel and mpi universes"),
+        ("allowed_job_duration = 5\nuniverse = parallel\nmachine_count = 2", "does not limit"),
         ("stack_size = 9", "does not act on it"),
         ("notification = always", "sends no mail"),
         ("universe = local", "runs this job in a slot as a vanilla one"),
