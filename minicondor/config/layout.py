@@ -48,7 +48,15 @@ def machine_resources(config: Config) -> dict[str, int]:
 def _custom(config: Config) -> dict[str, tuple[int, list[str]]]:
     """Each MACHINE_RESOURCE_<name> that is set: a count, or a list of ids."""
     pattern = r"(?i)MACHINE_RESOURCE_(?!INVENTORY_|NAMES$)([a-z]\w*)"
-    found = {}
+    # No device is detected, so a resource that is to be found by a script has none.
+    inventories = (
+        re.fullmatch(r"(?i)MACHINE_RESOURCE_INVENTORY_(\w+)", k) for k in config.in_scope()
+    )
+    found: dict[str, tuple[int, list[str]]] = {
+        match[1]: (0, [])
+        for match in inventories
+        if match and config.text(match[0]) and not config.text(f"MACHINE_RESOURCE_{match[1]}")
+    }
     for match in filter(None, (re.fullmatch(pattern, knob) for knob in config.in_scope())):
         knob = f"MACHINE_RESOURCE_{match[1]}"
         words = [word.strip('"') for word in config.names(knob)]
@@ -113,7 +121,8 @@ def _shares(config: Config, knob: str, totals: Mapping[str, int]) -> dict[str, i
             others = word
         elif name := spelt.get(word.lower()) or _INITIALS.get(word[:1].lower()):
             named[name] = share
-        else:
+        elif share.lower() != "auto" and _amount(config, knob, share, 0):
+            # As in HTCondor, a share of a resource that the machine lacks is none, and no error.
             raise UserError(
                 f"{config.where(knob)}: {knob} names the resource {word!r}, "
                 f"but the machine has only {', '.join(totals)}"

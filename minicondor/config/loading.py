@@ -103,7 +103,7 @@ class _PoolConfig(Config):
 
 
 def _load(options: _PoolOptions) -> Config:
-    from .review import check_values, unmeasured_policy_warnings, unparsable_attribute_warnings
+    from . import review
     from .schedd_name import schedd_name
     from .unread import unread_warnings
 
@@ -140,9 +140,10 @@ def _load(options: _PoolOptions) -> Config:
         reader.assign("MINICONDOR_SCHEDD", _literal(schedd_name(so_far)), Place("<Default>"))
     config = _PoolConfig(reader.macros.table, reader.facts, options.environ, reader.warnings)
     config.options = options
-    check_values(config)
-    config.warnings.extend(unmeasured_policy_warnings(config))
-    config.warnings.extend(unparsable_attribute_warnings(config))
+    review.check_values(config)
+    config.warnings.extend(review.unmeasured_policy_warnings(config))
+    config.warnings.extend(review.unparsable_reason_warnings(config))
+    config.warnings.extend(review.unparsable_attribute_warnings(config))
     config.warnings.extend(unread_warnings(given, consulted, config.integer("MINICONDOR_NODES")))
     return config
 

@@ -11,6 +11,12 @@ from .layout import plan_slots
 from .values import Config
 
 _EVICTING = ("SUSPEND", "PREEMPT", "SYSTEM_PERIODIC_HOLD", "SYSTEM_PERIODIC_REMOVE")
+_DISPENSABLE = (
+    "SYSTEM_PERIODIC_HOLD_REASON",
+    "SYSTEM_PERIODIC_HOLD_SUBCODE",
+    "SYSTEM_PERIODIC_REMOVE_REASON",
+)
+"""As in HTCondor, the policy acts even if these are no expressions."""
 
 
 def check_values(config: Config) -> None:
@@ -29,7 +35,7 @@ def check_values(config: Config) -> None:
             Kind.POLICY: scoped.expr,
         }
         for key, known in KNOBS.items():
-            if key in names or not prefix:
+            if (key in names or not prefix) and known.name not in _DISPENSABLE:
                 readers.get(known.kind, scoped.get)(known.name)
     for name in config.names("SUBMIT_REQUIREMENT_NAMES"):
         config.expr(f"SUBMIT_REQUIREMENT_{name}")
@@ -40,6 +46,14 @@ def unmeasured_policy_warnings(config: Config) -> Iterator[str]:
     for knob in _EVICTING:
         if warning := unmeasured(config.expr(knob)):
             yield f"{config.where(knob)}: {knob}: {warning}"
+
+
+def unparsable_reason_warnings(config: Config) -> Iterator[str]:
+    for knob in _DISPENSABLE:
+        try:
+            config.scoped("SCHEDD").expr(knob)
+        except UserError as error:
+            yield f"{error}; the policy acts without it"
 
 
 def unparsable_attribute_warnings(config: Config) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import errno
 import posixpath as path
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -36,6 +36,16 @@ def transfers_files(job: Ad, slot: Ad) -> bool:
     if should != "IF_NEEDED":
         return should == "YES"
     return job.string("FileSystemDomain").lower() != slot.string("FileSystemDomain").lower()
+
+
+def _remaps_within(name: str, remaps: Mapping[str, str]) -> dict[str, str]:
+    """By their paths in the scratch folder, the remapped files of an output that is a folder.
+
+    A remap names a file of `dir` as `dir/file`, and one of `dir/` as `file`.
+    """
+    if name.endswith("/"):
+        return {path.normpath(name + old): new for old, new in remaps.items() if old != name}
+    return {old: new for old, new in remaps.items() if old.startswith(f"{name}/")}
 
 
 class Outputs(Enum):
@@ -127,17 +137,17 @@ class Transfer:
             source, destination = path.join(self._scratch, name), path.join(self._iwd, to)
             return Copy(source, destination, optional, not path.isabs(to), if_present)
 
-        streams = {self.stream(each): each for each in _CAPTURES if self._copies(each)}
-        copies = [back(at, self._job.string(each), if_present=True) for at, each in streams.items()]
         wanted = self._job.integer("JobSuccessExitCode")
         if self._when == "ON_SUCCESS" and not (
             exit_ and (exit_.code, exit_.by_signal) == (wanted, False)
         ):
-            return copies
+            return []
+        streams = {self.stream(each): each for each in _CAPTURES if self._copies(each)}
+        copies = [back(at, self._job.string(each), if_present=True) for at, each in streams.items()]
         remaps = output_remaps(self._job.string("TransferOutputRemaps"))
         for name in self._output_names(changed):
             to = remaps.get(name) or remaps.get(path.basename(name)) or self._arrival("", name)
-            inner = {old: new for old, new in remaps.items() if old.startswith(f"{name}/")}
+            inner = _remaps_within(name, remaps)
             left_out = frozenset(
                 path.join(self._scratch, each) for each in (*inner, *OUR_FILES, *_CAPTURES.values())
             )

@@ -1,11 +1,13 @@
 """What a job's on_exit_* and periodic_* expressions, and the pool's SYSTEM_PERIODIC_*, ask for."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from minicondor.classad import Ad, evaluate, is_true, parse, unparse
 from minicondor.config import Config
 from minicondor.config.values import remembered
+from minicondor.errors import UserError
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import HoldCode, JobStatus
 from minicondor.jobs.universes import traits_of
@@ -63,7 +65,11 @@ def periodic(job: Ad, status: JobStatus, config: Config) -> Ruling | None:
             return _ruling(job, name, action)
         knob = _system_knob(name)
         if (expr := config.expr(knob)) and is_true(evaluate(expr, job)):
-            told = Ad({part: config.expr(f"{knob}_{part}") or False for part in _PARTS}, job)
+            told = Ad(parent=job)
+            for part in _PARTS:
+                told[part] = False
+                with suppress(UserError):  # Loading has warned of one that is no expression.
+                    told[part] = config.expr(f"{knob}_{part}") or False
             fired = f"The system macro {knob} expression '{config.text(knob)}' evaluated to TRUE"
             reason = told.string("REASON") or fired
             return Ruling(action, reason, HoldCode.SYSTEM_POLICY, told.integer("SUBCODE"))

@@ -63,3 +63,15 @@ def test_the_submit_event_names_a_host_that_tools_accept(stage):
     [host] = re.findall(r"alias=([^&>]+)", stage.text(job, 0))
     stage.tool(f"condor_rm -name {host} {job}")
     assert stage.ends(job, "JobStatus", status="removed") == 3
+
+
+def test_a_file_of_a_folders_contents_is_remapped_by_its_bare_name(stage):
+    lines = TRANSFER, "transfer_output_files = res/", 'transfer_output_remaps = "one = kept"'
+    stage.ends(stage.submit("mkdir res; echo 1 >res/one; echo 2 >res/two", *lines))
+    assert list(map(stage.read, ("one", "kept", "two"))) == [None, "1", "2"]
+
+
+def test_on_success_brings_back_nothing_of_a_job_that_failed(stage):
+    lines = TRANSFER, "when_to_transfer_output = on_success", "success_exit_code = 0"
+    stage.ends(stage.submit("echo said; exit 1", *lines, "max_retries = 0", "output = out"))
+    assert not stage.read("out")

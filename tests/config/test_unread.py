@@ -31,6 +31,7 @@ def warnings(text, **environ):
         ("STARTD_ATTRS = Site\nSite = two words", "line 2: Site is 'two words'"),
         ("node1.STARTD_ATTRS = Site\nnode1.SLOT1_Site = 2.4.1", "no slot advertises it"),
         ("DedicatedScheduler = a@b", "no slot advertises it"),
+        ("SYSTEM_PERIODIC_HOLD_REASON = too long", "the policy acts without it"),
         ("use FEATURE : OAUTH", "does not act on use FEATURE:OAUTH"),
         ("use FEATURE : GPUs", "no device is detected"),
         ("use POLICY : Hold_If_Disk_Exceeded", "does not measure DiskUsage"),

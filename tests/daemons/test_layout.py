@@ -76,3 +76,9 @@ def test_an_attribute_that_is_no_expression_is_left_out(simulate, name):
     pool = simulate(f"{MACHINE}{name} = two words\nRack = 7\nSTARTD_ATTRS = Site Rack")
     [slot] = pool.slots()
     assert ("Site" in slot, slot["Rack"]) == (False, 7)
+
+
+@pytest.mark.parametrize(("first", "gpus"), [("", None), ("use FEATURE : GPUs", 0)])
+def test_a_slot_can_have_a_share_of_a_resource_that_the_machine_lacks(simulate, first, gpus):
+    pool = simulate(f"{MACHINE}{first}\nSLOT_TYPE_1 = cpus=2, gpus=100%\nNUM_SLOTS_TYPE_1 = 1")
+    assert [(slot["Cpus"], slot.get("GPUs")) for slot in pool.slots()] == [(2, gpus)]

@@ -167,3 +167,10 @@ def test_a_vacated_job_runs_again(simulate):
     assert pool.run("mc_vacate_job 1.0").status == 0
     pool.wait("1.0")
     assert codes(pool, "1.0") == [0, 1, 4, 1, 5]
+
+
+def test_the_pools_policy_acts_though_its_reason_is_no_expression(simulate):
+    pool = simulate(config="SYSTEM_PERIODIC_HOLD = true\nSYSTEM_PERIODIC_HOLD_REASON = too long")
+    pool.submit(job(500))
+    pool.advance(100)
+    assert pool.job("1.0")["HoldReason"].startswith("The system macro SYSTEM_PERIODIC_HOLD")
