@@ -101,7 +101,8 @@ _MANAGER = (
 )
 _SCHEDD = (
     Knob("SCHEDD_NAME", TEXT, "",
-         "The schedd's name, in place of the host's. One with no `@` gets `@HOST` added."),
+         "The schedd's name, in place of the host's. One with no `@` gets `@HOST` added, "
+         "except with --slots."),
     Knob("MINICONDOR_SCHEDD", TEXT, "", "Set if SCHEDD_NAME is: the schedd's whole name."),
     Knob("SCHEDD_INTERVAL", NUMBER, "300",
          "Seconds between the schedd's counts of its jobs.", TICK, hidden=True),
