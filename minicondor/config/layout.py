@@ -48,7 +48,15 @@ def machine_resources(config: Config) -> dict[str, int]:
 def _custom(config: Config) -> dict[str, tuple[int, list[str]]]:
     """Each MACHINE_RESOURCE_<name> that is set: a count, or a list of ids."""
     pattern = r"(?i)MACHINE_RESOURCE_(?!INVENTORY_|NAMES$)([a-z]\w*)"
-    found = {}
+    # No device is detected, so a resource that is to be found by a script has none.
+    inventories = (
+        re.fullmatch(r"(?i)MACHINE_RESOURCE_INVENTORY_(\w+)", k) for k in config.in_scope()
+    )
+    found: dict[str, tuple[int, list[str]]] = {
+        match[1]: (0, [])
+        for match in inventories
+        if match and config.text(match[0]) and not config.text(f"MACHINE_RESOURCE_{match[1]}")
+    }
     for match in filter(None, (re.fullmatch(pattern, knob) for knob in config.in_scope())):
         knob = f"MACHINE_RESOURCE_{match[1]}"
         words = [word.strip('"') for word in config.names(knob)]
@@ -65,7 +73,7 @@ def plan_slots(config: Config) -> list[SlotPlan]:
         (type_id, count, _shares(config, f"SLOT_TYPE_{type_id}", totals))
         for type_id in _slot_types(config)
         if (count := config.integer(f"NUM_SLOTS_TYPE_{type_id}", 0)) > 0
-    ] or [(0, config.integer("NUM_SLOTS") or 1, {})]
+    ] or [(0, config.integer("NUM_SLOTS") or _usual_count(config, totals), {})]
     knob = f"NUM_SLOTS_TYPE_{kinds[-1][0]}" if kinds[-1][0] else "NUM_SLOTS"
     for name, total in totals.items():
         spare = total - sum(count * shares.get(name, 0) for _, count, shares in kinds)
@@ -92,6 +100,11 @@ def plan_slots(config: Config) -> list[SlotPlan]:
     ]
 
 
+def _usual_count(config: Config, totals: Mapping[str, int]) -> int:
+    """How many slots a machine has if its config does not say."""
+    return 1 if config.boolean("SLOT_TYPE_0_PARTITIONABLE", True) else totals["Cpus"]
+
+
 def _slot_types(config: Config) -> list[int]:
     found = (re.search(r"(?i)\bNUM_SLOTS_TYPE_([1-9]\d*)$", name) for name in config.in_scope())
     return sorted({int(match[1]) for match in found if match})
@@ -108,7 +121,8 @@ def _shares(config: Config, knob: str, totals: Mapping[str, int]) -> dict[str, i
             others = word
         elif name := spelt.get(word.lower()) or _INITIALS.get(word[:1].lower()):
             named[name] = share
-        else:
+        elif share.lower() != "auto" and _amount(config, knob, share, 0):
+            # As in HTCondor, a share of a resource that the machine lacks is none, and no error.
             raise UserError(
                 f"{config.where(knob)}: {knob} names the resource {word!r}, "
                 f"but the machine has only {', '.join(totals)}"

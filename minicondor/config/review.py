@@ -1,7 +1,9 @@
 """Checks a whole config for values that a daemon could not use."""
 
+import re
 from collections.abc import Callable, Iterator
 
+from minicondor.errors import UserError
 from minicondor.jobs.usage import unmeasured
 
 from .knobs import KNOBS, Kind
@@ -9,6 +11,12 @@ from .layout import plan_slots
 from .values import Config
 
 _EVICTING = ("SUSPEND", "PREEMPT", "SYSTEM_PERIODIC_HOLD", "SYSTEM_PERIODIC_REMOVE")
+_DISPENSABLE = (
+    "SYSTEM_PERIODIC_HOLD_REASON",
+    "SYSTEM_PERIODIC_HOLD_SUBCODE",
+    "SYSTEM_PERIODIC_REMOVE_REASON",
+)
+"""As in HTCondor, the policy acts even if these are no expressions."""
 
 
 def check_values(config: Config) -> None:
@@ -27,7 +35,7 @@ def check_values(config: Config) -> None:
             Kind.POLICY: scoped.expr,
         }
         for key, known in KNOBS.items():
-            if key in names or not prefix:
+            if (key in names or not prefix) and known.name not in _DISPENSABLE:
                 readers.get(known.kind, scoped.get)(known.name)
     for name in config.names("SUBMIT_REQUIREMENT_NAMES"):
         config.expr(f"SUBMIT_REQUIREMENT_{name}")
@@ -38,6 +46,30 @@ def unmeasured_policy_warnings(config: Config) -> Iterator[str]:
     for knob in _EVICTING:
         if warning := unmeasured(config.expr(knob)):
             yield f"{config.where(knob)}: {knob}: {warning}"
+
+
+def unparsable_reason_warnings(config: Config) -> Iterator[str]:
+    for knob in _DISPENSABLE:
+        try:
+            config.scoped("SCHEDD").expr(knob)
+        except UserError as error:
+            yield f"{error}; the policy acts without it"
+
+
+def unparsable_attribute_warnings(config: Config) -> Iterator[str]:
+    """Warn of each value that STARTD_ATTRS and its kin name, and no slot's ad can hold."""
+    split = [name.lower().rpartition(".") for name in config.defined()]
+    scopes = {prefix: config.scoped("STARTD", prefix or None) for prefix, _, _ in split}
+    listed = set(map(str.lower, scopes.get("", config).names("SYSTEM_STARTD_ATTRS")))
+    for prefix, _, knob in split:
+        if knob.endswith(("startd_attrs", "startd_exprs")):
+            listed.update(map(str.lower, scopes[prefix].names(knob)))
+    for prefix, _, knob in split:
+        if {knob, re.sub(r"^slot(_type_)?\d+_", "", knob)} & listed:
+            try:
+                scopes[prefix].expr(knob)
+            except UserError as error:
+                yield f"{error}; no slot advertises it. Does a string lack its quotes?"
 
 
 def check_layout(config: Config, before: Config) -> Iterator[str]:
