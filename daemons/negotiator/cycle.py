@@ -28,7 +28,7 @@ from ..slot_mirror import SlotMirror
 from .accountant import Accountant
 
 
-class Step(Enum):
+class CyclePhase(Enum):
     BETWEEN_CYCLES = auto()
     SURVEYING = auto()
     """It waits for the collector's SlotChanges."""
@@ -49,7 +49,7 @@ class _Outstanding:
 @dataclass(slots=True)
 class CycleState:
     matcher: Matcher
-    step: Step = Step.BETWEEN_CYCLES
+    step: CyclePhase = CyclePhase.BETWEEN_CYCLES
     mirror: SlotMirror = field(default_factory=SlotMirror)
     slots: SlotTable = field(default_factory=SlotTable)
     outstanding: dict[str, _Outstanding] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class CycleState:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Between cycles the slots are left out of an export. The next survey brings them all."""
-        is_between = self.step is Step.BETWEEN_CYCLES
+        is_between = self.step is CyclePhase.BETWEEN_CYCLES
         kept = replace(self, mirror=SlotMirror(), slots=SlotTable()) if is_between else self
         return CycleState, tuple(getattr(kept, each.name) for each in fields(kept))
 
@@ -83,7 +83,7 @@ class Cycles:
         runtime.serve({SlotChanges: self._surveyed, Requests: self._answered})
 
     def begin(self) -> None:
-        self._state.step = Step.SURVEYING
+        self._state.step = CyclePhase.SURVEYING
         self._runtime.tell(COLLECTOR, self._state.mirror.survey(self._runtime.name))
 
     def reconfigure(self) -> None:
@@ -94,10 +94,10 @@ class Cycles:
         state = self._state
         # A schedd that has restarted knows nothing of the matches that it was granted.
         state.outstanding = {k: m for k, m in state.outstanding.items() if m.schedd != daemon}
-        awaited = {Step.SURVEYING: (COLLECTOR,), Step.COLLECTING: tuple(state.idle)}
+        awaited = {CyclePhase.SURVEYING: (COLLECTOR,), CyclePhase.COLLECTING: tuple(state.idle)}
         if daemon not in awaited.get(state.step, ()):
             return False
-        state.step = Step.BETWEEN_CYCLES
+        state.step = CyclePhase.BETWEEN_CYCLES
         return True
 
     def check(self) -> None:
@@ -146,13 +146,13 @@ class Cycles:
 
     def _ask(self) -> None:
         state = self._state
-        state.step, state.answers = Step.COLLECTING, {}
+        state.step, state.answers = CyclePhase.COLLECTING, {}
         for schedd, submitters in state.idle.items():
             self._runtime.tell(schedd, GetRequests(tuple(submitters), state.significant))
 
     def _answered(self, answer: Requests) -> None:
         state = self._state
-        if state.step is not Step.COLLECTING or answer.schedd not in state.idle:
+        if state.step is not CyclePhase.COLLECTING or answer.schedd not in state.idle:
             return
         state.answers[answer.schedd] = answer
         if len(state.answers) < len(state.idle):
@@ -199,7 +199,7 @@ class Cycles:
 
     def _end(self, plan: CyclePlan) -> None:
         state = self._state
-        state.step, state.answers = Step.BETWEEN_CYCLES, {}
+        state.step, state.answers = CyclePhase.BETWEEN_CYCLES, {}
         self._on_end(
             {
                 "Matches": len(plan.matches),

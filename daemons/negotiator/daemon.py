@@ -25,7 +25,7 @@ from minicondor.scheduling.policy import negotiator_policy
 from ..advertiser import Advertiser, AdvertiserState, Registration
 from ..identity import daemon_ad
 from .accountant import Accountant
-from .cycle import Cycles, CycleState, Step
+from .cycle import CyclePhase, Cycles, CycleState
 
 _RETRY = 1.0
 _CYCLES_SHOWN = 3
@@ -44,8 +44,8 @@ class NegotiatorState:
     ended: float = 0.0
     asked: bool = False
     """A RESCHEDULE has come since the last cycle began."""
-    was_asked: bool = False
-    """One had come before it began."""
+    cycle_was_asked: bool = False
+    """The last cycle to begin was in answer to a RESCHEDULE."""
 
 
 class Negotiator:
@@ -78,7 +78,7 @@ class Negotiator:
         self._begin_cycle()
 
     def check(self) -> None:
-        is_between = self.state.cycle.step is Step.BETWEEN_CYCLES
+        is_between = self.state.cycle.step is CyclePhase.BETWEEN_CYCLES
         require(is_between == (self._next_cycle.due is not None), "a cycle is running or due")
         self._cycles.check()
 
@@ -102,14 +102,16 @@ class Negotiator:
 
     def _begin_cycle(self) -> None:
         state = self.state
-        state.was_asked, state.asked = state.asked, False
+        state.cycle_was_asked, state.asked = state.asked, False
         state.began_before, state.began = state.began, self._runtime.now()
         self._cycles.begin()
 
     def _cycle_ended(self, figures: dict[str, int], is_unfinished: bool) -> None:
         state = self.state
         state.ended = self._runtime.now()
-        self._runtime.emit(CycleEnded(state.was_asked, figures["Matches"], figures["Rejections"]))
+        self._runtime.emit(
+            CycleEnded(state.cycle_was_asked, figures["Matches"], figures["Rejections"])
+        )
         figures.update(
             Time=int(state.began),
             End=int(state.ended),

@@ -94,7 +94,7 @@ class Announcer:
         if is_new and slots:
             self._reschedule("the dedicated scheduler wants slots")
 
-    def opportunity(self, reason: str) -> None:
+    def ask_for_cycle(self, reason: str) -> None:
         """Ask for a cycle for something other than a submit, if policy is to do so."""
         if self._context.policy.reschedules_on_freed_slot:
             self._refresh()
@@ -119,7 +119,7 @@ class Announcer:
 
     def _registered(self, is_first: bool) -> None:
         if not is_first:
-            self.opportunity("the collector had lost our ads")
+            self.ask_for_cycle("the collector had lost our ads")
             return
         self._next_count.within(self._context.policy.interval)
         if self._counts.totals[JobStatus.IDLE]:

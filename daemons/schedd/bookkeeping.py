@@ -21,6 +21,7 @@ def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
         JobCurrentStartDate=now,
         ShadowBday=now,
         LastMatchTime=now,
+        LastSuspensionTime=0,
         CurrentHosts=len(slots),
         RemoteHost=first.string("Name"),
         RemoteSlotID=first.integer("SlotID"),
@@ -83,16 +84,16 @@ def totalled(verdict: Ending, known: Sequence[Ending]) -> Ending:
     if len(known) == 1:
         return verdict
     exits = [ending.exit for ending in known if ending.exit]
+    exit_ = verdict.exit
+    if exit_:
+        user_cpu = sum(each.user_cpu for each in exits)
+        system_cpu = sum(each.system_cpu for each in exits)
+        exit_ = replace(exit_, user_cpu=user_cpu, system_cpu=system_cpu)
     return replace(
         verdict,
         bytes_in=sum(ending.bytes_in for ending in known),
         bytes_out=sum(ending.bytes_out for ending in known),
-        exit=verdict.exit
-        and replace(
-            verdict.exit,
-            user_cpu=sum(each.user_cpu for each in exits),
-            system_cpu=sum(each.system_cpu for each in exits),
-        ),
+        exit=exit_,
     )
 
 

@@ -49,8 +49,8 @@ class ScheddClaim:
     startd: str = field(init=False)
     name: str = field(init=False)
     """The slot's."""
-    frees_slot: bool = False
-    """Whether its release is to be followed by a request for a cycle."""
+    wants_cycle: bool = False
+    """Whether to ask for a cycle once the startd has taken the claim back."""
 
     def __post_init__(self) -> None:
         self.startd = messages.startd_of(self.slot.ad)
@@ -133,10 +133,10 @@ class Claims:
             claim.startd, messages.RequestClaim(claim.id, job, claim.submitter, schedd, name)
         )
 
-    def release(self, claim: ScheddClaim, reason: str, *, frees_slot: bool = True) -> None:
+    def release(self, claim: ScheddClaim, reason: str, *, wants_cycle: bool = True) -> None:
         """Give a claim back, or decline a match."""
         claim.enter(RELEASING)
-        claim.frees_slot = frees_slot
+        claim.wants_cycle = wants_cycle
         self._runtime.emit(records.ClaimReleased(claim.name, reason))
         self._runtime.tell(claim.startd, messages.ReleaseClaim(claim.id, self._runtime.name))
 
@@ -169,8 +169,8 @@ class Claims:
         claim.enter(OVER)
         if before is RELEASING:
             self._listener.claim_released(claim)
-            if claim.frees_slot:
-                self._announcer.opportunity("a slot was freed")
+            if claim.wants_cycle:
+                self._announcer.ask_for_cycle("a slot was freed")
             return
         was_held = before is HELD
         self._runtime.emit(
@@ -184,7 +184,7 @@ class Claims:
         if claim and claim.phase is HELD:
             self._runtime.emit(records.ClaimFailed(claim.name, message.reason))
             # To match the slot again at once would spin.
-            self.release(claim, "the startd would not run the job on it", frees_slot=False)
+            self.release(claim, "the startd would not run the job on it", wants_cycle=False)
             self._announcer.try_again()
             self._listener.claim_failed(claim)
 

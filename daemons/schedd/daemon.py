@@ -154,7 +154,7 @@ class Schedd:
         self._announcer.demand_changed()
 
     def _look_again(self, reason: str) -> None:
-        self._announcer.opportunity(reason)
+        self._announcer.ask_for_cycle(reason)
         self._dedicated.want_pass()
 
     # From the queue

@@ -230,7 +230,7 @@ class DedicatedScheduler:
         for claim in self._held.spare_dynamic_slots():
             self._held.drop(claim.id)
             self._state.repartitioning.add(claim.id)
-            self._claims.release(claim, Verdict.REPARTITION.value, frees_slot=False)
+            self._claims.release(claim, Verdict.REPARTITION.value, wants_cycle=False)
 
     def _say(self, job_id: JobId, verdict: Verdict, view: PassView) -> None:
         """Emit a gang's verdict if it has changed. Passes repeat, and mostly decide the same."""

@@ -51,7 +51,8 @@ class Reporter:
 
     def _suspension(self, run: Run, node: int, suspended: bool) -> None:
         """Note that a node is suspended or not. A job is suspended while any of its nodes is."""
-        before = bool(run.suspended_nodes)
+        # A restarted schedd knows only from the ad, until the startds have repeated their reports.
+        before = run.leader.ad.integer("LastSuspensionTime") > 0
         if suspended:
             run.suspended_nodes.add(node)
         else:

@@ -158,7 +158,7 @@ class Shadow:
         if self.phase is STAGING and len(self.scratches) == self.size:
             self.phase = moved(_NEXT, self.phase, STARTING_OTHERS)
             instructions += [StartNode(n) for n in range(1, self.size) if n not in self.started]
-        others_started = len(self.started) - (0 in self.started)
+        others_started = len(self.started) - 1 if 0 in self.started else len(self.started)
         if self.phase is STARTING_OTHERS and others_started == self.size - 1:
             self.phase = moved(_NEXT, self.phase, STARTING_FIRST)
             instructions.append(StartNode(0))

@@ -115,7 +115,10 @@ class Shadows:
         spool = self._runtime.spool(format_id(leader.id)) if needs_spool else ""
         stages = []
         for number, (job, location) in enumerate(run.nodes):
-            ad = node_ad(job.ad, location.slot, number if leader.is_gang else None)
+            if run.has_started:  # Its starter has the node's ad, and needs only to know the run.
+                ad = job.ad.copy()
+            else:
+                ad = node_ad(job.ad, location.slot, number if leader.is_gang else None)
             gang = _membership(run, number) if leader.is_gang else None
             stages.append(messages.Stage(location.key, schedd, ad, spool, gang))
         return stages

@@ -68,13 +68,16 @@ Instructions = Sequence[Spawn | Signal | StopTransfers | Finish | Report]
 class Starter:
     work: Work
     phase: StarterPhase = STAGING
+    is_suspended: bool = False
+    """A job that is suspended before it is spawned is stopped as soon as it is."""
     vacating: bool = False
     keep_output: bool = False
     bytes_in: int = 0
     exit: Exit | None = None
     failure: Failure | None = None
     broke_gang: str | None = None
-    """If an MPI rank has left in a way that the others cannot survive: how, or else ""."""
+    """None, unless an MPI rank has left in a way that the others cannot survive. Then it is a
+    note for the user, which is empty if the exit status says it all."""
     peak_kib: int = 0
     chirped: Ad = field(default_factory=Ad)
     """All that the job has set with `mc_chirp set_job_attr_delayed`."""

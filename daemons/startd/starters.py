@@ -62,9 +62,11 @@ class Starters:
         self._carry_out(starter, starter.vacate(keep_output=keep_output, fast=fast))
 
     def suspend(self, claim_id: str) -> None:
+        self._starters[claim_id].is_suspended = True
         self._executor.suspend(claim_id)
 
     def resume(self, claim_id: str) -> None:
+        self._starters[claim_id].is_suspended = False
         self._executor.resume(claim_id)
 
     def forget(self, claim_id: str) -> None:
@@ -100,6 +102,8 @@ class Starters:
                 if starter.phase is RUNNING:
                     first = self._config.number("STARTER_INITIAL_UPDATE_INTERVAL")
                     self._measure.set(claim_id, first)
+                    if starter.is_suspended:
+                        self._executor.suspend(claim_id)
             elif isinstance(instruction, Finish):
                 self._executor.finish(starter.work, instruction.outputs, instruction.exit)
             elif isinstance(instruction, Signal):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from minicondor.config import load_pool_config
 from minicondor.events.records import StatusChanged
-from minicondor.events.rendering import Entry, entry_of
+from minicondor.events.rendering import LogLine, entry_of
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
 from minicondor.protocol.message import Unreachable
@@ -34,7 +34,7 @@ class Result:
     jobs: int
     faults: int
     problem: str | None
-    story: Sequence[Entry] = ()
+    story: Sequence[LogLine] = ()
 
 
 def run_chaos(

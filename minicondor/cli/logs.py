@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from minicondor.errors import UserError
 from minicondor.events.log_files import LogFiles
-from minicondor.events.rendering import Entry, concerns, describe
+from minicondor.events.rendering import LogLine, concerns, describe
 from minicondor.folder import PoolFolder
 
 _FOLLOW_PAUSE = 0.2
@@ -34,7 +34,7 @@ def main(options: Namespace) -> int:
     return 0
 
 
-def _clock(entry: Entry) -> str:
+def _clock(entry: LogLine) -> str:
     seconds = entry["time"]
     return (
         f"{time.strftime('%m/%d %H:%M:%S', time.localtime(seconds))}.{int(seconds % 1 * 1000):03}"

@@ -7,7 +7,7 @@ from argparse import Namespace
 from contextlib import ExitStack, suppress
 
 from minicondor.client.environment import UNSET, variables
-from minicondor.client.waiting import Wait
+from minicondor.client.waiting import Patience
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder, is_too_long
 from minicondor.runtime.live import family
@@ -63,7 +63,7 @@ def _stop(master: int) -> None:
 
 def _remove_when_down(folder: PoolFolder) -> None:
     """Remove a temporary folder once its master, which is stopping by itself, has exited."""
-    wait = Wait("the pool to stop", tell_user=False)
+    wait = Patience("the pool to stop", tell_user=False)
     with suppress(UserError):
         while folder.is_running():
             wait.pause(0.01)

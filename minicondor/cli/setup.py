@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from minicondor.bindings.shims import write_shims
-from minicondor.client.waiting import Wait
+from minicondor.client.waiting import Patience
 from minicondor.config import Config, Host, load_pool_config
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder, try_lock
@@ -60,7 +60,7 @@ def lock_folder(folder: PoolFolder) -> Iterator[None]:
         folder.create()
         descriptor = os.open(folder.path, os.O_RDONLY)
         try:
-            wait = Wait(f"another `up` or `down` in {folder.path} to finish", tell_user=True)
+            wait = Patience(f"another `up` or `down` in {folder.path} to finish", tell_user=True)
             while not try_lock(descriptor):
                 wait.pause(0.01)
             yield

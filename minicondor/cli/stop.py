@@ -10,7 +10,7 @@ import signal
 from collections.abc import Callable
 from contextlib import suppress
 
-from minicondor.client.waiting import Wait
+from minicondor.client.waiting import Patience
 from minicondor.folder import PoolFolder, try_lock
 from minicondor.runtime.live import family
 from minicondor.runtime.live.removal import remove_tree
@@ -23,13 +23,13 @@ _DAEMON_GRACE = 5.0
 def stop_master(folder: PoolFolder) -> None:
     """Return when the master has exited, which it does after its daemons and their jobs."""
     folder.require_here(processes=True)
-    wait = Wait("the master to stop the pool", tell_user=True)
+    wait = Patience("the master to stop the pool", tell_user=True)
     _end(folder.master_pids, lambda: not folder.is_running(), _MASTER_GRACE, wait)
 
 
 def end_leftovers(folder: PoolFolder) -> None:
     """End any daemons and jobs that have outlived their master, and remove their files."""
-    wait = Wait("the last pool's daemons to exit", tell_user=True)
+    wait = Patience("the last pool's daemons to exit", tell_user=True)
     lock = os.open(folder.addresses, os.O_RDONLY)
     try:
         # Every daemon shares a lock on this folder.
@@ -51,7 +51,7 @@ def clear(folder: PoolFolder) -> None:
 
 
 def _end(
-    find: Callable[[], list[int]], ended: Callable[[], bool], grace: float, wait: Wait
+    find: Callable[[], list[int]], ended: Callable[[], bool], grace: float, wait: Patience
 ) -> None:
     """Ask the processes that `find` returns to exit, and kill them after `grace` seconds."""
     asked: set[int] = set()

@@ -11,10 +11,17 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from minicondor.errors import UserError
 from minicondor.folder import LOOPBACK, MASTER, PoolFolder
-from minicondor.protocol.message import Malformed, Refusal, Refused, Request, Unreachable
+from minicondor.protocol.message import (
+    Malformed,
+    Refusal,
+    Refused,
+    Request,
+    UnknownMessage,
+    Unreachable,
+)
 from minicondor.protocol.queue import Submit
 
-from .waiting import Wait
+from .waiting import Patience
 
 if TYPE_CHECKING:
     from minicondor.config import Config
@@ -41,11 +48,18 @@ class LiveSession:
     ) -> None:
         """With `tell_user`, a long wait is announced on standard error."""
         self._tell_user = tell_user
+        self._patience: float | None = None
         self.doubt: str | None = None
         """What to tell a user who interrupts now, if a change was sent and is not yet answered."""
         self.environ = environ
         self._cwd = cwd
         self._folder = folder or PoolFolder.find(environ)
+
+    def impatient(self, seconds: float) -> "LiveSession":
+        """A session for what the caller can do without. It gives up soon, and in silence."""
+        session = LiveSession(self.environ, self._folder, self._cwd)
+        session._patience = seconds
+        return session
 
     @cached_property
     def config(self) -> "Config":
@@ -75,7 +89,9 @@ class LiveSession:
         return self.call_at(request.daemon, request)
 
     def call_at(self, daemon: str, request: Request[R]) -> R:
-        wait = Wait(f"the {daemon} to answer", tell_user=self._tell_user)
+        wait = Patience(
+            f"the {daemon} to answer", tell_user=self._tell_user, patience=self._patience
+        )
         try:
             if daemon == MASTER:
                 from minicondor.protocol import orders
@@ -90,7 +106,7 @@ class LiveSession:
             raise Refused(answer.reason)
         return cast(R, answer)
 
-    def _ask(self, daemon: str, request: Request[R], wait: Wait) -> object:
+    def _ask(self, daemon: str, request: Request[R], wait: Patience) -> object:
         doubt = None
         try:
             for _ in range(_ATTEMPTS if request.repeatable else 1):
@@ -100,6 +116,11 @@ class LiveSession:
             raise Unreachable(
                 f"the {daemon} stopped before it answered; see `minicondor logs {daemon}`"
             )
+        except UnknownMessage as error:
+            raise Unreachable(
+                f"the {daemon} was started by another version of minicondor; "
+                "run `minicondor down`, and then `minicondor up`"
+            ) from error
         except (UserError, OSError, Malformed) as error:
             if doubt:
                 raise Unreachable(f"{error}. {doubt}") from error
@@ -107,7 +128,7 @@ class LiveSession:
         finally:
             self.doubt = None
 
-    def _connect(self, daemon: str, wait: Wait) -> "BlockingConnection":
+    def _connect(self, daemon: str, wait: Patience) -> "BlockingConnection":
         """Connect to a daemon, and wait for it if the master is restarting it."""
         from .connection import BlockingConnection
 

@@ -9,7 +9,7 @@ from .session import Session
 
 _ATTEMPTS = 3
 _CENTRAL = (SCHEDD, COLLECTOR, NEGOTIATOR)
-"""A datagram goes from left to right, so in this order none is missed by both of its ends."""
+"""Each is fetched before those to which it sends datagrams. So what it had sent has arrived."""
 
 
 def fetch_state(session: Session) -> PoolState:

@@ -9,10 +9,11 @@ NOTICE_AFTER = 2.0
 GIVE_UP_AFTER = 25.0
 
 
-class Wait:
+class Patience:
     """One wait, which begins when this is made. `what` completes "waiting for ..."."""
 
-    def __init__(self, what: str, *, tell_user: bool) -> None:
+    def __init__(self, what: str, *, tell_user: bool, patience: float | None = None) -> None:
+        self._patience = patience or GIVE_UP_AFTER
         self._what = what
         self._has_yet_to_tell = tell_user
         self._began = time.monotonic()
@@ -26,9 +27,9 @@ class Wait:
         if self._has_yet_to_tell and self.elapsed >= NOTICE_AFTER:
             self._has_yet_to_tell = False
             print(f"Waiting for {self._what}...", file=sys.stderr, flush=True)
-        if self.elapsed >= GIVE_UP_AFTER:
+        if self.elapsed >= self._patience:
             raise Unreachable(
-                f"gave up waiting for {self._what} after {GIVE_UP_AFTER:g} s; "
+                f"gave up waiting for {self._what} after {self._patience:g} s; "
                 "see `minicondor ps` and `minicondor logs`"
             )
 

@@ -4,7 +4,7 @@ import json
 import os
 from contextlib import suppress
 
-from .rendering import Entry
+from .rendering import LogLine
 
 
 class LogFiles:
@@ -12,16 +12,16 @@ class LogFiles:
         self._folder = folder
         self._offsets: dict[int, int] = {}
 
-    def read(self) -> list[Entry]:
+    def read(self) -> list[LogLine]:
         """The entries written since the last call."""
-        entries: list[Entry] = []
+        entries: list[LogLine] = []
         for name in sorted(os.listdir(self._folder)):
             if name.endswith((".log", ".log.1")):
                 with suppress(FileNotFoundError):
                     entries += self._read(os.path.join(self._folder, name))
         return sorted(entries, key=lambda entry: entry["time"])
 
-    def _read(self, path: str) -> list[Entry]:
+    def _read(self, path: str) -> list[LogLine]:
         entries = []
         with open(path, "rb") as file:
             # Rotation renames a file, so it is known by its inode.

@@ -11,7 +11,7 @@ from minicondor.scheduling.gang_pass import Verdict
 from . import records
 from .records import Event, Logged
 
-Entry = dict[str, Any]
+LogLine = dict[str, Any]
 """One line of a log: `time`, `level`, `daemon` and `event`, and then the event's own facts."""
 
 _HEADING = ("time", "level", "daemon", "event")
@@ -58,7 +58,7 @@ def _why(rejection: Rejection) -> str:
     }[rejection.cause]
 
 
-def entry_of(logged: Logged) -> Entry:
+def entry_of(logged: Logged) -> LogLine:
     """An event as a live daemon's log holds it."""
     time, daemon, event = logged
     words, facts = render(event)
@@ -70,7 +70,7 @@ def _job(text: str) -> JobId:
     return int(cluster), int(proc)
 
 
-_READERS: dict[str, Callable[[Entry], Event]] = {
+_READERS: dict[str, Callable[[LogLine], Event]] = {
     records.Submitted.words: lambda e: records.Submitted([*map(_job, e["jobs"])], e["submitter"]),
     records.StatusChanged.words: lambda e: records.StatusChanged(
         [*map(_job, e["jobs"])], JobStatus[e["status"].upper()]
@@ -90,14 +90,14 @@ _READERS: dict[str, Callable[[Entry], Event]] = {
 }
 
 
-def events_in(entries: Iterable[Entry]) -> Iterator[Logged]:
+def events_in(entries: Iterable[LogLine]) -> Iterator[Logged]:
     """Read back the events that a timeline is made of. Any other comes as a bare Event."""
     for entry in entries:
         read = _READERS.get(entry["event"])
         yield Logged(entry["time"], entry["daemon"], read(entry) if read else Event())
 
 
-def concerns(entry: Entry, word: str) -> bool:
+def concerns(entry: LogLine, word: str) -> bool:
     """Whether an entry is about a job, a cluster, a slot, a daemon or a node."""
     jobs = entry.get("jobs") or [entry.get("job") or ""]
     return (
@@ -108,7 +108,7 @@ def concerns(entry: Entry, word: str) -> bool:
     )
 
 
-def describe(entry: Entry) -> str:
+def describe(entry: LogLine) -> str:
     facts = (
         f"{name}={_brief(value)}"
         for name, value in entry.items()

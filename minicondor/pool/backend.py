@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from minicondor.client.session import Session
-from minicondor.events.rendering import Entry
+from minicondor.events.rendering import LogLine
 
 from .records import Completed
 
@@ -51,6 +51,6 @@ class Backend(Protocol):
     def simulation(self) -> "SimulatedPool":
         """The simulated pool behind this backend. Raises UserError if there is none."""
 
-    def story(self) -> Sequence[Entry]: ...
+    def story(self) -> Sequence[LogLine]: ...
 
     def close(self) -> None: ...

@@ -17,7 +17,7 @@ from minicondor.classad import Ad, parse_ads
 from minicondor.client.live_session import LiveSession
 from minicondor.config.source import read_file
 from minicondor.errors import UserError
-from minicondor.events.rendering import Entry
+from minicondor.events.rendering import LogLine
 from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id
 from minicondor.protocol.ads import MACHINE, QueryAds
@@ -182,7 +182,7 @@ class HTCondorBackend:
     def simulation(self) -> NoReturn:
         raise UserError("only a simulated pool has a network that can be made to fail")
 
-    def story(self) -> Sequence[Entry]:
+    def story(self) -> Sequence[LogLine]:
         return ()
 
     def close(self) -> None:

@@ -13,7 +13,7 @@ from minicondor.client.environment import UNSET, variables
 from minicondor.client.live_session import LiveSession
 from minicondor.errors import UserError
 from minicondor.events.log_files import LogFiles
-from minicondor.events.rendering import Entry
+from minicondor.events.rendering import LogLine
 from minicondor.folder import PoolFolder
 from minicondor.protocol.master import QueryDaemons, Switch
 from minicondor.runtime.roster import find_daemon
@@ -79,7 +79,7 @@ class LiveBackend:
     def simulation(self) -> NoReturn:
         raise UserError("only a simulated pool has a network that can be made to fail")
 
-    def story(self) -> Sequence[Entry]:
+    def story(self) -> Sequence[LogLine]:
         return LogFiles(self._folder.logs).read()
 
     def close(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from minicondor.config import load_pool_config
 from minicondor.events.records import StatusChanged
-from minicondor.events.rendering import Entry, entry_of
+from minicondor.events.rendering import LogLine, entry_of
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
@@ -66,7 +66,7 @@ class SimulatedBackend:
     def simulation(self) -> SimulatedPool:
         return self.pool
 
-    def story(self) -> Sequence[Entry]:
+    def story(self) -> Sequence[LogLine]:
         return list(map(entry_of, self.pool.world.story))
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from minicondor.classad.ad import to_wire
 from minicondor.classad.rows import Rows
 from minicondor.records import TYPES
 
-from .message import Malformed
+from .message import Malformed, UnknownMessage
 
 _AD, _EXPR, _NAMED, _ROWS, _SPECIAL = range(5)
 _MAX_NESTING = 16
@@ -40,7 +40,7 @@ def decode(data: bytes) -> Any:
     try:
         return _decode(data, 0)
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-        raise Malformed(f"not a message: {error!r}") from error
+        raise UnknownMessage(f"not a message: {error!r}") from error
 
 
 def _decode(data: bytes, depth: int) -> Any:

@@ -37,6 +37,10 @@ class Malformed(Exception):
     """Bytes that are not a message, or not signed with this pool's key."""
 
 
+class UnknownMessage(Malformed):
+    """Bytes that make up none of the messages of this version."""
+
+
 class Refused(UserError):
     """The daemon got the request and would not carry it out."""
 

@@ -16,6 +16,9 @@ class Wait(Enum):
     SCHEDD_COUNT = "for the schedd to ask for a cycle (SCHEDD_MIN_INTERVAL)"
     GANG_PASS = "for the dedicated scheduler's next pass"
     MESSAGES = "for messages between the daemons"
+    # What `mc_why` cannot be asked about.
+    NO_SCHEDD = "while the schedd was not running"
+    NO_COLLECTOR = "while the collector was not running"
     # These have other names than their causes.
     BUSY_SLOT = "for a free slot that would take it"
     EARLIER_GANGS = "behind gangs that came first"

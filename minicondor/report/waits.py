@@ -15,7 +15,7 @@ from typing import NamedTuple
 from minicondor.events import records
 from minicondor.jobs.codes import JobStatus, format_id, id_of
 from minicondor.jobs.universes import traits_of
-from minicondor.protocol.message import NEGOTIATOR
+from minicondor.protocol.message import COLLECTOR, NEGOTIATOR, SCHEDD
 from minicondor.protocol.negotiation import SlotRequest
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scenario.play import Playback
@@ -48,10 +48,17 @@ class _Start(NamedTuple):
     """When the last of them was claimed."""
     freed: float
     """When that one had come free."""
-    eased: float
-    """When, before that, any claim had last ended or any job been edited."""
+    last_relief: float
+    """When, before that, any claim had last ended or any job been edited. Either can make
+    room under a limit, or let a job match."""
     vacated: float
     """When the last earlier run on any of them ended."""
+
+
+class _Outage(NamedTuple):
+    start: float
+    end: float
+    wait: Wait
 
 
 _Request = tuple[str, int] | str
@@ -62,11 +69,10 @@ _Piece = tuple[Wait, float]
 _SLACK = 1.0
 """Seconds allowed for messages, in judging whether a timer accounts for a wait."""
 _FOR_A_SLOT = (Wait.BUSY_SLOT, Wait.SLOTS_RESERVED_FOR_GANG, Wait.FRAGMENTED_SLOTS)
-_NEEDS_NO_NEGOTIATOR = (
-    Wait.GANG_PASS,
-    Wait.NEVER_FITS,
-    *set(BY_VERDICT.values()) - {Wait.BUSY_SLOT},
-)
+_IN_VAIN = (Wait.NEVER_FITS, Wait.FIRST_PROC_ONLY, Wait.OTHER_SCHEDULER)
+_NEEDS_NO_NEGOTIATOR = (Wait.GANG_PASS, Wait.EARLIER_GANGS)
+_OUTAGES = {SCHEDD: Wait.NO_SCHEDD, COLLECTOR: Wait.NO_COLLECTOR, NEGOTIATOR: Wait.NO_NEGOTIATOR}
+"""If several daemons are down, the first of these is blamed."""
 
 
 def explain_waits(playback: Playback) -> dict[str, dict[Wait, float]]:
@@ -94,8 +100,9 @@ class _History:
         self._diagnoses = playback.diagnoses
         self._cycles: list[_Cycle] = []
         self._drops: list[_Mark] = []
-        self._outages = [(0.0, math.inf)]
-        """When no negotiator ran."""
+        self._down = {NEGOTIATOR}
+        """The central daemons that are not running. A negotiator counts until it ends a cycle."""
+        self._outages = [_Outage(0.0, math.inf, Wait.NO_NEGOTIATOR)]
         self._became_idle: dict[tuple[str, float], int] = {}
         self._verdicts: defaultdict[str, list[tuple[_Mark, Wait | None]]] = defaultdict(list)
         self._requests: defaultdict[str, list[tuple[float, _Request]]] = defaultdict(list)
@@ -103,7 +110,7 @@ class _History:
         self._rejections: defaultdict[_Request, list[tuple[float, Wait]]] = defaultdict(list)
         self._starts: dict[tuple[str, float], _Start] = {}
         self._freed: dict[str, float] = {}
-        self._eased = 0.0
+        self._last_relief = 0.0
         self._claims: dict[str, tuple[float, float, float]] = {}
         self._vacated: dict[str, float] = {}
         self._running: dict[str, list[str]] = {}
@@ -112,8 +119,8 @@ class _History:
         for order, (time, daemon, event) in enumerate(playback.story):
             if isinstance(event, records.SlotChanged):
                 if event.state == "Owner":
-                    self._eased = round(time - EPOCH, 6)
-                    self._freed[parent_slot(event.slot) or event.slot] = self._eased
+                    self._last_relief = round(time - EPOCH, 6)
+                    self._freed[parent_slot(event.slot) or event.slot] = self._last_relief
             else:
                 mark = _Mark(order, round(time - EPOCH, 6))
                 if not self._follow_job(event, mark):
@@ -133,7 +140,7 @@ class _History:
                     self._requests[format_id(job)].append((mark.at, request))
             case records.Claimed():
                 freed = self._freed.get(parent_slot(event.slot) or event.slot, 0)
-                self._claims[event.slot] = mark.at, freed, self._eased
+                self._claims[event.slot] = mark.at, freed, self._last_relief
             case records.RunBegan():
                 slots = self._running[format_id(event.job)] = list(event.slots)
                 vacated = max([self._vacated.get(slot, 0) for slot in slots])
@@ -151,7 +158,7 @@ class _History:
                 if not (wait is Wait.EARLIER_GANGS and given and given[-1][1] is Wait.NEVER_FITS):
                     given.append((mark, wait))
             case records.Edited():
-                self._eased = mark.at
+                self._last_relief = mark.at
             case _:
                 return False
         return True
@@ -172,32 +179,43 @@ class _History:
                 given = self._rejections[key if request.autocluster else _gang_id(request)]
                 if not given or given[-1][1] is not wait:
                     given.append((mark.at, wait))
-            case records.Died(name) if name == NEGOTIATOR:
-                self._begin_outage(mark.at)
-            case records.Stopping() if daemon == NEGOTIATOR:
-                self._begin_outage(mark.at)
+            case records.Died(name) if name in _OUTAGES:
+                self._set_down(self._down | {name}, mark.at)
+            case records.Stopping() if daemon in _OUTAGES:
+                self._set_down(self._down | {daemon}, mark.at)
+            case records.Ready() if daemon != NEGOTIATOR:
+                self._set_down(self._down - {daemon}, mark.at)
 
     def _add_cycle(self, event: records.CycleEnded, mark: _Mark) -> None:
         asked = Wait.CYCLE_DELAY if self._put_off else Wait.SCHEDD_COUNT
         wait = asked if event.rescheduled else Wait.PERIODIC_CYCLE
         self._cycles.append(_Cycle(*mark, wait, self._asked))
         self._put_off, self._asked = False, math.inf
-        if self._outages and self._outages[-1][1] == math.inf:
-            began, _ = self._outages.pop()
-            if mark.at > began:
-                self._outages.append((began, mark.at))
+        self._set_down(self._down - {NEGOTIATOR}, mark.at)
 
-    def _begin_outage(self, at: float) -> None:
-        if not self._outages or self._outages[-1][1] < math.inf:
-            self._outages.append((at, math.inf))
+    def _set_down(self, down: set[str], at: float) -> None:
+        if down == self._down:
+            return
+        if self._down:
+            ended = self._outages.pop()._replace(end=at)
+            if ended.end > ended.start:
+                self._outages.append(ended)
+        if down:
+            wait = next(wait for daemon, wait in _OUTAGES.items() if daemon in down)
+            self._outages.append(_Outage(at, math.inf, wait))
+        self._down = down
 
     def split_by_outages(self, wait: Wait, since: float, until: float) -> list[tuple[Wait, float]]:
-        """The seconds of a wait, less any in which the pool had no negotiator, and then those."""
-        if not self._outages or wait in _NEEDS_NO_NEGOTIATOR:
+        """The seconds of a wait, less any in which a daemon was down, and then those."""
+        if not self._outages or wait in _IN_VAIN:
             return [(wait, until - since)]
-        lost = sum(max(min(until, end) - max(since, start), 0) for start, end in self._outages)
-        parts = [(wait, until - since - lost), (Wait.NO_NEGOTIATOR, lost)]
-        return [(part, seconds) for part, seconds in parts if seconds > 1e-7]
+        lost = [
+            (blamed, max(min(until, end) - max(since, start), 0))
+            for start, end, blamed in self._outages
+            if blamed is Wait.NO_SCHEDD or wait not in _NEEDS_NO_NEGOTIATOR
+        ]
+        rest = until - since - sum(seconds for _, seconds in lost)
+        return [(part, seconds) for part, seconds in [(wait, rest), *lost] if seconds > 1e-7]
 
     def pieces(self, job: str, leader: str | None, span: JobSpan) -> Iterator[_Piece]:
         since = _Mark(self._became_idle[job, span.start], span.start)
@@ -252,13 +270,14 @@ class _History:
         last = bisect_right(self._cycles, start.claimed, key=itemgetter(1)) - 1
         if last > first:
             before, final = self._cycles[last - 1], self._cycles[last]
-            *earlier, (latest, _) = _turned_down(reasons, final.at)
+            earlier = list(_turned_down(reasons, final.at))
+            latest, _ = earlier.pop()
             if latest in _FOR_A_SLOT:
-                lifted = max(start.freed, before.at)
+                obstacle_gone = max(start.freed, before.at)
             else:
-                lifted = start.eased if start.eased >= before.at else final.at
+                obstacle_gone = start.last_relief if start.last_relief >= before.at else final.at
             yield from earlier
-            yield latest, lifted
+            yield latest, obstacle_gone
             yield self._wait_for_cycle(last, before.order, idle), final.at
         yield Wait.MESSAGES, ready
 

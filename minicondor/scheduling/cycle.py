@@ -141,7 +141,10 @@ class Negotiation:
             if match := next(matches, None):
                 plan.matches.append(match)
                 heapq.heappush(turns, (self._turn(name), name, matches))
-        plan.significant.update(self._job_attributes())
+        # A limit can turn a request down before any match has read its name.
+        plan.significant.update(
+            self._job_attributes(), ["concurrencylimits"] if by_submitter else []
+        )
         return plan
 
     def priority(self, submitter: str) -> float:

@@ -142,23 +142,28 @@ def place(
     for gang in gangs:
         if taken:
             slots, taken = _without(slots, taken), None
-        by_tenure = sorted(slots, key=_TENURE)
-        for verdict, reach in _REACH:
-            within = by_tenure[: bisect_right(by_tenure, reach, key=_TENURE)]
-            if found := placement_of(matcher, gang, within):
-                decision = Decision(gang, verdict, found[0].by_proc, found[1])
-                break
-        else:
-            possible = placement_of(matcher, gang, list(view.empty_pool.values()))
-            decision = Decision(gang, Verdict.REPARTITION if possible else Verdict.NEVER)
-        if found and decision.verdict is not Verdict.WAIT:
+        decision, placement = _decide(matcher, gang, slots, view)
+        if decision.verdict in (Verdict.START, Verdict.REQUEST):
             yield decision
-            taken = found[0]
+            taken = placement
         elif fifo and decision.verdict is not Verdict.NEVER:
             yield decision
             return
         else:
             yield decision._replace(slots=())
+
+
+def _decide(
+    matcher: Matcher, gang: Gang, slots: list[GangSlot], view: PassView
+) -> tuple[Decision, Placement | None]:
+    by_tenure = sorted(slots, key=_TENURE)
+    for verdict, reach in _REACH:
+        within = by_tenure[: bisect_right(by_tenure, reach, key=_TENURE)]
+        if found := placement_of(matcher, gang, within):
+            placement, group = found
+            return Decision(gang, verdict, placement.by_proc, group), placement
+    is_possible = placement_of(matcher, gang, list(view.empty_pool.values())) is not None
+    return Decision(gang, Verdict.REPARTITION if is_possible else Verdict.NEVER), None
 
 
 def placement_of(

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from minicondor.classad import Ad
 from minicondor.jobs.universes import is_gang
+from minicondor.protocol.negotiation import SlotRequest
 
 from . import carving, devices
+from .cycle import CycleView, Negotiation
 from .fair_share import Account, with_submitter
 from .gang_pass import Gang, gang_of, placement_of
 from .gang_slots import GangSlot, Tenure
-from .limits import units
 from .matching import Candidate, Fit, Matcher
 from .policy import NegotiatorPolicy
+from .slot_table import SlotTable
 
 
 def emptied(slots: Iterable[Candidate]) -> Iterator[Candidate]:
@@ -53,15 +55,16 @@ def could_place(matcher: Matcher, gang: Gang, slots: Sequence[Candidate]) -> boo
 def could_run(policy: NegotiatorPolicy, procs: Sequence[Ad], slots: Iterable[Ad]) -> bool:
     """Whether an empty pool could run these queued procs, which start together.
 
-    It stops soon after it has seen enough slots, so a job that can run costs little.
+    It stops soon after it has seen enough slots, so a job that can run costs little. After a False,
+    `why/` has the last word.
     """
     newcomer = policy.priority("", Account(0), 0)
     job, matcher = Candidate(with_submitter(procs[0], newcomer, 0)), Matcher()
     empty = emptied(map(Candidate, slots))
+    if not _is_within_limits(policy, procs):
+        return False
     if not is_gang(job.ad):
-        wanted = units(job.ad.string("ConcurrencyLimits")).items()
-        allowed = all(amount <= policy.limit(name) for name, amount in wanted)
-        return allowed and any(misfit(matcher, job, slot) is None for slot in empty)
+        return any(misfit(matcher, job, slot) is None for slot in empty)
     gang, scheduler = gang_of(procs), job.ad.string("Scheduler")
     seen: list[Candidate] = []
     next_try = 1
@@ -73,3 +76,13 @@ def could_run(policy: NegotiatorPolicy, procs: Sequence[Ad], slots: Iterable[Ad]
                     return True
                 next_try *= 2
     return could_place(matcher, gang, seen)
+
+
+def _is_within_limits(policy: NegotiatorPolicy, procs: Sequence[Ad]) -> bool:
+    """Whether a cycle in an empty pool would allow each proc its claims."""
+    cycle = Negotiation(policy, CycleView(0, SlotTable(), {}), Matcher())
+    for job in procs:
+        claims = job.integer("MaxHosts") if is_gang(job) else 1
+        if any(cycle.limits_reached(SlotRequest("", "", job, claims), claims)):
+            return False
+    return True

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+from minicondor.client.live_session import LiveSession
 from minicondor.client.pool_state import fetch_state
 from minicondor.client.session import Session
 from minicondor.errors import UserError
@@ -18,6 +19,9 @@ from minicondor.scheduling.policy import negotiator_policy, schedd_policy
 from minicondor.sim.pool import SimulatedPool
 from minicondor.sim.session import SimulatedSession
 
+_CENTRAL_PATIENCE = 4.0
+_STARTD_PATIENCE = 1.0
+"""Seconds. A stalled daemon is just when users ask why, so the answer goes without a time."""
 _MOST_STEPS = 20_000
 """Timers that may fire. Knobs can make a pool very busy with nothing."""
 
@@ -30,7 +34,9 @@ class PoolCopy:
             state = session.pool.export(disk=False, startds=False)
             fetch = session.pool.export_daemon
         else:
-            state, fetch = fetch_state(session), partial(session.call_at, request=QueryState())
+            assert isinstance(session, LiveSession)
+            state = fetch_state(session.impatient(_CENTRAL_PATIENCE))
+            fetch = partial(session.impatient(_STARTD_PATIENCE).call_at, request=QueryState())
         self._pool = pool = SimulatedPool(session.config, start=state, fetch=fetch)
         pool.world.jobs_end = False
         pool.world.on_spawn = self._spawned

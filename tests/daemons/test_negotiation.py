@@ -161,3 +161,11 @@ def test_time_passes_for_a_job_that_fails_at_once_for_ever(simulate):
     pool.submit("executable = /bin/false\non_exit_remove = ExitCode == 0\nqueue")
     pool.advance(9.5)
     assert pool.job("1.0")["NumJobCompletions"] == 10
+
+
+def test_a_job_that_a_limit_refuses_does_not_keep_out_one_without_it(simulate):
+    pool = simulate("DB_LIMIT = 2", profile="htcondor-23")
+    pool.submit(job(extra="concurrency_limits = db:3"))
+    [plain] = pool.submit(job())
+    pool.advance(200)
+    assert pool.job(plain).status == "completed"

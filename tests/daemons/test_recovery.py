@@ -1,7 +1,7 @@
 """Daemons that stop and start again, and datagrams that never come."""
 
 import pytest
-from helpers import gang, job
+from helpers import codes, gang, job
 
 from minicondor.classad import Ad
 from minicondor.config import load_pool_config
@@ -112,3 +112,38 @@ def test_a_claim_that_is_granted_twice_is_not_leaked(simulate):
     pool.remove(waiting)
     pool.advance("1h")
     assert [slot["State"] for slot in pool.slots()] == ["Unclaimed", "Unclaimed"]
+
+
+@pytest.mark.parametrize(("away", "status"), [(5, 7), (100, 2)])
+def test_a_restarted_schedd_knows_whether_a_job_is_still_suspended(simulate, away, status):
+    age = "time() - JobStart"
+    policy = f"WANT_SUSPEND = true\nSUSPEND = {age} > 20 && {age} < 50\nCONTINUE = {age} > 100"
+    pool = simulate(policy)
+    [name] = pool.submit(job(1000))
+    pool.advance(60)
+    pool.crash("schedd")
+    pool.advance(away)
+    pool.restart("schedd")
+    pool.advance(5)
+    assert pool.job(name)["JobStatus"] == status
+    pool.advance(2000)
+    assert [code for code in codes(pool, name) if code in (10, 11, 5)] == [10, 11, 5]
+
+
+def test_a_job_that_is_suspended_while_it_is_staged_does_not_run(simulate):
+    pool = simulate("WANT_SUSPEND = true\nSUSPEND = true\nCONTINUE = false\nPOLLING_INTERVAL = 1")
+    pool.network(delay=2)
+    [name] = pool.submit(job(100))
+    pool.advance(1000)
+    assert pool.job(name)["JobStatus"] == 7
+
+
+def test_a_restart_does_not_expand_a_running_job_again(simulate):
+    pool = simulate("")
+    [name] = pool.submit(job(100))
+    pool.advance(10)
+    assert pool.run(["mc_qedit", name, "Note", '"$$(Nope)"']).status == 0
+    pool.crash("schedd")
+    pool.restart("schedd")
+    pool.advance(200)
+    assert pool.job(name).status == "completed"

@@ -1,5 +1,9 @@
 """Input past each limit, given to real tools and daemons under caps on CPU time and memory."""
 
+import json
+import os
+import signal
+
 import pytest
 from helpers import alive, eventually, job, script
 
@@ -143,3 +147,16 @@ def test_a_job_that_keeps_forking_and_ignores_sigterm_is_removed_whole(rig):
     rig.drain()
     assert not any(alive(pid) for pid in noted.read_text().split())
     assert rig.history("ClusterId", "JobStatus") == [(1, 3), (2, 4)]
+
+
+def test_a_stalled_startd_costs_the_answer_only_its_time(rig):
+    rig.sh("minicondor up --nodes 1 --profile htcondor-23 --set NEGOTIATOR_CYCLE_DELAY=5000")
+    rig.submit(job())
+    startd = rig.folder.locate("startd.node1")[0]
+    os.kill(startd, signal.SIGSTOP)
+    try:
+        done = rig.attempt("mc_why --json 1.0")
+    finally:
+        os.kill(startd, signal.SIGCONT)
+    answer = json.loads(done.stdout)
+    assert (answer["cause"], answer["starts_in"], done.stderr) == ("waiting-for-cycle", None, "")

@@ -67,3 +67,9 @@ def test_time_without_a_negotiator_is_put_down_to_that(sim, stop):
 def test_a_submitter_at_their_ceiling_waits_for_that(sim):
     ceiling = {"at": 0, "command": "mc_userprio -setceiling user@pool.example.org 1"}
     assert waits_of(sim, ceiling, job(100, count=2))["submitter-ceiling"] == 100
+
+
+@pytest.mark.parametrize("daemon", ["schedd", "collector"])
+def test_the_time_without_a_central_daemon_is_put_down_to_it(sim, daemon):
+    outage = {"at": 5, "crash": daemon}, {"at": 600, "restart": daemon}
+    assert waits_of(sim, job(), *outage)[f"no-{daemon}"] == 595

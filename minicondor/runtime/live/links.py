@@ -1,13 +1,13 @@
 """A live daemon's connections to other daemons.
 
 A link is opened by whichever daemon first has something to tell, and both then use it. Its first
-frame gives the opener's name. If both open one at once, each keeps to its own, and the loss of
-either ends both.
+frame names both ends, since a dead daemon's port can pass to another.
+If both open one at once, each keeps to its own, and the loss of either ends both.
 """
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
@@ -58,10 +58,12 @@ class Links:
     def traffic(self) -> dict[str, tuple[int, int]]:
         return {daemon: (link.sent, link.received) for daemon, link in self._links.items()}
 
-    async def accept(self, daemon: str, connection: Connection) -> None:
+    async def accept(self, ends: object, connection: Connection) -> None:
         """Take over a connection that another daemon has opened, until it breaks."""
-        link = self._links.setdefault(daemon, _Link(connection))
-        await self._listen(daemon, link, connection)
+        match ends:
+            case (str(daemon), self._name):
+                link = self._links.setdefault(daemon, _Link(connection))
+                await self._listen(daemon, link, connection)
 
     async def _open(self, daemon: str, link: _Link) -> None:
         try:
@@ -72,22 +74,22 @@ class Links:
         except (*BROKEN, ValueError):  # An advertised slot can give any text for its startd.
             self._lose(daemon, link)
             return
-        if self._links.get(daemon) is link:
-            for message in self._name, *link.unsent:
-                connection.write(TOLD, message)
-            link.outgoing, link.unsent = connection, []
+        if self._links.get(daemon) is not link:
+            connection.close()
+            return
+        for message in (self._name, daemon), *link.unsent:
+            connection.write(TOLD, message)
+        link.outgoing, link.unsent = connection, []
         await self._listen(daemon, link, connection)
 
     async def _listen(self, daemon: str, link: _Link, connection: Connection) -> None:
+        """If the daemon raises an error, it is in no state to hear that the link is lost."""
         link.connections.append(connection)
-        try:
-            while frame := await _next_frame(connection):
-                if self._links.get(daemon) is not link:
-                    break
+        with closing(connection):
+            while (frame := await _next_frame(connection)) and self._links.get(daemon) is link:
                 link.received += 1
                 self._deliver(frame[1])
-        finally:
-            self._lose(daemon, link)
+        self._lose(daemon, link)
 
     def _lose(self, daemon: str, link: _Link) -> None:
         for connection in link.connections:

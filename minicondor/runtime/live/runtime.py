@@ -157,7 +157,7 @@ class LiveRuntime(Runtime):
             while frame := await self._next_request(connection):
                 number, request = frame
                 if number == TOLD:
-                    await self.links.accept(str(request), connection)
+                    await self.links.accept(request, connection)
                     return
                 answer = self.answer(request)
                 if isinstance(answer, CoroutineType):

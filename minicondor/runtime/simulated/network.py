@@ -87,7 +87,8 @@ class Network:
         for link in self.state.links.pop(daemon).values():
             link.deaf += (daemon,)
         for ends in [ends for ends in self.state.whole if daemon in ends]:
-            link, other = self.state.whole.pop(ends), ends[ends[0] == daemon]
+            link = self.state.whole.pop(ends)
+            other = ends[1] if ends[0] == daemon else ends[0]
             link.deaf += (daemon,)
             self._stream((daemon, other, link, LinkLost(daemon)))
 
