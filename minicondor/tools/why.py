@@ -1,9 +1,13 @@
 """mc_why: says why a job is idle, and what would let it start."""
 
+from collections.abc import Sequence
+
 from minicondor.classad import Ad
 from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.jobs.codes import JobId, JobStatus, job_id
+from minicondor.protocol.queue import Cluster
+from minicondor.scheduling.policy import schedd_policy
 from minicondor.why import own_pool
 from minicondor.why.answer import Answer
 from minicondor.why.explain import explain, explain_each
@@ -22,10 +26,13 @@ COMMAND = Command(
         Flag("jo|bs", "FILE", "read the queue from saved `condor_q -long` or `-json` output"),
         Flag("sl|ots", "FILE", "read the slots from saved `condor_status` output, likewise"),
         Flag("ht|condor", "", "ask a real pool, through the condor_* commands on the PATH"),
+        Flag("n|ame", "SCHEDD", "with --htcondor, ask this schedd"),
+        Flag("p|ool", "HOST[:PORT]", "with --htcondor, ask the pool that has this collector"),
     ],
 )
 
 _MOST_TRIED = 200
+_MOST_READ = 20_000
 
 
 def main(arguments: list[str], session: Session) -> int:
@@ -35,11 +42,14 @@ def main(arguments: list[str], session: Session) -> int:
     job, file = _job(options), options.value("submit")
     if job and file:
         raise UserError("name a job or give --submit, not both")
-    snapshot = _foreign(options, job, session)
-    if file:
-        answer = tried(file, snapshot or own_pool.snapshot_of(session, ()), session)
-    elif snapshot:
-        answer = explain(snapshot, pick(snapshot.jobs, job))
+    if "htcondor" in options:
+        answer = _on_real_pool(options, job, session)
+    elif "name" in options or "pool" in options:
+        raise UserError("-name and -pool choose a real schedd and collector: add --htcondor")
+    elif "jobs" in options or "slots" in options:
+        answer = _on_listings(options, job, session)
+    elif file:
+        answer = _tried(file, own_pool.snapshot_of(session, ()), session)
     else:
         answer = own_pool.why(session, job)
     if "json" in options:
@@ -51,20 +61,6 @@ def main(arguments: list[str], session: Session) -> int:
     return 0
 
 
-def tried(file: str, snapshot: Snapshot, session: Session) -> Answer:
-    """For the first job of a submit file that could never start, or else for its first job."""
-    from minicondor.scheduling.admission import NotAdmitted
-    from minicondor.why.submit_file import refusal, with_submitted
-
-    submitted = with_submitted(snapshot, file, session)
-    if isinstance(submitted, NotAdmitted):
-        return refusal(submitted)
-    snapshot, jobs = submitted
-    answers = explain_each(snapshot, jobs[:_MOST_TRIED], submitted=False)
-    first = next(answers)
-    return first if first.never else next((each for each in answers if each.never), first)
-
-
 def slots_for(word: str, session: Session) -> set[str]:
     """The names of the slots that would take a job, or a submit file's first job, now."""
     if job := job_id(word):
@@ -72,9 +68,10 @@ def slots_for(word: str, session: Session) -> set[str]:
         snapshot = own_pool.snapshot_of(session, [ad])
     else:
         from minicondor.scheduling.admission import NotAdmitted
-        from minicondor.why.submit_file import with_submitted
+        from minicondor.why.submit_file import read_clusters, with_submitted
 
-        submitted = with_submitted(own_pool.snapshot_of(session, ()), word, session)
+        snapshot = own_pool.snapshot_of(session, ())
+        submitted = with_submitted(snapshot, word, read_clusters(snapshot, word, session))
         if isinstance(submitted, NotAdmitted):
             raise UserError(f"the schedd would refuse {word}: {submitted.text}")
         snapshot, (ad, *_) = submitted
@@ -96,20 +93,54 @@ def _job(options: Options) -> JobId | None:
     return job
 
 
-def _foreign(options: Options, job: JobId | None, session: Session) -> Snapshot | None:
-    """A snapshot of another pool than this one, if the flags ask for that."""
-    jobs, slots = options.value("jobs"), options.value("slots")
-    if "htcondor" in options:
-        if jobs or slots:
-            raise UserError("--htcondor asks the pool itself, so leave out --jobs and --slots")
-        from minicondor.why.real_pool import real_snapshot
+def _on_real_pool(options: Options, job: JobId | None, session: Session) -> Answer:
+    from minicondor.why.dry_run import dry_run
+    from minicondor.why.real_commands import RealCommands
+    from minicondor.why.real_pool import find, real_snapshot
 
-        return real_snapshot(job[0] if job else None, session.environ, session.now())
-    if jobs is None and slots is None:
-        return None
-    if not (slots and (jobs or "submit" in options)):
-        raise UserError("saved listings need --slots FILE, with --jobs FILE or --submit FILE")
+    if "jobs" in options or "slots" in options:
+        raise UserError("--htcondor asks the pool itself, so leave out --jobs and --slots")
+    commands = RealCommands(session.environ, options.value("name"), options.value("pool"))
+    if file := options.value("submit"):
+        snapshot = real_snapshot(commands, [], session.now())
+        # With one job more than the schedd takes, its refusal shows.
+        most = min(schedd_policy(snapshot.config).max_jobs_per_submission, _MOST_READ) + 1
+        clusters = dry_run(commands, file, session.cwd, session.user, most)
+        return _tried(file, snapshot, session, clusters)
+    asked = find(commands, job)
+    chosen = pick(asked, job)
+    return explain(real_snapshot(commands, asked, session.now()), chosen)
+
+
+def _on_listings(options: Options, job: JobId | None, session: Session) -> Answer:
     from minicondor.why.listings import on_typical_host, read_snapshot
 
+    jobs, slots, file = map(options.value, ("jobs", "slots", "submit"))
+    if not (slots and (jobs or file)):
+        raise UserError("saved listings need --slots FILE, with --jobs FILE or --submit FILE")
     snapshot = read_snapshot(jobs, slots, session.cwd, session.now())
-    return on_typical_host(snapshot) if "submit" in options else snapshot
+    if file:
+        return _tried(file, on_typical_host(snapshot), session)
+    return explain(snapshot, pick(snapshot.jobs, job))
+
+
+def _tried(
+    file: str, snapshot: Snapshot, session: Session, clusters: Sequence[Cluster] | None = None
+) -> Answer:
+    """For the first job of a submit file that could never start, or else for its first job."""
+    from minicondor.scheduling.admission import NotAdmitted
+    from minicondor.why.submit_file import read_clusters, refusal, unset_macros, with_submitted
+
+    if clusters is None:
+        clusters = read_clusters(snapshot, file, session)
+    submitted = with_submitted(snapshot, file, clusters)
+    if isinstance(submitted, NotAdmitted):
+        return refusal(submitted)
+    snapshot, jobs = submitted
+    answers = explain_each(snapshot, jobs[:_MOST_TRIED], submitted=False)
+    first = next(answers)
+    answer = first if first.never else next((each for each in answers if each.never), first)
+    if not answer.never:
+        return answer
+    hints = unset_macros(file, session.cwd, snapshot.config)
+    return answer._replace(details=[*hints, *answer.details])

@@ -13,6 +13,12 @@ class Remedy(NamedTuple):
     text: str
     edits: Mapping[str, Stored] = {}
     """Job attributes with which it has been checked that the pool could run the job."""
+    settings: Mapping[str, str] = {}
+    """Likewise, knobs of the pool."""
+
+    @property
+    def is_to_wait(self) -> bool:
+        return self.text.startswith("Wait")
 
 
 class Finding(NamedTuple):

@@ -1,5 +1,6 @@
 """The clauses of a job's Requirements: who wrote each, which slots pass it, and which conflict."""
 
+import re
 from collections.abc import Sequence
 from functools import reduce
 from itertools import combinations, islice
@@ -7,7 +8,9 @@ from operator import and_
 from typing import NamedTuple
 
 from minicondor.classad import Ad, Reads, is_true, trace, tree
+from minicondor.scheduling.policy import schedd_policy
 
+from .site_rules import is_from_transform
 from .snapshot import Snapshot
 from .terms import Term, term_of
 
@@ -30,34 +33,52 @@ _MOST_COMBINATIONS = 20_000
 class Clause(NamedTuple):
     term: Term
     added: bool
-    """By submit, and not written by the user."""
+    """Not written by the user."""
     passing: int
     """A bit for each slot that satisfies it."""
+    by_site: bool = False
+    """The pool's config added it, by APPEND_REQUIREMENTS or a transform. A user cannot drop it."""
 
     @property
     def author(self) -> str:
+        if self.by_site:
+            return "added by the pool's config"
         return "added by submit" if self.added else "yours"
 
 
 def clauses_of(snapshot: Snapshot, job: Ad, slots: Sequence[Ad]) -> list[Clause]:
-    whole = term_of(job.get("Requirements", False))
-    tops = whole.parts if whole.operator == "&&" else [whole]
+    tops = _operands(term_of(job.get("Requirements", False)))
+    transformed: list[Term] = []
+    schedd = schedd_policy(snapshot.config).config
+    # A transform adds its clauses around what submit made, which it may put in brackets.
+    while found := [top for top in tops if is_from_transform(top, schedd)]:
+        transformed += found
+        tops = [top for top in tops if top not in found]
+        tops = _operands(tops[0]) if len(tops) == 1 else tops
     # Submit puts what the user wrote first, in brackets, and then its own clauses.
     written = len(tops)
     while written and _looks_added(tops[written - 1], snapshot, first=written == 1):
         written -= 1
-    return [
-        Clause(term, index >= written, _passing(term, job, slots))
-        for index, top in enumerate(tops)
-        for term in top.conjuncts()
-    ]
+    clauses = []
+    for index, top in enumerate([*tops, *transformed]):
+        by_site = top in transformed or _is_appended(top, snapshot)
+        for term in top.conjuncts():
+            clauses.append(Clause(term, index >= written, _passing(term, job, slots), by_site))
+    return clauses
+
+
+def _operands(term: Term) -> list[Term]:
+    return term.parts if term.operator == "&&" else [term]
+
+
+def _is_appended(term: Term, snapshot: Snapshot) -> bool:
+    config = snapshot.config.scoped("SUBMIT")
+    appended = map(config.expr, ("APPEND_REQUIREMENTS", "APPEND_REQ_VANILLA"))
+    return any(each and term_of(each).node == term.node for each in appended)
 
 
 def _looks_added(term: Term, snapshot: Snapshot, *, first: bool) -> bool:
-    appended = map(
-        snapshot.config.scoped("SUBMIT").expr, ("APPEND_REQUIREMENTS", "APPEND_REQ_VANILLA")
-    )
-    if any(each and term_of(each).node == term.node for each in appended):
+    if _is_appended(term, snapshot):
         return True
     names = term.expr.references()
     if names == {"arch"} or (names == {"opsys"} and not first):
@@ -80,7 +101,9 @@ def resource_of(term: Term) -> str | None:
         request = other.node.name.lower() if isinstance(other.node, tree.Attribute) else ""
         if operator == ">=" and request == f"request{attribute.name.lower()}":
             return attribute.name
-    return None
+    # Submit takes a request in quotes for a pattern.
+    pattern = re.fullmatch(r"regexp\(Request(Cpus|GPUs), ?TARGET\.\1\)", term.expr.text)
+    return pattern[1] if pattern else None
 
 
 def _passing(term: Term, job: Ad, slots: Sequence[Ad]) -> int:

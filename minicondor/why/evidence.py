@@ -8,11 +8,12 @@ from minicondor.config.spelling import nearest
 from minicondor.scheduling import carving, devices
 
 from .blame import Leaf
-from .terms import is_mine
+from .submit_words import unquoted_text
+from .terms import Term, is_mine
 from .wording import listed, shown, spread, verb
 
 _NO_SLIP = r"\d|[cg](?=pu)"
-"""Where real names differ by a letter: Slot1_State and Slot2_State, TotalCpus and TotalGPUs."""
+"""Names that differ only here are no typo: Slot1_State and Slot2_State, TotalCpus and TotalGPUs."""
 
 
 def needs(leaf: Leaf) -> str:
@@ -27,14 +28,10 @@ def values(leaf: Leaf, job: Ad, slots: Sequence[Ad]) -> str:
     """What the attributes in a leaf hold, as in `KeyboardIdle is 12`."""
     facts = []
     for name, in_slot, anywhere in attributes(leaf, job, slots[0]):
-        if (in_slot and not any(name in slot for slot in slots)) or (
-            not in_slot and name not in job
-        ):
-            lacking = (
-                "the job has no"
-                if not in_slot
-                else verb(len(slots), "the slot has no", "the slots have no")
-            )
+        if not any(name in ad for ad in (slots if in_slot else [job])):
+            lacking = "the job has no"
+            if in_slot:
+                lacking = verb(len(slots), "the slot has no", "the slots have no")
             fact = f"{name} is undefined" if anywhere else f"{lacking} {name}"
             meant = misspelt(name, in_slot, anywhere, job, slots)
             if meant:
@@ -58,25 +55,44 @@ def _slip(leaf: Leaf, job: Ad, slot: Ad) -> str:
     for attribute, operator, other in leaf.term.comparisons():
         left, right = evaluate(Expr(attribute), *ads), evaluate(other.expr, *ads)
         if isinstance(left, str) and isinstance(right, str):
+            if not (left and right) and operator in ("==", "=?=") and not leaf.in_slot:
+                return ' (an empty "" is what a $(macro) leaves if nothing sets it)'
             if operator == "=?=" and left != right and left.lower() == right.lower():
                 return " (=?= minds the case of letters, and == does not)"
+        elif any(
+            isinstance(value, str) and _is_unquoted_in_job(opposite, job, slot)
+            for value, opposite in ((left, other), (right, Term(attribute)))
+        ):
+            return " (a string needs double quotes)"
         elif str in (kinds := {type(left), type(right)}) and kinds & {int, float, bool}:
             return " (text in quotes does not compare with a number or a boolean)"
     return ""
 
 
-def gpu_values(wanted: Expr, slots: Sequence[Ad]) -> str:
-    """What the slots' GPUs have for the properties that a job's `require_gpus` tests."""
+def gpus_of(slots: Sequence[Ad]) -> list[Ad]:
+    """The ads that describe these slots' GPUs."""
     described = (
         slot.eval(devices.properties_name("GPUs", device))
         for slot in slots
         for device in devices.assigned(slot, "GPUs")
     )
-    gpus = [each for each in described if isinstance(each, Ad)]
+    return [each for each in described if isinstance(each, Ad)]
+
+
+def gpu_values(wanted: Expr, job: Ad, slots: Sequence[Ad]) -> str:
+    """What the slots' GPUs have for the properties that a job's RequireGPUs tests."""
+    gpus = gpus_of(slots)
     if not gpus:
         return "no GPU's properties are advertised"
-    names = dict.fromkeys(name for _, name in tree.mentions(wanted.tree))
+    names = dict.fromkeys(name for _, name in tree.mentions(wanted.tree) if name not in job)
     return listed(f"{name} is {spread(gpu.eval(name) for gpu in gpus)}" for name in names)
+
+
+def _is_unquoted_in_job(term: Term, job: Ad, slot: Ad) -> bool:
+    """Whether this is a job's attribute that was set to bare words, or is such words itself."""
+    if isinstance(term.node, tree.Attribute):
+        return unquoted_text(job.get(term.node.name), job, slot) is not None
+    return unquoted_text(term.expr, job, slot) is not None
 
 
 def _lacks_quotes(name: str, leaf: Leaf, job: Ad, slot: Ad) -> bool:
@@ -104,10 +120,8 @@ def attributes(leaf: Leaf, job: Ad, slot: Ad) -> list[tuple[str, bool, bool]]:
 def misspelt(name: str, in_slot: bool, anywhere: bool, job: Ad, slots: Sequence[Ad]) -> str | None:
     """The attribute that one which is missing was probably meant to be."""
     spelt: dict[str, Ad] = {}
-    for ad in [
-        *(slots if in_slot or anywhere else ()),
-        *([job] if anywhere or not in_slot else ()),
-    ]:
+    searched = [*slots, job] if anywhere else slots if in_slot else [job]
+    for ad in searched:
         if ad.parent or not spelt.keys() >= ad.table.keys():
             spelt.update(dict.fromkeys(ad.copy().table, ad))
     key = nearest(name, spelt) if name.lower() not in spelt else None

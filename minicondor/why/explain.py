@@ -13,10 +13,11 @@ from .answer import Answer, Finding, Remedy
 from .gang_wait import GangCase
 from .limits import limits
 from .next_cycle import NextCycle
-from .occupancy import WAIT, WAIT_FOR_CHANGE
 from .pool_view import PoolView
 from .serial import SerialCase
+from .site_rules import as_allowed
 from .snapshot import Snapshot
+from .timing import with_own_policy
 from .wording import count, listed, printable
 
 _TRANSFERRING = 6
@@ -48,6 +49,7 @@ class _Explainer:
         self._view = PoolView(snapshot)
         self._cycle = NextCycle(self._view)
         self._cases: dict[tuple[object, ...], SerialCase] = {}
+        self._is_uniform: dict[tuple[int, tuple[str, ...]], bool] = {}
         self._absent = self._absent_machines()
 
     def answer(self, job: Ad) -> Answer:
@@ -55,12 +57,7 @@ class _Explainer:
         if settled := _not_waiting(job, self._snapshot):
             return Answer(name, [settled], printable(f"Job {name} {settled.summary}."), [], [])
         found, takers = self._blockers(job)
-        if self._submitted and len(self._view.procs(job)) == 1:
-            found = [
-                f._replace(remedies=[_with_command(r, name) for r in f.remedies]) for f in found
-            ]
-        if not self._submitted:
-            found = [_unsubmitted(finding) for finding in found]
+        found = [finding._replace(remedies=self._advice(job, finding)) for finding in found]
         if self._absent:
             found = [finding._replace(never=False) for finding in found]
         found.sort(key=lambda finding: not finding.never)
@@ -68,9 +65,11 @@ class _Explainer:
             found = [_without_waiting(finding) for finding in found]
         held = next((p for p in self._view.procs(job) if _status(p) == JobStatus.HELD), None)
         if held:
-            found = [_held(held), *(f for f in found if f.cause is not Cause.WAITING_FOR_CYCLE)]
+            found = [_held(held), *(finding for finding in found if finding.never)]
         elif not found:
             found = [Finding(Cause.FINISHED, "part of its cluster is leaving the queue")]
+        elif not found[0].never:
+            found[0] = with_own_policy(found[0], self._view, job)
         main, *others = found
         details = list(main.details)
         for other in others:
@@ -78,8 +77,40 @@ class _Explainer:
         if takers and not any(finding.never for finding in found):
             details.append(_takers(job, main, takers))
         details += [*_past(job), *self._absent, *self._snapshot.unseen]
-        summary = printable(_headline(name, main) if self._submitted else _prediction(job, main))
+        state = _state(name, main) if self._submitted else _prediction(job, main)
+        summary = printable(_hedged(state, main, job, self._snapshot.hedge))
         return Answer(name, found, summary, list(map(printable, details)), takers)
+
+    def _advice(self, job: Ad, finding: Finding) -> list[Remedy]:
+        """Those of a finding's remedies that this user can follow, with their commands."""
+        view = self._view
+        remedies = [as_allowed(each, job, view.schedd.config) for each in finding.remedies]
+        if not self._submitted:
+            # Hurrying the cycle cannot help a job that is not queued.
+            return [] if finding.cause is Cause.WAITING_FOR_CYCLE else remedies
+        if len(view.procs(job)) > 1:
+            return remedies
+        return [self._with_command(remedy, job) for remedy in remedies]
+
+    def _with_command(self, remedy: Remedy, job: Ad) -> Remedy:
+        if not remedy.edits or "Requirements" in remedy.edits:
+            return remedy
+        words = [self._target(job, tuple(map(str.lower, remedy.edits)))]
+        for name, value in remedy.edits.items():
+            words += [name, unparse(value, old=True)]
+        return remedy._replace(text=f"{remedy.text} Or: condor_qedit {shlex.join(words)}")
+
+    def _target(self, job: Ad, edited: tuple[str, ...]) -> str:
+        """What to name in condor_qedit: the whole cluster, if its procs all need the same edit."""
+        cluster = id_of(job)[0]
+        if (cluster, edited) not in self._is_uniform:
+            procs = [each for each in self._snapshot.jobs if id_of(each)[0] == cluster]
+            names = (*edited, "jobstatus", "requirements", *self._view.matcher.job_attributes)
+            kinds = {proc.signature(names) for proc in procs}
+            total = job.integer("TotalSubmitProcs") or max(map(id_of, procs))[1] + 1
+            is_all = len(procs) == total or not self._snapshot.all_rivals
+            self._is_uniform[cluster, edited] = len(procs) > 1 and len(kinds) == 1 and is_all
+        return str(cluster) if self._is_uniform[cluster, edited] else format_id(id_of(job))
 
     def _blockers(self, job: Ad) -> tuple[list[Finding], Sequence[str]]:
         view = self._view
@@ -169,40 +200,34 @@ def _past(job: Ad) -> list[str]:
     return lines
 
 
-def _with_command(remedy: Remedy, job: str) -> Remedy:
-    if not remedy.edits or "Requirements" in remedy.edits:
-        return remedy
-    words = [
-        word for name, value in remedy.edits.items() for word in (name, unparse(value, old=True))
-    ]
-    return remedy._replace(text=f"{remedy.text} Or: condor_qedit {shlex.join([job, *words])}")
-
-
 def _without_waiting(finding: Finding) -> Finding:
-    return finding._replace(
-        remedies=[r for r in finding.remedies if r not in (WAIT, WAIT_FOR_CHANGE)]
-    )
+    return finding._replace(remedies=[each for each in finding.remedies if not each.is_to_wait])
 
 
-def _unsubmitted(finding: Finding) -> Finding:
-    """Drop the advice to hurry the cycle, which cannot help a job that is not queued."""
-    return finding._replace(remedies=()) if finding.cause is Cause.WAITING_FOR_CYCLE else finding
-
-
-def _headline(name: str, main: Finding) -> str:
+def _state(name: str, main: Finding) -> str:
     if main.cause is Cause.HELD:
-        state = "is held"
-    elif main.never:
-        state = "will never start as things stand"
-    elif main.starts_in is not None:
-        state = f"starts in {format_duration(main.starts_in)}"
-    else:
-        state = "cannot start yet"
-    return f"Job {name} {state}: {main.summary}."
+        return f"Job {name} is held"
+    if main.never:
+        return f"Job {name} will never start as things stand"
+    if main.starts_in is not None:
+        return f"Job {name} starts in {format_duration(main.starts_in)}"
+    return f"Job {name} cannot start yet"
 
 
 def _prediction(job: Ad, main: Finding) -> str:
     states = {Cause.HELD: "be held", Cause.WAITING_FOR_CYCLE: "run"}
     state = "never start as things stand" if main.never else states.get(main.cause, "have to wait")
     subject = f"proc {proc}" if (proc := id_of(job)[1]) else "the job"
-    return f"If submitted, {subject} would {state}: {main.summary}."
+    return f"If submitted, {subject} would {state}"
+
+
+def _hedged(state: str, main: Finding, job: Ad, hedge: str) -> str:
+    """The first sentence. For another pool than ours, it admits that not all was seen."""
+    if not hedge or main.cause is Cause.HELD:
+        return f"{state}: {main.summary}."
+    doubt = ""
+    if main.cause is Cause.WAITING_FOR_CYCLE:
+        group = job.string("AcctGroup")
+        suspect = f"a quota of its group {group}" if group else "something that was not seen"
+        doubt = f", unless {suspect} holds it back"
+    return f"{state}, {hedge}: {main.summary}{doubt}."

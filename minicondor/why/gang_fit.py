@@ -52,7 +52,7 @@ class GangFit:
                     first = first._replace(details=[*first.details, note])
                 if self._nodes > self._ceiling:
                     rest.append(self._too_large([], self._ceiling)._replace(never=True))
-                elif 0 < (room := self._best_room(proc, suitability)) < proc.integer("MaxHosts"):
+                elif 0 < (room := self._best_room(proc, suitability)) < self._nodes_like(proc):
                     rest.append(self._too_large([], room)._replace(never=True))
                 return [first, *rest, *self._elsewhere(proc)]
         return [self._too_few(by_proc), *self._elsewhere(procs[0])]
@@ -70,12 +70,19 @@ class GangFit:
     @cached_property
     def _ceiling(self) -> int:
         """The most nodes that the dedicated slots could hold, however small the nodes."""
-        return sum(_most_nodes(slot.ad, Ad()) for slot in self._slots)
+        return sum(most_nodes(slot.ad, Ad()) for slot in self._slots)
+
+    def _nodes_like(self, proc: Ad) -> int:
+        """How many nodes the gang has in this proc, and in those that match as it does."""
+        names = [name.lower() for name in proc if name.lower().startswith(("request", "require"))]
+        names += self._view.matcher.job_attributes
+        alike = (each for each in self._procs if each.signature(names) == proc.signature(names))
+        return sum(each.integer("MaxHosts") for each in alike)
 
     def _best_room(self, proc: Ad, suitability: Suitability) -> int:
         """The most nodes of a proc that fit in the slots which suit it, or may come to."""
         able = {slot.string("Name") for slot in (*suitability.suited, *suitability.hopeful)}
-        return sum(_most_nodes(s.ad, proc) for s in self._slots if s.ad.string("Name") in able)
+        return sum(most_nodes(s.ad, proc) for s in self._slots if s.ad.string("Name") in able)
 
     @cached_property
     def _crowding(self) -> dict[str, tuple[int, int]]:
@@ -160,9 +167,8 @@ class GangFit:
         anywhere = self._room(in_group=False)
         room = self._room(in_group=True) if self._gang.wants_group else anywhere
         never = self._nodes > self._ceiling or not any(each.hopeful for each in by_proc)
-        never |= len(self._procs) == 1 and self._nodes > self._best_room(
-            self._procs[0], suitability
-        )
+        for proc, each in zip(self._procs, by_proc, strict=False):
+            never |= self._nodes_like(proc) > self._best_room(proc, each)
         refusing = sum(len(refusal.slots) for refusal in suitability.refusals)
         if anywhere == self._nodes:
             finding = self._group_too_small(room)
@@ -227,7 +233,8 @@ class GangFit:
         )
 
 
-def _most_nodes(slot: Ad, proc: Ad) -> int:
+def most_nodes(slot: Ad, proc: Ad) -> int:
+    """How many of a proc's nodes a slot is large enough for."""
     if not carving.is_partitionable(slot):
         return 1
     sizes = (

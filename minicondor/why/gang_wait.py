@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from minicondor.classad import Ad, Stored
 from minicondor.jobs.codes import JobStatus, format_id, id_of
-from minicondor.jobs.universes import traits_of
+from minicondor.jobs.universes import is_gang, traits_of
 from minicondor.protocol.negotiation import Match
 from minicondor.scheduling import carving
 from minicondor.scheduling.causes import Cause
@@ -17,15 +17,18 @@ from minicondor.scheduling.gang_slots import Tenure
 from minicondor.scheduling.matching import Candidate
 from minicondor.scheduling.slot_table import holder_of
 
-from . import timing
+from . import inheritance, timing
 from .answer import Finding, Remedy
+from .caveats import MOST_PROCS
 from .gang_fit import GangFit
 from .limits import after_cycle, limits
 from .mismatch import Suitability
 from .next_cycle import NextCycle
 from .occupancy import WAIT, fragmented, occupants, shortfalls
+from .pool_change import with_pool_change
 from .pool_view import PoolView, tenure_of
 from .serial import TOO_LATE, too_late
+from .starvation import with_starvation
 from .wording import count, listed, names, verb
 
 
@@ -53,9 +56,38 @@ class GangCase:
 
     def findings(self) -> list[Finding]:
         view, job = self._view, self._job
-        found = [*self._overlooked(), *GangFit(view, self._procs).findings()]
-        if found:
-            return [*found, *limits(view, job, self._nodes)]
+        if unseen := self._overlooked():
+            return [*unseen, *self._unfit(), *limits(view, job, self._nodes)]
+        found = self._unfit()
+        found += limits(view, job, self._nodes) if found else self._waiting()
+        return with_pool_change(view, self._procs, found)
+
+    def _unfit(self) -> list[Finding]:
+        """Why the pool cannot run the gang, even on claims that other gangs leave."""
+        view = self._view
+        found = GangFit(view, self._procs).findings()
+        if (
+            found
+            and self._has_parts()
+            and self._alone.verdict in (Verdict.START, Verdict.REQUEST, Verdict.WAIT)
+        ):
+            return []
+        is_never = any(finding.never for finding in found)
+        if is_never and any(inheritance.may_inherit(view, p) for p in self._procs[:MOST_PROCS]):
+            found = [finding._replace(never=False) for finding in found]
+            found[0] = found[0]._replace(details=[*found[0].details, inheritance.NOTE])
+        return found
+
+    @cached_property
+    def _alone(self) -> Decision:
+        """What a pass would decide, were this the only gang that waits."""
+        view, gang = self._view, gang_of(self._procs)
+        [decision] = place(view.matcher, [gang], view.pass_view(self._scheduler), fifo=True)
+        return decision
+
+    def _waiting(self) -> list[Finding]:
+        """The findings for a gang that the pool could run."""
+        view, job = self._view, self._job
         if any(proc.integer("JobStatus") != JobStatus.IDLE for proc in self._procs):
             return []
         decisions = view.decisions(self._scheduler)
@@ -63,8 +95,7 @@ class GangCase:
         if decision and decision.verdict is Verdict.START:
             return [self._next_pass()]
         if decision is None or (decision.verdict is not Verdict.REQUEST and len(decisions) > 1):
-            gang = gang_of(self._procs)
-            [alone] = place(view.matcher, [gang], view.pass_view(self._scheduler), fifo=True)
+            alone = self._alone
             if decision is None or alone.verdict in (Verdict.START, Verdict.REQUEST):
                 missing = len(_with_tenure(alone, Tenure.UNCLAIMED))
                 behind = self._behind(list(decisions.values()), alone)
@@ -200,6 +231,11 @@ class GangCase:
             and (carving.is_dynamic(slot.ad) or self._view.matcher.fit(job, slot))
         ]
 
+    def _has_parts(self) -> bool:
+        """Whether the scheduler holds dynamic slots, which an empty pool would not have."""
+        parts = (slot.ad for slot in self._dedicated if carving.is_dynamic(slot.ad))
+        return any(tenure_of(part, self._scheduler) is not Tenure.UNCLAIMED for part in parts)
+
     def _has_idle_parts(self) -> bool:
         parts = (slot.ad for slot in self._dedicated if carving.is_dynamic(slot.ad))
         return any(tenure_of(part, self._scheduler) is Tenure.IDLE for part in parts)
@@ -216,11 +252,20 @@ class GangCase:
         ]
         details = [*occupants(view, job, self._busy), *shortfalls(job, divided)]
         if not self.takers() and (scattered := fragmented(job, divided, self._nodes)):
-            return scattered._replace(details=[*scattered.details, *details])
+            return self._starved(
+                scattered._replace(details=[*scattered.details, *details]), divided
+            )
         state = f"{count(busy, 'dedicated slot')} that it could use {verb(busy, 'is', 'are')} busy"
         state = state if busy else "the dedicated slots will be busy with jobs that are ahead of it"
         needs = f"{self._nodes} nodes at once" if self._nodes > 1 else "1 node"
-        return Finding(Cause.POOL_BUSY, f"it needs {needs}, and {state}", details, [WAIT])
+        busy_pool = Finding(Cause.POOL_BUSY, f"it needs {needs}, and {state}", details, [WAIT])
+        return self._starved(busy_pool, divided)
+
+    def _starved(self, finding: Finding, divided: Sequence[Ad]) -> Finding:
+        """Only serial jobs can starve a gang: a later gang does not pass it."""
+        if all(carving.is_dynamic(slot) and not is_gang(slot) for slot in self._busy):
+            return with_starvation(finding, self._view, self._job, divided)
+        return finding
 
     def _spoilt(self, matches: Sequence[Match]) -> Finding | None:
         """A finding, if claiming one of its slots turns the policy of a later one against it."""

@@ -81,9 +81,13 @@ def _concurrency_limit(view: PoolView, job: Ad, rejection: Rejection) -> Finding
         remedies.insert(0, Remedy("Wait for a job that uses it to end."))
     elif is_gang(job):
         details.append(f"Every node counts, so the job needs {whole:g} in all.")
-    inherits = whole > most and is_gang(job) and _may_inherit(view, job, name)
-    if inherits:
+    inherits = False
+    if whole > most and is_gang(job) and _may_inherit(view, job, name):
+        inherits = True
         details.append("It can start only on claims that are made for another parallel job.")
+    elif whole > most and not is_gang(job) and _has_claim_under(view, job):
+        inherits = True
+        details.append("It can start only on a claim that you had before the limit was lowered.")
     return Finding(
         Cause.CONCURRENCY_LIMIT,
         f"the concurrency limit {name} allows {most:g}, with {used:g} in use, "
@@ -91,6 +95,15 @@ def _concurrency_limit(view: PoolView, job: Ad, rejection: Rejection) -> Finding
         details,
         remedies,
         never=whole > most and not inherits,
+    )
+
+
+def _has_claim_under(view: PoolView, job: Ad) -> bool:
+    """Whether the submitter holds a claim that is charged to this job's limits already."""
+    wanted, submitter = units(job.string("ConcurrencyLimits")), view.submitter(job)
+    return any(
+        holder_of(slot) == submitter and units(slot.string("ConcurrencyLimits")) == wanted
+        for slot in view.snapshot.slots
     )
 
 

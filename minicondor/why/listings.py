@@ -36,6 +36,7 @@ def read_snapshot(jobs: str | None, slots: str, cwd: str, now: float) -> Snapsho
         as_ours(machines, config),
         config,
         unseen=[unseen],
+        hedge="as far as these listings show",
     )
 
 

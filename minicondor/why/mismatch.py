@@ -18,6 +18,7 @@ from .clauses import Clause, chosen, clauses_of, conflict, passing_all, resource
 from .evidence import because, gpu_values, misspelt_resource, needs, values
 from .occupancy import WAIT_FOR_CHANGE
 from .pool_view import PoolView
+from .submit_words import gpu_commands, request_slip
 from .terms import term_of
 from .wording import amount, count, listed, names, shown, verb
 
@@ -140,10 +141,13 @@ class Suitability:
             return Finding(
                 Cause.REQUEST_TOO_LARGE, f"it asks for {amount(asked, resource)}, and {has}"
             )
+        if resource and (slip := request_slip(job, resource, slots[0])):
+            return Finding(Cause.JOB_REQUIREMENTS, slip)
         if summary := self._in_submit_terms(clause):
             return Finding(Cause.JOB_REQUIREMENTS, summary)
         text = shown(clause.term.expr)
-        which = f"{text}, which submit added" if clause.added else f"your clause {text}"
+        adder = "the pool's config" if clause.by_site else "submit"
+        which = f"{text}, which {adder} added" if clause.added else f"your clause {text}"
         summary = f"no {self._noun} satisfies {which}"
         blame = refusals(clause.term, job, slots[:1], in_slot=False)[0].blame
         leaves = [*blame.leaves, *blame.others][:_MOST_SHOWN]
@@ -162,8 +166,8 @@ class Suitability:
         job, read = self._job, clause.term.expr.references() if clause.added else ()
         if "requiregpus" in read and isinstance(wanted := job.get("RequireGPUs"), Expr):
             gpus = amount(job.number("RequestGPUs"), "gpus")
-            held = gpu_values(wanted, self._unsuited)
-            summary = f"no {self._noun} has {gpus} with {shown(wanted)} (require_gpus)"
+            held = gpu_values(wanted, job, self._unsuited)
+            summary = f"no {self._noun} has {gpus} with {listed(gpu_commands(job).values())}"
             return f"{summary}: {held}" if held else summary
         if "deferralpreptime" in read:
             wait = round(job.number("DeferralTime") - self._view.snapshot.now)

@@ -16,7 +16,7 @@ from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 from .answer import Answer
 from .explain import explain, explain_each
 from .future import Future
-from .snapshot import MOST_RIVALS, Snapshot, described
+from .snapshot import MOST_RIVALS, WAITING, Snapshot, described
 
 _GANG = "({})".format(
     " || ".join(f"JobUniverse == {number}" for number, row in TRAITS.items() if row.is_gang)
@@ -35,7 +35,7 @@ def why(session: Session, job: JobId | None) -> Answer:
 def find(session: Session, job: JobId | None) -> Ad:
     """Of a cluster, or of the whole queue, the first job that waits."""
     ids = (job,) if job else ()
-    waiting = Selection(ids, parse("JobStatus == 1 || JobStatus == 5"))
+    waiting = Selection(ids, parse(WAITING))
     found = session.call(QueryQueue(waiting, limit=1)).jobs
     if job and not found:
         found = session.call(QueryQueue(Selection(ids), limit=1)).jobs

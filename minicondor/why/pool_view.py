@@ -97,6 +97,13 @@ class PoolView:
     def submitter(self, job: Ad) -> str:
         return self.scheduler(job) if is_gang(job) else submitter_of(job)
 
+    @cached_property
+    def idle_by_submitter(self) -> dict[str, list[Ad]]:
+        jobs = defaultdict(list)
+        for job in self.idle:
+            jobs[self.submitter(job)].append(job)
+        return jobs
+
     # What a pass of the dedicated scheduler sees
 
     def scheduler(self, job: Ad) -> str:

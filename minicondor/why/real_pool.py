@@ -1,51 +1,66 @@
 """Snapshots of a real HTCondor pool, through its own commands. They only read."""
 
-import re
-import subprocess
 from collections.abc import Mapping
 
-from minicondor.classad import Ad, ParseError, parse_ads
-from minicondor.config import Config, Host, load_config
-from minicondor.config.knobs import KNOBS
+from minicondor.classad import Ad
 from minicondor.errors import UserError
-from minicondor.jobs.codes import JobId, id_of
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, id_of
+from minicondor.jobs.universes import TRAITS, traits_of
 
 from .answer import Answer
 from .explain import explain
 from .listings import as_ours
-from .snapshot import MOST_RIVALS, Snapshot, pick
+from .real_commands import RealCommands
+from .real_config import real_config
+from .snapshot import MOST_RIVALS, WAITING, Snapshot, pick
 
-_PATIENCE = 120
-_FAMILIES = r".*_limit|concurrency_limit_.*|submit_requirement_.*|arch|opsys"
+_RUNNING_ON_A_SLOT = " && ".join(
+    ["JobStatus == 2", *(f"JobUniverse != {n}" for n, row in TRAITS.items() if not row.takes_slot)]
+)
 _UNSEEN = (
-    "Not seen: other schedds' jobs, the exact time of the next cycle, and any config that the "
-    "daemons' hosts have and this one lacks. Slots are as they last reported to the collector."
+    "Not seen: other schedds' jobs, group quotas, other pools that the job may flock to, and the "
+    "exact time of the next cycle. Slots are as they last reported to the collector."
 )
 
 
 def why(environ: Mapping[str, str], now: float, job: JobId) -> Answer:
-    snapshot = real_snapshot(job[0], environ, now)
-    return explain(snapshot, pick(snapshot.jobs, job))
+    commands = RealCommands(environ)
+    asked = find(commands, job)
+    return explain(real_snapshot(commands, asked, now), pick(asked, job))
 
 
-def real_snapshot(cluster: int | None, environ: Mapping[str, str], now: float) -> Snapshot:
-    """With all the jobs of `cluster`, whatever their status."""
-    queue = "condor_q", "-allusers"
-    idle = _ads(environ, *queue, "-constraint", "JobStatus == 1", "-limit", str(MOST_RIVALS))
-    asked = [] if cluster is None else _ads(environ, "condor_q", str(cluster))
+def find(commands: RealCommands, job: JobId | None) -> list[Ad]:
+    """The job, or the first that waits of a cluster or of the queue, with the rest of its gang."""
+    named = f"ClusterId == {job[0]}" if job else "true"
+    if job and job[1] != WHOLE_CLUSTER:
+        found = _jobs(commands, f"{named} && ProcId == {job[1]}", 1)
+    else:
+        found = _jobs(commands, f"{named} && ({WAITING})", 1) or _jobs(commands, named, 1)
+    if found and traits_of(found[0]).procs_are_one_job:
+        return _jobs(commands, f"ClusterId == {id_of(found[0])[0]}", MOST_RIVALS)
+    return found
+
+
+def real_snapshot(commands: RealCommands, asked: list[Ad], now: float) -> Snapshot:
+    idle = _jobs(commands, "JobStatus == 1", MOST_RIVALS)
     jobs = {id_of(job): job for job in (*idle, *asked)}
-    running = _run(environ, *queue, "-constraint", "JobStatus == 2", "-af", "ClusterId").split()
-    negotiator = next(iter(_ads(environ, "condor_status", "-negotiator")), None)
-    config, unseen, accounts = _config(environ), [_UNSEEN], []
+    running = commands.text(*_queue(commands, _RUNNING_ON_A_SLOT), "-af", "ClusterId").split()
+    slots = commands.ads("condor_status", *commands.at_pool)
+    negotiator = next(iter(commands.ads("condor_status", *commands.at_pool, "-negotiator")), None)
+    config, silent = real_config(commands, negotiator.string("Name") if negotiator else None)
+    unseen = [_UNSEEN]
+    unseen += [f"The {name} did not tell its config, so this host's was read." for name in silent]
+    accounts = []
     if negotiator:
+        command = "condor_userprio", *commands.at_pool, "-allusers", "-modular"
         try:
-            accounts = _ads(environ, "condor_userprio", "-allusers", "-modular")
+            accounts = commands.ads(*command, optional=True)
         except UserError as error:
-            unseen.append(f"Nor were user priorities: {error}.")
+            unseen.append(f"User priorities were not seen: {error}.")
     return Snapshot(
         now,
         [jobs[job] for job in sorted(jobs)],
-        as_ours(_ads(environ, "condor_status"), config),
+        as_ours(slots, config),
         config,
         knows_pool=True,
         negotiator=negotiator,
@@ -53,51 +68,14 @@ def real_snapshot(cluster: int | None, environ: Mapping[str, str], now: float) -
         running=len(running),
         all_rivals=len(idle) < MOST_RIVALS,
         unseen=unseen,
+        hedge="as far as the pool shows",
     )
 
 
-def _config(environ: Mapping[str, str]) -> Config:
-    """The knobs that mean the same to HTCondor and to us."""
-    dump = _run(environ, "condor_config_val", "-dump", "-expand")
-    settings = {}
-    for name, value in re.findall(r"(?m)^([\w.]+) = (.*\S)", dump):
-        scope, _, key = name.lower().partition(".")
-        if _is_shared(key if scope in ("negotiator", "schedd") else name.lower()):
-            settings[f"_CONDOR_{name}"] = value
-    return load_config(None, host=Host.detect(), environ=settings)
+def _queue(commands: RealCommands, constraint: str) -> list[str]:
+    where = commands.at_schedd or commands.at_pool
+    return ["condor_q", *where, "-allusers", "-constraint", constraint]
 
 
-def _is_shared(key: str) -> bool:
-    if key in KNOBS:
-        return not (KNOBS[key].ours or key.startswith(("minicondor_", "local_config_")))
-    return bool(re.fullmatch(_FAMILIES, key))
-
-
-def _ads(environ: Mapping[str, str], *command: str) -> list[Ad]:
-    try:
-        return parse_ads(_run(environ, *command, "-long"))
-    except ParseError as error:
-        raise UserError(f"in what {command[0]} printed, line {error.line}: {error}") from None
-
-
-def _run(environ: Mapping[str, str], *command: str) -> str:
-    try:
-        done = subprocess.run(
-            command,
-            env=environ,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            timeout=_PATIENCE,
-        )
-    except OSError as error:
-        raise UserError(
-            f"cannot run {command[0]} ({error.strerror}): --htcondor needs HTCondor's commands on "
-            "the PATH. Elsewhere, save listings and use --jobs and --slots"
-        ) from None
-    except subprocess.TimeoutExpired:
-        raise UserError(f"{command[0]} did not answer in {_PATIENCE} s") from None
-    if done.returncode:
-        raise UserError(f"{command[0]} failed: {' '.join(done.stderr.split())[:300]}")
-    return done.stdout
+def _jobs(commands: RealCommands, constraint: str, most: int) -> list[Ad]:
+    return commands.ads(*_queue(commands, constraint), "-limit", str(most))

@@ -13,7 +13,7 @@ from minicondor.scheduling.gang_pass import Verdict, turn
 from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.slot_table import KnownSlot, holder_of
 
-from . import timing
+from . import inheritance, timing
 from .answer import Finding, Remedy
 from .blame import SlotRefusal
 from .caveats import try_serial
@@ -21,7 +21,9 @@ from .limits import after_cycle, limits
 from .mismatch import Suitability
 from .next_cycle import NextCycle
 from .occupancy import WAIT, fragmented, is_reserved, occupants, shortfalls
+from .pool_change import with_pool_change
 from .pool_view import PoolView
+from .starvation import with_starvation
 from .wording import count, listed, names, verb
 
 TOO_LATE = "By then a slot may refuse it, as the match rests on a test of the clock."
@@ -41,6 +43,7 @@ class SerialCase:
             self._findings += self._taken() if suitability.suited else self._unsuited()
         elif not any(view.matcher.fit(suitability.job, _claimed(offer)) for offer in self.takers):
             self._findings.append(self._refused_once_claimed())
+        self._findings = with_pool_change(view, [job], self._findings)
 
     def findings(self, job: Ad) -> list[Finding]:
         found = self._findings or [self._next_cycle(job)]
@@ -56,11 +59,12 @@ class SerialCase:
         mine, cluster = view.submitter(job.ad), id_of(job.ad)[0]
         claims = (slot for slot in view.slots if holder_of(slot.ad) == mine)
         others = (idle for idle in view.idle if id_of(idle)[0] != cluster)
-        if any(view.matcher.fit(job, claim) for claim in claims) or (
-            view.false_matches(job, view.emptied) and mine in map(view.submitter, others)
+        if (
+            any(view.matcher.fit(job, claim) for claim in claims)
+            or (view.false_matches(job, view.emptied) and mine in map(view.submitter, others))
+            or (first.never and inheritance.may_inherit(view, job.ad))
         ):
-            note = "It can start only by inheriting a dynamic slot made for another of your jobs."
-            first = first._replace(never=False, details=[*first.details, note])
+            first = first._replace(never=False, details=[*first.details, inheritance.NOTE])
         return [first, *rest]
 
     def _refused_once_claimed(self) -> Finding:
@@ -93,10 +97,10 @@ class SerialCase:
         details = [*main.details, *(busy.details if main is not busy else ())]
         told = any(finding and finding.cause is Cause.SLOT_POLICY for finding in found)
         details += suitability.lines(self._refusing(free=False) if told else suitability.refusals)
-        return [
-            main._replace(details=[*details, *suitability.tally(), *suitability.table()]),
-            *rest,
-        ]
+        main = main._replace(details=[*details, *suitability.tally(), *suitability.table()])
+        if main.cause in (Cause.POOL_BUSY, Cause.FRAGMENTED_SLOTS) and len(divided) == len(suited):
+            main = with_starvation(main, view, self._job, divided)
+        return [main, *rest]
 
     def _busy(self, suited: Sequence[Ad], held: Sequence[Ad], divided: Sequence[Ad]) -> Finding:
         total = len(suited)

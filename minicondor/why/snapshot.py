@@ -13,6 +13,8 @@ from .future import Future
 
 MOST_RIVALS = 2000
 """The idle jobs that are fetched from a queue."""
+WAITING = "JobStatus == 1 || JobStatus == 5"
+"""The constraint for jobs that are idle or held."""
 
 
 class Snapshot(NamedTuple):
@@ -40,6 +42,8 @@ class Snapshot(NamedTuple):
     """A copy of the pool to run, if it is one of ours and not too large."""
     unseen: Sequence[str] = ()
     """Sentences on what the source could not show."""
+    hedge: str = ""
+    """Words for an answer's first sentence, if the source does not show all."""
 
 
 def pick(jobs: Sequence[Ad], wanted: JobId | None) -> Ad:

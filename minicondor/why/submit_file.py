@@ -1,26 +1,34 @@
 """The jobs of a submit file, as they would stand in the queue, without queueing them."""
 
+import re
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
 from minicondor.classad import Ad
 from minicondor.client.session import Session
-from minicondor.config import Config
+from minicondor.config import Config, Host, load_config
 from minicondor.config.source import read_file
 from minicondor.errors import UserError
 from minicondor.jobs.codes import id_of
 from minicondor.jobs.universes import is_gang
+from minicondor.protocol.queue import Cluster
 from minicondor.scheduling.admission import NotAdmitted, Objection, admit
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.policy import DEDICATED_PREFIX, ScheddPolicy, schedd_policy
 from minicondor.submit import Extras, read_submit_file
 
 from .answer import Answer, Finding, Remedy
+from .site_rules import transforms
 from .snapshot import Snapshot
 from .wording import printable
+
+_MACRO = re.compile(r"(?<!\$)\$\((\w+)\)")
+_ON_MATCHING = re.compile(r"\s*(\+|my\.|require|request|gpus_)", re.I)
+_SET_BY_SUBMIT = {"cluster", "clusterid", "process", "procid", "node", "step", "row", "dollar"}
+_SET_BY_SUBMIT |= {"item", "itemindex", "submit_file", "submit_time", "year", "month", "day"}
 
 
 class _Submitter(NamedTuple):
@@ -35,20 +43,41 @@ class _Submitter(NamedTuple):
         return self.moment
 
 
-def with_submitted(
-    snapshot: Snapshot, name: str, session: Session
-) -> tuple[Snapshot, list[Ad]] | NotAdmitted:
-    """The snapshot as it would be just after the submit, and the new jobs."""
-    config, now = snapshot.config, snapshot.now
-    submitter = _Submitter(config, session.user, session.cwd, session.environ, now)
-    numbers = count(max((id_of(job)[0] for job in snapshot.jobs), default=0) + 1)
+def read_clusters(snapshot: Snapshot, name: str, session: Session) -> Sequence[Cluster]:
+    """The clusters that our own submit makes of a file."""
+    submitter = _Submitter(
+        snapshot.config, session.user, session.cwd, session.environ, snapshot.now
+    )
     text = read_file(name, session.cwd)
-    clusters, warnings = read_submit_file(text, name, submitter, numbers.__next__, Extras())
+    clusters, warnings = read_submit_file(
+        text, name, submitter, _numbers(snapshot).__next__, Extras()
+    )
     for warning in warnings:
         # What minicondor cannot do has no bearing on another pool.
         if snapshot.schedd or ": minicondor " not in warning:
             print(f"WARNING: {warning}", file=sys.stderr)
-    admitted = admit(_policy(snapshot), clusters, snapshot.queued, now)
+    return clusters
+
+
+def with_submitted(
+    snapshot: Snapshot, name: str, clusters: Sequence[Cluster]
+) -> tuple[Snapshot, list[Ad]] | NotAdmitted:
+    """The snapshot as it would be just after the submit, and the new jobs."""
+    numbers = _numbers(snapshot)
+    clusters = [Cluster(next(numbers), cluster.ad, cluster.procs) for cluster in clusters]
+    policy = _policy(snapshot)
+    admitted = admit(policy, clusters, snapshot.queued, snapshot.now)
+    if not snapshot.schedd and (problem := _unreadable_transform(policy.config, admitted)):
+        # HTCondor can apply it. The submit requirements may count on that, so they go too.
+        bare = load_config(None, host=Host.detect(), environ={})
+        admitted = admit(policy._replace(config=bare), clusters, snapshot.queued, snapshot.now)
+        snapshot = snapshot._replace(
+            unseen=[
+                *snapshot.unseen,
+                f"Transforms and submit requirements are left out: {problem}.",
+            ],
+            hedge="unless the schedd's transforms change that",
+        )
     if isinstance(admitted, NotAdmitted):
         return admitted
     jobs = [job for cluster in admitted for job in cluster.procs]
@@ -56,6 +85,36 @@ def with_submitted(
         raise UserError(f"{name} queues no job")
     # No time is promised for a job whose submit is still to come.
     return snapshot._replace(jobs=[*snapshot.jobs, *jobs], plans=None, future=None), jobs
+
+
+def _numbers(snapshot: Snapshot) -> Iterator[int]:
+    return count(max((id_of(job)[0] for job in snapshot.jobs), default=0) + 1)
+
+
+def _unreadable_transform(config: Config, admitted: list[Cluster] | NotAdmitted) -> str | None:
+    if isinstance(admitted, NotAdmitted) and admitted.objection is Objection.BROKEN_TRANSFORM:
+        return admitted.text
+    for knob, text in transforms(config).items():
+        if text.lstrip().startswith("["):
+            return f"{knob} is written as a ClassAd, which minicondor does not read"
+    return None
+
+
+def unset_macros(name: str, cwd: str, config: Config) -> list[str]:
+    """A sentence for each macro that a line on matching uses, and that nothing sets."""
+    lines = read_file(name, cwd).splitlines()
+    code = [(n, line) for n, line in enumerate(lines, 1) if not line.lstrip().startswith("#")]
+    # To be set, by an assignment or by `queue`, a name must stand somewhere outside $().
+    words = {word for _, line in code for word in re.findall(r"\w+", _MACRO.sub("", line).lower())}
+    if "include" in words:
+        return []
+    return [
+        printable(f"In {name}, line {number}, $({macro}) is empty: nothing sets {macro}.")
+        for number, line in code
+        if _ON_MATCHING.match(line)
+        for macro in dict.fromkeys(_MACRO.findall(line))
+        if macro.lower() not in words | _SET_BY_SUBMIT and not config.definition(macro)
+    ]
 
 
 def refusal(refused: NotAdmitted) -> Answer:

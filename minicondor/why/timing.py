@@ -2,11 +2,13 @@
 
 import math
 
-from minicondor.classad import Ad
+from minicondor.classad import Ad, sources
 from minicondor.durations import format_duration
-from minicondor.jobs.codes import JobId
+from minicondor.jobs.codes import HoldCode, JobId, JobStatus
+from minicondor.scheduling.causes import Cause
+from minicondor.scheduling.job_policy import has_system_policy, needs_watching, periodic
 
-from .answer import Remedy
+from .answer import Finding, Remedy
 from .pool_view import PoolView
 
 
@@ -68,6 +70,30 @@ def rhythm(view: PoolView, since: float) -> list[str]:
             "(SCHEDD_MIN_RESCHEDULE_GAP), and had not been negotiated with since."
         )
     return lines
+
+
+def with_own_policy(finding: Finding, view: PoolView, job: Ad) -> Finding:
+    """The finding, amended if periodic_hold or periodic_remove is true before the job can start."""
+    config = view.schedd.config
+    if finding.starts_in is not None or not (needs_watching(job) or has_system_policy(config)):
+        return finding
+    is_next = finding.cause is Cause.WAITING_FOR_CYCLE
+    moment = (next_cycle(view) if is_next else None) or view.snapshot.now
+    with sources(lambda: moment, lambda: 0.5):
+        ruling = periodic(job, JobStatus.IDLE, config)
+    if ruling is None:
+        return finding
+    action = ruling.action.name.lower()
+    return finding._replace(
+        summary=f"{finding.summary}, but a periodic policy may {action} it first",
+        details=[f"The reason will be: {ruling.reason}.", *finding.details],
+        remedies=[
+            Remedy(f"Change periodic_{action}, so that it leaves an idle job time to start.")
+            if ruling.code == HoldCode.JOB_POLICY
+            else Remedy(f"Ask whoever runs the pool about SYSTEM_PERIODIC_{action.upper()}."),
+            *finding.remedies,
+        ],
+    )
 
 
 def _last_cycle(view: PoolView) -> float:

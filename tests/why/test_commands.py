@@ -18,6 +18,8 @@ def test_the_text_has_a_sentence_then_evidence_then_what_to_do(play):
         "What to do:\n"
         "  - Set request_memory = 1024; the job then matches. "
         "Or: condor_qedit 1.0 RequestMemory 1024\n"
+        "  - Or make the pool fit the job. Start it anew with: "
+        "--set MEMORY=4096 --set SLOT_TYPE_1=cpus=1,memory=2048\n"
     )
 
 
@@ -35,6 +37,7 @@ def test_with_no_job_or_a_cluster_it_takes_the_first_that_waits(play, ask):
         ("1.0 --submit job.sub", "not both"),
         ("--submit job.sub", "cannot read job.sub"),
         ("--jobs q", "need --slots"),
+        ("-name ap2 1.0", "add --htcondor"),
         ("--htcondor --slots s", "leave out --jobs and --slots"),
     ],
 )

@@ -118,7 +118,10 @@ def test_a_pools_own_listings_give_its_own_answers(play, saved, ask, form):
     pool, _ = play(static(4) + DEDICATED, *steps)
     other = saved(pool.run(f"mc_q {form}").stdout, pool.run(f"mc_status {form}").stdout)
     for name in "1.0", "2.0", "3.0", "4.0", "5.0":
-        assert ask(other, *LISTINGS, name)["summary"] == ask(pool, name)["summary"]
+        summary = ask(other, *LISTINGS, name)["summary"]
+        hedge = ", as far as these listings show"
+        assert (hedge in summary) == (name != "1.0")
+        assert summary.replace(hedge, "") == ask(pool, name)["summary"]
 
 
 def test_a_submit_file_is_tried_against_saved_slots(saved, ask, tmp_path):

@@ -1,5 +1,7 @@
 """On random pools and jobs, in virtual time, what mc_why says comes true."""
 
+import json
+import math
 import random
 from collections import Counter
 
@@ -7,6 +9,7 @@ import pytest
 from helpers import DEDICATED, gang, job, starts
 
 from minicondor.classad import unparse
+from minicondor.errors import UserError
 from minicondor.why.own_pool import why
 
 # The later seeds have rare pools: slots that interact, or that match only before they are carved.
@@ -28,6 +31,7 @@ WISHES = [
     "requirements = Level > 5 || HasGizmo",
     "requirements = TARGET.Levle == 1",
     "requirements = Memory > 1500",
+    "requirements = Memory < 1500",
     "requirements = KeyboardIdle > 300",
     "request_memory = 1500",
     "request_memory = 9000",
@@ -38,8 +42,39 @@ WISHES = [
     "concurrency_limits = db",
     "concurrency_limits = db:3",
     "priority = 5",
+    "periodic_hold = JobStatus == 1 && time() - QDate > 40",
     "accounting_group = other",
 ]
+
+
+TRANSFORMS = [
+    "DEFAULT Big = True",
+    "SET RequestMemory 1500",
+    "REQUIREMENTS RequestMemory > 1024\nSET RequestMemory 512",
+    'SET Requirements ($(MY.Requirements)) && TARGET.Kind == "a"',
+    'REQUIREMENTS Department =!= undefined\nSET ConcurrencyLimits "db"',
+]
+SITE_RULES = [
+    *[""] * 3,
+    "NEGOTIATOR.DB_LIMIT = 5",
+    "NEGOTIATOR.DB_LIMIT = 0",
+    "SCHEDD.DB_LIMIT = 0\nTOOL.MAX_JOBS_RUNNING = 0",
+    "SCHEDD.MAX_JOBS_RUNNING = 1",
+    "NEGOTIATOR.NEGOTIATOR_INTERVAL = 17",
+    "SCHEDD.DEDICATED_SCHEDULER_USE_FIFO = false",
+    "NEGOTIATOR.PREEMPTION_REQUIREMENTS = True",
+    "PREEMPTION_REQUIREMENTS = True\nMAXJOBRETIREMENTTIME = 200",
+    "RANK = TARGET.JobPrio",
+    "RANK = TARGET.Big =?= True\nNEGOTIATOR.NEGOTIATOR_CONSIDER_PREEMPTION = false",
+    "SUBMIT_REQUIREMENT_NAMES = Few\nSUBMIT_REQUIREMENT_Few = RequestCpus < 5",
+    *(f"JOB_TRANSFORM_NAMES = T\nJOB_TRANSFORM_T @=end\n{text}\n@end" for text in TRANSFORMS),
+]
+# What these name passes with no job ending, so no bound on the start is checked.
+PASSING = "waiting-for-cycle", "slot-policy", "job-requirements", "conflicting-requirements"
+FREEING = 4, 5, 9, 12
+"""The codes of the events by which a job gives way: evicted, terminated, aborted and held."""
+QUIET = 400
+"""Longer than any profile's wait for a cycle."""
 
 
 def random_pool(simulate, chance):
@@ -47,6 +82,7 @@ def random_pool(simulate, chance):
     lines = ["STARTD_ATTRS = Kind Level ParallelSchedulingGroup", "STARTD_SLOT_ATTRS = State"]
     lines += ["DB_LIMIT = 2", f"MAX_JOBS_RUNNING = {chance.choice([2, 100, 100])}"]
     lines += [DEDICATED] * (chance.random() < 0.9)
+    lines += chance.sample(SITE_RULES, 2)
     for node in range(1, nodes + 1):
         cores, divided = chance.randint(1, 4), chance.random() < 0.4
         settings = {
@@ -73,49 +109,111 @@ def random_job(chance, seconds):
     return gang(chance.randint(1, 4), seconds, extra, chance.choice([1, 1, 1, 2]))
 
 
-def try_out(simulate, seed):
+def ask(pool, name):
+    return why(pool._backend.session, tuple(map(int, name.split("."))))
+
+
+def submit(pool, text):
+    """The id of the last job, or None if the schedd refuses the file."""
+    try:
+        return pool.submit(text)[-1]
+    except UserError:
+        return None
+
+
+def remove_others(pool, name):
+    others = [each.id for each in pool.jobs() if each.id.split(".")[0] != name.split(".")[0]]
+    pool.run(["mc_rm", "0", *others])
+
+
+def try_out(simulate, folder, seed):
     """Check one answer, and say which of its claims were put to the test."""
     chance = random.Random(seed)
     pool = random_pool(simulate, chance)
     for _ in range(chance.randint(0, 3)):
-        pool.submit(random_job(chance, 1000))
+        submit(pool, random_job(chance, 1000))
         pool.advance(chance.choice([0.5, 7, 45]))
-    name = pool.submit(random_job(chance, 10))[-1]
+    text = random_job(chance, 10)
+    (folder / "job.sub").write_text(text)
+    tried = json.loads(pool.run("mc_why --json --submit job.sub").stdout)
+    name = submit(pool, text)
+    assert (name is None) == (tried["cause"] == "submit-refused"), f"seed {seed}: {tried}"
+    if name is None:
+        return ["refused"]
     pool.advance(chance.choice([0.1, 1.1, 3.1, 25.1]))
-    answer = why(pool._backend.session, tuple(map(int, name.split("."))))
-    asked, story = pool.time(), f"seed {seed}: {answer.text()}"
+    answer = ask(pool, name)
+    story = f"seed {seed}: {answer.text()}"
     if answer.starts_in is not None:
-        pool.advance(answer.starts_in + 1)
-        assert starts(pool, name)[:1] == [pytest.approx(asked + answer.starts_in, abs=1)], story
-        return ["starts_in"]
-    if not answer.never:
+        tested = check_time(pool, name, answer, story)
+    elif answer.never:
+        tested = check_never(pool, name, answer, story)
+    else:
+        tested = check_not_yet(pool, name, answer, story)
+    if tried["never"] and "remedy" not in tested and "caveat" not in tested:
+        doomed = f"{name.split('.')[0]}.{tried['job'].split('.')[1]}"
+        assert not starts(pool, doomed), f"seed {seed}: {tried}"
+        tested.append("tried")
+    return tested
+
+
+def check_time(pool, name, answer, story):
+    due = pool.time() + answer.starts_in
+    pool.advance(answer.starts_in + 1)
+    assert starts(pool, name)[:1] == [pytest.approx(due, abs=1)], story
+    return ["starts_in"]
+
+
+def check_not_yet(pool, name, answer, story):
+    """A job that waits for others does not start while they all run, and does when they go."""
+    if answer.cause in ("running", "finished", "held"):
         return []
+    if not any(finding.cause in PASSING for finding in answer.findings):
+        asked, queued = pool.time(), [each.id for each in pool.jobs()]
+        pool.advance(QUIET)
+        events = (event for other in queued for event in pool.events(other))
+        changes = [e.time for e in events if e.code in FREEING and e.time >= asked]
+        first_start = min(starts(pool, name), default=math.inf)
+        assert first_start >= min(changes, default=math.inf), story
+    remove_others(pool, name)
+    pool.advance(2500)
+    if starts(pool, name) or pool.job(name).status == "held":
+        return ["not yet"]
+    # A policy that reads the clock may have turned for good, or another job's claim was its hope.
+    last = ask(pool, name)
+    assert last.cause in PASSING[1:] or "It can start only" in story, f"{story}\n{last.text()}"
+    assert not last.never or "It can start only" in story, f"{story}\n{last.text()}"
+    return []
+
+
+def check_never(pool, name, answer, story):
     pool.advance(1500)
-    others = [each.id for each in pool.jobs() if each.id.split(".")[0] != name.split(".")[0]]
-    pool.run(["mc_rm", "0", *others])
+    remove_others(pool, name)
     pool.advance(1000)
     assert not starts(pool, name), story
     remedy = next((remedy for remedy in answer.remedies if remedy.edits), None)
     if remedy is None or any(f.never and not f.remedies[:1] for f in answer.findings[1:]):
         return ["never"]
+    if pool.job(name).status == "held":
+        return ["never"]
     edits = remedy.edits.items()
     words = [word for key, value in edits for word in (key, unparse(value, old=True))]
     assert pool.run(["mc_qedit", name, *words]).status == 0, story
-    after = why(pool._backend.session, tuple(map(int, name.split("."))))
+    after = ask(pool, name)
     if after.cause in ("concurrency-limit", "first-proc-missing"):
         assert after.cause in [finding.cause for finding in answer.findings], story
         return ["never"]
     pool.advance(2500)
     if not starts(pool, name) and "which may change" in remedy.text:
         # The advice warned that the policy reads the clock or another slot.
-        last = why(pool._backend.session, tuple(map(int, name.split("."))))
+        last = ask(pool, name)
         assert (last.cause, last.never) == ("slot-policy", False), f"{story}\n{last.text()}"
         return ["never", "caveat"]
     assert starts(pool, name), f"{story}\n{after.text()}"
     return ["never", "remedy"]
 
 
-def test_never_never_starts_and_times_and_remedies_hold(simulate):
-    tested = Counter(claim for seed in SEEDS for claim in try_out(simulate, seed))
+def test_what_mc_why_says_comes_true(simulate, tmp_path):
+    tested = Counter(claim for seed in SEEDS for claim in try_out(simulate, tmp_path, seed))
     assert tested["caveat"] < tested["remedy"] / 2, tested
-    assert min(tested[claim] for claim in ("never", "starts_in", "remedy")) >= 5, tested
+    claims = "never", "starts_in", "remedy", "not yet", "tried"
+    assert min(tested[claim] for claim in claims) >= 5, tested

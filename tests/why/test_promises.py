@@ -1,0 +1,99 @@
+"""Answers allow for claims in hand, a job's own policy, transforms, and each daemon's knobs."""
+
+import pytest
+from helpers import DEDICATED, gang, job, starts, static
+
+FOUR = static(4)
+CARVED = "NUM_CPUS = 4\nMEMORY = 4000\n" + DEDICATED
+SLOW = "NEGOTIATOR_CYCLE_DELAY = 200\n"
+SMALL_SLOT = "requirements = Memory < 3000"
+TRANSFORM = "JOB_TRANSFORM_NAMES = T\nJOB_TRANSFORM_T @=end\nSET RequestMemory {}\n@end\n".format
+
+
+@pytest.fixture
+def tried(simulate, ask, tmp_path):
+    """The answer of `mc_why --submit`, and what mc_submit then says on stderr."""
+
+    def run(description, text):
+        pool = simulate(description)
+        (tmp_path / "job.sub").write_text(text)
+        return ask(pool, "--submit", "job.sub"), pool.run("mc_submit job.sub").stderr
+
+    return run
+
+
+@pytest.mark.parametrize("delay", ["", SLOW], ids=["claimed", "yet to be claimed"])
+@pytest.mark.parametrize(
+    "steps",
+    [(gang(3, 100), gang(2, 10, SMALL_SLOT)), (job(100), job(10, SMALL_SLOT))],
+    ids=["gang", "serial"],
+)
+def test_never_is_not_said_of_a_job_that_inherits_a_claim(play, ask, steps, delay):
+    pool, name = play(CARVED + delay, *steps)
+    assert not ask(pool, name)["never"]
+    pool.wait(name, "completed")
+
+
+def test_a_claim_outlasts_a_lowered_limit(play, ask, tmp_path):
+    config = tmp_path / "limit.config"
+    config.write_text(FOUR + "DB_LIMIT = 1")
+    pool, name = play(None, job(100, "concurrency_limits = db", 2), config_files=[config])
+    config.write_text(FOUR + "DB_LIMIT = 0")
+    pool.run("mc_reconfig")
+    pool.advance(3)
+    answer = ask(pool, name)
+    assert ("allows 0" in answer["summary"], answer["never"]) == (True, False)
+    pool.wait(name, "completed")
+
+
+@pytest.mark.parametrize("action", ["hold", "remove"])
+@pytest.mark.parametrize("kind", [job, lambda extra: gang(2, extra=extra)], ids=["serial", "gang"])
+def test_no_start_is_promised_that_the_jobs_policy_forestalls(play, ask, action, kind):
+    text = kind(extra=f"periodic_{action} = time() - QDate > 30")
+    pool, name = play(FOUR + DEDICATED + SLOW, text)
+    answer = ask(pool, name)
+    assert answer["starts_in"] is None
+    assert f"may {action} it first" in answer["summary"]
+    assert f"periodic_{action}" in answer["remedies"][0]
+    pool.advance(500)
+    assert not starts(pool, name)
+
+
+def test_a_transform_that_spoils_a_job_is_seen(tried):
+    answer, warning = tried(FOUR + TRANSFORM(9999), job())
+    assert (answer["cause"], answer["never"]) == ("request-too-large", True)
+    assert "9999 MB" in answer["summary"]
+    assert "9999 MB" in warning
+
+
+def test_a_transform_that_mends_a_job_is_seen(tried):
+    answer, warning = tried(FOUR + TRANSFORM(100), job(extra="request_memory = 9999"))
+    assert (answer["cause"], warning) == ("waiting-for-cycle", "")
+
+
+@pytest.mark.parametrize("scope", ["", "SCHEDD."])
+def test_a_submit_requirement_refuses(tried, scope):
+    rule = f"{scope}SUBMIT_REQUIREMENT_NAMES = Few\nSUBMIT_REQUIREMENT_Few = RequestCpus < 2\n"
+    rule += 'SUBMIT_REQUIREMENT_Few_REASON = "One core each"'
+    answer, error = tried(CARVED + rule, job(extra="request_cpus = 2"))
+    assert (answer["cause"], answer["never"]) == ("submit-refused", True)
+    assert "SUBMIT_REQUIREMENT_Few" in answer["text"]
+    assert "One core each" in answer["summary"]
+    assert "One core each" in error
+
+
+@pytest.mark.parametrize(
+    ("knobs", "cause"),
+    [
+        ("DB_LIMIT = 0\nNEGOTIATOR.DB_LIMIT = 5", "waiting-for-cycle"),
+        ("DB_LIMIT = 5\nNEGOTIATOR.DB_LIMIT = 0", "concurrency-limit"),
+        ("TOOL.DB_LIMIT = 0\nSCHEDD.DB_LIMIT = 0", "waiting-for-cycle"),
+        ("SCHEDD.MAX_JOBS_RUNNING = 0", "max-jobs-running"),
+        ("MAX_JOBS_RUNNING = 0\nSCHEDD.MAX_JOBS_RUNNING = 1", "waiting-for-cycle"),
+    ],
+)
+def test_a_knob_is_read_as_the_daemon_that_acts_on_it_does(play, ask, knobs, cause):
+    pool, name = play(FOUR + SLOW + knobs, job(extra="concurrency_limits = db"))
+    answer = ask(pool, name)
+    pool.advance(500)
+    assert (answer["cause"], answer["never"]) == (cause, not starts(pool, name))
