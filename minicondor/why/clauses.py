@@ -86,7 +86,10 @@ def _looks_added(term: Term, snapshot: Snapshot, *, first: bool) -> bool:
         return any(
             operator == "=="
             and isinstance(other.node, tree.Literal)
-            and (not snapshot.knows_pool or other.node.value == snapshot.config.text(name))
+            and (
+                not snapshot.knows_pool
+                or other.node.value == snapshot.config.scoped("SUBMIT").text(name)
+            )
             for _, operator, other in term.comparisons()
         )
     if first:

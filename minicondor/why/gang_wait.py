@@ -105,10 +105,19 @@ class GangCase:
         finding = self._gathering(decision)
         is_told = finding.cause in (Cause.WAITING_FOR_CYCLE, *(each.cause for each in blockers))
         if not blockers or (self._busy and not is_told):
-            return [*blockers, finding]
+            is_short = finding.cause in (Cause.POOL_BUSY, Cause.GANG_ACCUMULATING)
+            return [*blockers, finding, *(self._free_but_unwilling() if is_short else ())]
         if held := _with_tenure(decision, Tenure.IDLE):
             blockers[0] = blockers[0]._replace(details=[*blockers[0].details, _idle(held)])
         return blockers
+
+    def _free_but_unwilling(self) -> list[Finding]:
+        """A finding, if free slots refuse the gang by a test that may come out otherwise."""
+        free = [slot for slot in self._dedicated if not holder_of(slot.ad)]
+        suitability = Suitability(self._view, self._job, free, "dedicated slot")
+        refused = [refusal for refusal in suitability.refusals if not refusal.blame.lasting]
+        total = sum(len(refusal.slots) for refusal in refused)
+        return [suitability.policy(refused, count(total, "free slot"))] if refused else []
 
     def _overlooked(self) -> list[Finding]:
         view, job = self._view, self._job

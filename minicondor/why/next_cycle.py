@@ -73,6 +73,9 @@ class NextCycle:
         for job in self._serial:
             submitter = view.submitter(job)
             idle.setdefault(submitter, IdleJobs(SCHEDD, submitter)).add(id_of(job), job)
+        # A request that is over a limit is turned down before matching has read its limits.
+        for own in idle.values():
+            own.distinguish({"concurrencylimits"})
         matcher = matcher_for(view.negotiator)
         while self._snapshot.all_rivals:
             requests = [own.request_for(each) for own in idle.values() for each in own.in_order()]

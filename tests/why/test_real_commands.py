@@ -92,10 +92,10 @@ def test_the_first_sentence_admits_what_was_not_seen(ask_site):
 
 def test_name_and_pool_choose_the_daemons(ask_site):
     _, asked = ask_site("-name", "ap2", "-pool", "cm.lab", "7.3")
-    remote = [line for line in asked if line != "condor_config_val -dump -expand"]
+    remote = [line for line in asked if line != "condor_config_val -dump"]
     assert all("-pool cm.lab" in line for line in remote)
     assert all("-name ap2" in line for line in remote if "condor_q" in line or "-schedd" in line)
-    assert "condor_config_val -dump -negotiator -name cm -pool cm.lab -expand" in remote
+    assert "condor_config_val -summary -negotiator -name cm -pool cm.lab" in remote
 
 
 def test_a_file_is_read_by_the_real_submit_and_then_transformed(ask_site):

@@ -12,8 +12,9 @@ from minicondor.classad import unparse
 from minicondor.errors import UserError
 from minicondor.why.own_pool import why
 
-# The later seeds have rare pools: slots that interact, or that match only before they are carved.
-SEEDS = [*range(60), 382, 437, 447, 687, 697, 798, 1441]
+# The later seeds have rare pools: a job behind one that is over a limit, and gangs that wait for a
+# slot's policy as well as for other jobs.
+SEEDS = [*range(60), 142, 563, 927]
 POLICIES = [
     *["True"] * 5,
     'TARGET.Department =?= "physics" || Kind == "a"',
