@@ -21,9 +21,7 @@ def advice(job: Ad, clauses: Sequence[Clause], slots: Sequence[Ad], trial: TryEd
     """The least changes that suit the job to one of these slots, and that pass the trial."""
     remedies: dict[str, Remedy] = {}
     mended: list[set[str]] = []
-    for _, slot, failing in zip(
-        range(_MOST_TRIED), *_nearest_slots(job, clauses, slots), strict=False
-    ):
+    for slot, failing in _nearest_slots(job, clauses, slots)[:_MOST_TRIED]:
         repair = Repair(job, slot, clauses, failing)
         if not repair.edits or any(repair.touched >= earlier for earlier in mended):
             continue
@@ -39,28 +37,33 @@ def advice(job: Ad, clauses: Sequence[Clause], slots: Sequence[Ad], trial: TryEd
 
 def _nearest_slots(
     job: Ad, clauses: Sequence[Clause], slots: Sequence[Ad]
-) -> tuple[list[Ad], list[list[Clause]]]:
-    """For each set of clauses that fail together, the slots that come closest; fewest first."""
+) -> list[tuple[Ad, list[Clause]]]:
+    """Slots to aim for, each with the clauses that it fails. Those that fail fewest come first."""
+    # A slot's pattern has a "1" for each clause that it passes, and a "0" for each that it fails.
     columns = [f"{clause.passing:0{len(slots)}b}"[::-1] for clause in clauses]
     patterns: dict[tuple[str, ...], list[Ad]] = {}
     for pattern, slot in zip(zip(*columns, strict=True), slots, strict=True):
         patterns.setdefault(pattern, []).append(slot)
-    picks: list[tuple[tuple[int, int], Ad, list[Clause]]] = []
+    picks: list[tuple[Ad, list[Clause]]] = []
     for pattern in sorted(patterns, key=lambda each: each.count("0"))[:_MOST_TRIED]:
         failing = [clause for clause, bit in zip(clauses, pattern, strict=True) if bit == "0"]
         members = patterns[pattern]
         for clause in reversed(failing):
             members = _by_closeness(clause.term, job, members)
         willing = (slot for slot in members[:200] if slot.boolean("Start", True, job))
-        cost = len(failing), sum(clause.added for clause in failing)
         carved = filter(carving.is_dynamic, members)
         tried = next(willing, None), members[0], next(carved, None)
-        picks += [(cost, slot, failing) for slot in filter(None, tried)]
-    picks.sort(key=lambda pick: pick[0])
-    return [slot for _, slot, _ in picks], [failing for _, _, failing in picks]
+        picks += [(slot, failing) for slot in filter(None, tried)]
+    return sorted(picks, key=lambda pick: _trouble(pick[1]))
+
+
+def _trouble(failing: Sequence[Clause]) -> tuple[int, int]:
+    """A clause that the user wrote is easier to change than one that was added."""
+    return len(failing), sum(clause.added for clause in failing)
 
 
 def _by_closeness(term: Term, job: Ad, slots: list[Ad]) -> list[Ad]:
+    """The slots, with those first whose value is nearest to the one that the term wants."""
     for name, _, other in slot_comparisons(term, job):
         wanted = evaluate(other.expr, job, slots[0])
         if isinstance(wanted, int | float):

@@ -13,8 +13,6 @@ class Remedy(NamedTuple):
     text: str
     edits: Mapping[str, Stored] = {}
     """Job attributes with which it has been checked that the pool could run the job."""
-    settings: Mapping[str, str] = {}
-    """Likewise, knobs of the pool."""
 
     @property
     def is_to_wait(self) -> bool:
@@ -57,7 +55,9 @@ class Answer(NamedTuple):
 
     @property
     def remedies(self) -> list[Remedy]:
-        return list({r.text: r for finding in self.findings for r in finding.remedies}.values())
+        """Those of every finding, each once."""
+        remedies = (remedy for finding in self.findings for remedy in finding.remedies)
+        return list({remedy.text: remedy for remedy in remedies}.values())
 
     def data(self) -> dict[str, object]:
         return {

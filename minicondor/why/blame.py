@@ -50,10 +50,11 @@ class Leaf(NamedTuple):
 
 class Blame(NamedTuple):
     leaves: tuple[Leaf, ...]
-    """All that fail on the shortest way to success."""
+    """The tests that fail. Of an `||`, only those of the side that is easiest to satisfy."""
     others: tuple[Leaf, ...]
-    """Those that fail on the other ways."""
+    """Those that fail on its other sides."""
     lasting: bool
+    """Whether it will go on failing until somebody changes the job or the pool."""
 
 
 class SlotRefusal(NamedTuple):
@@ -111,7 +112,7 @@ class _Walk:
         return (self._slot, self._job) if in_slot else (self._job, self._slot)
 
     def _test(self, term: Term, in_slot: bool) -> tuple[bool | None, bool]:
-        """Its truth, and whether that lasts."""
+        """Whether the term is true (None if it is undefined), and whether that lasts."""
         reads = Reads()
         truth = _truth(trace(term.expr, *self._ads(in_slot), reads))
         of_slot, of_job = (reads.my, reads.target) if in_slot else (reads.target, reads.my)
@@ -168,7 +169,7 @@ class _Walk:
         return Blame(best.leaves, others, all(blame.lasting for blame in failed))
 
     def _remoteness(self, blame: Blame) -> tuple[bool, int, bool]:
-        """Sorts ways to success by their trouble: waiting is least, and then changing the job."""
+        """Sorts the sides of an `||`: waiting is easiest, and then a change to the job."""
         of_job = any(
             is_mine(scope, name, self._ads(leaf.in_slot)[0]) != leaf.in_slot
             for leaf in blame.leaves

@@ -16,7 +16,7 @@ TryEdit = Callable[[Ad], str | None]
 
 _NO_MATCH = "!(MY.Requirements && TARGET.Requirements)"
 MOST_PROCS = 20
-"""Of a gang, the procs that are looked at one by one."""
+"""At most so many of a gang's procs are looked at one by one."""
 
 
 def try_serial(view: PoolView, job: Ad) -> str | None:
@@ -27,7 +27,7 @@ def try_serial(view: PoolView, job: Ad) -> str | None:
 
 
 def try_gang(view: PoolView, procs: Sequence[Ad], slots: Sequence[Candidate]) -> str | None:
-    """Try a changed gang. It needs all its slots, so any that may change its mind is a caveat."""
+    """Try a changed gang. It needs all its slots, so any match that may lapse is a caveat."""
     if not view.could_place(gang_of(procs), slots):
         return None
     grounds = (
@@ -45,7 +45,7 @@ def _sort(view: PoolView, job: Ad, slots: Sequence[Candidate]) -> tuple[list[Ad]
 
 
 def _grounds(job: Ad, suited: Sequence[Ad]) -> list[SlotRefusal]:
-    """The tests by which these slots suit the job. They are found by blaming a mismatch."""
+    """The tests by which these slots suit the job. They are those that make "no match" fail."""
     return refusals(term_of(parse(_NO_MATCH)), job, suited, in_slot=True)
 
 

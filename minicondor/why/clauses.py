@@ -133,7 +133,10 @@ def chosen(slots: Sequence[Ad], bits: int) -> list[Ad]:
 
 
 def conflict(clauses: Sequence[Clause], slots: int) -> Sequence[Clause]:
-    """The fewest clauses that no slot satisfies together. Of very many, a set with none spare."""
+    """The fewest clauses that no slot satisfies together.
+
+    If there are too many sets to try, it gives one from which no clause can be left out.
+    """
     choosy = [clause for clause in clauses if clause.passing.bit_count() < slots]
     if passing_all(choosy, slots):
         return ()

@@ -104,10 +104,10 @@ class _Explainer:
         """What to name in condor_qedit: the whole cluster, if its procs all need the same edit."""
         cluster = id_of(job)[0]
         if (cluster, edited) not in self._is_uniform:
-            procs = [each for each in self._snapshot.jobs if id_of(each)[0] == cluster]
+            procs = self._view.clusters.get(cluster) or [job]
             names = (*edited, "jobstatus", "requirements", *self._view.matcher.job_attributes)
             kinds = {proc.signature(names) for proc in procs}
-            total = job.integer("TotalSubmitProcs") or max(map(id_of, procs))[1] + 1
+            total = job.integer("TotalSubmitProcs") or id_of(procs[-1])[1] + 1
             is_all = len(procs) == total or not self._snapshot.all_rivals
             self._is_uniform[cluster, edited] = len(procs) > 1 and len(kinds) == 1 and is_all
         return str(cluster) if self._is_uniform[cluster, edited] else format_id(id_of(job))

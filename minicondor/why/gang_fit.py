@@ -93,6 +93,7 @@ class GangFit:
         for name in dict.fromkeys(name for slot in divided for name in carving.resources(slot)):
             sizes = [slot.integer(name) for slot in divided]
             asked = int(job.number(f"Request{name}", 0, divided[0]))
+            # Of the requests 1, 2, 3 and so on, this many are small enough for all nodes to fit.
             enough = bisect_left(
                 range(1, min(asked, max(sizes) + 1) + 1),
                 True,

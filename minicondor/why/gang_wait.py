@@ -56,8 +56,8 @@ class GangCase:
 
     def findings(self) -> list[Finding]:
         view, job = self._view, self._job
-        if unseen := self._overlooked():
-            return [*unseen, *self._unfit(), *limits(view, job, self._nodes)]
+        if ignored := self._overlooked():
+            return [*ignored, *self._unfit(), *limits(view, job, self._nodes)]
         found = self._unfit()
         found += limits(view, job, self._nodes) if found else self._waiting()
         return with_pool_change(view, self._procs, found)
@@ -68,7 +68,7 @@ class GangCase:
         found = GangFit(view, self._procs).findings()
         if (
             found
-            and self._has_parts()
+            and self._held_parts()
             and self._alone.verdict in (Verdict.START, Verdict.REQUEST, Verdict.WAIT)
         ):
             return []
@@ -194,8 +194,9 @@ class GangCase:
         return Finding(Cause.GANG_BEHIND_QUEUE_HEAD, summary, details, remedies)
 
     def _gathering(self, decision: Decision) -> Finding:
+        """The finding for a gang whose turn it is, and that still lacks slots."""
         needs = count(self._nodes, "node")
-        if decision.verdict is Verdict.REPARTITION and self._has_idle_parts():
+        if decision.verdict is Verdict.REPARTITION and Tenure.IDLE in self._held_parts():
             summary = f"it needs {needs}, and the dynamic slots that gangs hold are the wrong size"
             details = ["The dedicated scheduler gives those back as they fall idle."]
             details += occupants(self._view, self._job, self._busy)
@@ -211,7 +212,9 @@ class GangCase:
             coming = len(matches)
             if coming >= missing:
                 slots = [match.slot for match in matches]
-                return self._spoilt(matches) or self._next_cycle(missing, len(held), slots)
+                return self._conflicting_slots(matches) or self._next_cycle(
+                    missing, len(held), slots
+                )
             rejections = filter(None, (deal.rejections.get(id_of(proc)) for proc in self._procs))
             if limit := next((r for r in rejections if r.cause is not Cause.NO_MATCH), None):
                 return after_cycle(self._view, self._job, limit)
@@ -231,6 +234,7 @@ class GangCase:
 
     @cached_property
     def _busy(self) -> list[Ad]:
+        """The dedicated slots that other jobs have, and that the gang could otherwise use."""
         job = Candidate(self._job)
         return [
             slot.ad
@@ -240,14 +244,10 @@ class GangCase:
             and (carving.is_dynamic(slot.ad) or self._view.matcher.fit(job, slot))
         ]
 
-    def _has_parts(self) -> bool:
-        """Whether the scheduler holds dynamic slots, which an empty pool would not have."""
+    def _held_parts(self) -> set[Tenure]:
+        """The states of the dynamic slots that the dedicated scheduler holds."""
         parts = (slot.ad for slot in self._dedicated if carving.is_dynamic(slot.ad))
-        return any(tenure_of(part, self._scheduler) is not Tenure.UNCLAIMED for part in parts)
-
-    def _has_idle_parts(self) -> bool:
-        parts = (slot.ad for slot in self._dedicated if carving.is_dynamic(slot.ad))
-        return any(tenure_of(part, self._scheduler) is Tenure.IDLE for part in parts)
+        return {tenure_of(part, self._scheduler) for part in parts} - {Tenure.UNCLAIMED}
 
     def _shut_out(self) -> Finding:
         """The finding for a gang that has no claim, and that the next cycle will give none."""
@@ -276,12 +276,14 @@ class GangCase:
             return with_starvation(finding, self._view, self._job, divided)
         return finding
 
-    def _spoilt(self, matches: Sequence[Match]) -> Finding | None:
-        """A finding, if claiming one of its slots turns the policy of a later one against it."""
+    def _conflicting_slots(self, matches: Sequence[Match]) -> Finding | None:
+        """A finding, if a slot will refuse the gang once it has claimed another on that machine."""
         view = self._view
         claimed: defaultdict[str, dict[str, Stored]] = defaultdict(dict)
         shared = (name for name in view.matcher.slot_attributes if re.match(r"(slot|vm)\d+_", name))
-        for match in matches if any(shared) else ():
+        if not any(shared):
+            return None
+        for match in matches:
             slot, states = match.slot, claimed[match.slot.string("Machine")]
             suitability = Suitability(view, match.job, [Candidate(Ad(states, slot))], "slot")
             if states and suitability.refusals:

@@ -54,7 +54,7 @@ def limit_finding(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
 
 
 def after_cycle(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
-    """For a limit that has room now, which the next cycle will give to other jobs."""
+    """The finding for a limit that has room now, which the next cycle will give to other jobs."""
     finding = limit_finding(view, job, rejection)
     summary = f"the next cycle serves other jobs first, and then {finding.summary}"
     return finding._replace(summary=summary)

@@ -37,7 +37,10 @@ class Suitability:
         self.job = Candidate(job)
         for slot in slots:
             misfit = view.misfit(self.job, slot)
-            (self.suited if misfit is None else self._unsuited).append(misfit or slot.ad)
+            if misfit is None:
+                self.suited.append(slot.ad)
+            else:
+                self._unsuited.append(misfit)
 
     @cached_property
     def _clauses(self) -> list[Clause]:
@@ -45,11 +48,12 @@ class Suitability:
 
     @cached_property
     def _wanted(self) -> int:
+        """A bit for each unsuited slot that passes all of the job's clauses."""
         return passing_all(self._clauses, len(self._unsuited))
 
     @cached_property
     def refusals(self) -> list[SlotRefusal]:
-        """Of the slots that the job would accept."""
+        """Why the slots that the job would accept do not accept it."""
         return self._refusals_of(chosen(self._unsuited, self._wanted))
 
     def _refusals_of(self, slots: Sequence[Ad]) -> list[SlotRefusal]:
@@ -95,7 +99,7 @@ class Suitability:
         return advice(self._job, self._clauses, self._unsuited, trial) if self._unsuited else []
 
     def findings(self, trial: TryEdit) -> list[Finding]:
-        """For a job that no slot suits."""
+        """Why no slot suits the job. Call it only if none does."""
         first, *rest = self._by_slots() if self._wanted else self._by_job()
         details = [*first.details, *self.table()]
         if any(map(is_dynamic, self._unsuited)):
@@ -162,7 +166,7 @@ class Suitability:
         return Finding(Cause.JOB_REQUIREMENTS, f"{summary}: {held}" if held else summary, details)
 
     def _in_submit_terms(self, clause: Clause) -> str | None:
-        """For a clause that submit made of a command, and that reads nothing like it."""
+        """Word an added clause by the submit command that it comes from, such as require_gpus."""
         job, read = self._job, clause.term.expr.references() if clause.added else ()
         if "requiregpus" in read and isinstance(wanted := job.get("RequireGPUs"), Expr):
             gpus = amount(job.number("RequestGPUs"), "gpus")
@@ -207,7 +211,7 @@ class Suitability:
         return [self.policy(self.refusals, which)]
 
     def policy(self, refused: Sequence[SlotRefusal], which: str) -> Finding:
-        """`which` names all of the slots, as in "the 2 free slots"."""
+        """The finding that slots refuse the job. `which` names them, as in "the 2 free slots"."""
         main = min(refused, key=lambda refusal: refusal.blame.lasting)
         total = sum(len(refusal.slots) for refusal in refused)
         some = f"on {len(main.slots)} of them, " if len(main.slots) < total else ""
@@ -264,6 +268,6 @@ class Suitability:
 
 
 def _policy(refusal: SlotRefusal) -> bool:
-    """Whether there is more to it than that the slot is too small."""
+    """Whether a slot refuses by its policy, and not only because it is too small."""
     paths = (map(str.lower, leaf.via) for leaf in refusal.blame.leaves)
     return any("withinresourcelimits" not in path for path in paths)

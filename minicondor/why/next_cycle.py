@@ -18,7 +18,7 @@ from minicondor.scheduling.gang_requests import GangRequests
 from .pool_view import PoolView
 
 _MOST_PAIRS = 100_000
-"""Of requests and slots. With more, no cycle is planned."""
+"""With more pairs of a request and a slot than this, no cycle is planned."""
 
 
 class Deal(NamedTuple):
@@ -47,7 +47,7 @@ class NextCycle:
 
     @cached_property
     def gang_requests(self) -> list[SlotRequest]:
-        """Those that stand after each dedicated scheduler's next pass."""
+        """The requests for slots that will stand after each dedicated scheduler's next pass."""
         view, plans = self._view, self._snapshot.plans
         found: dict[str, Sequence[SlotRequest]] = {}
         if plans:
@@ -61,14 +61,16 @@ class NextCycle:
 
     @property
     def requests_stand(self) -> bool:
-        """Whether the negotiator can already see those."""
+        """Whether the negotiator can already see `gang_requests`."""
         plans = self._snapshot.plans
         return plans is None or _counts(self.gang_requests) == _counts(plans.gangs.requests)
 
     @cached_property
     def deal(self) -> Deal | None:
-        """None if there are too many idle jobs to tell."""
+        """Which jobs the next cycle serves. None if there are too many idle jobs to tell."""
         view = self._view
+        if not self._snapshot.all_rivals:
+            return None
         idle: dict[str, IdleJobs] = {}
         for job in self._serial:
             submitter = view.submitter(job)
@@ -77,20 +79,19 @@ class NextCycle:
         for own in idle.values():
             own.distinguish({"concurrencylimits"})
         matcher = matcher_for(view.negotiator)
-        while self._snapshot.all_rivals:
+        while True:
             requests = [own.request_for(each) for own in idle.values() for each in own.in_order()]
             if len(requests) * len(view.negotiation.offers) > _MOST_PAIRS:
-                break
+                return None
             cycle_view = view.cycle_view._replace(requests=[*self.gang_requests, *requests])
             plan = plan_cycle(view.negotiator, cycle_view, matcher)
             regrouped = [own.distinguish(plan.significant) for own in idle.values()]
             if len(self._serial) < 2 or not any(regrouped):
                 return _by_job(plan, idle)
-        return None
 
 
 def _by_job(plan: CyclePlan, idle: dict[str, IdleJobs]) -> Deal:
-    """Hand out the matches as the schedd would. An autocluster's rejection is its other jobs'."""
+    """Hand out the matches as the schedd would. A rejection holds for its whole autocluster."""
     deal = Deal({}, {})
     for match in plan.matches:
         if is_gang(match.job):

@@ -80,7 +80,7 @@ class _PoolChange:
         flags = " ".join(f"--set {shlex.quote(f'{k}={v}')}" for k, v in settings.items())
         unless = " (and without --nodes)" if needed > machines else ""
         text = f"Or make the pool fit the job{caveat}. Start it anew{unless} with: {flags}"
-        return Remedy(text, settings=settings)
+        return Remedy(text)
 
     def _are_machines_as_configured(self) -> bool:
         """False if some node has knobs of its own, or the slots are copied from a listing."""

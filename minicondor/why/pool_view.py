@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import islice, product
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId, JobStatus, id_of
@@ -28,6 +29,7 @@ from minicondor.scheduling.slot_table import KnownSlot, SlotTable, claims_on_off
 from .snapshot import Snapshot
 
 _MOST_CORES = 4096
+_MOST_KINDS = 40
 
 
 class PoolView:
@@ -41,10 +43,28 @@ class PoolView:
         self.slots = [Candidate(slot) for slot in snapshot.slots]
         self.idle = [job for job in snapshot.jobs if job.integer("JobStatus") == JobStatus.IDLE]
         self._passes: dict[str, dict[JobId, Decision]] = {}
+        self._to_come: dict[object, list[tuple[Candidate, Candidate]]] = {}
+        self._freed: dict[str, tuple[Candidate, list[Ad]]] = {}
 
     @cached_property
     def by_name(self) -> dict[str, Ad]:
         return {slot.string("Name"): slot for slot in self.snapshot.slots}
+
+    @cached_property
+    def parts(self) -> dict[str, list[Ad]]:
+        """The dynamic slots, by the name of their partitionable slot."""
+        parts = defaultdict(list)
+        for slot in filter(carving.is_dynamic, self.snapshot.slots):
+            parts[carving.parent_name(slot)].append(slot)
+        return parts
+
+    @cached_property
+    def clusters(self) -> dict[int, list[Ad]]:
+        """The snapshot's jobs, by cluster and in order."""
+        clusters = defaultdict(list)
+        for job in sorted(self.snapshot.jobs, key=id_of):
+            clusters[id_of(job)[0]].append(job)
+        return clusters
 
     @cached_property
     def emptied(self) -> list[Candidate]:
@@ -65,7 +85,7 @@ class PoolView:
 
     @cached_property
     def cycle_view(self) -> CycleView:
-        """As yet with no requests."""
+        """What the next cycle will see, less the requests, which `NextCycle` adds."""
         snapshot, table = self.snapshot, SlotTable()
         for name, ad in self.by_name.items():
             table.put(name, _as_offered(ad))
@@ -97,34 +117,55 @@ class PoolView:
     def submitter(self, job: Ad) -> str:
         return self.scheduler(job) if is_gang(job) else submitter_of(job)
 
+    def slots_to_come(self, submitter: str) -> list[tuple[Candidate, Candidate]]:
+        """Dynamic slots that may be made for a submitter's idle jobs, each after its parent.
+
+        Of jobs and of slots that are alike, one stands for all.
+        """
+        requests = "requirements", "requestcpus", "requestmemory", "requestdisk"
+        key = submitter, (*requests, *self.matcher.job_attributes), self.matcher.slot_attributes
+        if key not in self._to_come:
+            divided = [slot.ad for slot in self.emptied if carving.is_partitionable(slot.ad)]
+            own = (job for job in self.idle if divided and self.submitter(job) == submitter)
+            self._to_come[key] = [
+                (slot, Candidate(carving.dynamic_slot(slot.ad, fit.takes)))
+                for job, slot in product(_kinds(own, key[1]), _kinds(divided, key[2]))
+                if (fit := self.matcher.fit(job, slot)) and fit.takes and not self.misfit(job, slot)
+            ]
+        return self._to_come[key]
+
+    def after_one_job(self, slot: Ad) -> tuple[Candidate, list[Ad]]:
+        """The most that one job's end can free in a partitionable slot, and who could use that."""
+        name = slot.string("Name")
+        if name not in self._freed:
+            parts = self.parts.get(name, ())
+            given_back = {
+                resource: -max((part.integer(resource) for part in parts), default=0)
+                for resource in carving.resources(slot)
+            }
+            freed = Candidate(carving.remainder(slot, given_back))
+            takers = [job.ad for job in self._serial if self.matcher.fit(job, freed)]
+            self._freed[name] = freed, takers
+        return self._freed[name]
+
     @cached_property
-    def idle_by_submitter(self) -> dict[str, list[Ad]]:
-        jobs = defaultdict(list)
-        for job in self.idle:
-            jobs[self.submitter(job)].append(job)
-        return jobs
+    def _serial(self) -> list[Candidate]:
+        return [Candidate(job) for job in self.idle if not is_gang(job)]
 
     # What a pass of the dedicated scheduler sees
 
     def scheduler(self, job: Ad) -> str:
-        """The dedicated scheduler that has the job. In another pool, the job's word is taken."""
+        """The dedicated scheduler that has the job. For another pool, its Scheduler attribute."""
         return self.schedd.dedicated_scheduler if self.snapshot.schedd else job.string("Scheduler")
 
     def policy_of(self, scheduler: str) -> ScheddPolicy:
         return self.schedd._replace(dedicated_scheduler=scheduler)
 
-    @cached_property
-    def _clusters(self) -> dict[int, list[Ad]]:
-        clusters = defaultdict(list)
-        for job in sorted(filter(is_gang, self.snapshot.jobs), key=id_of):
-            clusters[id_of(job)[0]].append(job)
-        return clusters
-
     def procs(self, job: Ad) -> list[Ad]:
         """The procs that start together with this one."""
         if not starts_with_cluster(self.schedd, traits_of(job)):
             return [job]
-        return self._clusters.get(id_of(job)[0]) or [job]
+        return self.clusters.get(id_of(job)[0]) or [job]
 
     def pass_view(self, scheduler: str) -> PassView:
         claims = [
@@ -135,8 +176,9 @@ class PoolView:
         dedicated = filter(None, (gang_slots.dedicated(slot, scheduler) for slot in self.slots))
         incomplete = {
             cluster
-            for cluster, procs in self._clusters.items()
-            if any(proc.integer("JobStatus") != JobStatus.IDLE for proc in procs)
+            for cluster, procs in self.clusters.items()
+            if is_gang(procs[0])
+            and any(proc.integer("JobStatus") != JobStatus.IDLE for proc in procs)
         }
         waiting = list(filter(is_gang, self.idle))
         return PassView(waiting, incomplete, claims, {slot.key: slot for slot in dedicated})
@@ -150,6 +192,12 @@ class PoolView:
 
     def could_place(self, gang: Gang, slots: Sequence[Candidate]) -> bool:
         return prospects.could_place(self.matcher, gang, slots)
+
+
+def _kinds(ads: Iterable[Ad], names: Sequence[str]) -> list[Candidate]:
+    """One of each set of ads that agree on these attributes."""
+    distinct = {ad.signature(names): ad for ad in ads}
+    return [Candidate(ad) for ad in islice(distinct.values(), _MOST_KINDS)]
 
 
 def _as_offered(slot: Ad) -> KnownSlot:

@@ -30,7 +30,7 @@ TOO_LATE = "By then a slot may refuse it, as the match rests on a test of the cl
 
 
 class SerialCase:
-    """What holds for every job that matches as this one does."""
+    """The findings for a job, which are shared by all jobs that match as it does."""
 
     def __init__(self, view: PoolView, cycle: NextCycle, job: Ad) -> None:
         self._view, self._cycle, self._job = view, cycle, job
@@ -82,15 +82,9 @@ class SerialCase:
         """The findings for a job that some slots suit, none of which is to be had."""
         view, suitability = self._view, self._suitability
         suited = [view.by_name[slot.string("Name")] for slot in suitability.suited]
-        parents = {slot.string("Name") for slot in suited if carving.is_partitionable(slot)}
-        held = [slot for slot in suited if not carving.is_partitionable(slot)]
-        if parents:
-            held += [
-                slot
-                for slot in view.snapshot.slots
-                if carving.is_dynamic(slot) and carving.parent_name(slot) in parents
-            ]
         divided = [slot for slot in suited if carving.is_partitionable(slot)]
+        held = [slot for slot in suited if not carving.is_partitionable(slot)]
+        held += [part for slot in divided for part in view.parts.get(slot.string("Name"), ())]
         found = [self._reserved(held), fragmented(self._job, divided), self._free_but_unwilling()]
         busy = self._busy(suited, held, divided)
         main, *rest = [finding for finding in found if finding] or [busy]
@@ -110,6 +104,7 @@ class SerialCase:
         return Finding(Cause.POOL_BUSY, summary, details, [WAIT])
 
     def _refusing(self, *, free: bool) -> list[SlotRefusal]:
+        """The refusals of the free slots alone, or of the others alone."""
         unheld = {
             offer.ad.string("Name") for offer in self._view.negotiation.offers if not offer.holder
         }
@@ -187,11 +182,13 @@ class SerialCase:
 
     @cached_property
     def _alone(self) -> bool:
+        """Whether no other job wants a slot, so that no cycle need be planned."""
         rivals = (job for job in self._view.idle if id_of(job) != id_of(self._job))
         return not (any(rivals) or self._cycle.gang_requests)
 
     @cached_property
     def _awaited(self) -> Finding:
+        """The finding for a job that waits only for the next cycle."""
         view, takers, job = self._view, self.takers, self._job
         known = self._alone or self._cycle.deal is not None
         victims = [offer for offer in takers if offer.holder]
@@ -214,6 +211,7 @@ class SerialCase:
 
     @cached_property
     def _outbid(self) -> Finding:
+        """The finding for a job whose slots the next cycle gives to others."""
         view, job = self._view, self._job
         served = self._cycle.deal.matches if self._cycle.deal else {}
         winners = [rival for rival in view.idle if id_of(rival) in served]

@@ -1,51 +1,33 @@
 """A large job behind small ones, which take each part of a partitionable slot as it is freed."""
 
 import shlex
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import id_of
-from minicondor.jobs.universes import is_gang
-from minicondor.scheduling import carving
 from minicondor.scheduling.matching import Candidate
 
 from .answer import Finding, Remedy
 from .pool_view import PoolView
 from .wording import count, listed
 
-_MOST_SLOTS = 50
+_MOST_SLOTS = 16
+"""So many slots stand for the rest."""
 _MOST_CLUSTERS = 4
 
 
 def with_starvation(finding: Finding, view: PoolView, job: Ad, divided: Sequence[Ad]) -> Finding:
     """The finding, amended if the job is starved on all of these partitionable slots."""
-    if not divided:
-        return finding
-    parts = defaultdict(list)
-    for slot in view.snapshot.slots:
-        if carving.is_dynamic(slot):
-            parts[carving.parent_name(slot)].append(slot)
+    candidate = Candidate(job)
     rivals: dict[int, Ad] = {}
     for slot in divided[:_MOST_SLOTS]:
-        takers = _takers(view, job, slot, parts[slot.string("Name")])
-        if (first := next(takers, None)) is None:
+        if slot.string("Name") not in view.parts:
             return finding
-        # To count them on every slot would take long, and one slot shows what is going on.
-        rivals |= {id(each): each for each in ([first] if rivals else [first, *takers])}
-    return _starved(finding, view, job, list(rivals.values()))
-
-
-def _takers(view: PoolView, job: Ad, slot: Ad, parts: Sequence[Ad]) -> Iterator[Ad]:
-    """The idle jobs that could use what one job frees in a slot, if that is too little for ours."""
-    most_freed = {
-        name: max((part.integer(name) for part in parts), default=0)
-        for name in carving.resources(slot)
-    }
-    freed = Candidate(carving.remainder(slot, {name: -n for name, n in most_freed.items()}))
-    if parts and not view.matcher.fit(Candidate(job), freed):
-        serial = (rival for rival in view.idle if not is_gang(rival))
-        yield from (rival for rival in serial if view.matcher.fit(Candidate(rival), freed))
+        freed, takers = view.after_one_job(slot)
+        if not takers or view.matcher.fit(candidate, freed):
+            return finding
+        rivals.update(zip(map(id, takers), takers, strict=True))
+    return _starved(finding, view, job, list(rivals.values())) if rivals else finding
 
 
 def _starved(finding: Finding, view: PoolView, job: Ad, rivals: Sequence[Ad]) -> Finding:

@@ -56,7 +56,7 @@ def is_mine(scope: str, name: str, my: Ad) -> bool:
 
 
 def rewritten(node: tree.Node, change: Callable[[tree.Node], tree.Node]) -> tree.Node:
-    """With `change` applied to each node, from the leaves up."""
+    """A copy of the tree, with `change` applied to each node, from the leaves up."""
     match node:
         case tree.Parens(inner):
             node = tree.Parens(rewritten(inner, change))

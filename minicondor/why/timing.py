@@ -37,7 +37,7 @@ def hurrying(view: PoolView) -> Remedy:
 
 
 def rhythm(view: PoolView, since: float) -> list[str]:
-    """Sentences for a job that has been idle from `since`."""
+    """Sentences on when cycles run, for a job that has been idle from `since`."""
     snapshot, last = view.snapshot, _last_cycle(view)
     interval, delay = view.negotiator.interval, view.negotiator.cycle_delay
 
