@@ -36,6 +36,7 @@ class Wait(Enum):
     CONCURRENCY_LIMIT = "for room under a concurrency limit"
     SUBMITTER_CEILING = "for its submitter to fall below their ceiling"
     SLOTS_RESERVED_FOR_GANG = "for idle slots that the dedicated scheduler had claimed"
+    SLOTS_DRAINING = "for a machine to finish draining"
     FRAGMENTED_SLOTS = "for enough to be free in one partitionable slot"
 
     @property

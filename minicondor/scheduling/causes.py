@@ -28,6 +28,7 @@ class Cause(StrEnum):
     GANG_BEHIND_QUEUE_HEAD = "gang-behind-queue-head"
     GANG_ACCUMULATING = "gang-accumulating"
     SLOTS_RESERVED_FOR_GANG = "slots-reserved-for-gang"
+    SLOTS_DRAINING = "slots-draining"
     FRAGMENTED_SLOTS = "fragmented-slots"
     POOL_BUSY = "pool-busy"
     NO_MATCH = "no-match"

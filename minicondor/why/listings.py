@@ -69,6 +69,9 @@ def _read(name: str, cwd: str, tool: str, types: Sequence[str], needed: Sequence
 def as_ours(slots: list[Ad], config: Config) -> list[Ad]:
     """Add what our slots advertise, and HTCondor's leave to be inferred."""
     for slot in slots:
+        # A slot that drains or changes hands may not show its START, which is then taken as true.
+        if slot.get("Requirements") is False:
+            slot.setdefault("Start", True)
         if carving.is_partitionable(slot):
             slot.setdefault("MachineResources", "Cpus Memory Disk")
             for name, left in carving.resources(slot).items():

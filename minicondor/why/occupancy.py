@@ -12,7 +12,7 @@ from minicondor.scheduling.slot_table import holder_of
 
 from .answer import Finding, Remedy
 from .pool_view import PoolView
-from .wording import amount, count, listed, verb
+from .wording import amount, count, listed, names, verb
 
 WAIT = Remedy("Wait for a running job to end, or remove one.")
 WAIT_FOR_CHANGE = Remedy("Wait: the tests that fail read values that change by themselves.")
@@ -56,6 +56,22 @@ def _holding(view: PoolView, job: Ad, name: str, slots: Sequence[Ad]) -> str:
         note = f" (a better user priority: {theirs:.2f} against {mine:.2f})"
     ids = listed(dict.fromkeys(filter(None, (slot.string("JobId") for slot in slots))))
     return f"{name}{note} holds {count(len(slots), 'slot')}{f', running {ids}' if ids else ''}."
+
+
+def draining(suited: Sequence[Ad]) -> Finding | None:
+    """A finding, if any of the slots that could run the job are being drained."""
+    slots = [slot for slot in suited if slot.boolean("Draining")]
+    if not slots:
+        return None
+    reasons = listed(dict.fromkeys(filter(None, (slot.string("DrainReason") for slot in slots))))
+    summary = f"{count(len(slots), 'slot')} that could run it {verb(len(slots), 'is', 'are')} "
+    summary += f"being drained ({reasons[:200]})" if reasons else "being drained"
+    return Finding(
+        Cause.SLOTS_DRAINING,
+        summary,
+        [f"No job starts on {names(slots)} until the draining is over, or is cancelled."],
+        [Remedy("Wait for the draining to end, or ask whoever runs the pool when it will.")],
+    )
 
 
 def _short_of(job: Ad, divided: Sequence[Ad]) -> dict[str, tuple[float, list[float]]]:

@@ -20,7 +20,7 @@ from .caveats import try_serial
 from .limits import after_cycle, limits
 from .mismatch import Suitability
 from .next_cycle import NextCycle
-from .occupancy import WAIT, fragmented, is_reserved, occupants, shortfalls
+from .occupancy import WAIT, draining, fragmented, is_reserved, occupants, shortfalls
 from .pool_change import with_pool_change
 from .pool_view import PoolView
 from .starvation import with_starvation
@@ -88,6 +88,9 @@ class SerialCase:
         found = [self._reserved(held), fragmented(self._job, divided), self._free_but_unwilling()]
         busy = self._busy(suited, held, divided)
         main, *rest = [finding for finding in found if finding] or [busy]
+        if drained := draining(suited):
+            is_all = all(slot.boolean("Draining") for slot in suited)
+            main, rest = (drained, []) if is_all else (main, [*rest, drained])
         details = [*main.details, *(busy.details if main is not busy else ())]
         told = any(finding and finding.cause is Cause.SLOT_POLICY for finding in found)
         details += suitability.lines(self._refusing(free=False) if told else suitability.refusals)

@@ -155,7 +155,8 @@ def test_the_cause_is_named_with_its_evidence(play, ask, cause, never, descripti
 
 
 def test_every_cause_has_a_test():
-    of_real_pools = {"needs-no-slot", "unsupported-universe"}  # In test_other_pools.py.
+    # These are in test_other_pools.py.
+    of_real_pools = {"needs-no-slot", "unsupported-universe", "slots-draining"}
     tested_apart = {"fragmented-slots", "submit-refused"}
     assert {case[0] for case in CASES} | tested_apart == set(Cause) - of_real_pools - {"no-match"}
 

@@ -49,6 +49,10 @@ DeferralWindow = 0
 Requirements = (Arch == "INTEL") && ((time() + ScheddInterval >= DeferralTime - DeferralPrepTime) \
 && (time() < DeferralTime + DeferralWindow))
 """
+DRAINING = OLD_SLOT.replace("Unclaimed", "Drained").replace(
+    "Start = TRUE\nRequirements = START",
+    'Requirements = false\nDraining = true\nDrainReason = "new disks"',
+)
 LISTINGS = "--jobs", "q.txt", "--slots", "s.txt"
 
 
@@ -104,6 +108,8 @@ def test_every_form_of_a_listing_gives_the_same_answer(saved, ask, form):
          "waiting-for-cycle", "group quota exceeded"),
         (SERIAL, OLD_SLOT.replace("= START", "= FALSE").replace("Unclaimed", "Drained"),
          "pool-busy", "1 slot is Drained"),
+        (SERIAL, DRAINING, "slots-draining", "cannot start yet, as far as these listings show: "
+         "1 slot that could run it is being drained (new disks)"),
     ],
 )  # fmt: skip
 def test_what_a_listing_shows(saved, ask, jobs, slots, cause, phrase):
