@@ -32,18 +32,20 @@ _MOST_COMBINATIONS = 20_000
 
 class Clause(NamedTuple):
     term: Term
-    added: bool
-    """Not written by the user."""
+    adder: str
+    """What added it: submit, or a transform. Empty if the user wrote it."""
     passing: int
     """A bit for each slot that satisfies it."""
-    by_site: bool = False
+    by_site: bool
     """The pool's config added it, by APPEND_REQUIREMENTS or a transform. A user cannot drop it."""
 
     @property
+    def added(self) -> bool:
+        return bool(self.adder)
+
+    @property
     def author(self) -> str:
-        if self.by_site:
-            return "added by the pool's config"
-        return "added by submit" if self.added else "yours"
+        return f"added by {self.adder}" if self.adder else "yours"
 
 
 def clauses_of(snapshot: Snapshot, job: Ad, slots: Sequence[Ad]) -> list[Clause]:
@@ -62,8 +64,9 @@ def clauses_of(snapshot: Snapshot, job: Ad, slots: Sequence[Ad]) -> list[Clause]
     clauses = []
     for index, top in enumerate([*tops, *transformed]):
         by_site = top in transformed or _is_appended(top, snapshot)
+        adder = "a transform" if top in transformed else "submit" if index >= written else ""
         for term in top.conjuncts():
-            clauses.append(Clause(term, index >= written, _passing(term, job, slots), by_site))
+            clauses.append(Clause(term, adder, _passing(term, job, slots), by_site))
     return clauses
 
 

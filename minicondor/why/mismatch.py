@@ -150,8 +150,7 @@ class Suitability:
         if summary := self._in_submit_terms(clause):
             return Finding(Cause.JOB_REQUIREMENTS, summary)
         text = shown(clause.term.expr)
-        adder = "the pool's config" if clause.by_site else "submit"
-        which = f"{text}, which {adder} added" if clause.added else f"your clause {text}"
+        which = f"{text}, which {clause.adder} added" if clause.added else f"your clause {text}"
         summary = f"no {self._noun} satisfies {which}"
         blame = refusals(clause.term, job, slots[:1], in_slot=False)[0].blame
         leaves = [*blame.leaves, *blame.others][:_MOST_SHOWN]

@@ -49,7 +49,8 @@ def test_the_job_is_not_told_to_say_what_a_machine_or_daemon_should(play, ask, s
 )
 def test_a_clause_of_the_pools_is_not_the_users_to_change(play, ask, rule):
     answer = ask(*play(f"{FOUR}Level = 1\nSTARTD_ATTRS = Level\n{rule}", job()))
-    assert "TARGET.Level >= 5, which the pool's config added" in answer["summary"]
+    adder = "submit" if "APPEND" in rule else "a transform"
+    assert f"TARGET.Level >= 5, which {adder} added" in answer["summary"]
     assert "yours" not in answer["text"]
     assert [each for each in answer["remedies"] if "Level" in each] == []
 

@@ -50,7 +50,7 @@ CASES = [
     ("job-requirements", NEVER, FOUR, [long('+Need = eval("Memory > 5000")\nrequirements = Need')],
      ["comes down to Memory > 5000, by way of Need and eval()", "Memory is 1024"]),
     ("job-requirements", NEVER, FOUR + "APPEND_REQUIREMENTS = HasSite", [long()],
-     ["HasSite, which the pool's config added"]),
+     ["HasSite, which submit added"]),
     ("job-requirements", NEVER, FOUR + "STARTD.FILESYSTEM_DOMAIN = far",
      [long("should_transfer_files = NO")],
      ["which submit added", 'FileSystemDomain is "far" and the job\'s FileSystemDomain is']),
