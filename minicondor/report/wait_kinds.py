@@ -40,6 +40,7 @@ class Wait(Enum):
     SUBMITTER_CEILING = "for its submitter to fall below their ceiling"
     COSTLY_MATCHING = "for cycles to get through its submitter's costly expressions"
     SLOTS_RESERVED_FOR_GANG = "for idle slots that the dedicated scheduler had claimed"
+    SLOTS_DRAINING = "for a machine to finish draining"
     FRAGMENTED_SLOTS = "for enough to be free in one partitionable slot"
 
     @property

@@ -14,6 +14,10 @@ class Remedy(NamedTuple):
     edits: Mapping[str, Stored] = {}
     """Job attributes with which it has been checked that the pool could run the job."""
 
+    @property
+    def is_to_wait(self) -> bool:
+        return self.text.startswith("Wait")
+
 
 class Finding(NamedTuple):
     """One thing that keeps a job from starting."""
@@ -51,7 +55,9 @@ class Answer(NamedTuple):
 
     @property
     def remedies(self) -> list[Remedy]:
-        return list({r.text: r for finding in self.findings for r in finding.remedies}.values())
+        """Those of every finding, each once."""
+        remedies = (remedy for finding in self.findings for remedy in finding.remedies)
+        return list({remedy.text: remedy for remedy in remedies}.values())
 
     def data(self) -> dict[str, object]:
         return {

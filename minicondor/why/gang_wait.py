@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from minicondor.classad import Ad, Stored
 from minicondor.jobs.codes import JobStatus, format_id, id_of
-from minicondor.jobs.universes import traits_of
+from minicondor.jobs.universes import is_gang, traits_of
 from minicondor.protocol.negotiation import Match
 from minicondor.scheduling import carving
 from minicondor.scheduling.causes import Cause
@@ -17,15 +17,18 @@ from minicondor.scheduling.gang_slots import Tenure
 from minicondor.scheduling.matching import Candidate
 from minicondor.scheduling.slot_table import holder_of
 
-from . import timing
+from . import inheritance, timing
 from .answer import Finding, Remedy
+from .caveats import MOST_PROCS
 from .gang_fit import GangFit
 from .limits import after_cycle, limits
 from .mismatch import Suitability
 from .next_cycle import NextCycle
 from .occupancy import WAIT, fragmented, occupants, shortfalls
+from .pool_change import with_pool_change
 from .pool_view import PoolView, tenure_of
 from .serial import TOO_LATE, too_late
+from .starvation import with_starvation
 from .wording import count, listed, names, verb
 
 
@@ -53,9 +56,38 @@ class GangCase:
 
     def findings(self) -> list[Finding]:
         view, job = self._view, self._job
-        found = [*self._overlooked(), *GangFit(view, self._procs).findings()]
-        if found:
-            return [*found, *limits(view, job, self._nodes)]
+        if ignored := self._overlooked():
+            return [*ignored, *self._unfit(), *limits(view, job, self._nodes)]
+        found = self._unfit()
+        found += limits(view, job, self._nodes) if found else self._waiting()
+        return with_pool_change(view, self._procs, found)
+
+    def _unfit(self) -> list[Finding]:
+        """Why the pool cannot run the gang, even on claims that other gangs leave."""
+        view = self._view
+        found = GangFit(view, self._procs).findings()
+        if (
+            found
+            and self._held_parts()
+            and self._alone.verdict in (Verdict.START, Verdict.REQUEST, Verdict.WAIT)
+        ):
+            return []
+        is_never = any(finding.never for finding in found)
+        if is_never and any(inheritance.may_inherit(view, p) for p in self._procs[:MOST_PROCS]):
+            found = [finding._replace(never=False) for finding in found]
+            found[0] = found[0]._replace(details=[*found[0].details, inheritance.NOTE])
+        return found
+
+    @cached_property
+    def _alone(self) -> Decision:
+        """What a pass would decide, were this the only gang that waits."""
+        view, gang = self._view, gang_of(self._procs)
+        [decision] = place(view.matcher, [gang], view.pass_view(self._scheduler), fifo=True)
+        return decision
+
+    def _waiting(self) -> list[Finding]:
+        """The findings for a gang that the pool could run."""
+        view, job = self._view, self._job
         if any(proc.integer("JobStatus") != JobStatus.IDLE for proc in self._procs):
             return []
         decisions = view.decisions(self._scheduler)
@@ -63,8 +95,7 @@ class GangCase:
         if decision and decision.verdict is Verdict.START:
             return [self._next_pass()]
         if decision is None or (decision.verdict is not Verdict.REQUEST and len(decisions) > 1):
-            gang = gang_of(self._procs)
-            [alone] = place(view.matcher, [gang], view.pass_view(self._scheduler), fifo=True)
+            alone = self._alone
             if decision is None or alone.verdict in (Verdict.START, Verdict.REQUEST):
                 missing = len(_with_tenure(alone, Tenure.UNCLAIMED))
                 behind = self._behind(list(decisions.values()), alone)
@@ -74,10 +105,19 @@ class GangCase:
         finding = self._gathering(decision)
         is_told = finding.cause in (Cause.WAITING_FOR_CYCLE, *(each.cause for each in blockers))
         if not blockers or (self._busy and not is_told):
-            return [*blockers, finding]
+            is_short = finding.cause in (Cause.POOL_BUSY, Cause.GANG_ACCUMULATING)
+            return [*blockers, finding, *(self._free_but_unwilling() if is_short else ())]
         if held := _with_tenure(decision, Tenure.IDLE):
             blockers[0] = blockers[0]._replace(details=[*blockers[0].details, _idle(held)])
         return blockers
+
+    def _free_but_unwilling(self) -> list[Finding]:
+        """A finding, if free slots refuse the gang by a test that may come out otherwise."""
+        free = [slot for slot in self._dedicated if not holder_of(slot.ad)]
+        suitability = Suitability(self._view, self._job, free, "dedicated slot")
+        refused = [refusal for refusal in suitability.refusals if not refusal.blame.lasting]
+        total = sum(len(refusal.slots) for refusal in refused)
+        return [suitability.policy(refused, count(total, "free slot"))] if refused else []
 
     def _overlooked(self) -> list[Finding]:
         view, job = self._view, self._job
@@ -154,8 +194,9 @@ class GangCase:
         return Finding(Cause.GANG_BEHIND_QUEUE_HEAD, summary, details, remedies)
 
     def _gathering(self, decision: Decision) -> Finding:
+        """The finding for a gang whose turn it is, and that still lacks slots."""
         needs = count(self._nodes, "node")
-        if decision.verdict is Verdict.REPARTITION and self._has_idle_parts():
+        if decision.verdict is Verdict.REPARTITION and Tenure.IDLE in self._held_parts():
             summary = f"it needs {needs}, and the dynamic slots that gangs hold are the wrong size"
             details = ["The dedicated scheduler gives those back as they fall idle."]
             details += occupants(self._view, self._job, self._busy)
@@ -171,7 +212,9 @@ class GangCase:
             coming = len(matches)
             if coming >= missing:
                 slots = [match.slot for match in matches]
-                return self._spoilt(matches) or self._next_cycle(missing, len(held), slots)
+                return self._conflicting_slots(matches) or self._next_cycle(
+                    missing, len(held), slots
+                )
             rejections = filter(None, (deal.rejections.get(id_of(proc)) for proc in self._procs))
             if limit := next((r for r in rejections if r.cause is not Cause.NO_MATCH), None):
                 return after_cycle(self._view, self._job, limit)
@@ -191,6 +234,7 @@ class GangCase:
 
     @cached_property
     def _busy(self) -> list[Ad]:
+        """The dedicated slots that other jobs have, and that the gang could otherwise use."""
         job = Candidate(self._job)
         return [
             slot.ad
@@ -200,9 +244,10 @@ class GangCase:
             and (carving.is_dynamic(slot.ad) or self._view.matcher.fit(job, slot))
         ]
 
-    def _has_idle_parts(self) -> bool:
+    def _held_parts(self) -> set[Tenure]:
+        """The states of the dynamic slots that the dedicated scheduler holds."""
         parts = (slot.ad for slot in self._dedicated if carving.is_dynamic(slot.ad))
-        return any(tenure_of(part, self._scheduler) is Tenure.IDLE for part in parts)
+        return {tenure_of(part, self._scheduler) for part in parts} - {Tenure.UNCLAIMED}
 
     def _shut_out(self) -> Finding:
         """The finding for a gang that has no claim, and that the next cycle will give none."""
@@ -216,18 +261,29 @@ class GangCase:
         ]
         details = [*occupants(view, job, self._busy), *shortfalls(job, divided)]
         if not self.takers() and (scattered := fragmented(job, divided, self._nodes)):
-            return scattered._replace(details=[*scattered.details, *details])
+            return self._starved(
+                scattered._replace(details=[*scattered.details, *details]), divided
+            )
         state = f"{count(busy, 'dedicated slot')} that it could use {verb(busy, 'is', 'are')} busy"
         state = state if busy else "the dedicated slots will be busy with jobs that are ahead of it"
         needs = f"{self._nodes} nodes at once" if self._nodes > 1 else "1 node"
-        return Finding(Cause.POOL_BUSY, f"it needs {needs}, and {state}", details, [WAIT])
+        busy_pool = Finding(Cause.POOL_BUSY, f"it needs {needs}, and {state}", details, [WAIT])
+        return self._starved(busy_pool, divided)
 
-    def _spoilt(self, matches: Sequence[Match]) -> Finding | None:
-        """A finding, if claiming one of its slots turns the policy of a later one against it."""
+    def _starved(self, finding: Finding, divided: Sequence[Ad]) -> Finding:
+        """Only serial jobs can starve a gang: a later gang does not pass it."""
+        if all(carving.is_dynamic(slot) and not is_gang(slot) for slot in self._busy):
+            return with_starvation(finding, self._view, self._job, divided)
+        return finding
+
+    def _conflicting_slots(self, matches: Sequence[Match]) -> Finding | None:
+        """A finding, if a slot will refuse the gang once it has claimed another on that machine."""
         view = self._view
         claimed: defaultdict[str, dict[str, Stored]] = defaultdict(dict)
         shared = (name for name in view.matcher.slot_attributes if re.match(r"(slot|vm)\d+_", name))
-        for match in matches if any(shared) else ():
+        if not any(shared):
+            return None
+        for match in matches:
             slot, states = match.slot, claimed[match.slot.string("Machine")]
             suitability = Suitability(view, match.job, [Candidate(Ad(states, slot))], "slot")
             if states and suitability.refusals:

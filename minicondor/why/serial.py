@@ -14,22 +14,24 @@ from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.prospects import claim_fit
 from minicondor.scheduling.slot_table import KnownSlot, holder_of
 
-from . import timing
+from . import inheritance, timing
 from .answer import Finding, Remedy
 from .blame import SlotRefusal
 from .caveats import try_serial
 from .limits import after_cycle, limits
 from .mismatch import Suitability
 from .next_cycle import NextCycle
-from .occupancy import WAIT, fragmented, is_reserved, occupants, shortfalls
+from .occupancy import WAIT, draining, fragmented, is_reserved, occupants, shortfalls
+from .pool_change import with_pool_change
 from .pool_view import PoolView
+from .starvation import with_starvation
 from .wording import count, listed, names, verb
 
 TOO_LATE = "By then a slot may refuse it, as the match rests on a test of the clock."
 
 
 class SerialCase:
-    """What holds for every job that matches as this one does."""
+    """The findings for a job, which are shared by all jobs that match as it does."""
 
     def __init__(self, view: PoolView, cycle: NextCycle, job: Ad) -> None:
         self._view, self._cycle, self._job = view, cycle, job
@@ -44,6 +46,7 @@ class SerialCase:
             claim_fit(view.matcher, suitability.job, _claimed(offer)) for offer in self.takers
         ):
             self._findings.append(self._refused_once_claimed())
+        self._findings = with_pool_change(view, [job], self._findings)
 
     def findings(self, job: Ad) -> list[Finding]:
         found = self._findings or [self._next_cycle(job)]
@@ -59,11 +62,12 @@ class SerialCase:
         mine, cluster = view.submitter(job.ad), id_of(job.ad)[0]
         claims = (slot for slot in view.slots if holder_of(slot.ad) == mine)
         others = (idle for idle in view.idle if id_of(idle)[0] != cluster)
-        if any(view.matcher.fit(job, claim) for claim in claims) or (
-            view.false_matches(job, view.emptied) and mine in map(view.submitter, others)
+        if (
+            any(view.matcher.fit(job, claim) for claim in claims)
+            or (view.false_matches(job, view.emptied) and mine in map(view.submitter, others))
+            or (first.never and inheritance.may_inherit(view, job.ad))
         ):
-            note = "It can start only by inheriting a dynamic slot made for another of your jobs."
-            first = first._replace(never=False, details=[*first.details, note])
+            first = first._replace(never=False, details=[*first.details, inheritance.NOTE])
         return [first, *rest]
 
     def _refused_once_claimed(self) -> Finding:
@@ -81,25 +85,22 @@ class SerialCase:
         """The findings for a job that some slots suit, none of which is to be had."""
         view, suitability = self._view, self._suitability
         suited = [view.by_name[slot.string("Name")] for slot in suitability.suited]
-        parents = {slot.string("Name") for slot in suited if carving.is_partitionable(slot)}
-        held = [slot for slot in suited if not carving.is_partitionable(slot)]
-        if parents:
-            held += [
-                slot
-                for slot in view.snapshot.slots
-                if carving.is_dynamic(slot) and carving.parent_name(slot) in parents
-            ]
         divided = [slot for slot in suited if carving.is_partitionable(slot)]
+        held = [slot for slot in suited if not carving.is_partitionable(slot)]
+        held += [part for slot in divided for part in view.parts.get(slot.string("Name"), ())]
         found = [self._reserved(held), fragmented(self._job, divided), self._free_but_unwilling()]
         busy = self._busy(suited, held, divided)
         main, *rest = [finding for finding in found if finding] or [busy]
+        if drained := draining(suited):
+            is_all = all(slot.boolean("Draining") for slot in suited)
+            main, rest = (drained, []) if is_all else (main, [*rest, drained])
         details = [*main.details, *(busy.details if main is not busy else ())]
         told = any(finding and finding.cause is Cause.SLOT_POLICY for finding in found)
         details += suitability.lines(self._refusing(free=False) if told else suitability.refusals)
-        return [
-            main._replace(details=[*details, *suitability.tally(), *suitability.table()]),
-            *rest,
-        ]
+        main = main._replace(details=[*details, *suitability.tally(), *suitability.table()])
+        if main.cause in (Cause.POOL_BUSY, Cause.FRAGMENTED_SLOTS) and len(divided) == len(suited):
+            main = with_starvation(main, view, self._job, divided)
+        return [main, *rest]
 
     def _busy(self, suited: Sequence[Ad], held: Sequence[Ad], divided: Sequence[Ad]) -> Finding:
         total = len(suited)
@@ -109,6 +110,7 @@ class SerialCase:
         return Finding(Cause.POOL_BUSY, summary, details, [WAIT])
 
     def _refusing(self, *, free: bool) -> list[SlotRefusal]:
+        """The refusals of the free slots alone, or of the others alone."""
         unheld = {
             offer.ad.string("Name") for offer in self._view.negotiation.offers if not offer.holder
         }
@@ -186,11 +188,13 @@ class SerialCase:
 
     @cached_property
     def _alone(self) -> bool:
+        """Whether no other job wants a slot, so that no cycle need be planned."""
         rivals = (job for job in self._view.idle if id_of(job) != id_of(self._job))
         return not (any(rivals) or self._cycle.gang_requests)
 
     @cached_property
     def _awaited(self) -> Finding:
+        """The finding for a job that waits only for the next cycle."""
         view, takers, job = self._view, self.takers, self._job
         known = self._alone or self._cycle.deal is not None
         victims = [offer for offer in takers if offer.holder]
@@ -213,6 +217,7 @@ class SerialCase:
 
     @cached_property
     def _outbid(self) -> Finding:
+        """The finding for a job whose slots the next cycle gives to others."""
         view, job = self._view, self._job
         served = self._cycle.deal.matches if self._cycle.deal else {}
         winners = [rival for rival in view.idle if id_of(rival) in served]
