@@ -123,6 +123,8 @@ class _History:
                     self._freed[parent_slot(event.slot) or event.slot] = self._last_relief
             else:
                 mark = _Mark(order, round(time - EPOCH, 6))
+                if daemon == SCHEDD and SCHEDD in self._down:  # It has been switched on again.
+                    self._set_down(self._down - {SCHEDD}, mark.at)
                 if not self._follow_job(event, mark):
                     self._follow_negotiator(event, daemon, mark)
 
@@ -183,15 +185,15 @@ class _History:
                 self._set_down(self._down | {name}, mark.at)
             case records.Stopping() if daemon in _OUTAGES:
                 self._set_down(self._down | {daemon}, mark.at)
-            case records.Ready() if daemon != NEGOTIATOR:
-                self._set_down(self._down - {daemon}, mark.at)
+            case records.Restarted(name) if name != NEGOTIATOR:
+                self._set_down(self._down - {name}, mark.at)
 
     def _add_cycle(self, event: records.CycleEnded, mark: _Mark) -> None:
         asked = Wait.CYCLE_DELAY if self._put_off else Wait.SCHEDD_COUNT
         wait = asked if event.rescheduled else Wait.PERIODIC_CYCLE
         self._cycles.append(_Cycle(*mark, wait, self._asked))
         self._put_off, self._asked = False, math.inf
-        self._set_down(self._down - {NEGOTIATOR}, mark.at)
+        self._set_down(self._down - {NEGOTIATOR, COLLECTOR}, mark.at)
 
     def _set_down(self, down: set[str], at: float) -> None:
         if down == self._down:

@@ -32,7 +32,7 @@ _CHANGING = (
     r"|offline|mycurrenttime|servertime|accountinggroup|clientmachine|concurrencylimits"
     r"|globaljobid|jobuniverse|imagesize|executablesize|niceuser|submitter.*"
 )
-_CHANGING_IN_JOB = r"submitter.*|servertime"
+_CHANGING_IN_JOB = r"submitt[eo]r.*|servertime"
 _MOST_GROUPS = 50
 _MOST_STEPS = 2000
 _DEEPEST = 60

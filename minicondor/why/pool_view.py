@@ -100,6 +100,10 @@ class PoolView:
         """The next cycle, as it would begin."""
         return Negotiation(self.negotiator, self.cycle_view, self.matcher)
 
+    def as_matched(self, job: Ad) -> Ad:
+        """The job with what the negotiator adds to it."""
+        return self.negotiation.as_matched(self.submitter(job), job)
+
     def request(self, job: Ad) -> SlotRequest:
         return SlotRequest(SCHEDD, self.submitter(job), job, 1)
 

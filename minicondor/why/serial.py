@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property, partial
 
-from minicondor.classad import Ad, sources
+from minicondor.classad import Ad, Expr, sources
 from minicondor.durations import format_duration
 from minicondor.jobs.codes import format_id, id_of
 from minicondor.jobs.universes import is_gang
@@ -34,6 +34,7 @@ class SerialCase:
     """The findings for a job, which are shared by all jobs that match as it does."""
 
     def __init__(self, view: PoolView, cycle: NextCycle, job: Ad) -> None:
+        job = view.as_matched(job)
         self._view, self._cycle, self._job = view, cycle, job
         self._suitability = suitability = Suitability(view, job, view.emptied, "slot")
         self.takers = view.takers(job)
@@ -189,6 +190,8 @@ class SerialCase:
     @cached_property
     def _alone(self) -> bool:
         """Whether no other job wants a slot, so that no cycle need be planned."""
+        if isinstance(self._job.get("ConcurrencyLimits"), Expr):
+            return False  # Only a cycle shows which limits it has on which slot.
         rivals = (job for job in self._view.idle if id_of(job) != id_of(self._job))
         return not (any(rivals) or self._cycle.gang_requests)
 
