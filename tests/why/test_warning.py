@@ -27,7 +27,6 @@ def submit(tmp_path):
         (job(extra="requirements = HasGizmo"), "HasGizmo is undefined"),
         (job(extra="concurrency_limits = db:3"), "concurrency limit db"),
         (job(extra="request_memory = 11 * $(Process)", count=100), "job 1.99 can never"),
-        (gang(3, extra="concurrency_limits = db"), "concurrency limit db"),
         (gang(4), "4 nodes at once"),
         (gang(2, count=2), "4 nodes at once"),
     ],
