@@ -4,6 +4,7 @@ import argparse
 
 import classads
 import comparison
+import floor
 import growth
 import simulation
 import why
@@ -11,7 +12,9 @@ import why
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("groups", nargs="*", help="pool, classads, simulation, growth, why (all)")
+    parser.add_argument(
+        "groups", nargs="*", help="pool, classads, simulation, floor, growth, why (all)"
+    )
     parser.add_argument(
         "--htcondor", action="store_true", help="run `pool` on real HTCondor too; needs root"
     )
@@ -20,6 +23,7 @@ def main() -> None:
         "pool": comparison.figures(htcondor=options.htcondor),
         "classads": classads.figures(),
         "simulation": simulation.figures(),
+        "floor": floor.figures(),
         "growth": growth.figures(),
         "why": why.figures(),
     }
