@@ -12,6 +12,7 @@ from minicondor.protocol.message import COLLECTOR
 from minicondor.protocol.updates import Confirm, Confirmed, Entry, GapSeen, Register, Update
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import KEEP_ALIVE, Runtime
+from minicondor.runtime.moments import Moment
 
 _QUICKEST_PACE, _SLOWEST_PACE = 0.02, 0.25
 """The time between bursts of datagrams. It grows while slots change many times a second."""
@@ -61,7 +62,7 @@ class AdvertiserState:
     """The number of the latest change to each ad, until the collector has confirmed it."""
     sequence: int = 0
     confirmed: int = 0
-    last_burst: float = 0.0
+    last_burst: Moment = 0.0
     pace: float = _QUICKEST_PACE
     registration: Registration = Registration.NOT_BEGUN
     registered_at: int = 0

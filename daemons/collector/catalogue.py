@@ -11,6 +11,7 @@ from itertools import takewhile
 from minicondor.classad import Ad
 from minicondor.protocol.ads import MACHINE, SUBMITTER
 from minicondor.protocol.updates import Entry, SlotChanges, Update
+from minicondor.runtime.moments import Moment
 from minicondor.runtime.state import require
 
 OUTSIDER = ""
@@ -21,7 +22,7 @@ OUTSIDER = ""
 class _Source:
     incarnation: str
     sequence: int = 0
-    heard: float = 0.0
+    heard: Moment = 0.0
     total: int = 0
     lost: int = 0
     silent: bool = False
@@ -35,6 +36,8 @@ LastHeard = Callable[[str], float]
 
 
 class Catalogue:
+    _all_heard_since: Moment
+
     def __init__(self, incarnation: str) -> None:
         self._incarnation = incarnation
         self._sources: dict[str, _Source] = {}

@@ -12,6 +12,7 @@ from minicondor.protocol.message import COLLECTOR
 from minicondor.protocol.negotiation import GetRequests, Grant, Match, Requests
 from minicondor.protocol.updates import SlotChanges
 from minicondor.runtime.interface import Runtime
+from minicondor.runtime.moments import Moment
 from minicondor.runtime.state import require
 from minicondor.scheduling.cycle import (
     CyclePlan,
@@ -36,14 +37,14 @@ class Step(Enum):
     """It waits for the schedds' Requests."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Outstanding:
     """A match that may not have reached the startd, or whose claim has not reached us."""
 
     schedd: str
     slot: KnownSlot
     """As it will be once claimed."""
-    expires: float
+    expires: Moment
 
 
 @dataclass(slots=True)

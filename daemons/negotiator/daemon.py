@@ -16,6 +16,7 @@ from minicondor.protocol.message import COLLECTOR, LinkLost
 from minicondor.protocol.negotiation import Reschedule
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
+from minicondor.runtime.moments import Moment
 from minicondor.runtime.roster import Role
 from minicondor.runtime.state import require
 from minicondor.scheduling.cycle import matcher_for
@@ -39,9 +40,9 @@ class NegotiatorState:
     accounts: dict[str, Account]
     recent: list[dict[str, int]] = field(default_factory=list)
     """The figures of the last few cycles, the latest first."""
-    began: float = 0.0
-    began_before: float = 0.0
-    ended: float = 0.0
+    began: Moment = 0.0
+    began_before: Moment = 0.0
+    ended: Moment = 0.0
     asked: bool = False
     """A RESCHEDULE has come since the last cycle began."""
     was_asked: bool = False

@@ -16,6 +16,7 @@ from minicondor.protocol.message import NEGOTIATOR
 from minicondor.protocol.negotiation import Reschedule
 from minicondor.protocol.plans import CountPlans
 from minicondor.runtime.alarm import Alarm
+from minicondor.runtime.moments import Moment
 
 from ..advertiser import Advertiser, AdvertiserState
 from ..identity import daemon_ad
@@ -41,9 +42,9 @@ class AnnouncerState:
     submitters: dict[str, Ad] = field(default_factory=dict)
     gang_slots: int | None = None
     """How many slots the dedicated scheduler asks for. None until it first has."""
-    earliest_count: float = 0.0
+    earliest_count: Moment = 0.0
     reschedule_after_count: bool = False
-    earliest_reschedule: float = 0.0
+    earliest_reschedule: Moment = 0.0
     last_dropped: float | None = None
     back_off: float = _FIRST_BACK_OFF
 

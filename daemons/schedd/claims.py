@@ -8,6 +8,7 @@ from minicondor.classad import Ad
 from minicondor.events import records
 from minicondor.protocol import claims as messages
 from minicondor.protocol.negotiation import Match
+from minicondor.runtime.moments import Moment
 from minicondor.runtime.state import require
 from minicondor.scheduling.matching import Candidate
 from minicondor.states import State, moved
@@ -43,7 +44,7 @@ class ScheddClaim:
     id: str
     slot: Candidate
     submitter: str
-    since: float
+    since: Moment
     is_dedicated: bool
     phase: ClaimPhase
     startd: str = field(init=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from minicondor.jobs.codes import JobId
 from minicondor.runtime.alarm import Alarms
+from minicondor.runtime.moments import Moment
 from minicondor.scheduling.gang_slots import GangSlot, Tenure, claimed
 
 from .claims import Claims, ScheddClaim
@@ -15,7 +16,7 @@ from .context import Context
 class DedicatedClaim:
     claim: ScheddClaim
     slot: GangSlot
-    idle_since: float = 0.0
+    idle_since: Moment = 0.0
     kept_for: JobId | None = None
     """The gang that waits for more slots, and will have this one."""
 

@@ -13,6 +13,7 @@ from minicondor.events.records import EventLogAbandoned, EventLogBlocked
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.database import StoreError
 from minicondor.runtime.interface import Runtime
+from minicondor.runtime.moments import Moment
 
 from .store import Store
 
@@ -28,12 +29,18 @@ def by_log(events: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 
 @dataclass(slots=True)
+class _Trouble:
+    since: Moment
+    reason: str
+
+
+@dataclass(slots=True)
 class EventLogsState:
     """Each of these is by the log's path."""
 
     stored: dict[str, list[str]] = field(default_factory=dict)
     """The texts that are in the store, and not known to be in the log."""
-    troubles: dict[str, tuple[float, str]] = field(default_factory=dict)
+    troubles: dict[str, _Trouble] = field(default_factory=dict)
     """Since when the log cannot be written, and why."""
     doubtful: set[str] = field(default_factory=set)
     """The logs that an earlier schedd may have added its stored texts to."""
@@ -64,7 +71,7 @@ class EventLogs:
         troubles = self._state.troubles
         if path in troubles:
             self._write([path])
-        return troubles[path][1] if path in troubles else None
+        return troubles[path].reason if path in troubles else None
 
     def _write(self, paths: list[str]) -> None:
         state = self._state
@@ -89,9 +96,9 @@ class EventLogs:
                 del texts[0]
         except (OSError, ValueError) as error:
             if path not in state.troubles:
-                state.troubles[path] = now, str(error)
+                state.troubles[path] = _Trouble(now, str(error))
                 self._runtime.emit(EventLogBlocked(path, str(error)))
-            if now <= state.troubles[path][0] + _PATIENCE:
+            if now <= state.troubles[path].since + _PATIENCE:
                 return False
             self._runtime.emit(EventLogAbandoned(path, str(error)))
         return True

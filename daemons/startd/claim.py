@@ -19,6 +19,7 @@ from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.endings import Failure
 from minicondor.jobs.usage import note_memory
 from minicondor.protocol.claims import RequestClaim
+from minicondor.runtime.moments import Moment
 
 from . import occupant
 from .policy import Policy
@@ -75,7 +76,7 @@ class Claim:
     started: int = 0
     ran: float = 0.0
     """The job's run time up to `since`, which is when the slot last changed its phase."""
-    since: float = 0.0
+    since: Moment = 0.0
     retires_at: int | None = None
 
     # What the slot's ad shows

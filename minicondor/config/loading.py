@@ -83,6 +83,13 @@ def read_again(config: Config) -> Config:
     return anew
 
 
+def amended(config: Config, text: str) -> Config:
+    """Load a pool's config again, as if its config text ended with these lines."""
+    if not isinstance(config, _PoolConfig):
+        raise UserError("only a pool's config can be amended")
+    return _load(config.options._replace(extra=f"{config.options.extra}\n\n{text}"))
+
+
 class _PoolOptions(NamedTuple):
     """The arguments of `load_pool_config`, kept so that mc_reconfig can load it again."""
 

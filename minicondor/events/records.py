@@ -328,6 +328,11 @@ class Died(Event):
     restart_in: float | None = None
 
 
+@_event("clock stepped", "warning")
+class ClockStepped(Event):
+    seconds: float
+
+
 # Faults in a simulated pool
 
 
@@ -344,6 +349,12 @@ class Partitioned(Event):
 @_event("healed", "warning")
 class Healed(Event):
     cut_off: Sequence[str] = ()
+
+
+@_event("disk failing", "warning")
+class DiskFailing(Event):
+    part: str
+    seconds: float
 
 
 @_event("network", "warning")

@@ -3,7 +3,8 @@
 A connection opens with each side sending a nonce and then a proof that it has the key, so that
 neither reveals or buffers anything for a stranger. Then each frame is a length, a body and a
 signature. The signature covers both nonces, the direction and the frame's number, so a frame is
-good in one place only. A datagram is a signature, the time of sending and a body.
+good in one place only. A datagram is a signature, the time of sending and a body. That time is the
+machine's monotonic clock, which all daemons share and which never steps.
 
 A signature is keyed BLAKE2b.
 """
@@ -92,7 +93,7 @@ class DatagramGate:
         _verify(signature, _sign(self._key, self._port.to_bytes(2) + signed))
         sent = int.from_bytes(signed[:_STAMP_SIZE]) / 1e6
         oldest = now - DATAGRAM_LIFETIME
-        if sent < oldest or signature in self._seen:
+        if abs(now - sent) > DATAGRAM_LIFETIME or signature in self._seen:
             raise Malformed("a stale or repeated datagram")
         self._seen[signature] = sent
         while next(iter(self._seen.values())) < oldest:

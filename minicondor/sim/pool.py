@@ -6,14 +6,17 @@ from typing import TypeVar, cast
 
 from minicondor import classad
 from minicondor.config import Config, Host
+from minicondor.config.loading import amended
 from minicondor.daemons.kinds import DAEMONS
 from minicondor.errors import UserError
 from minicondor.events import records
 from minicondor.folder import MASTER
+from minicondor.protocol.admin import Reconfig
 from minicondor.protocol.codec import decode, encode
 from minicondor.protocol.master import switched_off
 from minicondor.protocol.message import Refusal, Refused, Request, Unreachable
 from minicondor.protocol.state import DaemonState, PoolState
+from minicondor.runtime.moments import move_moments
 from minicondor.runtime.roster import Role, Roster, find_daemon
 from minicondor.runtime.simulated.network import NetworkQuality
 from minicondor.runtime.simulated.runtime import SimulatedRuntime
@@ -117,6 +120,25 @@ class SimulatedPool:
     def find(self, name: str) -> str:
         return find_daemon(name, self._roster.roles())
 
+    def dead(self) -> list[str]:
+        """The daemons that should be running and are not, in the order in which they start."""
+        wanted = (role.name for wave in self._roster.wanted() for role in wave)
+        return [name for name in wanted if name not in self._running]
+
+    def crash_master(self) -> None:
+        """Kill every daemon and job at one instant, so that none hears of another's death."""
+        running, self._running = self._running, {}
+        with self.sources():
+            for name, (_, runtime, _) in running.items():
+                runtime.stop()
+                self._emit(records.Died(name))
+            self.world.loop.drain()
+
+    def restart_master(self) -> None:
+        """Start every daemon that is dead, on the disk as it was left."""
+        for name in self.dead():
+            self.restart(name)
+
     def crash(self, name: str) -> None:
         """Kill a daemon or a node. It stays dead until `restart`."""
         name = self.find(name)
@@ -147,6 +169,28 @@ class SimulatedPool:
         if quality.jitter or quality.drop:
             self.expect_lost_datagrams()
         self.world.network.set_quality(quality)
+
+    def step_clock(self, seconds: float) -> None:
+        """Move the wall clock forward or back. Timers, jobs and `time` keep their own pace."""
+        self._emit(records.ClockStepped(seconds))
+        self.world.step_clock(seconds)
+        for _, _, daemon in self._running.values():
+            move_moments(daemon.state, seconds)
+
+    def fail_disk(self, part: str, seconds: float) -> None:
+        """Have every write to one of the disk's PARTS fail, from now and for so long."""
+        self._emit(records.DiskFailing(part, seconds))
+        self.world.disk.failing_until[part] = self.time + seconds
+
+    def reconfigure(self, text: str) -> None:
+        """Add lines to the config. Running daemons adopt it now, and dead ones as they start."""
+        roster = Roster(amended(self.config, text))
+        if roster.roles().keys() != self._roster.roles().keys():
+            raise UserError("the pool must keep the same daemons and nodes")
+        roster.off, self._roster = self._roster.off, roster
+        request = Reconfig(roster.config.dump())
+        for name in list(self._running):
+            self.call(request, name, copy=False)
 
     def expect_lost_datagrams(self) -> None:
         """From now on, have daemons send the keep-alives by which the collector finds a loss."""
@@ -185,7 +229,7 @@ class SimulatedPool:
         self.world.disk.close()
 
     def _emit(self, event: records.Event, daemon: str = MASTER) -> None:
-        self.world.story.append(records.Logged(self.world.now(), daemon, event))
+        self.world.story.append(records.Logged(self.world.loop.origin + self.time, daemon, event))
 
     def _make(self, role: Role, state: object = None) -> Daemon:
         runtime = SimulatedRuntime(role.name, self.world)

@@ -69,6 +69,7 @@ class PoolCopy:
     def _read_events(self) -> None:
         story = self._pool.world.story
         for time, _, event in story[self._events_read :]:
+            time += self._pool.world.state.stepped  # The story's clock never steps.
             if isinstance(event, CycleEnded) and self._first_cycle is None:
                 self._first_cycle = time
             elif isinstance(event, Preempting | Evicting | ClaimRefused):

@@ -108,7 +108,7 @@ def test_a_replayed_conversation_or_datagram_is_refused(rig, monkeypatch):
         until_closed(stream)
     assert rig.session.call(NewCluster()) == 2
     port = rig.folder.locate("schedd")[2]
-    datagram = seal_datagram(rig.folder.key(), port, time.time(), encode(SlotsAvailable()))
+    datagram = seal_datagram(rig.folder.key(), port, time.monotonic(), encode(SlotsAvailable()))
     with socket.socket(type=socket.SOCK_DGRAM) as sender:
         for _ in range(2):
             sender.sendto(datagram, (LOOPBACK, port))

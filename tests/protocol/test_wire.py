@@ -62,6 +62,7 @@ def test_a_datagram_is_good_once_at_its_own_port_while_fresh():
         seal_datagram(KEY, 5001, 100.0, b"x"),
         seal_datagram(b"x" * 32, 5000, 100.0, b"x"),
         seal_datagram(KEY, 5000, 10.0, b"x"),
+        seal_datagram(KEY, 5000, 1000.0, b"x"),
     ):
         with pytest.raises(Malformed):
             gate.unseal(bad, 101.0)

@@ -92,6 +92,7 @@ async def _start(role: Role, make: MakeDaemon, runtime: LiveRuntime) -> None:
     try:
         await runtime.listen()
         daemon = make(runtime, role, None)
+        runtime.state = daemon.state
         runtime.serve(
             {QueryState: lambda _: export(daemon, runtime, role.config, runtime.links.traffic())}
         )

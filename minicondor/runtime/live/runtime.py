@@ -16,7 +16,13 @@ import asyncio_dgram
 
 from minicondor.config import Config
 from minicondor.errors import UserError
-from minicondor.events.records import ConnectionRefused, Crashed, DatagramRefused, Event
+from minicondor.events.records import (
+    ClockStepped,
+    ConnectionRefused,
+    Crashed,
+    DatagramRefused,
+    Event,
+)
 from minicondor.folder import LOOPBACK, PoolFolder
 from minicondor.protocol.claims import sinful
 from minicondor.protocol.codec import decode, encode
@@ -27,6 +33,8 @@ from ..alarm import K, Timer
 from ..database import Database
 from ..executor import Executor, ExecutorListener
 from ..interface import Runtime
+from ..moments import move_moments
+from .clock import WallClock
 from .connection import BROKEN, Connection
 from .executor import LiveExecutor
 from .links import TOLD, Calls, Links
@@ -52,6 +60,9 @@ class _LiveTimer:
 class LiveRuntime(Runtime):
     def __init__(self, name: str, folder: PoolFolder) -> None:
         super().__init__(name)
+        self.state: object = None
+        """The daemon's, once it is made."""
+        self._clock = WallClock()
         self._folder = folder
         self._key = folder.key()
         self._log = open_log(folder, name)
@@ -89,7 +100,20 @@ class LiveRuntime(Runtime):
         os._exit(os.EX_SOFTWARE)
 
     def now(self) -> float:
-        return time.time()
+        return self._clock.now()
+
+    def _follow_clock(self) -> None:
+        """Call this before the daemon is called."""
+        if step := self._clock.catch_up():
+            for alarms in self.alarms.values():
+                for timer in alarms.timers.values():
+                    timer.due += step
+            move_moments(self.state, step)
+            self.emit(ClockStepped(round(step, 3)))
+
+    def answer(self, request: object) -> object:
+        self._follow_clock()
+        return super().answer(request)
 
     def set_timer(self, delay: float, ring: Callable[[K], object], key: K) -> Timer:
         loop = asyncio.get_running_loop()
@@ -102,6 +126,7 @@ class LiveRuntime(Runtime):
 
     def _ring(self, ring: Callable[[K], object], key: K) -> None:
         if not self._tasks.stopped:
+            self._follow_clock()
             ring(key)
 
     def token(self) -> str:
@@ -124,7 +149,7 @@ class LiveRuntime(Runtime):
     async def _send(self, daemon: str, message: object) -> None:
         with suppress(OSError, UserError):
             port = self._folder.locate(daemon)[2]
-            datagram = seal_datagram(self._key, port, self.now(), encode(message))
+            datagram = seal_datagram(self._key, port, time.monotonic(), encode(message))
             if len(datagram) <= MAX_DATAGRAM:
                 # Our socket is not connected, so a closed port cannot fail a later send.
                 await self._datagrams.send(datagram, (LOOPBACK, port))
@@ -135,13 +160,14 @@ class LiveRuntime(Runtime):
         """Hand the daemon a message. A request is taken only where it can be answered."""
         handler = self.handlers.get(type(message))
         if handler and not (self._tasks.stopped or isinstance(message, Request)):
+            self._follow_clock()
             handler(message)
 
     async def _receive_datagrams(self, gate: DatagramGate) -> None:
         while True:
             datagram, _ = await self._datagrams.recv()
             try:
-                self._deliver(decode(gate.unseal(datagram, self.now())))
+                self._deliver(decode(gate.unseal(datagram, time.monotonic())))
             except Malformed as error:
                 self._complaints.add(DatagramRefused, error)
 

@@ -4,7 +4,11 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
-from ..database import Change, Database
+from ..database import Change, Database, StoreError
+from .loop import VirtualLoop
+
+PARTS = DATABASE, LOGS = "database", "logs"
+"""What can fail: the daemons' databases, and the job event logs."""
 
 _MOST_PUT_OFF = 500_000
 """Changes that wait keep their ads alive, so this bounds the memory of a long run."""
@@ -15,11 +19,14 @@ class DiskState(NamedTuple):
     event_logs: dict[str, bytes]
 
 
-class _LazyDatabase(Database):
-    """Makes its changes only when it is read, and so costs nothing in a run that never does."""
+class _SimulatedDatabase(Database):
+    """On a lazy disk it makes its changes only when it is read, which many a run never does."""
 
-    def __init__(self, connection: sqlite3.Connection, name: str, schema: str) -> None:
+    def __init__(self, connection: sqlite3.Connection, name: str, schema: str, disk: "Disk"):
         super().__init__(connection, name, schema)
+        self._name = name
+        self._disk = disk
+        self._most_put_off = _MOST_PUT_OFF if disk.is_lazy else 0
         self._put_off: list[Change] = []
 
     def reader(self) -> sqlite3.Connection:
@@ -31,14 +38,25 @@ class _LazyDatabase(Database):
         return connection
 
     def write(self, change: Change, *, durable: bool = False) -> None:
+        if self._disk.failing_until and self._disk.fails(DATABASE):
+            raise StoreError(f"cannot write {self._name}.sqlite: database or disk is full")
         self._put_off.append(change)
-        if len(self._put_off) > _MOST_PUT_OFF:
+        if len(self._put_off) > self._most_put_off:
             self.reader()
 
 
 class Disk:
-    def __init__(self, state: DiskState | None, *, lazy: bool) -> None:
-        self._lazy = lazy
+    def __init__(
+        self,
+        state: DiskState | None,
+        loop: VirtualLoop,
+        failing_until: dict[str, float],
+        *,
+        lazy: bool,
+    ) -> None:
+        self.is_lazy = lazy
+        self.failing_until = failing_until
+        self._loop = loop
         self._unopened = dict(state.databases) if state else {}
         self._connections: list[sqlite3.Connection] = []
         self._databases: dict[str, Database] = {}
@@ -46,14 +64,16 @@ class Disk:
         for path, data in state.event_logs.items() if state else ():
             self.event_logs[path] = bytearray(data)
 
+    def fails(self, part: str) -> bool:
+        return self._loop.seconds < self.failing_until.get(part, 0.0)
+
     def open(self, name: str, schema: str) -> Database:
         if name not in self._databases:
             connection = sqlite3.connect(":memory:", check_same_thread=False)
             self._connections.append(connection)
             if data := self._unopened.pop(name, None):
                 connection.deserialize(data)
-            kind = _LazyDatabase if self._lazy else Database
-            self._databases[name] = kind(connection, name, schema)
+            self._databases[name] = _SimulatedDatabase(connection, name, schema, self)
         return self._databases[name]
 
     def export(self) -> DiskState:

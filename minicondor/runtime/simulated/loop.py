@@ -38,9 +38,11 @@ class VirtualTimer:
 
 
 class VirtualLoop:
-    def __init__(self, epoch: float, seconds: float = 0.0) -> None:
-        self.epoch = epoch
-        """The wall clock's reading at time 0."""
+    def __init__(self, epoch: float, seconds: float = 0.0, stepped: float = 0.0) -> None:
+        self.origin = epoch
+        """The wall clock's reading at time 0. The story is dated from this, through any step."""
+        self.epoch = epoch + stepped
+        """The wall clock reads this plus `seconds`."""
         self.last_order = 0
         self.ready: deque[tuple[Step, object]] = deque()
         """The steps to take before any timer fires, each with its argument."""
@@ -84,6 +86,13 @@ class VirtualLoop:
         self._tick = tick
         self.seconds = tick / _TICKS_A_SECOND
         self.now = self.epoch + self.seconds
+
+    def step_clock(self, seconds: float) -> None:
+        """Move the wall clock. Each timer has as long to go as before. Call it when at rest."""
+        self.epoch += seconds
+        self._move_to(self._tick)
+        for tick, _, timer in self._timers:
+            timer.due = self.epoch + tick / _TICKS_A_SECOND
 
     def soon(self, step: Step, argument: object) -> VirtualTimer:
         """Take a step before any timer fires."""

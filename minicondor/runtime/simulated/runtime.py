@@ -1,5 +1,7 @@
 """A daemon's Runtime in a simulated world."""
 
+import errno
+import os
 from collections.abc import Callable, Iterable
 
 from minicondor.config import Config
@@ -11,6 +13,7 @@ from ..alarm import K, SetAlarm, Timer
 from ..database import Database
 from ..executor import Executor, ExecutorListener
 from ..interface import Runtime
+from .disk import LOGS
 from .executor import SimulatedExecutor
 from .world import World
 
@@ -56,7 +59,7 @@ class SimulatedRuntime(Runtime):
         return f"{self._world.random.getrandbits(96):024x}"
 
     def emit(self, event: Event, evidence: object = None) -> None:
-        logged = Logged(self._loop.now, self.name, event)
+        logged = Logged(self._loop.origin + self._loop.seconds, self.name, event)
         self._world.story.append(logged)
         if evidence is not None and self._world.on_decision:
             self._world.on_decision(logged, evidence)
@@ -92,9 +95,11 @@ class SimulatedRuntime(Runtime):
         return self._world.disk.open(name, schema)
 
     def append(self, path: str, text: str, *, unless_present: bool = False) -> None:
-        data, logs = text.encode("utf-8", "surrogateescape"), self._world.disk.event_logs
-        if not (unless_present and data in logs[path]):
-            logs[path] += data
+        disk, data = self._world.disk, text.encode("utf-8", "surrogateescape")
+        if disk.failing_until and disk.fails(LOGS):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+        if not (unless_present and data in disk.event_logs[path]):
+            disk.event_logs[path] += data
 
     def spool(self, name: str) -> str:
         return f"/spool/{name}"

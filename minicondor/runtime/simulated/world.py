@@ -30,11 +30,15 @@ class Process:
 class WorldState:
     epoch: float
     seconds: float = 0.0
+    stepped: float = 0.0
+    """The sum of the wall clock's steps."""
     last_order: int = 0
     chance: tuple[Any, ...] | None = None
     network: NetworkState = field(default_factory=NetworkState)
     processes: dict[str, dict[str, Process]] = field(default_factory=dict)
     """By startd, and by the id of the claim."""
+    failing_until: dict[str, float] = field(default_factory=dict)
+    """By part of the disk, the `seconds` until which a write to it fails."""
     keep_alives: dict[str, tuple[float, float]] | None = field(default_factory=dict)
     """By daemon, when a keep-alive is due and the time between two. None once they are sent in
     earnest. Until a datagram can be lost, they would tell the collector nothing new."""
@@ -45,13 +49,13 @@ class World:
         """A `strict` world takes no short cuts: it encodes each message, and makes each write."""
         self.state = state
         self.strict = strict
-        self.loop = VirtualLoop(state.epoch, state.seconds)
+        self.loop = VirtualLoop(state.epoch, state.seconds, state.stepped)
         self.loop.last_order = state.last_order
         self.random = random.Random(seed)
         if state.chance:
             self.random.setstate(state.chance)
         self.network = Network(self.loop, self.random, state.network)
-        self.disk = Disk(disk, lazy=not strict)
+        self.disk = Disk(disk, self.loop, state.failing_until, lazy=not strict)
         self.story: list[Logged] = []
         """The events that the daemons have emitted."""
         self.jobs_end = True
@@ -65,6 +69,12 @@ class World:
 
     def now(self) -> float:
         return self.loop.now
+
+    def step_clock(self, seconds: float) -> None:
+        self.loop.step_clock(seconds)
+        self.state.stepped += seconds
+        implied = self.state.keep_alives or {}
+        implied.update({name: (due + seconds, gap) for name, (due, gap) in implied.items()})
 
     def export(self) -> WorldState:
         """The state, which shares its parts with this world until it is packed."""
