@@ -9,7 +9,7 @@ LONGEST_JOB = 400
 
 _SITES = ("north", "south")
 _MEMORY_A_CORE = 1024
-_POLICIES = (
+POLICIES = (
     "RANK = Scheduler =?= $(DedicatedScheduler)",
     "PREEMPTION_REQUIREMENTS = RemoteUserPrio > TARGET.SubmitterUserPrio * 1.2",
     "PREEMPT = TARGET.JobRunCount == 1 && time() - JobStart > 40",
@@ -21,6 +21,7 @@ _POLICIES = (
     "DEDICATED_SCHEDULER_USE_FIFO = false",
     "MAX_JOBS_RUNNING = 2",
 )
+"""Config that changes who runs when, but lets every job that fits end in time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +107,7 @@ def draw_machines(chance: random.Random) -> list[DrawnMachine]:
 
 
 def draw_config(chance: random.Random, machines: Sequence[DrawnMachine]) -> str:
-    policies = [policy for policy in _POLICIES if chance.random() < 0.25]
+    policies = [policy for policy in POLICIES if chance.random() < 0.25]
     return "\n".join(["LICENCE_LIMIT = 2", *policies, *(node.config() for node in machines)])
 
 
@@ -114,7 +115,7 @@ def draw_work(chance: random.Random) -> DrawnJob:
     universe = chance.choice(("vanilla", "vanilla", "parallel", "mpi"))
     seconds = chance.choice((0, 1, 30, LONGEST_JOB))
     extras = (
-        f"+SimExitCode = {'DrawnMachine == 1' if universe != 'vanilla' else 1}",
+        f"+SimExitCode = {'Node == 1' if universe != 'vanilla' else 1}",
         "max_retries = 1",
         f"priority = {chance.randint(-2, 2)}",
         "job_lease_duration = 60",
@@ -123,7 +124,7 @@ def draw_work(chance: random.Random) -> DrawnJob:
         else '+ParallelShutdownPolicy = "WAIT_FOR_ALL"',
     )
     lines = [
-        f"+SimRunTime = {seconds} / (1.0 + ((DrawnMachine ?: 0) + {chance.randrange(3)}) % 3)",
+        f"+SimRunTime = {seconds} / (1.0 + ((Node ?: 0) + {chance.randrange(3)}) % 3)",
         f"accounting_group_user = {chance.choice(('ann', 'bob', 'cy'))}",
         *(line for line in extras if chance.random() < 0.25),
     ]

@@ -4,8 +4,8 @@ The checks look at the jobs' processes, the event log and the tools' answers, ne
 believes. Each daemon has a check of its own for that.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from minicondor.classad import Ad
@@ -20,8 +20,6 @@ from minicondor.sandbox.environment import environment
 from minicondor.sim.pool import SimulatedPool
 from minicondor.sim.session import SimulatedSession
 from minicondor.why.own_pool import why
-
-from .draw import DrawnMachine
 
 GRACE = 120.0
 """Seconds without a fault in which a pool must have put its runs right."""
@@ -43,16 +41,34 @@ class _Run:
 
 @dataclass(slots=True)
 class _Machine:
-    node: DrawnMachine
+    has: Counter[str] = field(default_factory=Counter)
+    """Its cores and its memory."""
     slots: dict[str, str] = field(default_factory=dict)
     used: Counter[str] = field(default_factory=Counter)
 
 
+def _has_completed(job: Ad) -> bool:
+    """It may have been removed since, if `leave_in_queue` had kept it."""
+    return JobStatus.COMPLETED in (job.integer("JobStatus"), job.integer("LastJobStatus"))
+
+
+def _endings_of(job: Ad) -> list[int]:
+    """The final events that a job's log must hold."""
+    terminated = [EventCode.TERMINATED] if _has_completed(job) else []
+    aborted = [EventCode.ABORTED] if job["JobStatus"] == JobStatus.REMOVED else []
+    return [*terminated, *aborted] if job.string("UserLog") else []
+
+
 class Watcher:
-    def __init__(self, pool: SimulatedPool, nodes: Sequence[DrawnMachine]) -> None:
+    def __init__(self, pool: SimulatedPool) -> None:
+        """Make it before any job is submitted."""
         self._pool = pool
-        self._machines = {f"startd.{node.name}": _Machine(node) for node in nodes}
-        self._runs: dict[tuple[str, int], _Run] = {}
+        self._machines: defaultdict[str, _Machine] = defaultdict(_Machine)
+        for slot in pool.call(QueryAds(MACHINE)):
+            has = {name: slot.integer(name) for name in ("Cpus", "Memory")}
+            self._machines[slot.string("Machine")].has.update(has)
+        self._runs: dict[tuple[str, int, str], _Run] = {}
+        """By job, JobRunCount and first claim. A count that was never saved is used again."""
         self._live: dict[_Run, None] = {}
         self._problem: str | None = None
         self.calm_since: float | None = 0.0
@@ -84,24 +100,25 @@ class Watcher:
         together = traits_of(job).procs_are_one_job
         name = format_id((job.integer("ClusterId"), 0 if together else job.integer("ProcId")))
         size = int(variables.get("_CONDOR_NPROCS", 1))
-        run = self._runs.setdefault((name, job.integer("JobRunCount")), _Run(name, size, 0.0))
+        first = work.stage.gang.head_claim_id if work.stage.gang else work.stage.claim_id
+        run = self._runs.setdefault((name, job.integer("JobRunCount"), first), _Run(name, size, 0))
         run.started, run.alive, run.changed = run.started + 1, run.alive + 1, self._pool.time
         self._live[run] = None
         if run.started > size:
             self._fail(f"a node of job {name} started twice in one run")
 
-        machine = self._machines[startd]
-        slot, node = variables["_CONDOR_SLOT"], machine.node
+        slot, node = variables["_CONDOR_SLOT"], work.slot.string("Machine")
+        machine = self._machines[node]
         if slot in machine.slots:
-            self._fail(f"{slot}@{node.name} runs both {machine.slots[slot]} and {name}")
+            self._fail(f"{slot}@{node} runs both {machine.slots[slot]} and {name}")
         assigned = variables.get("_CONDOR_AssignedGPUs", "").split(",")
         gpus = assigned if job.integer("RequestGPUs") else []
         takes = Counter(gpus) + Counter({n: job.integer(f"Request{n}") for n in ("Cpus", "Memory")})
         machine.slots[slot] = name
         machine.used.update(takes)
         for resource, used in machine.used.items():
-            if used > {"Cpus": node.cpus, "Memory": node.memory}.get(resource, 1):
-                self._fail(f"{node.name} is over-committed in {resource} by job {name}")
+            if used > machine.has.get(resource, 1):
+                self._fail(f"{node} is over-committed in {resource} by job {name}")
 
         self._processes[work.stage.claim_id] = run, machine, slot, takes
 
@@ -114,29 +131,34 @@ class Watcher:
         if not run.alive:
             del self._live[run]
 
-    def check_end(self, can_run: Mapping[JobId, bool], log: bytes) -> None:
+    def check_end(self, can_run: Mapping[JobId, bool]) -> None:
         """For a pool that has had the time to finish."""
         queued = {id_of(ad): ad for ad in self._pool.call(QueryQueue(Selection())).jobs}
         history = self._pool.call(QueryHistory(Selection()))
         records = Counter(map(id_of, history))
-        endings = Counter(
-            (event.cluster, event.proc)
-            for event in LogReader("the log").feed(log)
-            if event.code in (EventCode.TERMINATED, EventCode.ABORTED)
-        )
+        ads, endings = {id_of(ad): ad for ad in history} | queued, self._endings()
         for job, possible in can_run.items():
             if job in queued and (possible or queued[job]["JobStatus"] != JobStatus.IDLE):
                 status = JobStatus(queued[job].integer("JobStatus")).name.lower()
                 raise ViolationError(f"job {format_id(job)} could run, but is still {status}")
-            if not records[job] == endings[job] == int(job not in queued):
+            expected = _endings_of(ads[job]) if job in ads else None
+            if records[job] != int(job not in queued) or endings[job] != expected:
                 raise ViolationError(
                     f"job {format_id(job)} has {records[job]} history record(s) "
-                    f"and {endings[job]} final event(s)"
+                    f"and {len(endings[job])} final event(s)"
                 )
-        self._check_whole(ad for ad in history if ad["JobStatus"] == JobStatus.COMPLETED)
+        self._check_whole(ad for ad in history if _has_completed(ad))
         self._check_slots()
         for job in filter(queued.__contains__, can_run):
             self._check_cause(job)
+
+    def _endings(self) -> defaultdict[JobId, list[int]]:
+        endings: defaultdict[JobId, list[int]] = defaultdict(list)
+        for path, log in self._pool.world.disk.event_logs.items():
+            for event in LogReader(path).feed(bytes(log)):
+                if event.code in (EventCode.TERMINATED, EventCode.ABORTED):
+                    endings[event.cluster, event.proc].append(event.code)
+        return endings
 
     def _check_cause(self, job: JobId) -> None:
         with self._pool.sources():
@@ -147,9 +169,9 @@ class Watcher:
             )
 
     def _check_whole(self, completed: Iterable[Ad]) -> None:
+        whole = {key[:2] for key, run in self._runs.items() if run.started == run.size}
         for ad in completed:
-            run = self._runs.get((format_id(id_of(ad)), ad.integer("JobRunCount")))
-            if run is None or run.started < run.size:
+            if (format_id(id_of(ad)), ad.integer("JobRunCount")) not in whole:
                 raise ViolationError(f"job {format_id(id_of(ad))} completed without running whole")
 
     def _check_slots(self) -> None:
@@ -160,5 +182,5 @@ class Watcher:
             if slot["State"] != "Unclaimed":
                 raise ViolationError(f"a claim on {slot['Name']} has leaked")
             cores += slot.integer("Cpus")
-        if cores != sum(machine.node.cpus for machine in self._machines.values()):
+        if cores != sum(machine.has["Cpus"] for machine in self._machines.values()):
             raise ViolationError(f"the collector lists {cores} free cores, which is not all")

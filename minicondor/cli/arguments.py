@@ -78,7 +78,7 @@ def _sim_arguments(sim: argparse.ArgumentParser) -> None:
     add("scenario", nargs="?", metavar="SCENARIO", help="a file or an example; none lists those")
     add("--json", action="store_true", help="print JSON")
     add("--logs", action="store_true", help="print the daemons' logs too")
-    add("--seed", type=int, default=0, metavar="N", help="the seed of all chance (default: 0)")
+    add("--seed", type=int, metavar="N", help="the seed of all chance (default: 0)")
     add("--chaos", action="store_true", help="check random pools, jobs and faults, not a scenario")
     add("--seeds", type=int, metavar="N", help="with --chaos, how many runs, from --seed on")
     add("--plot", metavar="FILE", help="draw the run to a .png, .svg or .pdf")

@@ -39,21 +39,31 @@ def main(options: Namespace) -> int:
     _check_outputs(options)
     _warn([*scenario.warnings, *(w for c in configs.values() for w in c.warnings)])
     reports: dict[str, Report] = {}
+    problems: dict[str, str | None] = {}
     # A run keeps most of what it makes, so a search for garbage costs a tenth and finds none.
     gc.disable()
     with _progress_bar(scenario.name, len(configs)) as progress:
         for value, config in configs.items():
             if reports:
                 gc.collect()  # The pool of the run before.
-            playback = play(scenario, config, options.seed, partial(progress, len(reports)))
+            if scenario.check:
+                from minicondor.chaos.checking import play_checked
+
+                playback, problems[value] = play_checked(scenario, config, options.seed)
+            else:
+                seed = options.seed or 0
+                playback = play(scenario, config, seed, partial(progress, len(reports)))
             reports[value] = Report(playback)
     _warn(w for report in reports.values() for w in report.playback.warnings)
     _save(scenario, knob, reports, options)
     if options.json:
-        print(_json(knob, reports, options))
+        print(_json(knob, reports, problems, options))
     else:
         _print(_story(scenario, knob, reports, options))
-    return 0
+        for value, problem in problems.items():
+            verdict = f"The check fails: {problem}" if problem else "The check passes."
+            print(f"\n{knob} = {value}: {verdict}" if knob else f"\n{verdict}")
+    return int(any(problems.values()))
 
 
 def _listing() -> Iterator[str]:
@@ -140,8 +150,15 @@ def _progress_bar(title: str, runs: int) -> Iterator[Callable[[int, float], None
         yield update
 
 
-def _json(knob: str | None, reports: dict[str, Report], options: Namespace) -> str:
+def _json(
+    knob: str | None,
+    reports: dict[str, Report],
+    problems: dict[str, str | None],
+    options: Namespace,
+) -> str:
     data = {value: report.data(logs=options.logs) for value, report in reports.items()}
+    for value, problem in problems.items():
+        data[value]["problem"] = problem
     runs = [{"value": value, **run} for value, run in data.items()]
     return json.dumps({"knob": knob, "runs": runs} if knob else data[""])
 

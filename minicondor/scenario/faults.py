@@ -1,14 +1,16 @@
-"""A scenario's steps that break things: crashes, restarts, partitions and a bad network."""
+"""A scenario's steps that break things: daemons, the network, the clock, the disk, the config."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from minicondor.folder import MASTER
+from minicondor.runtime.simulated.disk import PARTS
 from minicondor.runtime.simulated.network import NetworkQuality
 from minicondor.sim.pool import SimulatedPool
 
 from .toml_values import Table
 
-KEYS = ("crash", "restart", "partition", "network")
+KEYS = ("crash", "restart", "partition", "network", "clock", "disk", "reconfig")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,13 +32,40 @@ def read_fault(step: Table, key: str, at: float) -> Fault:
         )
         quality = NetworkQuality(*times, *chances)
         return Fault(place, at, [], lambda pool: pool.set_network(quality))
-    names = step.texts(key)
+    if key == "clock":
+        seconds = step.signed_seconds(key)
+        return Fault(place, at, [], lambda pool: pool.step_clock(seconds))
+    if key == "reconfig":
+        text = step.text(key)
+        return Fault(place, at, [], lambda pool: pool.reconfigure(text))
+    if key == "disk":
+        return Fault(place, at, [], _disk_failure(step))
+    return _fault_of_daemons(place, at, key, step.texts(key))
+
+
+def _disk_failure(step: Table) -> Callable[[SimulatedPool], None]:
+    table = step.table("disk", PARTS)
+    times = {part: table.seconds(part) for part in PARTS if part in table}
+    if not times:
+        raise step.invalid("disk", 'what fails and for how long, as in { logs = "30s" }')
+
+    def strike(pool: SimulatedPool) -> None:
+        for part, seconds in times.items():
+            pool.fail_disk(part, seconds)
+
+    return strike
+
+
+def _fault_of_daemons(place: str, at: float, key: str, names: list[str]) -> Fault:
+    daemons = [name for name in names if key == "partition" or name.lower() != MASTER]
 
     def strike(pool: SimulatedPool) -> None:
         if key == "partition":
             pool.partition(names)
             return
-        for name in names:
+        if daemons != names:
+            (pool.crash_master if key == "crash" else pool.restart_master)()
+        for name in daemons:
             (pool.crash if key == "crash" else pool.restart)(name)
 
-    return Fault(place, at, names, strike)
+    return Fault(place, at, daemons, strike)

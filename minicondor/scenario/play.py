@@ -19,8 +19,9 @@ from minicondor.events.records import GangWaits, Logged, Rejected, StatusChanged
 from minicondor.jobs.codes import JobStatus
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import MACHINE, QueryAds
-from minicondor.protocol.message import Request, Unreachable
+from minicondor.protocol.message import Refused, Request, Unreachable
 from minicondor.protocol.queue import NewCluster, Submit
+from minicondor.runtime.simulated.disk import DATABASE
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.gang_pass import Verdict
@@ -34,7 +35,7 @@ from minicondor.why.diagnosis import Diagnoser, unplaceable
 
 from .faults import Fault
 from .job_settings import unread_settings
-from .reading import CommandStep, Scenario, SubmitStep
+from .reading import CommandStep, Scenario, Step, SubmitStep
 from .swf import TraceJob
 from .toml_values import blaming
 from .trace_jobs import TraceJobs
@@ -85,15 +86,18 @@ def play(
     seed: int = 0,
     progress: Callable[[float], None] = lambda fraction: None,
 ) -> Playback:
-    with _in_utc():
-        with blaming(scenario.path):
-            pool = SimulatedPool(config, seed, scenario.latency)
-        with closing(pool):
-            return _Player(scenario, pool, progress).play()
+    with in_utc(), closing(pool_for(scenario, config, seed)) as pool:
+        return Player(scenario, pool, progress).play()
+
+
+def pool_for(scenario: Scenario, config: Config, seed: int) -> SimulatedPool:
+    strict = scenario.check is not None and scenario.check.strict
+    with blaming(scenario.path):
+        return SimulatedPool(config, seed, scenario.latency, strict=strict)
 
 
 @contextmanager
-def _in_utc() -> Iterator[None]:
+def in_utc() -> Iterator[None]:
     """Tools print local time, and a policy may read it."""
     zone = os.environ.get("TZ")
     os.environ["TZ"] = "UTC"
@@ -131,13 +135,19 @@ class _Session(SimulatedSession):
         super().__init__(pool, user, cwd)
         self._sizes = sizes
         self._traced = traced
-        self.cut_off = False
+        self.trouble = ""
+        """Why a request failed, if a fault was to blame."""
 
     def call(self, request: Request[R]) -> R:
+        disk = self.pool.world.disk
+        was_failing = disk.failing_until and disk.fails(DATABASE)
         try:
             answer = self.pool.call(request, copy=self._traced is None)
         except Unreachable:
-            self.cut_off = True
+            self.trouble = "the schedd was down or cut off"
+            raise
+        except Refused:
+            self.trouble = "the schedd could not write its database" if was_failing else ""
             raise
         if isinstance(request, Submit):
             for cluster in request.clusters:
@@ -154,9 +164,12 @@ class _Session(SimulatedSession):
         return JobSize(job.integer("MaxHosts"), cpus, leader, self._traced)
 
 
-class _Player:
+class Player:
     def __init__(
-        self, scenario: Scenario, pool: SimulatedPool, progress: Callable[[float], None]
+        self,
+        scenario: Scenario,
+        pool: SimulatedPool,
+        progress: Callable[[float], None] = lambda fraction: None,
     ) -> None:
         self._scenario = scenario
         self._pool = pool
@@ -164,7 +177,9 @@ class _Player:
         self._cwd = os.path.dirname(scenario.path)
         self._history = LogHistory(pool)
         self._trace_jobs = TraceJobs(scenario.workload.submit)
-        self._sizes: dict[str, JobSize] = {}
+        self.sizes: dict[str, JobSize] = {}
+        """Of each job that has been queued."""
+        self._cores = 0
         self._warnings: dict[str, None] = {}
         self._commands: list[Ran | tuple[CommandStep, WaitingSession]] = []
         self._diagnoser = Diagnoser()
@@ -175,18 +190,29 @@ class _Player:
 
     def play(self) -> Playback:
         scenario = self._scenario
-        self._rehearse()
-        cores = sum(ad.integer("TotalSlotCpus") for ad in self._pool.call(_WHOLE_SLOTS))
+        self.begin()
         for act in heapq.merge(scenario.workload.jobs, scenario.steps, key=_moment):
             self._advance_to(_moment(act))
-            if isinstance(act, CommandStep):
-                self._command(act)
-            elif isinstance(act, Fault):
-                act.strike(self._pool)
-            else:
-                self._submit(act, for_real=True)
+            self.take(act)
         end = self._drain() if scenario.until is None else scenario.until
         self._advance_to(end)
+        return self.playback(end)
+
+    def begin(self) -> None:
+        self._rehearse()
+        self._cores = sum(ad.integer("TotalSlotCpus") for ad in self._pool.call(_WHOLE_SLOTS))
+
+    def take(self, act: Step | TraceJob) -> None:
+        """Take a step now, whatever its time."""
+        if isinstance(act, CommandStep):
+            self._command(act)
+        elif isinstance(act, Fault):
+            with blaming(act.place):
+                act.strike(self._pool)
+        else:
+            self._submit(act, for_real=True)
+
+    def playback(self, end: float) -> Playback:
         story = self._pool.world.story
         del story[bisect_right(story, EPOCH + end, key=lambda logged: logged.time) :]
         return Playback(
@@ -194,9 +220,9 @@ class _Player:
             timeline=read_timeline(story, EPOCH, EPOCH + end, with_slots=False),
             story=story,
             diagnoses=self._diagnoses,
-            sizes=self._sizes,
+            sizes=self.sizes,
             commands=[c if isinstance(c, Ran) else _wait(*c, end) for c in self._commands],
-            cores=cores,
+            cores=self._cores,
             warnings=list(self._warnings),
         )
 
@@ -206,7 +232,7 @@ class _Player:
         if isinstance(event, Rejected) and event.rejection.cause is Cause.NO_MATCH:
             self._diagnoses[place] = self._diagnoser.unmatched(event.request.job, view, config)
         elif isinstance(event, GangWaits) and event.verdict is Verdict.NEVER:
-            self._diagnoses[place] = unplaceable(event.job, view, logged.time, config)
+            self._diagnoses[place] = unplaceable(event.job, view, self._pool.world.now(), config)
 
     def _rehearse(self) -> None:
         """Find the mistakes in submit texts before time is spent."""
@@ -231,14 +257,14 @@ class _Player:
             place, traced = act.place, None
         else:
             place, traced = f"{self._scenario.workload.place}: submit", act.number
-        session = _Session(self._pool, act.user, self._cwd, self._sizes, traced)
+        session = _Session(self._pool, act.user, self._cwd, self.sizes, traced)
         try:
             with blaming(place), self._pool.sources():
                 warnings = self._queue(act, session, for_real=for_real)
         except UserError:
-            if not session.cut_off:
+            if not session.trouble:
                 raise
-            warnings = ["jobs were not queued, as the schedd was down or cut off"]
+            warnings = [f"jobs were not queued, as {session.trouble}"]
         self._warnings.update(dict.fromkeys(f"{place}: {warning}" for warning in warnings))
 
     def _queue(self, act: SubmitStep | TraceJob, session: _Session, *, for_real: bool) -> list[str]:
@@ -256,7 +282,7 @@ class _Player:
         if command.tool == "wait":
             self._commands.append((command, WaitingSession(self._history, command.user, self._cwd)))
         else:
-            session = _Session(self._pool, command.user, self._cwd, self._sizes, None)
+            session = _Session(self._pool, command.user, self._cwd, self.sizes, None)
             result = _run_step(session, command)
             self._commands.append(Ran(command, self._pool.time, result))
 
@@ -267,7 +293,7 @@ class _Player:
         patience += schedd.unused_claim_timeout
         patience += 4 * (negotiator.interval + negotiator.cycle_delay + schedd.interval)
         story, read, ended, last = self._pool.world.story, 0, 0, self._pool.time
-        while ended < len(self._sizes) and self._pool.time < last + patience:
+        while ended < len(self.sizes) and self._pool.time < last + patience:
             self._advance_to(self._pool.time + _STRIDE)
             for time_, _, event in story[read:]:
                 if isinstance(event, StatusChanged):
@@ -278,7 +304,7 @@ class _Player:
         return last
 
 
-def _moment(act: SubmitStep | CommandStep | Fault | TraceJob) -> float:
+def _moment(act: Step | TraceJob) -> float:
     return act.submitted if isinstance(act, TraceJob) else act.at
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -26,7 +26,7 @@ from .toml_values import Table, blaming
 
 _POOL_KEYS = ("profile", "nodes", "slots", "until", "config", "files", "latency")
 _DEEDS = ("submit", "command", *faults.KEYS)
-_STEP_KEYS = ("at", "user", *_DEEDS)
+STEP_KEYS = ("at", "user", "can_run", *_DEEDS)
 _QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 _WORKLOAD_KEYS = ("trace", "at", "jobs", "submit")
 
@@ -37,6 +37,8 @@ class SubmitStep:
     at: float
     user: str
     text: str
+    can_run: bool
+    """What a check expects of its jobs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,17 @@ class CommandStep:
     words: tuple[str, ...]
     tool: str
     """As in TOOLS."""
+
+
+Step = SubmitStep | CommandStep | Fault
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """How to play a scenario that is held against the invariants of chaos testing."""
+
+    seed: int
+    strict: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,10 +83,11 @@ class Scenario:
     latency: float
     until: float | None
     """None runs the workload to its end."""
-    steps: Sequence[SubmitStep | CommandStep | Fault]
+    steps: Sequence[Step]
     """In order of time, and then as written."""
     workload: Workload
     warnings: Sequence[str]
+    check: Check | None
 
     @property
     def name(self) -> str:
@@ -114,7 +128,11 @@ def find_scenario(name: str) -> str:
 
 
 def read_scenario(path: str) -> Scenario:
-    top = Table(path, _parse(path), ("pool", "machine", "workload", "step"))
+    return scenario_of(path, _parse(path))
+
+
+def scenario_of(path: str, tables: Mapping[str, object]) -> Scenario:
+    top = Table(path, tables, ("pool", "machine", "workload", "step", "check"))
     pool = top.table("pool", _POOL_KEYS)
     folder = os.path.dirname(path)
     if "workload" not in top:
@@ -131,10 +149,13 @@ def read_scenario(path: str) -> Scenario:
             raise UserError(f"{pool.place}: give either slots or [[machine]] tables, and not both")
         nodes, lines = machines.describe_machines(kinds)
         config_text += f"\n\n{lines}"
-    steps = [_step(table, until) for table in top.tables("step", _STEP_KEYS)]
+    steps = [read_step(table, until) for table in top.tables("step", STEP_KEYS)]
     workload, warnings = Workload(path), list[str]()
     if "workload" in top:
         workload, warnings = _workload(top.table("workload", _WORKLOAD_KEYS), folder, until)
+    check = top.table("check", ("seed", "strict"))
+    if "check" in top and "workload" in top:
+        raise UserError(f"{check.place}: only steps can be checked, so leave [workload] out")
     return Scenario(
         path=path,
         profile=profile,
@@ -147,6 +168,7 @@ def read_scenario(path: str) -> Scenario:
         steps=sorted(steps, key=lambda step: step.at),
         workload=workload,
         warnings=warnings,
+        check=Check(check.integer("seed"), check.flag("strict")) if "check" in top else None,
     )
 
 
@@ -166,7 +188,7 @@ def _parse(path: str) -> dict[str, object]:
         raise UserError(f"{path} is not valid TOML: {error}{hint}") from None
 
 
-def _step(table: Table, until: float | None) -> SubmitStep | CommandStep | Fault:
+def read_step(table: Table, until: float | None) -> Step:
     table.require("at", '"100s"')
     at, user = table.seconds("at"), table.text("user", "user")
     if until is not None and at > until:
@@ -183,7 +205,8 @@ def _step(table: Table, until: float | None) -> SubmitStep | CommandStep | Fault
             raise table.invalid(
                 "submit", 'a submit file\'s text; for a file, use command = "mc_submit FILE"'
             )
-        return SubmitStep(f"{table.place}: submit", at, user, table.text("submit"))
+        can_run = table.flag("can_run", default=True)
+        return SubmitStep(f"{table.place}: submit", at, user, table.text("submit"), can_run)
     place, text = f"{table.place}: command", table.text("command")
     try:
         words = shlex.split(text)

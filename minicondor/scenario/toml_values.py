@@ -61,8 +61,8 @@ class Table:
             raise self.invalid(key, 'a list of texts, such as ["a", "b"]')
         return items
 
-    def flag(self, key: str) -> bool:
-        value = self._values.get(key, False)
+    def flag(self, key: str, *, default: bool = False) -> bool:
+        value = self._values.get(key, default)
         if not isinstance(value, bool):
             raise self.invalid(key, "true or false, without quotes")
         return value
@@ -72,6 +72,12 @@ class Table:
         if value is None or (type(value) is int and 1 <= value <= most):
             return value
         raise self.invalid(key, f"a whole number from 1 to {most:,}, without quotes")
+
+    def integer(self, key: str) -> int:
+        value = self._values.get(key, 0)
+        if type(value) is not int:
+            raise self.invalid(key, "a whole number, without quotes")
+        return value
 
     def chance(self, key: str) -> float:
         value = self._values.get(key, 0)
@@ -86,6 +92,13 @@ class Table:
             raise self.invalid(key, 'a number of seconds, or a duration such as "90s" or "2h"')
         with blaming(f"{self.place}: {key}"):
             return parse_duration(value)
+
+    def signed_seconds(self, key: str) -> float:
+        value = str(self._values[key]).strip()
+        if not value.startswith(("+", "-")):
+            raise self.invalid(key, 'a duration with a sign, in quotes, such as "+1h" or "-90s"')
+        with blaming(f"{self.place}: {key}"):
+            return parse_duration(value[1:]) * (-1 if value[0] == "-" else 1)
 
     def invalid(self, key: str, wanted: str) -> UserError:
         value = excerpt(str(self._values[key]))

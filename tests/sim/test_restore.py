@@ -26,9 +26,9 @@ def future_of(pool):
     pool.advance_to(pool.time + 100)
     pool.crash("schedd")
     pool.partition([])
+    pool.fail_disk("database", 0)
     pool.set_network(NetworkQuality())
-    for name in "collector", "negotiator", "schedd":
-        pool.restart(name)
+    pool.restart_master()
     pool.call(Act(Action.RELEASE, Selection(), "go on"))
     pool.advance_to(pool.time + 1500)
     pool.check()

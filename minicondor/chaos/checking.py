@@ -1,0 +1,126 @@
+"""Plays a scenario's steps while it holds the pool against the invariants."""
+
+import math
+from collections.abc import Callable
+from contextlib import closing
+
+from minicondor.classad import parse
+from minicondor.config import Config
+from minicondor.errors import UserError
+from minicondor.events.records import StatusChanged
+from minicondor.jobs.actions import Action
+from minicondor.jobs.codes import HoldCode, JobId, JobStatus, job_id
+from minicondor.protocol.queue import Act, Selection
+from minicondor.runtime.simulated.network import NetworkQuality
+from minicondor.runtime.state import StateError
+from minicondor.scenario.play import Playback, Player, in_utc, pool_for
+from minicondor.scenario.reading import Scenario, Step, SubmitStep
+
+from .invariants import ViolationError, Watcher
+
+_QUIET = 2 * 3600.0
+"""No timer is nearly this long, so a pool in which no job has changed for so long is done."""
+_MOST_ENTRIES = 30_000
+"""A run logs about a thousand."""
+_BY_POLICY = HoldCode.JOB_POLICY, HoldCode.SYSTEM_POLICY, HoldCode.STARTD_HELD_JOB
+_HELD_BY_POLICY = " || ".join(f"HoldReasonCode == {code:d}" for code in _BY_POLICY)
+
+
+def play_checked(
+    scenario: Scenario, config: Config, seed: int | None = None
+) -> tuple[Playback, str | None]:
+    """The run as far as its first problem, and that problem if it has one."""
+    checker = Checker(scenario, config, seed)
+    problem = checker.problem_in(checker.play)
+    return checker.player.playback(checker.pool.time), problem
+
+
+class Checker:
+    def __init__(self, scenario: Scenario, config: Config, seed: int | None = None) -> None:
+        if seed is None:
+            seed = scenario.check.seed if scenario.check else 0
+        self._scenario = scenario
+        self.pool = pool_for(scenario, config, seed)
+        self.player = Player(scenario, self.pool)
+        self.player.begin()
+        self._watcher = Watcher(self.pool)
+        self.can_run: dict[JobId, bool] = {}
+
+    def problem_in(self, play: Callable[[], None], *, raise_crash: bool = False) -> str | None:
+        """Call `play`, close the pool, and say what went wrong."""
+        try:
+            with in_utc(), closing(self.pool):
+                play()
+        except (ViolationError, StateError) as violation:
+            return f"at {self.pool.time:g} s, {violation}"
+        except Exception as error:
+            if raise_crash or type(error) is UserError:  # That one is a mistake in a step.
+                raise
+            return f"at {self.pool.time:g} s, a daemon crashed: {error!r}"
+        return None
+
+    def play(self) -> None:
+        for step in self._scenario.steps:
+            self.take(step)
+        self.advance_to(self._scenario.until or 0)
+        self.finish()
+
+    def take(self, step: Step) -> None:
+        self.advance_to(step.at)
+        known = len(self.player.sizes)
+        self.player.take(step)
+        for name, size in list(self.player.sizes.items())[known:]:
+            if size.leader in (None, name) and (job := job_id(name)):
+                self.can_run[job] = not isinstance(step, SubmitStep) or step.can_run
+        self._note_faults()
+
+    def advance_to(self, moment: float, entries: float = math.inf) -> None:
+        """Stop early once the story has so many entries."""
+
+        def done() -> bool:
+            self._watcher.check()
+            self.pool.check()
+            return len(self.pool.world.story) >= entries
+
+        self.pool.advance_to(moment, done)
+
+    def finish(self) -> None:
+        """Mend every fault, let every job go on to its end, and check what is left."""
+        pool = self.pool
+        pool.partition([])
+        pool.set_network(NetworkQuality(self._scenario.latency))
+        pool.restart_master()
+        self._note_faults()
+        self.advance_to(max(pool.time, self._watcher.calm_since or 0) + 1)
+        self._act(Action.RELEASE, "true")
+        self._settle()
+        self._act(Action.REMOVE, f"LeaveJobInQueue && JobStatus == {JobStatus.COMPLETED:d}")
+        self._act(Action.FORCE_REMOVE, "LeaveJobInQueue")
+        self._watcher.check_end(self.can_run)
+
+    def _note_faults(self) -> None:
+        world, watcher = self.pool.world, self._watcher
+        network = world.network.state
+        _, *storm = network.quality
+        if network.cut_off or any(storm) or self.pool.dead():
+            watcher.calm_since = None
+        else:
+            since = self.pool.time if watcher.calm_since is None else watcher.calm_since
+            watcher.calm_since = max([since, *world.disk.failing_until.values()])
+
+    def _act(self, action: Action, constraint: str) -> None:
+        self.pool.call(Act(action, Selection(constraint=parse(constraint)), "the check is ending"))
+
+    def _settle(self) -> None:
+        world = self.pool.world
+        # A policy that reads the clock waits for it to make up any step back.
+        quiet = _QUIET + max(-world.state.stepped, 0)
+        self._act(Action.CONTINUE, "true")
+        while len(world.story) < _MOST_ENTRIES:
+            seen = len(world.story)
+            self._act(Action.RELEASE, _HELD_BY_POLICY)
+            self.advance_to(self.pool.time + quiet, _MOST_ENTRIES)
+            busy = any(isinstance(logged.event, StatusChanged) for logged in world.story[seen:])
+            if not busy and len(world.story) < _MOST_ENTRIES:
+                return
+        raise ViolationError("jobs go on starting and stopping for ever")
