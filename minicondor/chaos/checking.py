@@ -7,7 +7,7 @@ from contextlib import closing
 from minicondor.classad import parse
 from minicondor.config import Config
 from minicondor.errors import UserError
-from minicondor.events.records import StatusChanged
+from minicondor.events.records import ClockStepped, StatusChanged
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import HoldCode, JobId, JobStatus, job_id
 from minicondor.protocol.queue import Act, Selection
@@ -18,8 +18,9 @@ from minicondor.scenario.reading import Scenario, Step, SubmitStep
 
 from .invariants import ViolationError, Watcher
 
-_QUIET = 2 * 3600.0
-"""No timer is nearly this long, so a pool in which no job has changed for so long is done."""
+_QUIET = 3600.0
+"""No timer is this long, so a pool in which no job has changed for so long is done."""
+_STRIDE = 300.0
 _MOST_ENTRIES = 30_000
 """A run logs about a thousand."""
 _BY_POLICY = HoldCode.JOB_POLICY, HoldCode.SYSTEM_POLICY, HoldCode.STARTD_HELD_JOB
@@ -87,7 +88,8 @@ class Checker:
     def finish(self) -> None:
         """Mend every fault, let every job go on to its end, and check what is left."""
         pool = self.pool
-        pool.partition([])
+        if pool.world.network.state.cut_off:
+            pool.partition([])
         pool.set_network(NetworkQuality(self._scenario.latency))
         pool.restart_master()
         self._note_faults()
@@ -112,15 +114,20 @@ class Checker:
         self.pool.call(Act(action, Selection(constraint=parse(constraint)), "the check is ending"))
 
     def _settle(self) -> None:
-        world = self.pool.world
-        # A policy that reads the clock waits for it to make up any step back.
-        quiet = _QUIET + max(-world.state.stepped, 0)
+        """Go on until no job has changed for a long time, and no policy holds one."""
+        pool, story = self.pool, self.pool.world.story
+        # A policy that reads the clock waits for it to make up each step back.
+        steps = (event.seconds for _, _, event in story if isinstance(event, ClockStepped))
+        quiet = _QUIET - sum(min(step, 0) for step in steps)
         self._act(Action.CONTINUE, "true")
-        while len(world.story) < _MOST_ENTRIES:
-            seen = len(world.story)
+        last_change, seen = pool.time, len(story)
+        while len(story) < _MOST_ENTRIES:
             self._act(Action.RELEASE, _HELD_BY_POLICY)
-            self.advance_to(self.pool.time + quiet, _MOST_ENTRIES)
-            busy = any(isinstance(logged.event, StatusChanged) for logged in world.story[seen:])
-            if not busy and len(world.story) < _MOST_ENTRIES:
+            for time, _, event in story[seen:]:
+                if isinstance(event, StatusChanged):
+                    last_change = time - pool.world.loop.origin
+            if pool.time > last_change + quiet:
                 return
+            seen = len(story)
+            self.advance_to(pool.time + _STRIDE, _MOST_ENTRIES)
         raise ViolationError("jobs go on starting and stopping for ever")

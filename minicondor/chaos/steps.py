@@ -38,7 +38,7 @@ _ACTIONS = (
     *("mc_hold", "mc_release", "mc_release", "mc_rm", "mc_vacate_job", "mc_vacate_job -fast"),
     *("mc_suspend", "mc_suspend", "mc_continue"),
 )
-_CLOCK_STEPS = ("-1h", "-90s", "-5s", "+5s", "+90s", "+1h", "+3d")
+_CLOCK_STEPS = ("-20m", "-90s", "-5s", "+5s", "+90s", "+1h", "+3d")
 
 Steps = Iterator[Values]
 

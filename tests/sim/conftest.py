@@ -7,6 +7,12 @@ import pytest
 from minicondor.cli.main import main
 
 
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {toml(each)}" for key, each in value.items()) + "}"
+    return json.dumps(value)
+
+
 class Sim:
     """Runs `minicondor sim` in this process, in an empty folder."""
 
@@ -45,7 +51,7 @@ class Sim:
         tables = [("[pool]", pool), *(("[[step]]", step) for step in steps)]
         return self.file(
             "".join(
-                f"{heading}\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in table.items())
+                f"{heading}\n" + "".join(f"{k} = {toml(v)}\n" for k, v in table.items())
                 for heading, table in tables
             )
         )

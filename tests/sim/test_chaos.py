@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -6,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from minicondor.chaos.run import run_chaos
+from minicondor.chaos.shrink import shrink
 from minicondor.daemons.schedd import event_logs, shadow, store
 from minicondor.daemons.schedd.claims import Claims
 from minicondor.daemons.schedd.queue import Counts
@@ -93,13 +95,39 @@ def test_a_planted_bug_is_caught(monkeypatch, bug, problem):
     assert any(words in found for words in problem.split("|")), found
 
 
-def test_a_failure_prints_the_command_that_replays_it():
+@pytest.mark.parametrize("seed", range(4))
+def test_the_scenario_of_a_seed_plays_the_same_run(sim, seed):
+    result = run_chaos(seed, settings=["CLAIM_WORKLIFE=45"], logs=True)
+    played = sim.json(sim.file(result.script.toml("a seed")), "--logs")
+    assert played["problem"] is None
+    events = [(entry["daemon"], entry["event"]) for entry in result.story]
+    assert [(entry["daemon"], entry["event"]) for entry in played["logs"]] == events
+
+
+def test_a_failing_seed_shrinks_to_a_scenario_that_shows_the_bug(sim):
+    with pytest.MonkeyPatch.context() as patch:
+        miscounts_held_jobs(patch)
+        failed = next(result for result in map(run_chaos, range(30)) if result.problem)
+        small, problem = shrink(failed.script)
+        name = sim.file(small.toml(problem))
+        status, story = sim.run(name)
+    assert len(small.steps) <= 3 < len(failed.script.steps)
+    assert "the totals are those of the queue" in problem
+    assert (status, story.splitlines()[-1]) == (1, f"The check fails: {problem}")
+    assert sim.story(name).endswith("The check passes.\n")
+
+
+def test_a_failure_prints_the_command_that_replays_it(tmp_path):
     def sim(*words):
         command = [sys.executable, "-m", "minicondor", *words]
-        return subprocess.run(command, capture_output=True, text=True)
+        return subprocess.run(
+            command, capture_output=True, text=True, env=os.environ | {"TMPDIR": str(tmp_path)}
+        )
 
     done = sim("sim", "--chaos", "--seeds", "4", "--profile", "condor-6.6")
     assert done.returncode == 1
     failure, replay = done.stdout.splitlines()[:2]
     assert failure in sim(*replay.split()[2:]).stdout.splitlines()
+    small = sim("sim", done.stdout.splitlines()[-2].split()[-1])
+    assert (small.returncode, "could run, but is still idle" in small.stdout) == (1, True)
     assert json.loads(sim("sim", "--chaos", "--json").stdout)["failures"] == []
