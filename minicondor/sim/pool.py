@@ -292,8 +292,12 @@ class SimulatedPool:
             self.world.network.join_later(name, wake)
             if self.world.state.keep_alives is not None:
                 self.world.state.keep_alives.setdefault(name, (state.time, 1.0))
+        # A restored daemon writes what its disk may lack, and that is no part of the pool's story.
+        disk = self.world.disk
+        failing_until, disk.failing_until = disk.failing_until, {}
         for name, saved in state.daemons.items():
             self._restore_daemon(roles[name], saved, keep_order=keep_order)
+        disk.failing_until = failing_until
         for name, saved in state.daemons.items():
             for peer in saved.traffic:
                 self.world.network.connect(name, peer)

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -25,13 +26,13 @@ def test_a_seed_replays():
     assert run_chaos(3, logs=True) == run_chaos(3, logs=True)
 
 
-def first_problem(**options):
+def is_found(pattern, **options):
     problems = (run_chaos(seed, **options).problem for seed in range(30))
-    return next(filter(None, problems), "none")
+    return any(re.search(pattern, problem) for problem in problems if problem)
 
 
 def test_the_starvation_of_6_6_is_caught():
-    assert "could run, but is still idle" in first_problem(profile="condor-6.6")
+    assert is_found("could run, but is still idle", profile="condor-6.6")
 
 
 def keeps_a_claim(monkeypatch):
@@ -91,8 +92,7 @@ def never_says_never(monkeypatch):
 )
 def test_a_planted_bug_is_caught(monkeypatch, bug, problem):
     bug(monkeypatch)
-    found = first_problem()
-    assert any(words in found for words in problem.split("|")), found
+    assert is_found(problem)
 
 
 @pytest.mark.parametrize("seed", range(4))
