@@ -45,6 +45,7 @@ class Checker:
         self.player = Player(scenario, self.pool)
         self.player.begin()
         self._watcher = Watcher(self.pool)
+        self._entries_checked = 0
         self.can_run: dict[JobId, bool] = {}
 
     def problem_in(self, play: Callable[[], None], *, raise_crash: bool = False) -> str | None:
@@ -77,13 +78,18 @@ class Checker:
 
     def advance_to(self, moment: float, entries: float = math.inf) -> None:
         """Stop early once the story has so many entries."""
+        story = self.pool.world.story
 
         def done() -> bool:
             self._watcher.check()
-            self.pool.check()
-            return len(self.pool.world.story) >= entries
+            # Most steps are keep-alives, and the daemons' checks cost more than those do.
+            if len(story) > self._entries_checked:
+                self._entries_checked = len(story)
+                self.pool.check()
+            return len(story) >= entries
 
         self.pool.advance_to(moment, done)
+        self.pool.check()
 
     def finish(self) -> None:
         """Mend every fault, let every job go on to its end, and check what is left."""

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from pathlib import Path
 from types import FrameType
+from typing import Any
 from unittest.mock import patch
 
 from simulation import DAY, write_scenario
@@ -57,7 +58,7 @@ def _shares(path: Path) -> Figures:
 def _messages(path: Path) -> int:
     count, arrive = 0, Network._arrive
 
-    def counted(*arguments: object) -> None:
+    def counted(*arguments: Any) -> None:
         nonlocal count
         count += 1
         arrive(*arguments)
