@@ -180,7 +180,7 @@ class SimulatedPool:
     def fail_disk(self, part: str, seconds: float) -> None:
         """Have every write to one of the disk's PARTS fail, from now and for so long."""
         self._emit(records.DiskFailing(part, seconds))
-        self.world.disk.failing_until[part] = self.time + seconds
+        self.world.disk.fail(part, self.time + seconds)
 
     def reconfigure(self, text: str) -> None:
         """Add lines to the config. Running daemons adopt it now, and dead ones as they start."""

@@ -78,3 +78,10 @@ def test_a_mistake_names_its_step(sim, step, words):
     error = sim.error(sim.scenario({"at": 1, **step}, until=10))
     assert "step 1" in error
     assert words in error
+
+
+def test_a_schedd_that_dies_on_a_failing_disk_finds_only_what_it_had_saved(sim):
+    steps = {"at": 10, "disk": {"database": 100}}, {"at": 50, "crash": "schedd"}
+    restart = {"at": 200, "restart": "schedd"}
+    [ran] = sim.play({"at": 1, "submit": job(30)}, *steps, restart, until=900)["jobs"]
+    assert (len(ran["starts"]), ran["status"]) == (2, "completed")

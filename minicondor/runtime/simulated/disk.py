@@ -64,6 +64,12 @@ class Disk:
         for path, data in state.event_logs.items() if state else ():
             self.event_logs[path] = bytearray(data)
 
+    def fail(self, part: str, until: float) -> None:
+        # A change that is put off reads its ads late, and they may then hold what was never saved.
+        for database in self._databases.values():
+            database.reader()
+        self.failing_until[part] = until
+
     def fails(self, part: str) -> bool:
         return self._loop.seconds < self.failing_until.get(part, 0.0)
 
