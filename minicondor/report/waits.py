@@ -149,9 +149,9 @@ class _History:
                 last_claim = max([self._claims[slot] for slot in slots])
                 self._starts[format_id(event.job), mark.at] = _Start(*last_claim, vacated)
             case records.RunEnded():
-                self._vacated.update(
-                    dict.fromkeys(self._running.pop(format_id(event.job)), mark.at)
-                )
+                # A run ends twice if the schedd died before it could save the first ending.
+                left = self._running.pop(format_id(event.job), [])
+                self._vacated.update(dict.fromkeys(left, mark.at))
             case records.GangWaits():
                 cause = self._diagnoses.get(mark.order)
                 wait = wait_for(cause) if cause else BY_VERDICT.get(event.verdict)
