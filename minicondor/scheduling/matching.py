@@ -113,10 +113,8 @@ class Matcher:
         self._evaluations += 1
         is_covered = self._jobs.cover(in_job) and self._slots.cover(in_slot)
         if not is_covered or self._evaluations > _MAX_REMEMBERED:
-            self._jobs.widen(in_job)
             self._slots.widen(in_slot)
-            self._fits.clear()
-            self._evaluations = 0
+            self._start_afresh(in_job)
             kinds = self._jobs.of(job), self._slots.of(slot)
         if self._clock_stopped or not (by_job.volatile or by_slot.volatile):
             self._fits[kinds] = fit
@@ -125,9 +123,13 @@ class Matcher:
     def forget_old_jobs(self, waiting: int) -> None:
         """Start afresh if far more kinds of job are remembered than there are jobs that wait."""
         if len(self._jobs) > _MAX_JOB_KINDS + 2 * waiting:
-            self._jobs.widen(set())
-            self._fits.clear()
-            self._evaluations = 0
+            self._start_afresh(set())
+
+    def _start_afresh(self, job_attributes: set[str]) -> None:
+        """Forget every match and every kind of job, and tell jobs apart by these names too."""
+        self._jobs.widen(job_attributes)
+        self._fits.clear()
+        self._evaluations = 0
 
     def fit_each(self, job: Candidate, slots: Iterable[Candidate]) -> list[Fit | None]:
         """`fit` for many slots, at less cost for those of a kind that has come up already."""

@@ -18,11 +18,11 @@ from minicondor.classad import (
     evaluate,
     is_true,
     parse,
-    sources,
     trace,
     tree,
 )
 
+from .clock import clock_stopped_at
 from .terms import Term, is_mine, rewritten, term_of
 
 _CHANGING = (
@@ -136,7 +136,7 @@ class _Walk:
 
         if term.operator not in ("<", "<=", ">", ">=") or len(term.parts) > 2:
             return False
-        with sources(lambda: _END_OF_TIME, lambda: 0.5):
+        with clock_stopped_at(_END_OF_TIME):
             return all(map(is_steady, term.parts)) and _truth(evaluate(term.expr, *ads)) is truth
 
     def blame(self, at: Leaf) -> Blame:

@@ -4,7 +4,7 @@ A cycle says only that no slot on offer suits a job, and a pass only that no ded
 run a gang. `minicondor sim` asks here what lies behind that.
 """
 
-from minicondor.classad import Ad, sources
+from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import is_gang
@@ -15,6 +15,7 @@ from minicondor.scheduling.gang_pass import PassView
 from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.slot_table import KnownSlot
 
+from .clock import clock_stopped_at
 from .gang_fit import GangFit
 from .next_cycle import NextCycle
 from .occupancy import fragmented, is_reserved
@@ -29,7 +30,7 @@ def unplaceable(gang: JobId, view: PassView, now: float, config: Config) -> Caus
     """GANG_TOO_LARGE for a gang that the slots can never run, or else the test that fails now."""
     slots = [slot.candidate.ad for slot in view.empty_pool.values()]
     cluster = [job for job in view.waiting if id_of(job)[0] == gang[0]]
-    with sources(lambda: now, lambda: 0.5):
+    with clock_stopped_at(now):
         pool = PoolView(Snapshot(now, cluster, slots, config))
         procs = pool.procs(next(job for job in cluster if id_of(job) == gang))
         findings = GangFit(pool, procs).findings() if slots else []
@@ -68,7 +69,7 @@ class Diagnoser:
             ]
         if cause := self._in_this_cycle.get(self._kind(job)):
             return cause
-        with sources(lambda: view.now, lambda: 0.5):
+        with clock_stopped_at(view.now):
             cause = self._diagnose(Candidate(job), view, config)
         self._in_this_cycle[self._kind(job)] = cause
         return cause

@@ -3,13 +3,14 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from minicondor.classad import Ad, Expr, sources, unparse
+from minicondor.classad import Ad, Expr, unparse
 from minicondor.durations import format_duration
 from minicondor.jobs.codes import SUSPENDED, JobStatus, format_id, id_of
 from minicondor.jobs.universes import is_gang, traits_of
 from minicondor.scheduling.causes import Cause
 
 from .answer import Answer, Finding, Remedy
+from .clock import clock_stopped_at
 from .gang_wait import GangCase
 from .limits import limits
 from .next_cycle import NextCycle
@@ -37,7 +38,7 @@ def explain_each(
     explainer = _Explainer(snapshot, submitted)
     for job in jobs:
         # Stopping the clock keeps the parts of one answer consistent.
-        with sources(lambda: snapshot.now, lambda: 0.5):
+        with clock_stopped_at(snapshot.now):
             answer = explainer.answer(job)
         yield answer
 

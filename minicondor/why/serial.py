@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property, partial
 
-from minicondor.classad import Ad, Expr, sources
+from minicondor.classad import Ad, Expr
 from minicondor.durations import format_duration
 from minicondor.jobs.codes import format_id, id_of
 from minicondor.jobs.universes import is_gang
@@ -18,6 +18,7 @@ from . import inheritance, timing
 from .answer import Finding, Remedy
 from .blame import SlotRefusal
 from .caveats import try_serial
+from .clock import clock_stopped_at
 from .limits import after_cycle, limits
 from .mismatch import Suitability
 from .next_cycle import NextCycle
@@ -255,5 +256,5 @@ def too_late(view: PoolView, job: Ad, slots: Sequence[Candidate]) -> bool:
     if moment is None:
         return False
     candidate, matcher = Candidate(job), Matcher(clock_stopped=True)
-    with sources(lambda: moment, lambda: 0.5):
+    with clock_stopped_at(moment):
         return not all(matcher.fit(candidate, slot) for slot in slots)

@@ -2,13 +2,14 @@
 
 import math
 
-from minicondor.classad import Ad, sources
+from minicondor.classad import Ad
 from minicondor.durations import format_duration
 from minicondor.jobs.codes import HoldCode, JobId, JobStatus
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.job_policy import has_system_policy, needs_watching, periodic
 
 from .answer import Finding, Remedy
+from .clock import clock_stopped_at
 from .pool_view import PoolView
 
 
@@ -79,7 +80,7 @@ def with_own_policy(finding: Finding, view: PoolView, job: Ad) -> Finding:
         return finding
     is_next = finding.cause is Cause.WAITING_FOR_CYCLE
     moment = (next_cycle(view) if is_next else None) or view.snapshot.now
-    with sources(lambda: moment, lambda: 0.5):
+    with clock_stopped_at(moment):
         ruling = periodic(job, JobStatus.IDLE, config)
     if ruling is None:
         return finding
