@@ -80,16 +80,19 @@ class Advertiser:
         state: AdvertiserState,
         interval_knob: str,
         on_registered: Callable[[bool], None] | None = None,
+        delay_knob: str | None = None,
     ) -> None:
         """`on_registered` is called whenever the collector has been sent all the ads anew.
 
-        Its argument is true the first time, which is when the daemon is ready.
+        Its argument is true the first time, which is when the daemon is ready. `delay_knob` gives
+        the seconds for which a change is held back.
         """
         self._runtime = runtime
         self._config = config
         self._state = state
         self._interval_knob = interval_knob
         self._on_registered = on_registered
+        self._delay_knob = delay_knob
         self._burst = Alarm(runtime, "send updates", self._send_changes)
         self._retry = Alarm(runtime, "register", self.register)
         Alarm(runtime, KEEP_ALIVE, self._send_keep_alive)
@@ -117,11 +120,15 @@ class Advertiser:
         self._runtime.tell(COLLECTOR, Register(self._update(0, list(state.published))))
 
     def after_update(self, daemon: str, message: object, *, is_datagram: bool = False) -> None:
-        """Tell a daemon something once the collector is up to date, or is found to be away."""
+        """Tell a daemon something once the collector is up to date, or is found to be away.
+
+        It does not wait for changes that are held back on purpose.
+        """
         state = self._state
-        for key in state.unsent:
-            state.unconfirmed[key] = state.sequence = state.sequence + 1
-        state.unsent.clear()
+        if not self._delay():
+            for key in state.unsent:
+                state.unconfirmed[key] = state.sequence = state.sequence + 1
+            state.unsent.clear()
         notice = _Notice(state.sequence, daemon, message, is_datagram)
         if state.unconfirmed and state.registration in (Registration.ASKED, Registration.DONE):
             state.notices.append(notice)
@@ -166,11 +173,15 @@ class Advertiser:
     def _changed(self, key: Key) -> None:
         state = self._state
         if not state.unsent and state.registration is not Registration.NOT_BEGUN:
-            if (wait := state.last_burst + state.pace - self._runtime.now()) > 0:
+            wait = max(state.last_burst + state.pace - self._runtime.now(), self._delay())
+            if wait > 0:
                 self._burst.within(wait)
             else:
                 self._burst.after_messages()
         state.unsent[key] = None
+
+    def _delay(self) -> float:
+        return self._config.number(self._delay_knob) if self._delay_knob else 0.0
 
     def _update(self, since: int, keys: list[Key]) -> Update:
         state = self._state

@@ -45,7 +45,7 @@ class Catalogue:
         self._by_change: dict[str, _Source] = {}
         """The sources that have slots, in the order of their latest changes."""
         self._idle: dict[tuple[str, str], int] = {}
-        """By schedd and submitter, the idle jobs of those who have any."""
+        """By schedd and submitter, the idle jobs of those who have any idle or running."""
         self._version = self._last_removal = 0
         self._all_heard_since = 0.0
 
@@ -151,8 +151,8 @@ class Catalogue:
             self._note_change(origin)
         elif my_type == SUBMITTER and source.incarnation != OUTSIDER:
             self._idle.pop((origin, name), None)
-            if entry and (idle := entry.ad.integer("IdleJobs")) > 0:
-                self._idle[origin, name] = idle
+            if entry and (entry.ad.integer("IdleJobs") or entry.ad.integer("RunningJobs")):
+                self._idle[origin, name] = entry.ad.integer("IdleJobs")
         if entry:
             source.ads[my_type][name] = self._version, entry
         elif source.ads[my_type].pop(name, None):

@@ -14,14 +14,9 @@ from minicondor.protocol.updates import SlotChanges
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.moments import Moment
 from minicondor.runtime.state import require
-from minicondor.scheduling.cycle import (
-    CyclePlan,
-    CycleView,
-    expected_usage,
-    matcher_for,
-    plan_cycle,
-)
+from minicondor.scheduling.cycle import CyclePlan, plan_cycle
 from minicondor.scheduling.matching import Matcher
+from minicondor.scheduling.negotiation import CycleView, expected_usage, matcher_for
 from minicondor.scheduling.policy import negotiator_policy
 from minicondor.scheduling.slot_table import KnownSlot, SlotTable, Usage
 
@@ -57,6 +52,7 @@ class CycleState:
     significant: tuple[str, ...] = ()
     idle: dict[str, dict[str, int]] = field(default_factory=dict)
     """By schedd and submitter, the idle jobs as the cycle began."""
+    bystanders: list[str] = field(default_factory=list)
     answers: dict[str, Requests] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -119,14 +115,17 @@ class Cycles:
             else:
                 state.slots.remove(name)
         self._forget_settled_matches()
-        self._charge()
-        state.idle = {}
-        for schedd, submitter, count in sorted(changes.idle):
-            state.idle.setdefault(schedd, {})[submitter] = count
+        self._accountant.observe(self._held())
+        state.idle, state.bystanders = {}, []
+        for schedd, submitter, count in sorted(changes.submitters):
+            if count:
+                state.idle.setdefault(schedd, {})[submitter] = count
+            else:
+                state.bystanders.append(submitter)
         if state.idle:
             self._ask()
         else:
-            self._end(CyclePlan([], [], 0, set()))
+            self._end(CyclePlan())
 
     def _forget_settled_matches(self) -> None:
         """Forget a match once its slot no longer offers the claim id, or it has timed out."""
@@ -142,8 +141,8 @@ class Cycles:
     def _outstanding_slots(self) -> dict[str, KnownSlot]:
         return {claim_id: match.slot for claim_id, match in self._state.outstanding.items()}
 
-    def _charge(self) -> None:
-        self._accountant.observe(expected_usage(self._state.slots, self._outstanding_slots()).held)
+    def _held(self) -> dict[str, tuple[int, float]]:
+        return expected_usage(self._state.slots, self._outstanding_slots()).held
 
     def _ask(self) -> None:
         state = self._state
@@ -178,6 +177,7 @@ class Cycles:
             [request for answer in answers for request in answer.requests],
             {answer.schedd: (answer.running, answer.max_running) for answer in answers},
             self._outstanding_slots(),
+            state.bystanders,
         )
 
     def _carry_out(self, plan: CyclePlan, view: CycleView) -> None:
@@ -193,9 +193,10 @@ class Cycles:
                 Matched(id_of(match.job), match.slot.string("Name"), match.submitter)
             )
         for schedd, matches in grants.items():
-            self._runtime.tell(schedd, Grant(tuple(matches)))
+            self._runtime.tell(schedd, Grant(tuple(matches), schedd in plan.satisfied))
         if grants:
-            self._charge()
+            held = self._held().items()
+            self._accountant.observe({name: (n, plan.in_use[name]) for name, (n, _) in held})
         self._end(plan)
 
     def _end(self, plan: CyclePlan) -> None:

@@ -19,8 +19,8 @@ from minicondor.runtime.interface import Runtime
 from minicondor.runtime.moments import Moment
 from minicondor.runtime.roster import Role
 from minicondor.runtime.state import require
-from minicondor.scheduling.cycle import matcher_for
 from minicondor.scheduling.fair_share import Account
+from minicondor.scheduling.negotiation import matcher_for
 from minicondor.scheduling.policy import negotiator_policy
 
 from ..advertiser import Advertiser, AdvertiserState, Registration

@@ -1,8 +1,11 @@
 """Telling the pool what the schedd wants: counting jobs, advertising, and sending RESCHEDULE.
 
-The schedd counts after a submit or a release, at most once in SCHEDD_MIN_INTERVAL, and otherwise
-every SCHEDD_INTERVAL. It sends no RESCHEDULE within SCHEDD_MIN_RESCHEDULE_GAP of the last, unless a
-negotiator has been in touch since.
+The schedd counts after a submit, a release or a cycle that has satisfied a submitter, at most once
+in SCHEDD_MIN_INTERVAL, and otherwise every SCHEDD_INTERVAL. Only a count changes its submitters'
+ads, so a job that is idle again goes unseen until the next, unless SCHEDD_ADS_FOLLOW_QUEUE is set.
+
+It sends no RESCHEDULE within SCHEDD_MIN_RESCHEDULE_GAP of the last, unless a negotiator has been in
+touch since.
 """
 
 from dataclasses import dataclass, field
@@ -24,6 +27,7 @@ from .context import Context
 from .queue import Counts
 
 _REFRESH_DELAY = 0.1
+_QUICKEST_REPEAT = 1.0
 _FIRST_BACK_OFF, _LAST_BACK_OFF = 0.05, 300.0
 _OWN = {"IdleJobs": JobStatus.IDLE, "RunningJobs": JobStatus.RUNNING, "HeldJobs": JobStatus.HELD}
 _TOTALS = {
@@ -40,8 +44,6 @@ class AnnouncerState:
     """What the schedd's own ad and its submitters' have in common."""
     ad: Ad
     submitters: dict[str, Ad] = field(default_factory=dict)
-    gang_slots: int | None = None
-    """How many slots the dedicated scheduler asks for. None until it first has."""
     earliest_count: Moment = 0.0
     reschedule_after_count: bool = False
     earliest_reschedule: Moment = 0.0
@@ -77,7 +79,7 @@ class Announcer:
         self.advertiser.register()
 
     def jobs_changed(self) -> None:
-        if self._next_refresh.due is None:
+        if self._next_refresh.due is None and self._context.policy.follows_queue:
             self._next_refresh.set(max(_REFRESH_DELAY, self._context.policy.min_interval))
 
     def demand_changed(self) -> None:
@@ -88,11 +90,27 @@ class Announcer:
         if wait > 0:
             self._listener.count_put_off()
 
-    def gang_demand(self, slots: int, *, is_new: bool) -> None:
-        """Show how many slots the dedicated scheduler asks for. With `is_new`, ask for a cycle."""
-        self._state.gang_slots = slots
-        self._refresh()
-        if is_new and slots:
+    def job_requeued(self) -> None:
+        if self._context.policy.follows_queue:
+            self.demand_changed()
+
+    def satisfied(self) -> None:
+        if not self._context.policy.follows_queue:
+            self._next_count.within(self._state.earliest_count - self._runtime.now())
+
+    def show_gang_demand(self, slots: int) -> None:
+        """Advertise how many slots the dedicated scheduler asks for."""
+        own = {**dict.fromkeys(_OWN, 0), "IdleJobs": slots}
+        self._show(self._submitter_ad(self._context.policy.dedicated_scheduler), own)
+
+    def gang_lacks_slots(self, *, is_new: bool) -> None:
+        """A pass has requested slots. `is_new` says that the pass before asked for others."""
+        state = self._state
+        if self._context.policy.asks_at_every_pass:
+            state.reschedule_after_count = True
+            wait = state.earliest_count - self._runtime.now()
+            self._next_count.within(wait if is_new else max(wait, _QUICKEST_REPEAT))
+        elif is_new:
             self._reschedule("the dedicated scheduler wants slots")
 
     def ask_for_cycle(self, reason: str) -> None:
@@ -105,7 +123,7 @@ class Announcer:
     def try_again(self) -> None:
         """Ask for a cycle after a match has come to nothing, ever more slowly until a job runs."""
         state = self._state
-        if self._next_retry.due is None:
+        if self._next_retry.due is None and self._context.policy.follows_queue:
             self._next_retry.set(state.back_off)
             state.back_off = min(state.back_off * 2, _LAST_BACK_OFF)
 
@@ -113,7 +131,10 @@ class Announcer:
         self._state.back_off = _FIRST_BACK_OFF
 
     def negotiated_with(self) -> None:
+        """A RESCHEDULE that waits for a count is dropped, although the cycle has seen old ads."""
         self._state.earliest_reschedule = 0.0
+        if not self._context.policy.follows_queue:
+            self._state.reschedule_after_count = False
 
     def plans(self) -> CountPlans:
         return CountPlans(self._state.earliest_reschedule, self._state.last_dropped)
@@ -155,9 +176,6 @@ class Announcer:
             own = {column: counts.by_submitter[name, status] for column, status in _OWN.items()}
             self._show(self._submitter_ad(name), own)
         counts.changed.clear()
-        if self._state.gang_slots is not None:
-            own = {**dict.fromkeys(_OWN, 0), "IdleJobs": self._state.gang_slots}
-            self._show(self._submitter_ad(policy.dedicated_scheduler), own)
         figures = {column: counts.totals[status] for column, status in _TOTALS.items()}
         figures["TotalJobAds"] = counts.totals.total()
         figures["MaxJobsRunning"] = policy.max_jobs_running

@@ -1,5 +1,6 @@
 """The schedd's side of a claim: turning a match into one, noticing its loss, and giving it back."""
 
+import math
 from dataclasses import dataclass, field
 from enum import auto
 from typing import Protocol
@@ -38,6 +39,8 @@ _NEXT = {
     OVER: (),
 }
 
+WORN_OUT = "it is being preempted, or CLAIM_WORKLIFE has passed"
+
 
 @dataclass(eq=False, slots=True)
 class ScheddClaim:
@@ -52,6 +55,8 @@ class ScheddClaim:
     """The slot's."""
     wants_cycle: bool = False
     """Whether to ask for a cycle once the startd has taken the claim back."""
+    reusable_until: Moment = math.inf
+    """As the startd said when the claim's last job ended."""
 
     def __post_init__(self) -> None:
         self.startd = messages.startd_of(self.slot.ad)
@@ -140,6 +145,10 @@ class Claims:
         claim.wants_cycle = wants_cycle
         self._runtime.emit(records.ClaimReleased(claim.name, reason))
         self._runtime.tell(claim.startd, messages.ReleaseClaim(claim.id, self._runtime.name))
+
+    def job_ended(self, message: messages.Ended) -> None:
+        if claim := self._claims.get(message.claim_id):
+            claim.reusable_until = self._runtime.now() + message.reusable_for
 
     def startd_lost(self, startd: str) -> None:
         for claim in [claim for claim in self._claims.values() if claim.startd == startd]:

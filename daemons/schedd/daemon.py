@@ -7,7 +7,7 @@ from minicondor.events.records import Reconnecting
 from minicondor.jobs.codes import JobId
 from minicondor.jobs.endings import Ending
 from minicondor.protocol.admin import Reconfig, Recount
-from minicondor.protocol.claims import SlotsAvailable
+from minicondor.protocol.claims import Ended, SlotsAvailable
 from minicondor.protocol.message import COLLECTOR, NEGOTIATOR, LinkLost
 from minicondor.protocol.negotiation import GetRequests, Grant, Requests, SlotRequest
 from minicondor.protocol.plans import Plans, QueryPlans
@@ -74,6 +74,7 @@ class Schedd:
             {
                 GetRequests: self._tell_requests,
                 Grant: self._take_matches,
+                Ended: self._node_ended,
                 SlotsAvailable: lambda _: self._look_again("a slot was freed"),
                 LinkLost: self._link_lost,
                 QueryPlans: self._plans,
@@ -137,6 +138,12 @@ class Schedd:
         dedicated = self._context.policy.dedicated_scheduler
         if any(match.submitter == dedicated for match in grant.matches):
             self._dedicated.show_demand()
+        if grant.is_satisfied:
+            self._announcer.satisfied()
+
+    def _node_ended(self, message: Ended) -> None:
+        self._claims.job_ended(message)
+        self._shadows.node_ended(message.claim_id, message.ending)
 
     def _link_lost(self, lost: LinkLost) -> None:
         if lost.daemon == COLLECTOR:
@@ -169,7 +176,7 @@ class Schedd:
     # From the announcer
 
     def counted(self) -> None:
-        self._dedicated.want_pass()
+        self._dedicated.counted()
 
     def count_put_off(self) -> None:
         self._dedicated.offer_idle_claims()

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from minicondor.events.records import GangWaits
-from minicondor.jobs.codes import JobId
+from minicondor.jobs.codes import JobId, JobStatus
 from minicondor.protocol.message import COLLECTOR
 from minicondor.protocol.negotiation import Match, SlotRequest
 from minicondor.protocol.plans import GangPlans
@@ -38,6 +38,8 @@ class DedicatedState:
     requests: GangRequests
     claims: dict[str, DedicatedClaim] = field(default_factory=dict)
     waiting: dict[JobId, Job] = field(default_factory=dict)
+    uncounted: set[JobId] = field(default_factory=set)
+    """Those of them that no pass sees until the schedd has counted them."""
     verdicts: dict[JobId, Verdict] = field(default_factory=dict)
     """The last that was emitted for each gang that waits."""
     mirror: SlotMirror = field(default_factory=SlotMirror)
@@ -75,7 +77,11 @@ class DedicatedScheduler:
         for job in jobs:
             if not job.is_gang:
                 continue
+            if job.status is JobStatus.REMOVED:
+                state.requests.withdraw(job.id)
             if job.is_waiting:
+                if job.id not in state.waiting and not self._context.policy.follows_queue:
+                    state.uncounted.add(job.id)
                 state.waiting[job.id] = job
             elif state.waiting.pop(job.id, None):
                 state.verdicts.pop(job.id, None)
@@ -85,9 +91,13 @@ class DedicatedScheduler:
             self._held.forget(left)
             self.want_pass()
 
+    def counted(self) -> None:
+        self._state.uncounted.clear()
+        self.want_pass()
+
     def want_pass(self) -> None:
         if self._state.waiting:
-            self._next_pass.within(self._context.policy.pass_delay)
+            self._plan_pass(self._context.policy.pass_delay)
 
     def offer_idle_claims(self) -> None:
         """Make a pass without waiting for a count, if policy is to fill free slots at once."""
@@ -106,22 +116,23 @@ class DedicatedScheduler:
         self._claims.request(claim, match.job)
 
     def show_demand(self) -> None:
-        """Advertise the slots that are still wanted after a cycle's matches."""
-        self._announcer.gang_demand(self._state.requests.slots(), is_new=False)
+        """Advertise the slots that are still wanted."""
+        self._announcer.show_gang_demand(self._state.requests.slots())
 
     def claim_granted(self, claim: ScheddClaim) -> None:
         self._held.rest(claim.id)
-        self._next_pass.within(self._context.policy.pass_delay)
+        self._plan_pass(self._context.policy.pass_delay)
 
     def claim_failed(self, claim: ScheddClaim) -> None:
         self._held.drop(claim.id)
         self._state.requests.forget_last()
 
     def claim_released(self, claim: ScheddClaim) -> None:
-        if claim.id in self._state.repartitioning:
-            self._state.repartitioning.remove(claim.id)
-            if not self._state.repartitioning:
-                self.want_pass()
+        """A gang that had gathered the claim has to ask for its slot again."""
+        self._state.repartitioning.discard(claim.id)
+        if claim.is_dedicated and not self._state.repartitioning:
+            self._state.requests.forget_last()
+            self.want_pass()
 
     def resume(self, run: Run, claims: Sequence[ScheddClaim]) -> None:
         for claim in claims:
@@ -144,6 +155,11 @@ class DedicatedScheduler:
         for held in state.claims.values():
             require(not held.claim.is_over, f"the claim on {held.claim.name} has not ended")
             require(held.kept_for in (None, *waiting), "claims are kept only for gangs that wait")
+
+    def _plan_pass(self, delay: float) -> None:
+        """A pass that is planned already keeps its time, even if that is later."""
+        if self._next_pass.due is None:
+            self._next_pass.set(delay)
 
     def _begin_pass(self) -> None:
         self._state.passes_due += 1
@@ -182,7 +198,8 @@ class DedicatedScheduler:
             self._survey()
 
     def _view(self) -> PassView:
-        waiting = self._state.waiting.values()
+        state = self._state
+        waiting = [job for job in state.waiting.values() if job.id not in state.uncounted]
         one_of_each = {job.id[0]: job for job in waiting}
         incomplete = {
             cluster
@@ -190,7 +207,7 @@ class DedicatedScheduler:
             if not all(proc.is_waiting for proc in self._queue.gang(job))
         }
         ads = [job.ad for job in waiting]
-        return PassView(ads, incomplete, self._held.slots(), self._state.empty_pool)
+        return PassView(ads, incomplete, self._held.slots(), state.empty_pool)
 
     def _carry_out(self, plan: PassPlan, view: PassView) -> None:
         wanted: dict[str, JobId] = {}
@@ -206,7 +223,9 @@ class DedicatedScheduler:
         self._held.keep(wanted)
         if plan.decisions:
             is_new = self._state.requests.renew(plan.decisions)
-            self._announcer.gang_demand(self._state.requests.slots(), is_new=is_new)
+            self.show_demand()
+            if self._state.requests.slots():
+                self._announcer.gang_lacks_slots(is_new=is_new)
         if any(decision.verdict is Verdict.REPARTITION for decision in plan.decisions):
             self._repartition()
 
@@ -224,7 +243,7 @@ class DedicatedScheduler:
     def _rest(self, claim_ids: list[str]) -> None:
         for claim_id in claim_ids:
             self._held.rest(claim_id)
-        self._next_pass.within(self._context.policy.exit_delay)
+        self._plan_pass(self._context.policy.exit_delay)
 
     def _repartition(self) -> None:
         for claim in self._held.spare_dynamic_slots():

@@ -1,5 +1,6 @@
 """The claims that the dedicated scheduler holds, and letting go of those it has no use for."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,8 +9,11 @@ from minicondor.runtime.alarm import Alarms
 from minicondor.runtime.moments import Moment
 from minicondor.scheduling.gang_slots import GangSlot, Tenure, claimed
 
-from .claims import Claims, ScheddClaim
+from .claims import WORN_OUT, Claims, ScheddClaim
 from .context import Context
+
+_SLACK = 0.001
+"""Seconds by which an alarm may be early."""
 
 
 @dataclass(slots=True)
@@ -37,9 +41,12 @@ class DedicatedClaims:
 
     def rest(self, claim_id: str) -> None:
         """Mark a claim as idle. Its unused time runs from now, but no alarm is set until `keep`."""
-        if held := self._held.get(claim_id):
+        held, now = self._held.get(claim_id), self._context.runtime.now()
+        if held and held.claim.reusable_until <= now:
+            self._give_back(claim_id)
+        elif held:
             held.slot = claimed(claim_id, held.claim.slot, Tenure.IDLE)
-            held.idle_since = self._context.runtime.now()
+            held.idle_since = now
 
     def use(self, claim_id: str) -> ScheddClaim:
         held = self._held[claim_id]
@@ -48,7 +55,7 @@ class DedicatedClaims:
         return held.claim
 
     def keep(self, wanted: Mapping[str, JobId]) -> None:
-        """Keep these idle claims for the gangs that wait on them, and start the others' clocks."""
+        """Note which idle claims the waiting gangs have gathered, and set each one's alarm."""
         for held in self._idle():
             self._keep_for(held, wanted.get(held.claim.id))
 
@@ -76,14 +83,19 @@ class DedicatedClaims:
         return [held for held in self._held.values() if held.slot.tenure is idle]
 
     def _keep_for(self, held: DedicatedClaim, gang: JobId | None) -> None:
-        key, now = held.claim.id, self._context.runtime.now()
-        if held.kept_for:
+        policy, key, now = self._context.policy, held.claim.id, self._context.runtime.now()
+        if held.kept_for and policy.keeps_gathered_claims:
             held.idle_since = now
         held.kept_for = gang
-        if gang:
+        due = held.claim.reusable_until
+        if policy.unused_claim_timeout and not (gang and policy.keeps_gathered_claims):
+            due = min(due, held.idle_since + policy.unused_claim_timeout)
+        if due == math.inf:
             self._unused.cancel(key)
-        elif key not in self._unused.timers and self._context.policy.unused_claim_timeout:
-            self._unused.set(key, held.idle_since + self._context.policy.unused_claim_timeout - now)
+        elif due != self._unused.due(key):
+            self._unused.set(key, due - now)
 
     def _give_back(self, claim_id: str) -> None:
-        self._claims.release(self._held.pop(claim_id).claim, "unused for UNUSED_CLAIM_TIMEOUT")
+        claim = self._held.pop(claim_id).claim
+        is_worn_out = claim.reusable_until <= self._context.runtime.now() + _SLACK
+        self._claims.release(claim, WORN_OUT if is_worn_out else "unused for UNUSED_CLAIM_TIMEOUT")

@@ -92,7 +92,7 @@ class Runs:
         if started:
             self._announcer.job_ran()
         if leader.is_waiting and started:
-            self._announcer.demand_changed()
+            self._announcer.job_requeued()
         elif leader.is_waiting:
             self._announcer.try_again()
 

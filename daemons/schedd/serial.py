@@ -1,6 +1,6 @@
 """Schedules the jobs that take one slot: requests for the negotiator, and the reuse of claims."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from minicondor.events.records import Autoclustered
@@ -11,7 +11,7 @@ from minicondor.runtime.state import require
 from minicondor.scheduling.autoclusters import IdleJobs
 from minicondor.scheduling.matching import Matcher
 
-from .claims import Claims, ScheddClaim
+from .claims import WORN_OUT, Claims, ScheddClaim
 from .context import Context
 from .job import Job, Run
 from .queue import JobQueue
@@ -59,13 +59,13 @@ class SerialScheduler:
                 idle = state.filed[job.id] = self._idle_jobs(job.submitter)
                 idle.add(job.id, job.ad)
 
-    def requests(self, submitter: str, significant: Sequence[str]) -> Iterator[SlotRequest]:
+    def requests(self, submitter: str, significant: Sequence[str]) -> list[SlotRequest]:
         idle = self._idle_jobs(submitter)
         idle.distinguish(significant)
         for autocluster in idle.in_order():
             if new := autocluster.take_newcomers():
                 self._context.runtime.emit(Autoclustered(new, submitter, autocluster.number))
-            yield idle.request_for(autocluster)
+        return idle.requests()
 
     def matched(self, claim: ScheddClaim, match: Match) -> None:
         job_id = self._idle_jobs(match.submitter).first_like(match.job)
@@ -96,7 +96,10 @@ class SerialScheduler:
 
     def run_ended(self, run: Run) -> None:
         claim, _ = self._state.claims[run.nodes[0][1].key]
-        self._reuse(claim)
+        if run.leader.is_waiting:
+            self._give_up(claim, "its job is idle again")
+        else:
+            self._reuse(claim)
 
     def check(self) -> None:
         state = self._state
@@ -120,15 +123,23 @@ class SerialScheduler:
 
     def _reuse(self, claim: ScheddClaim) -> None:
         """Run the submitter's next job on a claim that has none, or else give it back."""
-        policy, age = self._context.policy, self._context.runtime.now() - claim.since
-        worn_out = 0 <= policy.claim_worklife <= age
-        if not (claim.is_over or worn_out or self.running > policy.max_jobs_running):
-            self._state.matcher.forget_old_jobs(len(self._state.filed))
+        policy, matcher = self._context.policy, self._state.matcher
+        if claim.reusable_until <= self._context.runtime.now():
+            self._give_up(claim, WORN_OUT)
+            return
+        if not (claim.is_over or self.running > policy.max_jobs_running):
+            matcher.forget_old_jobs(len(self._state.filed))
             idle = self._idle_jobs(claim.submitter)
-            while job_id := idle.first_for(self._state.matcher, claim.slot):
+            # HTCondor 23 forgets a claim's limits, and so takes it for one that has none.
+            limits = (
+                claim.slot.ad.string("ConcurrencyLimits") if policy.reuses_limited_claims else ""
+            )
+            while job_id := idle.first_for(matcher, claim.slot, limits):
                 if self._start(claim, self._queue.get(job_id)):
                     return
+        self._give_up(claim, "no idle job matches it")
+
+    def _give_up(self, claim: ScheddClaim, reason: str) -> None:
         del self._state.claims[claim.id]
         if not claim.is_over:
-            reason = "CLAIM_WORKLIFE has passed" if worn_out else "no idle job matches it"
             self._claims.release(claim, reason)

@@ -102,6 +102,12 @@ class Shadow:
     """The first ending that ends the whole job."""
     paused: bool = False
     """Its user has suspended it."""
+    is_delayed: bool = False
+    """It starts no node until `delay_is_over`."""
+
+    def delay_is_over(self) -> list[Instruction]:
+        self.is_delayed = False
+        return self._go_on_starting()
 
     def staged(self, node: int, scratch: str) -> list[Instruction]:
         self.scratches[node] = scratch
@@ -155,7 +161,7 @@ class Shadow:
 
     def _go_on_starting(self) -> list[Instruction]:
         instructions: list[Instruction] = []
-        if self.phase is STAGING and len(self.scratches) == self.size:
+        if self.phase is STAGING and len(self.scratches) == self.size and not self.is_delayed:
             self.phase = moved(_NEXT, self.phase, STARTING_OTHERS)
             instructions += [StartNode(n) for n in range(1, self.size) if n not in self.started]
         others_started = len(self.started) - 1 if 0 in self.started else len(self.started)

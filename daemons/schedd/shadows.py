@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from minicondor.events.records import Executing
 from minicondor.jobs.codes import JobId, JobStatus, format_id
 from minicondor.jobs.endings import Ending, Failure
 from minicondor.jobs.log_writer import Event
@@ -55,13 +56,13 @@ class Shadows:
         self._on_over = on_over
         self._reporter = Reporter(runtime, queue)
         self._lingering: Alarms[JobId] = Alarms(runtime, "shut a gang down", self._time_is_up)
+        self._delayed: Alarms[JobId] = Alarms(runtime, "start a run", self._delay_is_over)
         self._failing: Alarms[JobId] = Alarms(runtime, "fail a run", self._fail)
         runtime.serve(
             {
                 messages.Staged: self._staged,
                 messages.Started: self._started,
                 messages.Progress: self._progressed,
-                messages.Ended: lambda message: self.node_ended(message.claim_id, message.ending),
             }
         )
 
@@ -76,6 +77,11 @@ class Shadows:
             self._state.failures[run.leader.id] = Failure(0, 0, str(error))
             self._failing.set(run.leader.id, 0)
             return
+        policy = self._context.policy
+        delay = policy.start_delay + (policy.gang_start_delay if run.leader.is_gang else 0)
+        if delay and not run.has_started:
+            run.shadow.is_delayed = True
+            self._delayed.set(run.leader.id, delay)
         for number, (_, location) in enumerate(run.nodes):
             self._state.nodes[location.key] = run, number
             self._runtime.tell(location.daemon, stages[number])
@@ -120,7 +126,7 @@ class Shadows:
             else:
                 ad = node_ad(job.ad, location.slot, number if leader.is_gang else None)
             gang = _membership(run, number) if leader.is_gang else None
-            stages.append(messages.Stage(location.key, schedd, ad, spool, gang))
+            stages.append(messages.Stage(location.key, schedd, ad, spool, gang, run.has_started))
         return stages
 
     def _staged(self, message: messages.Staged) -> None:
@@ -137,6 +143,12 @@ class Shadows:
         if found := self._state.nodes.get(message.claim_id):
             run, node = found
             self._carry_out(run, run.shadow.progressed(node, message))
+
+    def _delay_is_over(self, job_id: JobId) -> None:
+        run = self._state.runs[job_id]
+        if run.shadow.phase is shadow.STAGING:
+            self._runtime.emit(Executing([job.id for job in run.procs]))
+        self._carry_out(run, run.shadow.delay_is_over())
 
     def _time_is_up(self, job_id: JobId) -> None:
         run = self._state.runs[job_id]
@@ -172,6 +184,7 @@ class Shadows:
     def _end(self, run: Run, ending: Ending) -> None:
         del self._state.runs[run.leader.id]
         self._lingering.cancel(run.leader.id)
+        self._delayed.cancel(run.leader.id)
         for _, location in run.nodes:
             self._state.nodes.pop(location.key, None)
         self._on_over(run, ending)

@@ -62,6 +62,7 @@ class Claim:
     """The attributes of the slot's ad that hold for the whole claim."""
     job: Ad
     """The one that runs, or else the last that the claim was meant for."""
+    granted_at: Moment
     running: JobId | None = None
     successor: RequestClaim | None = None
     """A better claim that waits for the slot."""
@@ -96,6 +97,12 @@ class Claim:
             if self.retires_at is not None:
                 shown["RetirementTimeRemaining"] = occupant.shrinking_retirement(self.retires_at)
         return shown
+
+    def reusable_for(self, policy: Policy, now: float) -> float:
+        """For how long the claim may take another job, once the one that it has is gone."""
+        if self.successor or self.evicted or self.slot.phase in PREEMPTING:
+            return 0
+        return self.granted_at + policy.worklife() - now
 
     # Events
 

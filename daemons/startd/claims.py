@@ -140,9 +140,10 @@ class Claims:
 
     def _grant(self, slot: Slot, request: messages.RequestClaim) -> None:
         shown = occupant.of_claim(request, slot.ad, self._config.text("FULL_HOSTNAME"))
-        claim = self._state.claims[request.claim_id] = Claim(request, slot, shown, request.job)
+        now = self._runtime.now()
+        claim = self._state.claims[request.claim_id] = Claim(request, slot, shown, request.job, now)
         self._leases.add(request.claim_id, request.schedd)
-        self._carry_out(claim, claim.granted(self._policy(claim), self._runtime.now()))
+        self._carry_out(claim, claim.granted(self._policy(claim), now))
         self._runtime.tell(request.schedd, messages.ClaimGranted(request.claim_id, slot.ad))
 
     def _release(self, message: messages.ReleaseClaim) -> None:
@@ -173,6 +174,9 @@ class Claims:
         self._leases.heard(claim_id)
         if starter and _run_of(job) == _run_of(starter.work.stage.job):
             self._leases.repeat_reports(claim_id)
+        elif stage.has_started:
+            reason = "the claim has run another job since"
+            self._runtime.tell(stage.schedd, messages.StageDenied(claim_id, reason))
         elif claim.slot.phase is not Phase.CLAIMED:
             self._runtime.tell(stage.schedd, messages.StageDenied(claim_id, "the claim is in use"))
         elif not claim.slot.ad.boolean("Requirements", target=job):
@@ -201,12 +205,14 @@ class Claims:
         if not isinstance(report, messages.Ended):
             self._leases.report(claim_id, report)
             return
-        claim = self._state.claims[claim_id]
-        if claim.hold and report.ending.cut_short:
-            report = messages.Ended(claim_id, replace(report.ending, failure=claim.hold))
+        claim, ending = self._state.claims[claim_id], report.ending
+        policy, now = self._policy(claim), self._runtime.now()
+        if claim.hold and ending.cut_short:
+            ending = replace(ending, failure=claim.hold)
+        report = messages.Ended(claim_id, ending, claim.reusable_for(policy, now))
         self._leases.report(claim_id, report)
         self._kill.cancel(claim_id)
-        self._carry_out(claim, claim.job_gone(self._policy(claim), self._runtime.now()))
+        self._carry_out(claim, claim.job_gone(policy, now))
 
     def job_grew(self, claim_id: str, resident_kib: int) -> None:
         claim = self._state.claims[claim_id]

@@ -27,7 +27,12 @@ class Startd:
             AdvertiserState(runtime.token()), MachineState.new(runtime, role)
         )
         self._advertiser = Advertiser(
-            runtime, config, state.advertiser, "UPDATE_INTERVAL", lambda _: self._offer_slots()
+            runtime,
+            config,
+            state.advertiser,
+            "UPDATE_INTERVAL",
+            lambda _: self._offer_slots(),
+            "STARTD_UPDATE_DELAY",
         )
         self._machine = Machine(runtime, config, state.machine, self._advertiser, self._polled)
         self._claims = Claims(runtime, config, state.claims, self._machine, self._advertiser)

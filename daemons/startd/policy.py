@@ -7,6 +7,7 @@ import math
 
 from minicondor.classad import Ad, Expr, Reads, Stored, Value, is_true, parse, trace, unparse
 from minicondor.config import Config
+from minicondor.config.knobs import KNOBS
 from minicondor.config.values import remembered
 from minicondor.jobs.codes import HoldCode
 from minicondor.jobs.endings import Failure
@@ -77,6 +78,11 @@ class Policy:
         if is_gang(self._job):
             allowed = min(allowed, self._config.number("KILLING_TIMEOUT"))
         return min(allowed, _seconds(self._job.eval("JobMaxVacateTime"), allowed))
+
+    def worklife(self) -> float:
+        knob = self._config.expr("CLAIM_WORKLIFE") or parse(KNOBS["claim_worklife"].default)
+        seconds = self._value(knob.stored(), Reads())
+        return seconds if isinstance(seconds, int | float) and seconds >= 0 else math.inf
 
     def lease(self) -> float:
         return _seconds(self._job.eval("JobLeaseDuration"), _DEFAULT_LEASE)

@@ -83,6 +83,13 @@ class RunBegan(Event):
     slots: Sequence[str]
 
 
+@_event("executing")
+class Executing(Event):
+    """The procs of a run start, after SHADOW_START_DELAY. A run with no delay has no such event."""
+
+    jobs: Sequence[JobId]
+
+
 @_event("run ended")
 class RunEnded(Event):
     job: JobId

@@ -53,7 +53,9 @@ def _why(rejection: Rejection) -> str:
         Cause.MAX_JOBS_RUNNING: "the schedd is at MAX_JOBS_RUNNING",
         Cause.CONCURRENCY_LIMIT: f"concurrency limit {rejection.limit} reached",
         Cause.SUBMITTER_CEILING: "the submitter is at their ceiling",
-        Cause.COSTLY_MATCHING: "the submitter's costly matches have used up this cycle's allowance",
+        Cause.FAIR_SHARE: "the submitter has had their share of this cycle",
+        Cause.WAITING_FOR_CYCLE: "a partitionable slot that has room was matched already",
+        Cause.COSTLY_MATCHING: "the submitter's matches have taken all the work that is allowed",
         Cause.NO_MATCH: "no free slot matches",
     }[rejection.cause]
 
@@ -75,6 +77,7 @@ _READERS: dict[str, Callable[[LogLine], Event]] = {
     records.StatusChanged.words: lambda e: records.StatusChanged(
         [*map(_job, e["jobs"])], JobStatus[e["status"].upper()]
     ),
+    records.Executing.words: lambda e: records.Executing([*map(_job, e["jobs"])]),
     records.SlotChanged.words: lambda e: records.SlotChanged(
         e["slot"], e["state"], e["activity"], e["job"] and _job(e["job"])
     ),

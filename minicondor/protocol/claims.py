@@ -6,6 +6,8 @@ A schedd that has restarted sends Stage again, and the startd repeats all that i
 that run.
 """
 
+import math
+
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId
 from minicondor.jobs.endings import Ending
@@ -92,6 +94,8 @@ class Stage:
     job: Ad
     spool: str
     gang: Membership | None
+    has_started: bool = False
+    """An earlier schedd saw the run start, so it is to be taken over and never started."""
 
 
 @message
@@ -123,7 +127,8 @@ class Vacate:
     fast: bool = False
 
 
-# From the startd. By the time of ClaimDenied and ClaimEnded, the collector has the slot's new ad.
+# From the startd. By the time of ClaimDenied and ClaimEnded, the collector has the slot's new ad,
+# unless STARTD_UPDATE_DELAY holds that back.
 
 
 @message
@@ -187,6 +192,8 @@ class Ended:
 
     claim_id: str
     ending: Ending
+    reusable_for: float = math.inf
+    """The seconds for which the claim may still take another job."""
 
 
 @message

@@ -19,6 +19,9 @@ class SlotRequest:
     count: int
     autocluster: int = 0
     """Its number among the submitter's. A gang's request has none."""
+    batches: tuple[tuple[int, int], ...] = ()
+    """If other requests' jobs come between its own: the place in the submitter's order, and the
+    size, of each unbroken stretch."""
 
 
 @message
@@ -54,3 +57,5 @@ class Grant:
     """To a schedd: a cycle's matches for it."""
 
     matches: tuple[Match, ...]
+    is_satisfied: bool = False
+    """All the jobs of some submitter are matched, after which a schedd counts its jobs."""

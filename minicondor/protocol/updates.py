@@ -67,5 +67,5 @@ class SlotChanges:
     changed: tuple[Entry, ...]
     names: tuple[str, ...] | None
     """Every slot's name, if some slot has gone."""
-    idle: tuple[tuple[str, str, int], ...]
-    """For each submitter who has idle jobs at a schedd: that schedd, the name and the count."""
+    submitters: tuple[tuple[str, str, int], ...]
+    """For each whose ad shows idle or running jobs: the schedd, the name and the idle jobs."""

@@ -14,9 +14,11 @@ class Wait(Enum):
     CYCLE_DELAY = "for a cycle that NEGOTIATOR_CYCLE_DELAY or NEGOTIATOR_MIN_INTERVAL put off"
     PERIODIC_CYCLE = "for the next periodic cycle (NEGOTIATOR_INTERVAL)"
     SCHEDD_COUNT = "for the schedd to ask for a cycle (SCHEDD_MIN_INTERVAL)"
+    MATCHED_ONCE = "for another cycle, since one matches a partitionable slot only once"
     GANG_PASS = "for the dedicated scheduler's next pass"
     MESSAGES = "for messages between the daemons"
     # What `mc_why` cannot be asked about.
+    STARTING = "for its shadow and its starter"
     NO_SCHEDD = "while the schedd was not running"
     NO_COLLECTOR = "while the collector was not running"
     # These have other names than their causes.
@@ -38,6 +40,7 @@ class Wait(Enum):
     MAX_JOBS_RUNNING = "for the schedd to run fewer jobs than MAX_JOBS_RUNNING"
     CONCURRENCY_LIMIT = "for room under a concurrency limit"
     SUBMITTER_CEILING = "for its submitter to fall below their ceiling"
+    FAIR_SHARE = "beside a free slot, because its submitter had had their share of the cycle"
     COSTLY_MATCHING = "for cycles to get through its submitter's costly expressions"
     SLOTS_RESERVED_FOR_GANG = "for idle slots that the dedicated scheduler had claimed"
     SLOTS_DRAINING = "for a machine to finish draining"
@@ -52,6 +55,8 @@ def wait_for(cause: Cause) -> Wait:
     """What a job waits for when a cycle turns it down for this cause."""
     if cause is Cause.POOL_BUSY:
         return Wait.BUSY_SLOT
+    if cause is Cause.WAITING_FOR_CYCLE:
+        return Wait.MATCHED_ONCE
     return Wait.NEVER_FITS if cause is Cause.GANG_TOO_LARGE else Wait[cause.name]
 
 

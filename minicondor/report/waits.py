@@ -13,7 +13,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from minicondor.events import records
-from minicondor.jobs.codes import JobStatus, format_id, id_of
+from minicondor.jobs.codes import JobId, JobStatus, format_id, id_of
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.message import COLLECTOR, NEGOTIATOR, SCHEDD
 from minicondor.protocol.negotiation import SlotRequest
@@ -70,7 +70,7 @@ _SLACK = 1.0
 """Seconds allowed for messages, in judging whether a timer accounts for a wait."""
 _FOR_A_SLOT = (Wait.BUSY_SLOT, Wait.SLOTS_RESERVED_FOR_GANG, Wait.FRAGMENTED_SLOTS)
 _IN_VAIN = (Wait.NEVER_FITS, Wait.FIRST_PROC_ONLY, Wait.OTHER_SCHEDULER)
-_NEEDS_NO_NEGOTIATOR = (Wait.GANG_PASS, Wait.EARLIER_GANGS)
+_NEEDS_NO_NEGOTIATOR = (Wait.GANG_PASS, Wait.EARLIER_GANGS, Wait.STARTING)
 _OUTAGES = {SCHEDD: Wait.NO_SCHEDD, COLLECTOR: Wait.NO_COLLECTOR, NEGOTIATOR: Wait.NO_NEGOTIATOR}
 """If several daemons are down, the first of these is blamed."""
 
@@ -109,6 +109,9 @@ class _History:
         """By job, the autocluster that it was in from each time on."""
         self._rejections: defaultdict[_Request, list[tuple[float, Wait]]] = defaultdict(list)
         self._starts: dict[tuple[str, float], _Start] = {}
+        self._began: dict[JobId, float] = {}
+        self._executed: dict[tuple[str, float], float] = {}
+        """By a job and the end of its start's delay, when that began."""
         self._freed: dict[str, float] = {}
         self._last_relief = 0.0
         self._claims: dict[str, tuple[float, float, float]] = {}
@@ -125,11 +128,11 @@ class _History:
                 mark = _Mark(order, round(time - EPOCH, 6))
                 if daemon == SCHEDD and SCHEDD in self._down:  # It has been switched on again.
                     self._set_down(self._down - {SCHEDD}, mark.at)
-                if not self._follow_job(event, mark):
+                if not (self._follow_job(event, mark) or self._follow_run(event, mark)):
                     self._follow_negotiator(event, daemon, mark)
 
     def _follow_job(self, event: records.Event, mark: _Mark) -> bool:
-        """Say whether the event was about a job or its claim."""
+        """Say whether the event was about a job."""
         match event:
             case records.StatusChanged() if event.status is not JobStatus.IDLE:
                 pass
@@ -140,30 +143,44 @@ class _History:
                 request = event.submitter, event.autocluster
                 for job in event.jobs:
                     self._requests[format_id(job)].append((mark.at, request))
-            case records.Claimed():
-                freed = self._freed.get(parent_slot(event.slot) or event.slot, 0)
-                self._claims[event.slot] = mark.at, freed, self._last_relief
-            case records.RunBegan():
-                slots = self._running[format_id(event.job)] = list(event.slots)
-                vacated = max([self._vacated.get(slot, 0) for slot in slots])
-                last_claim = max([self._claims[slot] for slot in slots])
-                self._starts[format_id(event.job), mark.at] = _Start(*last_claim, vacated)
-            case records.RunEnded():
-                # A run ends twice if the schedd died before it could save the first ending.
-                left = self._running.pop(format_id(event.job), [])
-                self._vacated.update(dict.fromkeys(left, mark.at))
             case records.GangWaits():
-                cause = self._diagnoses.get(mark.order)
-                wait = wait_for(cause) if cause else BY_VERDICT.get(event.verdict)
-                given = self._verdicts[format_id(event.job)]
-                # A gang that can never run is not waiting for those ahead of it.
-                if not (wait is Wait.EARLIER_GANGS and given and given[-1][1] is Wait.NEVER_FITS):
-                    given.append((mark, wait))
+                self._add_verdict(event, mark)
             case records.Edited():
                 self._last_relief = mark.at
             case _:
                 return False
         return True
+
+    def _follow_run(self, event: records.Event, mark: _Mark) -> bool:
+        """Say whether the event was about a claim or a run."""
+        match event:
+            case records.Claimed():
+                freed = self._freed.get(parent_slot(event.slot) or event.slot, 0)
+                self._claims[event.slot] = mark.at, freed, self._last_relief
+            case records.RunBegan():
+                self._began[event.job] = mark.at
+                slots = self._running[format_id(event.job)] = list(event.slots)
+                vacated = max([self._vacated.get(slot, 0) for slot in slots])
+                last_claim = max([self._claims[slot] for slot in slots])
+                self._starts[format_id(event.job), mark.at] = _Start(*last_claim, vacated)
+            case records.Executing():
+                began = self._began[event.jobs[0]]
+                self._executed.update({(format_id(job), mark.at): began for job in event.jobs})
+            case records.RunEnded():
+                # A run ends twice if the schedd died before it could save the first ending.
+                left = self._running.pop(format_id(event.job), [])
+                self._vacated.update(dict.fromkeys(left, mark.at))
+            case _:
+                return False
+        return True
+
+    def _add_verdict(self, event: records.GangWaits, mark: _Mark) -> None:
+        cause = self._diagnoses.get(mark.order)
+        wait = wait_for(cause) if cause else BY_VERDICT.get(event.verdict)
+        given = self._verdicts[format_id(event.job)]
+        # A gang that can never run is not waiting for those ahead of it.
+        if not (wait is Wait.EARLIER_GANGS and given and given[-1][1] is Wait.NEVER_FITS):
+            given.append((mark, wait))
 
     def _follow_negotiator(self, event: records.Event, daemon: str, mark: _Mark) -> None:
         match event:
@@ -220,6 +237,14 @@ class _History:
         return [(part, seconds) for part, seconds in [(wait, rest), *lost] if seconds > 1e-7]
 
     def pieces(self, job: str, leader: str | None, span: JobSpan) -> Iterator[_Piece]:
+        placed = self._executed.get((job, span.end), span.end)
+        for wait, until in self._until_placed(
+            job, leader, JobSpan(span.start, placed, span.status)
+        ):
+            yield wait, min(until, placed)
+        yield Wait.STARTING, span.end
+
+    def _until_placed(self, job: str, leader: str | None, span: JobSpan) -> Iterator[_Piece]:
         since = _Mark(self._became_idle[job, span.start], span.start)
         if leader is None:
             start = self._starts.get((job, span.end))

@@ -1,14 +1,15 @@
 """One submitter's idle jobs, in autoclusters: groups that no match so far could tell apart."""
 
 import heapq
-from collections.abc import Iterable
-from operator import attrgetter
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter, itemgetter
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId
 from minicondor.protocol.negotiation import SlotRequest
 
-from .matching import ALLOWANCE, Candidate, Matcher
+from .matching import MOST_WORK, Candidate, Matcher
 
 _Signature = tuple[object, ...]
 
@@ -90,9 +91,21 @@ class IdleJobs:
         """By priority, and then in order of submission."""
         return sorted(self._autoclusters.values(), key=attrgetter("turn"))
 
-    def request_for(self, autocluster: Autocluster) -> SlotRequest:
-        job, count = autocluster.jobs[autocluster.first()].copy(), len(autocluster.jobs)
-        return SlotRequest(self._schedd, self._submitter, job, count, autocluster.number)
+    def requests(self) -> list[SlotRequest]:
+        """One for each autocluster, in order."""
+        autoclusters = self.in_order()
+        batches = _batches(autoclusters)
+        return [
+            SlotRequest(
+                self._schedd,
+                self._submitter,
+                each.jobs[each.first()].copy(),
+                len(each.jobs),
+                each.number,
+                tuple(batches.get(each.number, ())),
+            )
+            for each in autoclusters
+        ]
 
     def like(self, job: Ad) -> list[JobId]:
         """The jobs of this one's autocluster."""
@@ -104,16 +117,18 @@ class IdleJobs:
         autocluster = self._autoclusters.get(job.signature(self._significant))
         return autocluster.first() if autocluster else None
 
-    def first_for(self, matcher: Matcher, slot: Candidate) -> JobId | None:
+    def first_for(self, matcher: Matcher, slot: Candidate, limits: str) -> JobId | None:
         """The job that takes a claim on this slot when the claim's last job has ended.
 
-        If that is too costly to find, none does: the claim goes back, and cycles do the work.
+        It must have these concurrency limits, and the slot's RANK must like it no less. If such a
+        job is too costly to find, none does: the claim goes back, and cycles do the work.
         """
-        most_work = matcher.excess_work + ALLOWANCE
+        most_work, rank = matcher.excess_work + MOST_WORK, slot.ad.number("CurrentRank")
         while self._autoclusters:
             found = None
             for each in self.in_order():
-                if matcher.fit(each.sample, slot) and _has_limits_of(slot.ad, each.sample.ad):
+                fit = matcher.fit(each.sample, slot)
+                if fit and fit.slot_rank >= rank and _limits(each.sample.ad, slot.ad) == limits:
                     found = each
                 if found or matcher.excess_work > most_work:
                     break
@@ -122,6 +137,17 @@ class IdleJobs:
         return None
 
 
-def _has_limits_of(slot: Ad, job: Ad) -> bool:
-    """Whether the job has the limits that the negotiator charged the claim to."""
-    return job.string("ConcurrencyLimits", "", slot).lower() == slot.string("ConcurrencyLimits")
+def _batches(autoclusters: Sequence[Autocluster]) -> dict[int, list[tuple[int, int]]]:
+    """By autocluster, as `SlotRequest.batches`. Empty if none has another's job among its own."""
+    ends = ((-each.priority, max(each.jobs)) for each in autoclusters)
+    if all(end < after.turn for after, end in zip(autoclusters[1:], ends, strict=False)):
+        return {}
+    jobs = sorted((-each.priority, job, each.number) for each in autoclusters for job in each.jobs)
+    batches: dict[int, list[tuple[int, int]]] = {}
+    for place, (number, batch) in enumerate(groupby(jobs, itemgetter(2))):
+        batches.setdefault(number, []).append((place, len(list(batch))))
+    return batches
+
+
+def _limits(job: Ad, slot: Ad) -> str:
+    return job.string("ConcurrencyLimits", "", slot).lower()

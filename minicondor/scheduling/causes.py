@@ -25,6 +25,7 @@ class Cause(StrEnum):
     MAX_JOBS_RUNNING = "max-jobs-running"
     CONCURRENCY_LIMIT = "concurrency-limit"
     SUBMITTER_CEILING = "submitter-ceiling"
+    FAIR_SHARE = "fair-share"
     COSTLY_MATCHING = "costly-matching"
     GANG_BEHIND_QUEUE_HEAD = "gang-behind-queue-head"
     GANG_ACCUMULATING = "gang-accumulating"

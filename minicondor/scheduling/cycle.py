@@ -1,318 +1,337 @@
 """One negotiation cycle: who gets which slot, and why the others get none.
 
-Slots are dealt one at a time to whoever is furthest below their share, and shares are inverse to
-priorities. A claimed slot can be had by a job that its RANK prefers, or by a submitter of better
-priority who is below their share, however slightly, if PREEMPTION_REQUIREMENTS allows.
+Slots are dealt in rounds, to submitters in order of priority. A submitter's *allowance* is their
+share of the pool less what they hold, and shares are inverse to priorities. Whoever could not use
+more drops out, and the rest share the whole pool afresh in the next round. So a cycle may end with
+slots free, when each share that is left is a fraction of one.
 
-Each submitter has an allowance of work. When costly expressions have used it up, their other
-requests wait for the next cycle, which goes on from the matches that are remembered.
+A partitionable slot is matched once, and all that is free in it counts against the allowance. Its
+*leftovers* go to the same submitter's other jobs. HTCondor's schedd does that as it claims the
+slot. Here it is planned with the cycle, so that one plan tells who starts.
+
+When costly expressions have used up the work that one submitter may cause, their other requests
+wait for the next cycle, which goes on from the matches that are remembered.
 """
 
 import heapq
+import math
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from enum import IntEnum
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from minicondor.classad import Ad, Reads, Stored, is_true, trace
 from minicondor.jobs.universes import is_gang
 from minicondor.protocol.negotiation import Match, SlotRequest
 
-from .carving import dynamic_slot, is_partitionable, remainder, resources
 from .causes import Cause, Rejection
-from .fair_share import Account, with_submitter
-from .limits import units
-from .matching import ALLOWANCE, Candidate, Fit, Matcher, as_rank
+from .fair_share import Allowance, shares
+from .matching import MOST_WORK, Candidate, Matcher
+from .negotiation import Choice, CycleView, Negotiation, Preemption
 from .policy import NegotiatorPolicy
-from .slot_index import SlotIndex
-from .slot_table import KnownSlot, SlotTable, Usage, natural_order, weight_of
-
-
-class CycleView(NamedTuple):
-    """All that a cycle decides from."""
-
-    now: float
-    slots: SlotTable
-    accounts: Mapping[str, Account]
-    submitters: Sequence[str] = ()
-    """Those who have idle jobs."""
-    requests: Sequence[SlotRequest] = ()
-    """Each submitter's are in the order in which they are to be served."""
-    running: Mapping[str, tuple[int, int]] = {}
-    """By schedd: how many jobs count against its MAX_JOBS_RUNNING, and that limit."""
-    outstanding: Mapping[str, KnownSlot] = {}
-    """By claim id, the earlier matches that no slot's ad shows yet, as they will once claimed."""
+from .slot_table import KnownSlot
 
 
 class CyclePlan(NamedTuple):
-    matches: list[Match]
-    rejections: list[tuple[SlotRequest, Rejection]]
-    offered: int
+    matches: Sequence[Match] = ()
+    rejections: Sequence[tuple[SlotRequest, Rejection]] = ()
+    offered: int = 0
     """How many slots were on offer."""
-    significant: set[str]
+    significant: frozenset[str] = frozenset()
     """The job attributes that were read. Unless the jobs behind each request agree on all of
     these, the plan is void: they must be regrouped, and the cycle planned again."""
+    in_use: Mapping[str, float] = {}
+    """What each submitter is charged for until the next cycle."""
+    satisfied: frozenset[str] = frozenset()
+    """The schedds at which some submitter's turn matched all their remaining jobs."""
 
     @property
     def is_unfinished(self) -> bool:
         return any(rejection.cause is Cause.COSTLY_MATCHING for _, rejection in self.rejections)
 
 
-class Preemption(IntEnum):
-    """What it takes for a job to have a slot, the most preferred first."""
-
-    NONE = 0
-    BY_RANK = 1
-    BY_PRIORITY = 2
-
-
-_Cost = tuple[Preemption, float]
-"""The preemption that a match needs, and its negated PREEMPTION_RANK."""
-_FREE = Preemption.NONE, 0.0
-_Choice = tuple[tuple[float, float, float], _Cost, int, Fit, KnownSlot]
-"""A slot that a job may have. They sort with the best first; the integer is its place on offer."""
-_FEW_KINDS = 50
-"""With so few kinds of slot, remembered matches are quicker than the index."""
-
-
-def matcher_for(policy: NegotiatorPolicy) -> Matcher:
-    return Matcher(policy.pre_job_rank, policy.post_job_rank)
-
-
 def plan_cycle(policy: NegotiatorPolicy, view: CycleView, matcher: Matcher) -> CyclePlan:
     """Decide a cycle. `matcher` comes from `matcher_for`, and may be kept for later cycles."""
-    return Negotiation(policy, view, matcher).run()
+    return _Cycle(policy, view, matcher).run()
 
 
-def expected_usage(slots: SlotTable, outstanding: Mapping[str, KnownSlot]) -> Usage:
-    """The pool's usage as it will be when the outstanding matches are claimed."""
-    usage = slots.usage.copy()
-    for claimed in outstanding.values():
-        usage.count(claimed)
-        slot = slots.slots[claimed.ad.string("Name")]
-        if is_partitionable(slot.ad):
-            usage.weight -= claimed.weight
-        else:
-            usage.count(slot, -1)
-    return usage
+@dataclass(eq=False, slots=True)
+class _Demand:
+    """A request, and how many slots it still lacks."""
+
+    request: SlotRequest
+    left: int
+    passed_over: Rejection | None = None
+    """The concurrency limit that kept it from a slot."""
 
 
-def _offers(policy: NegotiatorPolicy, view: CycleView) -> list[KnownSlot]:
-    """The slots on offer, less what the outstanding matches will take."""
-    offers = view.slots.on_offer(policy)
-    for claim_id, claimed in view.outstanding.items():
-        name = claimed.ad.string("Name")
-        offer = offers.pop(name, None)
-        if offer and len(offer.claim_ids) > 1:
-            others = [each for each in offer.claim_ids if each != claim_id]
-            offers[name] = KnownSlot(remainder(offer.ad, resources(claimed.ad)), others)
-    return [offers[name] for name in natural_order(offers)]
+@dataclass(slots=True)
+class _Batch:
+    """Jobs of one request that are next to each other in their submitter's order."""
+
+    demand: _Demand
+    left: int
 
 
-class Negotiation:
-    """A cycle in progress. Before `run`, its methods tell how things stand as the cycle begins."""
+@dataclass(eq=False, slots=True)
+class _Submitter:
+    name: str
+    is_asked: bool
+    """Their ad shows idle jobs."""
+    batches: deque[_Batch] = field(default_factory=deque)
+    work: int = 0
 
+
+class _Leftovers(NamedTuple):
+    submitter: _Submitter
+    place: int
+    slot: KnownSlot
+
+
+class _Cycle:
     def __init__(self, policy: NegotiatorPolicy, view: CycleView, matcher: Matcher) -> None:
         self._policy = policy
-        self._view = view
         self._matcher = matcher
-        self._usage = usage = expected_usage(view.slots, view.outstanding)
-        self._in_use = {name: weight for name, (_, weight) in usage.held.items()}
-        self._running = dict(view.running)
-        self._priorities: dict[str, float] = {}
-        self.offers = _offers(policy, view)
-        self._left = dict(enumerate(self.offers))
-        self._reads = Reads()
-        self._index: SlotIndex | None = None
-        self._found: dict[object, tuple[list[_Choice], list[int]]] = {}
+        self._pool = Negotiation(policy, view, matcher)
+        self._least_weight = 0.0 if policy.fills_pool else view.slots.least_weight()
+        self._demands = [_Demand(request, request.count) for request in view.requests]
+        self._submitters = _submitters(view, self._demands)
+        self._matches: list[Match] = []
+        self._satisfied: set[str] = set()
+        self._unfilled: list[_Leftovers] = []
+        self._unused: list[_Leftovers] = []
 
     def run(self) -> CyclePlan:
-        plan = CyclePlan([], [], len(self.offers), set())
-        by_submitter: dict[str, list[SlotRequest]] = {}
-        for request in self._view.requests:
-            by_submitter.setdefault(request.submitter, []).append(request)
-        turns = [
-            (self._turn(name), name, self._serve(requests, plan))
-            for name, requests in by_submitter.items()
-        ]
-        heapq.heapify(turns)
-        while turns:
-            _, name, matches = heapq.heappop(turns)
-            if match := next(matches, None):
-                plan.matches.append(match)
-                heapq.heappush(turns, (self._turn(name), name, matches))
+        self._deal()
+        self._fill()
+        for _, place, slot in self._unused:
+            self._pool.offer_again(place, slot)
+        rejections = [(d.request, self._rejection(d)) for d in self._demands if d.left]
         # A limit can turn a request down before any match has read its name.
-        plan.significant.update(
-            self._job_attributes(), ["concurrencylimits"] if by_submitter else []
+        significant = frozenset([*self._pool.job_attributes(), "concurrencylimits"])
+        return CyclePlan(
+            self._matches,
+            rejections,
+            len(self._pool.offers),
+            significant if self._demands else frozenset(),
+            self._pool.in_use,
+            frozenset(self._satisfied),
         )
-        return plan
 
-    def priority(self, submitter: str) -> float:
-        if submitter not in self._priorities:
-            now = self._view.now
-            account = self._view.accounts.get(submitter) or Account(now)
-            self._priorities[submitter] = self._policy.priority(submitter, account, now)
-        return self._priorities[submitter]
+    # Rounds
 
-    def as_matched(self, submitter: str, job: Ad) -> Ad:
-        return with_submitter(job, self.priority(submitter), self._in_use.get(submitter, 0.0))
-
-    def limits_reached(self, request: SlotRequest, claims: int = 1) -> Iterator[Rejection]:
-        """Each limit on numbers that keeps a request from having this many more claims."""
-        running, most = self._running.get(request.schedd, (0, 1))
-        if running >= most and not is_gang(request.job):
-            yield Rejection(Cause.MAX_JOBS_RUNNING, most, running, 1)
-        yield from self._concurrency_limits(request.job.string("ConcurrencyLimits"), claims)
-        account = self._view.accounts.get(request.submitter)
-        in_use = self._in_use.get(request.submitter, 0.0)
-        if account and 0 <= account.ceiling <= in_use:
-            yield Rejection(Cause.SUBMITTER_CEILING, account.ceiling, in_use, 1)
-
-    def cost(self, submitter: str, job: Ad, offer: KnownSlot, fit: Fit) -> _Cost | None:
-        """The preemption by which a job that fits may have the slot. None if it may not."""
-        if not offer.holder:
-            return _FREE
-        current = offer.ad.number("CurrentRank")
-        by_rank = fit.slot_rank > current
-        if not by_rank and (fit.slot_rank < current or not self._outranks(submitter, offer.holder)):
-            return None
-        theirs = Ad(self._holder_facts(offer.holder), offer.ad)
-        ours = self.as_matched(submitter, job)
-        policy = self._policy
-        if not (
-            by_rank or is_true(trace(policy.preemption_requirements, theirs, ours, self._reads))
-        ):
-            return None
-        rank = as_rank(trace(policy.preemption_rank, theirs, ours, self._reads))
-        return Preemption.BY_RANK if by_rank else Preemption.BY_PRIORITY, -rank
-
-    def _outranks(self, submitter: str, holder: str) -> bool:
-        """Whether a submitter has the better priority, and is below their share."""
-        priority = self.priority(submitter)
-        is_below_share = self._in_use.get(submitter, 0.0) < self._pie / priority - 1e-9
-        return priority < self.priority(holder) and is_below_share
-
-    @cached_property
-    def _pie(self) -> float:
-        """The share of a submitter whose priority is 1."""
-        holders = (offer.holder for offer in self.offers if offer.holder)
-        present = sorted({*self._view.submitters, *self._usage.held, *holders})
-        return self._usage.weight / (sum(1 / self.priority(name) for name in present) or 1)
-
-    def _holder_facts(self, submitter: str) -> dict[str, Stored]:
-        return {
-            "RemoteUserPrio": self.priority(submitter),
-            "RemoteUserResourcesInUse": self._in_use.get(submitter, 0.0),
-        }
-
-    def _concurrency_limits(self, text: str, claims: int = 1) -> Iterator[Rejection]:
-        for name, each in units(text).items():
-            allowed, in_use = self._policy.limit(name), self._usage.limits.get(name, 0.0)
-            if in_use + each * claims > allowed:
-                yield Rejection(Cause.CONCURRENCY_LIMIT, allowed, in_use, each * claims, name)
-
-    def _turn(self, submitter: str) -> float:
-        """The lowest is served next. Counting half a slot ahead rounds a share to whole slots."""
-        return (self._in_use.get(submitter, 0.0) + 0.5) * self.priority(submitter)
-
-    def _serve(self, requests: Sequence[SlotRequest], plan: CyclePlan) -> Iterator[Match]:
-        """Make one submitter's matches, each when their turn comes."""
-        spent = 0
-        for request in requests:
-            passed_over: list[Rejection] = []
-            best = self._best_first(request, passed_over)
-            for _ in range(request.count):
-                rejection = next(self.limits_reached(request), None)
-                if not rejection and spent > ALLOWANCE:
-                    rejection = Rejection(Cause.COSTLY_MATCHING)
-                work_before = self._matcher.excess_work
-                found = None if rejection else next(best, None)
-                spent += self._matcher.excess_work - work_before
-                if found:
-                    yield self._take(request, *found)
-                    continue
-                rejection = rejection or next(iter(passed_over), Rejection(Cause.NO_MATCH))
-                plan.rejections.append((request, rejection))
+    def _deal(self) -> None:
+        pool, present = self._pool, list(self._submitters.values())
+        if not self._policy.considers_preemption:
+            present = [submitter for submitter in present if submitter.is_asked]
+        is_first = True
+        while present and pool.has_offers:
+            share = shares({s.name: pool.priority(s.name) for s in present}, pool.total_weight)
+            if is_first:
+                present.sort(key=lambda submitter: self._precedence(submitter.name, share))
+            matches = len(self._matches)
+            staying = self._round(present, share, is_first=is_first)
+            if len(staying) == len(present) and len(self._matches) == matches:
                 break
+            present, is_first = staying, False
 
-    def _best_first(
-        self, request: SlotRequest, passed_over: list[Rejection]
-    ) -> Iterator[tuple[int, Fit]]:
-        """The offers that suit a request. Other requests may take and carve them meanwhile.
+    def _precedence(self, name: str, share: Mapping[str, float]) -> tuple[float, float, str]:
+        """Of two submitters with one priority, the one who has less of their share goes first."""
+        held = self._pool.in_use.get(name, 0.0)
+        return self._pool.priority(name), held / (max(share[name], held) or math.inf), name
 
-        A job's limits may depend on the slot. Those that rule a slot out go into `passed_over`.
+    def _round(
+        self, present: list[_Submitter], share: Mapping[str, float], *, is_first: bool
+    ) -> list[_Submitter]:
+        """Give each submitter a turn, and return those who could use more."""
+        in_use = self._pool.in_use
+
+        def due(name: str) -> float:
+            return max(share[name] - in_use.get(name, 0.0), 0.0)
+
+        left_to_deal = sum(map(due, share))
+        staying = []
+        for submitter in present:
+            if not (submitter.is_asked and self._pool.has_offers):
+                continue
+            most = min(due(submitter.name), left_to_deal)
+            if most < self._least_weight and not is_first:
+                staying.append(submitter)
+                continue
+            held = in_use.get(submitter.name, 0.0)
+            may_exceed = is_first and self._policy.considers_preemption
+            if self._turn(submitter, Allowance(most), may_exceed=may_exceed):
+                staying.append(submitter)
+            if self._policy.fills_pool:
+                self._fill()
+            left_to_deal -= in_use.get(submitter.name, 0.0) - held
+        return staying
+
+    def _turn(self, submitter: _Submitter, allowance: Allowance, *, may_exceed: bool) -> bool:
+        """Match a submitter's jobs in order, and say whether their allowance held them back.
+
+        With `may_exceed`, a slot whose RANK prefers a job can be taken beyond the allowance.
         """
-        submitter = request.submitter
-        job = Candidate(self.as_matched(submitter, request.job))
-        free, claimed = self._fitting(job)
-        choices = [*free, *filter(None, (self._choice(submitter, job, at) for at in claimed))]
-        if claimed:
-            heapq.heapify(choices)
-        while choices:
-            _, _, place, fit, offer = heapq.heappop(choices)
-            if self._left.get(place) is offer:
-                if not self.cost(submitter, job.ad, offer, fit):
-                    continue
-                limits = job.ad.string("ConcurrencyLimits", "", offer.ad)
-                if limits and (reached := next(self._concurrency_limits(limits), None)):
-                    passed_over.append(reached)
-                    continue
-                yield place, fit
-            # What is left of a partitionable slot is on offer in its place.
-            if choice := self._choice(submitter, job, place):
-                heapq.heappush(choices, choice)
+        batches, rejected, matches = submitter.batches, set[_Demand](), len(self._matches)
+        while batches and not batches[0].left:
+            batches.popleft()
+        for batch in batches:
+            demand, choices = batch.demand, None
+            while batch.left and demand not in rejected and (may_exceed or not allowance.is_spent):
+                if choices is None:
+                    choices = self._choices(submitter, demand, allowance)
+                if choice := self._next(submitter, demand, choices):
+                    was_spent = allowance.is_spent
+                    self._take(submitter, batch, choice)
+                    allowance.spend(choice.offer.weight, is_free=not choice.offer.holder)
+                    choices = choices if allowance.is_spent == was_spent else None
+                else:
+                    rejected.add(demand)
+        if not (rejected or any(batch.left for batch in batches)):
+            won = self._matches[matches:]
+            self._satisfied.update(match.schedd for match in won if not is_gang(match.job))
+        return allowance.is_spent or allowance.has_refused
 
-    def _fitting(self, job: Candidate) -> tuple[list[_Choice], list[int]]:
-        """The free offers that fit, best first, and the places of claimed ones that may."""
-        if found := self._found.get(self._signature(job)):
-            return found
-        left = self._left
-        if self._matcher.slot_kinds > _FEW_KINDS:
-            self._index = self._index or SlotIndex([offer.ad for offer in self.offers])
-            left = {place: left[place] for place in self._index.passing(job.ad) if place in left}
-        claimed = [place for place, offer in left.items() if offer.holder]
-        if claimed:
-            left = {place: offer for place, offer in left.items() if not offer.holder}
-        fits = zip(left.items(), self._matcher.fit_each(job, left.values()), strict=True)
-        free = sorted(
-            [(fit.order, _FREE, place, fit, offer) for (place, offer), fit in fits if fit]
-        )
-        self._found[self._signature(job)] = free, claimed
-        return free, claimed
+    def _next(
+        self, submitter: _Submitter, demand: _Demand, choices: Iterator[Choice]
+    ) -> Choice | None:
+        if submitter.work > MOST_WORK or any(self._pool.limits_reached(demand.request)):
+            return None
+        work_before = self._matcher.excess_work
+        choice = next(choices, None)
+        submitter.work += self._matcher.excess_work - work_before
+        return choice
 
-    def _job_attributes(self) -> tuple[str, ...]:
-        indexed = self._index.job_attributes if self._index else ()
-        if not (indexed or self._reads.target):
-            return self._matcher.job_attributes
-        return tuple(sorted(self._reads.target.union(self._matcher.job_attributes, indexed)))
+    def _choices(
+        self, submitter: _Submitter, demand: _Demand, allowance: Allowance
+    ) -> Iterator[Choice]:
+        """The slots that a request can have within an allowance, best first."""
+        pool, request = self._pool, demand.request
+        job = Candidate(pool.as_matched(submitter.name, request.job))
+        choices = pool.claimed_choices(submitter.name, job)
+        if allowance.is_spent:
+            choices = (choice for choice in choices if choice.cost[0] is Preemption.BY_RANK)
+        else:
+            choices = heapq.merge(self._free_choices(job, allowance), choices)
+        is_repeat = False
+        for choice in choices:
+            if not _is_allowed(choice, allowance, is_repeat=is_repeat):
+                allowance.has_refused = True
+            elif limit := pool.limit_on_slot(job.ad, choice.offer.ad):
+                demand.passed_over = limit
+            else:
+                yield choice
+                is_repeat = not is_gang(request.job)
 
-    def _signature(self, job: Candidate) -> object:
-        """Equal for jobs that agree on all that the cycle has read so far."""
-        names = self._job_attributes()
-        return names, job.ad.signature(names)
+    def _free_choices(self, job: Candidate, allowance: Allowance) -> Iterator[Choice]:
+        """It stops once the allowance can cover none of the rest."""
+        lightest = self._pool.lightest(job)
+        for choice in self._pool.free_choices(job):
+            if not allowance.covers_free(lightest):
+                allowance.has_refused = True
+                return
+            yield choice
 
-    def _choice(self, submitter: str, job: Candidate, place: int) -> _Choice | None:
-        offer = self._left.get(place)
-        fit = offer and self._matcher.fit(job, offer)
-        if offer and fit and (cost := self.cost(submitter, job.ad, offer, fit)):
-            return fit.order, cost, place, fit, offer
-        return None
-
-    def _take(self, request: SlotRequest, place: int, fit: Fit) -> Match:
-        offer = self._left.pop(place)
-        slot, weight = offer.ad, offer.weight
-        if fit.takes is not None:
-            if len(offer.claim_ids) > 1:
-                self._left[place] = KnownSlot(remainder(slot, fit.takes), offer.claim_ids[1:])
-            slot = dynamic_slot(slot, fit.takes)
-            weight = weight_of(slot)
-        self._in_use[request.submitter] = self._in_use.get(request.submitter, 0.0) + weight
+    def _take(self, submitter: _Submitter, batch: _Batch, choice: Choice) -> None:
+        offer = choice.offer
+        self._pool.charge(submitter.name, offer.weight)
         if offer.holder:
-            self._in_use[offer.holder] = self._in_use.get(offer.holder, 0.0) - weight
-        taken = self._usage.limits
-        for name, amount in units(request.job.string("ConcurrencyLimits", "", slot)).items():
-            taken[name] = taken.get(name, 0.0) + amount
-        if request.schedd in self._running and not is_gang(request.job):
-            running, most = self._running[request.schedd]
-            self._running[request.schedd] = running + 1, most
-        return Match(request.schedd, request.submitter, request.job, slot, offer.claim_ids[0])
+            self._pool.charge(offer.holder, -offer.weight)
+        if leftovers := self._match(batch, choice):
+            self._unfilled.append(_Leftovers(submitter, choice.place, leftovers))
+
+    def _match(self, batch: _Batch, choice: Choice) -> KnownSlot | None:
+        batch.left -= 1
+        batch.demand.left -= 1
+        match, leftovers = self._pool.take(batch.demand.request, choice)
+        self._matches.append(match)
+        return leftovers
+
+    # Leftovers
+
+    def _fill(self) -> None:
+        """Give the leftovers to their submitters' jobs, one job for each slot in turn."""
+        fillers = deque(map(self._filler, self._unfilled))
+        self._unfilled = []
+        while fillers:
+            filler = fillers.popleft()
+            if next(filler, False):
+                fillers.append(filler)
+
+    def _filler(self, leftovers: _Leftovers) -> Iterator[bool]:
+        """Fill one slot. It yields after each job."""
+        submitter, place, slot = leftovers
+        for batch in submitter.batches:
+            # The schedd starts no job with concurrency limits that a cycle has not counted.
+            if not batch.left or "ConcurrencyLimits" in batch.demand.request.job:
+                continue
+            job = Candidate(self._pool.as_matched(submitter.name, batch.demand.request.job))
+            while batch.left and (choice := self._leftover(leftovers, batch.demand, job, slot)):
+                if (rest := self._match(batch, choice)) is None:
+                    return
+                slot = rest
+                yield True
+        if self._policy.fills_pool:
+            self._pool.charge(submitter.name, -slot.weight)
+            self._pool.offer_again(place, slot)
+        else:
+            self._unused.append(_Leftovers(submitter, place, slot))
+
+    def _leftover(
+        self, leftovers: _Leftovers, demand: _Demand, job: Candidate, slot: KnownSlot
+    ) -> Choice | None:
+        submitter, place, _ = leftovers
+        limits = self._pool.limits_reached(demand.request)
+        if submitter.work > MOST_WORK or any(r.cause is Cause.MAX_JOBS_RUNNING for r in limits):
+            return None
+        work_before = self._matcher.excess_work
+        choice = self._pool.choice(submitter.name, job, place, slot)
+        submitter.work += self._matcher.excess_work - work_before
+        return choice
+
+    # Rejections
+
+    def _rejection(self, demand: _Demand) -> Rejection:
+        pool, request = self._pool, demand.request
+        if limit := next(pool.limits_reached(request), demand.passed_over):
+            return limit
+        submitter = self._submitters[request.submitter]
+        if submitter.work > MOST_WORK:
+            return Rejection(Cause.COSTLY_MATCHING)
+        if not pool.has_offers:
+            return Rejection(Cause.NO_MATCH)
+        choice = self._next(submitter, demand, self._any_free(submitter, request))
+        if choice is None:
+            return Rejection(Cause.NO_MATCH)
+        is_untouched = choice.offer is pool.offers[choice.place]
+        return Rejection(Cause.FAIR_SHARE if is_untouched else Cause.WAITING_FOR_CYCLE)
+
+    def _any_free(self, submitter: _Submitter, request: SlotRequest) -> Iterator[Choice]:
+        job = Candidate(self._pool.as_matched(submitter.name, request.job))
+        yield from self._pool.free_choices(job)
+
+
+def _submitters(view: CycleView, demands: Sequence[_Demand]) -> dict[str, _Submitter]:
+    found = {name: _Submitter(name, is_asked=False) for name in view.bystanders}
+    for name in *view.submitters, *(request.submitter for request in view.requests):
+        found[name] = _Submitter(name, is_asked=True)
+    batches = [
+        (demand.request.schedd, place, _Batch(demand, count))
+        for demand in demands
+        for place, count in demand.request.batches or [(0, demand.left)]
+    ]
+    for _, _, batch in sorted(batches, key=lambda each: each[:2]):
+        found[batch.demand.request.submitter].batches.append(batch)
+    return found
+
+
+def _is_allowed(choice: Choice, allowance: Allowance, *, is_repeat: bool) -> bool:
+    """`is_repeat` says that a job like this one has just been matched.
+
+    HTCondor then takes the next slot from a list that it has kept, and tests it differently.
+    """
+    weight, preemption = choice.offer.weight, choice.cost[0]
+    if preemption is Preemption.NONE:
+        return allowance.covers_free(weight)
+    if is_repeat:
+        return allowance.covers(weight) or allowance.covers_free(weight)
+    return preemption is Preemption.BY_RANK or allowance.covers(weight)

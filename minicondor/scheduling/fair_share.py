@@ -1,5 +1,10 @@
-"""User priorities: recent usage, which fades with a half-life, times a factor. Lower is better."""
+"""User priorities, and the shares of the pool that follow from them.
 
+A priority is recent usage, which fades with a half-life, times a factor. Lower is better.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from minicondor.classad import Ad
@@ -41,6 +46,39 @@ class Account(NamedTuple):
             factor=self.factor,
             ceiling=self.ceiling,
         )
+
+
+def shares(priorities: Mapping[str, float], total: float) -> dict[str, float]:
+    """Divide a weight among submitters. Rounding decides slots, so the steps are HTCondor's."""
+    worst = max(priorities.values())
+    parts = sum(worst / priority for priority in priorities.values())
+    return {name: worst / (priority * parts) * total for name, priority in priorities.items()}
+
+
+@dataclass(slots=True)
+class Allowance:
+    """The weight of slots that a submitter may take in one turn. The first slot may exceed it."""
+
+    most: float
+    taken: float = 0.0
+    taken_free: float = 0.0
+    """The part of `taken` that preempted nobody."""
+    has_refused: bool = False
+    """It has kept a job from a slot."""
+
+    @property
+    def is_spent(self) -> bool:
+        return self.taken >= self.most
+
+    def covers(self, weight: float) -> bool:
+        return self.taken + weight <= self.most or self.taken <= 0 < self.most
+
+    def covers_free(self, weight: float) -> bool:
+        return self.taken_free + weight <= self.most or self.taken_free <= 0 < self.most
+
+    def spend(self, weight: float, *, is_free: bool) -> None:
+        self.taken += weight
+        self.taken_free += weight if is_free else 0.0
 
 
 def with_submitter(job: Ad, priority: float, in_use: float) -> Ad:

@@ -1,7 +1,8 @@
 """What the dedicated scheduler asks of the negotiator.
 
-Requests stand until they are met, or until a pass that has a gang to place makes new ones. Holding
-a job does not withdraw them, which is why a hold and a release can start a stuck job in HTCondor.
+Requests stand until they are met, their job is removed, or a pass that has a gang to place makes
+new ones. Holding a job does not withdraw them, which is why a hold and a release can start a stuck
+job in HTCondor.
 """
 
 from collections import Counter
@@ -9,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from minicondor.classad import Ad, parse, quote, unparse
+from minicondor.jobs.codes import JobId, id_of
 from minicondor.protocol.negotiation import SlotRequest
 
 from .carving import is_partitionable
@@ -53,6 +55,9 @@ class GangRequests:
     def met(self, job: Ad) -> None:
         if request := self._open.get(_key(job)):
             self._open[_key(job)] = replace(request, count=max(request.count - 1, 0))
+
+    def withdraw(self, job: JobId) -> None:
+        self._open = {key: each for key, each in self._open.items() if id_of(each.job) != job}
 
     def forget_last(self) -> None:
         """Make the next requests count as changed, so that they bring a RESCHEDULE."""

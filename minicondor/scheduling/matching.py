@@ -16,8 +16,8 @@ _MAX_REMEMBERED = 200_000
 _MAX_JOB_KINDS = 1000
 """Kinds of job that are remembered although no Candidate of theirs may be left."""
 _ORDINARY_WORK = 2000
-"""The steps of one match that count against no allowance. Real ones take a few hundred."""
-ALLOWANCE = 300_000
+"""The steps of one match that are not counted. Real ones take a few hundred."""
+MOST_WORK = 300_000
 """The steps beyond those after which no more of one submitter's jobs are tried for now."""
 
 

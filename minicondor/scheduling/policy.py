@@ -23,10 +23,12 @@ class NegotiatorPolicy(NamedTuple):
     min_interval: float
     cycle_delay: float
     match_timeout: float
+    fills_pool: bool
     pre_job_rank: Expr | None
     post_job_rank: Expr | None
     considers_preemption: bool
     considers_early_preemption: bool
+    needs_better_priority: bool
     preemption_requirements: Stored
     preemption_rank: Stored
     half_life: float
@@ -73,8 +75,13 @@ class ScheddPolicy(NamedTuple):
     max_jobs_running: int
     max_jobs_per_submission: int
     max_jobs_per_owner: int
-    claim_worklife: float
+    follows_queue: bool
+    reuses_limited_claims: bool
+    start_delay: float
+    gang_start_delay: float
     unused_claim_timeout: float
+    keeps_gathered_claims: bool
+    asks_at_every_pass: bool
     pass_delay: float
     exit_delay: float
     shutdown_delay: float
@@ -96,10 +103,12 @@ def negotiator_policy(config: Config) -> NegotiatorPolicy:
         min_interval=config.number("NEGOTIATOR_MIN_INTERVAL"),
         cycle_delay=config.number("NEGOTIATOR_CYCLE_DELAY"),
         match_timeout=config.number("MATCH_TIMEOUT"),
+        fills_pool=config.boolean("NEGOTIATOR_FILLS_POOL"),
         pre_job_rank=config.expr("NEGOTIATOR_PRE_JOB_RANK"),
         post_job_rank=config.expr("NEGOTIATOR_POST_JOB_RANK"),
         considers_preemption=config.boolean("NEGOTIATOR_CONSIDER_PREEMPTION"),
         considers_early_preemption=config.boolean("NEGOTIATOR_CONSIDER_EARLY_PREEMPTION"),
+        needs_better_priority=config.boolean("PREEMPTION_NEEDS_BETTER_PRIORITY"),
         preemption_requirements=requirements.stored() if requirements else False,
         preemption_rank=config.expr("PREEMPTION_RANK") or 0,
         half_life=config.number("PRIORITY_HALFLIFE"),
@@ -112,7 +121,8 @@ def negotiator_policy(config: Config) -> NegotiatorPolicy:
 @remembered
 def schedd_policy(config: Config) -> ScheddPolicy:
     config = config.scoped("SCHEDD")
-    name = schedd_name(config)
+    name, spare = schedd_name(config), "DEDICATED_SCHEDULER_SPARE_CLAIM_TIMEOUT"
+    keeps_gathered = config.is_set(spare) and not config.is_set("UNUSED_CLAIM_TIMEOUT")
     return ScheddPolicy(
         name=name,
         dedicated_scheduler=DEDICATED_PREFIX + name,
@@ -124,8 +134,13 @@ def schedd_policy(config: Config) -> ScheddPolicy:
         max_jobs_running=config.integer("MAX_JOBS_RUNNING"),
         max_jobs_per_submission=config.integer("MAX_JOBS_PER_SUBMISSION"),
         max_jobs_per_owner=config.integer("MAX_JOBS_PER_OWNER"),
-        claim_worklife=config.number("CLAIM_WORKLIFE"),
-        unused_claim_timeout=config.number("UNUSED_CLAIM_TIMEOUT"),
+        follows_queue=config.boolean("SCHEDD_ADS_FOLLOW_QUEUE"),
+        reuses_limited_claims=config.boolean("SCHEDD_REUSE_CLAIMS_WITH_LIMITS"),
+        start_delay=config.number("SHADOW_START_DELAY"),
+        gang_start_delay=config.number("PARALLEL_START_DELAY"),
+        unused_claim_timeout=config.number(spare if keeps_gathered else "UNUSED_CLAIM_TIMEOUT"),
+        keeps_gathered_claims=keeps_gathered,
+        asks_at_every_pass=config.boolean("DEDICATED_SCHEDULER_ASKS_AT_EVERY_PASS"),
         pass_delay=config.number("DEDICATED_SCHEDULER_PASS_DELAY"),
         exit_delay=config.number("DEDICATED_SCHEDULER_EXIT_DELAY"),
         shutdown_delay=config.number("PARALLEL_SHUTDOWN_DELAY"),

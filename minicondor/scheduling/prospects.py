@@ -7,11 +7,11 @@ from minicondor.jobs.universes import is_gang
 from minicondor.protocol.negotiation import SlotRequest
 
 from . import carving, devices
-from .cycle import CycleView, Negotiation
 from .fair_share import Account, with_submitter
 from .gang_pass import Gang, gang_of, placement_of
 from .gang_slots import GangSlot, Tenure
 from .matching import Candidate, Fit, Matcher
+from .negotiation import CycleView, Negotiation
 from .policy import NegotiatorPolicy
 from .slot_table import SlotTable
 

@@ -1,6 +1,7 @@
 """The slots as a negotiation cycle sees them: who holds what, and what is on offer."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -87,6 +88,7 @@ class SlotTable:
     def __init__(self) -> None:
         self.slots: dict[str, KnownSlot] = {}
         self.usage = Usage()
+        self._weights: Counter[float] = Counter()
         self._free: dict[str, KnownSlot] = {}
         self._ranking: dict[str, KnownSlot] = {}
         """The claimed slots whose RANK might prefer another job."""
@@ -95,6 +97,7 @@ class SlotTable:
         self.remove(name)
         self.slots[name] = slot
         self.usage.count(slot)
+        self._weights[slot.weight] += 1
         if slot.claim_ids and not slot.holder:
             self._free[name] = slot
         elif slot.claim_ids and type(slot.ad.get("Rank")) is Expr:
@@ -103,8 +106,12 @@ class SlotTable:
     def remove(self, name: str) -> None:
         if old := self.slots.pop(name, None):
             self.usage.count(old, -1)
+            self._weights[old.weight] -= 1
             self._free.pop(name, None)
             self._ranking.pop(name, None)
+
+    def least_weight(self) -> float:
+        return min((weight for weight, slots in self._weights.items() if slots), default=0.0)
 
     def on_offer(self, policy: NegotiatorPolicy) -> dict[str, KnownSlot]:
         """By name, the free slots, and the claimed ones that some job might preempt now."""

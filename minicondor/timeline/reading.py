@@ -13,6 +13,7 @@ from minicondor.events.records import (
     CycleEnded,
     Died,
     Event,
+    Executing,
     Logged,
     PoolDown,
     Ready,
@@ -27,6 +28,7 @@ from minicondor.protocol.message import COLLECTOR
 _FINAL = ("completed", "removed")
 _STATUSES = {status: status.name.lower() for status in JobStatus}
 _SHOWN = (
+    Executing,
     StatusChanged,
     Submitted,
     CycleEnded,
@@ -141,6 +143,9 @@ class _Reader:
             case StatusChanged():
                 for job_id in event.jobs:
                     self._set_status(format_id(job_id), _STATUSES[event.status], at)
+            case Executing():
+                for job_id in event.jobs:
+                    self._move_start(format_id(job_id), at)
             case Submitted():
                 for job_id in event.jobs:
                     self._add_job(format_id(job_id), event.submitter, at)
@@ -175,6 +180,16 @@ class _Reader:
             job.starts.append(at)
             job.slots = []
         job.finished = at if status in _FINAL else None
+
+    def _move_start(self, job_id: str, at: float) -> None:
+        """Until its process starts, a job counts as idle."""
+        job = self._jobs.get(job_id)
+        if job and job.status == "running":
+            since = self._status_since[job_id]
+            if job.spans and (job.spans[-1].status, job.spans[-1].end) == ("idle", since):
+                since = job.spans.pop().start
+            job.spans.append(JobSpan(since, at, "idle"))
+            job.starts[-1] = self._status_since[job_id] = at
 
     def _end_status(self, job: JobHistory, at: float) -> None:
         since, self._status_since[job.id] = self._status_since[job.id], at

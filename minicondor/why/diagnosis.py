@@ -10,9 +10,9 @@ from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import is_gang
 from minicondor.scheduling import carving
 from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.cycle import CycleView
 from minicondor.scheduling.gang_pass import PassView
 from minicondor.scheduling.matching import Candidate, Matcher
+from minicondor.scheduling.negotiation import CycleView
 from minicondor.scheduling.slot_table import KnownSlot
 
 from .clock import clock_stopped_at

@@ -61,10 +61,30 @@ def limit_finding(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
 
 
 def after_cycle(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
-    """The finding for a limit that has room now, which the next cycle will give to other jobs."""
+    """The finding for a job that nothing holds back now, and that the next cycle will pass over."""
+    if rejection.cause is Cause.FAIR_SHARE:
+        return _beyond_share(view, job)
+    if rejection.cause is Cause.WAITING_FOR_CYCLE:
+        return Finding(
+            Cause.WAITING_FOR_CYCLE,
+            "there is room for it, but the next cycle matches that partitionable slot to another "
+            "job, so it waits for a later one",
+            ["A cycle matches a partitionable slot only once."],
+            [Remedy("Wait, or ask for cycles with condor_reschedule.")],
+        )
     finding = limit_finding(view, job, rejection)
     summary = f"the next cycle serves other jobs first, and then {finding.summary}"
     return finding._replace(summary=summary)
+
+
+def _beyond_share(view: PoolView, job: Ad) -> Finding:
+    submitter = view.submitter(job)
+    return Finding(
+        Cause.FAIR_SHARE,
+        f"a free slot would take it, but {submitter} will have had their share of the next cycle",
+        ["Shares are rounded down, so a cycle can leave slots free. A later one deals them."],
+        [Remedy("Wait, or ask for cycles with condor_reschedule.")],
+    )
 
 
 def _concurrency_limit(view: PoolView, job: Ad, rejection: Rejection) -> Finding:

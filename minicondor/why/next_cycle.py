@@ -11,9 +11,10 @@ from minicondor.protocol.message import SCHEDD
 from minicondor.protocol.negotiation import Match, SlotRequest
 from minicondor.scheduling.autoclusters import IdleJobs
 from minicondor.scheduling.causes import Rejection
-from minicondor.scheduling.cycle import CyclePlan, matcher_for, plan_cycle
+from minicondor.scheduling.cycle import CyclePlan, plan_cycle
 from minicondor.scheduling.gang_pass import turn
 from minicondor.scheduling.gang_requests import GangRequests
+from minicondor.scheduling.negotiation import matcher_for
 
 from .pool_view import PoolView
 
@@ -77,7 +78,7 @@ class NextCycle:
             idle.setdefault(submitter, IdleJobs(SCHEDD, submitter)).add(id_of(job), job)
         matcher = matcher_for(view.negotiator)
         while True:
-            requests = [own.request_for(each) for own in idle.values() for each in own.in_order()]
+            requests = [request for own in idle.values() for request in own.requests()]
             if len(requests) * len(view.negotiation.offers) > _MOST_PAIRS:
                 return None
             cycle_view = view.cycle_view._replace(requests=[*self.gang_requests, *requests])

@@ -12,7 +12,6 @@ from minicondor.protocol.message import SCHEDD
 from minicondor.protocol.negotiation import SlotRequest
 from minicondor.scheduling import carving, gang_slots, prospects
 from minicondor.scheduling.autoclusters import submitter_of
-from minicondor.scheduling.cycle import CycleView, Negotiation
 from minicondor.scheduling.fair_share import Account
 from minicondor.scheduling.gang_pass import (
     Decision,
@@ -23,7 +22,13 @@ from minicondor.scheduling.gang_pass import (
 )
 from minicondor.scheduling.gang_slots import Tenure
 from minicondor.scheduling.matching import Candidate, Matcher
-from minicondor.scheduling.policy import ScheddPolicy, negotiator_policy, schedd_policy
+from minicondor.scheduling.negotiation import CycleView, Negotiation
+from minicondor.scheduling.policy import (
+    DEDICATED_PREFIX,
+    ScheddPolicy,
+    negotiator_policy,
+    schedd_policy,
+)
 from minicondor.scheduling.slot_table import KnownSlot, SlotTable, claims_on_offer, holder_of
 
 from .snapshot import Snapshot
@@ -93,7 +98,10 @@ class PoolView:
         submitters = sorted(set(map(self.submitter, self.idle)))
         limit = snapshot.running, self.schedd.max_jobs_running
         running = {SCHEDD: limit} if snapshot.knows_pool else {}
-        return CycleView(snapshot.now, table, accounts, submitters, running=running)
+        holders = [name for name in table.usage.held if not name.startswith(DEDICATED_PREFIX)]
+        return CycleView(
+            snapshot.now, table, accounts, submitters, running=running, bystanders=holders
+        )
 
     @cached_property
     def negotiation(self) -> Negotiation:

@@ -104,7 +104,7 @@ def test_claims_gathered_for_a_gang_go_once_it_is_removed(simulate):
     pool.submit(job("1d"))
     pool.advance(100)
     pool.submit(gang(4))
-    pool.advance("1h")
+    pool.advance(300)
     assert phases(pool).count("Claimed/Idle") == 3
     pool.remove("2.0")
     pool.advance(601)

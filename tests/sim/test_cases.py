@@ -128,7 +128,7 @@ def test_a_busy_slot_costs_every_cycle_that_it_is_busy_at(sim, at, nodes, interv
         profile="condor-6.7",
         nodes=nodes,
         until=cycle + 10,
-        config=knobs(NEGOTIATOR_INTERVAL=interval),
+        config=knobs(NEGOTIATOR_INTERVAL=interval, UNUSED_CLAIM_TIMEOUT=3600),
     )
     assert starts(result)["2.0"] == [cycle + 2]
 
@@ -209,7 +209,7 @@ def test_the_refusing_machine_is_blamed_and_the_memory_clause_is_not(sim):
     assert "KeyboardIdle is 12, and START needs KeyboardIdle > 15 * 60" in answer
     assert "492  7 other clauses  (2 yours, 5 added by submit)" in answer
     assert "memory" not in answer.lower()
-    assert starts(sim.json("wrong-advice-control")) == {"1.0": [100]}
+    assert starts(sim.json("wrong-advice-control")) == {"1.0": [100.2]}
 
 
 def test_available_slots_refuse_while_the_whole_machine_slot_is_claimed(sim):
@@ -226,7 +226,7 @@ def test_available_slots_refuse_while_the_whole_machine_slot_is_claimed(sim):
 def test_the_same_slots_take_the_job_while_the_whole_machine_slot_is_free(sim):
     result = sim.json("whole-machine-control")
     assert re.findall(r"slot\S+", said(result, "mc_status -for 3.0")) == ["slot1@big", "slot2@big"]
-    assert starts(result)["3.0"] == [220]
+    assert starts(result)["3.0"] == [220.2]
 
 
 def test_a_scenario_copies_its_machines_from_a_listing(sim):

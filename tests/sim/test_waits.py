@@ -9,6 +9,8 @@ from helpers import gang, job
 
 from minicondor.chaos.draw import draw_config, draw_machines, draw_work
 
+OBSTACLES = "", "START = KeyboardIdle > 900", "LICENCE_LIMIT = 0"
+
 
 def test_the_time_around_a_question_goes_to_a_cause_that_mc_why_names(sim):
     """A job's waits are compared at two ends of the run, a second apart."""
@@ -16,7 +18,7 @@ def test_the_time_around_a_question_goes_to_a_cause_that_mc_why_names(sim):
     for seed in range(25):
         chance = random.Random(seed)
         machines = draw_machines(chance)
-        config = draw_config(chance, machines) + chance.choice(["", "START = KeyboardIdle > 900"])
+        config = draw_config(chance, machines) + chance.choice(OBSTACLES)
         config = config.replace("PREEMPTION_REQUIREMENTS", "UNUSED").replace("RANK", "UNUSED")
         texts = (
             draw_work(chance).text().replace("\nqueue", "\n+SimRunTime = 999\nqueue")
@@ -50,7 +52,12 @@ def waits_of(sim, *steps, **pool):
 def test_a_limit_holds_until_it_has_room_and_then_the_job_waits_for_a_cycle(sim):
     other = {"at": 2, "user": "zoe", "submit": job(5, "concurrency_limits = db")}
     waits = waits_of(sim, job(610, "concurrency_limits = db"), other, config="DB_LIMIT = 1")
-    assert waits == {"cycle-delay": 18, "concurrency-limit": 610, "periodic-cycle": 50}
+    assert waits == {
+        "cycle-delay": 18,
+        "concurrency-limit": 610.2,
+        "periodic-cycle": 49.8,
+        "starting": 0.2,
+    }
 
 
 def test_a_gang_that_a_policy_keeps_out_for_a_while_did_not_wait_in_vain(sim):
@@ -66,7 +73,7 @@ def test_time_without_a_negotiator_is_put_down_to_that(sim, stop):
 
 def test_a_submitter_at_their_ceiling_waits_for_that(sim):
     ceiling = {"at": 0, "command": "mc_userprio -setceiling user@pool.example.org 1"}
-    assert waits_of(sim, ceiling, job(100, count=2))["submitter-ceiling"] == 100
+    assert waits_of(sim, ceiling, job(100, count=2))["submitter-ceiling"] == 100.2
 
 
 @pytest.mark.parametrize("daemon", ["schedd", "collector"])

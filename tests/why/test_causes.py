@@ -20,6 +20,8 @@ GPUs_b = [Capability = 6.1]
 )
 TAPES = CARVED + "MACHINE_RESOURCE_Tapes = 1"
 JEALOUS = GANGS + 'STARTD_SLOT_ATTRS = State\nSTART = SlotID == 1 || Slot1_State =!= "Claimed"\n'
+AS_HTCONDOR = "NEGOTIATOR_FILLS_POOL = false\nNEGOTIATOR_CYCLE_DELAY = 50\n"
+FACTORS = ("ann", 1000), ("bob", 2000), ("cy", 6000)
 NEVER, NOT_YET = True, False
 
 
@@ -143,6 +145,13 @@ CASES = [
     ("pool-busy", NOT_YET, GANGS, [big(3), big(2)], ["3 dedicated slots", "running 1.0"]),
     ("pool-busy", NOT_YET, FOUR + "NEGOTIATOR_CYCLE_DELAY = 50", [long(count=4), long()],
      ["jobs that are ahead of it: 1.0, 1.1, 1.2 and 1.3"]),
+    ("fair-share", NOT_YET, static(12) + AS_HTCONDOR,
+     [*(f"mc_userprio -setfactor {user}@pool.example.org {factor}" for user, factor in FACTORS),
+      *(long(f"accounting_group_user = {user}", 20) for user, _ in FACTORS)],
+     ["will have had their share", "rounded down"]),
+    ("waiting-for-cycle", NOT_YET, CARVED + AS_HTCONDOR,
+     [long("accounting_group_user = ann"), long("accounting_group_user = bob")],
+     ["matches a partitionable slot only once"]),
     ("waiting-for-cycle", NOT_YET, FOUR + "NEGOTIATOR_CYCLE_DELAY = 50", [long()],
      ["starts in 47s", "4 slots would take it"]),
 ]  # fmt: skip

@@ -1,0 +1,285 @@
+"""The pool during a cycle: what is on offer, who holds what, and which slots a job could have.
+
+A claimed slot can be had by a job that its RANK prefers, or by another submitter's job if
+PREEMPTION_REQUIREMENTS allows. Whose turn it is, and for how much, is up to `cycle.py`.
+"""
+
+import heapq
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from minicondor.classad import Ad, Reads, Stored, is_true, trace
+from minicondor.jobs.universes import is_gang
+from minicondor.protocol.negotiation import Match, SlotRequest
+
+from .carving import dynamic_slot, is_partitionable, remainder, resources
+from .causes import Cause, Rejection
+from .fair_share import Account, with_submitter
+from .limits import units
+from .matching import Candidate, Fit, Matcher, as_rank
+from .policy import NegotiatorPolicy
+from .slot_index import SlotIndex
+from .slot_table import KnownSlot, SlotTable, Usage, natural_order
+
+
+class CycleView(NamedTuple):
+    """All that a cycle decides from."""
+
+    now: float
+    slots: SlotTable
+    accounts: Mapping[str, Account]
+    submitters: Sequence[str] = ()
+    """Those whose ads show idle jobs."""
+    requests: Sequence[SlotRequest] = ()
+    """Each submitter's are in the order in which they are to be served."""
+    running: Mapping[str, tuple[int, int]] = {}
+    """By schedd: how many jobs count against its MAX_JOBS_RUNNING, and that limit."""
+    outstanding: Mapping[str, KnownSlot] = {}
+    """By claim id, the earlier matches that no slot's ad shows yet, as they will once claimed."""
+    bystanders: Sequence[str] = ()
+    """Those whose ads show only running jobs. They have a share in the first round."""
+
+
+class Preemption(IntEnum):
+    """What it takes for a job to have a slot, the most preferred first."""
+
+    NONE = 0
+    BY_RANK = 1
+    BY_PRIORITY = 2
+
+
+_Cost = tuple[Preemption, float]
+"""The preemption that a match needs, and its negated PREEMPTION_RANK."""
+_FREE = Preemption.NONE, 0.0
+
+
+class Choice(NamedTuple):
+    """A slot that a job may have. They sort with the best first."""
+
+    order: tuple[float, float, float]
+    cost: _Cost
+    place: int
+    """Its index in `Negotiation.offers`."""
+    fit: Fit
+    offer: KnownSlot
+
+
+class _Fitting(NamedTuple):
+    free: list[Choice]
+    """With the best last. Some may have been taken since."""
+    lightest: float
+    """The least weight among those."""
+    claimed: list[int]
+    """The places of the claimed offers that may fit."""
+
+
+_FEW_KINDS = 50
+"""With so few kinds of slot, remembered matches are quicker than the index."""
+
+
+def matcher_for(policy: NegotiatorPolicy) -> Matcher:
+    return Matcher(policy.pre_job_rank, policy.post_job_rank)
+
+
+def expected_usage(slots: SlotTable, outstanding: Mapping[str, KnownSlot]) -> Usage:
+    """The pool's usage as it will be when the outstanding matches are claimed."""
+    usage = slots.usage.copy()
+    for claimed in outstanding.values():
+        usage.count(claimed)
+        slot = slots.slots[claimed.ad.string("Name")]
+        if is_partitionable(slot.ad):
+            usage.weight -= claimed.weight
+        else:
+            usage.count(slot, -1)
+    return usage
+
+
+def _offers(policy: NegotiatorPolicy, view: CycleView) -> list[KnownSlot]:
+    """The slots on offer, less what the outstanding matches will take."""
+    offers = view.slots.on_offer(policy)
+    for claim_id, claimed in view.outstanding.items():
+        name = claimed.ad.string("Name")
+        offer = offers.pop(name, None)
+        if offer and len(offer.claim_ids) > 1:
+            others = [each for each in offer.claim_ids if each != claim_id]
+            offers[name] = KnownSlot(remainder(offer.ad, resources(claimed.ad)), others)
+    return [offers[name] for name in natural_order(offers)]
+
+
+class Negotiation:
+    """Until a slot is taken, its methods tell how things stand as the cycle begins."""
+
+    def __init__(self, policy: NegotiatorPolicy, view: CycleView, matcher: Matcher) -> None:
+        self._policy = policy
+        self._view = view
+        self._matcher = matcher
+        self._usage = usage = expected_usage(view.slots, view.outstanding)
+        self.total_weight = usage.weight
+        self.in_use = {name: weight for name, (_, weight) in usage.held.items()}
+        self._running = dict(view.running)
+        self._priorities: dict[str, float] = {}
+        self.offers = _offers(policy, view)
+        self._left = dict(enumerate(self.offers))
+        self._offered_again: dict[int, None] = {}
+        self._reads = Reads()
+        self._index: SlotIndex | None = None
+        self._found: dict[object, _Fitting] = {}
+
+    @property
+    def has_offers(self) -> bool:
+        return bool(self._left)
+
+    def priority(self, submitter: str) -> float:
+        if submitter not in self._priorities:
+            now = self._view.now
+            account = self._view.accounts.get(submitter) or Account(now)
+            self._priorities[submitter] = self._policy.priority(submitter, account, now)
+        return self._priorities[submitter]
+
+    def as_matched(self, submitter: str, job: Ad) -> Ad:
+        return with_submitter(job, self.priority(submitter), self.in_use.get(submitter, 0.0))
+
+    def limits_reached(self, request: SlotRequest, claims: int = 1) -> Iterator[Rejection]:
+        """Each limit on numbers that keeps a request from having this many more claims."""
+        running, most = self._running.get(request.schedd, (0, 1))
+        if running >= most and not is_gang(request.job):
+            yield Rejection(Cause.MAX_JOBS_RUNNING, most, running, 1)
+        yield from self._concurrency_limits(request.job.string("ConcurrencyLimits"), claims)
+        account = self._view.accounts.get(request.submitter)
+        in_use = self.in_use.get(request.submitter, 0.0)
+        if account and 0 <= account.ceiling <= in_use:
+            yield Rejection(Cause.SUBMITTER_CEILING, account.ceiling, in_use, 1)
+
+    def limit_on_slot(self, job: Ad, slot: Ad) -> Rejection | None:
+        """A job's concurrency limits may depend on the slot. This is one that rules it out."""
+        limits = job.string("ConcurrencyLimits", "", slot)
+        return next(self._concurrency_limits(limits), None) if limits else None
+
+    def cost(self, submitter: str, job: Ad, offer: KnownSlot, fit: Fit) -> _Cost | None:
+        """The preemption by which a job that fits may have the slot. None if it may not."""
+        if not offer.holder:
+            return _FREE
+        current = offer.ad.number("CurrentRank")
+        by_rank = fit.slot_rank > current
+        if not by_rank and (
+            fit.slot_rank < current or not self._may_evict(submitter, offer.holder)
+        ):
+            return None
+        theirs = Ad(self._holder_facts(offer.holder), offer.ad)
+        ours = self.as_matched(submitter, job)
+        policy = self._policy
+        if not (
+            by_rank or is_true(trace(policy.preemption_requirements, theirs, ours, self._reads))
+        ):
+            return None
+        rank = as_rank(trace(policy.preemption_rank, theirs, ours, self._reads))
+        return Preemption.BY_RANK if by_rank else Preemption.BY_PRIORITY, -rank
+
+    def free_choices(self, job: Candidate) -> Iterator[Choice]:
+        """The unclaimed offers that suit a job, best first. They may be taken meanwhile."""
+        free, left = self._fitting(job).free, self._left
+        while free and left.get(free[-1].place) is not free[-1].offer:
+            free.pop()
+        choices: Iterator[Choice] = reversed(free.copy())
+        if self._offered_again:
+            again = (self.choice("", job, at, left[at]) for at in self._offered_again)
+            choices = heapq.merge(choices, sorted(filter(None, again)))
+        return (choice for choice in choices if left.get(choice.place) is choice.offer)
+
+    def claimed_choices(self, submitter: str, job: Candidate) -> Iterator[Choice]:
+        """Likewise, those that it may preempt. That can depend on what has been taken since."""
+        left = self._left
+        places = (place for place in self._fitting(job).claimed if place in left)
+        choices = sorted(filter(None, (self.choice(submitter, job, at, left[at]) for at in places)))
+        return (
+            choice
+            for choice in choices
+            if choice.place in left and self.cost(submitter, job.ad, choice.offer, choice.fit)
+        )
+
+    def lightest(self, job: Candidate) -> float:
+        """None of `free_choices` has less weight."""
+        again = (self._left[place].weight for place in self._offered_again)
+        return min([self._fitting(job).lightest, *again])
+
+    def choice(self, submitter: str, job: Candidate, place: int, offer: KnownSlot) -> Choice | None:
+        fit = self._matcher.fit(job, offer)
+        if fit and (cost := self.cost(submitter, job.ad, offer, fit)):
+            return Choice(fit.order, cost, place, fit, offer)
+        return None
+
+    def take(self, request: SlotRequest, choice: Choice) -> tuple[Match, KnownSlot | None]:
+        """Make a match, and return it with what is left of a partitionable slot.
+
+        The slot is no longer on offer, and its submitter is not yet charged for it.
+        """
+        offer, takes = choice.offer, choice.fit.takes
+        self._left.pop(choice.place, None)
+        self._offered_again.pop(choice.place, None)
+        slot, leftover = offer.ad, None
+        if takes is not None:
+            if len(offer.claim_ids) > 1:
+                leftover = KnownSlot(remainder(slot, takes), offer.claim_ids[1:])
+            slot = dynamic_slot(slot, takes)
+        taken = self._usage.limits
+        for name, amount in units(request.job.string("ConcurrencyLimits", "", slot)).items():
+            taken[name] = taken.get(name, 0.0) + amount
+        if request.schedd in self._running and not is_gang(request.job):
+            running, most = self._running[request.schedd]
+            self._running[request.schedd] = running + 1, most
+        match = Match(request.schedd, request.submitter, request.job, slot, offer.claim_ids[0])
+        return match, leftover
+
+    def charge(self, submitter: str, weight: float) -> None:
+        self.in_use[submitter] = self.in_use.get(submitter, 0.0) + weight
+
+    def offer_again(self, place: int, leftover: KnownSlot) -> None:
+        self._left[place], self._offered_again[place] = leftover, None
+
+    def job_attributes(self) -> tuple[str, ...]:
+        """The lower-case names that have been read in jobs so far."""
+        indexed = self._index.job_attributes if self._index else ()
+        if not (indexed or self._reads.target):
+            return self._matcher.job_attributes
+        return tuple(sorted(self._reads.target.union(self._matcher.job_attributes, indexed)))
+
+    def _may_evict(self, submitter: str, holder: str) -> bool:
+        if self._policy.needs_better_priority:
+            return self.priority(submitter) < self.priority(holder)
+        return submitter != holder
+
+    def _holder_facts(self, submitter: str) -> dict[str, Stored]:
+        return {
+            "RemoteUserPrio": self.priority(submitter),
+            "RemoteUserResourcesInUse": self.in_use.get(submitter, 0.0),
+        }
+
+    def _concurrency_limits(self, text: str, claims: int = 1) -> Iterator[Rejection]:
+        for name, each in units(text).items():
+            allowed, in_use = self._policy.limit(name), self._usage.limits.get(name, 0.0)
+            if in_use + each * claims > allowed:
+                yield Rejection(Cause.CONCURRENCY_LIMIT, allowed, in_use, each * claims, name)
+
+    def _fitting(self, job: Candidate) -> _Fitting:
+        if found := self._found.get(self._signature(job)):
+            return found
+        left = self._left
+        if self._matcher.slot_kinds > _FEW_KINDS:
+            self._index = self._index or SlotIndex([offer.ad for offer in self.offers])
+            left = {place: left[place] for place in self._index.passing(job.ad) if place in left}
+        claimed = [place for place, offer in left.items() if offer.holder]
+        if claimed or self._offered_again:
+            left = {at: o for at, o in left.items() if not (o.holder or at in self._offered_again)}
+        fits = zip(left.items(), self._matcher.fit_each(job, left.values()), strict=True)
+        free = [Choice(fit.order, _FREE, place, fit, offer) for (place, offer), fit in fits if fit]
+        free.sort(reverse=True)
+        lightest = min((choice.offer.weight for choice in free), default=math.inf)
+        found = self._found[self._signature(job)] = _Fitting(free, lightest, claimed)
+        return found
+
+    def _signature(self, job: Candidate) -> object:
+        """Equal for jobs that agree on all that the cycle has read so far."""
+        names = self.job_attributes()
+        return names, job.ad.signature(names)
