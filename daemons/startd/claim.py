@@ -14,7 +14,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from minicondor.classad import Ad, Reads, Stored
-from minicondor.events.records import ClaimEnding, Event, Evicting
+from minicondor.events.records import ClaimEnding, DaemonEvent, Evicting
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.endings import Failure
 from minicondor.jobs.usage import note_memory
@@ -48,7 +48,7 @@ class ReviewIn(NamedTuple):
     seconds: float
 
 
-Instructions = Iterator[Do | VacateJob | ReviewIn | Event]
+Instructions = Iterator[Do | VacateJob | ReviewIn | DaemonEvent]
 
 _COUNTING = (Phase.BUSY, Phase.RETIRING)
 """The phases in which a job's run time grows."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from minicondor.classad import Ad
 from minicondor.config import Config
-from minicondor.events.records import Event, Preempting, RequestDenied
+from minicondor.events.records import DaemonEvent, Preempting, RequestDenied
 from minicondor.protocol import claims as messages
 from minicondor.protocol.message import Refused
 from minicondor.runtime.alarm import Alarms
@@ -246,7 +246,7 @@ class Claims:
         for instruction in instructions:
             if instruction is Do.PUBLISH:
                 self._machine.publish(claim.slot)
-            elif isinstance(instruction, Event):
+            elif isinstance(instruction, DaemonEvent):
                 self._runtime.emit(instruction)
             elif instruction is Do.CLOSE:
                 self._close(claim)

@@ -63,7 +63,7 @@ def _stop(master: int) -> None:
 
 def _remove_when_down(folder: PoolFolder) -> None:
     """Remove a temporary folder once its master, which is stopping by itself, has exited."""
-    wait = Patience("the pool to stop", tell_user=False)
+    wait = Patience("the pool to stop", verbose=False)
     with suppress(UserError):
         while folder.is_running():
             wait.pause(0.01)

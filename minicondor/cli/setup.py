@@ -60,7 +60,7 @@ def lock_folder(folder: PoolFolder) -> Iterator[None]:
         folder.create()
         descriptor = os.open(folder.path, os.O_RDONLY)
         try:
-            wait = Patience(f"another `up` or `down` in {folder.path} to finish", tell_user=True)
+            wait = Patience(f"another `up` or `down` in {folder.path} to finish", verbose=True)
             while not try_lock(descriptor):
                 wait.pause(0.01)
             yield

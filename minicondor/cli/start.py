@@ -13,7 +13,7 @@ from minicondor.errors import UserError
 from minicondor.folder import MASTER, PoolFolder, is_still_at
 from minicondor.runtime.live import family
 from minicondor.runtime.live.daemon_processes import DaemonProcesses, store_machines
-from minicondor.runtime.live.host import READY, hear, tell
+from minicondor.runtime.live.host import READY, await_start, report_start
 from minicondor.runtime.live.log import open_log, redirect_stderr
 from minicondor.runtime.roster import Roster
 
@@ -34,7 +34,7 @@ def start_pool(folder: PoolFolder, config: Config, *, dies_with_us: bool) -> int
     ours, theirs = os.pipe()
     pid = family.fork(lambda: _run_master(folder, roster, theirs, dies_with_us, files), [theirs])
     os.close(theirs)
-    news = hear(ours)
+    news = await_start(ours)
     if news != READY:
         os.waitpid(pid, 0)
         raise UserError(news or f"the pool did not start; see {folder.logs}")
@@ -66,7 +66,7 @@ def _run_master(
         occupancy = _take_folder(folder)
         store_machines(folder, roster)
     except OSError as error:
-        tell(report, f"cannot write {error.filename or folder.path}: {error.strerror}")
+        report_start(report, f"cannot write {error.filename or folder.path}: {error.strerror}")
         return
     master = Master(DaemonProcesses(folder, occupancy, DAEMONS), open_log(folder, MASTER), roster)
     # Otherwise the garbage collector writes to each object, and every daemon copies our memory.
@@ -74,10 +74,10 @@ def _run_master(
     try:
         master.start()
     except UserError as error:
-        tell(report, str(error))
+        report_start(report, str(error))
     else:
         with suppress(BrokenPipeError):
-            tell(report, READY)
+            report_start(report, READY)
             master.watch()
     finally:
         master.stop()

@@ -23,13 +23,13 @@ _DAEMON_GRACE = 5.0
 def stop_master(folder: PoolFolder) -> None:
     """Return when the master has exited, which it does after its daemons and their jobs."""
     folder.require_here(processes=True)
-    wait = Patience("the master to stop the pool", tell_user=True)
+    wait = Patience("the master to stop the pool", verbose=True)
     _end(folder.master_pids, lambda: not folder.is_running(), _MASTER_GRACE, wait)
 
 
 def end_leftovers(folder: PoolFolder) -> None:
     """End any daemons and jobs that have outlived their master, and remove their files."""
-    wait = Patience("the last pool's daemons to exit", tell_user=True)
+    wait = Patience("the last pool's daemons to exit", verbose=True)
     lock = os.open(folder.addresses, os.O_RDONLY)
     try:
         # Every daemon shares a lock on this folder.

@@ -44,10 +44,10 @@ class LiveSession:
         folder: PoolFolder | None = None,
         cwd: str = ".",
         *,
-        tell_user: bool = False,
+        verbose: bool = False,
     ) -> None:
-        """With `tell_user`, a long wait is announced on standard error."""
-        self._tell_user = tell_user
+        """With `verbose`, a long wait is announced on standard error."""
+        self._verbose = verbose
         self._patience: float | None = None
         self.doubt: str | None = None
         """What to tell a user who interrupts now, if a change was sent and is not yet answered."""
@@ -89,9 +89,7 @@ class LiveSession:
         return self.call_at(request.daemon, request)
 
     def call_at(self, daemon: str, request: Request[R]) -> R:
-        wait = Patience(
-            f"the {daemon} to answer", tell_user=self._tell_user, patience=self._patience
-        )
+        wait = Patience(f"the {daemon} to answer", verbose=self._verbose, patience=self._patience)
         try:
             if daemon == MASTER:
                 from minicondor.protocol import orders

@@ -12,10 +12,10 @@ GIVE_UP_AFTER = 25.0
 class Patience:
     """One wait, which begins when this is made. `what` completes "waiting for ..."."""
 
-    def __init__(self, what: str, *, tell_user: bool, patience: float | None = None) -> None:
+    def __init__(self, what: str, *, verbose: bool, patience: float | None = None) -> None:
         self._patience = patience or GIVE_UP_AFTER
         self._what = what
-        self._has_yet_to_tell = tell_user
+        self._owes_notice = verbose
         self._began = time.monotonic()
 
     @property
@@ -24,8 +24,8 @@ class Patience:
 
     def check(self) -> None:
         """Call this often. It says once what is awaited, and in the end raises Unreachable."""
-        if self._has_yet_to_tell and self.elapsed >= NOTICE_AFTER:
-            self._has_yet_to_tell = False
+        if self._owes_notice and self.elapsed >= NOTICE_AFTER:
+            self._owes_notice = False
             print(f"Waiting for {self._what}...", file=sys.stderr, flush=True)
         if self.elapsed >= self._patience:
             raise Unreachable(

@@ -15,7 +15,7 @@ from minicondor.scheduling.causes import Rejection
 from minicondor.scheduling.gang_pass import Verdict
 
 
-class Event:
+class DaemonEvent:
     __slots__ = ()
 
     words: ClassVar[str]
@@ -25,10 +25,10 @@ class Event:
 class Logged(NamedTuple):
     time: float
     daemon: str
-    event: Event
+    event: DaemonEvent
 
 
-E = TypeVar("E", bound=Event)
+E = TypeVar("E", bound=DaemonEvent)
 
 
 @dataclass_transform(frozen_default=True)
@@ -44,32 +44,32 @@ def _event(words: str, level: str = "info") -> Callable[[type[E]], type[E]]:
 
 
 @_event("submitted")
-class Submitted(Event):
+class Submitted(DaemonEvent):
     jobs: Sequence[JobId]
     submitter: str
 
 
 @_event("status")
-class StatusChanged(Event):
+class StatusChanged(DaemonEvent):
     jobs: Sequence[JobId]
     status: JobStatus
 
 
 @_event("acted")
-class Acted(Event):
+class Acted(DaemonEvent):
     action: Action
     jobs: Sequence[JobId]
     reason: str
 
 
 @_event("edited")
-class Edited(Event):
+class Edited(DaemonEvent):
     jobs: Sequence[JobId]
     attributes: Sequence[str]
 
 
 @_event("autocluster")
-class Autoclustered(Event):
+class Autoclustered(DaemonEvent):
     """From now on, the negotiator's rejections of this autocluster are about these jobs too."""
 
     jobs: Sequence[JobId]
@@ -78,20 +78,20 @@ class Autoclustered(Event):
 
 
 @_event("started")
-class RunBegan(Event):
+class RunBegan(DaemonEvent):
     job: JobId
     slots: Sequence[str]
 
 
 @_event("executing")
-class Executing(Event):
+class Executing(DaemonEvent):
     """The procs of a run start, after SHADOW_START_DELAY. A run with no delay has no such event."""
 
     jobs: Sequence[JobId]
 
 
 @_event("run ended")
-class RunEnded(Event):
+class RunEnded(DaemonEvent):
     job: JobId
     status: JobStatus
     exit_code: int | None = None
@@ -100,12 +100,12 @@ class RunEnded(Event):
 
 
 @_event("reconnecting")
-class Reconnecting(Event):
+class Reconnecting(DaemonEvent):
     job: JobId
 
 
 @_event("waiting")
-class GangWaits(Event):
+class GangWaits(DaemonEvent):
     """A pass has come to another verdict on a gang than the last one did."""
 
     job: JobId
@@ -116,46 +116,46 @@ class GangWaits(Event):
 
 
 @_event("sent RESCHEDULE")
-class RescheduleSent(Event):
+class RescheduleSent(DaemonEvent):
     reason: str
 
 
 @_event("dropped RESCHEDULE")
-class RescheduleDropped(Event):
+class RescheduleDropped(DaemonEvent):
     wanted_because: str
     reason: str
 
 
 @_event("ignored a match")
-class MatchIgnored(Event):
+class MatchIgnored(DaemonEvent):
     reason: str
 
 
 @_event("claimed")
-class Claimed(Event):
+class Claimed(DaemonEvent):
     slot: str
     submitter: str
 
 
 @_event("claim refused")
-class ClaimRefused(Event):
+class ClaimRefused(DaemonEvent):
     slot: str
     reason: str
 
 
 @_event("claim failed", "warning")
-class ClaimFailed(Event):
+class ClaimFailed(DaemonEvent):
     slot: str
     reason: str
 
 
 @_event("lost claim")
-class ClaimLost(Event):
+class ClaimLost(DaemonEvent):
     slot: str
 
 
 @_event("released claim")
-class ClaimReleased(Event):
+class ClaimReleased(DaemonEvent):
     slot: str
     reason: str
 
@@ -164,24 +164,24 @@ class ClaimReleased(Event):
 
 
 @_event("will try again", "warning")
-class QueueNotSaved(Event):
+class QueueNotSaved(DaemonEvent):
     reason: str
 
 
 @_event("cannot write events", "warning")
-class EventLogBlocked(Event):
+class EventLogBlocked(DaemonEvent):
     path: str
     reason: str
 
 
 @_event("gave up on events", "warning")
-class EventLogAbandoned(Event):
+class EventLogAbandoned(DaemonEvent):
     path: str
     reason: str
 
 
 @_event("cannot set chirped attributes", "warning")
-class ChirpNotApplied(Event):
+class ChirpNotApplied(DaemonEvent):
     job: JobId
     reason: str
 
@@ -190,25 +190,25 @@ class ChirpNotApplied(Event):
 
 
 @_event("got RESCHEDULE")
-class RescheduleReceived(Event):
+class RescheduleReceived(DaemonEvent):
     cycle_in: float
 
 
 @_event("matched")
-class Matched(Event):
+class Matched(DaemonEvent):
     job: JobId
     slot: str
     to: str
 
 
 @_event("rejected")
-class Rejected(Event):
+class Rejected(DaemonEvent):
     request: SlotRequest
     rejection: Rejection
 
 
 @_event("cycle")
-class CycleEnded(Event):
+class CycleEnded(DaemonEvent):
     rescheduled: bool
     """Whether a RESCHEDULE asked for it, and not only the timer."""
     matches: int
@@ -216,23 +216,23 @@ class CycleEnded(Event):
 
 
 @_event("abandoned a cycle", "warning")
-class CycleAbandoned(Event):
+class CycleAbandoned(DaemonEvent):
     reason: str
 
 
 @_event("priorities are not saved", "warning")
-class PrioritiesNotSaved(Event):
+class PrioritiesNotSaved(DaemonEvent):
     reason: str
 
 
 @_event("updates were lost", "warning")
-class UpdatesLost(Event):
+class UpdatesLost(DaemonEvent):
     source: str
     count: int
 
 
 @_event("dropped ads")
-class AdsDropped(Event):
+class AdsDropped(DaemonEvent):
     source: str
     reason: str
 
@@ -241,7 +241,7 @@ class AdsDropped(Event):
 
 
 @_event("slot")
-class SlotChanged(Event):
+class SlotChanged(DaemonEvent):
     slot: str
     state: str
     activity: str
@@ -249,25 +249,25 @@ class SlotChanged(Event):
 
 
 @_event("refused a claim")
-class RequestDenied(Event):
+class RequestDenied(DaemonEvent):
     to: str
     reason: str
 
 
 @_event("preempting")
-class Preempting(Event):
+class Preempting(DaemonEvent):
     slot: str
     to: str
 
 
 @_event("evicting")
-class Evicting(Event):
+class Evicting(DaemonEvent):
     slot: str
     reason: str
 
 
 @_event("claim ends")
-class ClaimEnding(Event):
+class ClaimEnding(DaemonEvent):
     slot: str
     reason: str
 
@@ -276,67 +276,67 @@ class ClaimEnding(Event):
 
 
 @_event("ready")
-class Ready(Event):
+class Ready(DaemonEvent):
     pass
 
 
 @_event("cannot start", "warning")
-class CannotStart(Event):
+class CannotStart(DaemonEvent):
     reason: str
 
 
 @_event("stopping")
-class Stopping(Event):
+class Stopping(DaemonEvent):
     pass
 
 
 @_event("crashed", "warning")
-class Crashed(Event):
+class Crashed(DaemonEvent):
     exception: str
 
 
 @_event("event loop error", "warning")
-class LoopError(Event):
+class LoopError(DaemonEvent):
     message: str
     error: str
 
 
 @_event("refused a connection", "warning")
-class ConnectionRefused(Event):
+class ConnectionRefused(DaemonEvent):
     reason: str
     not_logged: int | None = None
 
 
 @_event("refused a datagram", "warning")
-class DatagramRefused(Event):
+class DatagramRefused(DaemonEvent):
     reason: str
     not_logged: int | None = None
 
 
 @_event("pool is ready")
-class PoolReady(Event):
+class PoolReady(DaemonEvent):
     daemons: int
 
 
 @_event("pool is down")
-class PoolDown(Event):
+class PoolDown(DaemonEvent):
     pass
 
 
 @_event("took an order")
-class OrderTaken(Event):
+class OrderTaken(DaemonEvent):
     off: Sequence[str]
 
 
 @_event("died", "warning")
-class Died(Event):
+class Died(DaemonEvent):
     name: str
     status: int | None = None
     restart_in: float | None = None
 
 
 @_event("clock stepped", "warning")
-class ClockStepped(Event):
+class ClockStepped(DaemonEvent):
     seconds: float
 
 
@@ -344,28 +344,28 @@ class ClockStepped(Event):
 
 
 @_event("restarted", "warning")
-class Restarted(Event):
+class Restarted(DaemonEvent):
     name: str
 
 
 @_event("partitioned", "warning")
-class Partitioned(Event):
+class Partitioned(DaemonEvent):
     cut_off: Sequence[str]
 
 
 @_event("healed", "warning")
-class Healed(Event):
+class Healed(DaemonEvent):
     cut_off: Sequence[str] = ()
 
 
 @_event("disk failing", "warning")
-class DiskFailing(Event):
+class DiskFailing(DaemonEvent):
     part: str
     seconds: float
 
 
 @_event("network", "warning")
-class NetworkChanged(Event):
+class NetworkChanged(DaemonEvent):
     delay: float
     jitter: float
     drop: float

@@ -9,7 +9,7 @@ from minicondor.scheduling.causes import Cause, Rejection
 from minicondor.scheduling.gang_pass import Verdict
 
 from . import records
-from .records import Event, Logged
+from .records import DaemonEvent, Logged
 
 LogLine = dict[str, Any]
 """One line of a log: `time`, `level`, `daemon` and `event`, and then the event's own facts."""
@@ -19,7 +19,7 @@ _MOST_LISTED = 8
 _SKIPS = (Verdict.FIRST_PROC_ONLY, Verdict.OTHER_SCHEDULER)
 
 
-def render(event: Event) -> tuple[str, dict[str, object]]:
+def render(event: DaemonEvent) -> tuple[str, dict[str, object]]:
     """An event's words, and its facts as plain data."""
     match event:
         case records.Acted(action, jobs, reason):
@@ -72,7 +72,7 @@ def _job(text: str) -> JobId:
     return int(cluster), int(proc)
 
 
-_READERS: dict[str, Callable[[LogLine], Event]] = {
+_READERS: dict[str, Callable[[LogLine], DaemonEvent]] = {
     records.Submitted.words: lambda e: records.Submitted([*map(_job, e["jobs"])], e["submitter"]),
     records.StatusChanged.words: lambda e: records.StatusChanged(
         [*map(_job, e["jobs"])], JobStatus[e["status"].upper()]
@@ -94,10 +94,10 @@ _READERS: dict[str, Callable[[LogLine], Event]] = {
 
 
 def events_in(entries: Iterable[LogLine]) -> Iterator[Logged]:
-    """Read back the events that a timeline is made of. Any other comes as a bare Event."""
+    """Read back the events that a timeline is made of. Any other comes as a bare DaemonEvent."""
     for entry in entries:
         read = _READERS.get(entry["event"])
-        yield Logged(entry["time"], entry["daemon"], read(entry) if read else Event())
+        yield Logged(entry["time"], entry["daemon"], read(entry) if read else DaemonEvent())
 
 
 def concerns(entry: LogLine, word: str) -> bool:

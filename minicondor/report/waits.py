@@ -131,7 +131,7 @@ class _History:
                 if not (self._follow_job(event, mark) or self._follow_run(event, mark)):
                     self._follow_negotiator(event, daemon, mark)
 
-    def _follow_job(self, event: records.Event, mark: _Mark) -> bool:
+    def _follow_job(self, event: records.DaemonEvent, mark: _Mark) -> bool:
         """Say whether the event was about a job."""
         match event:
             case records.StatusChanged() if event.status is not JobStatus.IDLE:
@@ -151,7 +151,7 @@ class _History:
                 return False
         return True
 
-    def _follow_run(self, event: records.Event, mark: _Mark) -> bool:
+    def _follow_run(self, event: records.DaemonEvent, mark: _Mark) -> bool:
         """Say whether the event was about a claim or a run."""
         match event:
             case records.Claimed():
@@ -182,7 +182,7 @@ class _History:
         if not (wait is Wait.EARLIER_GANGS and given and given[-1][1] is Wait.NEVER_FITS):
             given.append((mark, wait))
 
-    def _follow_negotiator(self, event: records.Event, daemon: str, mark: _Mark) -> None:
+    def _follow_negotiator(self, event: records.DaemonEvent, daemon: str, mark: _Mark) -> None:
         match event:
             case records.RescheduleSent():
                 self._asked = min(self._asked, mark.at)

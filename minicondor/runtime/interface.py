@@ -11,7 +11,7 @@ from typing import Any
 
 from minicondor.config import Config
 from minicondor.errors import UserError
-from minicondor.events.records import Event
+from minicondor.events.records import DaemonEvent
 from minicondor.protocol.message import Refusal
 
 from .alarm import Timers
@@ -38,7 +38,7 @@ class Runtime(Timers, ABC):
         """A random word that nobody can guess and that never comes up twice."""
 
     @abstractmethod
-    def emit(self, event: Event, evidence: object = None) -> None:
+    def emit(self, event: DaemonEvent, evidence: object = None) -> None:
         """Report an event. `evidence` is the view behind a decision, for whoever watches."""
 
     @abstractmethod

@@ -228,7 +228,7 @@ class SimulatedPool:
         self._running.clear()
         self.world.disk.close()
 
-    def _emit(self, event: records.Event, daemon: str = MASTER) -> None:
+    def _emit(self, event: records.DaemonEvent, daemon: str = MASTER) -> None:
         self.world.story.append(records.Logged(self.world.loop.origin + self.time, daemon, event))
 
     def _make(self, role: Role, state: object = None) -> Daemon:

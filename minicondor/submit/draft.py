@@ -18,7 +18,7 @@ from minicondor.config.source import Place
 from minicondor.errors import UserError
 from minicondor.jobs.universes import Traits, traits_of_universe
 
-from .disk import Disk
+from .file_checks import FileChecks
 
 MAX_TOTAL_LENGTH = 512 << 20
 """The most characters in all the expanded values of one submission."""
@@ -73,7 +73,7 @@ class Draft:
         """The first job's ad, which later ones inherit; empty until that job is made."""
         self.asked: set[str] = set()
         """Every command that a rule has looked for."""
-        self.disk = Disk(real=submitter.has_job_files)
+        self.file_checks = FileChecks(real=submitter.has_job_files)
         self.checks_executable = True
         self.place = Place("")
         """Where the `queue` statement is."""

@@ -32,13 +32,13 @@ def file_name(job: Draft, *names: str) -> str | None:
 
 def check_readable(job: Draft, name: str) -> None:
     path = full_path(str(job.get("Iwd")), name)
-    if is_known_now(name) and job.disk.size(path) is None:
+    if is_known_now(name) and job.file_checks.size(path) is None:
         _report(job, f"{path} does not exist", "missing")
 
 
 def _check_writable(job: Draft, name: str) -> None:
     folder = full_path(str(job.get("Iwd")), name).rpartition("/")[0] or "/"
-    if not job.disk.is_writable(folder) and is_known_now(folder) and folder != "/dev":
+    if not job.file_checks.is_writable(folder) and is_known_now(folder) and folder != "/dev":
         _report(job, f"the folder {folder} is missing, or cannot be written to", "unwritable")
 
 
@@ -58,7 +58,7 @@ def folder(job: Draft) -> None:
     cwd = job.submitter.cwd
     name = file_name(job, "initialdir", "Iwd", "initial_dir", "job_iwd")
     path = job["Iwd"] = full_path(cwd, name) if name else cwd
-    if not job.disk.is_folder(path):
+    if not job.file_checks.is_folder(path):
         raise UserError(f"there is no folder {path}")
 
 

@@ -24,7 +24,7 @@ def executable(job: Draft) -> None:
         transfer = not (contained and name[:1] in ("", "/"))
     # A relative name starts from the current folder, not from initialdir.
     path = full_path(job.submitter.cwd, name) if transfer else name
-    size = job.disk.size(full_path(str(job.get("Iwd")), path)) if name else 0
+    size = job.file_checks.size(full_path(str(job.get("Iwd")), path)) if name else 0
     job["Cmd"] = path
     if not transfer:
         job["TransferExecutable"] = False
@@ -58,7 +58,7 @@ def _no_executable(job: Draft) -> str:
 
 
 def _check_contents(job: Draft, path: str) -> None:
-    line = job.disk.first_line(path)
+    line = job.file_checks.first_line(path)
     if line == b"":
         raise UserError(f"the executable {path} is empty")
     is_dos_script = line and line.startswith(b"#!") and line.endswith(b"\r\n")

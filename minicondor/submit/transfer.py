@@ -97,7 +97,7 @@ def sizes(job: Draft) -> None:
     if job.get("TransferIn") is not False:
         names.append(str(job.get("In")))
     folder = str(job.get("Iwd"))
-    total = program + sum(job.disk.size(full_path(folder, name)) or 0 for name in names)
+    total = program + sum(job.file_checks.size(full_path(folder, name)) or 0 for name in names)
     job["TransferInputSizeMB"] = total // 1024
     job["ImageSize"] = _stated_size(job, "image_size", "ImageSize") or program
     job["DiskUsage"] = _stated_size(job, "disk_usage", "DiskUsage") or total

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from minicondor.events.records import (
     CycleEnded,
+    DaemonEvent,
     Died,
-    Event,
     Executing,
     Logged,
     PoolDown,
@@ -136,7 +136,7 @@ class _Reader:
         self._down_since: float | None = None
         self._collector_died = False
 
-    def take(self, event: Event, daemon: str, at: float) -> None:
+    def take(self, event: DaemonEvent, daemon: str, at: float) -> None:
         match event:
             case SlotChanged():
                 self._set_slot(event, daemon, at)
@@ -212,7 +212,7 @@ class _Reader:
             span = SlotSpan(since, at, event.state, event.activity, job)
             self._slots.setdefault(name, []).append(span)
 
-    def _follow_daemons(self, event: Event, daemon: str, at: float) -> None:
+    def _follow_daemons(self, event: DaemonEvent, daemon: str, at: float) -> None:
         if isinstance(event, Died):
             self._collector_died |= event.name == COLLECTOR
             for name, (_, startd, _) in list(self._present.items()):

@@ -69,7 +69,7 @@ def main() -> None:
     ready_streams("utf-8", "surrogateescape")
     from minicondor.client.live_session import LiveSession
 
-    session = LiveSession(os.environ, tell_user=True)
+    session = LiveSession(os.environ, verbose=True)
 
     def on_signal(number: int, _: object) -> None:
         """Die of the signal, but first say if the pool may have acted on a request."""

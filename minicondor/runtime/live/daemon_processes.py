@@ -13,7 +13,7 @@ from minicondor.protocol import orders
 from ..roster import Role, Roster
 from ..state import MakeDaemon
 from . import family
-from .host import NOTICE, READY, hear, host
+from .host import NOTICE, READY, await_start, host
 from .log import redirect_stderr
 
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
@@ -56,7 +56,10 @@ class DaemonProcesses:
         os.close(theirs)
 
         def problem() -> str | None:
-            news = hear(ours) or f"{roles[0].name} cannot start: it died; see {self._folder.logs}"
+            news = (
+                await_start(ours)
+                or f"{roles[0].name} cannot start: it died; see {self._folder.logs}"
+            )
             return None if news == READY else news
 
         return pid, problem

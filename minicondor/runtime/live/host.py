@@ -23,13 +23,13 @@ NOTICE = signal.SIGUSR1
 """From the master: some of this process's daemons are to stop, and the pool's folder says which."""
 
 
-def tell(report: int, news: str) -> None:
-    """Tell whoever started us READY, or why not."""
+def report_start(report: int, news: str) -> None:
+    """Send READY to whoever started us, or else why we cannot start."""
     with open(report, "wb") as pipe:
         pipe.write(os.fsencode(news))
 
 
-def hear(report: int) -> str:
+def await_start(report: int) -> str:
     with open(report, "rb") as pipe:
         return os.fsdecode(pipe.read())
 
@@ -59,7 +59,7 @@ async def _live(
         for role in roles:
             await _start(role, make, runtimes[role.name])
         if report is not None:
-            tell(report, READY)
+            report_start(report, READY)
         while await notice.wait():
             notice.clear()
             leaving = [name for name in folder.under_notice() if name in runtimes]
@@ -84,7 +84,7 @@ async def _live(
         pass
     except UserError as error:
         if report is not None:
-            tell(report, str(error))
+            report_start(report, str(error))
     await asyncio.gather(*map(_stop, runtimes.values()))
 
 

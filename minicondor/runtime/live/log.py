@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from minicondor.events.records import Event
+from minicondor.events.records import DaemonEvent
 from minicondor.events.rendering import render
 from minicondor.folder import PoolFolder
 
@@ -19,7 +19,7 @@ if _hidden:
 
 MAX_SIZE = 32 * 2**20
 
-Emit = Callable[[Event], None]
+Emit = Callable[[DaemonEvent], None]
 
 
 class _File:
@@ -74,7 +74,7 @@ def open_log(folder: PoolFolder, daemon: str) -> Emit:
     ]
     logger = structlog.wrap_logger(file, processors).bind(daemon=daemon)
 
-    def emit(event: Event) -> None:
+    def emit(event: DaemonEvent) -> None:
         words, facts = render(event)
         getattr(logger, event.level)(words, **facts)
 

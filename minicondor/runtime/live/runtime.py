@@ -19,8 +19,8 @@ from minicondor.events.records import (
     ClockStepped,
     ConnectionRefused,
     Crashed,
+    DaemonEvent,
     DatagramRefused,
-    Event,
 )
 from minicondor.folder import LOOPBACK, PoolFolder
 from minicondor.protocol.claims import sinful
@@ -131,7 +131,7 @@ class LiveRuntime(Runtime):
     def token(self) -> str:
         return os.urandom(12).hex()
 
-    def emit(self, event: Event, evidence: object = None) -> None:
+    def emit(self, event: DaemonEvent, evidence: object = None) -> None:
         self._log(event)
 
     def announce_ready(self) -> None:

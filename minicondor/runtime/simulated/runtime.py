@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable
 
 from minicondor.config import Config
-from minicondor.events.records import Event, Logged
+from minicondor.events.records import DaemonEvent, Logged
 from minicondor.protocol.claims import sinful
 from minicondor.protocol.codec import decode, encode
 
@@ -58,7 +58,7 @@ class SimulatedRuntime(Runtime):
     def token(self) -> str:
         return f"{self._world.random.getrandbits(96):024x}"
 
-    def emit(self, event: Event, evidence: object = None) -> None:
+    def emit(self, event: DaemonEvent, evidence: object = None) -> None:
         logged = Logged(self._loop.origin + self._loop.seconds, self.name, event)
         self._world.story.append(logged)
         if evidence is not None and self._world.on_decision:

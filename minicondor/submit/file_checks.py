@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 
 
-class Disk:
+class FileChecks:
     def __init__(self, *, real: bool) -> None:
         """Unless `real`, as when jobs are simulated, every file exists and is small."""
         self.size = cache(_size if real else lambda path: 1)
