@@ -76,13 +76,31 @@ def make_parser() -> argparse.ArgumentParser:
 def _sim_arguments(sim: argparse.ArgumentParser) -> None:
     add = sim.add_argument
     add("scenario", nargs="?", metavar="SCENARIO", help="a file or an example; none lists those")
-    add("--json", action="store_true", help="print JSON")
-    add("--logs", action="store_true", help="print the daemons' logs too")
-    add("--seed", type=int, metavar="N", help="the seed of all chance (default: 0)")
     add("--chaos", action="store_true", help="check random pools, jobs and faults, not a scenario")
     add("--seeds", type=int, metavar="N", help="with --chaos, how many runs, from --seed on")
+    add("--profile", help="use this profile in place of the scenario's")
+    add_study_arguments(sim)
+
+
+def add_study_arguments(command: argparse.ArgumentParser) -> None:
+    """The options of a command that calls `study.run_study`. It reads `--seed` itself."""
+    add = command.add_argument
+    add(
+        "-c",
+        "--config",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="add this config file to the pool's (repeatable)",
+    )
+    add("--set", action="append", default=[], metavar="KNOB=VALUE", help="set a knob (repeatable)")
+    add("--vary", action="append", metavar="KNOB=A,B", help="compare a knob's values (repeatable)")
+    add("--seed", type=int, metavar="N", help="the seed of all chance (default: 0)")
+    add("--json", action="store_true", help="print JSON")
+    add("--logs", action="store_true", help="print the daemons' logs too")
+    add("--report", metavar="FILE.html", help="write the results as one page for a browser")
     add("--plot", metavar="FILE", help="draw the run to a .png, .svg or .pdf")
     add("--csv", metavar="FILE", help="write a row for each job")
-    add("--vary", action="append", metavar="KNOB=A,B,C", help="compare the values of one knob")
-    add("--profile", help="use this profile in place of the scenario's")
-    add("--set", action="append", default=[], metavar="KNOB=VALUE", help="set a knob (repeatable)")
+    add("--on", choices=["htcondor"], help="play each run as a job on a real pool")
+    # The job that `--on` submits plays the run with this number, and saves its figures.
+    add("--play-run", type=int, help=argparse.SUPPRESS)

@@ -3,7 +3,8 @@
 import csv
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import IO, NamedTuple
 
 from minicondor.events.rendering import entry_of
@@ -15,6 +16,14 @@ from .wait_kinds import Wait
 from .waits import explain_waits
 
 
+class RealJob(NamedTuple):
+    """The job of a real pool that a replayed job stands for."""
+
+    id: str
+    wait: float | None
+    """None if it is not known, or cannot be compared with the replay's."""
+
+
 class JobFigures(NamedTuple):
     job: JobHistory
     size: JobSize
@@ -23,6 +32,7 @@ class JobFigures(NamedTuple):
     """All of its idle time, up to the end of the run. Time on hold is not waiting."""
     run_time: float
     causes: dict[Wait, float]
+    real: RealJob | None
 
     @property
     def cores(self) -> int:
@@ -41,17 +51,19 @@ class Totals(NamedTuple):
 
 
 class Report:
-    def __init__(self, playback: Playback) -> None:
+    def __init__(self, playback: Playback, real: Mapping[str, RealJob] | None = None) -> None:
+        """With `real`, jobs are named by their real ids."""
         self.playback = playback
         waits = explain_waits(playback)
         self.jobs = [
             JobFigures(
-                job,
+                replace(job, id=real[job.id].id) if real and job.id in real else job,
                 playback.sizes[job.id],
                 job.submitter.rpartition("@")[0],
                 _time_as(job, "idle"),
                 _time_as(job, "running"),
                 waits[job.id],
+                real.get(job.id) if real else None,
             )
             for job in playback.timeline.jobs
         ]
@@ -165,6 +177,7 @@ def _job_data(figures: JobFigures) -> dict[str, object]:
         "cores": figures.cores,
         "wait": figures.wait,
         "waited_for": _coded(figures.causes),
+        **({"real_wait": figures.real.wait} if figures.real else {}),
     }
 
 
