@@ -49,13 +49,13 @@ def scan_history(jobs: Iterable[tuple[JobId, Ad]], query: QueryHistory) -> tuple
     """Answer a query from the jobs that have left the queue. It reads only as many as it must."""
     scanned = jobs if query.scan_limit is None else islice(jobs, max(query.scan_limit, 0))
     if query.stop is not None:
-        is_stop = _selector(query.stop)
+        is_stop = selector(query.stop)
         scanned = takewhile(lambda job: not is_stop(job), scanned)
-    selected = (ad for _, ad in filter(_selector(query.selection), scanned))
+    selected = (ad for _, ad in filter(selector(query.selection), scanned))
     return listing(selected, query.attributes, query.limit)
 
 
-def _selector(selection: Selection) -> Callable[[tuple[JobId, Ad]], bool]:
+def selector(selection: Selection) -> Callable[[tuple[JobId, Ad]], bool]:
     ids, satisfies = set(selection.ids), tester(selection.constraint)
 
     def selects(job: tuple[JobId, Ad]) -> bool:

@@ -37,8 +37,8 @@ def read_ads(name: str, cwd: str) -> list[Ad]:
     return ads
 
 
-def read_listing(name: str, cwd: str) -> list[tuple[Place, Ad]]:
-    """Read what a tool printed with `-long` or `-json`: at least one ad, and where each starts."""
+def read_listing(name: str, cwd: str, *, may_be_empty: bool = False) -> list[tuple[Place, Ad]]:
+    """Read what a tool printed with `-long` or `-json`: the ads, and where each starts."""
     label = "standard input" if name == "-" else name
     try:
         with (
@@ -53,7 +53,7 @@ def read_listing(name: str, cwd: str) -> list[tuple[Place, Ad]]:
         raise UserError(
             f"{label}, line {error.line}: {error}. A listing is what -long or -json prints"
         ) from None
-    if not ads:
+    if not ads and not may_be_empty:
         raise UserError(f"{label} is empty")
     if len(ads) > MAX_LISTED_ADS:
         raise UserError(f"{label} has more than the limit of {MAX_LISTED_ADS:,} ads; {_NARROW}")

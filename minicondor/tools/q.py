@@ -2,8 +2,9 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from minicondor.classad import Ad
 from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobStatus, job_id
@@ -26,6 +27,7 @@ COMMAND = Command(
         Flag("al|lusers", "", "the jobs of every user, as a pool's owner sees anyway"),
         Flag("s|ubmitter", "USER", "only this user's jobs"),
         Flag("lim|it", "N", "at most N jobs"),
+        Flag("j|obads", "FILE", "read the jobs from a -long listing, and ask no schedd"),
         Flag("nob|atch", "", "a line for each job"),
         Flag("ba|tch", "", "a line for each batch, even with -run, -hold or -idle"),
         Flag("tot|als", "", "only the totals"),
@@ -61,13 +63,25 @@ def main(arguments: list[str], session: Session) -> int:
     width = line_limit(options)
     custom = output.choose_output(options, jobs=True)
     view = _view(options, only, whole_clusters=not clauses and not limit)
+    analysis = options.last("why", "analyze")
+
+    if (saved := options.value("jobads")) is not None:
+        from .q_saved import saved_jobs
+
+        if analysis or "submitter" in options:
+            raise UserError("-jobads asks no pool, so it cannot go with -analyze or -submitter")
+        jobs = saved_jobs(saved, session.cwd, select_jobs(options.positionals, clauses), limit)
+        if custom:
+            custom.write(jobs)
+        else:
+            _print_table(f"Jobads: {saved}", jobs, view, width, session.now())
+        return 0
 
     locate.check_destination(options, session)
     submitter = _submitter(options, session)
     if submitter:
         clauses.append(equals("Owner", submitter.partition("@")[0]))
     attributes = custom.attributes if custom else ("JobStatus", *view.attributes)
-    analysis = options.last("why", "analyze")
     if analysis:
         attributes = None
     listing = session.call(QueryQueue(select_jobs(options.positionals, clauses), attributes, limit))
@@ -82,15 +96,28 @@ def main(arguments: list[str], session: Session) -> int:
     elif "global" in options and not listing.jobs:
         print("All queues are empty")
     else:
-        now = session.now()
-        print(f"\n\n-- {_source(listing, submitter)} @ {_clock(now)}")
-        table = view.lines(listing.jobs, now)
-        print_lines((line.rstrip() for line in table), width)
-        if view.totalled:
-            found = Counter(job.integer("JobStatus") for job in listing.jobs)
-            print("\n" if table else "", "Total for query: ", _totals(found), " ", sep="")
-            print(f"Total for all users: {_totals(dict(listing.totals))}\n")
+        source, totals = _source(listing, submitter), dict(listing.totals)
+        _print_table(source, listing.jobs, view, width, session.now(), totals)
     return 0
+
+
+def _print_table(
+    source: str,
+    jobs: Sequence[Ad],
+    view: q_views.QueueView,
+    width: int | None,
+    now: float,
+    whole_queue: Mapping[int, int] | None = None,
+) -> None:
+    print(f"\n\n-- {source} @ {_clock(now)}")
+    table = view.lines(jobs, now)
+    print_lines((line.rstrip() for line in table), width)
+    if view.totalled:
+        found = Counter(job.integer("JobStatus") for job in jobs)
+        print("\n" if table else "", "Total for query: ", _totals(found), " ", sep="")
+        if whole_queue is not None:
+            print(f"Total for all users: {_totals(whole_queue)}")
+        print()
 
 
 def _view(options: Options, only: str | None, whole_clusters: bool) -> q_views.QueueView:
