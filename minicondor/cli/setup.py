@@ -14,9 +14,11 @@ from minicondor.config import Config, Host, load_pool_config
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder, try_lock
 from minicondor.site.listing import read_site
-from minicondor.tools.launch import TOOLS
+from minicondor.tools import libexec
+from minicondor.tools.launch import LIBEXEC, TOOLS
 
 _LAUNCH = "del sys.argv[0]; from minicondor.tools.launch import main; main()"
+_SHELL_FILES = ("bash_env.sh", "orte_rank.sh", "sshd.sh")
 
 
 def require_linux() -> None:
@@ -75,12 +77,16 @@ def write_pool_files(folder: PoolFolder, config: Config) -> None:
     write_shims(folder.python)
     folder.store_config(config.dump())
     script = f'#!/bin/sh\nexec {shlex.join(_launcher())} "$0" "$@"\n'
-    for module, condor_name in TOOLS.items():
-        for name in f"mc_{module}", condor_name:
-            path = os.path.join(folder.bin, name)
-            with open(path, "wb") as file:
-                file.write(os.fsencode(script))
-            os.chmod(path, 0o755)
+    names = {*(f"mc_{module}" for module in TOOLS), *TOOLS.values(), *LIBEXEC}
+    programs = dict.fromkeys(names, os.fsencode(script))
+    for name in _SHELL_FILES:
+        with open(os.path.join(libexec.__path__[0], name), "rb") as source:
+            programs[name] = source.read()
+    for name, content in programs.items():
+        path = os.path.join(folder.bin, name)
+        with open(path, "wb") as file:
+            file.write(content)
+        os.chmod(path, 0o755)
 
 
 def _launcher() -> list[str]:

@@ -219,6 +219,11 @@ _STARTD = (
          "The variables that tell a job its GPUs."),
     Knob("ENVIRONMENT_VALUE_FOR_UnAssignedGPUs", TEXT, "10000",
          "Their value for a job that has none."),
+    Knob("OPENMPI_INSTALL_PATH", TEXT, "/usr/lib64/openmpi",
+         "Open MPI's prefix, for openmpiscript and `universe = mpi`. A live pool starts out with "
+         "that of the first Open MPI on its PATH."),
+    Knob("OPENMPI_EXCLUDE_NETWORK_INTERFACES", TEXT, "docker0,virbr0",
+         "For openmpiscript to read. Whatever it says, ranks talk over loopback."),
     Knob("SLOT_WEIGHT", EXPR, "Cpus", "What a slot counts for in a user's usage."),
     Knob("MODIFY_REQUEST_EXPR_REQUESTCPUS", EXPR, "quantize(RequestCpus,{1})",
          "The cores that a dynamic slot gets."),

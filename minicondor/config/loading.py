@@ -110,6 +110,8 @@ class _PoolConfig(Config):
 
 
 def _load(options: _PoolOptions) -> Config:
+    from minicondor import open_mpi
+
     from . import review
     from .schedd_name import schedd_name
     from .unread import unread_warnings
@@ -121,6 +123,9 @@ def _load(options: _PoolOptions) -> Config:
     reader = _ConfigReader(options.host, options.environ, options.cwd)
     reader.assign("DAEMON_LIST", _PERSONAL_POOL, Place("<Default>"))
     reader.assign("CONDOR_HOST", "127.0.0.1", Place("<Default>"))
+    if options.paths and (mpirun := open_mpi.mpirun_on(options.environ.get("PATH", ""))):
+        prefix = os.path.dirname(os.path.dirname(mpirun))
+        reader.assign("OPENMPI_INSTALL_PATH", _literal(prefix), Place("<Default>"))
     reader.read_shipped(options.profile)
     if options.site:
         reader.warnings += options.site.warnings

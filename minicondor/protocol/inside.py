@@ -13,6 +13,11 @@ CONFIG_VARIABLE = "_CONDOR_CHIRP_CONFIG"
 HOSTS_VARIABLE = "MINICONDOR_HOSTFILE"
 
 
+def run_folder(spool: str) -> str:
+    """Where a gang's nodes leave files for each other. It is emptied before each run."""
+    return f"{spool}/.run"
+
+
 def host_name(node: int) -> str:
     """A loopback address that no interface lists.
 
@@ -56,6 +61,8 @@ class StartCommand(Request[int]):
     stdin: str
     stdout: str
     stderr: str
+    as_login: bool = False
+    """Give it only what a login would have of the node's environment."""
 
 
 @message
@@ -78,6 +85,14 @@ class Fence(Request[dict[str, str]]):
 @message
 class LeaveFences(Request[None]):
     """A rank has ended without finalizing, so no later fence can complete."""
+
+    claim_id: str
+    rank: int
+
+
+@message
+class RankSucceeded(Request[None]):
+    """For node 0's startd, to tell the gang's mpirun that a rank has exited with 0."""
 
     claim_id: str
     rank: int

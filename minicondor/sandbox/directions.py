@@ -40,6 +40,8 @@ def _chirp_config(stage: Stage, startd: str, config: Config) -> Ad:
     )
     if stage.gang:
         ad["Spool"] = stage.spool
+        ad["Node"] = stage.gang.node
+        ad["Nodes"] = stage.gang.size
         ad["HeadStartd"] = stage.gang.head_startd
         ad["HeadClaimId"] = stage.gang.head_claim_id
     return ad

@@ -1,12 +1,15 @@
 """The environment that HTCondor gives a job: the job's own variables and these, nothing else."""
 
+import os
 import re
 from collections.abc import Iterator
 
 from minicondor.classad import Ad, evaluate, parse
 from minicondor.config import Config
 from minicondor.folder import VARIABLE
+from minicondor.jobs.universes import traits_of
 from minicondor.jobs.words import job_environment
+from minicondor.open_mpi import PRTERUN_VARIABLE
 from minicondor.protocol.claims import Stage
 from minicondor.protocol.inside import CONFIG_VARIABLE, HOSTS_VARIABLE
 from minicondor.scheduling import devices
@@ -71,7 +74,22 @@ def environment(
         variables["_CONDOR_NPROCS"] = str(gang.size)
         variables["_CONDOR_REMOTE_SPOOL_DIR"] = request.spool
         variables[HOSTS_VARIABLE] = host_file_path(request)
+        variables.setdefault("BASH_ENV", f"{tools}/bash_env.sh")
+        variables = {**_open_mpi_defaults(config, request.job), **variables}
     return variables
+
+
+def _open_mpi_defaults(config: Config, job: Ad) -> dict[str, str]:
+    """What fits Open MPI to a gang whose nodes are all one machine."""
+    defaults = {}
+    if os.geteuid() == 0:  # HTCondor runs no job as root, so no wrapper allows for it.
+        defaults = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    if not traits_of(job).nodes_are_ranks:
+        folder = config.text("LIBEXEC")
+        # Open MPI splits an agent's path at spaces. A bare name is found on the gang's PATH.
+        agent = "orte_rank.sh" if " " in folder else f"{folder}/orte_rank.sh"
+        defaults |= {"OMPI_MCA_orte_fork_agent": agent, PRTERUN_VARIABLE: f"{folder}/mc_prterun"}
+    return defaults
 
 
 def _device_variables(config: Config, slot: Ad, resource: str) -> Iterator[tuple[str, str]]:

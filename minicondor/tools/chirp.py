@@ -5,6 +5,7 @@ Exit statuses are those of condor_chirp, which has 1 for some failures and 255 f
 
 import os
 import sys
+import time
 from typing import BinaryIO
 
 from minicondor.classad import Ad, ParseError, parse, unparse
@@ -26,12 +27,16 @@ _COMMANDS = {
     "put": ("LOCAL REMOTE", "copy a file, or standard input (-), to the submit side"),
     "fetch": ("REMOTE LOCAL", "copy a file from there, to a file or standard output (-)"),
     "remove": ("REMOTE", "delete a file there"),
+    "stat": ("REMOTE", "print the size, mode and times of a file there"),
 }
 _PUT_FLAGS = """\
 Flags of put, before its files:
   -mode LETTERS   create (c), truncate (t), append (a), fail if it exists (x); by default ct
   -perm OCTAL     a new file's permissions; by default 777, less the umask"""
 _OPEN_FLAGS = {"c": os.O_CREAT, "t": os.O_TRUNC, "a": os.O_APPEND, "x": os.O_EXCL, "w": 0, "r": 0}
+_STAT_LINES = ("mode", "nlink", "uid", "gid", "rdevice", "size", "blksize", "blocks")
+_STAT_FIELDS = {"device": "dev", "inode": "ino", "rdevice": "rdev"}
+"""The lines of `stat` whose names are not those of stat(2)."""
 _NEEDS_PROXY = "this needs `want_io_proxy = true` in the submit file"
 _MOST_DELAYED_BYTES = 1024
 _FAILED = 255
@@ -152,6 +157,21 @@ class _Chirp:
         if not self._config.boolean("Files"):
             return _fail(_NEEDS_PROXY)
         os.unlink(self._remote(remote))
+        return 0
+
+    def stat(self, remote: str) -> int:
+        if not self._config.boolean("Files"):
+            return _fail(_NEEDS_PROXY)
+        try:
+            info = os.stat(self._remote(remote))
+        except OSError as error:
+            # HTCondor's own orted_launcher.sh looks for this word, in this case.
+            print(f"Error: {_describe(error)}", file=sys.stderr)
+            return _FAILED
+        for name in "device", "inode", *_STAT_LINES:
+            print(f"{name}: {getattr(info, f'st_{_STAT_FIELDS.get(name, name)}')}")
+        for name in "atime", "mtime", "ctime":
+            print(f"{name}: {time.ctime(getattr(info, f'st_{name}'))}")
         return 0
 
     def _remote(self, name: str) -> str:

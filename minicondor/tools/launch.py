@@ -45,12 +45,26 @@ TOOLS = {
 }
 """Each tool's module, and the name that HTCondor gives it, if any. Ours is `mc_` and the module."""
 
+LIBEXEC = {
+    "condor_ssh": "ssh",
+    "get_orted_cmd.sh": "get_orted_cmd",
+    "orted_launcher.sh": "orted_launcher",
+    "mc_contact": "contact",
+    "mc_move_rank": "move_rank",
+    "mc_plain_ssh": "plain_ssh",
+    "mc_prted": "prted",
+    "mc_prterun": "prterun",
+}
+"""The programs that only a gang's wrapper or launcher calls, and their modules in `libexec`."""
+
 
 def run(command: list[str], session: "Session") -> int:
     name = os.path.basename(command[0])
     module = name.removeprefix("mc_").removeprefix("condor_")
     try:
-        if module not in TOOLS:
+        if name in LIBEXEC:
+            module = f"libexec.{LIBEXEC[name]}"
+        elif module not in TOOLS:
             raise UserError(f"there is no tool named {name}")
         status: int = import_module(f"minicondor.tools.{module}").main(command[1:], session)
     except UserError as error:

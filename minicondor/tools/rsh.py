@@ -51,16 +51,33 @@ def main(arguments: list[str], session: Session) -> int:
         if "Spool" not in config:
             raise UserError("mc_rsh works only in a gang; submit with `universe = parallel`")
         scratch = os.path.dirname(session.environ[CONFIG_VARIABLE])
-        try:
-            return _run(config, pool, host, " ".join(words), scratch, feed="n" not in options)
-        except (UserError, OSError) as error:
-            raise UserError(f"cannot run a command on {host}: {error}") from error
     except UserError as error:
         print(f"ERROR: {error}", file=sys.stderr)
         return _FAILED
+    return run_on(host, " ".join(words), config, pool, scratch, feed="n" not in options)
 
 
-def _run(config: Ad, pool: Session, host: str, command: str, scratch: str, feed: bool) -> int:
+def run_on(
+    host: str,
+    command: str,
+    config: Ad,
+    pool: Session,
+    scratch: str,
+    *,
+    feed: bool,
+    as_login: bool = False,
+) -> int:
+    """Run a command in a node's slot, and return its status. With `feed`, it gets our input."""
+    try:
+        return _run(host, command, config, pool, scratch, feed, as_login)
+    except (UserError, OSError) as error:
+        print(f"ERROR: cannot run a command on {host}: {error}", file=sys.stderr)
+        return _FAILED
+
+
+def _run(
+    host: str, command: str, config: Ad, pool: Session, scratch: str, feed: bool, as_login: bool
+) -> int:
     spool = config.string("Spool")
     find = FindHost(config.string("HeadClaimId"), spool, host)
     node = pool.call_at(config.string("HeadStartd"), find)
@@ -71,7 +88,7 @@ def _run(config: Ad, pool: Session, host: str, command: str, scratch: str, feed:
         # A named pipe cannot be opened for writing until it has a reader.
         placeholder, *outputs = (os.open(path, os.O_RDONLY | os.O_NONBLOCK) for path in paths)
         feeding = os.open(stdin, os.O_WRONLY)
-        start = StartCommand(node.claim_id, spool, command, stdin, stdout, stderr)
+        start = StartCommand(node.claim_id, spool, command, stdin, stdout, stderr, as_login)
         number = pool.call_at(node.startd, start)
     os.close(placeholder)
     if feed:

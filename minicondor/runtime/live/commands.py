@@ -18,6 +18,9 @@ from minicondor.sandbox.launch import Launch
 
 from .process import LiveProcess
 
+_OF_A_LOGIN = ("PATH", "LD_LIBRARY_PATH", "TMPDIR", "USER", "LOGNAME")
+"""The paths stand for those of a login's profile, and TMPDIR for a machine's own /tmp."""
+
 
 class Commands:
     def __init__(self, stage: Stage, started: asyncio.Event) -> None:
@@ -47,6 +50,11 @@ class Commands:
         process, launch = self._node
         launch = replace(
             launch,
+            environment={
+                name: value
+                for name, value in launch.environment.items()
+                if name in _OF_A_LOGIN or not request.as_login
+            },
             command=("/bin/sh", "-c", request.command),
             stdin=request.stdin,
             stdout=request.stdout,

@@ -1,10 +1,12 @@
 """Runs real jobs: a task for each node, from its scratch folder's making to its removal."""
 
 import asyncio
+import os
 import posixpath
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from minicondor.config import Config
@@ -12,6 +14,7 @@ from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
 from minicondor.jobs.codes import HoldCode
 from minicondor.jobs.endings import Exit, Failure
+from minicondor.jobs.universes import traits_of
 from minicondor.protocol import inside
 from minicondor.protocol.message import Refused
 from minicondor.sandbox import failures
@@ -22,18 +25,20 @@ from minicondor.sandbox.transfer import Outputs, Transfer
 from ..executor import ExecutorListener, RankConduct, Work
 from .commands import Commands
 from .links import Calls
-from .pmi import Fences, RankServer
+from .pmi import Fences
 from .process import LiveProcess, bad_interpreter
+from .rank import Rank
+from .removal import remove_tree
 from .sandbox import LiveSandbox
 from .tasks import Tasks
 
 
 class _Node:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work, rank: Rank | None) -> None:
         self.work = work
         self.scratch = ""
         self.process: LiveProcess | None = None
-        self.rank: RankServer | None = None
+        self.rank = rank
         self.started = asyncio.Event()
         """Set once the process has begun, or never will."""
         self.transfers_stopped = threading.Event()
@@ -66,13 +71,17 @@ class LiveExecutor:
         return {
             inside.Fence: lambda ask: node(ask.claim_id).fences.enter(ask.values),
             inside.LeaveFences: lambda ask: node(ask.claim_id).fences.leave(ask.rank),
+            inside.RankSucceeded: self._rank_succeeded,
             inside.FindHost: lambda ask: node(ask.claim_id).commands.find(ask),
             inside.StartCommand: lambda ask: node(ask.claim_id).commands.start(ask),
             inside.AwaitCommand: lambda ask: node(ask.claim_id).commands.wait(ask),
         }
 
     def stage(self, work: Work) -> None:
-        node = self._nodes[work.stage.claim_id] = _Node(work)
+        stage, rank = work.stage, None
+        if stage.gang and traits_of(stage.job).nodes_are_ranks:
+            rank = Rank(self._tasks, self._calls, stage, stage.gang)
+        node = self._nodes[stage.claim_id] = _Node(work, rank)
         self._tasks.spawn(self._run(node))
 
     def spawn(self, work: Work) -> Failure | None:
@@ -82,20 +91,21 @@ class LiveExecutor:
         except UserError as error:
             return failures.unreadable_launch(error).on(work.slot)
         try:
-            process = node.process = LiveProcess(launch)
+            process = node.process = LiveProcess(node.rank.equip(launch) if node.rank else launch)
         except OSError as error:
             interpreter = bad_interpreter(launch.command[0])
             return failures.failed_launch(error, launch, interpreter).on(work.slot)
-        if launch.channel_variable and work.stage.gang:
-            node.rank = RankServer(self._calls, process, work.stage.gang, work.stage.job)
         node.commands.join(process, launch)
         node.started.set()
         self._tasks.spawn(self._await_exit(node, process))
         return None
 
     def signal(self, claim_id: str, number: int) -> None:
-        if process := self._nodes[claim_id].process:
-            process.signal(number)
+        node = self._nodes[claim_id]
+        if node.process:
+            node.process.signal(number)
+        if node.rank:
+            node.rank.told_to_stop.set()
 
     def suspend(self, claim_id: str) -> None:
         if process := self._nodes[claim_id].process:
@@ -123,6 +133,10 @@ class LiveExecutor:
             raise Refused("the claim is over, or has no job")
         return self._nodes[claim_id]
 
+    def _rank_succeeded(self, request: inside.RankSucceeded) -> None:
+        if head := self._node(request.claim_id).rank:
+            head.release(request.rank)
+
     async def _run(self, node: _Node) -> None:
         bytes_out, failure = 0, None
         try:
@@ -135,7 +149,7 @@ class LiveExecutor:
                     node.process.signal(signal.SIGKILL)
                     await node.process.wait()
                 if node.rank:
-                    node.rank.remove_shared_memory()
+                    await node.rank.clean_up()
                 await sandbox.remove()
         except failures.FailedError as failed:
             failure = failed.on(node.work.slot)
@@ -155,6 +169,8 @@ class LiveExecutor:
             sent = sandbox.files() if transfer.active else {}
             await sandbox.copy(transfer.saved())
         node.scratch = sandbox.path
+        if stage.gang and stage.gang.node == 0:
+            await self._prepare_gang(node)
         self._listener.staged(stage.claim_id, sandbox.path, bytes_in)
         outputs, exit_ = await node.finish
         if node.rank:
@@ -165,16 +181,21 @@ class LiveExecutor:
             changed = [name for name, stamp in sandbox.files().items() if sent.get(name) != stamp]
             return await sandbox.copy(transfer.outputs(outputs, changed, exit_))
 
+    async def _prepare_gang(self, head: _Node) -> None:
+        """Make what all the nodes share. None of them starts before node 0 has staged."""
+        stage, slot = head.work
+        folder = inside.run_folder(stage.spool)
+        remove_tree(folder)
+        with failures.transferring_input():
+            os.mkdir(folder)
+        if head.rank:
+            with suppress(UserError):  # It is reported when the node is spawned.
+                launch = launch_of(self._config, stage, slot, head.scratch)
+                await head.rank.prepare_gang(launch, self._config.text("OPENMPI_INSTALL_PATH"))
+
     async def _await_exit(self, node: _Node, process: LiveProcess) -> None:
-        serving = node.rank and self._tasks.spawn(_serve(node.rank, process))
-        exit_ = await process.wait()
-        if serving:
-            serving.cancel()
-        conduct = node.rank.conduct if node.rank else RankConduct()
+        if node.rank:
+            exit_, conduct = await node.rank.attend(process)
+        else:
+            exit_, conduct = await process.wait(), RankConduct()
         self._listener.exited(node.work.stage.claim_id, exit_, conduct)
-
-
-async def _serve(rank: RankServer, process: LiveProcess) -> None:
-    await rank.serve()
-    if rank.abort_code is not None or rank.trouble:
-        process.signal(signal.SIGKILL)

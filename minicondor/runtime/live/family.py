@@ -60,7 +60,7 @@ def children(parent: int) -> list[int]:
         return [
             int(name)
             for name in filter(str.isdigit, os.listdir("/proc"))
-            if _read(f"/proc/{name}/stat").rpartition(b")")[2].split()[1:2] == [b"%d" % parent]
+            if _status(name)[1:2] == [b"%d" % parent]
         ]
     try:
         threads = os.listdir(f"/proc/{parent}/task")
@@ -76,6 +76,15 @@ def descend(roots: Iterable[int]) -> list[int]:
     for pid in found:
         found += children(pid)
     return found
+
+
+def is_asleep(pid: int) -> bool:
+    return _status(pid)[:1] == [b"S"]
+
+
+def _status(pid: int | str) -> list[bytes]:
+    """A process's state, its parent, and so on."""
+    return _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
 
 
 def _read(path: str) -> bytes:

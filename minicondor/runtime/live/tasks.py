@@ -7,6 +7,17 @@ from typing import Any, TypeVar
 R = TypeVar("R")
 
 
+async def first_to_end(*work: Coroutine[Any, Any, object], timeout: float | None = None) -> None:
+    """Wait for one of these to end, or for the time to pass, and cancel the rest."""
+    tasks = list(map(asyncio.create_task, work))
+    try:
+        await asyncio.wait(tasks, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+
 class Tasks:
     def __init__(self, crash: Callable[[BaseException], None]) -> None:
         """`crash` is called if a task meets a bug, after which the daemon cannot be trusted."""
