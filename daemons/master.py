@@ -14,6 +14,9 @@ from functools import partial
 
 from minicondor.errors import UserError
 from minicondor.events.records import Died, OrderTaken, PoolDown, PoolReady
+from minicondor.jobs.codes import JobId
+from minicondor.protocol.orders import InFork
+from minicondor.protocol.state import Outlook, QueryOutlook
 from minicondor.runtime.live.daemon_processes import DaemonProcesses
 from minicondor.runtime.live.log import Emit
 from minicondor.runtime.roster import Role, Roster
@@ -23,6 +26,8 @@ _STEADY = 1.0
 """A daemon that has lived this long is restarted at once."""
 _STOP_TIMEOUT = 5.0
 _MOST_STARTD_PROCESSES = 8
+
+RunCopy = Callable[[Roster, Sequence[JobId]], Outlook]
 
 
 @dataclass(slots=True)
@@ -35,7 +40,10 @@ class _Child:
 
 
 class Master:
-    def __init__(self, processes: DaemonProcesses, emit: Emit, roster: Roster) -> None:
+    def __init__(
+        self, processes: DaemonProcesses, emit: Emit, roster: Roster, run_copy: RunCopy
+    ) -> None:
+        self._run_copy = run_copy
         self._processes = processes
         self._emit = emit
         self._roster = roster
@@ -65,7 +73,7 @@ class Master:
         while not (self._processes.told_to_stop or self._processes.folder_is_gone()):
             self._reap()
             # Carrying out an order may use up the signal that announces the next, or a death.
-            if self._processes.take_orders(partial(self._roster.answer, comply=self._apply_orders)):
+            if self._processes.take_orders(self._answer):
                 continue
             now = self._processes.clock()
             due = [process for at, process in self._awaiting_restart if at <= now]
@@ -76,6 +84,11 @@ class Master:
                 process.started = now
                 self._running[self._processes.restart(process.roles)] = process
             self._processes.wait(min((at - now for at, _ in self._awaiting_restart), default=None))
+
+    def _answer(self, request: object) -> object:
+        if isinstance(request, QueryOutlook):
+            return InFork(partial(self._run_copy, self._roster, request.jobs))
+        return self._roster.answer(request, self._apply_orders)
 
     def _apply_orders(self) -> None:
         self._emit(OrderTaken(sorted(self._roster.off)))

@@ -1,10 +1,11 @@
 """The collector's conversations: updates from daemons, and queries."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from minicondor.classad import Ad
+from minicondor.classad.rows import Rows
 from minicondor.events.records import AdsDropped, UpdatesLost
 from minicondor.protocol.admin import Advertise, Invalidate, Reconfig
 from minicondor.protocol.ads import (
@@ -30,7 +31,7 @@ from minicondor.scheduling.policy import negotiator_policy
 from minicondor.scheduling.prospects import could_run
 
 from ..identity import daemon_ad
-from ..listing import listing, tester
+from ..listing import first, listing, tester
 from .catalogue import OUTSIDER, Catalogue
 
 
@@ -110,11 +111,13 @@ class Collector:
         chosen = (ad for ad in ads if request.query.boolean("Requirements", target=ad))
         return sum(self._catalogue.drop(_source_of(ad)) for ad in chosen)
 
-    def _query(self, query: QueryAds) -> tuple[Ad, ...]:
+    def _query(self, query: QueryAds) -> Sequence[Ad]:
         ads = list(self._ads(query.my_type))
         if query.my_type in (None, COLLECTOR_AD):
             ads.append(self._own_ad())
         chosen = filter(tester(query.constraint), ads)
+        if query.attributes is None:
+            return Rows.alike(first(chosen, query.limit))
         return listing(chosen, query.attributes, query.limit)
 
     def _own_ad(self) -> Ad:

@@ -1,6 +1,8 @@
 """A compact form for many ads: each parent's attributes are held once, and each ad's in a row."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
+from operator import ne
 from typing import Any, Self, overload
 
 from .ad import NO_AD, Ad
@@ -44,9 +46,28 @@ class Rows(Sequence[Ad]):
                 rows.append((place, own))
         for base in bases:
             base.update(extra)
-        spelling = Ad()
-        spelling.table = dict.fromkeys(sorted(set[str]().union(*[own for _, own in rows])), 0)
-        return cls(spelling, bases, rows)
+        return cls(_spelling(rows), bases, rows)
+
+    @classmethod
+    def alike(cls, ads: Iterable[Ad]) -> Self:
+        """Pack ads that have no parent in common, but mostly the same values, as slots do.
+
+        The first ad with each sequence of names and types is the base of the later ones.
+        """
+        bases: list[Ad] = []
+        rows: list[_Row] = []
+        firsts: dict[object, tuple[int, list[object]]] = {}
+        for ad in map(Ad.copy, ads):
+            values = ad.table.values()
+            shape = len(rows) if ad.is_oddly_spelt else (*ad.table, *map(type, values))
+            if (first := firsts.get(shape)) is None:
+                # Python holds 0.0 and -0.0 to be equal, so no real is taken from the base.
+                shared: list[object] = [None if type(v) is float else v for v in values]
+                first = firsts[shape] = len(bases), shared
+                bases.append(ad)
+            place, shared = first
+            rows.append((place, dict(compress(ad.table.items(), map(ne, values, shared)))))
+        return cls(_spelling(rows), bases, rows)
 
     def __len__(self) -> int:
         return len(self.parts[2])
@@ -61,6 +82,12 @@ class Rows(Sequence[Ad]):
     def __getitem__(self, index: slice) -> Sequence[Ad]: ...
     def __getitem__(self, index: Any) -> Any:
         return tuple(self)[index]
+
+
+def _spelling(rows: Sequence[_Row]) -> Ad:
+    spelling = Ad()
+    spelling.table = dict.fromkeys(sorted(set[str]().union(*[own for _, own in rows])), 0)
+    return spelling
 
 
 def _part(ad: Ad, keys: list[str] | None) -> Ad:

@@ -4,13 +4,17 @@ import fcntl
 import gc
 import os
 import resource
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from minicondor.config import Config
 from minicondor.daemons.kinds import DAEMONS
 from minicondor.daemons.master import Master
 from minicondor.errors import UserError
 from minicondor.folder import MASTER, PoolFolder, is_still_at
+from minicondor.jobs.codes import JobId
+from minicondor.protocol.state import Outlook
 from minicondor.runtime.live import family
 from minicondor.runtime.live.daemon_processes import DaemonProcesses, store_machines
 from minicondor.runtime.live.host import READY, await_start, report_start
@@ -68,7 +72,8 @@ def _run_master(
     except OSError as error:
         report_start(report, f"cannot write {error.filename or folder.path}: {error.strerror}")
         return
-    master = Master(DaemonProcesses(folder, occupancy, DAEMONS), open_log(folder, MASTER), roster)
+    processes = DaemonProcesses(folder, occupancy, DAEMONS)
+    master = Master(processes, open_log(folder, MASTER), roster, partial(_run_copy, folder))
     # Otherwise the garbage collector writes to each object, and every daemon copies our memory.
     gc.freeze()
     try:
@@ -84,6 +89,14 @@ def _run_master(
         # Otherwise the path may now be another pool's.
         if is_still_at(folder.addresses, os.fstat(occupancy)):
             clear(folder)
+
+
+def _run_copy(folder: PoolFolder, roster: Roster, jobs: Sequence[JobId]) -> Outlook:
+    """This runs in a short-lived fork, so the master and the daemons never load the simulator."""
+    gc.disable()
+    from minicondor.why.pool_copy import live_outlook
+
+    return live_outlook(folder, roster, jobs)
 
 
 def _take_folder(folder: PoolFolder) -> int:

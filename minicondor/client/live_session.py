@@ -4,8 +4,8 @@ import errno
 import os
 import pwd
 import time
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -89,20 +89,28 @@ class LiveSession:
         return self.call_at(request.daemon, request)
 
     def call_at(self, daemon: str, request: Request[R]) -> R:
-        wait = Patience(f"the {daemon} to answer", verbose=self._verbose, patience=self._patience)
-        try:
-            if daemon == MASTER:
-                from minicondor.protocol import orders
+        if daemon == MASTER:
+            return self.order(request)()
+        with _reaching(daemon):
+            return cast(R, _unless_refused(self._ask(daemon, request, self._wait_for(daemon))))
 
-                answer = orders.place(self._folder, request, wait.pause)
-                vars(self).pop("config", None)  # The master may have stored a new one.
-            else:
-                answer = self._ask(daemon, request, wait)
-        except (OSError, Malformed) as error:
-            raise Unreachable(f"the {daemon} did not answer: {error}") from error
-        if isinstance(answer, Refusal):
-            raise Refused(answer.reason)
-        return cast(R, answer)
+    def order(self, request: Request[R]) -> Callable[[], R]:
+        """Send the master a request, and return a function that waits for the answer."""
+        from minicondor.protocol import orders
+
+        with _reaching(MASTER):
+            token = orders.place(self._folder, request, self._wait_for(MASTER).pause)
+
+        def await_answer() -> R:
+            with _reaching(MASTER):
+                answer = orders.collect(self._folder, token, self._wait_for(MASTER).pause)
+            vars(self).pop("config", None)  # The master may have stored a new one.
+            return cast(R, _unless_refused(answer))
+
+        return await_answer
+
+    def _wait_for(self, daemon: str) -> Patience:
+        return Patience(f"the {daemon} to answer", verbose=self._verbose, patience=self._patience)
 
     def _ask(self, daemon: str, request: Request[R], wait: Patience) -> object:
         doubt = None
@@ -171,6 +179,20 @@ class LiveSession:
             time.sleep(pause)
             pause = min(pause * 1.1, 0.1)
         return True
+
+
+@contextmanager
+def _reaching(daemon: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, Malformed) as error:
+        raise Unreachable(f"the {daemon} did not answer: {error}") from error
+
+
+def _unless_refused(answer: object) -> object:
+    if isinstance(answer, Refusal):
+        raise Refused(answer.reason)
+    return answer
 
 
 def _doubt_about(request: Request[R]) -> str | None:

@@ -1,7 +1,8 @@
 """Fetches the state of a live pool, one daemon after another."""
 
+from collections.abc import Mapping
+
 from minicondor.errors import UserError
-from minicondor.protocol.master import QueryDaemons
 from minicondor.protocol.message import COLLECTOR, NEGOTIATOR, SCHEDD
 from minicondor.protocol.state import DaemonState, PoolState, QueryState
 
@@ -12,13 +13,12 @@ _CENTRAL = (SCHEDD, COLLECTOR, NEGOTIATOR)
 """Each is fetched before those to which it sends datagrams. So what it had sent has arrived."""
 
 
-def fetch_state(session: Session) -> PoolState:
+def fetch_state(session: Session, switches: Mapping[str, bool]) -> PoolState:
     """The central daemons' state. Raises UserError if they were in mid-conversation at every try.
 
-    A message between one of those and a startd may be missing. Then its claim or its job stays as
-    it is in a copy.
+    `switches` says which daemons are on. A message between a central daemon and a startd may be
+    missing. Then its claim or its job stays as it is in a copy.
     """
-    switches = session.call(QueryDaemons())
     on = [name for name, is_on in switches.items() if is_on]
     for _ in range(_ATTEMPTS):
         central = {name: session.call_at(name, QueryState()) for name in _CENTRAL if name in on}

@@ -1,5 +1,7 @@
 """What daemons and tools tell and ask the collector."""
 
+from collections.abc import Sequence
+
 from minicondor.classad import Ad, Expr
 from minicondor.records import message
 
@@ -13,7 +15,7 @@ COLLECTOR_AD = "Collector"
 
 
 @message
-class QueryAds(Request[tuple[Ad, ...]]):
+class QueryAds(Request[Sequence[Ad]]):
     """The ads of one MyType (None: of every type), in no promised order."""
 
     daemon = COLLECTOR

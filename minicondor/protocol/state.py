@@ -1,5 +1,7 @@
 """A pool's present, as data from which a simulated pool can go on."""
 
+from minicondor.folder import MASTER
+from minicondor.jobs.codes import JobId
 from minicondor.records import frozen, message
 
 from .message import Request
@@ -21,6 +23,22 @@ class QueryState(Request[DaemonState]):
     """For any daemon."""
 
     repeatable = True
+
+
+@message
+class Outlook:
+    """What happened in a copy of the pool, in which no job was submitted and none ended."""
+
+    starts: tuple[tuple[JobId, float], ...]
+    first_cycle: float | None
+
+
+@message
+class QueryOutlook(Request[Outlook]):
+    """Run a copy of the pool until a cycle has passed and these jobs have started."""
+
+    daemon = MASTER
+    jobs: tuple[JobId, ...]
 
 
 @frozen

@@ -14,11 +14,10 @@ from typing import NamedTuple
 
 from minicondor.events import records
 from minicondor.jobs.codes import JobId, JobStatus, format_id, id_of
-from minicondor.jobs.universes import traits_of
 from minicondor.protocol.message import COLLECTOR, NEGOTIATOR, SCHEDD
-from minicondor.protocol.negotiation import SlotRequest
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scenario.play import Playback
+from minicondor.scheduling import timer_bounds
 from minicondor.scheduling.policy import schedd_policy
 from minicondor.timeline.reading import JobSpan, parent_slot
 
@@ -96,7 +95,8 @@ def explain_waits(playback: Playback) -> dict[str, dict[Wait, float]]:
 
 class _History:
     def __init__(self, playback: Playback) -> None:
-        self._longest_count = schedd_policy(playback.config).min_interval + _SLACK
+        self._sizes = playback.sizes
+        self._longest_count = timer_bounds.until_count(schedd_policy(playback.config)) + _SLACK
         self._diagnoses = playback.diagnoses
         self._cycles: list[_Cycle] = []
         self._drops: list[_Mark] = []
@@ -194,8 +194,8 @@ class _History:
                 self._add_cycle(event, mark)
             case records.Rejected(request, rejection):
                 wait = wait_for(self._diagnoses.get(mark.order, rejection.cause))
-                key: _Request = request.submitter, request.autocluster
-                given = self._rejections[key if request.autocluster else _gang_id(request)]
+                leader = self._sizes[format_id(id_of(request.job))].leader
+                given = self._rejections[leader or (request.submitter, request.autocluster)]
                 if not given or given[-1][1] is not wait:
                     given.append((mark.at, wait))
             case records.Died(name) if name in _OUTAGES:
@@ -332,8 +332,3 @@ def _turned_down(reasons: list[tuple[float, Wait]], until: float) -> Iterator[_P
         yield wait, at
         wait = reason
     yield wait, until
-
-
-def _gang_id(request: SlotRequest) -> str:
-    cluster, proc = id_of(request.job)
-    return format_id((cluster, 0 if traits_of(request.job).procs_are_one_job else proc))

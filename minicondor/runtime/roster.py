@@ -47,11 +47,15 @@ class Roster:
     def roles(self) -> dict[str, Role]:
         return {role.name: role for wave in self._waves for role in wave}
 
+    def switches(self) -> dict[str, bool]:
+        """For each daemon, whether it is switched on."""
+        return {name: name not in self.off for name in self.roles()}
+
     def answer(self, request: object, comply: Callable[[], None]) -> object:
         """`comply` starts and stops daemons until those that run are the wanted ones."""
         match request:
             case QueryDaemons():
-                return {name: name not in self.off for name in self.roles()}
+                return self.switches()
             case QueryMachines():
                 return {role.node: role.machine for role in self.roles().values() if role.node}
             case Switch(names, on):

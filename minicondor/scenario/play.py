@@ -23,8 +23,9 @@ from minicondor.protocol.message import Refused, Request, Unreachable
 from minicondor.protocol.queue import NewCluster, Submit
 from minicondor.runtime.simulated.disk import DATABASE
 from minicondor.runtime.simulated.world import EPOCH
+from minicondor.scheduling import timer_bounds
 from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import Verdict
+from minicondor.scheduling.gang_pass import Verdict, starts_with_cluster
 from minicondor.scheduling.policy import negotiator_policy, schedd_policy
 from minicondor.sim.pool import SimulatedPool
 from minicondor.sim.session import SimulatedSession
@@ -160,7 +161,8 @@ class _Session(SimulatedSession):
         traits, cpus = traits_of(job), job.integer("RequestCpus", 1)
         if not traits.is_gang:
             return JobSize(1, cpus, None, self._traced)
-        leader = f"{cluster}.{0 if traits.procs_are_one_job else proc}"
+        is_one_gang = starts_with_cluster(schedd_policy(self.config), traits)
+        leader = f"{cluster}.{0 if is_one_gang else proc}"
         return JobSize(job.integer("MaxHosts"), cpus, leader, self._traced)
 
 
@@ -291,7 +293,7 @@ class Player:
         negotiator, schedd = negotiator_policy(self._pool.config), schedd_policy(self._pool.config)
         patience = max(job.run_time for job in self._scenario.workload.jobs)
         patience += schedd.unused_claim_timeout
-        patience += 4 * (negotiator.interval + negotiator.cycle_delay + schedd.interval)
+        patience += 4 * timer_bounds.until_start(schedd, negotiator)
         story, read, ended, last = self._pool.world.story, 0, 0, self._pool.time
         while ended < len(self.sizes) and self._pool.time < last + patience:
             self._advance_to(self._pool.time + _STRIDE)

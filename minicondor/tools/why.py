@@ -7,10 +7,8 @@ from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.jobs.codes import JobId, JobStatus, job_id
 from minicondor.protocol.queue import Cluster
-from minicondor.scheduling.policy import schedd_policy
 from minicondor.why import own_pool
 from minicondor.why.answer import Answer
-from minicondor.why.explain import explain, explain_each
 from minicondor.why.snapshot import Snapshot, pick
 
 from .options import Command, Flag, Options
@@ -63,9 +61,11 @@ def main(arguments: list[str], session: Session) -> int:
 
 def slots_for(word: str, session: Session) -> set[str]:
     """The names of the slots that would take a job, or a submit file's first job, now."""
+    from minicondor.why.explain import explain
+
     if job := job_id(word):
         ad = own_pool.find(session, job)
-        snapshot = own_pool.snapshot_of(session, [ad])
+        snapshot = own_pool.snapshot_of(session, [ad], timed=False)
     else:
         from minicondor.scheduling.admission import NotAdmitted
         from minicondor.why.submit_file import read_clusters, with_submitted
@@ -75,7 +75,6 @@ def slots_for(word: str, session: Session) -> set[str]:
         if isinstance(submitted, NotAdmitted):
             raise UserError(f"the schedd would refuse {word}: {submitted.text}")
         snapshot, (ad, *_) = submitted
-    snapshot = snapshot._replace(future=None)
     return set(explain(snapshot, Ad({"JobStatus": int(JobStatus.IDLE)}, ad)).slots_now)
 
 
@@ -94,7 +93,9 @@ def _job(options: Options) -> JobId | None:
 
 
 def _on_real_pool(options: Options, job: JobId | None, session: Session) -> Answer:
+    from minicondor.scheduling.policy import schedd_policy
     from minicondor.why.dry_run import dry_run
+    from minicondor.why.explain import explain
     from minicondor.why.real_commands import RealCommands
     from minicondor.why.real_pool import find, real_snapshot
 
@@ -113,6 +114,7 @@ def _on_real_pool(options: Options, job: JobId | None, session: Session) -> Answ
 
 
 def _on_listings(options: Options, job: JobId | None, session: Session) -> Answer:
+    from minicondor.why.explain import explain
     from minicondor.why.listings import on_typical_host, read_snapshot
 
     jobs, slots, file = map(options.value, ("jobs", "slots", "submit"))
@@ -129,6 +131,7 @@ def _tried(
 ) -> Answer:
     """For the first job of a submit file that could never start, or else for its first job."""
     from minicondor.scheduling.admission import NotAdmitted
+    from minicondor.why.explain import explain_each
     from minicondor.why.submit_file import read_clusters, refusal, unset_macros, with_submitted
 
     if clusters is None:

@@ -1,11 +1,15 @@
-"""Snapshots of a minicondor pool, live or simulated."""
+"""Snapshots of a minicondor pool, live or simulated.
+
+The analysis is imported only after a snapshot is taken. A copy of the pool can run meanwhile.
+"""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from minicondor.classad import Ad, parse
 from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, id_of
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, JobStatus, id_of
 from minicondor.jobs.universes import TRAITS, traits_of
 from minicondor.protocol.admin import QueryAccounts
 from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, QueryAds
@@ -14,7 +18,6 @@ from minicondor.protocol.plans import QueryPlans
 from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 
 from .answer import Answer
-from .explain import explain, explain_each
 from .future import Future
 from .snapshot import MOST_RIVALS, WAITING, Snapshot, described
 
@@ -24,12 +27,16 @@ _GANG = "({})".format(
 _MOST_PROCS = 200
 _MOST_COPIED = 20_000
 """With more jobs in the queue, the schedd is not asked to stop and export them."""
+_SLOTS_GUESSED_FROM = 8
 
 
 def why(session: Session, job: JobId | None) -> Answer:
     """Explain one job. Its `cause` is the code, and `never` says whether waiting is hopeless."""
     ad = find(session, job)
-    return explain(snapshot_of(session, [ad]), ad)
+    snapshot = snapshot_of(session, [ad])
+    from .explain import explain
+
+    return explain(snapshot, ad)
 
 
 def find(session: Session, job: JobId | None) -> Ad:
@@ -48,6 +55,8 @@ def find(session: Session, job: JobId | None) -> Ad:
 
 def hopeless_among(session: Session, jobs: Sequence[Ad]) -> list[str]:
     """Why any of these queued jobs will never start. Other jobs have no bearing on that."""
+    from .explain import explain_each
+
     ids = [
         (id_of(job)[0], WHOLE_CLUSTER) if traits_of(job).procs_are_one_job else id_of(job)
         for job in jobs
@@ -68,8 +77,11 @@ def hopeless_among(session: Session, jobs: Sequence[Ad]) -> list[str]:
     ]
 
 
-def snapshot_of(session: Session, asked: Sequence[Ad]) -> Snapshot:
-    """`asked` are the jobs to be explained, which need not be in the queue."""
+def snapshot_of(session: Session, asked: Sequence[Ad], *, timed: bool = True) -> Snapshot:
+    """`asked` are the jobs to be explained, which need not be in the queue.
+
+    Unless `timed`, no copy of the pool is run, and answers have no `starts_in`.
+    """
     call = session.call
     plans = call(QueryPlans())
     idle = Selection(constraint=parse(f"JobStatus == 1 && !{_GANG}"))
@@ -85,10 +97,18 @@ def snapshot_of(session: Session, asked: Sequence[Ad]) -> Snapshot:
             accounts = call(QueryAccounts())
         except Unreachable:
             negotiator = None
+    now, slots, future = session.now(), call(QueryAds(MACHINE)), None
+    if timed and all_rivals and queued <= _MOST_COPIED:
+        clusters = {id_of(job)[0] for job in asked}
+        procs = [*asked, *(proc for proc in gangs if id_of(proc)[0] in clusters)]
+        waiting = [job for job in procs if job.integer("JobStatus") == JobStatus.IDLE]
+        future = Future(session, map(id_of, waiting))
+        if waiting and _fits_a_free_slot(waiting[0], slots):
+            future.begin()
     return Snapshot(
-        session.now(),
+        now,
         list(jobs.values()),
-        call(QueryAds(MACHINE)),
+        slots,
         session.config,
         knows_pool=True,
         schedd=serial.schedd,
@@ -97,6 +117,15 @@ def snapshot_of(session: Session, asked: Sequence[Ad]) -> Snapshot:
         running=plans.running,
         queued=queued,
         all_rivals=all_rivals,
-        future=Future(session) if all_rivals and queued <= _MOST_COPIED else None,
+        future=future,
         plans=plans,
+    )
+
+
+def _fits_a_free_slot(job: Ad, slots: Sequence[Ad]) -> bool:
+    """A quick guess, from a few slots, at whether the answer will need a time."""
+    free = (slot for slot in slots if slot.string("State") == "Unclaimed")
+    return any(
+        job.boolean("Requirements", target=slot) and slot.boolean("Requirements", target=job)
+        for slot in islice(free, _SLOTS_GUESSED_FROM)
     )

@@ -1,23 +1,26 @@
-"""A simulated copy of a pool of ours, which runs only as far as it is asked to.
+"""Runs a simulated copy of a pool of ours, until the jobs in question have started.
 
 A startd is copied when it is first sent a message, so a big pool costs little more than its ads.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import closing, suppress
 from functools import partial
 
 from minicondor.client.live_session import LiveSession
 from minicondor.client.pool_state import fetch_state
-from minicondor.client.session import Session
+from minicondor.config import Config
 from minicondor.errors import UserError
 from minicondor.events.records import ClaimRefused, CycleEnded, Evicting, Preempting
+from minicondor.folder import PoolFolder
 from minicondor.jobs.codes import JobId, id_of
-from minicondor.protocol.state import DaemonState, QueryState
+from minicondor.protocol.state import DaemonState, Outlook, PoolState, QueryState
 from minicondor.runtime.executor import Work
+from minicondor.runtime.roster import Roster
+from minicondor.scheduling import timer_bounds
 from minicondor.scheduling.policy import negotiator_policy, schedd_policy
 from minicondor.sim.pool import SimulatedPool
-from minicondor.sim.session import SimulatedSession
 
 _CENTRAL_PATIENCE = 4.0
 _STARTD_PATIENCE = 1.0
@@ -26,51 +29,52 @@ _MOST_STEPS = 20_000
 """Timers that may fire. Knobs can make a pool very busy with nothing."""
 
 
-class PoolCopy:
-    def __init__(self, session: Session) -> None:
-        """Raises UserError."""
-        fetch: Callable[[str], DaemonState]
-        if isinstance(session, SimulatedSession):
-            state = session.pool.export(disk=False, startds=False)
-            fetch = session.pool.export_daemon
-        else:
-            assert isinstance(session, LiveSession)
-            state = fetch_state(session.impatient(_CENTRAL_PATIENCE))
-            fetch = partial(session.impatient(_STARTD_PATIENCE).call_at, request=QueryState())
-        self._pool = pool = SimulatedPool(session.config, start=state, fetch=fetch)
+def live_outlook(folder: PoolFolder, roster: Roster, jobs: Collection[JobId]) -> Outlook:
+    """Raises UserError if a daemon is away, or the pool will not stand still."""
+    session = LiveSession({}, folder)
+    state = fetch_state(session.impatient(_CENTRAL_PATIENCE), roster.switches())
+    fetch = partial(session.impatient(_STARTD_PATIENCE).call_at, request=QueryState())
+    return _Copy(roster.config, state, fetch).run(jobs)
+
+
+def simulated_outlook(pool: SimulatedPool, jobs: Collection[JobId]) -> Outlook:
+    state = pool.export(disk=False, startds=False)
+    return _Copy(pool.config, state, pool.export_daemon).run(jobs)
+
+
+class _Copy:
+    def __init__(
+        self, config: Config, state: PoolState, fetch: Callable[[str], DaemonState]
+    ) -> None:
+        self._pool = pool = SimulatedPool(config, start=state, fetch=fetch)
         pool.world.jobs_end = False
         pool.world.on_spawn = self._spawned
-        negotiator, schedd = negotiator_policy(pool.config), schedd_policy(pool.config)
-        cycle = negotiator.interval + max(negotiator.cycle_delay, negotiator.min_interval)
-        passes = 2 * schedd.pass_delay + schedd.exit_delay
-        self._horizon = pool.time + schedd.interval + schedd.min_interval + 2 * cycle + passes
         self._steps = self._events_read = 0
+        self._awaited: set[JobId] = set()
         self._starts: dict[JobId, float] = {}
         self._first_cycle: float | None = None
         self._unknown_from = math.inf
 
-    def start_of(self, job: JobId) -> float | None:
-        self._run_until(lambda: job in self._starts or self._unknown_from < math.inf)
-        start = self._starts.get(job)
-        return start if start is not None and start < self._unknown_from else None
-
-    def next_cycle(self) -> float | None:
-        self._run_until(lambda: self._first_cycle is not None)
-        return self._first_cycle
+    def run(self, jobs: Collection[JobId]) -> Outlook:
+        pool, config = self._pool, self._pool.config
+        self._awaited = set(jobs)
+        longest = timer_bounds.until_start(schedd_policy(config), negotiator_policy(config))
+        # A startd that cannot be fetched ends the run. What happened before that still holds.
+        with closing(pool), suppress(UserError):
+            pool.advance_to(pool.time + longest, self._has_seen_enough)
+        sure = [(job, start) for job, start in self._starts.items() if start < self._unknown_from]
+        return Outlook(tuple(sure), self._first_cycle)
 
     def _spawned(self, startd: str, work: Work) -> None:
-        self._starts.setdefault(id_of(work.stage.job), self._pool.world.now())
+        job = id_of(work.stage.job)
+        self._starts.setdefault(job, self._pool.world.now())
+        self._awaited.discard(job)
 
-    def _run_until(self, is_known: Callable[[], bool]) -> None:
-        def done() -> bool:
-            self._read_events()
-            self._steps += 1
-            return is_known() or self._steps > _MOST_STEPS
-
-        try:
-            self._pool.advance_to(self._horizon, done)
-        except UserError:  # A startd could not be fetched.
-            self._steps = _MOST_STEPS
+    def _has_seen_enough(self) -> bool:
+        self._read_events()
+        self._steps += 1
+        knows_starts = not self._awaited or self._unknown_from < math.inf
+        return (knows_starts and self._first_cycle is not None) or self._steps > _MOST_STEPS
 
     def _read_events(self) -> None:
         story = self._pool.world.story

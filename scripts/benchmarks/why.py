@@ -1,4 +1,4 @@
-"""Times the whole `mc_why` command on a live pool of 10,000 slots, and on its saved listings."""
+"""Times the whole `mc_why` command on live pools of up to 10,000 slots, and on saved listings."""
 
 import json
 import tempfile
@@ -44,6 +44,21 @@ def figures() -> Iterator[tuple[str, float, str]]:
                     for cause, job in jobs.items()
                 )
                 yield f"mc_why, {NODES * SLOTS_EACH:,} {source} slots", slowest, "s"
+    for nodes, slots in (2, 2), (10, 20), (NODES, SLOTS_EACH):
+        yield f"mc_why with a start time, {nodes * slots:,} slots", _with_time(nodes, slots), "s"
+
+
+def _with_time(nodes: int, slots: int) -> float:
+    """The best of three answers for a job that waits only for a cycle."""
+    config = f"NUM_CPUS = {slots}\nSLOT_TYPE_1 = cpus=1\nNUM_SLOTS_TYPE_1 = {slots}\n"
+    config += f"MEMORY = {slots * 1024}\nNEGOTIATOR_CYCLE_DELAY = 3000\n"
+    with tempfile.TemporaryDirectory() as name:
+        file = Path(name, "pool.config")
+        file.write_text(config)
+        with SyncPool.live(config_files=[file], nodes=nodes, cwd=name) as pool:
+            [job] = pool.submit("executable = /bin/true\nqueue")
+            command = f"mc_why --json {job}"
+            return min(_seconds(pool, command, "waiting-for-cycle") for _ in range(RUNS))
 
 
 def _node(number: int) -> str:

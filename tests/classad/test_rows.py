@@ -29,3 +29,10 @@ def test_chosen_attributes_keep_their_values(names):
     out = decode(encode(Rows.of(ADS, names, {})))
     assert [[*map(ad.eval, names)] for ad in out] == [[*map(ad.eval, names)] for ad in ADS]
     assert not any("Spare" in ad for ad in out[3:])
+
+
+def test_ads_that_are_nearly_alike_keep_each_difference():
+    values = [1, True, 1.0, 0.0, -0.0, 0, "1", parse("A + 1"), parse("A + 2"), UNDEFINED, 1]
+    ads = [*ADS, *(Ad({"Owner": "ann", "Size": value}) for value in values), *ADS]
+    out = decode(encode(Rows.alike(ads)))
+    assert list(map(repr, out)) == list(map(repr, ads))

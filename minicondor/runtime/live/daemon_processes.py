@@ -86,7 +86,7 @@ class DaemonProcesses:
         return not all(is_still_at(path, info) for path, info in self._locks.items())
 
     def take_orders(self, answer: Callable[[object], object]) -> bool:
-        return orders.serve(self._folder, answer)
+        return orders.serve(self._folder, answer, lambda work: family.fork(work, keep=[]))
 
     def announce(self, roster: Roster) -> None:
         """Let tools see the config, and which daemons are off."""
