@@ -7,7 +7,6 @@ from typing import Self
 
 from minicondor.classad import UNDEFINED, Ad, Reads, Stored
 from minicondor.config import Config
-from minicondor.events.records import SlotChanged
 from minicondor.protocol.ads import MACHINE
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
@@ -73,7 +72,7 @@ class Machine:
         self._state.ad["TotalSlots"] = len(self._state.slots)
         self.configure()
         for slot in self._state.slots.values():
-            self._runtime.emit(SlotChanged(slot.name, slot.phase.state, slot.phase.activity, None))
+            self._runtime.emit(slot.as_event())
         for slot in self._state.slots.values():
             self._review_owner(slot)
 

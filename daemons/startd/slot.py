@@ -67,4 +67,8 @@ class Slot:
             self.entered_state = int(now)
         self.phase = moved(TRANSITIONS, self.phase, phase)
         self.entered_activity, self.rendered = int(now), None
-        return SlotChanged(self.name, phase.state, phase.activity, job)
+        return self.as_event(job)
+
+    def as_event(self, job: JobId | None = None) -> SlotChanged:
+        cpus = self.fixed.integer("Cpus") if self.cores is None else self.cores
+        return SlotChanged(self.name, self.phase.state, self.phase.activity, job, cpus)

@@ -246,6 +246,8 @@ class SlotChanged(DaemonEvent):
     state: str
     activity: str
     job: JobId | None
+    cpus: int | None = None
+    """A partitionable slot's include those of its dynamic slots. Not read back from a log."""
 
 
 @_event("refused a claim")
