@@ -12,6 +12,7 @@ from minicondor.classad import Ad
 from minicondor.events.records import CycleAbandoned, CycleEnded, RescheduleReceived
 from minicondor.protocol.admin import ChangeAccount, QueryAccounts, Reconfig
 from minicondor.protocol.ads import NEGOTIATOR_AD
+from minicondor.protocol.backdating import BackdateCycle
 from minicondor.protocol.message import COLLECTOR, LinkLost
 from minicondor.protocol.negotiation import Reschedule
 from minicondor.runtime.alarm import Alarm
@@ -70,6 +71,7 @@ class Negotiator:
                 Reschedule: self._reschedule,
                 LinkLost: self._link_lost,
                 Reconfig: self._reconfig,
+                BackdateCycle: self._backdate,
                 QueryAccounts: accountant.query,
                 ChangeAccount: accountant.change,
             }
@@ -93,6 +95,11 @@ class Negotiator:
         self._cycles.reconfigure()
         if self._next_cycle.due is not None:
             self._plan(0)
+
+    def _backdate(self, request: BackdateCycle) -> None:
+        self.state.began = self.state.ended = request.time
+        self.state.asked = request.is_asked
+        self._plan(0 if request.is_asked else negotiator_policy(self._config).interval)
 
     def _link_lost(self, lost: LinkLost) -> None:
         if lost.daemon == COLLECTOR:

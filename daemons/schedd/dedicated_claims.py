@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from minicondor.jobs.codes import JobId
+from minicondor.protocol.backdating import BackdateIdleClaim
 from minicondor.runtime.alarm import Alarms
 from minicondor.runtime.moments import Moment
 from minicondor.scheduling.gang_slots import GangSlot, Tenure, claimed
@@ -31,6 +32,7 @@ class DedicatedClaims:
         self._held = state
         self._claims = claims
         self._unused: Alarms[str] = Alarms(context.runtime, "unused claim", self._give_back)
+        context.runtime.serve({BackdateIdleClaim: self._backdate})
 
     def add(self, claim: ScheddClaim, tenure: Tenure) -> None:
         self._held[claim.id] = DedicatedClaim(claim, claimed(claim.id, claim.slot, tenure))
@@ -77,6 +79,12 @@ class DedicatedClaims:
     def releases(self) -> dict[str, float]:
         """By slot, when each unused claim will be let go."""
         return {self._held[key].claim.name: timer.due for key, timer in self._unused.timers.items()}
+
+    def _backdate(self, request: BackdateIdleClaim) -> None:
+        held = self._held.get(request.claim_id)
+        if held and held.slot.tenure is Tenure.IDLE:
+            held.idle_since = request.since
+            self._keep_for(held, held.kept_for)
 
     def _idle(self) -> list[DedicatedClaim]:
         idle = Tenure.IDLE

@@ -117,6 +117,12 @@ class Claim:
         yield from self._move(Phase.BUSY, policy, now)
         yield from self._plan_review(policy, now)
 
+    def backdated(self, granted: float, started: float, policy: Policy, now: float) -> Instructions:
+        self.granted_at, self.slot.entered_state = granted, int(granted)
+        self.started = self.slot.entered_activity = int(started)
+        self.ran, self.since = now - self.started, now
+        return self.changed(policy, now)
+
     def job_grew(self, resident_kib: int) -> None:
         """Call `changed` next, with the policy for the job as it now is."""
         self.job = self.job.copy()

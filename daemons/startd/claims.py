@@ -11,6 +11,7 @@ from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.events.records import DaemonEvent, Preempting, RequestDenied
 from minicondor.protocol import claims as messages
+from minicondor.protocol.backdating import BackdateRun
 from minicondor.protocol.message import Refused
 from minicondor.runtime.alarm import Alarms
 from minicondor.runtime.executor import Work
@@ -71,6 +72,7 @@ class Claims:
                 messages.Start: lambda message: self._starters.start(message.claim_id),
                 messages.Pause: self._pause,
                 messages.Vacate: self._vacate,
+                BackdateRun: self._backdate,
             }
         )
 
@@ -198,6 +200,14 @@ class Claims:
             policy, now = self._policy(claim), self._runtime.now()
             keep_output, fast = message.keep_output, message.fast
             self._carry_out(claim, claim.vacate(policy, now, keep_output=keep_output, fast=fast))
+
+    def _backdate(self, request: BackdateRun) -> None:
+        claim, now = self._state.claims.get(request.claim_id), self._runtime.now()
+        if claim and claim.running:
+            claim.job = claim.job.copy()
+            claim.job["JobCurrentStartDate"] = int(request.started)
+            times = request.granted, request.started
+            self._carry_out(claim, claim.backdated(*times, self._policy(claim), now))
 
     # From starters
 

@@ -131,6 +131,7 @@ def _load(options: _PoolOptions) -> Config:
         reader.warnings += options.site.warnings
         for name, text in options.site.settings.items():
             reader.assign(name, _literal(text), Place("--slots"))
+        reader.macros.table.update(options.site.definitions)
     if options.files:
         reader.read_description(options.files)
     elif not options.site:
@@ -172,6 +173,17 @@ def read_dump(
     reader.facts.update(facts)
     reader.read("the pool's config", text)
     return reader.macros.table
+
+
+def read_as_data(name: str, text: str, host: Host) -> tuple[dict[str, Definition], list[str]]:
+    """The definitions in another host's config, and warnings. It reads no file and runs nothing."""
+    reader = _DataReader(host, {})
+    reader.read(name, text)
+    table = reader.macros.table
+    for key in "local_config_file", "local_config_dir":
+        if (found := table.pop(key, None)) and found.raw:
+            reader.warnings.append(f"{found.place}: {found.name} is not followed in a capture")
+    return table, reader.warnings
 
 
 class _ConfigReader(Reader):
@@ -286,3 +298,11 @@ class _ConfigReader(Reader):
                 with at(place):
                     self.read_nested(name, self.fetch(name))
         return bool(names)
+
+
+class _DataReader(_ConfigReader):
+    def _direct(self, keyword: str, words: list[str], text: str, place: Place) -> None:
+        if keyword == "include":
+            self.warnings.append(f"{place}: an include is not followed in a capture")
+        else:
+            super()._direct(keyword, words, text, place)

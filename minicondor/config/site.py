@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from minicondor.classad import Ad
 
+from .macros import Definition
+
 
 class ListedMachine(NamedTuple):
     name: str
@@ -17,3 +19,5 @@ class Site(NamedTuple):
     machines: Sequence[ListedMachine]
     settings: Mapping[str, str]
     warnings: Sequence[str]
+    definitions: Mapping[str, Definition] = {}
+    """The site's own config, if it is known, as `loading.read_as_data` gives it."""

@@ -45,14 +45,18 @@ class SimulatedPool:
         start: float | PoolState = EPOCH,
         fetch: Callable[[str], DaemonState] | None = None,
         strict: bool = False,
+        origin: float | None = None,
     ) -> None:
         """`start` is the date of an empty pool, or the state of a pool to go on from.
 
         `fetch` gives the daemons that such a state leaves out.
         A `strict` pool encodes each message and makes each write, as a live one does.
+        With `origin`, an empty pool's story is dated from then, whatever its clock reads.
         """
         state = start if isinstance(start, PoolState) else PoolState(start, {})
-        world = unpack(state.world) if state.world else WorldState(state.time)
+        origin = state.time if origin is None else origin
+        empty = WorldState(origin, stepped=state.time - origin)
+        world = unpack(state.world) if state.world else empty
         disk = unpack(state.disk) if state.disk else None
         self.world = World(seed, world, disk, strict=strict)
         self._roster = Roster(config)
@@ -200,6 +204,16 @@ class SimulatedPool:
                 _, runtime, _ = self._running[name]
                 runtime.plan_keep_alive(0, interval)
         self.advance_to(self.time, lambda: True)
+
+    def end_job_in(self, startd: str, claim_id: str, seconds: float) -> None:
+        """Say how much longer the job on a claim runs."""
+        _, runtime, _ = self._running[startd]
+        runtime.end_job_in(claim_id, seconds)
+
+    def states(self, kind: str) -> dict[str, object]:
+        """By name, the states of the daemons of a kind, to be read and not changed."""
+        running = self._running.items()
+        return {name: daemon.state for name, (role, _, daemon) in running if role.kind == kind}
 
     def check(self) -> None:
         """Raise StateError if any daemon's state contradicts itself."""

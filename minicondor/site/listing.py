@@ -9,6 +9,7 @@ from minicondor.ad_files import read_listing
 from minicondor.classad import Ad, format_long, unparse
 from minicondor.config.reader import excerpt
 from minicondor.config.site import ListedMachine, Site
+from minicondor.config.source import Place
 from minicondor.errors import UserError
 from minicondor.scheduling import carving
 
@@ -22,9 +23,15 @@ _HOW = "save whole ads, with `condor_status -long` or `-json`"
 
 
 def read_site(path: str) -> Site:
+    return site_in(read_listing(path, "."))
+
+
+def site_in(listing: Sequence[tuple[Place, Ad]]) -> Site:
+    """`listing` has at least one ad."""
+    path = listing[0][0].source
     warnings: list[str] = []
     by_startd: defaultdict[str, list[Ad]] = defaultdict(list)
-    for slot in _slots(path):
+    for slot in _slots(listing):
         name = slot.string("Name")
         by_startd[(name.partition("@")[2] or name).lower()].append(slot)
     machines = [_machine(slots, warnings) for slots in by_startd.values()]
@@ -34,9 +41,8 @@ def read_site(path: str) -> Site:
     return Site(machines, settings, [f"{path}: {warning}" for warning in warnings])
 
 
-def _slots(path: str) -> Iterator[Ad]:
+def _slots(listing: Sequence[tuple[Place, Ad]]) -> Iterator[Ad]:
     seen: set[str] = set()
-    listing = read_listing(path, ".")
     for place, ad in listing:
         if ad.string("MyType", "Machine").lower() not in _SLOT_TYPES:
             continue

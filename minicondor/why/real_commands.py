@@ -19,8 +19,17 @@ _WAY_OUT = "save listings and use --jobs and --slots"
 
 class RealCommands:
     def __init__(
-        self, environ: Mapping[str, str], schedd: str | None = None, pool: str | None = None
+        self,
+        environ: Mapping[str, str],
+        schedd: str | None = None,
+        pool: str | None = None,
+        *,
+        patience: float | None = None,
+        way_out: str = _WAY_OUT,
     ) -> None:
+        """`patience` takes the place of PATIENCE. `way_out` is advice for when commands fail."""
+        self._patience = patience or PATIENCE
+        self._way_out = way_out
         self._environ = environ
         self._waited = 0.0
         self._has_spoken = False
@@ -40,14 +49,14 @@ class RealCommands:
     def run(
         self, command: Sequence[str], *, cwd: str | None = None, optional: bool = False
     ) -> subprocess.CompletedProcess[str]:
-        began, left = time.monotonic(), PATIENCE - self._waited
+        began, left = time.monotonic(), self._patience - self._waited
         patience = min(left, _BRIEF_PATIENCE) if optional else left
         with self._start(command, cwd) as process:
             try:
                 printed = self._await(process, command[0], patience)
             except subprocess.TimeoutExpired:
                 problem = f"{command[0]} did not answer in {patience:.0f} s"
-                raise UserError(problem if optional else f"{problem}: {_WAY_OUT}") from None
+                raise UserError(problem if optional else f"{problem}: {self._way_out}") from None
             finally:
                 process.kill()
                 self._waited += time.monotonic() - began
@@ -79,7 +88,7 @@ class RealCommands:
         except OSError as error:
             raise UserError(
                 f"cannot run {command[0]} ({error.strerror}): --htcondor needs HTCondor's commands "
-                f"on the PATH. Elsewhere, {_WAY_OUT}"
+                f"on the PATH. Elsewhere, {self._way_out}"
             ) from None
 
 

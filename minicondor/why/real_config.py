@@ -26,12 +26,27 @@ _Table = dict[str, Definition]
 
 def real_config(commands: RealCommands, negotiator: str | None) -> tuple[Config, list[str]]:
     """The config, and the daemons that did not tell theirs. `negotiator` is that daemon's name."""
+    by_subsystem, silent = real_settings(commands, negotiator)
+    environ = {
+        f"_CONDOR_{subsystem}.{name}": value
+        for subsystem, settings in by_subsystem.items()
+        for name, value in settings.items()
+    }
+    return load_config(None, host=Host.detect(), environ=environ), silent
+
+
+def real_settings(
+    commands: RealCommands, negotiator: str | None, startd: str | None = None
+) -> tuple[dict[str, dict[str, str]], list[str]]:
+    """By subsystem, the knobs with their macros expanded; and the daemons that did not tell."""
     local = _table(commands.text(_TOOL, "-dump"))
-    settings = _settings(local, local, "submit")
+    settings = {"submit": _settings(local, local, "submit")}
     addresses = {"schedd": commands.at_schedd}
     if negotiator is not None:
         elsewhere = ["-name", negotiator, *commands.at_pool]
         addresses["negotiator"] = elsewhere if commands.at_pool else []
+    if startd is not None:
+        addresses["startd"] = ["-name", startd, *commands.at_pool]
     silent = []
     for daemon, address in addresses.items():
         try:
@@ -39,9 +54,8 @@ def real_config(commands: RealCommands, negotiator: str | None) -> tuple[Config,
         except UserError:
             own = local
             silent.append(daemon)
-        settings |= _settings(own, local, daemon)
-    environ = {f"_CONDOR_{name}": value for name, value in settings.items()}
-    return load_config(None, host=Host.detect(), environ=environ), silent
+        settings[daemon] = _settings(own, local, daemon)
+    return settings, silent
 
 
 def _table(printed: str) -> _Table:
@@ -52,7 +66,7 @@ def _table(printed: str) -> _Table:
 
 
 def _settings(table: _Table, local: _Table, subsystem: str) -> dict[str, str]:
-    """What bears on scheduling in a table, as a subsystem reads it, and under its prefix.
+    """What bears on scheduling in a table, as a subsystem reads it.
 
     `local` has the defaults that its macros may refer to.
     """
@@ -67,7 +81,7 @@ def _settings(table: _Table, local: _Table, subsystem: str) -> dict[str, str]:
             used = re.findall(r"\$\w*\((\w+)", text.lower())
             found |= _expanded(macros, used)
             found[f"job_transform_{name}"] = text
-    return {prefix + name: value for name, value in found.items()}
+    return found
 
 
 def _expanded(macros: Macros, names: Iterable[str]) -> dict[str, str]:

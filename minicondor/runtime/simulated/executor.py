@@ -73,6 +73,13 @@ class SimulatedExecutor:
             # Even a job of no length waits its turn behind the timers of this instant.
             self._ends.within(claim_id, max(process.left, 1e-9))
 
+    def end_in(self, claim_id: str, seconds: float) -> None:
+        """Have a process end after so much more time, whatever its ad says."""
+        if process := self._processes.get(claim_id):
+            process.left = seconds
+            self._ends.cancel(claim_id)
+            self.resume(claim_id)
+
     def resident_kib(self, work: Work) -> int | None:
         job = work.stage.job
         if "SimMemoryUsage" not in job or not self._world.jobs_end:

@@ -45,6 +45,10 @@ class SimulatedRuntime(Runtime):
             own, seconds = self.alarms[name], due - self._loop.epoch
             own.timers[key] = self._loop.at(seconds, own.fire, key, order if keep_order else 0)
 
+    def end_job_in(self, claim_id: str, seconds: float) -> None:
+        if self._executor:
+            self._executor.end_in(claim_id, seconds)
+
     def now(self) -> float:
         return self._loop.now
 
