@@ -72,12 +72,18 @@ _KINDS: dict[int, tuple[str, ...]] = {
         r"starter address: (?P<StarterAddr>.*)",
     ),
     24: ("JobReconnectFailed", _REASON, r"reconnect to (?P<StartdName>[^,]+)"),
+    28: ("JobAdInformation",),
+    35: ("ClusterSubmit", r"from host: (?P<SubmitHost>.*)"),
+    36: ("ClusterRemove", r"Materialized (?P<NextProcId>\d+) jobs from (?P<NextRow>\d+)"),
+    37: ("FactoryPaused", _REASON, r"PauseCode (?P<PauseCode>\d+)", r"HoldCode (?P<HoldCode>\d+)"),
+    38: ("FactoryResumed", _REASON),
     40: ("FileTransfer", r"to host: (?P<Host>.*)"),
+    46: ("DataflowJobSkipped",),
 }
 """By event number: the start of its MyType, and patterns whose groups name attributes."""
 
 _INTEGER = re.compile(
-    "ReturnValue|TerminatedBySignal|Node|.*Size|MemoryUsage|NumberOfPIDs|HoldReason.*Code"
+    "ReturnValue|TerminatedBySignal|Node|.*Size|MemoryUsage|NumberOfPIDs|.*Code|Next.*"
 )
 _TRANSFER_STAGES = ("Entered", "Started", "Finished")
 
@@ -129,6 +135,11 @@ def _derived_fields(kind: str, text: str) -> Iterator[tuple[str, object]]:
     elif kind == "JobEvicted":
         yield "Checkpointed", "\n\t(1) Job was checkpointed" in text
         yield "TerminatedAndRequeued", ") Job terminated and was requeued" in text
+    elif kind == "ClusterRemove":
+        yield "Completion", 2 if "\tComplete" in text else int("\tPaused" in text)
+    elif kind == "JobAdInformation":
+        with suppress(ParseError):
+            yield from (pair for ad in parse_ads(text.partition("\n")[2]) for pair in ad.items())
     elif kind == "FileTransfer" and (word := text.partition(" ")[0]) in _TRANSFER_STAGES:
         yield "Type", _TRANSFER_STAGES.index(word) + (4 if "output files" in text else 1)
     elif kind.endswith("Execute") and (lines := re.findall(r"^\t\w+ = .*", text, re.M)):

@@ -69,6 +69,10 @@ class Runtime(Timers, ABC):
     def discard_spool(self, name: str) -> None: ...
 
     @abstractmethod
+    def modified(self, path: str) -> int | None:
+        """The second in which one of a job's files last changed; None if it is not there."""
+
+    @abstractmethod
     def executor(self, config: Config, listener: ExecutorListener) -> Executor:
         """Make what runs this daemon's jobs."""
 

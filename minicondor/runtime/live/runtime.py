@@ -250,6 +250,12 @@ class LiveRuntime(Runtime):
     def discard_spool(self, name: str) -> None:
         remove_tree(os.path.join(self._folder.spool, name))
 
+    def modified(self, path: str) -> int | None:
+        try:
+            return int(os.stat(path).st_mtime)
+        except (OSError, ValueError):
+            return None
+
     def executor(self, config: Config, listener: ExecutorListener) -> Executor:
         calls = Calls(self._folder, self._tasks)
         executor = LiveExecutor(self.name, self._folder, config, self._tasks, calls, listener)

@@ -111,6 +111,9 @@ class SimulatedRuntime(Runtime):
     def discard_spool(self, name: str) -> None:
         """Simulated jobs keep no files."""
 
+    def modified(self, path: str) -> int | None:
+        return None
+
     def executor(self, config: Config, listener: ExecutorListener) -> Executor:
         self._executor = SimulatedExecutor(self._world, self, self.name, listener)
         return self._executor
