@@ -4,14 +4,14 @@ What is done to one proc of a gang is done to all. The status changes at once. I
 running, its event is logged, and a removed job leaves the queue, only when its processes are gone.
 """
 
-from minicondor.classad import UNDEFINED, is_true
+from minicondor.classad import UNDEFINED, ParseError, is_true, parse
 from minicondor.events.records import Acted
 from minicondor.jobs import log_writer
 from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import SUSPENDED, HoldCode, JobId, JobStatus, format_id
 from minicondor.jobs.endings import Failure
 from minicondor.jobs.log_writer import Event
-from minicondor.protocol.queue import Act
+from minicondor.protocol.queue import Act, Selection
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling.job_states import outcome
 
@@ -21,6 +21,7 @@ from .queue import JobQueue
 from .shadows import Shadows
 
 _HOLD_ATTRIBUTES = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode")
+_DEPENDANTS = "OtherJobRemoveRequirements"
 
 
 class Actions:
@@ -51,6 +52,29 @@ class Actions:
         self._runtime.emit(Acted(action, [job.id for job in jobs], reason))
         for job in jobs:
             self._apply(job, action, reason, code, subcode)
+        if action is Action.REMOVE:
+            self._remove_dependants(jobs)
+
+    def _remove_dependants(self, removed: list[Job]) -> None:
+        """Follow OtherJobRemoveRequirements, by which a DAG takes its nodes with it."""
+        leaders = [job for job in removed if _DEPENDANTS in job.ad]
+        while leaders:
+            leader = leaders.pop()
+            text = leader.ad.string(_DEPENDANTS)
+            try:
+                selected = self._queue.select(Selection(constraint=parse(text, old=True)))
+            except ParseError:
+                continue
+            jobs = [job for job in selected if _outcome(Action.REMOVE, job, 0) is Outcome.DONE]
+            reason = (
+                f"removed because <{_DEPENDANTS} = {text}> fired "
+                f"when job ({format_id(leader.id)}) was removed"
+            )
+            if jobs:
+                self._runtime.emit(Acted(Action.REMOVE, [job.id for job in jobs], reason))
+            for job in jobs:
+                self._apply(job, Action.REMOVE, reason, 0, 0)
+            leaders += [job for job in jobs if _DEPENDANTS in job.ad]
 
     def _apply(self, job: Job, action: Action, reason: str, code: int, subcode: int) -> None:
         if job.gone or _outcome(action, job, code) is not Outcome.DONE:

@@ -13,16 +13,18 @@ _UNLESS_CUT_SHORT = ("RemoteHosts", "AllRemoteHosts")
 
 
 def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
-    first = slots[0]
-    _add(job, JobRunCount=1, NumShadowStarts=1, NumJobMatches=1)
+    """A job that runs beside the schedd has no slots."""
+    _add(job, JobRunCount=1, NumShadowStarts=1)
     job.setdefault("JobStartDate", now)
     job.pop("JobCurrentStartExecutingDate", None)
+    job.update(JobCurrentStartDate=now, ShadowBday=now, LastSuspensionTime=0)
+    job["CurrentHosts"] = len(slots) or 1
+    if not slots:
+        return
+    first = slots[0]
+    _add(job, NumJobMatches=1)
     job.update(
-        JobCurrentStartDate=now,
-        ShadowBday=now,
         LastMatchTime=now,
-        LastSuspensionTime=0,
-        CurrentHosts=len(slots),
         RemoteHost=first.string("Name"),
         RemoteSlotID=first.integer("SlotID"),
         StartdIpAddr=first.string("StartdIpAddr"),
@@ -50,8 +52,9 @@ def suspension(job: Ad, suspended: bool, now: int) -> None:
 
 def end(job: Ad, ending: Ending, now: int) -> None:
     seconds = float(now - job.integer("JobCurrentStartDate"))
-    job.update(LastRemoteHost=job.pop("RemoteHost", ""), CurrentHosts=0)
-    job["LastRemoteWallClockTime"] = seconds
+    if "RemoteHost" in job:
+        job["LastRemoteHost"] = job.pop("RemoteHost", "")
+    job.update(CurrentHosts=0, LastRemoteWallClockTime=seconds)
     for name in _WHILE_RUNNING:
         job.pop(name, None)
     _add(job, RemoteWallClockTime=seconds, CumulativeSlotTime=seconds)

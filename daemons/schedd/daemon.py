@@ -24,6 +24,7 @@ from .dedicated import DedicatedScheduler, DedicatedState
 from .edits import Edits
 from .intake import Intake, IntakeState
 from .job import Job, Run
+from .local import LocalScheduler, LocalState
 from .periodic import PeriodicPolicy, PeriodicState
 from .queries import Queries
 from .queue import JobQueue, QueueState
@@ -44,6 +45,7 @@ class ScheddState:
     claims: dict[str, ScheddClaim] = field(default_factory=dict)
     shadows: ShadowsState = field(default_factory=ShadowsState)
     serial: SerialState = field(default_factory=SerialState)
+    local: LocalState = field(default_factory=LocalState)
     periodic: PeriodicState = field(default_factory=PeriodicState)
     suspended: set[JobId] = field(default_factory=set)
 
@@ -66,6 +68,7 @@ class Schedd:
         self._dedicated = DedicatedScheduler(
             context, state.dedicated, queue, claims, runs, announcer
         )
+        self._local = LocalScheduler(context, state.local, queue, runs)
         self._periodic = PeriodicPolicy(context, state.periodic, queue, actions)
         self._queries = Queries(context, state.suspended, store, queue)
         Intake(context, state.intake, store, queue, announcer)
@@ -89,7 +92,6 @@ class Schedd:
     def start(self) -> None:
         jobs = self._queue.load()
         self._resume_runs()
-        self._runs.requeue_lost(jobs)
         self._jobs_changed(jobs)
         self._announcer.start()
 
@@ -99,6 +101,7 @@ class Schedd:
         self._shadows.check()
         self._serial.check()
         self._dedicated.check()
+        self._local.check()
 
     def _resume_runs(self) -> None:
         for job_id, stored, progress in self._store.runs():
@@ -110,9 +113,12 @@ class Schedd:
                 (self._queue.get((cluster, each.proc)), claim.location)
                 for each, claim in zip(stored, claims, strict=True)
             ]
-            run = new_run(procs, nodes, stored)
+            run = new_run(procs, nodes or [(procs[0], self._local.location(procs[0]))], stored)
             run.logged_nodes += progress.logged_nodes
             run.deferred += [(self._queue.get((cluster, n)), e) for n, e in progress.deferred]
+            if not claims:  # It ran beside the last schedd, and died with it.
+                self._runs.settle(run, Ending(cut_short=True))
+                continue
             self._runtime.emit(Reconnecting(job_id))
             self._scheduler_of(run).resume(run, claims)
             self._shadows.begin(run)
@@ -153,7 +159,8 @@ class Schedd:
             self._claims.startd_lost(lost.daemon)
 
     def _plans(self, _: QueryPlans) -> Plans:
-        return Plans(self._announcer.plans(), self._dedicated.plans(), self._serial.running)
+        count, gangs = self._announcer.plans(), self._dedicated.plans()
+        return Plans(count, gangs, self._serial.running, self._local.plans())
 
     def _reconfig(self, request: Reconfig) -> None:
         self._context.reconfigure(request.text)
@@ -163,12 +170,14 @@ class Schedd:
     def _look_again(self, reason: str) -> None:
         self._announcer.ask_for_cycle(reason)
         self._dedicated.want_pass()
+        self._local.look()
 
     # From the queue
 
     def _jobs_changed(self, jobs: Sequence[Job]) -> None:
         self._serial.jobs_changed(jobs)
         self._dedicated.jobs_changed(jobs)
+        self._local.jobs_changed(jobs)
         self._periodic.jobs_changed(jobs)
         self._announcer.jobs_changed()
         self._queries.jobs_changed(jobs)
@@ -177,6 +186,7 @@ class Schedd:
 
     def counted(self) -> None:
         self._dedicated.counted()
+        self._local.look()
 
     def count_put_off(self) -> None:
         self._dedicated.offer_idle_claims()
@@ -202,6 +212,8 @@ class Schedd:
         self._runs.settle(run, ending)
         if run.claims:
             self._scheduler_of(run).run_ended(run)
+        else:
+            self._local.run_ended(run)
 
     def _scheduler_of(self, run: Run) -> SerialScheduler | DedicatedScheduler:
         return self._dedicated if run.leader.is_gang else self._serial

@@ -24,6 +24,7 @@ class Job:
         "has_policy",
         "id",
         "is_gang",
+        "nodes_log",
         "run",
         "status",
         "submitter",
@@ -46,16 +47,39 @@ class Job:
         """Read again what only a user's edit can change."""
         self.submitter = sys.intern(submitter_of(self.ad))
         self.has_policy = needs_watching(self.ad)
+        self.nodes_log = self.ad.string("DAGManNodesLog")
+        """For a DAG's node, the log that its DAGMan reads."""
 
     @property
     def is_waiting(self) -> bool:
         return self.status is JobStatus.IDLE and self.run is None
 
     @property
+    def is_serial(self) -> bool:
+        """It needs one slot."""
+        return not (self.is_gang or self.traits.runs_beside_schedd)
+
+    @property
     def log_path(self) -> str:
         """Empty if it has no event log. `+UserLog` and mc_qedit can give a relative name."""
         name = self.ad.string("UserLog")
         return name if name[:1] in ("", "/") else posixpath.join(self.ad.string("Iwd"), name)
+
+    @property
+    def is_logged(self) -> bool:
+        return bool(self.nodes_log or self.log_path)
+
+    def entries(self, event: Event, now: float) -> list[tuple[str, str]]:
+        """The path of each log that an event goes to, and the text for it."""
+        own, found = self.log_path, []
+        if own and own != self.nodes_log:
+            found.append((own, event.text(self.ad, now)))
+        if self.nodes_log:
+            mask = self.ad.string("DAGManNodesMask")
+            if not mask or own == self.nodes_log or f"{event.code:d}" in mask.split(","):
+                path = posixpath.join(self.ad.string("Iwd"), self.nodes_log)
+                found.append((path, event.text(self.ad, now, plain=True)))
+        return found
 
 
 class Location(NamedTuple):

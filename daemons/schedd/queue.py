@@ -17,6 +17,7 @@ from minicondor.protocol.queue import Cluster, Selection
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.database import StoreError
 from minicondor.runtime.state import require
+from minicondor.scheduling import local
 from minicondor.scheduling.gang_pass import starts_with_cluster
 from minicondor.scheduling.job_states import TRANSITIONS
 from minicondor.states import moved
@@ -35,14 +36,26 @@ class Counts:
     totals: Counter[JobStatus] = field(default_factory=Counter)
     by_submitter: Counter[tuple[str, JobStatus]] = field(default_factory=Counter)
     """A gang counts here only while it is held, since the dedicated scheduler negotiates for it."""
+    beside_schedd: Counter[tuple[str, JobStatus]] = field(default_factory=Counter)
+    """By universe, the jobs that take no slot. They count for no submitter."""
     changed: dict[str, None] = field(default_factory=dict)
     """The submitters whose counts may have changed since the announcer last cleared this."""
 
     def count(self, job: Job, change: int) -> None:
         self.totals[job.status] += change
         self.changed[job.submitter] = None
-        if not job.is_gang or job.status is JobStatus.HELD:
+        if job.traits.runs_beside_schedd:
+            self.beside_schedd[job.traits.name, job.status] += change
+        elif not job.is_gang or job.status is JobStatus.HELD:
             self.by_submitter[job.submitter, job.status] += change
+
+    def local_totals(self) -> dict[str, int]:
+        """TotalLocalJobsRunning and its kin."""
+        return {
+            local.total(universe, status.name.title()): self.beside_schedd[universe.name, status]
+            for universe in local.UNIVERSES
+            for status in (JobStatus.IDLE, JobStatus.RUNNING)
+        }
 
 
 @dataclass(slots=True)
@@ -106,9 +119,10 @@ class JobQueue:
             for proc, ad in enumerate(cluster.procs)
         ]
         logs = by_log(
-            (path, event.text(job.ad, self._runtime.now()))
+            entry
             for job in jobs
-            if (path := job.log_path) and (event := first_event(job))
+            if job.is_logged and (event := first_event(job))
+            for entry in job.entries(event, self._runtime.now())
         )
         shared = [(cluster.number, cluster.ad) for cluster in clusters]
         own = [(job.id, job.ad) for job in jobs]
@@ -165,8 +179,7 @@ class JobQueue:
         self._state.changed[job.id] = job
 
     def save_run(self, run: Run) -> None:
-        if run.claims:
-            self._state.runs[run.leader.id] = run.claims
+        self._state.runs[run.leader.id] = run.claims
 
     def save_progress(self, run: Run) -> None:
         deferred = [(job.id[1], event) for job, event in run.deferred]
@@ -189,8 +202,7 @@ class JobQueue:
             self._state.unrecorded.add(job.id)
 
     def log(self, job: Job, event: Event) -> None:
-        if path := job.log_path:
-            self._state.events.append((path, event.text(job.ad, self._runtime.now())))
+        self._state.events += job.entries(event, self._runtime.now())
 
     def log_trouble(self, job: Job) -> str | None:
         """Why a job's event log cannot be written, if it cannot."""

@@ -20,7 +20,7 @@ class Reporter:
         self._queue = queue
 
     def started(self, run: Run, scratches: Sequence[str]) -> None:
-        if run.leader.log_path:
+        if run.leader.is_logged:
             for event in _start_events(run, scratches):
                 self._queue.log(run.leader, event)
         if not run.has_started:
@@ -72,6 +72,8 @@ def _start_events(run: Run, scratches: Sequence[str]) -> list[log_writer.Event]:
     slots = [location.slot for _, location in run.nodes]
     if run.has_started:
         return log_writer.reconnection(slots[0])
+    if run.leader.traits.runs_beside_schedd:
+        return [log_writer.executing_on(slots[0].string("StartdIpAddr"))]
     if not run.leader.is_gang:
         return [log_writer.executing(slots[0], scratches[0])]
     nodes = map(log_writer.executing, slots, scratches, range(len(slots)))

@@ -43,12 +43,13 @@ class Runs:
             self._actions.apply([leader], Action.HOLD, reason, HoldCode.UNABLE_TO_WRITE_LOG)
             self._queue.commit()
             return False
+        claimed = nodes if claims else []
         for job in run.procs:
             self._queue.set_status(job, JobStatus.RUNNING)
-            own = [location.slot for owner, location in nodes if owner is job]
+            own = [location.slot for owner, location in claimed if owner is job]
             bookkeeping.begin(job.ad, own, int(self._runtime.now()))
             job.run = run
-        slots = [location.slot.string("Name") for _, location in nodes]
+        slots = [location.slot.string("Name") for _, location in claimed]
         if leader.is_gang:
             leader.ad.update(AllRemoteHosts=",".join(slots), CurrentHosts=len(slots))
         self._queue.save_run(run)
@@ -56,14 +57,6 @@ class Runs:
         self._runtime.emit(RunBegan(leader.id, slots))
         self._shadows.begin(run)
         return True
-
-    def requeue_lost(self, jobs: Sequence[Job]) -> None:
-        """Make idle the jobs that ran on no claim, and so ended with an earlier schedd."""
-        for job in jobs:
-            if job.status is JobStatus.RUNNING and job.run is None:
-                bookkeeping.end(job.ad, Ending(cut_short=True), int(self._runtime.now()))
-                self._queue.set_status(job, JobStatus.IDLE)
-        self._queue.commit()
 
     def settle(self, run: Run, ending: Ending) -> None:
         """Decide what becomes of a job whose run is over."""
@@ -98,13 +91,15 @@ class Runs:
 
     def _failed(self, run: Run, ending: Ending, failure: Failure) -> None:
         leader = run.leader
+        has_starter = leader.traits.has_starter
         for node, own in run.shadow.endings.items():
-            if own.failure is failure:
+            if has_starter and own.failure is failure:
                 slot = run.nodes[node][1].slot.string("Name")
                 self._queue.log(leader, log_writer.remote_error(slot, failure))
         if ending.exit and not ending.cut_short:
             bookkeeping.note_exit(leader.ad, ending.exit)
-        self._evicted(run, ending, failure.reason)
+        if has_starter:
+            self._evicted(run, ending, failure.reason)
         self._actions.apply([leader], Action.HOLD, failure.reason, failure.code, failure.subcode)
 
     def _exited(self, run: Run, ending: Ending, exit_: Exit) -> None:
@@ -120,7 +115,7 @@ class Runs:
             self._set_status(run, JobStatus.COMPLETED)
             for job in run.procs:
                 job.ad["CompletionDate"] = int(self._runtime.now())
-            if leader.log_path:
+            if leader.is_logged:
                 slot = run.nodes[0][1].slot
                 self._queue.log(leader, log_writer.terminated(leader.ad, slot, ending, exit_))
 

@@ -55,7 +55,7 @@ class SerialScheduler:
                 if not job.is_waiting and "RemoteUser" in claim.slot.ad:
                     del state.matched[job.id], state.claims[claim.id]
                     self._claims.release(claim, "its job no longer waits")
-            elif job.is_waiting and not job.is_gang:
+            elif job.is_waiting and job.is_serial:
                 idle = state.filed[job.id] = self._idle_jobs(job.submitter)
                 idle.add(job.id, job.ad)
 
@@ -104,7 +104,7 @@ class SerialScheduler:
     def check(self) -> None:
         state = self._state
         waiting = {
-            job.id for job in self._queue.select(Selection()) if job.is_waiting and not job.is_gang
+            job.id for job in self._queue.select(Selection()) if job.is_waiting and job.is_serial
         }
         unmatched = waiting - state.matched.keys()
         require(unmatched == state.filed.keys(), "the jobs that wait for a match are filed")

@@ -84,7 +84,7 @@ class Shadows:
             self._delayed.set(run.leader.id, delay)
         for number, (_, location) in enumerate(run.nodes):
             self._state.nodes[location.key] = run, number
-            self._runtime.tell(location.daemon, stages[number])
+            self._tell(location.daemon, stages[number])
         if run.deferred:
             self._carry_out(run, run.shadow.stop(fast=False))
 
@@ -95,7 +95,7 @@ class Shadows:
         if run.leader.id not in self._state.failures:
             if run.leader.status is JobStatus.REMOVED:
                 for _, location in run.nodes:
-                    self._runtime.tell(location.daemon, messages.Abandon(location.key))
+                    self._tell(location.daemon, messages.Abandon(location.key))
             self._carry_out(run, run.shadow.stop(fast=fast))
 
     def pause(self, run: Run, paused: bool) -> None:
@@ -162,7 +162,7 @@ class Shadows:
             match instruction:
                 case shadow.StartNode():
                     daemon, key, _ = run.nodes[instruction.node][1]
-                    self._runtime.tell(daemon, messages.Start(key))
+                    self._tell(daemon, messages.Start(key))
                 case shadow.NoteEnding():
                     self._reporter.node_ended(run, instruction.node, instruction.ending)
                 case shadow.NoteStart():
@@ -176,10 +176,16 @@ class Shadows:
                     self._reporter.progress(run, node, progress)
                 case shadow.PauseNode(node, paused):
                     daemon, key, _ = run.nodes[node][1]
-                    self._runtime.tell(daemon, messages.Pause(key, paused))
+                    self._tell(daemon, messages.Pause(key, paused))
                 case shadow.VacateNode(node, keep_output, fast):
                     daemon, key, _ = run.nodes[node][1]
-                    self._runtime.tell(daemon, messages.Vacate(key, keep_output, fast))
+                    self._tell(daemon, messages.Vacate(key, keep_output, fast))
+
+    def _tell(self, daemon: str, message: object) -> None:
+        if daemon == self._runtime.name:  # The job runs beside this schedd.
+            self._runtime.handlers[type(message)](message)
+        else:
+            self._runtime.tell(daemon, message)
 
     def _end(self, run: Run, ending: Ending) -> None:
         del self._state.runs[run.leader.id]

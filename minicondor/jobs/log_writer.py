@@ -7,6 +7,7 @@ from minicondor.classad import Ad, unparse
 
 from .codes import EventCode
 from .endings import Ending, Exit, Failure
+from .universes import traits_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,13 +16,14 @@ class Event:
     lines: list[str]
     node: int = 0
 
-    def text(self, job: Ad, now: float) -> str:
+    def text(self, job: Ad, now: float, *, plain: bool = False) -> str:
+        """With `plain`, it is not XML even if the job's own log is."""
         number = f"{job.integer('ClusterId'):03}.{job.integer('ProcId'):03}.{self.node:03}"
         stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(now))
         # A line break in a user's text could otherwise forge an event.
         body = "".join([line.replace("\r", " ").replace("\n", " ") + "\n" for line in self.lines])
         text = f"{self.code:03} ({number}) {stamp} {body}...\n"
-        if job.boolean("UserLogUseXML"):
+        if job.boolean("UserLogUseXML") and not plain:
             from .xml_log import to_xml
 
             return to_xml(text)
@@ -45,8 +47,12 @@ def executing(slot: Ad, scratch: str, node: int | None = None) -> Event:
     return Event(EventCode.EXECUTE if node is None else EventCode.NODE_EXECUTE, lines, node or 0)
 
 
+def executing_on(host: str) -> Event:
+    return Event(EventCode.EXECUTE, [f"Job executing on host: {host}"])
+
+
 def gang_executing() -> Event:
-    return Event(EventCode.EXECUTE, ["Job executing on host: MPI_job"])
+    return executing_on("MPI_job")
 
 
 def node_terminated(node: int, ending: Ending, exit_: Exit) -> Event:
@@ -181,6 +187,8 @@ def _resources(slot: Ad) -> list[str]:
 
 
 def _usage_table(job: Ad, slot: Ad) -> list[str]:
+    if traits_of(job).runs_beside_schedd:
+        return []
     units = {"Disk": " (KB)", "Memory": " (MB)"}
     lines = ["\tPartitionable Resources :    Usage  Request Allocated "]
     for name in _resources(slot):

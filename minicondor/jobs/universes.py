@@ -19,7 +19,11 @@ class Universe(IntEnum):
 class Traits(NamedTuple):
     name: str
     takes_slot: bool = True
-    """Whether HTCondor matches the job to a slot. Our schedd gives every job one."""
+    """Whether HTCondor matches the job to a slot. We give one to a grid job too."""
+    runs_beside_schedd: bool = False
+    """The schedd runs the job itself, in the job's own folder."""
+    has_starter: bool = True
+    """If not, the job is the schedd's own child. It gets no starter's variables or events."""
     is_gang: bool = False
     """The job has nodes that start together, and the dedicated scheduler places it."""
     procs_are_one_job: bool = False
@@ -42,10 +46,11 @@ TRAITS: dict[int, Traits] = {
     Universe.PARALLEL:  Traits("parallel", is_gang=True, procs_are_one_job=True,
                                node_placeholder="#pArAlLeLnOdE#", reconnects=True,
                                has_allowed_durations=False),
-    Universe.SCHEDULER: Traits("scheduler", takes_slot=False),
+    Universe.SCHEDULER: Traits("scheduler", takes_slot=False, runs_beside_schedd=True,
+                               has_starter=False),
     Universe.GRID:      Traits("grid", takes_slot=False),
     Universe.JAVA:      Traits("java", reconnects=True),
-    Universe.LOCAL:     Traits("local", takes_slot=False),
+    Universe.LOCAL:     Traits("local", takes_slot=False, runs_beside_schedd=True),
 }
 # fmt: on
 

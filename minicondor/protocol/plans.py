@@ -20,11 +20,20 @@ class GangPlans:
 
 
 @message
+class LocalPlans:
+    totals: dict[str, int]
+    """TotalLocalJobsRunning and its kin."""
+    by_owner: dict[str, int]
+    """The scheduler-universe jobs that run."""
+
+
+@message
 class Plans:
     count: CountPlans
     gangs: GangPlans
     running: int
     """How many claims count against MAX_JOBS_RUNNING."""
+    local: LocalPlans
 
 
 @message

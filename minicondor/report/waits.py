@@ -160,6 +160,8 @@ class _History:
             case records.RunBegan():
                 self._began[event.job] = mark.at
                 slots = self._running[format_id(event.job)] = list(event.slots)
+                if not slots:  # It runs beside the schedd.
+                    return True
                 vacated = max([self._vacated.get(slot, 0) for slot in slots])
                 last_claim = max([self._claims[slot] for slot in slots])
                 self._starts[format_id(event.job), mark.at] = _Start(*last_claim, vacated)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from minicondor.classad import Ad, evaluate, parse
 from minicondor.config import Config
-from minicondor.folder import VARIABLE
+from minicondor.folder import VARIABLE, PoolFolder
+from minicondor.jobs.codes import format_id, id_of
 from minicondor.jobs.universes import traits_of
 from minicondor.jobs.words import job_environment
 from minicondor.open_mpi import PRTERUN_VARIABLE
@@ -18,6 +19,9 @@ JOB_AD_FILE = ".job.ad"
 MACHINE_AD_FILE = ".machine.ad"
 CHIRP_CONFIG_FILE = ".chirp.config"
 OUR_FILES = (JOB_AD_FILE, MACHINE_AD_FILE, CHIRP_CONFIG_FILE)
+
+SCHEDD_VARIABLE = "_condor_SCHEDD_ADDRESS_FILE"
+"""For a job that runs beside a schedd: that daemon's file in the pool's folder."""
 
 SCRATCH_PLACEHOLDER = "#CoNdOrScRaTcHdIr#"
 """A slot's CondorScratchDir. As in HTCondor, it becomes a path only in a job's environment."""
@@ -49,13 +53,20 @@ def environment(
     config: Config, request: Stage, slot: Ad, scratch: str, folder: str
 ) -> dict[str, str]:
     tools, own = config.text("BIN"), job_environment(request.job)
+    traits = traits_of(request.job)
+    if traits.runs_beside_schedd:
+        own |= _way_to_schedd(config, request.schedd, own)
+    if not traits.has_starter:
+        job_id = format_id(id_of(request.job))
+        return {**own, "CONDOR_ID": job_id, "_CONDOR_JOB_AD": f"{scratch}/{JOB_AD_FILE}"}
+    threads = () if traits.runs_beside_schedd else _THREAD_COUNTS
     variables = {
-        **dict.fromkeys(_THREAD_COUNTS, str(slot.integer("Cpus"))),
+        **dict.fromkeys(threads, str(slot.integer("Cpus"))),
         **{name: text.replace(SCRATCH_PLACEHOLDER, scratch) for name, text in own.items()},
         **dict.fromkeys(("_CONDOR_SCRATCH_DIR", "TMPDIR", "TMP", "TEMP"), scratch),
         "BATCH_SYSTEM": "HTCondor",
         "_CONDOR_BIN": tools,
-        "_CONDOR_SLOT": slot.string("Name").partition("@")[0],
+        "_CONDOR_SLOT": slot.string("Name").partition("@")[0] if "SlotID" in slot else "",
         "_CONDOR_JOB_IWD": folder,
         "_CONDOR_JOB_AD": f"{scratch}/{JOB_AD_FILE}",
         "_CONDOR_MACHINE_AD": f"{scratch}/{MACHINE_AD_FILE}",
@@ -77,6 +88,17 @@ def environment(
         variables.setdefault("BASH_ENV", f"{tools}/bash_env.sh")
         variables = {**_open_mpi_defaults(config, request.job), **variables}
     return variables
+
+
+def _way_to_schedd(config: Config, schedd: str, own: dict[str, str]) -> dict[str, str]:
+    """What lets a job that runs beside a schedd submit to it."""
+    tools, folder = config.text("BIN"), PoolFolder(config.text("LOCAL_DIR"))
+    path = own.get("PATH") or os.defpath
+    return {
+        "PATH": path if path.partition(":")[0] == tools else f"{tools}:{path}",
+        VARIABLE: folder.path,
+        SCHEDD_VARIABLE: os.path.join(folder.addresses, schedd),
+    }
 
 
 def _open_mpi_defaults(config: Config, job: Ad) -> dict[str, str]:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from minicondor.classad import Ad
 from minicondor.jobs.endings import Exit
+from minicondor.jobs.universes import traits_of
 from minicondor.jobs.words import file_list, output_remaps
 
 from .environment import OUR_FILES
@@ -32,6 +33,8 @@ class Copy:
 
 def transfers_files(job: Ad, slot: Ad) -> bool:
     """Whether the job's files are copied to the slot and back, and not used where they are."""
+    if traits_of(job).runs_beside_schedd:
+        return False
     should = job.string("ShouldTransferFiles", "IF_NEEDED").upper()
     if should != "IF_NEEDED":
         return should == "YES"

@@ -9,6 +9,7 @@ class Cause(StrEnum):
     FINISHED = "finished"
     HELD = "held"
     NEEDS_NO_SLOT = "needs-no-slot"
+    SCHEDD_POLICY = "schedd-policy"
     UNSUPPORTED_UNIVERSE = "unsupported-universe"
     SUBMIT_REFUSED = "submit-refused"
     NO_SLOTS = "no-slots"
@@ -46,4 +47,4 @@ class Rejection(NamedTuple):
     in_use: float = 0
     needed: float = 0
     limit: str = ""
-    """The name of a concurrency limit."""
+    """The name of a concurrency limit, or of the schedd's knob."""

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from minicondor.classad import Ad
-from minicondor.jobs.universes import is_gang
+from minicondor.jobs.universes import is_gang, traits_of
 from minicondor.protocol.negotiation import SlotRequest
 
-from . import carving, devices
+from . import carving, devices, local
 from .fair_share import Account, with_submitter
 from .gang_pass import Gang, gang_of, placement_of
 from .gang_slots import GangSlot, Tenure
 from .matching import Candidate, Fit, Matcher
 from .negotiation import CycleView, Negotiation
-from .policy import NegotiatorPolicy
+from .policy import NegotiatorPolicy, schedd_policy
 from .slot_table import SlotTable
 
 
@@ -58,6 +58,9 @@ def could_run(policy: NegotiatorPolicy, procs: Sequence[Ad], slots: Iterable[Ad]
     It stops soon after it has seen enough slots, so a job that can run costs little. After a False,
     `why/` has the last word.
     """
+    if traits_of(procs[0]).runs_beside_schedd:
+        schedd = schedd_policy(policy.config)
+        return not local.refusal(schedd, local.host_ad(schedd, {}), procs[0], 0)
     newcomer = policy.priority("", Account(0), 0)
     job, matcher = Candidate(with_submitter(procs[0], newcomer, 0)), Matcher()
     empty = emptied(map(Candidate, slots))

@@ -13,12 +13,10 @@ _NUMBERS = {
     "docker": int(Universe.VANILLA),
     "container": int(Universe.VANILLA),
 }
-_RUNNABLE = "minicondor runs the vanilla, parallel and mpi universes"
+_RUNNABLE = "minicondor runs the vanilla, parallel, mpi, scheduler and local universes"
 _NO_CONTAINERS = "minicondor has no containers, so no slot will match this job"
 _WARNINGS = {
-    **dict.fromkeys(
-        ("scheduler", "local", "grid"), f"{_RUNNABLE}, and runs this job in a slot as a vanilla one"
-    ),
+    "grid": f"{_RUNNABLE}, and runs this job in a slot as a vanilla one",
     "java": f"{_RUNNABLE}, so no slot will match this job",
     "docker": _NO_CONTAINERS,
 }

@@ -20,6 +20,8 @@ _MOST_WARNINGS = 3
 
 
 def warn_if_hopeless(clusters: Sequence[Cluster], session: Session) -> None:
+    if "CONDOR_ID" in session.environ:  # A scheduler-universe job submits, and nobody watches.
+        return
     try:
         jobs = _as_queued(_sample(clusters), session)
         prospects = session.call(QueryProspects(jobs))

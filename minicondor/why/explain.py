@@ -13,6 +13,7 @@ from .answer import Answer, Finding, Remedy
 from .clock import clock_stopped_at
 from .gang_wait import GangCase
 from .limits import limits
+from .local import local_finding
 from .next_cycle import NextCycle
 from .pool_view import PoolView
 from .serial import SerialCase
@@ -59,7 +60,7 @@ class _Explainer:
             return Answer(name, [settled], printable(f"Job {name} {settled.summary}."), [], [])
         found, takers = self._blockers(job)
         found = [finding._replace(remedies=self._advice(job, finding)) for finding in found]
-        if self._absent:
+        if self._absent and not traits_of(job).runs_beside_schedd:
             found = [finding._replace(never=False) for finding in found]
         found.sort(key=lambda finding: not finding.never)
         if found and found[0].never:
@@ -115,6 +116,8 @@ class _Explainer:
 
     def _blockers(self, job: Ad) -> tuple[list[Finding], Sequence[str]]:
         view = self._view
+        if traits_of(job).runs_beside_schedd:
+            return [local_finding(view, job)], []
         if not view.emptied:
             summary = "the pool has no slots: no startd is reporting to the collector"
             remedy = Remedy("Start one: condor_on -daemon startd. It must be in DAEMON_LIST.")
@@ -163,8 +166,9 @@ def _not_waiting(job: Ad, snapshot: Snapshot) -> Finding | None:
         fate = "has completed" if status == JobStatus.COMPLETED else "has been removed"
         return Finding(Cause.FINISHED, fate)
     traits = traits_of(job)
+    is_grid = not (traits.takes_slot or traits.runs_beside_schedd)
     # Our own schedd gives such a job a slot, like any other.
-    if not traits.takes_slot and status == JobStatus.IDLE and not snapshot.schedd:
+    if is_grid and status == JobStatus.IDLE and not snapshot.schedd:
         summary = f"is in the {traits.name} universe, where the schedd starts jobs without a slot"
         return Finding(Cause.NEEDS_NO_SLOT, summary)
     return None
@@ -216,7 +220,7 @@ def _state(name: str, main: Finding) -> str:
 
 
 def _prediction(job: Ad, main: Finding) -> str:
-    states = {Cause.HELD: "be held", Cause.WAITING_FOR_CYCLE: "run"}
+    states = {Cause.HELD: "be held", Cause.WAITING_FOR_CYCLE: "run", Cause.NEEDS_NO_SLOT: "run"}
     state = "never start as things stand" if main.never else states.get(main.cause, "have to wait")
     subject = f"proc {proc}" if (proc := id_of(job)[1]) else "the job"
     return f"If submitted, {subject} would {state}"

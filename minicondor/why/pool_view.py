@@ -46,7 +46,12 @@ class PoolView:
             self.schedd = self.schedd.named(snapshot.schedd)
         self.matcher = Matcher(clock_stopped=True)
         self.slots = [Candidate(slot) for slot in snapshot.slots]
-        self.idle = [job for job in snapshot.jobs if job.integer("JobStatus") == JobStatus.IDLE]
+        self.idle = [
+            job
+            for job in snapshot.jobs
+            if job.integer("JobStatus") == JobStatus.IDLE and not traits_of(job).runs_beside_schedd
+        ]
+        """Those that wait for slots."""
         self._passes: dict[str, dict[JobId, Decision]] = {}
         self._to_come: dict[object, list[tuple[Candidate, Candidate]]] = {}
         self._freed: dict[str, tuple[Candidate, list[Ad]]] = {}

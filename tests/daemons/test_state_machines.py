@@ -1,24 +1,14 @@
 """The state machines of a shadow and a starter, driven by hand; and a run that has no claim."""
 
-from contextlib import closing
-
 import pytest
-from helpers import job
 
 from minicondor.classad import Ad
-from minicondor.config import load_pool_config
 from minicondor.daemons.schedd import shadow
-from minicondor.daemons.schedd.job import Location
 from minicondor.daemons.startd import starter
 from minicondor.jobs.endings import Ending, Exit, Failure
 from minicondor.protocol import claims
-from minicondor.protocol.message import LinkLost
 from minicondor.runtime.executor import RankConduct, Work
-from minicondor.runtime.simulated.runtime import SimulatedRuntime
 from minicondor.sandbox.transfer import Outputs
-from minicondor.sim.pool import HOST, SimulatedPool
-from minicondor.sim.session import SimulatedSession
-from minicondor.tools.captured import run_tool
 
 SUCCESS, CUT_SHORT = Ending(Exit(0)), Ending(cut_short=True)
 
@@ -70,32 +60,3 @@ def test_a_starter_signals_softly_once_and_then_saves_the_checkpoint():
 def test_an_illegal_transition_raises():
     with pytest.raises(ValueError, match="cannot go from STAGING to RUNNING"):
         new_starter().spawned(None)
-
-
-@pytest.mark.parametrize(("crash", "tool", "status"), [(False, "history", "4"), (True, "q", "1")])
-def test_a_run_needs_no_claim(tmp_path, crash, tool, status):
-    config = load_pool_config(host=HOST, environ={}, settings=["START = false"])
-    (tmp_path / "job.sub").write_text(job())
-    with closing(SimulatedPool(config)) as pool:
-        session, host = SimulatedSession(pool, cwd=tmp_path), SimulatedRuntime("host", pool.world)
-        run_tool(session, ["mc_submit", "job.sub"])
-        host.serve(
-            {
-                claims.Stage: lambda _: host.tell("schedd", claims.Staged("key", "/scratch")),
-                claims.Start: lambda _: host.tell("schedd", claims.Started("key")),
-                LinkLost: lambda _: None,
-            }
-        )
-        _, _, schedd = pool._running["schedd"]
-        schedd._runs.start([(schedd._queue.get((1, 0)), Location("host", "key", Ad()))])
-        pool.advance_to(10)
-        pool.check()
-        if crash:
-            pool.crash("schedd")
-            pool.restart("schedd")
-        else:
-            host.tell("schedd", claims.Ended("key", SUCCESS))
-        pool.advance_to(20)
-        pool.check()
-        shown = run_tool(session, [f"mc_{tool}", "-af", "JobStatus", "NumJobStarts"])
-        assert shown.stdout.split() == [status, "1"]

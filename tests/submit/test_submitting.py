@@ -126,7 +126,10 @@ def test_a_refusal_names_its_line_and_leaves_nothing(desk, text, message):
         ("allowed_job_duration = 5\nuniverse = parallel\nmachine_count = 2", "does not limit"),
         ("stack_size = 9", "does not act on it"),
         ("notification = always", "sends no mail"),
-        ("universe = local", "runs this job in a slot as a vanilla one"),
+        (
+            "universe = grid\ngrid_resource = batch slurm",
+            "runs this job in a slot as a vanilla one",
+        ),
         ("universe = java", "no slot will match"),
         ("container_image = docker://debian", "no slot will match"),
         ("cron_minute = 0\ncron_hour = 3\ncron_window = 60", "starts no job at a set time"),

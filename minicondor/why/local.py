@@ -1,0 +1,92 @@
+"""Why a scheduler- or local-universe job waits. It needs no slot, only the schedd's consent."""
+
+from minicondor.classad import Ad, evaluate, is_true
+from minicondor.jobs.universes import traits_of
+from minicondor.scheduling import local
+from minicondor.scheduling.causes import Cause, Rejection
+
+from .answer import Finding, Remedy
+from .clauses import resource_of
+from .pool_view import PoolView
+from .terms import Term, term_of
+from .wording import amount, count, shown
+
+
+def local_finding(view: PoolView, job: Ad) -> Finding:
+    snapshot, universe = view.snapshot, traits_of(job).name
+    plans = snapshot.plans.local if snapshot.plans else None
+    host = local.host_ad(view.schedd, plans.totals if plans else {})
+    owner_runs = plans.by_owner.get(job.string("Owner"), 0) if plans else 0
+    rejection = local.refusal(view.schedd, host, job, owner_runs)
+    if not snapshot.schedd:
+        # Of another pool's schedd we know only that, like every schedd, it offers one core.
+        cores = [term for term in _failing(job, host) if _resource(term) == "cpus"]
+        rejection = Rejection(Cause.JOB_REQUIREMENTS) if cores else None
+        host = host.project(["Cpus"])
+    if rejection is None:
+        return Finding(
+            Cause.NEEDS_NO_SLOT,
+            f"it is in the {universe} universe, where the schedd starts jobs without a slot",
+            ["The schedd looks at such jobs when it counts its queue, and when one of them ends."],
+        )
+    if rejection.cause is Cause.JOB_REQUIREMENTS:
+        return _unmet(job, host, _failing(job, host) if snapshot.schedd else cores)
+    return _limited(view, job, rejection)
+
+
+def _failing(job: Ad, host: Ad) -> list[Term]:
+    clauses = term_of(job.get("Requirements", True)).conjuncts()
+    return [term for term in clauses if not is_true(evaluate(term.expr, job, host))]
+
+
+def _resource(term: Term) -> str:
+    return (resource_of(term) or "").lower()
+
+
+def _unmet(job: Ad, host: Ad, failing: list[Term]) -> Finding:
+    universe = traits_of(job).name
+    details = [f"A {universe}-universe job is matched with the schedd's own ad, not with a slot."]
+    remedies = []
+    for term in failing:
+        resource = _resource(term)
+        if resource in host:
+            request, offered = f"Request{resource.title()}", host.integer(resource)
+            details.append(
+                f"{shown(term.expr)} fails: {request} is {shown(job.eval(request, host))}, "
+                f"and the schedd offers each such job {amount(offered, resource)}."
+            )
+            edits = {request: offered} if local.suits(host, Ad({request: offered}, job)) else {}
+            less = "" if resource == "cpus" else " or less"
+            remedies.append(Remedy(f"Set {request} to {offered}{less}.", edits))
+        else:
+            details.append(f"{shown(term.expr)} is not true of the schedd.")
+            remedies.append(Remedy(f"Take {shown(term.expr)} out of the job's requirements."))
+    remedies.append(Remedy("Or use universe = vanilla, to run in a slot."))
+    never = not all(map(_may_change, failing))
+    summary = "the schedd, beside which it would run, does not satisfy its requirements"
+    return Finding(Cause.JOB_REQUIREMENTS, summary, details, remedies, never)
+
+
+def _may_change(term: Term) -> bool:
+    """Whether a clause reads the clock, chance or the schedd's counts."""
+    text = term.expr.text.lower()
+    return any(word in text for word in ("time", "random", "jobsidle", "jobsrunning"))
+
+
+def _limited(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
+    knob, universe = rejection.limit, traits_of(job).name
+    running = count(rejection.in_use, f"{universe}-universe job")
+    whose = f"{job.string('Owner')} has" if knob == local.PER_OWNER else "the schedd has"
+    remedies = [Remedy(f"Change {knob} and run condor_reconfig.")]
+    if rejection.in_use:
+        remedies.insert(0, Remedy("Wait for one of those jobs to end."))
+    start = view.schedd.config.expr(local.start_knob(traits_of(job)))
+    may_pass = rejection.allowed > 0 or (
+        knob != local.PER_OWNER and start is not None and _may_change(term_of(start))
+    )
+    return Finding(
+        Cause.SCHEDD_POLICY,
+        f"{whose} {running} running, and {knob} is {view.schedd.config.text(knob)}",
+        remedies=remedies,
+        never=not may_pass,
+    )
