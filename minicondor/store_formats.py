@@ -1,11 +1,16 @@
-"""The format numbers of a pool's databases, and refusing those of a newer release."""
+"""The format numbers of a pool's databases, upgrading older ones, and refusing newer ones."""
 
 import os
 from contextlib import suppress
 
 from minicondor.errors import UserError
 
-FORMATS = {"queue": 1, "priorities": 1}
+UPGRADES: dict[str, list[str]] = {
+    "queue": [],
+    "priorities": ["ALTER TABLE accounts ADD COLUMN floor INTEGER DEFAULT 0;"],
+}
+"""For each database, what takes format 1 to 2, 2 to 3, and so on."""
+FORMATS = {name: len(steps) + 1 for name, steps in UPGRADES.items()}
 
 _MAGIC = b"SQLite format 3\0"
 _USER_VERSION = slice(60, 64)

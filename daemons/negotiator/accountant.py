@@ -1,31 +1,36 @@
 """Keeps each submitter's account, across restarts.
 
-Format 1 of its database: a row for each submitter, with the fields of an Account.
+Its database has a row for each submitter, with the fields of an Account. Format 1 had no `floor`.
+A group has no row: its figures are the sums of its members'.
 """
 
 import math
 import sqlite3
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.events.records import PrioritiesNotSaved
-from minicondor.protocol.admin import ChangeAccount, QueryAccounts
+from minicondor.protocol.admin import ChangeAccount
 from minicondor.protocol.message import Refused
 from minicondor.runtime.database import StoreError
 from minicondor.runtime.interface import Runtime
+from minicondor.scheduling.cycle import GroupStanding
 from minicondor.scheduling.fair_share import BEST_PRIORITY, Account
-from minicondor.scheduling.policy import negotiator_policy
+from minicondor.scheduling.groups import Group
+from minicondor.scheduling.policy import NegotiatorPolicy, negotiator_policy
 
 _SAVE_INTERVAL = 300.0
 """The most steady usage, in seconds, that a restart leaves uncharged."""
+_SUMMED = "WeightedResourcesUsed", "AccumulatedUsage", "WeightedAccumulatedUsage"
 
 _SCHEMA = """
 CREATE TABLE accounts (
     submitter BLOB PRIMARY KEY, at REAL, priority REAL, slots INTEGER, weight REAL,
     slot_seconds REAL, weight_seconds REAL, first_used REAL, last_used REAL,
-    factor REAL, ceiling INTEGER
+    factor REAL, ceiling INTEGER, floor INTEGER DEFAULT 0
 );
 """
 
@@ -59,8 +64,18 @@ class Accountant:
             self._runtime.emit(PrioritiesNotSaved(str(error)))
         self.accounts.update(changed)
 
-    def query(self, _: QueryAccounts) -> tuple[Ad, ...]:
-        return tuple(map(self._ad, sorted(self.accounts)))
+    def ads(self, standings: Mapping[str, GroupStanding]) -> tuple[Ad, ...]:
+        """The submitters' ads, after those of any groups."""
+        users = list(map(self._ad, sorted(self.accounts)))
+        policy, now = negotiator_policy(self._config), int(self._runtime.now())
+        members: defaultdict[str, list[Ad]] = defaultdict(list)
+        for user in users:
+            members[user.string("AccountingGroup")].append(user)
+        groups = [
+            _group_ad(group, standings.get(group.name), members[group.name], policy, now)
+            for group in (policy.groups.all if policy.groups.are_used else ())
+        ]
+        return *groups, *users
 
     def change(self, request: ChangeAccount) -> None:
         names = list(self.accounts) if request.submitter is None else [request.submitter]
@@ -74,6 +89,7 @@ class Accountant:
             "factor": request.factor,
             "priority": request.real_priority,
             "ceiling": request.ceiling,
+            "floor": request.floor,
             "slot_seconds": request.accumulated_usage,
             "weight_seconds": request.accumulated_usage,
         }
@@ -97,7 +113,7 @@ class Accountant:
     def _save(self, accounts: Mapping[str, Account]) -> None:
         def change(database: sqlite3.Connection) -> None:
             rows = ((_key(name), *account) for name, account in accounts.items())
-            database.executemany("REPLACE INTO accounts VALUES (?,?,?,?,?,?,?,?,?,?,?)", rows)
+            database.executemany("REPLACE INTO accounts VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", rows)
 
         if accounts:
             self._database.write(change)
@@ -126,8 +142,45 @@ class Accountant:
                 "LastUsageTime": int(account.last_used),
                 "LastUpdate": int(account.at),
                 "Ceiling": account.ceiling,
+                "Floor": account.floor,
+                "IsAccountingGroup": False,
+                "AccountingGroup": policy.groups.of(submitter).name,
             }
         )
+
+
+def _group_ad(
+    group: Group,
+    standing: GroupStanding | None,
+    members: list[Ad],
+    policy: NegotiatorPolicy,
+    now: int,
+) -> Ad:
+    quota, subtree_quota, demand = standing or (0.0, 0.0, 0.0)
+    factor = group.factor or policy.default_factor
+    usage = sum(ad.number("Priority") / ad.number("PriorityFactor") for ad in members)
+    starts = filter(None, (ad.integer("BeginUsageTime") for ad in members))
+    surplus = "byquota" if group.accepts_surplus else "no"
+    return Ad(
+        {
+            "MyType": "Accounting",
+            "Name": group.name,
+            "IsAccountingGroup": True,
+            "AccountingGroup": (group.parent or group).name,
+            "Priority": max(usage, BEST_PRIORITY) * factor,
+            "PriorityFactor": factor,
+            "ResourcesUsed": sum(ad.integer("ResourcesUsed") for ad in members),
+            **{name: float(sum(ad.number(name) for ad in members)) for name in _SUMMED},
+            "BeginUsageTime": min(starts, default=0),
+            "LastUsageTime": max((ad.integer("LastUsageTime") for ad in members), default=0),
+            "LastUpdate": now,
+            "ConfigQuota": group.configured,
+            "EffectiveQuota": quota,
+            "SubtreeQuota": subtree_quota,
+            "Requested": demand,
+            "SurplusPolicy": "regroup" if group.autoregroups else surplus,
+        }
+    )
 
 
 def _key(submitter: str) -> bytes:

@@ -1,20 +1,20 @@
 """One cycle's steps: survey the collector, ask each schedd for requests, plan, and grant."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.events.records import Matched, Rejected
-from minicondor.jobs.codes import id_of
+from minicondor.jobs.codes import JobId, id_of
 from minicondor.protocol.message import COLLECTOR
 from minicondor.protocol.negotiation import GetRequests, Grant, Match, Requests
 from minicondor.protocol.updates import SlotChanges
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.moments import Moment
 from minicondor.runtime.state import require
-from minicondor.scheduling.cycle import CyclePlan, plan_cycle
+from minicondor.scheduling.cycle import CyclePlan, GroupStanding, plan_cycle
 from minicondor.scheduling.matching import Matcher
 from minicondor.scheduling.negotiation import CycleView, expected_usage, matcher_for
 from minicondor.scheduling.policy import negotiator_policy
@@ -48,12 +48,16 @@ class CycleState:
     step: CyclePhase = CyclePhase.BETWEEN_CYCLES
     mirror: SlotMirror = field(default_factory=SlotMirror)
     slots: SlotTable = field(default_factory=SlotTable)
+    is_stale: bool = False
+    """The slots were chosen by an earlier NEGOTIATOR_SLOT_CONSTRAINT."""
     outstanding: dict[str, _Outstanding] = field(default_factory=dict)
     significant: tuple[str, ...] = ()
     idle: dict[str, dict[str, int]] = field(default_factory=dict)
     """By schedd and submitter, the idle jobs as the cycle began."""
     bystanders: list[str] = field(default_factory=list)
     answers: dict[str, Requests] = field(default_factory=dict)
+    groups: Mapping[str, GroupStanding] = field(default_factory=dict)
+    """As the last cycle found them."""
 
     def __reduce__(self) -> tuple[object, ...]:
         """Between cycles the slots are left out of an export. The next survey brings them all."""
@@ -80,11 +84,16 @@ class Cycles:
         runtime.serve({SlotChanges: self._surveyed, Requests: self._answered})
 
     def begin(self) -> None:
-        self._state.step = CyclePhase.SURVEYING
-        self._runtime.tell(COLLECTOR, self._state.mirror.survey(self._runtime.name))
+        state = self._state
+        if state.is_stale:
+            state.mirror, state.slots, state.is_stale = SlotMirror(), SlotTable(), False
+        state.step = CyclePhase.SURVEYING
+        self._runtime.tell(COLLECTOR, state.mirror.survey(self._runtime.name))
 
     def reconfigure(self) -> None:
-        self._state.matcher = matcher_for(negotiator_policy(self._config))
+        state = self._state
+        state.matcher = matcher_for(negotiator_policy(self._config))
+        state.is_stale = True
 
     def link_lost(self, daemon: str) -> bool:
         """Give up the cycle if it was waiting for this daemon, and say whether it was."""
@@ -105,12 +114,12 @@ class Cycles:
         require(usage.held == recounted.held, "each submitter is charged for the slots they hold")
         taken = {name: amount for name, amount in usage.limits.items() if amount}
         require(taken == recounted.limits, "each limit is charged for the claims that take it")
-        require(state.mirror.names.keys() == state.slots.slots.keys(), "every slot is mirrored")
+        require(state.mirror.names.keys() >= state.slots.slots.keys(), "every slot is mirrored")
 
     def _surveyed(self, changes: SlotChanges) -> None:
-        state = self._state
+        state, policy = self._state, negotiator_policy(self._config)
         for name, entry in state.mirror.take(changes):
-            if entry:
+            if entry and policy.sees(entry.ad):
                 state.slots.put(name, KnownSlot(entry.ad, entry.claim_ids))
             else:
                 state.slots.remove(name)
@@ -124,6 +133,8 @@ class Cycles:
                 state.bystanders.append(submitter)
         if state.idle:
             self._ask()
+        elif policy.groups.are_used:
+            self._plan()
         else:
             self._end(CyclePlan())
 
@@ -155,9 +166,11 @@ class Cycles:
         if state.step is not CyclePhase.COLLECTING or answer.schedd not in state.idle:
             return
         state.answers[answer.schedd] = answer
-        if len(state.answers) < len(state.idle):
-            return
-        view = self._view()
+        if len(state.answers) == len(state.idle):
+            self._plan()
+
+    def _plan(self) -> None:
+        state, view = self._state, self._view()
         state.matcher.forget_old_jobs(len(view.requests))
         plan = plan_cycle(negotiator_policy(self._config), view, state.matcher)
         if plan.significant.issubset(state.significant):
@@ -181,8 +194,11 @@ class Cycles:
         )
 
     def _carry_out(self, plan: CyclePlan, view: CycleView) -> None:
+        rejected: dict[str, list[tuple[JobId, str]]] = {}
         for request, rejection in plan.rejections:
             self._runtime.emit(Rejected(request, rejection), view)
+            if reason := rejection.last_rej_match_reason:
+                rejected.setdefault(request.schedd, []).append((id_of(request.job), reason))
         expires = view.now + negotiator_policy(self._config).match_timeout
         grants: dict[str, list[Match]] = {}
         for match in sorted(plan.matches, key=lambda match: match.submitter):
@@ -192,8 +208,9 @@ class Cycles:
             self._runtime.emit(
                 Matched(id_of(match.job), match.slot.string("Name"), match.submitter)
             )
-        for schedd, matches in grants.items():
-            self._runtime.tell(schedd, Grant(tuple(matches), schedd in plan.satisfied))
+        for schedd in grants | rejected:
+            matches, rejections = tuple(grants.get(schedd, ())), tuple(rejected.get(schedd, ()))
+            self._runtime.tell(schedd, Grant(matches, schedd in plan.satisfied, rejections))
         if grants:
             held = self._held().items()
             self._accountant.observe({name: (n, plan.in_use[name]) for name, (n, _) in held})
@@ -201,7 +218,7 @@ class Cycles:
 
     def _end(self, plan: CyclePlan) -> None:
         state = self._state
-        state.step, state.answers = CyclePhase.BETWEEN_CYCLES, {}
+        state.step, state.answers, state.groups = CyclePhase.BETWEEN_CYCLES, {}, plan.groups
         self._on_end(
             {
                 "Matches": len(plan.matches),

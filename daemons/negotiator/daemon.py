@@ -72,7 +72,7 @@ class Negotiator:
                 LinkLost: self._link_lost,
                 Reconfig: self._reconfig,
                 BackdateCycle: self._backdate,
-                QueryAccounts: accountant.query,
+                QueryAccounts: lambda _: accountant.ads(self.state.cycle.groups),
                 ChangeAccount: accountant.change,
             }
         )

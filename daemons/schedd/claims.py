@@ -132,12 +132,13 @@ class Claims:
         )
         return claim
 
-    def request(self, claim: ScheddClaim, job: Ad) -> None:
+    def request(self, claim: ScheddClaim, match: Match, job: Ad) -> None:
         claim.enter(REQUESTED)
         schedd, name = self._runtime.name, self._context.policy.name
-        self._runtime.tell(
-            claim.startd, messages.RequestClaim(claim.id, job, claim.submitter, schedd, name)
+        request = messages.RequestClaim(
+            claim.id, job, claim.submitter, schedd, name, match.groups, match.evicts
         )
+        self._runtime.tell(claim.startd, request)
 
     def release(self, claim: ScheddClaim, reason: str, *, wants_cycle: bool = True) -> None:
         """Give a claim back, or decline a match."""

@@ -141,9 +141,11 @@ class Schedd:
         for match in grant.matches:
             if claim := self._claims.from_match(match):
                 self._owner(claim).matched(claim, match)
-        dedicated = self._context.policy.dedicated_scheduler
+        dedicated, now = self._context.policy.dedicated_scheduler, int(self._runtime.now())
         if any(match.submitter == dedicated for match in grant.matches):
             self._dedicated.show_demand()
+        for job_id, reason in grant.rejections:
+            self._queue.note(job_id, LastRejMatchReason=reason, LastRejMatchTime=now)
         if grant.is_satisfied:
             self._announcer.satisfied()
 

@@ -113,7 +113,7 @@ class DedicatedScheduler:
     def matched(self, claim: ScheddClaim, match: Match) -> None:
         self._state.requests.met(match.job)
         self._held.add(claim, Tenure.LIMBO)
-        self._claims.request(claim, match.job)
+        self._claims.request(claim, match, match.job)
 
     def show_demand(self) -> None:
         """Advertise the slots that are still wanted."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from minicondor.classad import Ad
+from minicondor.classad import Ad, Stored
 from minicondor.events.records import QueueNotSaved, StatusChanged, Submitted
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, JobStatus, format_id
 from minicondor.jobs.log_writer import Event
@@ -173,6 +173,11 @@ class JobQueue:
         job.note_edit()
         self.counts.count(job, +1)
         self.touch(job)
+
+    def note(self, job_id: JobId, **facts: Stored) -> None:
+        """Set attributes that are not worth a write of their own, if the job is still there."""
+        if job := self._state.clusters.get(job_id[0], {}).get(job_id[1]):
+            job.ad.update(facts)
 
     def touch(self, job: Job) -> None:
         """Have the next commit write a job whose ad has changed."""

@@ -76,7 +76,7 @@ class SerialScheduler:
         self._state.matched[job_id] = claim
         self._state.claims[claim.id] = claim, job
         self._state.filed.pop(job_id).discard(job_id)
-        self._claims.request(claim, job.ad.copy())
+        self._claims.request(claim, match, job.ad.copy())
 
     def claim_granted(self, claim: ScheddClaim) -> None:
         _, job = self._state.claims[claim.id]

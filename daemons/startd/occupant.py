@@ -26,6 +26,10 @@ def of_claim(request: RequestClaim, slot: Ad, client: str) -> dict[str, Stored]:
     }
     if request.submitter != user:
         shown["AccountingGroup"] = request.submitter
+    if request.groups:
+        own, negotiating = request.groups
+        shown |= {"RemoteGroup": own, "RemoteNegotiatingGroup": negotiating}
+        shown["RemoteAutoregroup"] = own != negotiating
     if limits := request.job.string("ConcurrencyLimits", "", slot):
         shown["ConcurrencyLimits"] = limits.lower()
     return shown

@@ -15,8 +15,8 @@ from .scopes import SUBSYSTEMS
 from .spelling import nearest
 
 _FEATURES = {
-    r"group_.*|negotiator_(allow_quota.*|use_weighted_demand)": (
-        "there are no group quotas, and each accounting_group.user has its own fair share"
+    r"negotiator_(use_weighted_demand|use_slot_weights|strict_enforce_quota)": (
+        "quotas always count slot weights, and a group that refuses surplus caps its subgroups"
     ),
     r"(startd_cron|schedd_cron|benchmarks)_.*": (
         "no script is run, so set the attributes that it prints with STARTD_ATTRS"
@@ -82,6 +82,8 @@ def unread_warnings(
     housekeeping = []
     for whole, found in table.items():
         prefix, _, key = whole.rpartition(".")
+        if subgroup := re.fullmatch(r"(?:(\w+)\.)??(group_.*)", whole):  # The dots are the group's.
+            prefix, key = subgroup[1] or "", subgroup[2]
         if not _is_users(found, key) or ("." in whole and whole in mentioned):
             continue
         is_read = _is_read(key, mentioned)

@@ -53,6 +53,7 @@ def _why(rejection: Rejection) -> str:
         Cause.MAX_JOBS_RUNNING: "the schedd is at MAX_JOBS_RUNNING",
         Cause.CONCURRENCY_LIMIT: f"concurrency limit {rejection.limit} reached",
         Cause.SUBMITTER_CEILING: "the submitter is at their ceiling",
+        Cause.GROUP_QUOTA: f"the group {rejection.limit} is at its quota",
         Cause.FAIR_SHARE: "the submitter has had their share of this cycle",
         Cause.WAITING_FOR_CYCLE: "a partitionable slot that has room was matched already",
         Cause.COSTLY_MATCHING: "the submitter's matches have taken all the work that is allowed",

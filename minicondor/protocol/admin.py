@@ -55,7 +55,8 @@ class QueryAccounts(Request[tuple[Ad, ...]]):
 
     Those are Name, Priority (the effective one), PriorityFactor, ResourcesUsed,
     WeightedResourcesUsed, AccumulatedUsage, WeightedAccumulatedUsage, BeginUsageTime,
-    LastUsageTime, LastUpdate, and Ceiling (-1 for none).
+    LastUsageTime, LastUpdate, Ceiling (-1 for none), Floor, AccountingGroup and IsAccountingGroup.
+    If the pool has groups, each has an ad too, with its quotas.
     """
 
     daemon = NEGOTIATOR
@@ -74,3 +75,4 @@ class ChangeAccount(Request[None]):
     accumulated_usage: float | None = None
     ceiling: int | None = None
     delete: bool = False
+    floor: int | None = None

@@ -46,6 +46,9 @@ class RequestClaim:
     """The daemon that the claim belongs to."""
     schedd_name: str
     """The name in that daemon's ads."""
+    groups: tuple[str, str] | None = None
+    evicts: tuple[str, ...] = ()
+    """These two are the Match's."""
 
 
 @message

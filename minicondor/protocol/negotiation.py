@@ -1,6 +1,7 @@
 """Between schedds and the negotiator. A schedd goes by its daemon's name, such as `schedd`."""
 
 from minicondor.classad import Ad
+from minicondor.jobs.codes import JobId
 from minicondor.records import message
 
 
@@ -50,6 +51,10 @@ class Match:
     slot: Ad
     """From a partitionable slot, the dynamic one that the job would get, as yet unnamed."""
     claim_id: str
+    groups: tuple[str, str] | None = None
+    """In a pool with accounting groups: the submitter's, and the one that negotiated."""
+    evicts: tuple[str, ...] = ()
+    """The claim ids of the dynamic slots that must first go back into the partitionable one."""
 
 
 @message
@@ -59,3 +64,5 @@ class Grant:
     matches: tuple[Match, ...]
     is_satisfied: bool = False
     """All the jobs of some submitter are matched, after which a schedd counts its jobs."""
+    rejections: tuple[tuple[JobId, str], ...] = ()
+    """The first job of each request that was turned down, and its LastRejMatchReason."""

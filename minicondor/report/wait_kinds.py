@@ -41,6 +41,7 @@ class Wait(Enum):
     MAX_JOBS_RUNNING = "for the schedd to run fewer jobs than MAX_JOBS_RUNNING"
     CONCURRENCY_LIMIT = "for room under a concurrency limit"
     SUBMITTER_CEILING = "for its submitter to fall below their ceiling"
+    GROUP_QUOTA = "for room under its accounting group's quota"
     FAIR_SHARE = "beside a free slot, because its submitter had had their share of the cycle"
     COSTLY_MATCHING = "for cycles to get through its submitter's costly expressions"
     SLOTS_RESERVED_FOR_GANG = "for idle slots that the dedicated scheduler had claimed"

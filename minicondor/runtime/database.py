@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 
 from minicondor.errors import UserError
-from minicondor.store_formats import FORMATS, refuse_newer
+from minicondor.store_formats import FORMATS, UPGRADES, refuse_newer
 
 Change = Callable[[sqlite3.Connection], object]
 
@@ -24,10 +24,9 @@ class Database:
             refuse_newer(self._path, found, version)
             execute("PRAGMA journal_mode = WAL")
             execute("PRAGMA synchronous = NORMAL")
-            if not found:
-                connection.executescript(
-                    f"BEGIN; {schema} PRAGMA user_version = {version}; COMMIT;"
-                )
+            if found < version:
+                steps = " ".join(UPGRADES[name][found - 1 :]) if found else schema
+                connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {version}; COMMIT;")
                 # `up` looks for the number in the main file.
                 execute("PRAGMA wal_checkpoint")
         except sqlite3.DatabaseError as error:

@@ -26,6 +26,7 @@ class Cause(StrEnum):
     MAX_JOBS_RUNNING = "max-jobs-running"
     CONCURRENCY_LIMIT = "concurrency-limit"
     SUBMITTER_CEILING = "submitter-ceiling"
+    GROUP_QUOTA = "group-quota"
     FAIR_SHARE = "fair-share"
     COSTLY_MATCHING = "costly-matching"
     GANG_BEHIND_QUEUE_HEAD = "gang-behind-queue-head"
@@ -47,4 +48,20 @@ class Rejection(NamedTuple):
     in_use: float = 0
     needed: float = 0
     limit: str = ""
-    """The name of a concurrency limit, or of the schedd's knob."""
+    """The name of a concurrency limit, of a group, or of the schedd's knob."""
+
+    @property
+    def last_rej_match_reason(self) -> str | None:
+        """What the job's ad is to say. None where HTCondor's negotiator would not look at it."""
+        if self.cause is Cause.CONCURRENCY_LIMIT:
+            return f"concurrency limit {self.limit} reached"
+        return _REASONS.get(self.cause)
+
+
+# HTCondor's own end in a blank.
+_REASONS = {
+    Cause.NO_MATCH: "no match found ",
+    Cause.WAITING_FOR_CYCLE: "no match found ",
+    Cause.FAIR_SHARE: "submitter limit exceeded",
+    Cause.GROUP_QUOTA: "group quota exceeded",
+}

@@ -1,34 +1,38 @@
 """One negotiation cycle: who gets which slot, and why the others get none.
 
-Slots are dealt in rounds, to submitters in order of priority. A submitter's *allowance* is their
-share of the pool less what they hold, and shares are inverse to priorities. Whoever could not use
-more drops out, and the rest share the whole pool afresh in the next round. So a cycle may end with
-slots free, when each share that is left is a fraction of one.
+Accounting groups go one after another, each up to what it is allocated. Without groups, everybody
+is in one that has the whole pool.
 
-A partitionable slot is matched once, and all that is free in it counts against the allowance. Its
-*leftovers* go to the same submitter's other jobs. HTCondor's schedd does that as it claims the
-slot. Here it is planned with the cycle, so that one plan tells who starts.
-
-When costly expressions have used up the work that one submitter may cause, their other requests
-wait for the next cycle, which goes on from the matches that are remembered.
+Within a group, slots are dealt in rounds, to submitters in order of priority. A submitter's
+*allowance* is their share of the group's slots less what they hold, and shares are inverse to
+priorities. Whoever could not use more drops out, and the rest share afresh in the next round. So a
+cycle may end with slots free, when each share that is left is a fraction of one.
 """
 
-import heapq
 import math
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from minicondor.jobs.universes import is_gang
+from minicondor.classad import Ad, evaluate
 from minicondor.protocol.negotiation import Match, SlotRequest
 
 from .causes import Cause, Rejection
 from .fair_share import Allowance, shares
-from .matching import MOST_WORK, Candidate, Matcher
-from .negotiation import Choice, CycleView, Negotiation, Preemption
+from .groups import Group
+from .matching import Matcher
+from .matchmaker import Matchmaker, Submitter
+from .negotiation import CycleView, Negotiation
 from .policy import NegotiatorPolicy
-from .slot_table import KnownSlot
+from .quotas import Weights
+
+_MOST_STEPS = 100
+"""Of GROUP_QUOTA_ROUND_ROBIN_RATE. A finer rate than that makes is taken as coarser."""
+
+
+class GroupStanding(NamedTuple):
+    quota: float
+    subtree_quota: float
+    demand: float
 
 
 class CyclePlan(NamedTuple):
@@ -43,6 +47,7 @@ class CyclePlan(NamedTuple):
     """What each submitter is charged for until the next cycle."""
     satisfied: frozenset[str] = frozenset()
     """The schedds at which some submitter's turn matched all their remaining jobs."""
+    groups: Mapping[str, GroupStanding] = {}
 
     @property
     def is_unfinished(self) -> bool:
@@ -54,284 +59,155 @@ def plan_cycle(policy: NegotiatorPolicy, view: CycleView, matcher: Matcher) -> C
     return _Cycle(policy, view, matcher).run()
 
 
-@dataclass(eq=False, slots=True)
-class _Demand:
-    """A request, and how many slots it still lacks."""
-
-    request: SlotRequest
-    left: int
-    passed_over: Rejection | None = None
-    """The concurrency limit that kept it from a slot."""
-
-
-@dataclass(slots=True)
-class _Batch:
-    """Jobs of one request that are next to each other in their submitter's order."""
-
-    demand: _Demand
-    left: int
-
-
-@dataclass(eq=False, slots=True)
-class _Submitter:
-    name: str
-    is_asked: bool
-    """Their ad shows idle jobs."""
-    batches: deque[_Batch] = field(default_factory=deque)
-    work: int = 0
-
-
-class _Leftovers(NamedTuple):
-    submitter: _Submitter
-    place: int
-    slot: KnownSlot
-
-
 class _Cycle:
     def __init__(self, policy: NegotiatorPolicy, view: CycleView, matcher: Matcher) -> None:
         self._policy = policy
-        self._matcher = matcher
+        self._view = view
         self._pool = Negotiation(policy, view, matcher)
+        self._matchmaker = Matchmaker(policy, view, self._pool, matcher)
         self._least_weight = 0.0 if policy.fills_pool else view.slots.least_weight()
-        self._demands = [_Demand(request, request.count) for request in view.requests]
-        self._submitters = _submitters(view, self._demands)
-        self._matches: list[Match] = []
-        self._satisfied: set[str] = set()
-        self._unfilled: list[_Leftovers] = []
-        self._unused: list[_Leftovers] = []
 
     def run(self) -> CyclePlan:
-        self._deal()
-        self._fill()
-        for _, place, slot in self._unused:
-            self._pool.offer_again(place, slot)
-        rejections = [(d.request, self._rejection(d)) for d in self._demands if d.left]
+        pool, matchmaker, standings = self._pool, self._matchmaker, {}
+        if self._policy.groups.are_used:
+            standings = self._serve_groups()
+        else:
+            self._serve(list(matchmaker.submitters.values()), None, math.inf)
+        rejections = matchmaker.finish()
         # A limit can turn a request down before any match has read its name.
-        significant = frozenset([*self._pool.job_attributes(), "concurrencylimits"])
+        significant = frozenset([*pool.job_attributes(), "concurrencylimits"])
         return CyclePlan(
-            self._matches,
+            matchmaker.matches,
             rejections,
-            len(self._pool.offers),
-            significant if self._demands else frozenset(),
-            self._pool.in_use,
-            frozenset(self._satisfied),
+            len(pool.offers),
+            significant if self._view.requests else frozenset(),
+            pool.in_use,
+            frozenset(matchmaker.satisfied),
+            standings,
         )
+
+    # Groups
+
+    def _serve_groups(self) -> dict[str, GroupStanding]:
+        """What a group is allocated and does not take is allocated again, a few times over."""
+        pool, groups, quotas = self._pool, self._policy.groups, self._pool.quotas
+        members: dict[Group, list[Submitter]] = {group: [] for group in groups.all}
+        for submitter in self._matchmaker.submitters.values():
+            group = groups.of(submitter.name)
+            members[group].append(submitter)
+            if group.autoregroups and group is not groups.root:
+                members[groups.root].append(submitter)
+        demand = dict(pool.group_use)
+        for request in self._view.requests:
+            demand[groups.of(request.submitter)] += request.count * pool.job_weight(request.job)
+        wanted = demand
+        for _ in range(self._policy.allocation_rounds):
+            allocated = quotas.allocate(wanted)
+            if groups.root.autoregroups:
+                allocated[groups.root] = quotas.own[groups.root] = pool.total_weight
+            self._serve_allocation(members, allocated)
+            short = {g: use for g, use in pool.group_use.items() if use < allocated[g]}
+            if not short:
+                break
+            wanted = wanted | short
+        return {
+            group.name: GroupStanding(quotas.own[group], quotas.subtree[group], demand[group])
+            for group in groups.all
+        }
+
+    def _serve_allocation(self, members: dict[Group, list[Submitter]], allocated: Weights) -> None:
+        pool, policy, root = self._pool, self._policy, self._policy.groups.root
+        used = dict(pool.group_use)
+        order = sorted(members, key=lambda group: self._group_order(group, allocated[group]))
+        widest = max(allocated[group] - used[group] for group in order)
+        steps = min(max(math.ceil(widest / policy.round_robin_rate), 1), _MOST_STEPS)
+        for step in range(1, steps + 1):
+            for group in order:
+                most = max(allocated[group], pool.quotas.own[group]) if allocated[group] else 0
+                if step < steps:
+                    most = min(used[group] + (most - used[group]) * step / steps, most)
+                if cap := pool.quotas.tightest_cap(group, pool.group_use):
+                    most = min(most, pool.group_use[group] + cap.room)
+                is_regroup = group is root and root.autoregroups
+                for submitter in members[group]:
+                    submitter.quota = None if is_regroup else int(most)
+                if allocated[group] > (0 if policy.considers_preemption else used[group]):
+                    pool.negotiating = group
+                    limited = None if is_regroup else group
+                    members[group] = self._serve(members[group], limited, int(most))
+
+    def _group_order(self, group: Group, allocated: float) -> tuple[bool, float]:
+        facts = Ad(
+            {
+                "AccountingGroup": group.name,
+                "GroupQuota": self._pool.quotas.own[group],
+                "GroupResourcesInUse": self._pool.group_use[group],
+                "GroupResourcesAllocated": allocated,
+            }
+        )
+        key = evaluate(self._policy.group_order, facts) if self._policy.group_order else None
+        is_last = group.parent is None and group.autoregroups
+        return is_last, key if isinstance(key, int | float) else math.inf
 
     # Rounds
 
-    def _deal(self) -> None:
-        pool, present = self._pool, list(self._submitters.values())
-        if not self._policy.considers_preemption:
+    def _serve(self, present: list[Submitter], group: Group | None, most: float) -> list[Submitter]:
+        """Deal among submitters until their group holds `most`. Return those who could use more."""
+        pool, preempts = self._pool, self._policy.considers_preemption
+        if not preempts:
             present = [submitter for submitter in present if submitter.is_asked]
+        if below := [s for s in present if pool.in_use.get(s.name, 0.0) < pool.floor(s.name)]:
+            self._round(below, group, most, is_first=True, to_floors=True)
         is_first = True
         while present and pool.has_offers:
-            share = shares({s.name: pool.priority(s.name) for s in present}, pool.total_weight)
-            if is_first:
-                present.sort(key=lambda submitter: self._precedence(submitter.name, share))
-            matches = len(self._matches)
-            staying = self._round(present, share, is_first=is_first)
-            if len(staying) == len(present) and len(self._matches) == matches:
-                break
+            matches = len(self._matchmaker.matches)
+            staying = self._round(present, group, most, is_first=is_first)
+            is_stuck = len(staying) == len(present) and len(self._matchmaker.matches) == matches
             present, is_first = staying, False
+            if is_stuck:
+                break
+        return present
+
+    def _round(
+        self,
+        present: list[Submitter],
+        group: Group | None,
+        most: float,
+        *,
+        is_first: bool,
+        to_floors: bool = False,
+    ) -> list[Submitter]:
+        """Give each submitter a turn, and return those who could use more."""
+        pool, preempts = self._pool, self._policy.considers_preemption
+        share = shares(
+            {s.name: pool.priority(s.name) for s in present}, min(pool.total_weight, most)
+        )
+        if is_first:
+            present.sort(key=lambda submitter: self._precedence(submitter.name, share))
+        room = max(most - pool.group_use[group], 0.0) if group else math.inf
+
+        def due(name: str) -> float:
+            lacking = max(share[name] - pool.in_use.get(name, 0.0), 0.0)
+            return lacking if preempts else min(lacking, room)
+
+        left_to_deal, may_exceed = sum(map(due, share)), is_first and preempts
+        staying = []
+        for submitter in present:
+            name = submitter.name
+            if not (submitter.is_asked and pool.has_offers):
+                continue
+            allowed = min(due(name), left_to_deal, pool.floor(name) if to_floors else math.inf)
+            is_group_full = group and pool.group_use[group] >= most and not may_exceed
+            if is_group_full or (allowed < self._least_weight and not is_first):
+                staying.append(submitter)
+                continue
+            held, allowance = pool.in_use.get(name, 0.0), Allowance(allowed, min(due(name), room))
+            if self._matchmaker.turn(submitter, allowance, may_exceed=may_exceed):
+                staying.append(submitter)
+            left_to_deal -= pool.in_use.get(name, 0.0) - held
+        return staying
 
     def _precedence(self, name: str, share: Mapping[str, float]) -> tuple[float, float, str]:
         """Of two submitters with one priority, the one who has less of their share goes first."""
         held = self._pool.in_use.get(name, 0.0)
         return self._pool.priority(name), held / (max(share[name], held) or math.inf), name
-
-    def _round(
-        self, present: list[_Submitter], share: Mapping[str, float], *, is_first: bool
-    ) -> list[_Submitter]:
-        """Give each submitter a turn, and return those who could use more."""
-        in_use = self._pool.in_use
-
-        def due(name: str) -> float:
-            return max(share[name] - in_use.get(name, 0.0), 0.0)
-
-        left_to_deal = sum(map(due, share))
-        staying = []
-        for submitter in present:
-            if not (submitter.is_asked and self._pool.has_offers):
-                continue
-            most = min(due(submitter.name), left_to_deal)
-            if most < self._least_weight and not is_first:
-                staying.append(submitter)
-                continue
-            held = in_use.get(submitter.name, 0.0)
-            may_exceed = is_first and self._policy.considers_preemption
-            if self._turn(submitter, Allowance(most), may_exceed=may_exceed):
-                staying.append(submitter)
-            if self._policy.fills_pool:
-                self._fill()
-            left_to_deal -= in_use.get(submitter.name, 0.0) - held
-        return staying
-
-    def _turn(self, submitter: _Submitter, allowance: Allowance, *, may_exceed: bool) -> bool:
-        """Match a submitter's jobs in order, and say whether their allowance held them back.
-
-        With `may_exceed`, a slot whose RANK prefers a job can be taken beyond the allowance.
-        """
-        batches, rejected, matches = submitter.batches, set[_Demand](), len(self._matches)
-        while batches and not batches[0].left:
-            batches.popleft()
-        for batch in batches:
-            demand, choices = batch.demand, None
-            while batch.left and demand not in rejected and (may_exceed or not allowance.is_spent):
-                if choices is None:
-                    choices = self._choices(submitter, demand, allowance)
-                if choice := self._next(submitter, demand, choices):
-                    was_spent = allowance.is_spent
-                    self._take(submitter, batch, choice)
-                    allowance.spend(choice.offer.weight, is_free=not choice.offer.holder)
-                    choices = choices if allowance.is_spent == was_spent else None
-                else:
-                    rejected.add(demand)
-        if not (rejected or any(batch.left for batch in batches)):
-            won = self._matches[matches:]
-            self._satisfied.update(match.schedd for match in won if not is_gang(match.job))
-        return allowance.is_spent or allowance.has_refused
-
-    def _next(
-        self, submitter: _Submitter, demand: _Demand, choices: Iterator[Choice]
-    ) -> Choice | None:
-        if submitter.work > MOST_WORK or any(self._pool.limits_reached(demand.request)):
-            return None
-        work_before = self._matcher.excess_work
-        choice = next(choices, None)
-        submitter.work += self._matcher.excess_work - work_before
-        return choice
-
-    def _choices(
-        self, submitter: _Submitter, demand: _Demand, allowance: Allowance
-    ) -> Iterator[Choice]:
-        """The slots that a request can have within an allowance, best first."""
-        pool, request = self._pool, demand.request
-        job = Candidate(pool.as_matched(submitter.name, request.job))
-        choices = pool.claimed_choices(submitter.name, job)
-        if allowance.is_spent:
-            choices = (choice for choice in choices if choice.cost[0] is Preemption.BY_RANK)
-        else:
-            choices = heapq.merge(self._free_choices(job, allowance), choices)
-        is_repeat = False
-        for choice in choices:
-            if not _is_allowed(choice, allowance, is_repeat=is_repeat):
-                allowance.has_refused = True
-            elif limit := pool.limit_on_slot(job.ad, choice.offer.ad):
-                demand.passed_over = limit
-            else:
-                yield choice
-                is_repeat = not is_gang(request.job)
-
-    def _free_choices(self, job: Candidate, allowance: Allowance) -> Iterator[Choice]:
-        """It stops once the allowance can cover none of the rest."""
-        lightest = self._pool.lightest(job)
-        for choice in self._pool.free_choices(job):
-            if not allowance.covers_free(lightest):
-                allowance.has_refused = True
-                return
-            yield choice
-
-    def _take(self, submitter: _Submitter, batch: _Batch, choice: Choice) -> None:
-        offer = choice.offer
-        self._pool.charge(submitter.name, offer.weight)
-        if offer.holder:
-            self._pool.charge(offer.holder, -offer.weight)
-        if leftovers := self._match(batch, choice):
-            self._unfilled.append(_Leftovers(submitter, choice.place, leftovers))
-
-    def _match(self, batch: _Batch, choice: Choice) -> KnownSlot | None:
-        batch.left -= 1
-        batch.demand.left -= 1
-        match, leftovers = self._pool.take(batch.demand.request, choice)
-        self._matches.append(match)
-        return leftovers
-
-    # Leftovers
-
-    def _fill(self) -> None:
-        """Give the leftovers to their submitters' jobs, one job for each slot in turn."""
-        fillers = deque(map(self._filler, self._unfilled))
-        self._unfilled = []
-        while fillers:
-            filler = fillers.popleft()
-            if next(filler, False):
-                fillers.append(filler)
-
-    def _filler(self, leftovers: _Leftovers) -> Iterator[bool]:
-        """Fill one slot. It yields after each job."""
-        submitter, place, slot = leftovers
-        for batch in submitter.batches:
-            # The schedd starts no job with concurrency limits that a cycle has not counted.
-            if not batch.left or "ConcurrencyLimits" in batch.demand.request.job:
-                continue
-            job = Candidate(self._pool.as_matched(submitter.name, batch.demand.request.job))
-            while batch.left and (choice := self._leftover(leftovers, batch.demand, job, slot)):
-                if (rest := self._match(batch, choice)) is None:
-                    return
-                slot = rest
-                yield True
-        if self._policy.fills_pool:
-            self._pool.charge(submitter.name, -slot.weight)
-            self._pool.offer_again(place, slot)
-        else:
-            self._unused.append(_Leftovers(submitter, place, slot))
-
-    def _leftover(
-        self, leftovers: _Leftovers, demand: _Demand, job: Candidate, slot: KnownSlot
-    ) -> Choice | None:
-        submitter, place, _ = leftovers
-        limits = self._pool.limits_reached(demand.request)
-        if submitter.work > MOST_WORK or any(r.cause is Cause.MAX_JOBS_RUNNING for r in limits):
-            return None
-        work_before = self._matcher.excess_work
-        choice = self._pool.choice(submitter.name, job, place, slot)
-        submitter.work += self._matcher.excess_work - work_before
-        return choice
-
-    # Rejections
-
-    def _rejection(self, demand: _Demand) -> Rejection:
-        pool, request = self._pool, demand.request
-        if limit := next(pool.limits_reached(request), demand.passed_over):
-            return limit
-        submitter = self._submitters[request.submitter]
-        if submitter.work > MOST_WORK:
-            return Rejection(Cause.COSTLY_MATCHING)
-        if not pool.has_offers:
-            return Rejection(Cause.NO_MATCH)
-        choice = self._next(submitter, demand, self._any_free(submitter, request))
-        if choice is None:
-            return Rejection(Cause.NO_MATCH)
-        is_untouched = choice.offer is pool.offers[choice.place]
-        return Rejection(Cause.FAIR_SHARE if is_untouched else Cause.WAITING_FOR_CYCLE)
-
-    def _any_free(self, submitter: _Submitter, request: SlotRequest) -> Iterator[Choice]:
-        job = Candidate(self._pool.as_matched(submitter.name, request.job))
-        yield from self._pool.free_choices(job)
-
-
-def _submitters(view: CycleView, demands: Sequence[_Demand]) -> dict[str, _Submitter]:
-    found = {name: _Submitter(name, is_asked=False) for name in view.bystanders}
-    for name in *view.submitters, *(request.submitter for request in view.requests):
-        found[name] = _Submitter(name, is_asked=True)
-    batches = [
-        (demand.request.schedd, place, _Batch(demand, count))
-        for demand in demands
-        for place, count in demand.request.batches or [(0, demand.left)]
-    ]
-    for _, _, batch in sorted(batches, key=lambda each: each[:2]):
-        found[batch.demand.request.submitter].batches.append(batch)
-    return found
-
-
-def _is_allowed(choice: Choice, allowance: Allowance, *, is_repeat: bool) -> bool:
-    """`is_repeat` says that a job like this one has just been matched.
-
-    HTCondor then takes the next slot from a list that it has kept, and tests it differently.
-    """
-    weight, preemption = choice.offer.weight, choice.cost[0]
-    if preemption is Preemption.NONE:
-        return allowance.covers_free(weight)
-    if is_repeat:
-        return allowance.covers(weight) or allowance.covers_free(weight)
-    return preemption is Preemption.BY_RANK or allowance.covers(weight)

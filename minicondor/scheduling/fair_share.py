@@ -26,6 +26,7 @@ class Account(NamedTuple):
     factor: float | None = None
     """None unless an administrator has set one."""
     ceiling: int = -1
+    floor: int = 0
 
     def priority_at(self, now: float, half_life: float) -> float:
         remembered: float = 0.5 ** (max(now - self.at, 0) / half_life)
@@ -45,6 +46,7 @@ class Account(NamedTuple):
             last_used=now if self.slots else self.last_used,
             factor=self.factor,
             ceiling=self.ceiling,
+            floor=self.floor,
         )
 
 
@@ -60,6 +62,8 @@ class Allowance:
     """The weight of slots that a submitter may take in one turn. The first slot may exceed it."""
 
     most: float
+    most_free: float
+    """The most of that which may preempt nobody, and so add to what their group holds."""
     taken: float = 0.0
     taken_free: float = 0.0
     """The part of `taken` that preempted nobody."""
@@ -74,7 +78,7 @@ class Allowance:
         return self.taken + weight <= self.most or self.taken <= 0 < self.most
 
     def covers_free(self, weight: float) -> bool:
-        return self.taken_free + weight <= self.most or self.taken_free <= 0 < self.most
+        return self.taken_free + weight <= self.most_free or self.taken_free <= 0 < self.most_free
 
     def spend(self, weight: float, *, is_free: bool) -> None:
         self.taken += weight

@@ -8,18 +8,29 @@ import heapq
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
-from minicondor.classad import Ad, Reads, Stored, is_true, trace
+from minicondor.classad import Ad, Reads, Stored, is_true, parse, trace
 from minicondor.jobs.universes import is_gang
 from minicondor.protocol.negotiation import Match, SlotRequest
 
-from .carving import dynamic_slot, is_partitionable, remainder, resources
+from .carving import (
+    dynamic_slot,
+    is_dynamic,
+    is_partitionable,
+    parent_name,
+    remainder,
+    resources,
+    undivided,
+)
 from .causes import Cause, Rejection
 from .fair_share import Account, with_submitter
+from .groups import Group
 from .limits import units
 from .matching import Candidate, Fit, Matcher, as_rank
 from .policy import NegotiatorPolicy
+from .quotas import Quotas
 from .slot_index import SlotIndex
 from .slot_table import KnownSlot, SlotTable, Usage, natural_order
 
@@ -64,6 +75,12 @@ class Choice(NamedTuple):
     """Its index in `Negotiation.offers`."""
     fit: Fit
     offer: KnownSlot
+    joined: tuple[int, ...] = ()
+    """The places of the dynamic slots that are evicted to make a partitionable one this large."""
+
+    @property
+    def is_free(self) -> bool:
+        return self.cost[0] is Preemption.NONE
 
 
 class _Fitting(NamedTuple):
@@ -77,6 +94,9 @@ class _Fitting(NamedTuple):
 
 _FEW_KINDS = 50
 """With so few kinds of slot, remembered matches are quicker than the index."""
+_AS_REQUESTED = Ad(
+    {name: parse(f"TARGET.Request{name}") for name in ("Cpus", "Memory", "Disk", "GPUs")}
+)
 
 
 def matcher_for(policy: NegotiatorPolicy) -> Matcher:
@@ -117,7 +137,15 @@ class Negotiation:
         self._matcher = matcher
         self._usage = usage = expected_usage(view.slots, view.outstanding)
         self.total_weight = usage.weight
-        self.in_use = {name: weight for name, (_, weight) in usage.held.items()}
+        if policy.pool_size_constraint:
+            slots = view.slots.slots.values()
+            self.total_weight = sum(slot.weight for slot in slots if policy.counts_in_size(slot.ad))
+        self.in_use: dict[str, float] = {}
+        self.group_use = dict.fromkeys(policy.groups.all, 0.0)
+        for name, (_, weight) in usage.held.items():
+            self.charge(name, weight)
+        self.negotiating: Group | None = None
+        """The group whose turn it is."""
         self._running = dict(view.running)
         self._priorities: dict[str, float] = {}
         self.offers = _offers(policy, view)
@@ -138,8 +166,36 @@ class Negotiation:
             self._priorities[submitter] = self._policy.priority(submitter, account, now)
         return self._priorities[submitter]
 
+    @cached_property
+    def quotas(self) -> Quotas:
+        policy = self._policy
+        return Quotas(policy.groups, self.total_weight, oversubscribe=policy.oversubscribes)
+
+    def floor(self, submitter: str) -> int:
+        account = self._view.accounts.get(submitter)
+        return account.floor if account else 0
+
+    def job_weight(self, job: Ad) -> float:
+        """What the job's slot is likely to weigh."""
+        guess = trace(self._policy.slot_weight, _AS_REQUESTED, job, self._reads)
+        return as_rank(guess) if isinstance(guess, int | float) and 0 <= guess < math.inf else 1
+
     def as_matched(self, submitter: str, job: Ad) -> Ad:
-        return with_submitter(job, self.priority(submitter), self.in_use.get(submitter, 0.0))
+        ad = with_submitter(job, self.priority(submitter), self.in_use.get(submitter, 0.0))
+        if self._policy.groups.are_used:
+            group = self.negotiating or self._policy.groups.of(submitter)
+            ad.update(self._group_facts("Submitter", submitter))
+            ad["SubmitterNegotiatingGroup"] = group.name
+            ad["SubmitterAutoregroup"] = group.parent is None and group.autoregroups
+        return ad
+
+    def quota_reached(self, submitter: str) -> Rejection | None:
+        """A quota that leaves a submitter no free slot, whatever other groups want."""
+        group = self._policy.groups.of(submitter)
+        cap = None if group.autoregroups else self.quotas.tightest_cap(group, self.group_use)
+        if cap and int(self.group_use[group] + cap.room) <= self.group_use[group]:
+            return Rejection(Cause.GROUP_QUOTA, cap.most, cap.in_use, 1, cap.group.name)
+        return None
 
     def limits_reached(self, request: SlotRequest, claims: int = 1) -> Iterator[Rejection]:
         """Each limit on numbers that keeps a request from having this many more claims."""
@@ -192,12 +248,48 @@ class Negotiation:
         """Likewise, those that it may preempt. That can depend on what has been taken since."""
         left = self._left
         places = (place for place in self._fitting(job).claimed if place in left)
-        choices = sorted(filter(None, (self.choice(submitter, job, at, left[at]) for at in places)))
+        choices = [self.choice(submitter, job, at, left[at]) for at in places]
         return (
             choice
-            for choice in choices
+            for choice in sorted([*filter(None, choices), *self.joined_choices(submitter, job)])
             if choice.place in left and self.cost(submitter, job.ad, choice.offer, choice.fit)
         )
+
+    def joined_choices(self, submitter: str, job: Candidate) -> Iterator[Choice]:
+        """The partitionable slots that would suit a job if some dynamic slots were evicted."""
+        for place, parts in self._parts.items():
+            parent = self._left.get(place)
+            if parent and not self._matcher.fit(job, parent):
+                still_there = [at for at in parts if at in self._left]
+                if choice := self._join(submitter, job, place, still_there):
+                    yield choice
+
+    def _join(self, submitter: str, job: Candidate, place: int, parts: list[int]) -> Choice | None:
+        parent = self._left[place]
+        whole = self._matcher.fit(job, Candidate(undivided(parent.ad)))
+        grown, evicted, worst = parent, [], _FREE
+        for at in parts if whole else ():
+            part = self._left[at]
+            if whole and (cost := self.cost(submitter, job.ad, part, whole)):
+                freed = {name: -amount for name, amount in resources(part.ad).items()}
+                grown = KnownSlot(remainder(grown.ad, freed), parent.claim_ids[:1])
+                evicted.append(at)
+                worst = max(worst, cost)
+                if fit := self._matcher.fit(job, grown):
+                    return Choice(fit.order, worst, place, fit, grown, tuple(evicted))
+        return None
+
+    @cached_property
+    def _parts(self) -> dict[int, list[int]]:
+        """By a partitionable slot's place, those of its dynamic slots, the least liked first."""
+        if not self._policy.joins_slots:
+            return {}
+        offers, parts = self.offers, dict[int, list[int]]()
+        places = {offer.ad.string("Name"): at for at, offer in enumerate(offers)}
+        for at in sorted(places.values(), key=lambda at: offers[at].ad.number("CurrentRank")):
+            if is_dynamic(offers[at].ad) and parent_name(offers[at].ad) in places:
+                parts.setdefault(places[parent_name(offers[at].ad)], []).append(at)
+        return parts
 
     def lightest(self, job: Candidate) -> float:
         """None of `free_choices` has less weight."""
@@ -218,6 +310,9 @@ class Negotiation:
         offer, takes = choice.offer, choice.fit.takes
         self._left.pop(choice.place, None)
         self._offered_again.pop(choice.place, None)
+        joined = [self._left.pop(place) for place in choice.joined]
+        for evicted in [offer] if offer.holder else joined:
+            self.charge(evicted.holder, -evicted.weight)
         slot, leftover = offer.ad, None
         if takes is not None:
             if len(offer.claim_ids) > 1:
@@ -229,11 +324,19 @@ class Negotiation:
         if request.schedd in self._running and not is_gang(request.job):
             running, most = self._running[request.schedd]
             self._running[request.schedd] = running + 1, most
-        match = Match(request.schedd, request.submitter, request.job, slot, offer.claim_ids[0])
+        groups = None
+        if self.negotiating:
+            groups = self._policy.groups.of(request.submitter).name, self.negotiating.name
+        evicts = tuple(each.claim_ids[0] for each in joined)
+        claim_id = offer.claim_ids[0]
+        match = Match(
+            request.schedd, request.submitter, request.job, slot, claim_id, groups, evicts
+        )
         return match, leftover
 
     def charge(self, submitter: str, weight: float) -> None:
         self.in_use[submitter] = self.in_use.get(submitter, 0.0) + weight
+        self.group_use[self._policy.groups.of(submitter)] += weight
 
     def offer_again(self, place: int, leftover: KnownSlot) -> None:
         self._left[place], self._offered_again[place] = leftover, None
@@ -254,6 +357,15 @@ class Negotiation:
         return {
             "RemoteUserPrio": self.priority(submitter),
             "RemoteUserResourcesInUse": self.in_use.get(submitter, 0.0),
+            **(self._group_facts("Remote", submitter) if self._policy.groups.are_used else {}),
+        }
+
+    def _group_facts(self, prefix: str, submitter: str) -> dict[str, Stored]:
+        group = self._policy.groups.of(submitter)
+        return {
+            f"{prefix}Group": group.name,
+            f"{prefix}GroupQuota": self.quotas.own[group],
+            f"{prefix}GroupResourcesInUse": self.group_use[group],
         }
 
     def _concurrency_limits(self, text: str, claims: int = 1) -> Iterator[Rejection]:
@@ -272,6 +384,8 @@ class Negotiation:
         claimed = [place for place, offer in left.items() if offer.holder]
         if claimed or self._offered_again:
             left = {at: o for at, o in left.items() if not (o.holder or at in self._offered_again)}
+        if self._policy.joins_slots:
+            claimed = [place for place in claimed if not is_dynamic(self.offers[place].ad)]
         fits = zip(left.items(), self._matcher.fit_each(job, left.values()), strict=True)
         free = [Choice(fit.order, _FREE, place, fit, offer) for (place, offer), fit in fits if fit]
         free.sort(reverse=True)

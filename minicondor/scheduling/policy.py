@@ -6,13 +6,14 @@ means the same to `mc_why` as to the negotiator.
 
 from typing import NamedTuple
 
-from minicondor.classad import Expr, Stored
+from minicondor.classad import Ad, Expr, Stored, evaluate, is_true
 from minicondor.config import Config
 from minicondor.config.schedd_name import schedd_name
 from minicondor.config.values import remembered
 from minicondor.errors import UserError
 
 from .fair_share import Account
+from .groups import Groups
 
 DEDICATED_PREFIX = "DedicatedScheduler@"
 """With a schedd's name after it, the submitter that claims slots for that schedd's gangs."""
@@ -24,6 +25,17 @@ class NegotiatorPolicy(NamedTuple):
     cycle_delay: float
     match_timeout: float
     fills_pool: bool
+    claims_leftovers: bool
+    is_depth_first: bool
+    joins_slots: bool
+    slot_constraint: Expr | None
+    pool_size_constraint: Expr | None
+    slot_weight: Stored
+    groups: Groups
+    oversubscribes: bool
+    allocation_rounds: int
+    round_robin_rate: float
+    group_order: Expr | None
     pre_job_rank: Expr | None
     post_job_rank: Expr | None
     considers_preemption: bool
@@ -42,8 +54,14 @@ class NegotiatorPolicy(NamedTuple):
         return max(began + self.min_interval, ended + self.cycle_delay)
 
     def factor(self, submitter: str, account: Account) -> float:
-        is_nice = submitter.startswith("nice-user.")
-        return account.factor or (self.nice_user_factor if is_nice else self.default_factor)
+        usual = self.nice_user_factor if submitter.startswith("nice-user.") else self.default_factor
+        return account.factor or self.groups.of(submitter).factor or usual
+
+    def sees(self, slot: Ad) -> bool:
+        return not self.slot_constraint or is_true(evaluate(self.slot_constraint, slot))
+
+    def counts_in_size(self, slot: Ad) -> bool:
+        return not self.pool_size_constraint or is_true(evaluate(self.pool_size_constraint, slot))
 
     def priority(self, submitter: str, account: Account, now: float) -> float:
         """The effective user priority. Lower is better."""
@@ -104,6 +122,18 @@ def negotiator_policy(config: Config) -> NegotiatorPolicy:
         cycle_delay=config.number("NEGOTIATOR_CYCLE_DELAY"),
         match_timeout=config.number("MATCH_TIMEOUT"),
         fills_pool=config.boolean("NEGOTIATOR_FILLS_POOL"),
+        claims_leftovers=config.scoped("SCHEDD").boolean("CLAIM_PARTITIONABLE_LEFTOVERS"),
+        is_depth_first=config.boolean("NEGOTIATOR_DEPTH_FIRST"),
+        joins_slots=config.boolean("ALLOW_PSLOT_PREEMPTION"),
+        slot_constraint=config.expr("NEGOTIATOR_SLOT_CONSTRAINT"),
+        pool_size_constraint=config.expr("NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT")
+        or config.expr("GROUP_DYNAMIC_MACH_CONSTRAINT"),
+        slot_weight=config.expr("SLOT_WEIGHT") or 1,
+        groups=Groups(config),
+        oversubscribes=config.boolean("NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION"),
+        allocation_rounds=config.integer("GROUP_QUOTA_MAX_ALLOCATION_ROUNDS"),
+        round_robin_rate=config.number("GROUP_QUOTA_ROUND_ROBIN_RATE"),
+        group_order=config.expr("GROUP_SORT_EXPR"),
         pre_job_rank=config.expr("NEGOTIATOR_PRE_JOB_RANK"),
         post_job_rank=config.expr("NEGOTIATOR_POST_JOB_RANK"),
         considers_preemption=config.boolean("NEGOTIATOR_CONSIDER_PREEMPTION"),

@@ -63,7 +63,7 @@ def could_run(policy: NegotiatorPolicy, procs: Sequence[Ad], slots: Iterable[Ad]
         return not local.refusal(schedd, local.host_ad(schedd, {}), procs[0], 0)
     newcomer = policy.priority("", Account(0), 0)
     job, matcher = Candidate(with_submitter(procs[0], newcomer, 0)), Matcher()
-    empty = emptied(map(Candidate, slots))
+    empty = emptied(map(Candidate, filter(policy.sees, slots)))
     if not _is_within_limits(policy, procs):
         return False
     if not is_gang(job.ad):

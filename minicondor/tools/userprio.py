@@ -25,6 +25,7 @@ COMMAND = Command(
         Flag("setp|rio", "USER N", "set the real priority"),
         Flag("setf|actor", "USER N", "set the priority factor, 1 or more"),
         Flag("setc|eiling", "USER N", "the most cores that the user may have; -1 for no limit"),
+        Flag("setfl|oor", "USER N", "the cores up to which the user is served first; 0 for none"),
         Flag("seta|ccum", "USER SECONDS", "set the accumulated usage"),
         Flag("resetu|sage", "USER", "zero the user's accumulated usage"),
         Flag("reseta|ll", "", "zero everyone's"),
@@ -35,8 +36,9 @@ COMMAND = Command(
         Flag("pr|iority", "", "the priority columns"),
         Flag("u|sage", "", "the usage columns"),
         Flag("mos|t", "", "the usual columns"),
-        Flag("fl|at", "", "no groups, as is always so"),
-        Flag("hi|erarchical", "", "list users under their groups", ignored=True),
+        Flag("q|uotas", "", "the groups alone, with their quotas and demand"),
+        Flag("fl|at", "", "list groups and users together, by priority"),
+        Flag("hi|erarchical", "", "list users under their groups: the default"),
         Flag("ne|gotiator", "", "ask the negotiator, as is always done"),
         Flag("con|straint", "EXPR", "with -af or -modular, only accounts that satisfy EXPR"),
         Flag("mod|ular", "", "with -long, an ad for each account"),
@@ -46,7 +48,8 @@ COMMAND = Command(
     ],
 )
 
-_EDITS = ("setprio", "setfactor", "setceiling", "setaccum", "resetusage", "resetall", "delete")
+_SETTERS = ("setprio", "setfactor", "setceiling", "setfloor", "setaccum")
+_EDITS = (*_SETTERS, "resetusage", "resetall", "delete")
 _DAY = 86400
 
 
@@ -84,6 +87,8 @@ def _edit(flag: str, values: Sequence[str]) -> tuple[ChangeAccount, str]:
     if flag == "setceiling":
         report = f"The ceiling of {user} was set to {int(value)}"
         return ChangeAccount(user, ceiling=int(value)), report
+    if flag == "setfloor":
+        return ChangeAccount(user, floor=int(value)), f"The floor of {user} was set to {int(value)}"
     change, what = {
         "setprio": (ChangeAccount(user, real_priority=value), "priority"),
         "setfactor": (ChangeAccount(user, factor=value), "priority factor"),

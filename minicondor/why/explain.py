@@ -8,6 +8,7 @@ from minicondor.durations import format_duration
 from minicondor.jobs.codes import SUSPENDED, JobStatus, format_id, id_of
 from minicondor.jobs.universes import is_gang, traits_of
 from minicondor.scheduling.causes import Cause
+from minicondor.scheduling.policy import negotiator_policy
 
 from .answer import Answer, Finding, Remedy
 from .clock import clock_stopped_at
@@ -47,12 +48,12 @@ def explain_each(
 class _Explainer:
     def __init__(self, snapshot: Snapshot, submitted: bool) -> None:
         self._submitted = submitted
-        self._snapshot = snapshot
+        self._absent = _absent_machines(snapshot)
+        self._snapshot = snapshot = _as_negotiator_sees(snapshot)
         self._view = PoolView(snapshot)
         self._cycle = NextCycle(self._view)
         self._cases: dict[tuple[object, ...], SerialCase] = {}
         self._is_uniform: dict[tuple[int, tuple[str, ...]], bool] = {}
-        self._absent = self._absent_machines()
 
     def answer(self, job: Ad) -> Answer:
         name = format_id(id_of(job))
@@ -80,7 +81,7 @@ class _Explainer:
             details.append(_takers(job, main, takers))
         details += [*_past(job), *self._absent, *self._snapshot.unseen]
         state = _state(name, main) if self._submitted else _prediction(job, main)
-        summary = printable(_hedged(state, main, job, self._snapshot.hedge))
+        summary = printable(_hedged(state, main, job, self._snapshot))
         return Answer(name, found, summary, list(map(printable, details)), takers)
 
     def _advice(self, job: Ad, finding: Finding) -> list[Remedy]:
@@ -143,13 +144,22 @@ class _Explainer:
             self._cases[key()] = case
         return case
 
-    def _absent_machines(self) -> list[str]:
-        """A line on startds that are away. One of them may have the slot that the job needs."""
-        expected = self._snapshot.config.integer("MINICONDOR_NODES")
-        present = len({slot.string("Machine") for slot in self._snapshot.slots})
-        if 0 < present < expected:
-            return [f"Only {present} of the pool's {count(expected, 'startd')} are reporting."]
-        return []
+
+def _absent_machines(snapshot: Snapshot) -> list[str]:
+    """A line on startds that are away. One of them may have the slot that the job needs."""
+    expected = snapshot.config.integer("MINICONDOR_NODES")
+    present = len({slot.string("Machine") for slot in snapshot.slots})
+    if 0 < present < expected:
+        return [f"Only {present} of the pool's {count(expected, 'startd')} are reporting."]
+    return []
+
+
+def _as_negotiator_sees(snapshot: Snapshot) -> Snapshot:
+    slots = list(filter(negotiator_policy(snapshot.config).sees, snapshot.slots))
+    if hidden := len(snapshot.slots) - len(slots):
+        line = f"NEGOTIATOR_SLOT_CONSTRAINT hides {count(hidden, 'slot')}, not counted here."
+        return snapshot._replace(slots=slots, unseen=[line, *snapshot.unseen])
+    return snapshot
 
 
 def _status(job: Ad) -> int:
@@ -226,13 +236,14 @@ def _prediction(job: Ad, main: Finding) -> str:
     return f"If submitted, {subject} would {state}"
 
 
-def _hedged(state: str, main: Finding, job: Ad, hedge: str) -> str:
+def _hedged(state: str, main: Finding, job: Ad, snapshot: Snapshot) -> str:
     """The first sentence. For another pool than ours, it admits that not all was seen."""
+    hedge, knows_quotas = snapshot.hedge, snapshot.knows_pool
     if not hedge or main.cause is Cause.HELD:
         return f"{state}: {main.summary}."
     doubt = ""
     if main.cause is Cause.WAITING_FOR_CYCLE:
-        group = job.string("AcctGroup")
+        group = "" if knows_quotas else job.string("AcctGroup")
         suspect = f"a quota of its group {group}" if group else "something that was not seen"
         doubt = f", unless {suspect} holds it back"
     return f"{state}, {hedge}: {main.summary}{doubt}."

@@ -13,13 +13,14 @@ from minicondor.scheduling.slot_table import holder_of
 from .answer import Finding, Remedy
 from .occupancy import WAIT
 from .pool_view import PoolView
+from .quota import at_quota, suspected_quota
 from .wording import count, listed
 
 
 def limits(view: PoolView, job: Ad, claims: int = 1) -> Iterator[Finding]:
     """What holds back a job that needs this many more claims."""
     if not view.snapshot.knows_pool:
-        yield from _last_rejection(job)
+        yield from list(_last_rejection(job)) or filter(None, [suspected_quota(view, job)])
         return
     if view.snapshot.negotiator is None:
         yield Finding(
@@ -30,11 +31,17 @@ def limits(view: PoolView, job: Ad, claims: int = 1) -> Iterator[Finding]:
         )
     for rejection in view.negotiation.limits_reached(view.request(job), claims):
         yield limit_finding(view, job, rejection)
+    quota = view.negotiation.quota_reached(view.submitter(job))
+    # A group at its quota may still preempt, unless that quota is nothing.
+    if quota and not (quota.in_use and any(offer.holder for offer in view.takers(job))):
+        yield at_quota(view, job, quota)
 
 
 def limit_finding(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
     if rejection.cause is Cause.CONCURRENCY_LIMIT:
         return _concurrency_limit(view, job, rejection)
+    if rejection.cause is Cause.GROUP_QUOTA:
+        return at_quota(view, job, rejection)
     if rejection.cause is Cause.COSTLY_MATCHING:
         return Finding(
             Cause.COSTLY_MATCHING,

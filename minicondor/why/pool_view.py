@@ -123,7 +123,8 @@ class PoolView:
     def takers(self, job: Ad) -> list[KnownSlot]:
         """The offers that a cycle could give this job now, if no other job wanted them."""
         candidate, submitter, offers = Candidate(job), self.submitter(job), self.negotiation.offers
-        return [
+        joined = [choice.offer for choice in self.negotiation.joined_choices(submitter, candidate)]
+        return joined + [
             offer
             for offer, fit in zip(offers, self.matcher.fit_each(candidate, offers), strict=True)
             if fit
@@ -226,7 +227,7 @@ def _as_offered(slot: Ad) -> KnownSlot:
 
 def _account(ad: Ad, now: float) -> Account:
     """The account that `condor_userprio` shows as this ad."""
-    account = Account(now, ceiling=ad.integer("Ceiling", -1))
+    account = Account(now, ceiling=ad.integer("Ceiling", -1), floor=ad.integer("Floor"))
     factor = ad.number("PriorityFactor") or 1
     if priority := ad.number("Priority"):
         return account._replace(priority=priority / factor, factor=factor)

@@ -17,7 +17,9 @@ from minicondor.errors import UserError
 
 from .real_commands import RealCommands
 
-_FAMILIES = r".*_limit|concurrency_limit_.*|submit_requirement_.*|job_transform_names|arch|opsys"
+_FAMILIES = (
+    r"group_.*|.*_limit|concurrency_limit_.*|submit_requirement_.*|job_transform_names|arch|opsys"
+)
 _SETTING = re.compile(r"^([\w.]+) (?:= ?(.*)|@=(\w+)\n((?s:.*?))^@\3)$", re.M)
 """One line, or several between `@=end` and `@end`."""
 _TOOL = "condor_config_val"

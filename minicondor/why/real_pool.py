@@ -18,7 +18,7 @@ _RUNNING_ON_A_SLOT = " && ".join(
     ["JobStatus == 2", *(f"JobUniverse != {n}" for n, row in TRAITS.items() if not row.takes_slot)]
 )
 _UNSEEN = (
-    "Not seen: other schedds' jobs, group quotas, other pools that the job may flock to, and the "
+    "Not seen: other schedds' jobs, other pools that the job may flock to, and the "
     "exact time of the next cycle. Slots are as they last reported to the collector."
 )
 

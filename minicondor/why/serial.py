@@ -193,6 +193,8 @@ class SerialCase:
         """Whether no other job wants a slot, so that no cycle need be planned."""
         if isinstance(self._job.get("ConcurrencyLimits"), Expr):
             return False  # Only a cycle shows which limits it has on which slot.
+        if self._view.negotiator.groups.are_used:
+            return False  # Nor can anything else tell what its group is allocated.
         rivals = (job for job in self._view.idle if id_of(job) != id_of(self._job))
         return not (any(rivals) or self._cycle.gang_requests)
 
