@@ -17,17 +17,25 @@ class Event:
     node: int = 0
 
     def text(self, job: Ad, now: float, *, plain: bool = False) -> str:
-        """With `plain`, it is not XML even if the job's own log is."""
+        """With `plain`, it is not XML and no event 028 follows, whatever the job has asked for."""
+        texts = [self._plain_text(job, now)]
+        if "JobAdInformationAttrs" in job and not plain:
+            from .ad_information import information_lines
+
+            lines = information_lines(job, texts[0])
+            texts.append(Event(EventCode.AD_INFORMATION, lines, self.node)._plain_text(job, now))
+        if job.boolean("UserLogUseXML") and not plain:
+            from .xml_log import to_xml
+
+            return "".join(map(to_xml, texts))
+        return "".join(texts)
+
+    def _plain_text(self, job: Ad, now: float) -> str:
         number = f"{job.integer('ClusterId'):03}.{job.integer('ProcId'):03}.{self.node:03}"
         stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(now))
         # A line break in a user's text could otherwise forge an event.
         body = "".join([line.replace("\r", " ").replace("\n", " ") + "\n" for line in self.lines])
-        text = f"{self.code:03} ({number}) {stamp} {body}...\n"
-        if job.boolean("UserLogUseXML") and not plain:
-            from .xml_log import to_xml
-
-            return to_xml(text)
-        return text
+        return f"{self.code:03} ({number}) {stamp} {body}...\n"
 
 
 def submitted(job: Ad, schedd_address: str) -> Event:
@@ -139,6 +147,20 @@ def reconnection(slot: Ad) -> list[Event]:
     return [Event(EventCode.DISCONNECTED, lost), Event(EventCode.RECONNECTED, found)]
 
 
+def transfer_started(way: str, slot: Ad) -> Event:
+    """`way` is "input" or "output"."""
+    host = [f"\tTransferring to host: {slot.string('StartdIpAddr')}"] if way == "input" else []
+    return Event(EventCode.FILE_TRANSFER, [f"Started transferring {way} files", *host])
+
+
+def transfer_finished(way: str) -> Event:
+    return Event(EventCode.FILE_TRANSFER, [f"Finished transferring {way} files"])
+
+
+def skipped() -> Event:
+    return Event(EventCode.DATAFLOW_JOB_SKIPPED, ["Dataflow job was skipped."])
+
+
 def generic(text: str) -> Event:
     return Event(EventCode.GENERIC, [text])
 
@@ -195,8 +217,7 @@ def _usage_table(job: Ad, slot: Ad) -> list[str]:
         used, asked = job.integer(f"{name}Usage"), job.integer(f"Request{name}", target=slot)
         label = name + units.get(name, "")
         lines.append(f"\t   {label:<20} : {used:>8} {asked:>8} {slot.integer(name):>9} ")
-    seconds = job.integer("LastRemoteWallClockTime")
+    times = {"TimeExecute (s)": "ActivationExecutionDuration", "TimeSlotBusy (s)": "ActivationDuration"}
     return lines + [
-        f"\t   {label:<20} : {seconds:>8} {'':>8} {'':>9} "
-        for label in ("TimeExecute (s)", "TimeSlotBusy (s)")
+        f"\t   {label:<20} : {job.integer(name):>8} {'':>8} {'':>9} " for label, name in times.items()
     ]

@@ -82,15 +82,16 @@ class Transfer:
     def stream(self, which: str) -> str:
         """Where the job's "In", "Out" or "Err" is while it runs."""
         name = self._job.string(which) or _NULL
-        if not self._copies(which):
+        if not self.copies(which):
             streamed = self._job.boolean(f"Stream{which}")
             return path.join(self._iwd if streamed else self.folder, name)
         if which == "In":
             return path.join(self._scratch, path.basename(name))
-        shares_stdout = self._copies("Out") and name == self._job.string("Out")
+        shares_stdout = self.copies("Out") and name == self._job.string("Out")
         return path.join(self._scratch, _CAPTURES["Out" if shares_stdout else which])
 
-    def _copies(self, which: str) -> bool:
+    def copies(self, which: str) -> bool:
+        """Whether the job's "In", "Out" or "Err" is transferred."""
         return (
             self.active
             and self._job.string(which) not in ("", _NULL)
@@ -102,12 +103,12 @@ class Transfer:
         if not self.active:
             return []
         copies = [
-            Copy(path.join(self._iwd, name), self._arrival(self._scratch, name), make_parents=True)
+            Copy(path.join(self._iwd, name), self.arrival(self._scratch, name), make_parents=True)
             for name in file_list(self._job.string("TransferInput"))
         ]
         if self.sends_executable:
             copies.append(Copy(path.join(self._iwd, self._job.string("Cmd")), self.executable))
-        if self._copies("In"):
+        if self.copies("In"):
             copies.append(Copy(path.join(self._iwd, self._job.string("In")), self.stream("In")))
         return copies
 
@@ -145,11 +146,11 @@ class Transfer:
             exit_ and (exit_.code, exit_.by_signal) == (wanted, False)
         ):
             return []
-        streams = {self.stream(each): each for each in _CAPTURES if self._copies(each)}
+        streams = {self.stream(each): each for each in _CAPTURES if self.copies(each)}
         copies = [back(at, self._job.string(each), if_present=True) for at, each in streams.items()]
         remaps = output_remaps(self._job.string("TransferOutputRemaps"))
         for name in self._output_names(changed):
-            to = remaps.get(name) or remaps.get(path.basename(name)) or self._arrival("", name)
+            to = remaps.get(name) or remaps.get(path.basename(name)) or self.arrival("", name)
             inner = _remaps_within(name, remaps)
             left_out = frozenset(
                 path.join(self._scratch, each) for each in (*inner, *OUR_FILES, *_CAPTURES.values())
@@ -168,7 +169,7 @@ class Transfer:
     def _checkpoint(self) -> str:
         return path.join(self._spool, f"saved.{self._job.integer('Node')}")
 
-    def _arrival(self, folder: str, name: str) -> str:
+    def arrival(self, folder: str, name: str) -> str:
         """Where a file lands in `folder`. A name that ends in a slash gives the folder itself."""
         if path.basename(name) == "..":
             raise OSError(errno.EPERM, "A name that ends in .. cannot be transferred", name)

@@ -105,6 +105,9 @@ class ScheddPolicy(NamedTuple):
     shutdown_delay: float
     use_fifo: bool
     first_proc_only: bool
+    machine_attrs: tuple[str, ...]
+    machine_attrs_kept: int
+    epoch_history: str
     config: Config
     """For the knobs whose names the site chooses: transforms and submit requirements."""
 
@@ -176,5 +179,8 @@ def schedd_policy(config: Config) -> ScheddPolicy:
         shutdown_delay=config.number("PARALLEL_SHUTDOWN_DELAY"),
         use_fifo=config.boolean("DEDICATED_SCHEDULER_USE_FIFO"),
         first_proc_only=config.boolean("DEDICATED_SCHEDULER_FIRST_PROC_ONLY"),
+        machine_attrs=tuple(config.names("SYSTEM_JOB_MACHINE_ATTRS")),
+        machine_attrs_kept=config.integer("SYSTEM_JOB_MACHINE_ATTRS_HISTORY_LENGTH"),
+        epoch_history=config.text("JOB_EPOCH_HISTORY"),
         config=config,
     )
