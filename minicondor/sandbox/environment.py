@@ -86,7 +86,7 @@ def environment(
         variables["_CONDOR_REMOTE_SPOOL_DIR"] = request.spool
         variables[HOSTS_VARIABLE] = host_file_path(request)
         variables.setdefault("BASH_ENV", f"{tools}/bash_env.sh")
-        variables = {**_open_mpi_defaults(config, request.job), **variables}
+        variables = {**_mpi_defaults(config, request.job), **variables}
     return variables
 
 
@@ -101,8 +101,8 @@ def _way_to_schedd(config: Config, schedd: str, own: dict[str, str]) -> dict[str
     }
 
 
-def _open_mpi_defaults(config: Config, job: Ad) -> dict[str, str]:
-    """What fits Open MPI to a gang whose nodes are all one machine."""
+def _mpi_defaults(config: Config, job: Ad) -> dict[str, str]:
+    """What fits MPI to a gang whose nodes are all one machine."""
     defaults = {}
     if os.geteuid() == 0:  # HTCondor runs no job as root, so no wrapper allows for it.
         defaults = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
@@ -111,6 +111,7 @@ def _open_mpi_defaults(config: Config, job: Ad) -> dict[str, str]:
         # Open MPI splits an agent's path at spaces. A bare name is found on the gang's PATH.
         agent = "orte_rank.sh" if " " in folder else f"{folder}/orte_rank.sh"
         defaults |= {"OMPI_MCA_orte_fork_agent": agent, PRTERUN_VARIABLE: f"{folder}/mc_prterun"}
+        defaults["HYDRA_IFACE"] = "lo"  # MPICH would use the machine's name, which may not resolve.
     return defaults
 
 

@@ -1,8 +1,12 @@
 """What submit asks of the file system. It only looks, and looks at each path once."""
 
 import os
+import re
 from contextlib import suppress
 from functools import cache
+
+_SYMBOLS_END = 2**24
+"""A program names the functions that it imports before its code, and so within this many bytes."""
 
 
 class FileChecks:
@@ -13,6 +17,7 @@ class FileChecks:
         self.is_folder = cache(os.path.isdir if real else lambda path: True)
         self.is_writable = cache(_is_writable if real else lambda path: True)
         self.first_line = cache(_first_line if real else lambda path: None)
+        self.is_mpi_program = cache(_is_mpi_program if real else lambda path: False)
 
 
 def _size(path: str) -> int | None:
@@ -47,3 +52,11 @@ def _first_line(path: str) -> bytes | None:
         return None
     with open(path, "rb") as file:
         return file.readline(1024)
+
+
+def _is_mpi_program(path: str) -> bool:
+    """Whether a file is a compiled program that calls MPI_Init, in C or in Fortran."""
+    if not (_first_line(path) or b"").startswith(b"\x7fELF"):
+        return False
+    with open(path, "rb") as file:
+        return bool(re.search(rb"\0(MPI_Init|mpi_init)(_thread)?_?\0", file.read(_SYMBOLS_END)))

@@ -67,6 +67,15 @@ def _check_contents(job: Draft, path: str) -> None:
             f"the script {path} has DOS (CRLF) line ends, so Linux cannot start it: convert it "
             "with dos2unix, or give -allow-crlf-script"
         )
+    if (
+        job.traits.procs_are_one_job
+        and job.get("MaxHosts") != 1
+        and job.file_checks.is_mpi_program(path)
+    ):
+        job.warn(
+            "each node would run this MPI program alone, as rank 0 of 1. Start it from a wrapper "
+            "such as openmpiscript or, on minicondor only, use `universe = mpi`"
+        )
 
 
 def arguments(job: Draft) -> None:

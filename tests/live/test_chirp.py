@@ -120,3 +120,11 @@ def test_mistakes_are_explained(words, status, message):
     done = subprocess.run(["mc_chirp", *words.split()], capture_output=True, text=True)
     assert done.returncode == status
     assert message in done.stderr
+
+
+def test_stat_describes_a_file_on_the_submit_side(run, tmp_path):
+    (tmp_path / "five").write_text("12345")
+    _, said, errors = run("c stat five; c stat absent")
+    assert " size: 5 " in said
+    assert said.endswith("[0] [255]")
+    assert errors.startswith("Error: ")

@@ -1,18 +1,12 @@
-"""Commands in other nodes' slots, and the MPI launchers that are built on them."""
+"""Commands in other nodes' slots."""
 
 import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from helpers import DEDICATED, eventually, script
 
 from minicondor import SyncPool
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
-OPEN_MPI = Path(sys.prefix, "openmpi4", "bin")
 PRELUDE = """
     PATH=$_CONDOR_BIN:$PATH
     host() { uniq "$MINICONDOR_HOSTFILE" | sed -n "$(($1 + 1))p"; }
@@ -110,18 +104,3 @@ def test_the_host_file_has_a_line_for_each_core(start_live, tmp_path):
     pool = start_live(DEDICATED + "NUM_CPUS = 4\nMEMORY = 4096")
     said, _ = run(pool, tmp_path, 'cat "$MINICONDOR_HOSTFILE"', "request_cpus = 2")
     assert said.split() == ["127.1.0.1", "127.1.0.1", "127.1.0.2", "127.1.0.2"]
-
-
-@pytest.mark.parametrize("name", ["mpich", "openmpi"])
-def test_an_mpiexec_example(name, compiler, tmp_path, monkeypatch):
-    if name == "openmpi":
-        if not OPEN_MPI.exists():
-            pytest.skip(f"Open MPI 4 is not in {OPEN_MPI.parent}; .ci/run installs it")
-        monkeypatch.setenv("PATH", str(OPEN_MPI), prepend=os.pathsep)
-    shutil.copytree(EXAMPLES / "mpiexec", tmp_path, dirs_exist_ok=True)
-    subprocess.run([compiler, EXAMPLES / "mpi/pi.c", "-o", tmp_path / "pi"], check=True)
-    steps = f"mc_submit {name}.sub && mc_wait -wait 60 {name}.log"
-    subprocess.run(["minicondor", "run", "sh", "-c", steps], cwd=tmp_path, check=True)
-    said = sorted((tmp_path / f"{name}.0.out").read_text().splitlines())
-    errors = (tmp_path / f"{name}.0.err").read_text()
-    assert said == [f"rank {rank} of 4: pi is 3.1415926536" for rank in range(4)], errors

@@ -145,3 +145,14 @@ def test_refusals(pool, flags, message):
     status, out, err = pool("mc_q", *flags.split())
     assert (status, out) == (1, "")
     assert message in err
+
+
+def test_jobads_reads_a_listing_in_place_of_the_queue(pool, tmp_path):
+    saved = tmp_path / "saved"
+    saved.write_text(pool.out("mc_q", "-long"))
+    rows = table(pool.out("mc_q", "-nobatch"))
+    pool.queue = []
+    assert pool.out("mc_q", "-jobads", str(saved), "1", "-af", "ProcId") == "1\n2\n"
+    assert pool.out("mc_q", "-jobads", str(saved), "-hold", "-af", "HoldReason") == "no input\n"
+    assert pool.out("mc_q", "-jobads", str(saved), "-nobatch").splitlines()[3:-3] == rows
+    assert "absent" in pool("mc_q", "-jobads", str(tmp_path / "absent")).err

@@ -34,6 +34,8 @@ cat "/proc/$$/environ" >"$0/variables.$OMPI_COMM_WORLD_RANK" && echo >"$0/ready"
 """
 _NO_LAUNCHER = {"OMPI_MCA_pml": "no-mpirun-on-PATH-or-in-OPENMPI_INSTALL_PATH"}
 """Open MPI lacks such a component, so MPI_Init fails and names it, rather than run a rank alone."""
+_FOR_MPICH = {"MPIR_CVAR_PMI_VERSION": "1"}
+"""MPICH aborts if it is offered both protocols and not told which to take."""
 _SHARED_MEMORY = "/dev/shm"
 _PATIENCE = 120
 _MOST_QUOTED = 400
@@ -46,7 +48,8 @@ def as_rank(launch: Launch, folder: str, rank: int) -> tuple[Launch, bool]:
     except OSError:
         return replace(launch, environment={**launch.environment, **_NO_LAUNCHER}), False
     given = dict(os.fsdecode(each).partition("=")[::2] for each in saved.split(b"\0"))
-    return replace(launch, environment={**_at_home(launch), **open_mpi.own_variables(given)}), True
+    environment = {**_FOR_MPICH, **_at_home(launch), **open_mpi.own_variables(given)}
+    return replace(launch, environment=environment), True
 
 
 async def mpi_libraries(launch: Launch, folder: str) -> dict[str, str]:
@@ -144,12 +147,11 @@ class Mpirun:
             "OMPI_MCA_mpi_yield_when_idle": "1",
             **_at_home(rank0),
             "TMPDIR": temporary,
-            "OMPI_MCA_hwloc_base_binding_policy": "none",
             "OMPI_MCA_btl_vader_backing_directory": temporary,
             "OMPI_MCA_btl_sm_backing_directory": temporary,
         }
         command = (
-            *(self._program, "--host", f"localhost:{size}", "-n", str(size)),
+            *(self._program, "--host", f"localhost:{size}", "--bind-to", "none", "-n", str(size)),
             *("/bin/sh", "-c", _PLACEHOLDER, self._folder),
         )
         words = str(self._words)

@@ -68,10 +68,11 @@ class Line:
             raise UserError(
                 "Open MPI 5 can here take one list of hosts for all its programs, and no rank file"
             )
-        dropped = (*_HOST_LISTS, *_HOST_FILES, *_PER_NODE)
+        # Open MPI 5 misreads the options that come before a -v, which does nothing else.
+        dropped = (*_HOST_LISTS, *_HOST_FILES, *_PER_NODE, "v")
         kept = (o for o in self._options if not (o.name in dropped or _PLACING.fullmatch(o.name)))
         crowding = ["--oversubscribe"] if ":oversubscribe" in self._mapping else []
-        ours = ["--host", f"localhost:{ranks}", *crowding]
+        ours = ["--host", f"localhost:{ranks}", "--bind-to", "none", *crowding]
         return [*ours, *(word for option in kept for word in option.words), *self._program]
 
     @property

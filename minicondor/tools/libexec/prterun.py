@@ -49,7 +49,6 @@ def main(arguments: list[str], session: Session) -> int:
         plan = move_rank.Plan(folder, list(hosts.values()), line.by_node, line.exported)
         environ = {
             "OMPI_MCA_mpi_yield_when_idle": "1",
-            "PRTE_MCA_hwloc_default_binding_policy": "none",
             "OMPI_MCA_btl_sm_backing_directory": folder,
             **environ,
             move_rank.PLAN_VARIABLE: json.dumps(plan),

@@ -12,8 +12,7 @@ mkdir -p "$_CONDOR_SCRATCH_DIR/tmp"
 # Launchers would otherwise call ssh, which reaches no node.
 export HYDRA_LAUNCHER_EXEC="${HYDRA_LAUNCHER_EXEC:-$_CONDOR_BIN/mc_plain_ssh}"
 export OMPI_MCA_plm_rsh_agent="${OMPI_MCA_plm_rsh_agent:-mc_plain_ssh}"
-# The machine's name need not resolve, and its cores are not one node's.
-export HYDRA_IFACE="${HYDRA_IFACE:-lo}"
+# Open MPI would give each node all of the machine's cores.
 OMPI_MCA_orte_set_default_slots=$(sed -n 's/^Cpus = //p' "$_CONDOR_MACHINE_AD")
 export OMPI_MCA_orte_set_default_slots
 
