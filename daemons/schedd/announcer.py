@@ -46,13 +46,15 @@ class AnnouncerState:
     submitters: dict[str, Ad] = field(default_factory=dict)
     earliest_count: Moment = 0.0
     reschedule_after_count: bool = False
+    reschedule_after_pass: bool = False
     earliest_reschedule: Moment = 0.0
     last_dropped: float | None = None
     back_off: float = _FIRST_BACK_OFF
 
 
 class CountListener(Protocol):
-    def counted(self) -> None: ...
+    def counted(self) -> bool:
+        """Say whether a pass of the dedicated scheduler follows at once."""
 
     def count_put_off(self) -> None:
         """A count is wanted, and has to wait for SCHEDD_MIN_INTERVAL."""
@@ -152,9 +154,16 @@ class Announcer:
         state.earliest_count = self._runtime.now() + policy.min_interval
         self._next_count.set(policy.interval)
         self._refresh()
-        self._listener.counted()
-        if state.reschedule_after_count:
-            state.reschedule_after_count = False
+        pass_follows = self._listener.counted()
+        state.reschedule_after_pass |= state.reschedule_after_count
+        state.reschedule_after_count &= policy.repeats_reschedule
+        if not pass_follows:
+            self.pass_ended()
+
+    def pass_ended(self) -> None:
+        """In HTCondor a count's pass races the cycle that the count asks for, and mostly wins."""
+        if self._state.reschedule_after_pass:
+            self._state.reschedule_after_pass = False
             self._reschedule("jobs became idle")
 
     def _reschedule(self, reason: str) -> None:

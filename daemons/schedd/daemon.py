@@ -186,9 +186,9 @@ class Schedd:
 
     # From the announcer
 
-    def counted(self) -> None:
-        self._dedicated.counted()
+    def counted(self) -> bool:
         self._local.look()
+        return self._dedicated.counted()
 
     def count_put_off(self) -> None:
         self._dedicated.offer_idle_claims()

@@ -7,6 +7,7 @@ and DEDICATED_SCHEDULER_EXIT_DELAY after a gang exits. It begins with a survey o
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from minicondor.classad import Ad
 from minicondor.events.records import GangWaits
 from minicondor.jobs.codes import JobId, JobStatus
 from minicondor.protocol.message import COLLECTOR
@@ -17,6 +18,7 @@ from minicondor.protocol.updates import SlotChanges
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.state import require
 from minicondor.scheduling import gang_slots
+from minicondor.scheduling.carving import is_dynamic
 from minicondor.scheduling.gang_pass import Decision, PassPlan, PassView, Verdict, plan_pass
 from minicondor.scheduling.gang_requests import GangRequests
 from minicondor.scheduling.gang_slots import GangSlot, Tenure
@@ -44,6 +46,9 @@ class DedicatedState:
     """The last that was emitted for each gang that waits."""
     mirror: SlotMirror = field(default_factory=SlotMirror)
     empty_pool: dict[str, GangSlot] = field(default_factory=dict)
+    foreign: dict[str, Ad] = field(default_factory=dict)
+    own_listed: set[str] = field(default_factory=set)
+    """These two are the dynamic slots that the collector shows."""
     matcher: Matcher = field(default_factory=Matcher)
     passes_due: int = 0
     """The one that waits for the collector's answer, and any that have come due meanwhile."""
@@ -91,9 +96,12 @@ class DedicatedScheduler:
             self._held.forget(left)
             self.want_pass()
 
-    def counted(self) -> None:
+    def counted(self) -> bool:
+        """Say whether a pass follows at once."""
         self._state.uncounted.clear()
         self.want_pass()
+        due = self._next_pass.due
+        return due is not None and due <= self._runtime.now()
 
     def want_pass(self) -> None:
         if self._state.waiting:
@@ -181,6 +189,12 @@ class DedicatedScheduler:
                 state.empty_pool[name] = slot
             else:
                 state.empty_pool.pop(name, None)
+            state.foreign.pop(name, None)
+            state.own_listed.discard(name)
+            if entry and gang_slots.is_foreign(entry.ad, scheduler):
+                state.foreign[name] = entry.ad
+            elif entry and is_dynamic(entry.ad):
+                state.own_listed.add(name)
         if has_new_slot:
             state.empty_pool = {n: state.empty_pool[n] for n in natural_order(state.empty_pool)}
         self._end_pass()
@@ -196,6 +210,8 @@ class DedicatedScheduler:
         state.passes_due -= 1
         if state.passes_due:
             self._survey()
+        else:
+            self._announcer.pass_ended()
 
     def _view(self) -> PassView:
         state = self._state
@@ -207,7 +223,18 @@ class DedicatedScheduler:
             if not all(proc.is_waiting for proc in self._queue.gang(job))
         }
         ads = [job.ad for job in waiting]
-        return PassView(ads, incomplete, self._held.slots(), state.empty_pool)
+        if not self._context.policy.goes_by_collector:
+            return PassView(ads, incomplete, self._held.slots(), state.empty_pool)
+        claims = [self._as_listed(slot) for slot in self._held.slots()]
+        return PassView(ads, incomplete, claims, state.empty_pool, list(state.foreign.values()))
+
+    def _as_listed(self, claim: GangSlot) -> GangSlot:
+        is_new = (
+            claim.is_dynamic and claim.candidate.ad.string("Name") not in self._state.own_listed
+        )
+        return (
+            claim._replace(tenure=Tenure.LIMBO) if is_new and claim.tenure is Tenure.IDLE else claim
+        )
 
     def _carry_out(self, plan: PassPlan, view: PassView) -> None:
         wanted: dict[str, JobId] = {}
@@ -224,7 +251,8 @@ class DedicatedScheduler:
         if plan.decisions:
             is_new = self._state.requests.renew(plan.decisions)
             self.show_demand()
-            if self._state.requests.slots():
+            asks = any(decision.verdict is Verdict.REQUEST for decision in plan.decisions)
+            if self._state.requests.slots() or (asks and self._context.policy.goes_by_collector):
                 self._announcer.gang_lacks_slots(is_new=is_new)
         if any(decision.verdict is Verdict.REPARTITION for decision in plan.decisions):
             self._repartition()

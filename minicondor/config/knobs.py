@@ -153,6 +153,9 @@ _SCHEDD = (
          "Seconds that it takes to start a job on a claim, which HTCondor spends on processes.",
          ours=True),
     Knob("PARALLEL_START_DELAY", NUMBER, "1", "Seconds more that it takes for a gang.", ours=True),
+    Knob("SCHEDD_REPEATS_RESCHEDULE", BOOLEAN, "true",
+         "Once it has asked for a cycle, it asks at every count until it is negotiated with.",
+         ours=True),
     Knob("SCHEDD_MIN_RESCHEDULE_GAP", NUMBER, "0",
          "A request for a cycle within this many seconds of the last is dropped.",
          ours=True),
@@ -192,6 +195,10 @@ _SCHEDD = (
     Knob("DEDICATED_SCHEDULER_ASKS_AT_EVERY_PASS", BOOLEAN, "true",
          "A gang that lacks slots brings a count, and so another pass and a request for a cycle. "
          "Otherwise a cycle is asked for only when the requests change.",
+         ours=True),
+    Knob("DEDICATED_SCHEDULER_GOES_BY_COLLECTOR", BOOLEAN, "true",
+         "A pass knows a partitionable slot only as the collector shows it. So a gang asks for no "
+         "core that another job has, and uses a new dynamic slot only at a later pass.",
          ours=True),
     Knob("DEDICATED_SCHEDULER_USE_FIFO", BOOLEAN, "true",
          "Whether a gang that must wait holds up those behind it."),

@@ -81,9 +81,7 @@ def unread_warnings(
     features: dict[str, list[Definition]] = {}
     housekeeping = []
     for whole, found in table.items():
-        prefix, _, key = whole.rpartition(".")
-        if subgroup := re.fullmatch(r"(?:(\w+)\.)??(group_.*)", whole):  # The dots are the group's.
-            prefix, key = subgroup[1] or "", subgroup[2]
+        prefix, key = _scope_and_knob(whole)
         if not _is_users(found, key) or ("." in whole and whole in mentioned):
             continue
         is_read = _is_read(key, mentioned)
@@ -107,6 +105,14 @@ def unread_warnings(
         yield f"{_ignored(first)}{more}: {_FEATURES[shape]}"
     if names := [name for key, name in housekeeping if key not in mentioned]:
         yield _housekeeping_warning(names)
+
+
+def _scope_and_knob(name: str) -> tuple[str, str]:
+    """The dots in `group_quota_physics.cms` belong to the group's name."""
+    if subgroup := re.fullmatch(r"(?:(\w+)\.)??(group_.*)", name):
+        return subgroup[1] or "", subgroup[2]
+    prefix, _, key = name.rpartition(".")
+    return prefix, key
 
 
 def _housekeeping_warning(names: list[str]) -> str:

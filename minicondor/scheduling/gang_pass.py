@@ -34,6 +34,8 @@ class PassView(NamedTuple):
     claims: Sequence[GangSlot]
     empty_pool: Mapping[str, GangSlot]
     """By name, every dedicated slot as it would be with nothing running."""
+    foreign: Collection[Ad] = ()
+    """Other jobs' dynamic slots, under DEDICATED_SCHEDULER_GOES_BY_COLLECTOR."""
 
 
 class Gang(NamedTuple):
@@ -51,7 +53,7 @@ class Verdict(Enum):
 
     START = "it has enough idle claims"
     REQUEST = "it needs slots that are not yet claimed"
-    WAIT = "it needs slots that other gangs hold"
+    WAIT = "it needs slots that it may not ask for while other jobs have them"
     REPARTITION = "dynamic slots that we hold are the wrong size for it"
     NEVER = "the pool's dedicated slots could never run it"
     BEHIND = "a gang that is ahead of it waits for slots"
@@ -137,7 +139,7 @@ def place(
     matcher: Matcher, gangs: Iterable[Gang], view: PassView, *, fifo: bool
 ) -> Iterator[Decision]:
     """Decide on each gang in turn. With `fifo`, stop at the first that waits for other gangs."""
-    slots = [*view.claims, *unclaimed(view.claims, view.empty_pool)]
+    slots = [*view.claims, *unclaimed(view.claims, view.empty_pool, view.foreign)]
     taken: Placement | None = None
     for gang in gangs:
         if taken:
@@ -159,6 +161,8 @@ def _decide(
     by_tenure = sorted(slots, key=_TENURE)
     for verdict, reach in _REACH:
         within = by_tenure[: bisect_right(by_tenure, reach, key=_TENURE)]
+        if view.foreign and verdict is Verdict.REQUEST:
+            within = [slot.as_requested() for slot in within]
         if found := placement_of(matcher, gang, within):
             placement, group = found
             return Decision(gang, verdict, placement.by_proc, group), placement
@@ -195,7 +199,7 @@ def _without(slots: Sequence[GangSlot], placement: Placement) -> list[GangSlot]:
 
     def after(slot: GangSlot) -> GangSlot:
         if slot.key in placement.remainders:
-            return slot._replace(candidate=placement.remainders[slot.key])
+            return slot.with_remainder(placement.remainders[slot.key])
         return slot._replace(tenure=Tenure.BUSY)
 
     return [after(slot) if slot.key in taken else slot for slot in slots]

@@ -1,6 +1,6 @@
 """The slots as a pass of the dedicated scheduler sees them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from minicondor.classad import Ad
 
 from . import carving
 from .matching import Candidate
+from .slot_table import holder_of
 
 
 class Tenure(IntEnum):
@@ -30,6 +31,22 @@ class GangSlot(NamedTuple):
     origin: str = ""
     """For a claim, the name of the static or partitionable slot that it takes all or a part of."""
     is_dynamic: bool = False
+    withheld: Mapping[str, int] = {}
+    """The resources of a partitionable slot that other jobs have, if no gang may ask for those."""
+
+    def as_requested(self) -> "GangSlot":
+        if not self.withheld:
+            return self
+        return self._replace(
+            candidate=Candidate(carving.remainder(self.candidate.ad, self.withheld))
+        )
+
+    def with_remainder(self, left: Candidate) -> "GangSlot":
+        """After nodes were placed on it `as_requested`."""
+        back = {name: -amount for name, amount in self.withheld.items()}
+        return self._replace(
+            candidate=Candidate(carving.remainder(left.ad, back)) if back else left
+        )
 
 
 def claimed(key: str, slot: Candidate, tenure: Tenure) -> GangSlot:
@@ -47,7 +64,15 @@ def dedicated(slot: Candidate, scheduler: str) -> GangSlot | None:
     return GangSlot(empty.string("Name"), whole, Tenure.UNCLAIMED)
 
 
-def unclaimed(claims: Iterable[GangSlot], empty_pool: Mapping[str, GangSlot]) -> list[GangSlot]:
+def is_foreign(slot: Ad, scheduler: str) -> bool:
+    """Whether a slot is a dynamic one that is dedicated to this scheduler, and that another has."""
+    is_dedicated = slot.string("DedicatedScheduler") == scheduler
+    return is_dedicated and carving.is_dynamic(slot) and holder_of(slot) != scheduler
+
+
+def unclaimed(
+    claims: Iterable[GangSlot], empty_pool: Mapping[str, GangSlot], foreign: Iterable[Ad]
+) -> list[GangSlot]:
     """What the scheduler's claims leave of the dedicated slots."""
     left = dict(empty_pool)
     parts: defaultdict[str, list[Ad]] = defaultdict(list)
@@ -61,4 +86,8 @@ def unclaimed(claims: Iterable[GangSlot], empty_pool: Mapping[str, GangSlot]) ->
         for part in parts[name]:
             ad = carving.remainder(ad, carving.resources(part))
         left[name] = GangSlot(name, Candidate(ad), Tenure.UNCLAIMED)
+    for part in foreign:
+        if parent := left.get(carving.parent_name(part)):
+            withheld = Counter(parent.withheld) + Counter(carving.resources(part))
+            left[parent.key] = parent._replace(withheld=withheld)
     return list(left.values())

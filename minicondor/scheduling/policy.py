@@ -89,6 +89,7 @@ class ScheddPolicy(NamedTuple):
     interval: float
     min_interval: float
     reschedule_gap: float
+    repeats_reschedule: bool
     reschedules_on_freed_slot: bool
     max_jobs_running: int
     max_jobs_per_submission: int
@@ -100,6 +101,7 @@ class ScheddPolicy(NamedTuple):
     unused_claim_timeout: float
     keeps_gathered_claims: bool
     asks_at_every_pass: bool
+    goes_by_collector: bool
     pass_delay: float
     exit_delay: float
     shutdown_delay: float
@@ -163,6 +165,7 @@ def schedd_policy(config: Config) -> ScheddPolicy:
         interval=config.number("SCHEDD_INTERVAL"),
         min_interval=config.number("SCHEDD_MIN_INTERVAL"),
         reschedule_gap=config.number("SCHEDD_MIN_RESCHEDULE_GAP"),
+        repeats_reschedule=config.boolean("SCHEDD_REPEATS_RESCHEDULE"),
         reschedules_on_freed_slot=config.boolean("SCHEDD_RESCHEDULE_ON_FREED_SLOT"),
         max_jobs_running=config.integer("MAX_JOBS_RUNNING"),
         max_jobs_per_submission=config.integer("MAX_JOBS_PER_SUBMISSION"),
@@ -174,6 +177,7 @@ def schedd_policy(config: Config) -> ScheddPolicy:
         unused_claim_timeout=config.number(spare if keeps_gathered else "UNUSED_CLAIM_TIMEOUT"),
         keeps_gathered_claims=keeps_gathered,
         asks_at_every_pass=config.boolean("DEDICATED_SCHEDULER_ASKS_AT_EVERY_PASS"),
+        goes_by_collector=config.boolean("DEDICATED_SCHEDULER_GOES_BY_COLLECTOR"),
         pass_delay=config.number("DEDICATED_SCHEDULER_PASS_DELAY"),
         exit_delay=config.number("DEDICATED_SCHEDULER_EXIT_DELAY"),
         shutdown_delay=config.number("PARALLEL_SHUTDOWN_DELAY"),

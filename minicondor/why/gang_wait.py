@@ -260,6 +260,11 @@ class GangCase:
             and view.matcher.fit(candidate, Candidate(carving.undivided(slot.ad)))
         ]
         details = [*occupants(view, job, self._busy), *shortfalls(job, divided)]
+        if view.pass_view(self._scheduler).foreign:
+            details.append(
+                "On partitionable slots, it asks for nothing until a pass finds room for all its "
+                "nodes free at once."
+            )
         if not self.takers() and (scattered := fragmented(job, divided, self._nodes)):
             return self._starved(
                 scattered._replace(details=[*scattered.details, *details]), divided

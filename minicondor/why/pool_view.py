@@ -199,7 +199,11 @@ class PoolView:
             and any(proc.integer("JobStatus") != JobStatus.IDLE for proc in procs)
         }
         waiting = list(filter(is_gang, self.idle))
-        return PassView(waiting, incomplete, claims, {slot.key: slot for slot in dedicated})
+        slots = self.snapshot.slots if self.schedd.goes_by_collector else ()
+        foreign = [slot for slot in slots if gang_slots.is_foreign(slot, scheduler)]
+        return PassView(
+            waiting, incomplete, claims, {slot.key: slot for slot in dedicated}, foreign
+        )
 
     def decisions(self, scheduler: str) -> dict[JobId, Decision]:
         """What a pass would decide now, in order. It may stop before it has seen every gang."""

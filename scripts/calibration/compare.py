@@ -1,12 +1,16 @@
 """Plays a recorded workload in `minicondor sim`, and holds the result against the recordings."""
 
 import json
-import subprocess
 import sys
 import tempfile
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
+
+from minicondor.cli import sim
+from minicondor.cli.arguments import make_parser
 
 TOLERANCE = 0.02
 LEAST_TOLERANCE = 2.0
@@ -53,7 +57,7 @@ def compare(folder: Path) -> list[Comparison]:
     return [Comparison(ours, list(real)) for ours, real in zip(simulated, recorded, strict=True)]
 
 
-def simulate(folder: Path, *options: str) -> Any:
+def simulate(folder: Path) -> Any:
     pool = {
         "profile": "htcondor-23",
         "files": [str(folder.resolve() / "pool.config")],
@@ -64,9 +68,11 @@ def simulate(folder: Path, *options: str) -> Any:
     for title, table in [("[pool]", pool), *(("[[step]]", step) for step in steps)]:
         lines += [title, *(f"{key} = {json.dumps(value)}" for key, value in table.items())]
     with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "workload.toml").write_text("\n".join(lines))
-        command = [sys.executable, "-m", "minicondor", "sim", "workload.toml", "--json", *options]
-        return json.loads(subprocess.check_output(command, cwd=scratch))
+        scenario = Path(scratch, "workload.toml")
+        scenario.write_text("\n".join(lines))
+        with redirect_stdout(StringIO()) as printed:
+            sim.main(make_parser().parse_args(["sim", str(scenario), "--json"]))
+    return json.loads(printed.getvalue())
 
 
 def _recorded_figures(recording: Any) -> Figures:

@@ -15,8 +15,6 @@ _DEDICATED = (
     'DedicatedScheduler = "DedicatedScheduler@pool.example.org"',
     "STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler",
     "SCHEDD_NAME = pool.example.org",
-    # HTCondor's schedd can crash if it has not counted its jobs between the starts of two gangs.
-    "SCHEDD_INTERVAL = 20",
 )
 
 
@@ -60,10 +58,12 @@ class Workload:
         lengths = " ".join(str(self.random.randint(25, longest)) for _ in range(max(count, 1)))
         self._submit(at, user, [*lines, "arguments = $(seconds)", f"queue seconds in ({lengths})"])
 
-    def gang(self, at: int, user: str, nodes: int) -> None:
+    def gang(self, at: int, user: str, nodes: int) -> int:
+        """Return its length."""
         length = self.random.randint(25, 70)
         lines = ["universe = parallel", f"machine_count = {nodes}", f"arguments = {length}"]
         self._submit(at, user, [*lines, "queue"])
+        return length
 
     def batches(self, users: list[str], lines: Callable[[], list[str]] = list) -> None:
         """Enough one-core jobs to keep the pool busy for most of the time."""
@@ -151,8 +151,12 @@ def gangs(load: Workload) -> None:
     load.static_slots(6, 10)
     load.config += _DEDICATED
     load.maybe("UNUSED_CLAIM_TIMEOUT", 60, 120)
-    for at in load.times(4, 8):
-        load.gang(at, "ann", load.random.randint(load.cores // 2 + 1, load.cores))
+    # HTCondor's schedd can crash if two gangs wait at once, so each comes after the last began.
+    at = free = load.random.randint(FIRST_STEP, FIRST_STEP + 60)
+    for _ in range(load.random.randint(4, 7)):
+        started = max(at, free) + 25
+        free = started + load.gang(at, "ann", load.random.randint(2, load.cores))
+        at = started + load.random.randint(0, 40)
 
 
 def gangs_and_serial(load: Workload) -> None:
@@ -165,7 +169,30 @@ def gangs_and_serial(load: Workload) -> None:
         load.serial(at, "bob", load.random.randint(4, load.cores + 4))
 
 
-KINDS = (arrivals, sharing, sizes, preemption, limits, requirements, gangs, gangs_and_serial)
+def quotas(load: Workload) -> None:
+    """Two accounting groups have quotas, and a third user is in no group."""
+    load.random.choice([lambda: load.static_slots(8, 14), load.partitionable_slots])()
+    share = load.random.choice([0.3, 0.5, 0.7])
+    load.config += ["GROUP_NAMES = a, b", f"GROUP_QUOTA_DYNAMIC_a = {share}"]
+    load.config.append(f"GROUP_QUOTA_DYNAMIC_b = {load.random.choice([0.25, 0.3])}")
+    load.config.append(f"GROUP_{load.random.choice(['ACCEPT_SURPLUS', 'AUTOREGROUP'])} = true")
+    load.maybe("GROUP_ACCEPT_SURPLUS_a", "false")
+    load.maybe("CLAIM_WORKLIFE", 60, 120)
+    memberships = [[f"accounting_group = {group}"] for group in "abb"] + [[]]
+    load.batches(load.users(1, 2), lambda: load.random.choice(memberships))
+
+
+KINDS = (
+    arrivals,
+    sharing,
+    sizes,
+    preemption,
+    limits,
+    requirements,
+    gangs,
+    gangs_and_serial,
+    quotas,
+)
 
 
 def draw(seed: int, parent: Path) -> Path:
