@@ -34,6 +34,8 @@ from .job import Job, Run
 from .queue import JobQueue
 from .runs import Runs
 
+_PAUSE_AFTER_COSTLY_PASS = 1.0
+
 
 @dataclass(slots=True)
 class DedicatedState:
@@ -75,6 +77,7 @@ class DedicatedScheduler:
         self._announcer = announcer
         self._held = DedicatedClaims(context, state.claims, claims)
         self._next_pass = Alarm(self._runtime, "pass", self._begin_pass)
+        self._going_on = Alarm(self._runtime, "go on with costly gangs", self.want_pass)
         self._runtime.serve({SlotChanges: self._surveyed})
 
     def jobs_changed(self, jobs: Sequence[Job]) -> None:
@@ -254,8 +257,11 @@ class DedicatedScheduler:
             asks = any(decision.verdict is Verdict.REQUEST for decision in plan.decisions)
             if self._state.requests.slots() or (asks and self._context.policy.goes_by_collector):
                 self._announcer.gang_lacks_slots(is_new=is_new)
-        if any(decision.verdict is Verdict.REPARTITION for decision in plan.decisions):
+        verdicts = [decision.verdict for decision in plan.decisions]
+        if Verdict.REPARTITION in verdicts:
             self._repartition()
+        if Verdict.COSTLY in verdicts:
+            self._going_on.within(_PAUSE_AFTER_COSTLY_PASS)
 
     def _start(self, decision: Decision) -> None:
         procs = self._queue.gang(self._state.waiting[decision.gang.id])

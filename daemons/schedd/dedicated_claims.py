@@ -106,4 +106,5 @@ class DedicatedClaims:
     def _give_back(self, claim_id: str) -> None:
         claim = self._held.pop(claim_id).claim
         is_worn_out = claim.reusable_until <= self._context.runtime.now() + _SLACK
-        self._claims.release(claim, WORN_OUT if is_worn_out else "unused for UNUSED_CLAIM_TIMEOUT")
+        unused = f"unused for {self._context.policy.unused_claim_knob}"
+        self._claims.release(claim, WORN_OUT if is_worn_out else unused)

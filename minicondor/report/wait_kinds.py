@@ -43,7 +43,7 @@ class Wait(Enum):
     SUBMITTER_CEILING = "for its submitter to fall below their ceiling"
     GROUP_QUOTA = "for room under its accounting group's quota"
     FAIR_SHARE = "beside a free slot, because its submitter had had their share of the cycle"
-    COSTLY_MATCHING = "for cycles to get through its submitter's costly expressions"
+    COSTLY_MATCHING = "for cycles or passes to get through its submitter's costly expressions"
     SLOTS_RESERVED_FOR_GANG = "for idle slots that the dedicated scheduler had claimed"
     SLOTS_DRAINING = "for a machine to finish draining"
     FRAGMENTED_SLOTS = "for enough to be free in one partitionable slot"
@@ -65,6 +65,7 @@ def wait_for(cause: Cause) -> Wait:
 BY_VERDICT = {
     Verdict.WAIT: Wait.BUSY_SLOT,
     Verdict.REPARTITION: Wait.BUSY_SLOT,
+    Verdict.COSTLY: Wait.COSTLY_MATCHING,
     Verdict.BEHIND: Wait.EARLIER_GANGS,
     Verdict.FIRST_PROC_ONLY: Wait.FIRST_PROC_ONLY,
     Verdict.OTHER_SCHEDULER: Wait.OTHER_SCHEDULER,

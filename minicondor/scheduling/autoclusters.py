@@ -4,14 +4,16 @@ import heapq
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter, itemgetter
+from typing import NamedTuple
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId
 from minicondor.protocol.negotiation import SlotRequest
 
-from .matching import MOST_WORK, Candidate, Matcher
+from .matching import MOST_WORK, Candidate, Kind, Matcher
 
 _Signature = tuple[object, ...]
+_MOST_SHORTLISTS = 64
 
 
 def submitter_of(job: Ad) -> str:
@@ -54,6 +56,14 @@ class Autocluster:
         return self._heap[0]
 
 
+class _Shortlist(NamedTuple):
+    """The numbers of the autoclusters that one kind of slot has not refused."""
+
+    numbers: set[int]
+    newest: int
+    """The last number that it takes into account."""
+
+
 class IdleJobs:
     def __init__(self, schedd: str, submitter: str) -> None:
         self._schedd = schedd
@@ -61,20 +71,23 @@ class IdleJobs:
         self._significant: tuple[str, ...] = ("jobprio",)
         self._autoclusters: dict[_Signature, Autocluster] = {}
         self._signatures: dict[JobId, _Signature] = {}
+        self._numbered: dict[int, Autocluster] = {}
         self._last_number = 0
+        self._shortlists: dict[Kind, _Shortlist] = {}
 
     def add(self, job_id: JobId, job: Ad) -> None:
         signature = self._signatures[job_id] = job.signature(self._significant)
         if signature not in self._autoclusters:
             self._last_number += 1
-            self._autoclusters[signature] = Autocluster(self._last_number, job)
+            new = self._autoclusters[signature] = Autocluster(self._last_number, job)
+            self._numbered[new.number] = new
         self._autoclusters[signature].add(job_id, job)
 
     def discard(self, job_id: JobId) -> None:
         if (signature := self._signatures.pop(job_id, None)) is not None:
             self._autoclusters[signature].discard(job_id)
             if not self._autoclusters[signature].jobs:
-                del self._autoclusters[signature]
+                del self._numbered[self._autoclusters.pop(signature).number]
 
     def distinguish(self, names: Iterable[str]) -> bool:
         """Make these attributes significant too, and say whether any of them is new."""
@@ -82,7 +95,7 @@ class IdleJobs:
         if len(wider) == len(self._significant):
             return False
         jobs = [job for each in self._autoclusters.values() for job in each.jobs.items()]
-        self._significant, self._autoclusters = tuple(sorted(wider)), {}
+        self._significant, self._autoclusters, self._numbered = tuple(sorted(wider)), {}, {}
         for job_id, job in jobs:
             self.add(job_id, job)
         return True
@@ -125,16 +138,30 @@ class IdleJobs:
         """
         most_work, rank = matcher.excess_work + MOST_WORK, slot.ad.number("CurrentRank")
         while self._autoclusters:
-            found = None
-            for each in self.in_order():
+            found, shortlist = None, self._shortlist(matcher.slot_kind(slot))
+            for each in sorted([self._numbered[n] for n in shortlist], key=attrgetter("turn")):
                 fit = matcher.fit(each.sample, slot)
                 if fit and fit.slot_rank >= rank and _limits(each.sample.ad, slot.ad) == limits:
                     found = each
+                elif not fit and matcher.remembers(each.sample, slot):
+                    shortlist.remove(each.number)
                 if found or matcher.excess_work > most_work:
                     break
             if not self.distinguish(matcher.job_attributes):
                 return found.first() if found else None
         return None
+
+    def _shortlist(self, kind: Kind) -> set[int]:
+        """Bring a shortlist up to date. With it, jobs that fit no claim are not tried each time."""
+        if known := self._shortlists.pop(kind, None):
+            added = range(known.newest + 1, self._last_number + 1)
+            numbers = {n for n in (*known.numbers, *added) if n in self._numbered}
+        else:
+            numbers = set(self._numbered)
+        self._shortlists[kind] = _Shortlist(numbers, self._last_number)
+        if len(self._shortlists) > _MOST_SHORTLISTS:
+            del self._shortlists[next(iter(self._shortlists))]
+        return numbers
 
 
 def _batches(autoclusters: Sequence[Autocluster]) -> dict[int, list[tuple[int, int]]]:

@@ -4,9 +4,13 @@ Gangs are taken in order. One starts if idle claims suffice. Otherwise, if slots
 would make up the rest, those are requested. Otherwise it has to wait for gangs that are running,
 and the pass stops there so that small gangs do not starve a big one, unless the pool could never
 run it.
+
+When costly expressions have used up the work that one submitter may cause, their other gangs hold
+up nobody, and wait for the next pass. That goes on from the matches that are remembered.
 """
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from operator import attrgetter
@@ -16,8 +20,9 @@ from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import Traits, traits_of
 
+from .autoclusters import submitter_of
 from .gang_slots import GangSlot, Tenure, unclaimed
-from .matching import Candidate, Matcher
+from .matching import MOST_WORK, Candidate, Matcher
 from .node_placement import Placement, Proc, place_nodes
 from .policy import ScheddPolicy
 
@@ -56,6 +61,7 @@ class Verdict(Enum):
     WAIT = "it needs slots that it may not ask for while other jobs have them"
     REPARTITION = "dynamic slots that we hold are the wrong size for it"
     NEVER = "the pool's dedicated slots could never run it"
+    COSTLY = "its submitter's matches have taken all the work that is allowed"
     BEHIND = "a gang that is ahead of it waits for slots"
     FIRST_PROC_ONLY = "only proc 0 of a cluster is looked at (DEDICATED_SCHEDULER_FIRST_PROC_ONLY)"
     OTHER_SCHEDULER = "its Scheduler attribute names another scheduler"
@@ -67,6 +73,11 @@ class Decision(NamedTuple):
     slots: Sequence[Sequence[GangSlot]] = ()
     """For each proc, a slot for each node. Idle claims among them are kept for this gang."""
     group: str | None = None
+
+    @property
+    def keeps_its_turn(self) -> bool:
+        """Whether later gangs have to yield to this one."""
+        return self.verdict not in (Verdict.NEVER, Verdict.COSTLY)
 
 
 class PassPlan(NamedTuple):
@@ -141,14 +152,20 @@ def place(
     """Decide on each gang in turn. With `fifo`, stop at the first that waits for other gangs."""
     slots = [*view.claims, *unclaimed(view.claims, view.empty_pool, view.foreign)]
     taken: Placement | None = None
+    work: Counter[str] = Counter()
     for gang in gangs:
+        submitter, work_before = submitter_of(gang.procs[0].job.ad), matcher.excess_work
+        if work[submitter] > MOST_WORK:
+            yield Decision(gang, Verdict.COSTLY)
+            continue
         if taken:
             slots, taken = _without(slots, taken), None
         decision, placement = _decide(matcher, gang, slots, view)
+        work[submitter] += matcher.excess_work - work_before
         if decision.verdict in (Verdict.START, Verdict.REQUEST):
             yield decision
             taken = placement
-        elif fifo and decision.verdict is not Verdict.NEVER:
+        elif fifo and decision.keeps_its_turn:
             yield decision
             return
         else:

@@ -20,6 +20,9 @@ _ORDINARY_WORK = 2000
 MOST_WORK = 300_000
 """The steps beyond those after which no more of one submitter's jobs are tried for now."""
 
+Kind = tuple[int, int]
+"""Equal for two ads only if no match that the matcher remembers could tell them apart."""
+
 
 class Candidate:
     """An ad that will not change, so that its kind can be kept with it."""
@@ -81,6 +84,8 @@ class Matcher:
         self._slots = _Kinds()
         self._fits: dict[tuple[int, int], Fit | None] = {}
         self._evaluations = 0
+        self.generation = 0
+        """How often it has numbered the kinds anew."""
         self.excess_work = 0
         """The steps that matches have taken so far, beyond the ordinary."""
 
@@ -120,6 +125,16 @@ class Matcher:
             self._fits[kinds] = fit
         return fit
 
+    def job_kind(self, job: Candidate) -> Kind:
+        return self.generation, self._jobs.of(job)
+
+    def slot_kind(self, slot: Candidate) -> Kind:
+        return self.generation, self._slots.of(slot)
+
+    def remembers(self, job: Candidate, slot: Candidate) -> bool:
+        """Whether `fit` will go on giving the answer that it has given for these two."""
+        return (self._jobs.of(job), self._slots.of(slot)) in self._fits
+
     def forget_old_jobs(self, waiting: int) -> None:
         """Start afresh if far more kinds of job are remembered than there are jobs that wait."""
         if len(self._jobs) > _MAX_JOB_KINDS + 2 * waiting:
@@ -129,6 +144,7 @@ class Matcher:
         """Forget every match and every kind of job, and tell jobs apart by these names too."""
         self._jobs.widen(job_attributes)
         self._fits.clear()
+        self.generation += 1
         self._evaluations = 0
 
     def fit_each(self, job: Candidate, slots: Iterable[Candidate]) -> list[Fit | None]:

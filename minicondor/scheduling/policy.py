@@ -99,6 +99,8 @@ class ScheddPolicy(NamedTuple):
     start_delay: float
     gang_start_delay: float
     unused_claim_timeout: float
+    unused_claim_knob: str
+    """The knob that sets it."""
     keeps_gathered_claims: bool
     asks_at_every_pass: bool
     goes_by_collector: bool
@@ -158,6 +160,7 @@ def schedd_policy(config: Config) -> ScheddPolicy:
     config = config.scoped("SCHEDD")
     name, spare = schedd_name(config), "DEDICATED_SCHEDULER_SPARE_CLAIM_TIMEOUT"
     keeps_gathered = config.is_set(spare) and not config.is_set("UNUSED_CLAIM_TIMEOUT")
+    unused_claim_knob = spare if keeps_gathered else "UNUSED_CLAIM_TIMEOUT"
     return ScheddPolicy(
         name=name,
         dedicated_scheduler=DEDICATED_PREFIX + name,
@@ -174,7 +177,8 @@ def schedd_policy(config: Config) -> ScheddPolicy:
         reuses_limited_claims=config.boolean("SCHEDD_REUSE_CLAIMS_WITH_LIMITS"),
         start_delay=config.number("SHADOW_START_DELAY"),
         gang_start_delay=config.number("PARALLEL_START_DELAY"),
-        unused_claim_timeout=config.number(spare if keeps_gathered else "UNUSED_CLAIM_TIMEOUT"),
+        unused_claim_timeout=config.number(unused_claim_knob),
+        unused_claim_knob=unused_claim_knob,
         keeps_gathered_claims=keeps_gathered,
         asks_at_every_pass=config.boolean("DEDICATED_SCHEDULER_ASKS_AT_EVERY_PASS"),
         goes_by_collector=config.boolean("DEDICATED_SCHEDULER_GOES_BY_COLLECTOR"),

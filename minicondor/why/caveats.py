@@ -20,8 +20,8 @@ MOST_PROCS = 20
 
 
 def try_serial(view: PoolView, job: Ad) -> str | None:
-    suited, has_false_match = _sort(view, job, view.emptied)
-    if has_false_match or not suited:
+    suited, _, false_matches = view.try_on(Candidate(job), view.emptied)
+    if false_matches or not suited:
         return None
     return _caveat(max(_grounds(job, suited), key=lambda each: each.blame.lasting))
 
@@ -31,17 +31,11 @@ def try_gang(view: PoolView, procs: Sequence[Ad], slots: Sequence[Candidate]) ->
     if not view.could_place(gang_of(procs), slots):
         return None
     grounds = (
-        each for proc in procs[:MOST_PROCS] for each in _grounds(proc, _sort(view, proc, slots)[0])
+        ground
+        for proc in procs[:MOST_PROCS]
+        for ground in _grounds(proc, view.try_on(Candidate(proc), slots).suited)
     )
     return next(filter(None, map(_caveat, grounds)), "")
-
-
-def _sort(view: PoolView, job: Ad, slots: Sequence[Candidate]) -> tuple[list[Ad], bool]:
-    """The slots that suit the job, and whether any other is one of `PoolView.false_matches`."""
-    candidate = Candidate(job)
-    misfits = [(slot.ad, view.misfit(candidate, slot)) for slot in slots]
-    has_false_match = any(misfit is not None and misfit is not slot for slot, misfit in misfits)
-    return [slot for slot, misfit in misfits if misfit is None], has_false_match
 
 
 def _grounds(job: Ad, suited: Sequence[Ad]) -> list[SlotRefusal]:

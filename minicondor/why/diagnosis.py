@@ -4,21 +4,27 @@ A cycle says only that no slot on offer suits a job, and a pass only that no ded
 run a gang. `minicondor sim` asks here what lies behind that.
 """
 
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import is_gang
-from minicondor.scheduling import carving
+from minicondor.scheduling import prospects
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.gang_pass import PassView
-from minicondor.scheduling.matching import Candidate, Matcher
+from minicondor.scheduling.matching import Candidate, Kind, Matcher
 from minicondor.scheduling.negotiation import CycleView
 from minicondor.scheduling.slot_table import KnownSlot
 
 from .clock import clock_stopped_at
 from .gang_fit import GangFit
+from .mismatch import Suitability
 from .next_cycle import NextCycle
-from .occupancy import fragmented, is_reserved
+from .obstacles import Obstacles
 from .pool_view import PoolView
 from .serial import SerialCase
 from .snapshot import Snapshot
@@ -42,84 +48,115 @@ def unplaceable(gang: JobId, view: PassView, now: float, config: Config) -> Caus
     )
 
 
+class _Copy(NamedTuple):
+    """A slot as it is and as it would be empty, apart from the negotiator's own matching."""
+
+    original: KnownSlot
+    present: Candidate
+    empty: Candidate | None
+
+
+class _Cycle:
+    """What the diagnoses of one cycle share."""
+
+    def __init__(self, view: CycleView, config: Config) -> None:
+        self.view = view
+        self._config = config
+        self.obstacles = Obstacles(view.slots)
+        self.causes: dict[Kind, Cause] = {}
+        self.kinds: dict[Kind, Candidate] = {}
+        """One empty slot of each kind, as the matcher told them apart in `generation`."""
+        self.generation: int | None = None
+
+    @cached_property
+    def _pool(self) -> PoolView:
+        slots = [slot.ad for slot in self.view.slots.slots.values()]
+        return PoolView(Snapshot(self.view.now, [], slots, self._config))
+
+    def why_unsuited(self, job: Ad) -> Cause:
+        """For a job that no slot would take even if it were empty."""
+        pool = self._pool
+        if not pool.emptied:
+            return Cause.NO_SLOTS
+        suitability = Suitability(pool, pool.as_matched(job), pool.emptied, "slot")
+        return Cause.POOL_BUSY if suitability.suited else suitability.reasons()[0].cause
+
+    def why_refused(self, job: Ad) -> Cause:
+        """For a job that busy slots suit, and that free ones refuse."""
+        cause = SerialCase(self._pool, NextCycle(self._pool), job).findings(job)[0].cause
+        return Cause.POOL_BUSY if cause is Cause.WAITING_FOR_CYCLE else cause
+
+
 class Diagnoser:
-    """It looks only at the slots that run nothing, and remembers each full explanation."""
+    """It asks what `mc_why` asks, and remembers the costly answers for each kind of job."""
 
     def __init__(self) -> None:
         self._matcher = Matcher()
-        self._copies: dict[str, tuple[KnownSlot, Candidate, Candidate | None]] = {}
+        self._copies: dict[str, _Copy] = {}
         self._explained: dict[object, Cause] = {}
-        self._view: CycleView | None = None
-        self._in_this_cycle: dict[object, Cause] = {}
-        self._free: list[str] = []
-        self._reserved: list[str] = []
-        """The names of the slots, or of their parents, that are kept idle for a gang."""
+        self._cycle: _Cycle | None = None
 
     def unmatched(self, job: Ad, view: CycleView, config: Config) -> Cause:
         if is_gang(job):  # Its pass has found that there are slots which suit it.
             return Cause.POOL_BUSY
-        if view is not self._view:
-            self._view, self._in_this_cycle = view, {}
-            slots = view.slots.slots
-            self._free = [name for name, slot in slots.items() if not slot.holder]
-            self._reserved = [
-                carving.parent_name(slot.ad)
-                for slot in slots.values()
-                if slot.holder and is_reserved(slot.holder, slot.ad)
-            ]
-        if cause := self._in_this_cycle.get(self._kind(job)):
+        if self._cycle is None or self._cycle.view is not view:
+            self._cycle = _Cycle(view, config)
+        candidate, causes = Candidate(job), self._cycle.causes
+        if cause := causes.get(self._matcher.job_kind(candidate)):
             return cause
         with clock_stopped_at(view.now):
-            cause = self._diagnose(Candidate(job), view, config)
-        self._in_this_cycle[self._kind(job)] = cause
+            cause = self._diagnose(candidate, self._cycle)
+        causes[self._matcher.job_kind(candidate)] = cause
         return cause
 
-    def _diagnose(self, job: Candidate, view: CycleView, config: Config) -> Cause:
-        """The causes come in the order in which `SerialCase` puts its findings."""
-        free = self._free
-        if any(self._matcher.fit(job, self._copy(name, view)[0]) for name in free):
+    def _diagnose(self, job: Candidate, cycle: _Cycle) -> Cause:
+        matcher, slots = self._matcher, cycle.view.slots.slots
+
+        def suits(name: str) -> bool:
+            empty = self._copy(slots[name]).empty if name in slots else None
+            return empty is not None and matcher.fit(job, empty) is not None
+
+        if not (any(map(suits, islice(slots, 1))) or self._could_run(job, cycle)):
+            return self._explain(job, cycle.kinds, cycle, could_run=False)
+        if any(matcher.fit(job, self._copy(slots[name]).present) for name in cycle.obstacles.free):
             return Cause.POOL_BUSY  # The cycle gave those slots to other jobs.
-        if any(self._suits(job, name, view) for name in self._reserved):
-            return Cause.SLOTS_RESERVED_FOR_GANG
-        suited = {name: view.slots.slots[name].ad for name in free if self._suits(job, name, view)}
-        if fragmented(job.ad, list(suited.values())):
-            return Cause.FRAGMENTED_SLOTS
-        others = (self._copy(name, view)[1] for name in free if name not in suited)
-        by_kind = {slot.kind: slot.ad for slot in others if slot}
-        refusing = [ad for ad in by_kind.values() if job.ad.boolean("Requirements", target=ad)]
-        could_run = any(self._suits(job, name, view) for name in view.slots.slots)
-        if could_run and not refusing:
-            return Cause.POOL_BUSY
-        names = self._matcher.slot_attributes
-        seen = frozenset(slot.signature(names) for slot in refusing)
-        key = self._kind(job.ad), could_run, len(view.slots.slots) > 0, names, seen
+        cause, ads = next(cycle.obstacles.of(job.ad, suits), (Cause.POOL_BUSY, ()))
+        if cause is not Cause.SLOT_POLICY:
+            return cause
+        kinds = self._empty_kinds(slots[ad.string("Name")] for ad in ads)
+        wanted = [k for k, slot in kinds.items() if job.ad.boolean("Requirements", target=slot.ad)]
+        return self._explain(job, wanted, cycle, could_run=True) if wanted else Cause.POOL_BUSY
+
+    def _could_run(self, job: Candidate, cycle: _Cycle) -> bool:
+        """Whether any slot would take the job if it were empty. One of each kind is tried."""
+        matcher = self._matcher
+        while True:
+            if cycle.generation != matcher.generation:
+                cycle.generation = matcher.generation
+                cycle.kinds = self._empty_kinds(cycle.view.slots.slots.values())
+            if any(matcher.fit(job, slot) for slot in cycle.kinds.values()):
+                return True
+            if cycle.generation == matcher.generation:
+                return False
+
+    def _explain(
+        self, job: Candidate, refusing: Iterable[Kind], cycle: _Cycle, *, could_run: bool
+    ) -> Cause:
+        key = self._matcher.job_kind(job), frozenset(refusing), could_run
         if key not in self._explained:
-            self._explained[key] = _explain(job.ad, view, config)
+            explain = cycle.why_refused if could_run else cycle.why_unsuited
+            self._explained[key] = explain(job.ad)
         return self._explained[key]
 
-    def _kind(self, job: Ad) -> object:
-        names = self._matcher.job_attributes
-        return names, job.signature(names)
+    def _empty_kinds(self, slots: Iterable[KnownSlot]) -> dict[Kind, Candidate]:
+        emptied = filter(None, (self._copy(slot).empty for slot in slots))
+        return {self._matcher.slot_kind(slot): slot for slot in emptied}
 
-    def _suits(self, job: Candidate, name: str, view: CycleView) -> bool:
-        """Whether a slot would take the job if it were empty."""
-        empty = self._copy(name, view)[1] if name in view.slots.slots else None
-        return empty is not None and self._matcher.fit(job, empty) is not None
-
-    def _copy(self, name: str, view: CycleView) -> tuple[Candidate, Candidate | None]:
-        """A slot as it is and as it would be empty, apart from the negotiator's own matching."""
-        slot = view.slots.slots[name]
-        if name not in self._copies or self._copies[name][0] is not slot:
-            present, empty = Candidate(slot.ad), carving.emptied(slot.ad)
-            emptied = None if empty is None else Candidate(empty)
-            self._copies[name] = slot, present, present if empty is slot.ad else emptied
-        return self._copies[name][1:]
-
-
-def _explain(job: Ad, view: CycleView, config: Config) -> Cause:
-    slots = [slot.ad for slot in view.slots.slots.values()]
-    pool = PoolView(Snapshot(view.now, [job], slots, config))
-    if not pool.emptied:
-        return Cause.NO_SLOTS
-    cause = SerialCase(pool, NextCycle(pool), job).findings(job)[0].cause
-    return Cause.POOL_BUSY if cause is Cause.WAITING_FOR_CYCLE else cause
+    def _copy(self, slot: KnownSlot) -> _Copy:
+        name = slot.ad.string("Name")
+        known = self._copies.get(name)
+        if known is None or known.original is not slot:
+            present = Candidate(slot.ad)
+            known = _Copy(slot, present, next(prospects.emptied([present]), None))
+            self._copies[name] = known
+        return known

@@ -11,6 +11,7 @@ from minicondor.jobs.codes import JobStatus, format_id, id_of
 from minicondor.jobs.universes import is_gang, traits_of
 from minicondor.protocol.negotiation import Match
 from minicondor.scheduling import carving
+from minicondor.scheduling.autoclusters import submitter_of
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.gang_pass import Decision, Verdict, gang_of, overlooked, place
 from minicondor.scheduling.gang_slots import Tenure
@@ -21,7 +22,7 @@ from . import inheritance, timing
 from .answer import Finding, Remedy
 from .caveats import MOST_PROCS
 from .gang_fit import GangFit
-from .limits import after_cycle, limits
+from .limits import after_cycle, costly_matching, limits
 from .mismatch import Suitability
 from .next_cycle import NextCycle
 from .occupancy import WAIT, fragmented, occupants, shortfalls
@@ -94,6 +95,8 @@ class GangCase:
         decision = decisions.get(id_of(job))
         if decision and decision.verdict is Verdict.START:
             return [self._next_pass()]
+        if decision and decision.verdict is Verdict.COSTLY:
+            return [costly_matching(submitter_of(job), "pass", "Further passes follow")]
         if decision is None or (decision.verdict is not Verdict.REQUEST and len(decisions) > 1):
             alone = self._alone
             if decision is None or alone.verdict in (Verdict.START, Verdict.REQUEST):
@@ -170,7 +173,7 @@ class GangCase:
         for decision in decisions:
             if decision.gang.id == id_of(self._job):
                 break
-            if decision.verdict is not Verdict.NEVER:
+            if decision.keeps_its_turn:
                 ahead.append(decision)
         stopped = all(decision.gang.id != id_of(self._job) for decision in decisions)
         head = ahead[-1] if stopped else ahead[0]

@@ -43,12 +43,8 @@ def limit_finding(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
     if rejection.cause is Cause.GROUP_QUOTA:
         return at_quota(view, job, rejection)
     if rejection.cause is Cause.COSTLY_MATCHING:
-        return Finding(
-            Cause.COSTLY_MATCHING,
-            f"matching the jobs of {view.submitter(job)} takes more work than one cycle allows",
-            ["Further cycles follow, a second or NEGOTIATOR_CYCLE_DELAY apart, until it is done."],
-            [Remedy("Simplify the requirements and rank of those jobs, or the slots' START.")],
-        )
+        more = "Further cycles follow, a second or NEGOTIATOR_CYCLE_DELAY apart,"
+        return costly_matching(view.submitter(job), "cycle", more)
     if rejection.cause is Cause.SUBMITTER_CEILING:
         submitter = view.submitter(job)
         return Finding(
@@ -64,6 +60,15 @@ def limit_finding(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
         f"and MAX_JOBS_RUNNING is {rejection.allowed}",
         remedies=[WAIT, raising] if rejection.allowed else [raising],
         never=rejection.allowed == 0,
+    )
+
+
+def costly_matching(submitter: str, step: str, further_steps: str) -> Finding:
+    return Finding(
+        Cause.COSTLY_MATCHING,
+        f"matching the jobs of {submitter} takes more work than one {step} allows",
+        [f"{further_steps} until it is done."],
+        [Remedy("Simplify the requirements and rank of those jobs, or the slots' START.")],
     )
 
 

@@ -33,15 +33,8 @@ class Suitability:
     def __init__(self, view: PoolView, job: Ad, slots: Sequence[Candidate], noun: str) -> None:
         self._view, self._job, self._noun = view, job, noun
         self.total = len(slots)
-        self.suited: list[Ad] = []
-        self._unsuited: list[Ad] = []
         self.job = Candidate(job)
-        for slot in slots:
-            misfit = view.misfit(self.job, slot)
-            if misfit is None:
-                self.suited.append(slot.ad)
-            else:
-                self._unsuited.append(misfit)
+        self.suited, self._unsuited, self.false_matches = view.try_on(self.job, slots)
 
     @cached_property
     def _clauses(self) -> list[Clause]:
@@ -80,10 +73,10 @@ class Suitability:
         # Only a gang's requirements are tried again on its dynamic slots.
         if not is_gang(self._job) or all(clause.added for clause in self._clauses):
             return left
-        false_matches = self._false_matches([slot for slot in left if is_partitionable(slot)])
-        return [slot for slot in left if slot.string("Name") not in false_matches]
+        hopeless = self._carve_in_vain([slot for slot in left if is_partitionable(slot)])
+        return [slot for slot in left if slot.string("Name") not in hopeless]
 
-    def _false_matches(self, divided: Sequence[Ad]) -> set[str]:
+    def _carve_in_vain(self, divided: Sequence[Ad]) -> set[str]:
         """By name, those that would make a dynamic slot which the job refuses for good."""
         job, wish = self._job, term_of(self._job.get("Requirements", False))
         carved = (
@@ -100,9 +93,13 @@ class Suitability:
     def remedies(self, trial: TryEdit) -> list[Remedy]:
         return advice(self._job, self._clauses, self._unsuited, trial) if self._unsuited else []
 
-    def findings(self, trial: TryEdit) -> list[Finding]:
+    def reasons(self) -> list[Finding]:
         """Why no slot suits the job. Call it only if none does."""
-        first, *rest = self._by_slots() if self._wanted else self._by_job()
+        return self._by_slots() if self._wanted else self._by_job()
+
+    def findings(self, trial: TryEdit) -> list[Finding]:
+        """The `reasons`, with their evidence and remedies."""
+        first, *rest = self.reasons()
         details = [*first.details, *self.table()]
         if any(map(is_dynamic, self._unsuited)):
             details.append(

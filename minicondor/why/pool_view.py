@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice, product
+from typing import NamedTuple
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId, JobStatus, id_of
@@ -35,6 +36,16 @@ from .snapshot import Snapshot
 
 _MOST_CORES = 4096
 _MOST_KINDS = 40
+
+
+class Trial(NamedTuple):
+    """How a job fares on some slots."""
+
+    suited: list[Ad]
+    misfits: list[Ad]
+    """For each of the others, its ad, or that of the dynamic slot which would not match."""
+    false_matches: list[Ad]
+    """The partitionable slots that the negotiator would match, and the startd then refuse."""
 
 
 class PoolView:
@@ -83,13 +94,16 @@ class PoolView:
     def misfit(self, job: Candidate, slot: Candidate) -> Ad | None:
         return prospects.misfit(self.matcher, job, slot)
 
-    def false_matches(self, job: Candidate, slots: Iterable[Candidate]) -> list[Ad]:
-        """Partitionable slots that the negotiator would match, and the startd then refuse."""
-        return [
-            slot.ad
-            for slot in slots
-            if (misfit := self.misfit(job, slot)) is not None and misfit is not slot.ad
-        ]
+    def try_on(self, job: Candidate, slots: Iterable[Candidate]) -> Trial:
+        trial = Trial([], [], [])
+        for slot in slots:
+            if (misfit := self.misfit(job, slot)) is None:
+                trial.suited.append(slot.ad)
+                continue
+            trial.misfits.append(misfit)
+            if misfit is not slot.ad:
+                trial.false_matches.append(slot.ad)
+        return trial
 
     # What a negotiation cycle sees
 

@@ -22,7 +22,8 @@ from .clock import clock_stopped_at
 from .limits import after_cycle, limits
 from .mismatch import Suitability
 from .next_cycle import NextCycle
-from .occupancy import WAIT, draining, fragmented, is_reserved, occupants, shortfalls
+from .obstacles import Obstacle, Obstacles
+from .occupancy import WAIT, draining, fragmented, occupants, shortfalls
 from .pool_change import with_pool_change
 from .pool_view import PoolView
 from .starvation import with_starvation
@@ -66,7 +67,7 @@ class SerialCase:
         others = (idle for idle in view.idle if id_of(idle)[0] != cluster)
         if (
             any(view.matcher.fit(job, claim) for claim in claims)
-            or (view.false_matches(job, view.emptied) and mine in map(view.submitter, others))
+            or (self._suitability.false_matches and mine in map(view.submitter, others))
             or (first.never and inheritance.may_inherit(view, job.ad))
         ):
             first = first._replace(never=False, details=[*first.details, inheritance.NOTE])
@@ -90,19 +91,30 @@ class SerialCase:
         divided = [slot for slot in suited if carving.is_partitionable(slot)]
         held = [slot for slot in suited if not carving.is_partitionable(slot)]
         held += [part for slot in divided for part in view.parts.get(slot.string("Name"), ())]
-        found = [self._reserved(held), fragmented(self._job, divided), self._free_but_unwilling()]
+        suits = {slot.string("Name") for slot in suited}.__contains__
+        obstacles = Obstacles(view.cycle_view.slots).of(self._job, suits)
+        found = list(filter(None, map(self._finding_for, obstacles)))
         busy = self._busy(suited, held, divided)
-        main, *rest = [finding for finding in found if finding] or [busy]
-        if drained := draining(suited):
-            is_all = all(slot.boolean("Draining") for slot in suited)
-            main, rest = (drained, []) if is_all else (main, [*rest, drained])
+        main, *rest = found or [busy]
+        if main.cause is not Cause.SLOTS_DRAINING and (drained := draining(suited)):
+            rest.append(drained)
         details = [*main.details, *(busy.details if main is not busy else ())]
-        told = any(finding and finding.cause is Cause.SLOT_POLICY for finding in found)
+        told = any(finding.cause is Cause.SLOT_POLICY for finding in found)
         details += suitability.lines(self._refusing(free=False) if told else suitability.refusals)
         main = main._replace(details=[*details, *suitability.tally(), *suitability.table()])
         if main.cause in (Cause.POOL_BUSY, Cause.FRAGMENTED_SLOTS) and len(divided) == len(suited):
             main = with_starvation(main, view, self._job, divided)
         return [main, *rest]
+
+    def _finding_for(self, obstacle: Obstacle) -> Finding | None:
+        match obstacle.cause:
+            case Cause.SLOTS_DRAINING:
+                return draining(obstacle.slots)
+            case Cause.SLOTS_RESERVED_FOR_GANG:
+                return self._reserved(obstacle.slots)
+            case Cause.FRAGMENTED_SLOTS:
+                return fragmented(self._job, obstacle.slots)
+        return self._free_but_unwilling()
 
     def _busy(self, suited: Sequence[Ad], held: Sequence[Ad], divided: Sequence[Ad]) -> Finding:
         total = len(suited)
@@ -136,11 +148,8 @@ class SerialCase:
             remedies=[WAIT, *finding.remedies],
         )
 
-    def _reserved(self, held: Sequence[Ad]) -> Finding | None:
-        view = self._view
-        idle = [slot for slot in held if is_reserved(holder_of(slot), slot)]
-        if not idle:
-            return None
+    def _reserved(self, idle: Sequence[Ad]) -> Finding:
+        view, knob = self._view, self._view.schedd.unused_claim_knob
         scheduler, keys = holder_of(idle[0]), {slot.string("Name") for slot in idle}
         waiting = [
             decision
@@ -159,18 +168,20 @@ class SerialCase:
                 Cause.SLOTS_RESERVED_FOR_GANG,
                 f"{summary} for parallel job {ids}, which {state}",
                 [f"The idle claims are on {names(idle)}."],
-                [Remedy(f"Wait for job {ids}, or remove it and wait UNUSED_CLAIM_TIMEOUT.")],
+                [Remedy(f"Wait for job {ids}, or remove it and wait {knob}.")],
             )
         timeout = view.schedd.unused_claim_timeout
         details = [
             f"It keeps an unused claim for {f'{timeout:g} s' if timeout else 'ever'} "
-            "(UNUSED_CLAIM_TIMEOUT), in case another parallel job comes."
+            f"({knob}), in case another parallel job comes."
         ]
         releases = view.snapshot.plans.gangs.releases if view.snapshot.plans else {}
         first = min((releases[key] for key in keys if key in releases), default=None)
         if first is not None:
             details.append(f"It lets one go in {format_duration(first - view.snapshot.now)}.")
-        remedy = Remedy("Lower UNUSED_CLAIM_TIMEOUT, so that such claims are given back sooner.")
+        remedy = Remedy(
+            f"{'Lower' if timeout else 'Set'} {knob}, to have such claims given back sooner."
+        )
         return Finding(Cause.SLOTS_RESERVED_FOR_GANG, summary, details, [remedy])
 
     def _next_cycle(self, job: Ad) -> Finding:
@@ -209,7 +220,7 @@ class SerialCase:
             details.append(f"It would preempt the job on {count(len(victims), 'slot')} of these.")
         if not known:
             details.append("There are too many other idle jobs to tell whether its turn has come.")
-        if wasted := view.false_matches(self._suitability.job, view.negotiation.offers):
+        if wasted := view.try_on(self._suitability.job, view.negotiation.offers).false_matches:
             details.append(
                 f"Every cycle may waste it on {names(wasted)}: a partitionable slot matches, but "
                 "not the dynamic slot made for the job. Request what the slot's START tests."

@@ -10,6 +10,7 @@ from minicondor.protocol.negotiation import SlotRequest
 from minicondor.protocol.queue import Cluster
 from minicondor.scheduling import gang_slots
 from minicondor.scheduling.admission import Objection, admit
+from minicondor.scheduling.autoclusters import IdleJobs
 from minicondor.scheduling.causes import Cause, Rejection
 from minicondor.scheduling.cycle import plan_cycle
 from minicondor.scheduling.fair_share import Account
@@ -19,6 +20,7 @@ from minicondor.scheduling.negotiation import CycleView, matcher_for
 from minicondor.scheduling.policy import negotiator_policy, schedd_policy
 from minicondor.scheduling.slot_table import KnownSlot, SlotTable
 from minicondor.sim.pool import HOST
+from minicondor.why.clock import clock_stopped_at
 
 SCHEDULER = f"DedicatedScheduler@{HOST.name}"
 
@@ -120,6 +122,48 @@ def test_costly_jobs_delay_only_their_owner_and_each_cycle_gets_further():
         assert len(put_off) < 30
     assert put_off[0] > 20
     assert sorted(match.submitter for match in plan.matches) == ["ann", "bob"]
+
+
+def test_costly_gangs_delay_only_their_owner_and_each_pass_gets_further():
+    def gang(number, user, **more):
+        return job(number, JobUniverse=11, MaxHosts=1, Scheduler=SCHEDULER, User=user, **more)
+
+    costly = parse(" || ".join(["ClusterId < 0"] * 20_000))
+    gangs = [gang(n, "ann", Requirements=costly) for n in range(1, 13)]
+    gangs += [gang(13, "ann"), gang(14, "bob")]
+    pool = {f"slot{n}": gang_slots.dedicated(Candidate(slot(n)), SCHEDULER) for n in range(3)}
+    policy, view, matcher = schedd_policy(config()), PassView(gangs, (), [], pool), Matcher()
+    put_off = []
+    while not put_off or put_off[-1]:
+        verdicts = [decision.verdict for decision in plan_pass(policy, view, matcher).decisions]
+        assert verdicts[-1] is Verdict.REQUEST
+        put_off.append(verdicts.count(Verdict.COSTLY))
+        assert len(put_off) < 12
+    assert put_off[0] > 0
+    assert verdicts == [Verdict.NEVER] * 12 + [Verdict.REQUEST] * 2
+
+
+def test_jobs_that_a_kind_of_slot_has_refused_are_not_tried_on_it_again(monkeypatch):
+    idle, matcher, claim = IdleJobs("east", "ann"), Matcher(), Candidate(slot(0))
+    for number in range(200):
+        idle.add((1, number), job(1, number, Requirements=parse("ProcId < 0")))
+    assert idle.first_for(matcher, claim, "") is None
+    assert idle.first_for(matcher, claim, "") is None
+    tried, fit = [], matcher.fit
+    monkeypatch.setattr(matcher, "fit", lambda *pair: tried.append(pair) or fit(*pair))
+    for number in range(2, 50):
+        idle.add((number, 0), job(number))
+        assert idle.first_for(matcher, claim, "") == (number, 0)
+        idle.discard((number, 0))
+    assert len(tried) < 1000
+
+
+def test_a_job_that_a_slot_refused_by_the_clock_is_tried_again():
+    idle, matcher, claim = IdleJobs("east", "ann"), Matcher(), Candidate(slot(0))
+    idle.add((1, 0), job(1, Requirements=parse("time() > 100")))
+    for now, expected in (50, None), (60, None), (150, (1, 0)):
+        with clock_stopped_at(now):
+            assert idle.first_for(matcher, claim, "") == expected
 
 
 def test_a_matcher_forgets_the_kinds_of_jobs_that_are_gone():

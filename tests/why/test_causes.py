@@ -290,3 +290,28 @@ def test_a_job_behind_costly_ones_is_told_so_and_starts(play, ask):
     assert answer["cause"] == "costly-matching", answer["text"]
     pool.advance(120)
     assert ask(pool, last)["cause"] == "running"
+
+
+def test_a_gang_behind_costly_ones_is_told_so_and_starts(play, ask):
+    wish = "requirements = " + " || ".join([*["ProcId < 0"] * 20_000, "true"])
+    pool, _ = play(static(8) + DEDICATED, "mc_off -daemon negotiator", gang(1, 10, wish, 6, "mpi"))
+    [last] = pool.submit(gang(2, 1000))
+    assert ask(pool, last)["cause"] == "costly-matching"
+    pool.run("mc_on -daemon negotiator")
+    pool.advance(20)
+    assert ask(pool, last)["cause"] == "running"
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ("", "for 2 s (DEDICATED_SCHEDULER_SPARE_CLAIM_TIMEOUT)"),
+        ("UNUSED_CLAIM_TIMEOUT = 30", "for 30 s (UNUSED_CLAIM_TIMEOUT)"),
+    ],
+)
+def test_the_knob_that_keeps_an_unused_claim_is_named(simulate, ask, setting, words):
+    pool = simulate(f"{FOUR}{DEDICATED}\n{setting}")
+    pool.wait(pool.submit(gang(4, 10))[0], "completed")
+    answer = ask(pool, pool.submit(job())[0])
+    assert answer["cause"] == "slots-reserved-for-gang"
+    assert words in answer["text"]
