@@ -4,46 +4,57 @@ What is done to one proc of a gang is done to all. The status changes at once. I
 running, its event is logged, and a removed job leaves the queue, only when its processes are gone.
 """
 
-from minicondor.classad import UNDEFINED, ParseError, is_true, parse
+from minicondor.classad import ParseError, is_true, parse
 from minicondor.events.records import Acted
 from minicondor.jobs import log_writer
 from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import SUSPENDED, HoldCode, JobId, JobStatus, format_id
 from minicondor.jobs.endings import Failure
+from minicondor.jobs.holds import begin_hold, end_hold
 from minicondor.jobs.log_writer import Event
 from minicondor.protocol.queue import Act, Selection
 from minicondor.runtime.interface import Runtime
+from minicondor.sandbox.spooling import is_spooled
 from minicondor.scheduling.job_states import outcome
 
 from .announcer import Announcer
+from .factories import Factories
 from .job import Job
 from .queue import JobQueue
 from .shadows import Shadows
+from .spool import awaits_inputs
 
-_HOLD_ATTRIBUTES = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode")
 _DEPENDANTS = "OtherJobRemoveRequirements"
 
 
 class Actions:
     def __init__(
-        self, runtime: Runtime, queue: JobQueue, shadows: Shadows, announcer: Announcer
+        self,
+        runtime: Runtime,
+        queue: JobQueue,
+        shadows: Shadows,
+        announcer: Announcer,
+        factories: Factories,
     ) -> None:
         self._runtime = runtime
         self._queue = queue
         self._shadows = shadows
         self._announcer = announcer
+        self._factories = factories
         runtime.serve({Act: self._act})
 
     def _act(self, request: Act) -> tuple[tuple[JobId, Outcome], ...]:
         selected = self._queue.select(request.selection)
         code = HoldCode.USER_REQUEST
         outcomes = [(job, _outcome(request.action, job, code)) for job in selected]
+        factories = self._factories.act(request.action, request.selection, request.reason)
         if done := [job for job, result in outcomes if result is Outcome.DONE]:
             self.apply(done, request.action, request.reason, code, request.subcode)
         self._queue.commit(durable=True)
-        if outcomes:
+        if outcomes or factories:
             self._queue.require_saved()
-        return tuple((job.id, result) for job, result in outcomes)
+        rows = [(job.id, result) for job, result in outcomes]
+        return tuple(rows if done else [*rows, *((each, Outcome.DONE) for each in factories)])
 
     def apply(
         self, jobs: list[Job], action: Action, reason: str, code: int = 0, subcode: int = 0
@@ -62,9 +73,11 @@ class Actions:
             leader = leaders.pop()
             text = leader.ad.string(_DEPENDANTS)
             try:
-                selected = self._queue.select(Selection(constraint=parse(text, old=True)))
+                selection = Selection(constraint=parse(text, old=True))
             except ParseError:
                 continue
+            self._factories.act(Action.REMOVE, selection, "")
+            selected = self._queue.select(selection)
             jobs = [job for job in selected if _outcome(Action.REMOVE, job, 0) is Outcome.DONE]
             reason = (
                 f"removed because <{_DEPENDANTS} = {text}> fired "
@@ -109,14 +122,13 @@ class Actions:
                 self._queue.touch(job)
             else:
                 self._queue.set_status(job, JobStatus.HELD)
-            job.ad.update(zip(_HOLD_ATTRIBUTES, (why.reason, why.code, why.subcode), strict=True))
-            job.ad["NumHolds"] = job.ad.integer("NumHolds") + 1
+            begin_hold(job.ad, why)
         self._conclude([(gang[0], log_writer.held(why.reason, why.code, why.subcode))])
 
     def _release(self, gang: list[Job], reason: str) -> None:
         for job in gang:
             self._queue.set_status(job, JobStatus.IDLE)
-            _end_hold(job)
+            end_hold(job.ad)
             job.ad["ReleaseReason"] = reason
         self._conclude([(job, log_writer.released(reason)) for job in gang])
         self._announcer.demand_changed()
@@ -124,7 +136,7 @@ class Actions:
     def _remove(self, gang: list[Job], reason: str) -> None:
         for job in gang:
             if job.status is JobStatus.HELD:
-                _end_hold(job)
+                end_hold(job.ad)
             self._queue.set_status(job, JobStatus.REMOVED)
             job.ad["RemoveReason"] = reason
         self._conclude([(gang[0], log_writer.aborted(reason))])
@@ -147,15 +159,15 @@ class Actions:
     def _retire(self, gang: list[Job]) -> None:
         for job in gang:
             self._queue.retire(job, record=job is gang[0])
-        if gang[0].ad.integer("JobRunCount"):
-            self._runtime.discard_spool(format_id(gang[0].id))
-
-
-def _end_hold(job: Job) -> None:
-    job.ad.update({f"Last{name}": job.ad.pop(name, UNDEFINED) for name in _HOLD_ATTRIBUTES})
+            if is_spooled(job.ad):
+                self._queue.give_up_log(job)
+            if is_spooled(job.ad) or (job is gang[0] and job.ad.integer("JobRunCount")):
+                self._runtime.discard_spool(format_id(job.id))
 
 
 def _outcome(action: Action, job: Job, code: int) -> Outcome:
+    if action in (Action.HOLD, Action.RELEASE) and awaits_inputs(job.ad):
+        return Outcome.ALREADY_DONE if action is Action.HOLD else Outcome.WRONG_STATUS
     if action is Action.HOLD and job.status is JobStatus.HELD:
         # A user's hold replaces any other, so that policy which would release the job does not.
         held_by_user = job.ad.integer("HoldReasonCode") == HoldCode.USER_REQUEST

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from minicondor.classad import Ad
+from minicondor.classad import UNDEFINED, Ad
+from minicondor.config.source import split_list
+from minicondor.jobs.codes import JobStatus
 from minicondor.jobs.endings import Ending, Exit
 from minicondor.jobs.universes import is_gang
 from minicondor.jobs.usage import note_memory
+from minicondor.scheduling.policy import ScheddPolicy
 
 _WHILE_RUNNING = ("RemoteSlotID", "StartdIpAddr", "ShadowBday")
 _UNLESS_CUT_SHORT = ("RemoteHosts", "AllRemoteHosts")
@@ -37,9 +40,25 @@ def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
         job["RemoteHosts"] = ",".join(slot.string("Name") for slot in slots)
 
 
+def note_machine(job: Ad, slot: Ad, policy: ScheddPolicy) -> None:
+    """Record the slot's `job_machine_attrs` as MachineAttrNAME0, and move the older ones up."""
+    kept = max(job.integer("JobMachineAttrsHistoryLength", 1), policy.machine_attrs_kept)
+    kept = min(kept, job.integer("NumJobMatches"))
+    names = policy.machine_attrs
+    if own := job.string("JobMachineAttrs"):
+        valid = (name for name in (*split_list(own), *names) if name.isidentifier())
+        names = tuple({name.lower(): name for name in valid}.values())
+    for name in names if kept > 0 else ():
+        for age in range(kept - 1, 0, -1):
+            job[f"MachineAttr{name}{age}"] = job.get(f"MachineAttr{name}{age - 1}", UNDEFINED)
+        value = slot.eval(name, job)
+        job[f"MachineAttr{name}0"] = value if isinstance(value, str | int | float) else UNDEFINED
+
+
 def executing(job: Ad, now: int) -> None:
     _add(job, NumJobStarts=1)
     job["JobCurrentStartExecutingDate"] = now
+    job["ActivationSetupDuration"] = now - job.integer("JobCurrentStartDate")
 
 
 def suspension(job: Ad, suspended: bool, now: int) -> None:
@@ -59,6 +78,11 @@ def end(job: Ad, ending: Ending, now: int) -> None:
         job.pop(name, None)
     _add(job, RemoteWallClockTime=seconds, CumulativeSlotTime=seconds)
     _add(job, BytesSent=float(ending.bytes_out), BytesRecvd=float(ending.bytes_in))
+    job["ActivationDuration"] = int(seconds)
+    if began := job.integer("JobCurrentStartExecutingDate"):
+        stopped = min(max(int(ending.exit.at), began), now) if ending.exit else now
+        job["ActivationExecutionDuration"] = stopped - began
+        job["ActivationTeardownDuration"] = now - stopped
     if ending.cut_short:
         job["LastVacateTime"] = now
         for name in _UNLESS_CUT_SHORT:
@@ -68,6 +92,16 @@ def end(job: Ad, ending: Ending, now: int) -> None:
         _add(job, CumulativeRemoteUserCpu=user, CumulativeRemoteSysCpu=system)
         job.update(RemoteUserCpu=user, RemoteSysCpu=system)
         note_memory(job, used.resident_kib)
+
+
+def as_run_ended(job: Ad, ending: Ending) -> Ad:
+    """A copy of a job after `end`, as HTCondor's shadow has it: still running, with its exit."""
+    ad = job.copy()
+    ad.update(JobStatus=int(JobStatus.RUNNING), RemoteHost=job.string("LastRemoteHost"))
+    _add(ad, RemoteWallClockTime=-job.number("LastRemoteWallClockTime"))
+    if ending.exit and not ending.cut_short:
+        note_exit(ad, ending.exit)
+    return ad
 
 
 def exited(job: Ad, exit_: Exit) -> None:

@@ -1,6 +1,7 @@
 """What every part of the schedd has at hand."""
 
 from minicondor.config import Config
+from minicondor.protocol.claims import with_alias
 from minicondor.runtime.interface import Runtime
 from minicondor.scheduling.policy import schedd_policy
 
@@ -12,6 +13,11 @@ class Context:
         self._name = name
         self._first_proc_only = first_proc_only
         self._read_policy()
+
+    @property
+    def address(self) -> str:
+        """As event logs show it."""
+        return with_alias(self.runtime.address, self.config.text("FULL_HOSTNAME"))
 
     def reconfigure(self, text: str) -> None:
         self.config.adopt(text)

@@ -22,6 +22,7 @@ from .claims import Claims, ScheddClaim
 from .context import Context
 from .dedicated import DedicatedScheduler, DedicatedState
 from .edits import Edits
+from .factories import Factories
 from .intake import Intake, IntakeState
 from .job import Job, Run
 from .local import LocalScheduler, LocalState
@@ -31,7 +32,9 @@ from .queue import JobQueue, QueueState
 from .runs import Runs
 from .serial import SerialScheduler, SerialState
 from .shadows import Shadows, ShadowsState, new_run
+from .spool import Spool
 from .store import Store
+from .timetable import Timetable
 
 
 @dataclass(slots=True)
@@ -62,8 +65,10 @@ class Schedd:
         self._announcer = announcer = Announcer(context, state.announcer, queue.counts, self)
         self._claims = claims = Claims(context, state.claims, announcer, self)
         self._shadows = Shadows(context, state.shadows, queue, self._run_over)
-        actions = Actions(runtime, queue, self._shadows, announcer)
-        self._runs = runs = Runs(runtime, queue, self._shadows, actions, announcer)
+        self._factories = factories = Factories(context, queue, announcer)
+        actions = Actions(runtime, queue, self._shadows, announcer, factories)
+        self._timetable = Timetable(runtime, queue, actions)
+        self._runs = runs = Runs(context, queue, self._shadows, actions, announcer)
         self._serial = SerialScheduler(context, state.serial, queue, claims, runs)
         self._dedicated = DedicatedScheduler(
             context, state.dedicated, queue, claims, runs, announcer
@@ -71,8 +76,9 @@ class Schedd:
         self._local = LocalScheduler(context, state.local, queue, runs)
         self._periodic = PeriodicPolicy(context, state.periodic, queue, actions)
         self._queries = Queries(context, state.suspended, store, queue)
+        Spool(runtime, queue, announcer)
         Intake(context, state.intake, store, queue, announcer)
-        Edits(runtime, queue, lambda: self._look_again("an idle job was edited"))
+        Edits(runtime, queue, factories, lambda: self._look_again("an idle job was edited"))
         runtime.serve(
             {
                 GetRequests: self._tell_requests,
@@ -93,6 +99,7 @@ class Schedd:
         jobs = self._queue.load()
         self._resume_runs()
         self._jobs_changed(jobs)
+        self._factories.review_all()
         self._announcer.start()
 
     def check(self) -> None:
@@ -102,6 +109,7 @@ class Schedd:
         self._serial.check()
         self._dedicated.check()
         self._local.check()
+        self._factories.check()
 
     def _resume_runs(self) -> None:
         for job_id, stored, progress in self._store.runs():
@@ -167,6 +175,7 @@ class Schedd:
     def _reconfig(self, request: Reconfig) -> None:
         self._context.reconfigure(request.text)
         self._periodic.plan_review()
+        self._factories.review_all()
         self._announcer.demand_changed()
 
     def _look_again(self, reason: str) -> None:
@@ -177,6 +186,8 @@ class Schedd:
     # From the queue
 
     def _jobs_changed(self, jobs: Sequence[Job]) -> None:
+        self._timetable.jobs_changed(jobs)
+        self._factories.jobs_changed(jobs)
         self._serial.jobs_changed(jobs)
         self._dedicated.jobs_changed(jobs)
         self._local.jobs_changed(jobs)

@@ -13,19 +13,25 @@ from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import Edit, Selection
 from minicondor.runtime.interface import Runtime
 
+from .factories import Factories
 from .queue import JobQueue
 
 _IMMUTABLE = ("owner", "clusterid", "procid", "mytype", "targettype", "user")
-_THE_SCHEDDS = ("jobstatus", "jobuniverse", "jobruncount")
+_THE_SCHEDDS = ("jobstatus", "jobuniverse", "jobruncount", "jobmaterializenextprocid")
 """HTCondor lets these be edited, to the confusion of its own schedd."""
 
 
 class Edits:
     def __init__(
-        self, runtime: Runtime, queue: JobQueue, on_idle_change: Callable[[], None]
+        self,
+        runtime: Runtime,
+        queue: JobQueue,
+        factories: Factories,
+        on_idle_change: Callable[[], None],
     ) -> None:
         self._runtime = runtime
         self._queue = queue
+        self._factories = factories
         self._on_idle_change = on_idle_change
         runtime.serve({Edit: self._edit, Chirped: self._chirped, LogNote: self._note})
 
@@ -39,13 +45,14 @@ class Edits:
                 raise Refused(f"job {format_id(job.id)} needs a MaxHosts of at least 1")
         for job in jobs:
             self._queue.edit(job, request.changes)
+        factories = self._factories.edit(request.selection, request.changes)
         self._queue.commit(durable=True)
         self._runtime.emit(Edited([job.id for job in jobs], list(request.changes)))
         if any(job.is_waiting for job in jobs):
             self._on_idle_change()
-        if jobs:
+        if jobs or factories:
             self._queue.require_saved()
-        return tuple(job.id for job in jobs)
+        return tuple([job.id for job in jobs] or factories)
 
     def _chirped(self, message: Chirped) -> None:
         try:

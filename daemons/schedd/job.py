@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import SUSPENDED, JobId, JobStatus
+from minicondor.jobs.cron import has_schedule
 from minicondor.jobs.log_writer import Event
 from minicondor.jobs.universes import traits_of
 from minicondor.scheduling.autoclusters import submitter_of
@@ -22,6 +23,7 @@ class Job:
         "ad",
         "gone",
         "has_policy",
+        "has_schedule",
         "id",
         "is_gang",
         "nodes_log",
@@ -47,6 +49,7 @@ class Job:
         """Read again what only a user's edit can change."""
         self.submitter = sys.intern(submitter_of(self.ad))
         self.has_policy = needs_watching(self.ad)
+        self.has_schedule = has_schedule(self.ad)
         self.nodes_log = self.ad.string("DAGManNodesLog")
         """For a DAG's node, the log that its DAGMan reads."""
 

@@ -25,6 +25,7 @@ from minicondor.states import moved
 from ..listing import tester
 from .context import Context
 from .event_logs import EventLogs, EventLogsState, by_log
+from .factory import Factory
 from .job import Job, Run
 from .store import Changes, Store, StoredClaim, StoredProgress
 
@@ -61,18 +62,27 @@ class Counts:
 @dataclass(slots=True)
 class QueueState:
     clusters: dict[int, dict[int, Job]] = field(default_factory=dict)
+    factories: dict[int, Factory] = field(default_factory=dict)
     counts: Counts = field(default_factory=Counts)
     logs: EventLogsState = field(default_factory=EventLogsState)
     # The rest is what the next commit has to write.
     changed: dict[JobId, Job] = field(default_factory=dict)
     unrecorded: set[JobId] = field(default_factory=set)
     """The jobs that leave the queue and do not go into the history."""
+    changed_factories: dict[int, Factory] = field(default_factory=dict)
+    dropped: list[JobId] = field(default_factory=list)
+    """Factories that have ended, and the jobs that they will not make."""
     moves: list[tuple[JobStatus, JobId]] = field(default_factory=list)
     events: list[tuple[str, str]] = field(default_factory=list)
     runs: dict[JobId, Sequence[StoredClaim] | None] = field(default_factory=dict)
     progress: dict[JobId, StoredProgress] = field(default_factory=dict)
     unsaved: str = ""
     """Why the last commit did not reach the disk, if it did not."""
+
+    @property
+    def has_changes(self) -> bool:
+        of_factories = self.changed_factories or self.dropped
+        return bool(self.changed or self.events or self.runs or self.progress or of_factories)
 
 
 class JobQueue:
@@ -92,11 +102,19 @@ class JobQueue:
         self._logs = EventLogs(self._runtime, store, state.logs)
         self._retry = Alarm(self._runtime, "commit", self.commit)
         self.counts = state.counts
+        self.factories = state.factories
 
     def load(self) -> list[Job]:
         """Read the stored jobs. The caller tells the listener, once it has resumed their runs."""
         self._logs.load()
-        jobs = [Job(job_id, ad) for job_id, ad in self._store.jobs()]
+        jobs = []
+        for (cluster, proc), ad in self._store.jobs():
+            if proc == WHOLE_CLUSTER:
+                self.factories[cluster] = Factory(Job((cluster, proc), ad), ad.parent or Ad())
+            elif (factory := self.factories.get(cluster)) and proc >= factory.next_proc:
+                factory.unmade.append(ad)
+            else:
+                jobs.append(Job((cluster, proc), ad))
         self._enter(jobs)
         return jobs
 
@@ -104,7 +122,9 @@ class JobQueue:
         """Write every job and run, for a schedd that has another's state and not its disk."""
         jobs = list(self.select(Selection()))
         shared = {job.id[0]: job.ad.parent or Ad() for job in jobs}
-        self._store.write(Changes(list(shared.items())))
+        shared |= {number: factory.cluster for number, factory in self.factories.items()}
+        late = [row for factory in self.factories.values() for row in factory.rows()]
+        self._store.write(Changes(list(shared.items()), late))
         for job in jobs:
             if job.run and job is job.run.leader:
                 self.save_run(job.run)
@@ -113,28 +133,46 @@ class JobQueue:
 
     def add(self, clusters: Sequence[Cluster], first_event: Callable[[Job], Event | None]) -> None:
         """Raises StoreError, and then nothing is added."""
+        factories: dict[int, Factory] = {}
         jobs = [
             Job((cluster.number, proc), ad)
             for cluster in clusters
+            if cluster.number not in factories
             for proc, ad in enumerate(cluster.procs)
         ]
         logs = by_log(
             entry
-            for job in jobs
+            for job in (*jobs, *(factory.head for factory in factories.values()))
             if job.is_logged and (event := first_event(job))
             for entry in job.entries(event, self._runtime.now())
         )
         shared = [(cluster.number, cluster.ad) for cluster in clusters]
         own = [(job.id, job.ad) for job in jobs]
+        own += (row for factory in factories.values() for row in factory.rows())
         self._store.write(Changes(shared, own, events=logs), durable=True)
         if logs:
             self._logs.deliver(logs)
-        for submitter, theirs in groupby(jobs, key=lambda job: job.submitter):
-            self._runtime.emit(Submitted([job.id for job in theirs], submitter))
-        if held := [job.id for job in jobs if job.status is JobStatus.HELD]:
-            self._runtime.emit(StatusChanged(held, JobStatus.HELD))
-        self._enter(jobs)
+        self.factories.update(factories)
+        self._welcome(jobs)
         self._listener(jobs)
+
+    def add_late(self, factory: Factory, jobs: list[Job]) -> None:
+        """Add jobs that a factory has made. The caller commits."""
+        self._welcome(jobs)
+        self.save_factory(factory)
+        for job in jobs:
+            self.touch(job)
+
+    def save_factory(self, factory: Factory) -> None:
+        self._state.changed_factories[factory.number] = factory
+
+    def drop_unmade(self, factory: Factory) -> None:
+        self._state.dropped += (job_id for job_id, _ in factory.rows()[1:])
+        factory.unmade.clear()
+
+    def end_factory(self, factory: Factory) -> None:
+        del self.factories[factory.number]
+        self._state.dropped.append(factory.head.id)
 
     def get(self, job_id: JobId) -> Job:
         return self._state.clusters[job_id[0]][job_id[1]]
@@ -209,6 +247,14 @@ class JobQueue:
     def log(self, job: Job, event: Event) -> None:
         self._state.events += job.entries(event, self._runtime.now())
 
+    def append(self, path: str, text: str) -> None:
+        """Have the next commit add text to a file, exactly once, as it does an event."""
+        self._state.events.append((path, text))
+
+    def give_up_log(self, job: Job) -> None:
+        """Write no more of what has been logged for a job whose log is being deleted."""
+        self._state.events = [each for each in self._state.events if each[0] != job.log_path]
+
     def log_trouble(self, job: Job) -> str | None:
         """Why a job's event log cannot be written, if it cannot."""
         return self._logs.trouble(job.log_path) if self._state.logs.troubles else None
@@ -222,7 +268,7 @@ class JobQueue:
             state.moves.clear()
         changed = list(state.changed.values())
         try:
-            if changed or state.events or state.runs or state.progress:
+            if state.has_changes:
                 self._write(changed, durable)
             state.unsaved = ""
         except StoreError as error:
@@ -249,8 +295,14 @@ class JobQueue:
                 require(job.run, f"job {format_id(job.id)}, which is running, has a run")
         require(self.counts.totals == recounted.totals, "the totals are those of the queue")
         require(self.counts.by_submitter == recounted.by_submitter, "submitters' counts are right")
-        pending = state.changed or state.events or state.runs or state.progress
-        require(state.unsaved or not pending, "every change has been committed")
+        require(state.unsaved or not state.has_changes, "every change has been committed")
+
+    def _welcome(self, jobs: list[Job]) -> None:
+        for submitter, theirs in groupby(jobs, key=lambda job: job.submitter):
+            self._runtime.emit(Submitted([job.id for job in theirs], submitter))
+        if held := [job.id for job in jobs if job.status is JobStatus.HELD]:
+            self._runtime.emit(StatusChanged(held, JobStatus.HELD))
+        self._enter(jobs)
 
     def _enter(self, jobs: list[Job]) -> None:
         for job in jobs:
@@ -265,7 +317,10 @@ class JobQueue:
 
     def _write(self, changed: list[Job], durable: bool) -> None:
         state = self._state
-        jobs, history, gone = [], [], []
+        factories = state.changed_factories.values()
+        shared = [(factory.number, factory.cluster) for factory in factories]
+        jobs = [(factory.head.id, factory.head.ad) for factory in factories]
+        history, gone = [], list(state.dropped)
         for job in changed:
             if not job.gone:
                 jobs.append((job.id, job.ad))
@@ -274,9 +329,11 @@ class JobQueue:
             if job.id not in state.unrecorded:
                 history.append((job.id, job.ad))
         logs = by_log(state.events) if state.events else {}
-        changes = Changes((), jobs, history, gone, state.runs, state.progress, logs)
+        changes = Changes(shared, jobs, history, gone, state.runs, state.progress, logs)
         self._store.write(changes, durable=durable)
         state.changed, state.events, state.runs, state.progress = {}, [], {}, {}
         state.unrecorded.clear()
+        state.changed_factories.clear()
+        state.dropped.clear()
         if logs:
             self._logs.deliver(logs)

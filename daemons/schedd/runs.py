@@ -7,12 +7,14 @@ from minicondor.jobs import log_writer
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import HoldCode, JobStatus
 from minicondor.jobs.endings import Ending, Exit, Failure
-from minicondor.runtime.interface import Runtime
+from minicondor.jobs.epochs import epoch_text
+from minicondor.sandbox.dataflow import is_up_to_date
 from minicondor.scheduling import job_policy
 
 from . import bookkeeping
 from .actions import Actions
 from .announcer import Announcer
+from .context import Context
 from .job import Job, Location, Run
 from .queue import JobQueue
 from .shadows import Shadows, new_run
@@ -22,13 +24,14 @@ from .store import StoredClaim
 class Runs:
     def __init__(
         self,
-        runtime: Runtime,
+        context: Context,
         queue: JobQueue,
         shadows: Shadows,
         actions: Actions,
         announcer: Announcer,
     ) -> None:
-        self._runtime = runtime
+        self._context = context
+        self._runtime = context.runtime
         self._queue = queue
         self._shadows = shadows
         self._actions = actions
@@ -48,7 +51,13 @@ class Runs:
             self._queue.set_status(job, JobStatus.RUNNING)
             own = [location.slot for owner, location in claimed if owner is job]
             bookkeeping.begin(job.ad, own, int(self._runtime.now()))
+            if own:
+                bookkeeping.note_machine(job.ad, own[0], self._context.policy)
             job.run = run
+        if leader.is_serial and leader.ad.boolean("SkipIfDataflow"):
+            leader.ad["DataflowJobSkipped"] = is_up_to_date(leader.ad, self._runtime.modified)
+            if leader.ad["DataflowJobSkipped"]:
+                self._queue.log(leader, log_writer.skipped())
         slots = [location.slot.string("Name") for _, location in claimed]
         if leader.is_gang:
             leader.ad.update(AllRemoteHosts=",".join(slots), CurrentHosts=len(slots))
@@ -66,6 +75,9 @@ class Runs:
             job.run = None
             bookkeeping.end(job.ad, ending, int(self._runtime.now()))
             self._queue.touch(job)
+        if (path := self._context.policy.epoch_history) and run.claims:
+            epoch = bookkeeping.as_run_ended(leader.ad, ending)
+            self._queue.append(path, epoch_text(epoch, int(self._runtime.now())))
         if run.deferred:
             if not run.stopped_by_policy:
                 self._evicted(run, ending, "")

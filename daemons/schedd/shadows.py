@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from minicondor.events.records import Executing
 from minicondor.jobs.codes import JobId, JobStatus, format_id
-from minicondor.jobs.endings import Ending, Failure
+from minicondor.jobs.endings import Ending, Exit, Failure
 from minicondor.jobs.log_writer import Event
 from minicondor.protocol import claims as messages
 from minicondor.runtime.alarm import Alarms
@@ -26,8 +26,8 @@ class ShadowsState:
     """By their first procs."""
     nodes: dict[str, tuple[Run, int]] = field(default_factory=dict)
     """By the key of its location, each node's run and number."""
-    failures: dict[JobId, Failure] = field(default_factory=dict)
-    """The runs that failed before any node was staged, until they are settled."""
+    unstaged: dict[JobId, Ending] = field(default_factory=dict)
+    """The runs that ended before any node was staged, until they are settled."""
 
 
 def new_run(
@@ -57,7 +57,7 @@ class Shadows:
         self._reporter = Reporter(runtime, queue)
         self._lingering: Alarms[JobId] = Alarms(runtime, "shut a gang down", self._time_is_up)
         self._delayed: Alarms[JobId] = Alarms(runtime, "start a run", self._delay_is_over)
-        self._failing: Alarms[JobId] = Alarms(runtime, "fail a run", self._fail)
+        self._ending: Alarms[JobId] = Alarms(runtime, "end a run", self._end_unstaged)
         runtime.serve(
             {
                 messages.Staged: self._staged,
@@ -71,11 +71,13 @@ class Shadows:
         self._state.runs[run.leader.id] = run
         for job in run.procs:
             job.run = run
+        if run.leader.ad.boolean("DataflowJobSkipped") and run.leader.ad.boolean("SkipIfDataflow"):
+            self._end_soon(run, Ending(Exit(0, at=self._runtime.now())))
+            return
         try:
             stages = self._stages(run)
         except (UnexpandableError, OSError) as error:
-            self._state.failures[run.leader.id] = Failure(0, 0, str(error))
-            self._failing.set(run.leader.id, 0)
+            self._end_soon(run, Ending(failure=Failure(0, 0, str(error))))
             return
         policy = self._context.policy
         delay = policy.start_delay + (policy.gang_start_delay if run.leader.is_gang else 0)
@@ -92,7 +94,7 @@ class Shadows:
         """End a run, and have these events logged once it is over."""
         run.deferred += after
         self._queue.save_progress(run)
-        if run.leader.id not in self._state.failures:
+        if run.leader.id not in self._state.unstaged:
             if run.leader.status is JobStatus.REMOVED:
                 for _, location in run.nodes:
                     self._tell(location.daemon, messages.Abandon(location.key))
@@ -154,8 +156,12 @@ class Shadows:
         run = self._state.runs[job_id]
         self._carry_out(run, run.shadow.time_is_up())
 
-    def _fail(self, job_id: JobId) -> None:
-        self._end(self._state.runs[job_id], Ending(failure=self._state.failures.pop(job_id)))
+    def _end_soon(self, run: Run, ending: Ending) -> None:
+        self._state.unstaged[run.leader.id] = ending
+        self._ending.set(run.leader.id, 0)
+
+    def _end_unstaged(self, job_id: JobId) -> None:
+        self._end(self._state.runs[job_id], self._state.unstaged.pop(job_id))
 
     def _carry_out(self, run: Run, instructions: list[shadow.Instruction]) -> None:
         for instruction in instructions:

@@ -217,7 +217,11 @@ def _usage_table(job: Ad, slot: Ad) -> list[str]:
         used, asked = job.integer(f"{name}Usage"), job.integer(f"Request{name}", target=slot)
         label = name + units.get(name, "")
         lines.append(f"\t   {label:<20} : {used:>8} {asked:>8} {slot.integer(name):>9} ")
-    times = {"TimeExecute (s)": "ActivationExecutionDuration", "TimeSlotBusy (s)": "ActivationDuration"}
+    times = {
+        "TimeExecute (s)": "ActivationExecutionDuration",
+        "TimeSlotBusy (s)": "ActivationDuration",
+    }
     return lines + [
-        f"\t   {label:<20} : {job.integer(name):>8} {'':>8} {'':>9} " for label, name in times.items()
+        f"\t   {label:<20} : {job.integer(name):>8} {'':>8} {'':>9} "
+        for label, name in times.items()
     ]

@@ -13,6 +13,8 @@ from minicondor.config.source import Place, Source
 from minicondor.config.spelling import did_you_mean
 from minicondor.errors import UserError
 from minicondor.jobs.codes import JobStatus
+from minicondor.jobs.factories import MOST_JOBS, is_factory
+from minicondor.jobs.universes import is_gang
 from minicondor.protocol.queue import Cluster
 
 from . import commands, items
@@ -24,6 +26,10 @@ QUEUE = re.compile(r"queue(?:\s+(.*))?", re.I | re.S)
 
 _IDS = ("cluster", "clusterid", "process", "procid")
 _COUNTERS = ("step", "row", "itemindex", "jobid")
+_LATE = {"max_materialize", "max_idle", "materialize_max_idle"} | {
+    f"{prefix}jobmaterialize{name}" for prefix in ("", "my.") for name in ("limit", "maxidle")
+}
+"""The commands that ask for late materialization."""
 _FROM_CONFIG = ("arch", "opsys", "opsysandver", "opsysmajorver", "opsysver", "spool")
 
 
@@ -183,12 +189,29 @@ class _SubmitReader(Reader):
         queue = items.parse_queue(text, place, source, self, self._extras.stdin)
         count = queue.repeats * len(queue.items)
         self._jobs += count
-        if self._jobs > (most := self._job.config.integer("MAX_JOBS_PER_SUBMISSION")):
-            raise UserError(
-                f"{self._jobs:,} jobs are more than MAX_JOBS_PER_SUBMISSION, which is {most:,}"
-            )
+        is_late = not _LATE.isdisjoint(self.macros.table)
+        self._check_count(is_late)
         if count:
             self._make_jobs(queue, place)
+        if count and is_late:
+            self._warn_of_factory(place)
+
+    def _check_count(self, is_late: bool) -> None:
+        knob = "MAX_JOBS_PER_SUBMISSION"
+        most = self._job.config.integer(knob)
+        if is_late:
+            most, knob = MOST_JOBS, "the limit for late materialization"
+        if self._jobs > most:
+            raise UserError(f"{self._jobs:,} jobs are more than {knob}, which is {most:,}")
+
+    def _warn_of_factory(self, place: Place) -> None:
+        cluster = self.clusters[-1].ad
+        if is_gang(cluster):
+            self.warnings.append(f"{place}: a gang's procs are queued at once, and never late")
+        elif is_factory(cluster) and self._statements > 1:
+            self.warnings.append(
+                f"{place}: HTCondor refuses a second `queue` statement with late materialization"
+            )
 
     def _make_jobs(self, queue: items.Queue, place: Place) -> None:
         job, macros = self._job, self.macros
