@@ -34,3 +34,12 @@ def printable_lines(text: str) -> str:
     if text.replace("\n", "").isprintable():
         return text
     return "\n".join(map(printable, text.split("\n")))
+
+
+def note(text: str) -> None:
+    """Tell the user something on standard error."""
+    print(printable_lines(text), file=sys.stderr)
+
+
+def warn(text: str) -> None:
+    note(f"WARNING: {text}")

@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from minicondor.classad import Ad
 from minicondor.classad.rows import Rows
 from minicondor.jobs.codes import SUSPENDED, JobId, JobStatus
-from minicondor.protocol.queue import QueryHistory, QueryQueue, QueueListing
+from minicondor.protocol.claims import Member
+from minicondor.protocol.inside import FindNode
+from minicondor.protocol.message import Refused
+from minicondor.protocol.queue import QueryHistory, QueryQueue, QueueListing, Selection
 
 from ..listing import first, scan_history
 from .context import Context
@@ -23,7 +26,13 @@ class Queries:
         self._suspended = suspended
         self._store = store
         self._queue = queue
-        self._runtime.serve({QueryQueue: self._list_queue, QueryHistory: self._list_history})
+        self._runtime.serve(
+            {
+                QueryQueue: self._list_queue,
+                QueryHistory: self._list_history,
+                FindNode: self._find_node,
+            }
+        )
 
     def jobs_changed(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
@@ -50,3 +59,13 @@ class Queries:
         is_scan = query.scan_limit is not None or query.stop is not None
         jobs = self._store.history(set() if is_scan else {job[0] for job in query.selection.ids})
         return scan_history(jobs, query)
+
+    def _find_node(self, query: FindNode) -> Member | None:
+        job = next(self._queue.select(Selection((query.job,))), None)
+        if not (job and job.run and job.run.has_started):
+            return None
+        places = [place for owner, place in job.run.nodes if owner is job]
+        if not 0 <= query.node < len(places):
+            raise Refused(f"the job has no node {query.node}: its last is {len(places) - 1}")
+        daemon, key, slot = places[query.node]
+        return Member(daemon, key, slot.integer("Cpus"))

@@ -1,11 +1,12 @@
-"""What is asked of startds from inside a running job: by mc_chirp, mc_rsh and MPI ranks."""
+"""What is asked about a running job: by mc_chirp, mc_rsh, MPI ranks, mc_tail and mc_ssh_to_job."""
 
 from minicondor.classad import Ad
+from minicondor.jobs.codes import JobId
 from minicondor.jobs.endings import Exit
 from minicondor.records import message
 
 from .claims import Member
-from .message import Request
+from .message import SCHEDD, Request
 
 CONFIG_VARIABLE = "_CONDOR_CHIRP_CONFIG"
 """Names a file that tells those tools where they are. It holds an ad, and no key."""
@@ -52,8 +53,35 @@ class FindHost(Request[Member]):
 
 
 @message
+class FindNode(Request[Member | None]):
+    """Where a node of a job runs. None if the job has not started."""
+
+    daemon = SCHEDD
+    repeatable = True
+    job: JobId
+    node: int
+
+
+@message
+class NodeFiles:
+    slot: str
+    pid: int
+    scratch: str
+    spool: str
+    folder: str
+    """Where the job's process started."""
+    stdout: str
+    stderr: str
+
+
+@message
+class ShowFiles(Request[NodeFiles]):
+    claim_id: str
+
+
+@message
 class StartCommand(Request[int]):
-    """Run a shell command as part of a gang's node. The answer is its number."""
+    """Run a shell command as part of a job. The answer is its number."""
 
     claim_id: str
     spool: str

@@ -1,12 +1,18 @@
 """The fields of a job that mc_q and mc_history print alike."""
 
+import os
 from collections.abc import Sequence
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import id_of
+from minicondor.jobs.codes import JobStatus, id_of
+from minicondor.jobs.universes import Universe
 
 ID_ATTRIBUTES = ("ClusterId", "ProcId")
 ARGUMENT_ATTRIBUTES = ("Args", "Arguments")
+
+UNIVERSE_NAMES: dict[int, str] = {kind: kind.name.title() for kind in Universe} | {
+    Universe.MPI: "MPI"
+}
 
 _STATUS_LETTERS = dict(enumerate("IRXCH>S", start=1))
 
@@ -28,3 +34,22 @@ def status_letter(job: Ad) -> str:
 
 def arguments_of(job: Ad) -> str:
     return job.string("Args") or job.string("Arguments")
+
+
+def description_of(job: Ad) -> str:
+    if description := job.string("JobDescription"):
+        return f"({description})"
+    return f"{os.path.basename(job.string('Cmd'))} {arguments_of(job)}"
+
+
+def megabytes_used(job: Ad) -> float:
+    return job.number("MemoryUsage", job.number("ImageSize") / 1024)
+
+
+def seconds_run(job: Ad, now: float) -> float:
+    """The time of all of a job's runs, with the one that goes on."""
+    seconds = job.number("RemoteWallClockTime")
+    started = job.integer("ShadowBday")
+    if started and job.integer("JobStatus") == JobStatus.RUNNING:
+        seconds += max(0, now - started)
+    return seconds

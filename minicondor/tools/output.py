@@ -32,6 +32,8 @@ FLAGS = [
     Flag("deb|ug", "", "print diagnostics", ignored=True),
 ]
 
+PRINT_FORMAT = Flag("pr|int-format", "FILE", "print the table that this file describes")
+
 _AFTER = {"n": "\n", ",": ","}
 
 

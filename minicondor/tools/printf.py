@@ -18,7 +18,7 @@ _CONVERSION = re.compile(r"%%|%([-+ #0]*)([0-9]*)(\.[0-9]*)?[hlLqjzt]*([diuoxXce
 
 class Format:
     def __init__(self, form: str) -> None:
-        text = _ESCAPE.sub(_unescape, form)
+        text = unescaped(form)
         conversions = [found for found in _CONVERSION.finditer(text) if found[4]]
         if len(conversions) > 1:
             raise UserError(f"-format {form!r} has several conversions; give each its own -format")
@@ -35,13 +35,18 @@ class Format:
         self._before, self._after = before.replace("%%", "%"), after.replace("%%", "%")
 
     def apply(self, term: PrintedExpr, ad: Ad) -> str:
+        converted = self.convert(term, ad)
+        # A value that does not suit the conversion takes the text around it away too.
+        return " " * self._width if converted is None else converted
+
+    def convert(self, term: PrintedExpr, ad: Ad) -> str | None:
+        """None if the value does not suit the conversion."""
         if not self._kind:
             return self._before
         converted = self._text(term, ad) if self._kind in "svVrR" else self._number(term, ad)
-        if converted is None:
-            # A value that does not suit the conversion takes the text around it away too.
-            return " " * self._width
-        return converted if self._kind in "TY" else self._before + converted + self._after
+        if converted is None or self._kind in "TY":
+            return converted
+        return self._before + converted + self._after
 
     def _text(self, term: PrintedExpr, ad: Ad) -> str | None:
         if self._kind == "V":
@@ -71,6 +76,10 @@ class Format:
         if self._kind == "c":
             return form % (whole % 128)
         return form % (whole % 2**32 if whole < 0 and self._kind in "uoxX" else whole)
+
+
+def unescaped(text: str) -> str:
+    return _ESCAPE.sub(_unescape, text)
 
 
 def _unescape(found: re.Match[str]) -> str:

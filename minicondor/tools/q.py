@@ -28,10 +28,12 @@ COMMAND = Command(
         Flag("s|ubmitter", "USER", "only this user's jobs"),
         Flag("lim|it", "N", "at most N jobs"),
         Flag("j|obads", "FILE", "read the jobs from a -long listing, and ask no schedd"),
+        Flag("user|log", "LOG", "read the jobs from an event log, and ask no schedd"),
         Flag("nob|atch", "", "a line for each job"),
         Flag("ba|tch", "", "a line for each batch, even with -run, -hold or -idle"),
         Flag("tot|als", "", "only the totals"),
         *output.FLAGS,
+        output.PRINT_FORMAT,
         Flag("why", "", "a line for each idle or held job, with the reason"),
         Flag("ana|lyze bet|ter-analyze", "", "mc_why's answer for each job", modifiers="ANY"),
         Flag("dag", "", "group jobs under their DAGs, of which there are none"),
@@ -53,9 +55,7 @@ def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
     if options is None:
         return 0
-    if sum(flag in options for flag in _STATUS_FLAGS) > 1:
-        raise UserError("-run, -hold and -idle are incompatible; give one of them")
-    only = options.last(*_STATUS_FLAGS)
+    only = _only_status(options)
     clauses = constraints(options)
     if only:
         clauses.append(f"JobStatus == {_STATUS_FLAGS[only]}")
@@ -63,18 +63,21 @@ def main(arguments: list[str], session: Session) -> int:
     width = line_limit(options)
     custom = output.choose_output(options, jobs=True)
     view = _view(options, only, whole_clusters=not clauses and not limit)
+    if (name := options.value("print-format")) is not None:
+        view = _own_view(name, session.cwd, clauses)
     analysis = options.last("why", "analyze")
 
-    if (saved := options.value("jobads")) is not None:
+    if kind := options.last("jobads", "userlog"):
         from .q_saved import saved_jobs
 
         if analysis or "submitter" in options:
-            raise UserError("-jobads asks no pool, so it cannot go with -analyze or -submitter")
-        jobs = saved_jobs(saved, session.cwd, select_jobs(options.positionals, clauses), limit)
+            raise UserError(f"-{kind} asks no pool, so it cannot go with -analyze or -submitter")
+        saved = options.values(kind)[-1]
+        jobs = saved_jobs(kind, saved, session, select_jobs(options.positionals, clauses), limit)
         if custom:
             custom.write(jobs)
         else:
-            _print_table(f"Jobads: {saved}", jobs, view, width, session.now())
+            _print_table(f"{kind.title()}: {saved}", jobs, view, width, session.now())
         return 0
 
     locate.check_destination(options, session)
@@ -101,6 +104,12 @@ def main(arguments: list[str], session: Session) -> int:
     return 0
 
 
+def _only_status(options: Options) -> str | None:
+    if sum(flag in options for flag in _STATUS_FLAGS) > 1:
+        raise UserError("-run, -hold and -idle are incompatible; give one of them")
+    return options.last(*_STATUS_FLAGS)
+
+
 def _print_table(
     source: str,
     jobs: Sequence[Ad],
@@ -109,7 +118,8 @@ def _print_table(
     now: float,
     whole_queue: Mapping[int, int] | None = None,
 ) -> None:
-    print(f"\n\n-- {source} @ {_clock(now)}")
+    if view.titled:
+        print(f"\n\n-- {source} @ {_clock(now)}")
     table = view.lines(jobs, now)
     print_lines((line.rstrip() for line in table), width)
     if view.totalled:
@@ -128,6 +138,17 @@ def _view(options: Options, only: str | None, whole_clusters: bool) -> q_views.Q
         return q_views.BY_JOB[only]
     ids = filter(None, map(job_id, options.positionals))
     return q_views.by_batch(whole_clusters and all(proc == WHOLE_CLUSTER for _, proc in ids))
+
+
+def _own_view(name: str, cwd: str, clauses: list[str]) -> q_views.QueueView:
+    """The view that a print format describes. Its WHERE joins `clauses`."""
+    from .print_format import PrintFormat
+
+    form = PrintFormat(name, cwd)
+    clauses += form.constraints
+    return q_views.QueueView(
+        form.attributes, form.lines, totalled=form.has_summary, titled=form.has_title
+    )
 
 
 def _submitter(options: Options, session: Session) -> str | None:

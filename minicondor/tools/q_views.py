@@ -1,19 +1,20 @@
 """The tables of mc_q: a line for each batch, or for each job."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobStatus, format_id, id_of
-from minicondor.jobs.universes import Universe
 
 from .job_fields import (
     ARGUMENT_ATTRIBUTES,
     ID_ATTRIBUTES,
-    arguments_of,
+    UNIVERSE_NAMES,
+    description_of,
+    megabytes_used,
     padded_ids,
+    seconds_run,
     short_owner,
     status_letter,
 )
@@ -29,11 +30,13 @@ class QueueView:
         lines: Callable[[Sequence[Ad], float], list[str]],
         *,
         totalled: bool = True,
+        titled: bool = True,
     ) -> None:
         self.attributes = attributes
         self.lines = lines
         """The table of these jobs at this time."""
         self.totalled = totalled
+        self.titled = titled
 
 
 def by_batch(whole_clusters: bool) -> QueueView:
@@ -109,23 +112,16 @@ def _submitted(job: Ad) -> str:
 
 
 def _times(job: Ad, now: float) -> list[str]:
-    seconds = job.number("RemoteWallClockTime")
-    started = job.integer("ShadowBday")
-    if started and job.integer("JobStatus") == JobStatus.RUNNING:
-        seconds += max(0, now - started)
-    return [_submitted(job), duration(seconds)]
+    return [_submitted(job), duration(seconds_run(job, now))]
 
 
 def _general(job: Ad, now: float) -> list[str]:
-    megabytes = job.number("MemoryUsage", job.number("ImageSize") / 1024)
-    description = job.string("JobDescription")
-    command = f"{os.path.basename(job.string('Cmd'))} {arguments_of(job)}"
     return [
         *_times(job, now),
         status_letter(job),
         str(job.integer("JobPrio")),
-        f"{megabytes:.1f}",
-        f"({description})" if description else command,
+        f"{megabytes_used(job):.1f}",
+        description_of(job),
     ]
 
 
@@ -139,14 +135,13 @@ def _held(job: Ad, now: float) -> list[str]:
 
 def _idle(job: Ad, now: float) -> list[str]:
     return [
-        _UNIVERSES.get(job.integer("JobUniverse"), "Unknown"),
+        UNIVERSE_NAMES.get(job.integer("JobUniverse"), "Unknown"),
         *(whole(job, name) for name in ("RequestCpus", "RequestMemory")),
         str(job.integer("NumShadowStarts")),
         job.string("LastRemoteHost", "undefined"),
     ]
 
 
-_UNIVERSES: dict[int, str] = {kind: kind.name.title() for kind in Universe} | {Universe.MPI: "MPI"}
 _TIME_ATTRIBUTES = ("QDate", "RemoteWallClockTime", "ShadowBday")
 _TIME_COLUMNS = (Column("  SUBMITTED"), Column("    RUN_TIME", right=True))
 _COMMAND_ATTRIBUTES = ("JobDescription", "Cmd", *ARGUMENT_ATTRIBUTES)

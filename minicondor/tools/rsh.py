@@ -1,31 +1,20 @@
-"""mc_rsh: runs a command in the slot of another node of the caller's gang, as rsh would.
-
-That node's startd starts the command. Its three streams are named pipes in the caller's scratch
-folder, so no data passes through a daemon.
-"""
+"""mc_rsh: runs a command in the slot of another node of the caller's gang, as rsh would."""
 
 import os
-import select
-import signal
 import sys
-import tempfile
-from contextlib import suppress
-from threading import Thread
 
 from minicondor.classad import Ad
 from minicondor.client.session import Session
-from minicondor.client.waiting import GIVE_UP_AFTER
 from minicondor.errors import UserError
 from minicondor.protocol.inside import (
     CONFIG_VARIABLE,
     HOSTS_VARIABLE,
-    AwaitCommand,
     FindHost,
-    StartCommand,
 )
 
 from .inside import own_job
 from .options import Command, Flag
+from .slot_command import run_with_pipes
 
 COMMAND = Command(
     "mc_rsh",
@@ -81,43 +70,4 @@ def _run(
     spool = config.string("Spool")
     find = FindHost(config.string("HeadClaimId"), spool, host)
     node = pool.call_at(config.string("HeadStartd"), find)
-    with tempfile.TemporaryDirectory(prefix=".rsh", dir=scratch) as folder:
-        stdin, stdout, stderr = paths = [os.path.join(folder, name) for name in "012"]
-        for path in paths:
-            os.mkfifo(path, 0o600)
-        # A named pipe cannot be opened for writing until it has a reader.
-        placeholder, *outputs = (os.open(path, os.O_RDONLY | os.O_NONBLOCK) for path in paths)
-        feeding = os.open(stdin, os.O_WRONLY)
-        start = StartCommand(node.claim_id, spool, command, stdin, stdout, stderr, as_login)
-        number = pool.call_at(node.startd, start)
-    os.close(placeholder)
-    if feed:
-        Thread(target=_pump, args=(0, feeding), daemon=True).start()
-    else:
-        os.close(feeding)
-    pumps = [Thread(target=_pump, args=(pipe, own)) for own, pipe in enumerate(outputs, 1)]
-    for pump in pumps:
-        pump.start()
-    for pump in pumps:
-        pump.join()
-    wait = AwaitCommand(node.claim_id, number, GIVE_UP_AFTER / 2)
-    while (exit_ := pool.call_at(node.startd, wait)) is None:
-        pass
-    return 128 + exit_.code if exit_.by_signal else exit_.code
-
-
-def _pump(source: int, destination: int) -> None:
-    """Copy until either side hangs up, then close the named pipe so that the command knows."""
-    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGPIPE})
-    with suppress(OSError):
-        while _ready([source], []) and (data := os.read(source, 2**16)):
-            while data and _ready([], [destination]):
-                with suppress(BlockingIOError):
-                    data = data[os.write(destination, data) :]
-    named_pipe = max(source, destination)  # The other is one of our standard streams.
-    os.close(named_pipe)
-
-
-def _ready(readers: list[int], writers: list[int]) -> bool:
-    """Wait until a descriptor is ready. Our pipes are non-blocking, and our streams may be."""
-    return any(select.select(readers, writers, []))
+    return run_with_pipes(pool, node, spool, command, scratch, feed=feed, as_login=as_login)

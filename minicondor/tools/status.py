@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from minicondor.classad import Ad
 from minicondor.client.hosts import is_host
@@ -39,7 +40,9 @@ COMMAND = Command(
         Flag("li|mit", "N", "at most N ads"),
         Flag("t|otal", "", "only the totals"),
         Flag("for", "JOB|FILE", "only slots that would take this job or submit file now"),
+        Flag("ads", "FILE", "read the ads from a -long listing, and ask no collector"),
         *output.FLAGS,
+        output.PRINT_FORMAT,
         Flag("slot", "", "the slots, as by default"),
         Flag("nat|ural", "", "sort numbers in names by their value, as by default"),
         Flag("dir|ect", "HOST", "only this machine's slots"),
@@ -47,6 +50,8 @@ COMMAND = Command(
     ],
     version="ve|rsion",
 )
+
+_Source = Callable[[QueryAds], Sequence[Ad]]
 
 
 def main(arguments: list[str], session: Session) -> int:
@@ -63,25 +68,64 @@ def main(arguments: list[str], session: Session) -> int:
     compact = _is_compact(options, view)
     if compact:
         view = status_compact.VIEW
+    if (name := options.value("print-format")) is not None:
+        view = _own_view(name, session.cwd, view, clauses)
     attributes = custom.attributes if custom else view.attributes
     if attributes is not None:
         attributes += ("Name", "Machine", *(name for term in sorts for name in term.references))
         attributes += status_compact.GROUPING if compact else ()
 
     locate.check_destination(options, session)
+    ask = _source(options, session)
     for names in filter(None, (options.positionals, options.values("direct"))):
-        clauses.append(_named(names, session))
+        clauses.append(_named(names, ask))
     query = QueryAds(view.my_type, all_of(clauses), attributes, None if "for" in options else limit)
-    ads = _accepting_job(session.call(query), options, view, session)[:limit]
+    ads = _accepting_job(ask(query), options, view, session)[:limit]
     ads.sort(key=lambda ad: _order(ad, sorts))
 
     if custom:
         custom.write([group[0] for group in status_compact.groups(ads)] if compact else ads)
     elif ads:
         if compact:
-            ads += session.call(status_compact.DYNAMIC_SLOTS)
+            ads += ask(status_compact.DYNAMIC_SLOTS)
         _print_table(view, ads, options, session.now())
     return 0
+
+
+def _source(options: Options, session: Session) -> _Source:
+    """What answers the queries: the collector, or the file of `-ads`."""
+    if (name := options.value("ads")) is None:
+        return session.call
+    if "for" in options:
+        raise UserError("-ads asks no pool, so it cannot go with -for. See mc_why --slots.")
+    from minicondor.ad_files import read_listing
+    from minicondor.daemons.listing import listing, tester
+
+    ads = [ad for _, ad in read_listing(name, session.cwd, may_be_empty=True)]
+
+    def answer(query: QueryAds) -> Sequence[Ad]:
+        # A listing that was made with -attributes may lack MyType.
+        kind = query.my_type
+        typed = (ad for ad in ads if kind is None or ad.string("MyType", kind) == kind)
+        return listing(filter(tester(query.constraint), typed), query.attributes, query.limit)
+
+    return answer
+
+
+def _own_view(name: str, cwd: str, usual: StatusView, clauses: list[str]) -> StatusView:
+    """The view that a print format describes. Its WHERE joins `clauses`."""
+    from .print_format import PrintFormat
+
+    form = PrintFormat(name, cwd)
+    clauses += form.constraints
+
+    def lines(ads: Sequence[Ad], now: float) -> list[str]:
+        for term, descending in reversed(form.sort_keys):
+            ads = sorted(ads, key=partial(_natural_value, term), reverse=descending)
+        return form.lines(ads, now)
+
+    totals = usual.totals if form.has_summary else None
+    return StatusView(usual.my_type, form.attributes + usual.attributes, lines, totals)
 
 
 def _format_spelt_out(arguments: list[str]) -> list[str]:
@@ -111,8 +155,10 @@ def _accepting_job(
 
 def _print_table(view: StatusView, ads: Sequence[Ad], options: Options, now: float) -> None:
     if "total" not in options:
-        headings, *rows = view.lines(ads, now)
-        print_lines([headings, "", *rows], line_limit(options))
+        lines = view.lines(ads, now)
+        if "print-format" not in options:
+            lines.insert(1, "")
+        print_lines(lines, line_limit(options))
     if view.totals:
         print_lines(view.totals(ads))
 
@@ -140,9 +186,9 @@ def _is_compact(options: Options, view: StatusView) -> bool:
     return False
 
 
-def _named(words: Sequence[str], session: Session) -> str:
+def _named(words: Sequence[str], ask: _Source) -> str:
     """A constraint for the ads with these names. Short host names are looked up in the pool."""
-    ads = session.call(QueryAds(None, attributes=("Name", "Machine")))
+    ads = ask(QueryAds(None, attributes=("Name", "Machine")))
     known = {ad.string("Name").lower() for ad in ads}
     machines = sorted({ad.string("Machine") for ad in ads})
     names = []
@@ -158,6 +204,10 @@ def _named(words: Sequence[str], session: Session) -> str:
 def _order(ad: Ad, sorts: Sequence[PrintedExpr]) -> list[list[tuple[str, int, str]]]:
     texts = [*(term.plain(ad) for term in sorts), ad.string("Machine"), ad.string("Name")]
     return [_natural(text) for text in texts]
+
+
+def _natural_value(term: PrintedExpr, ad: Ad) -> list[tuple[str, int, str]]:
+    return _natural(term.plain(ad))
 
 
 def _natural(text: str) -> list[tuple[str, int, str]]:

@@ -31,6 +31,7 @@ COMMAND = Command(
         Flag("f|ile", "FILE", "the submit file"),
         Flag("t|erse", "", "print only the range of job ids"),
         Flag("v|erbose", "", "print each job's ad"),
+        Flag("i|nteractive", "", "queue one job that holds a slot, and give a shell there"),
         Flag("a|ppend", "LINE", "add a line before each `queue`, overriding the file"),
         Flag("q|ueue", "WORDS...", "the `queue` statement, for a file that has none"),
         Flag("b|atch-name", "NAME", "name the jobs, for mc_q"),
@@ -52,6 +53,8 @@ COMMAND = Command(
     ],
 )  # fmt: skip
 
+_INTERACTIVE_JOB = "priority = 1000\nrequest_memory = 512M\nqueue"
+
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
@@ -64,12 +67,20 @@ def main(arguments: list[str], session: Session) -> int:
     name = files[0] if files and files != ["-"] else None
     if "queue" in options and not files:
         raise UserError("-queue takes all the words after it, so name the submit file first")
-    text = read_file(name, session.cwd) if name else _stdin()
+    is_interactive = "interactive" in options
+    if name:
+        text = read_file(name, session.cwd)
+    else:
+        text = _INTERACTIVE_JOB if is_interactive and not files else _stdin()
     dump = options.value("dry-run") or options.value("dump")
     new_cluster = (
         count(_first_number(options)).__next__ if dump else lambda: session.call(NewCluster())
     )
     clusters, warnings = read_submit_file(text, name, session, new_cluster, _extras(options))
+    if is_interactive and clusters:
+        from .interactive import only_job
+
+        clusters = (only_job(clusters),)
     _check_size(clusters, options)
     for warning in warnings:
         print(printable_lines(f"WARNING: {warning}"), file=sys.stderr)
@@ -77,7 +88,7 @@ def main(arguments: list[str], session: Session) -> int:
     report = printable_lines(_report(clusters, style, dump))
     if clusters and not dump:
         _queue(clusters, report, session)
-        return 0
+        return _log_in(clusters[0], session) if is_interactive else 0
     if dump and dump != "-":
         _write(dump, _listing(clusters), session.cwd)
     print(report, end="")
@@ -94,6 +105,15 @@ def _queue(clusters: tuple[Cluster, ...], report: str, session: Session) -> None
         print(f"WARNING: the jobs were queued, as cluster {numbers}", file=sys.stderr)
         raise
     warn_if_hopeless(clusters, session)
+
+
+def _log_in(cluster: Cluster, session: Session) -> int:
+    from .running_job import removed_on_failure, require_real_jobs
+    from .ssh_to_job import log_in
+
+    with removed_on_failure(job := (cluster.number, 0), session):
+        require_real_jobs("mc_submit -interactive", session)
+        return log_in(session, job, 0, [], wait=True)
 
 
 def _is_setting(word: str) -> bool:
@@ -138,7 +158,10 @@ def _extras(options: Options) -> Extras:
     for flag, command in ("disable", "skip_filechecks"), ("allow-crlf-script", "allow_crlf_script"):
         if flag in options:
             appended.append(f"{command} = true")
-    return Extras(list(filter(_is_setting, options.positionals)), appended, queue, _stdin)
+    before = list(filter(_is_setting, options.positionals))
+    if "interactive" in options:
+        before.insert(0, "executable = /bin/sh")
+    return Extras(before, appended, queue, _stdin)
 
 
 def _check_size(clusters: Sequence[Cluster], options: Options) -> None:

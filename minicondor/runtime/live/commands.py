@@ -1,4 +1,4 @@
-"""The startd's half of mc_rsh: commands that a gang's nodes run in each other's slots."""
+"""The startd's half of mc_rsh, mc_ssh_to_job and mc_tail: more commands in a job's slot."""
 
 import asyncio
 from contextlib import suppress
@@ -10,6 +10,7 @@ from minicondor.protocol.inside import (
     HOSTS_VARIABLE,
     AwaitCommand,
     FindHost,
+    NodeFiles,
     StartCommand,
     host_name,
 )
@@ -34,8 +35,17 @@ class Commands:
     def join(self, process: LiveProcess, launch: Launch) -> None:
         self._node = process, launch
 
+    def files(self, slot: str, scratch: str) -> NodeFiles:
+        if self._node is None:
+            raise Refused("it has not started")
+        process, launch = self._node
+        spool = self._stage.spool
+        return NodeFiles(
+            slot, process.pid, scratch, spool, launch.folder, launch.stdout, launch.stderr
+        )
+
     def find(self, request: FindHost) -> Member:
-        self._check_gang(request.spool)
+        self._check_job(request.spool)
         members = self._stage.gang.members if self._stage.gang else ()
         for node, member in enumerate(members):
             if request.host == host_name(node):
@@ -43,7 +53,7 @@ class Commands:
         raise Refused(f"it is not a node of this job; the file ${HOSTS_VARIABLE} lists those")
 
     async def start(self, request: StartCommand) -> int:
-        self._check_gang(request.spool)
+        self._check_job(request.spool)
         await self._started.wait()
         if self._node is None:
             raise Refused("it has ended")
@@ -78,6 +88,6 @@ class Commands:
                 return exit_
         return None
 
-    def _check_gang(self, spool: str) -> None:
-        if self._stage.gang is None or spool != self._stage.spool:
+    def _check_job(self, spool: str) -> None:
+        if spool != self._stage.spool:
             raise Refused("its slot runs another job")

@@ -46,6 +46,9 @@ class _Node:
         self.fences = Fences(work.stage.gang.size if work.stage.gang else 1)
         self.commands = Commands(work.stage, self.started)
 
+    def files(self) -> inside.NodeFiles:
+        return self.commands.files(self.work.slot.string("Name"), self.scratch)
+
 
 class LiveExecutor:
     def __init__(
@@ -73,6 +76,7 @@ class LiveExecutor:
             inside.LeaveFences: lambda ask: node(ask.claim_id).fences.leave(ask.rank),
             inside.RankSucceeded: self._rank_succeeded,
             inside.FindHost: lambda ask: node(ask.claim_id).commands.find(ask),
+            inside.ShowFiles: lambda ask: node(ask.claim_id).files(),
             inside.StartCommand: lambda ask: node(ask.claim_id).commands.start(ask),
             inside.AwaitCommand: lambda ask: node(ask.claim_id).commands.wait(ask),
         }

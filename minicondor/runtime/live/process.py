@@ -47,6 +47,7 @@ class LiveProcess:
         self._unread = b""
         with ExitStack() as inherited:
             self._start(launch, inherited)
+        self.pid = self._child.pid
         self._reaper.add(self._child.pid, self._family, self._died)
 
     def _start(self, launch: Launch, inherited: ExitStack) -> None:

@@ -1,0 +1,70 @@
+"""mc_ssh_to_job: gives a shell in a running job's slot. It needs no sshd."""
+
+import os
+import shlex
+import sys
+from contextlib import ExitStack
+
+from minicondor.client.session import Session
+from minicondor.errors import UserError
+from minicondor.jobs.codes import JobId
+from minicondor.protocol.message import Refused
+
+from . import interactive, locate
+from .options import Command, Flag
+from .running_job import find_node, node_named, removed_on_failure, require_real_jobs
+from .slot_command import run_with_pipes, run_with_terminal
+
+COMMAND = Command(
+    "mc_ssh_to_job",
+    "[FLAGS] CLUSTER[.PROC[.NODE]] [WORDS...]",
+    "Run a shell, or WORDS, in a running job's folder and environment. It ends with the job.",
+    [
+        Flag("a|uto-retry", "", "wait for the job to start"),
+        Flag("r|emove-on-interrupt", "", "remove the job if this tool is interrupted"),
+        Flag("X", "", "forward X11", ignored=True),
+        Flag("d|ebug", "", "print diagnostics", ignored=True),
+        locate.NAME,
+        locate.POOL,
+    ],
+)
+
+
+def main(arguments: list[str], session: Session) -> int:
+    named = (at + 1 for at, word in enumerate(arguments) if word.replace(".", "").isdecimal())
+    count = next(named, len(arguments))
+    options = COMMAND.parse(arguments[:count])
+    if options is None:
+        return 0
+    if len(options.positionals) != 1:
+        raise UserError("mc_ssh_to_job needs a job, such as 12.0. See mc_ssh_to_job -help.")
+    job, node = node_named(options.positionals[0])
+    require_real_jobs("mc_ssh_to_job", session)
+    locate.check_destination(options, session)
+    with ExitStack() as stack:
+        if "remove-on-interrupt" in options:
+            stack.enter_context(removed_on_failure(job, session))
+        return log_in(session, job, node, arguments[count:], wait="auto-retry" in options)
+
+
+def log_in(session: Session, job: JobId, number: int, words: list[str], *, wait: bool) -> int:
+    """Run `words`, or else a shell, in the slot of one of a job's nodes; return the exit status."""
+    node = find_node(session, job, number, wait=wait)
+    files = node.files
+    shell = shlex.quote(session.environ.get("SHELL") or "/bin/sh")
+    command = " ".join(words) or f"exec {shell}"
+    with interactive.kept_alive(node, session):
+        try:
+            if not words:
+                print(f"Welcome to {files.slot}!")
+                print(f"Your condor job is running with pid(s) {files.pid}.", flush=True)
+            setting = f"export _CONDOR_JOB_PIDS={files.pid} PATH; "
+            if words or not sys.stdin.isatty():
+                return run_with_pipes(
+                    session, node.place, files.spool, setting + command, files.scratch, feed=True
+                )
+            terminal = shlex.quote(os.environ.get("TERM", "dumb"))
+            setting += f"export TERM={terminal}; "
+            return run_with_terminal(session, node.place, files.spool, setting + command)
+        except Refused:
+            raise UserError("the job has ended, and the session with it") from None

@@ -1,0 +1,73 @@
+"""The tools that work from event logs, and the `htcondor` command."""
+
+import json
+
+import pytest
+from helpers import job
+
+
+@pytest.fixture
+def pool(simulate):
+    """A job that was evicted once and then failed, one that is held, and one that is idle."""
+    pool = simulate()
+    lines = "log = jobs.log\nbatch_name = trio\nrequirements = ProcId == 0\n+SimExitCode = 3"
+    first, second, _ = pool.submit(job(100, lines, 3))
+    pool.hold(second)
+    pool.wait(first, "running")
+    pool.advance(30)
+    pool.evict(first)
+    pool.wait(first)
+    return pool
+
+
+def test_a_log_gives_what_the_queue_and_the_history_have(pool):
+    flags = ["-af:j", "JobStatus", "NumJobStarts", "ExitCode", "HoldReasonCode"]
+    known = pool.run(["mc_history", *flags]).stdout + pool.run(["mc_q", *flags]).stdout
+    for tool in "mc_q", "mc_history":
+        assert pool.run([tool, "-userlog", "jobs.log", *flags]).stdout == known
+
+
+def test_watch_q_draws_the_batch_and_exits_on_its_condition(pool, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    done = pool.run(["mc_watch_q", "-exit", "all,done", "-exit", "any,held,7"])
+    lines = done.stdout.splitlines()
+    assert lines[:6] == [
+        "BATCH  HELD  IDLE  RUN  DONE  TOTAL  JOB_IDS",
+        "trio     1     1    -     1      3   1.1, 1.2 [####----!!!!]",
+        "",
+        f"[{'#' * 19}{'-' * 19}{'!' * 20}]",
+        "",
+        "Total: 3 jobs; 1 completed, 1 idle, 1 held",
+    ]
+    assert lines[-1].startswith('Exiting with code 7 because of condition "any held"')
+    assert done.status == 7
+
+
+def test_watch_q_says_when_there_is_nothing_to_follow(simulate):
+    pool = simulate()
+    pool.run("mc_submit executable=/bin/true /dev/null -queue 1")
+    assert "Cluster 1 does not have a job event log" in pool.run(["mc_watch_q"]).stderr
+
+
+def test_eventlog_read_counts_every_run(pool):
+    first, *_ = json.loads(pool.run(["htcondor", "eventlog", "read", "-json", "jobs.log"]).stdout)
+    wanted = {"Job ID": "1.0", "Evictions": 1, "Wall Time": 130, "Good Time": 100}
+    assert wanted.items() <= first.items()
+    table = pool.run(["htcondor", "eventlog", "read", "jobs.log"]).stdout.splitlines()
+    assert table[1].split()[-4:] == ["1", "0+00:02:10", "0+00:01:40", "0+00:00:00"]
+
+
+def test_job_status_of_each_state(pool):
+    said = [pool.run(["htcondor", "job", "status", each]).stderr for each in ("1", "1.1", "1.2")]
+    assert said[0].startswith("Job 1 has completed.")
+    assert 'It was held because "' in said[1]
+    assert said[2].startswith("Job 1.2 is currently idle.")
+
+
+def test_job_submit_takes_one_job_only(simulate, tmp_path):
+    pool = simulate()
+    (tmp_path / "two.sub").write_text(job(count=2))
+    (tmp_path / "one.sub").write_text(job())
+    assert "one job" in pool.run(["htcondor", "job", "submit", "two.sub"]).stderr
+    assert "was submitted." in pool.run(["htcondor", "job", "submit", "one.sub"]).stderr
+    assert [each["JobSubmitMethod"] for each in pool.jobs()] == [3]
