@@ -14,6 +14,8 @@ from .job import Job
 from .queue import JobQueue
 from .store import Store
 
+_MOST_WARNINGS = 10
+
 
 @dataclass(slots=True)
 class IntakeState:
@@ -43,21 +45,23 @@ class Intake:
         self._state.last_reserved += 1
         return self._state.last_reserved
 
-    def _submit(self, request: Submit) -> None:
+    def _submit(self, request: Submit) -> tuple[str, ...]:
         state, numbers = self._state, [cluster.number for cluster in request.clusters]
         for number in numbers:
             if not 0 < number <= state.last_reserved:
                 raise Refused(f"cluster {number} was not reserved; nothing was queued")
             # A number is given out once, so this is a tool that missed its answer in a crash.
             if number <= state.last_used and self._store.has_seen(number):
-                return
+                return ()
         queued, now = self._queue.counts.totals.total(), self._context.runtime.now()
-        admitted = admit(self._context.policy, request.clusters, queued, now)
+        warnings: list[str] = []
+        admitted = admit(self._context.policy, request.clusters, queued, now, warnings.append)
         if isinstance(admitted, NotAdmitted):
             raise Refused(admitted.text)
         self._queue.add(admitted, self._first_event)
         state.last_used = max([state.last_used, *numbers])
         self._announcer.demand_changed()
+        return tuple(dict.fromkeys(warnings))[:_MOST_WARNINGS]
 
     def _first_event(self, job: Job) -> log_writer.Event | None:
         if job.id[1] and job.traits.procs_are_one_job:

@@ -8,7 +8,7 @@ or has something to do.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -63,6 +63,8 @@ class Claim:
     job: Ad
     """The one that runs, or else the last that the claim was meant for."""
     granted_at: Moment
+    job_attrs: Sequence[str] = ()
+    """Those of the job that the slot's ad shows."""
     running: JobId | None = None
     successor: RequestClaim | None = None
     """A better claim that waits for the slot."""
@@ -87,7 +89,8 @@ class Claim:
         return self.successor is not None
 
     def attributes(self) -> dict[str, Stored]:
-        shown = {**self.shown, **self.successor_shown, "CurrentRank": self.rank}
+        shown = {name: self.job[name] for name in self.job_attrs if name in self.job}
+        shown |= {**self.shown, **self.successor_shown, "CurrentRank": self.rank}
         if self.running:
             shown |= occupant.of_job(self.job, self.running, self.started)
             shown["TotalJobRunTime"] = int(self.ran)

@@ -144,6 +144,7 @@ class Claims:
         shown = occupant.of_claim(request, slot.ad, self._config.text("FULL_HOSTNAME"))
         now = self._runtime.now()
         claim = self._state.claims[request.claim_id] = Claim(request, slot, shown, request.job, now)
+        claim.job_attrs = occupant.job_attrs(self._config)
         self._leases.add(request.claim_id, request.schedd)
         self._carry_out(claim, claim.granted(self._policy(claim), now))
         self._runtime.tell(request.schedd, messages.ClaimGranted(request.claim_id, slot.ad))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Self
 
-from minicondor.classad import UNDEFINED, Ad, Reads, Stored
+from minicondor.classad import UNDEFINED, Ad, Reads, Stored, unparse
 from minicondor.config import Config
+from minicondor.events.records import MachineReported
 from minicondor.protocol.ads import MACHINE
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
@@ -17,9 +18,13 @@ from minicondor.scheduling.slot_table import claims_on_offer
 
 from ..advertiser import Advertiser
 from .policy import is_owner
+from .reports import Report, reported
 from .slot import Slot
 from .slot_ad import configured_attributes, machine_ad, slot_ads, slot_prefixes
 from .slot_states import Phase
+
+_FIRST_UPDATE = 5
+"""What is reported in a startd's first seconds is in time for HTCondor's first update."""
 
 
 @dataclass(slots=True)
@@ -31,6 +36,8 @@ class MachineState:
     slots: dict[str, Slot] = field(default_factory=dict)
     offered: dict[str, Slot] = field(default_factory=dict)
     """By each unspent claim id, its slot."""
+    reports: dict[tuple[str, str], Report] = field(default_factory=dict)
+    """By cron job and tag."""
 
     @classmethod
     def new(cls, runtime: Runtime, role: Role) -> Self:
@@ -59,7 +66,7 @@ class Machine:
     ) -> None:
         """`on_poll` is called when what the slots' policy reads may have changed.
 
-        Its argument says whether a slot has just left the Owner state.
+        Its argument says whether a slot may take jobs now that it did not before.
         """
         self._runtime = runtime
         self._config = config
@@ -67,6 +74,12 @@ class Machine:
         self._advertiser = advertiser
         self._on_poll = on_poll
         self._poll = Alarm(runtime, "poll", self._review)
+        self._update = Alarm(runtime, "publish reports", self._publish_reports)
+
+    @property
+    def ad(self) -> Ad:
+        """What all the slots have in common, with what has been reported of them all."""
+        return Ad(reported(self._state.reports.values(), self._state.ad), self._state.ad)
 
     def start(self) -> None:
         self._state.ad["TotalSlots"] = len(self._state.slots)
@@ -78,14 +91,55 @@ class Machine:
 
     def configure(self) -> None:
         """Take the policy and the attributes from the config. The slots' sizes stay as they are."""
-        slots = self._state.slots.values()
+        self._set_attributes()
+        for slot in self._state.slots.values():
+            self.publish(slot)
+
+    def take_report(self, job: str, tag: str, report: Report, stamp: str = "LastUpdate") -> None:
+        """Put what a cron job has printed in the slots' ads, with the time under `stamp`."""
+        now, earlier = self._runtime.now(), self._state.reports.get((job, tag))
+        before = earlier.ad if earlier else Ad()
+        changed = [
+            f"{name} = {unparse(report.ad.get(name, UNDEFINED), old=True)}"
+            for name in {**before, **report.ad}
+            if name != stamp and before.get(name) != report.ad.get(name)
+        ]
+        if changed:
+            self._runtime.emit(MachineReported(job, changed))
+        report.ad[stamp] = int(now)
+        self._state.reports[job, tag] = report
+        self._set_attributes()
+        # The startd goes by a report at once, but the collector may hear only at the next update.
+        when = self._config.text("STARTD_CRON_AUTOPUBLISH").lower()
+        age = now - self._state.ad.integer("DaemonStartTime")
+        if when == "always" or (changed and (when == "if_changed" or age < _FIRST_UPDATE)):
+            self._publish_reports()
+        else:
+            self._update.within(-age % self._config.number("UPDATE_INTERVAL"))
+
+    def drop_reports(self, job: str) -> None:
+        reports = self._state.reports
+        self._state.reports = {key: each for key, each in reports.items() if key[0] != job}
+        self.configure()
+
+    def _publish_reports(self) -> None:
+        for slot in self._state.slots.values():
+            self.publish(slot)
+        self._on_poll(True)
+
+    def _set_attributes(self) -> None:
+        slots, reports = self._state.slots.values(), self._state.reports.values()
         wanted = {slot: configured_attributes(self._config, slot.fixed) for slot in slots}
         for slot, attributes in wanted.items():
             for name in slot.configured:
                 slot.fixed.pop(name, None)
-            slot.fixed.update(attributes)
-            slot.configured, slot.rendered = tuple(attributes), None
-            self.publish(slot)
+            # What is left in the ad is the startd's own books, which no script can change.
+            books = slot.fixed.table
+            told = {
+                n: v for n, v in reported(reports, slot.fixed).items() if n.lower() not in books
+            }
+            slot.fixed.update(attributes | told)
+            slot.configured, slot.rendered = (*attributes, *told), None
         self._poll.within(0)
 
     def spend(self, claim_id: str) -> Slot | None:

@@ -1,9 +1,13 @@
 """The attributes by which a slot's ad describes its claim and its job."""
 
 from minicondor.classad import Ad, Stored, parse
+from minicondor.config import Config
+from minicondor.config.values import remembered
 from minicondor.jobs.codes import JobId, format_id
 from minicondor.protocol.claims import RequestClaim
 from minicondor.scheduling.matching import as_rank
+
+from .slot_ad import BOOKS
 
 _FROM_JOB = (
     "GlobalJobId",
@@ -33,6 +37,13 @@ def of_claim(request: RequestClaim, slot: Ad, client: str) -> dict[str, Stored]:
     if limits := request.job.string("ConcurrencyLimits", "", slot):
         shown["ConcurrencyLimits"] = limits.lower()
     return shown
+
+
+@remembered
+def job_attrs(config: Config) -> list[str]:
+    """The attributes of its job that the config has a claimed slot show."""
+    names = *config.names("STARTD_JOB_ATTRS"), *config.names("STARTD_JOB_EXPRS")
+    return [name for name in names if name.lower() not in (*BOOKS, "requirements", "rank")]
 
 
 def of_successor(request: RequestClaim, slot: Ad) -> dict[str, Stored]:

@@ -5,7 +5,8 @@ from contextlib import suppress
 from minicondor.classad import UNDEFINED, Ad, Expr, parse
 from minicondor.config import Config
 from minicondor.config.host import PLATFORM
-from minicondor.config.layout import STANDARD, SlotPlan, machine_resources, plan_slots
+from minicondor.config.layout import SlotPlan, machine_resources, plan_slots
+from minicondor.config.resources import STANDARD, custom_resources
 from minicondor.errors import UserError
 from minicondor.protocol.ads import MACHINE
 from minicondor.protocol.claims import with_alias
@@ -26,7 +27,7 @@ _POLICY = {
 }
 
 # The startd keeps its books in these, so STARTD_ATTRS cannot set them.
-_OURS = ("name", "mytype", "state", "activity", "slotid", "startdipaddr", "cpus", "memory", "disk")
+BOOKS = ("name", "mytype", "state", "activity", "slotid", "startdipaddr", "cpus", "memory", "disk")
 
 # Nobody sits at these machines. Expressions stay true without an update every few seconds.
 _SURROUNDINGS = {
@@ -76,6 +77,8 @@ def machine_ad(runtime: Runtime, role: Role) -> Ad:
         **dict.fromkeys(_ABILITIES, True),
         HasVM=False,
     )
+    for resource in custom_resources(config).values():
+        ad.update(resource.attributes)
     for name in PLATFORM:
         if text := config.text(name):
             ad[name] = int(text) if text.isdecimal() else text
@@ -86,7 +89,9 @@ def slot_ads(role: Role, machine: Ad) -> list[Ad]:
     if role.listed:
         return [_copied_ad(machine, listed) for listed in role.listed.slots]
     plans = plan_slots(role.config)
-    return [_planned_ad(machine, slot_id, plan) for slot_id, plan in enumerate(plans, 1)]
+    return [
+        _planned_ad(role.config, machine, slot_id, plan) for slot_id, plan in enumerate(plans, 1)
+    ]
 
 
 def _copied_ad(machine: Ad, listed: Ad) -> Ad:
@@ -97,7 +102,7 @@ def _copied_ad(machine: Ad, listed: Ad) -> Ad:
     return ad
 
 
-def _planned_ad(machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
+def _planned_ad(config: Config, machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
     ad = Ad(parent=machine)
     for name, amount in plan.resources.items():
         ad[name] = ad[f"TotalSlot{name}"] = amount
@@ -105,6 +110,7 @@ def _planned_ad(machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
         if ids:
             ad.update({f"Assigned{name}": ",".join(ids), f"Available{name}": UNDEFINED})
             devices.offer(ad, name, ids)
+            devices.describe(ad, name, custom_resources(config)[name].properties)
     ad.update(
         Name=f"slot{slot_id}@{machine.string('Machine')}",
         SlotID=slot_id,
@@ -138,7 +144,7 @@ def configured_attributes(config: Config, slot: Ad) -> dict[str, Expr]:
         f"{prefix}STARTD_{kind}" for prefix in slot_prefixes(slot) for kind in ("ATTRS", "EXPRS")
     )
     for name in (name for knob in ("SYSTEM_STARTD_ATTRS", *lists) for name in config.names(knob)):
-        if name.lower() not in _OURS:
+        if name.lower() not in BOOKS:
             # As in HTCondor, a value that is no expression is left out. Loading has warned of it.
             with suppress(UserError):
                 take(name, name)

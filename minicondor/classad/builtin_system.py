@@ -6,6 +6,7 @@ import re
 from .functions import bad_arguments, builtin
 from .run import Evaluation
 from .values import ERROR, INFINITY, UNDEFINED, ListValue, Value
+from .world import MAPS
 
 
 def _environment(entries: list[str], run: Evaluation) -> Value:
@@ -85,7 +86,19 @@ def _user_home(run: Evaluation, user: Value, default: Value = UNDEFINED) -> Valu
 
 @builtin("userMap", 2, 4)
 def _user_map(run: Evaluation, name: Value, user: Value, *choices: Value) -> Value:
-    """userMap(), for a user who is in no map set: minicondor has none."""
+    """`choices` are the item that is preferred, and the result for a user who is not in the map."""
     if name is ERROR or user is ERROR:
         return ERROR
-    return choices[1] if len(choices) == 2 else UNDEFINED
+    default = choices[1] if len(choices) == 2 else UNDEFINED
+    if not (isinstance(name, str) and isinstance(user, str)):
+        return default
+    name, _, method = name.partition(".")
+    if (found := MAPS.get()(name)) is None:
+        return default
+    run.volatile = True  # A reconfig can change the map.
+    value = found.look_up(method or "*", user, run)
+    if value is None or not choices:
+        return value or default
+    items = [item.strip() for item in value.split(",") if item.strip()]
+    preferred = choices[0].lower() if isinstance(choices[0], str) else None
+    return next((item for item in items if item.lower() == preferred), [*items, default][0])

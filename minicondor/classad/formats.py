@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from . import tree
 from .ad import Ad
@@ -72,6 +73,16 @@ def _attribute(line: str, number: int) -> tuple[str, Stored]:
         return name, parse(value, old=True).stored()
     except ParseError as error:
         raise ParseError(f"in {name}: {error}", number) from None
+
+
+def printed_attributes(lines: Iterable[str]) -> dict[str, Stored]:
+    """The `Name = value` lines of a script's output. As in HTCondor, any other is skipped."""
+    found = {}
+    for line in lines:
+        with suppress(ParseError):
+            name, value = _attribute(line.strip(), 0)
+            found[name] = value
+    return found
 
 
 def _by_name(item: tuple[str, Stored]) -> str:

@@ -4,20 +4,25 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
 
+from minicondor.classad import Ad, evaluate, is_true
 from minicondor.errors import UserError
 
+from .expressions import expression
+from .reader import at
+from .resources import STANDARD, custom_resources
+from .source import split_list
 from .values import Config, remembered
 
-STANDARD = ("Cpus", "Memory", "Disk")
 MAX_CPUS = 100_000
 """The most cores of one machine. A partitionable slot offers a claim id for each."""
 
 # HTCondor tells the standard resources by their first letter. Swap is accepted, and not counted.
 _INITIALS = {"c": "Cpus", "m": "Memory", "r": "Memory", "d": "Disk", "s": "Swap", "v": "Swap"}
-_TOTAL_KNOBS = {"Cpus": "NUM_CPUS", "Memory": "MEMORY", "Disk": "DISK"}
-_SHARE = re.compile(r"(\d+(?:\.\d+)?)\s*(%|/\s*0*[1-9]\d*)?")
+_TOTAL_KNOBS = {"Cpus": "NUM_CPUS", "Memory": "MEMORY", "Disk": "DISK", "GPUs": "MINICONDOR_GPUS"}
+# HTCondor reads the number at the start, so a unit after it means nothing.
+_SHARE = re.compile(r"(\d+(?:\.\d*)?|\.\d+)\s*(?:(%|/\s*0*[1-9]\d*)|[a-z]*)")
+_BLANKS = re.compile(r"[ \t]*([=/:])[ \t]*|[ \t]+(?=%)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,29 +46,8 @@ def machine_resources(config: Config) -> dict[str, int]:
         "Cpus": cpus,
         "Memory": config.integer("MEMORY") - config.integer("RESERVED_MEMORY"),
         "Disk": config.integer("DISK"),
-        **{name: len(ids) or count for name, (count, ids) in _custom(config).items()},
+        **{name: resource.amount for name, resource in custom_resources(config).items()},
     }
-
-
-def _custom(config: Config) -> dict[str, tuple[int, list[str]]]:
-    """Each MACHINE_RESOURCE_<name> that is set: a count, or a list of ids."""
-    pattern = r"(?i)MACHINE_RESOURCE_(?!INVENTORY_|NAMES$)([a-z]\w*)"
-    # No device is detected, so a resource that is to be found by a script has none.
-    inventories = (
-        re.fullmatch(r"(?i)MACHINE_RESOURCE_INVENTORY_(\w+)", k) for k in config.in_scope()
-    )
-    found: dict[str, tuple[int, list[str]]] = {
-        match[1]: (0, [])
-        for match in inventories
-        if match and config.text(match[0]) and not config.text(f"MACHINE_RESOURCE_{match[1]}")
-    }
-    for match in filter(None, (re.fullmatch(pattern, knob) for knob in config.in_scope())):
-        knob = f"MACHINE_RESOURCE_{match[1]}"
-        words = [word.strip('"') for word in config.names(knob)]
-        if words and match[1].capitalize() not in STANDARD:
-            counted = not re.search(r"[A-Za-z_/,]", config.text(knob).replace(" / ", ""))
-            found[match[1]] = (max(config.integer(knob), 0), []) if counted else (0, words)
-    return found
 
 
 @remembered
@@ -73,6 +57,7 @@ def plan_slots(config: Config) -> list[SlotPlan]:
         (type_id, count, _shares(config, f"SLOT_TYPE_{type_id}", totals))
         for type_id in _slot_types(config)
         if (count := config.integer(f"NUM_SLOTS_TYPE_{type_id}", 0)) > 0
+        and type_id not in backfill_types(config)
     ] or [(0, config.integer("NUM_SLOTS") or _usual_count(config, totals), {})]
     knob = f"NUM_SLOTS_TYPE_{kinds[-1][0]}" if kinds[-1][0] else "NUM_SLOTS"
     for name, total in totals.items():
@@ -87,17 +72,41 @@ def plan_slots(config: Config) -> list[SlotPlan]:
             )
         for _, _, shares in kinds:
             shares.setdefault(name, spare // max(automatic, 1))
-    ids = {name: iter(each) for name, (_, each) in _custom(config).items()}
+    free = {name: list(resource.ids) for name, resource in custom_resources(config).items()}
     return [
         SlotPlan(
             type_id,
             config.boolean(f"SLOT_TYPE_{type_id}_PARTITIONABLE", not type_id),
             {name: shares[name] for name in totals},
-            {name: list(islice(unused, shares[name])) for name, unused in ids.items()},
+            {name: _take(config, type_id, name, shares[name], ids) for name, ids in free.items()},
         )
         for type_id, count, shares in kinds
         for _ in range(count)
     ]
+
+
+def _take(config: Config, type_id: int, name: str, amount: int, free: list[str]) -> list[str]:
+    """Take a slot's ids from those that are free. `gpus=1:Capability>7` chooses among them."""
+    knob, suited = f"SLOT_TYPE_{type_id}", free
+    test = _items(config, knob).get(name.lower(), "").partition(":")[2]
+    if test and free:
+        with at(f"{config.where(knob)}: {knob}: {test}"):
+            wanted, properties = expression(test), custom_resources(config)[name].properties
+            suited = [
+                each for each in free if is_true(evaluate(wanted, properties.get(each, Ad())))
+            ]
+            if len(suited) < amount:
+                raise UserError(f"a slot needs {amount} such {name}, and {len(suited)} are free")
+    taken = suited[:amount]
+    for each in taken:
+        free.remove(each)
+    return taken
+
+
+def backfill_types(config: Config) -> dict[int, str]:
+    """The slot types that use the others' resources a second time, each with the knob for that."""
+    knobs = {type_id: f"SLOT_TYPE_{type_id}_BACKFILL" for type_id in _slot_types(config)}
+    return {type_id: knob for type_id, knob in knobs.items() if config.boolean(knob, False)}
 
 
 def _usual_count(config: Config, totals: Mapping[str, int]) -> int:
@@ -105,9 +114,20 @@ def _usual_count(config: Config, totals: Mapping[str, int]) -> int:
     return 1 if config.boolean("SLOT_TYPE_0_PARTITIONABLE", True) else totals["Cpus"]
 
 
+@remembered
 def _slot_types(config: Config) -> list[int]:
     found = (re.search(r"(?i)\bNUM_SLOTS_TYPE_([1-9]\d*)$", name) for name in config.in_scope())
     return sorted({int(match[1]) for match in found if match})
+
+
+def _items(config: Config, knob: str) -> dict[str, str]:
+    """A slot type's shares, by the lower-case word before the `=`. A bare share is under ""."""
+    text = config.text(knob)
+    items = (
+        text.split("\n") if "\n" in text and ":" in text else split_list(_BLANKS.sub(r"\1", text))
+    )
+    parts = (item.partition("=") if "=" in item else ("", "", item) for item in items if item)
+    return {word.strip().lower(): share.strip() for word, _, share in parts}
 
 
 def _shares(config: Config, knob: str, totals: Mapping[str, int]) -> dict[str, int]:
@@ -115,13 +135,13 @@ def _shares(config: Config, knob: str, totals: Mapping[str, int]) -> dict[str, i
     named: dict[str, str] = {}
     others = "auto"
     spelt = {name.lower(): name for name in totals}
-    for item in filter(None, map(str.strip, re.split("[,\n]", config.text(knob)))):
-        word, equals, share = map(str.strip, item.partition("="))
-        if not equals:
-            others = word
-        elif name := spelt.get(word.lower()) or _INITIALS.get(word[:1].lower()):
+    for word, item in _items(config, knob).items():
+        share = item.partition(":")[0].strip().lower().replace("automatic", "auto")
+        if not word:
+            others = share
+        elif name := spelt.get(word) or _INITIALS.get(word[:1]):
             named[name] = share
-        elif share.lower() != "auto" and _amount(config, knob, share, 0):
+        elif share != "auto" and _amount(config, knob, share, 0):
             # As in HTCondor, a share of a resource that the machine lacks is none, and no error.
             raise UserError(
                 f"{config.where(knob)}: {knob} names the resource {word!r}, "
@@ -135,7 +155,7 @@ def _shares(config: Config, knob: str, totals: Mapping[str, int]) -> dict[str, i
 
 
 def _amount(config: Config, knob: str, share: str, total: int) -> int:
-    match = _SHARE.fullmatch(share)
+    match = _SHARE.fullmatch("1/128" if share in ("min", "minimal") else share)
     if not match:
         raise UserError(
             f"{config.where(knob)}: {knob} has the share {share!r}; "

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from minicondor.errors import UserError
@@ -10,8 +11,9 @@ from minicondor.errors import UserError
 from . import templates
 from .conditions import Conditions
 from .host import Host
+from .machine_files import MachineFiles, differences
 from .macros import NAME, Definition
-from .predefined import DETECTED, POOL_FOLDER, host_facts
+from .predefined import DEFAULT, DETECTED, POOL_FOLDER, host_facts
 from .reader import Reader, at, excerpt
 from .scopes import SUBSYSTEMS
 from .site import Site
@@ -41,13 +43,14 @@ def load_pool_config(
     settings: Sequence[str] = (),
     nodes: int | None = None,
     site: Site | None = None,
+    machines: Sequence[MachineFiles] = (),
     paths: Mapping[str, str] | None = None,
     environ: Mapping[str, str],
 ) -> Config:
     """Load a pool's config, and check every knob's value.
 
     `site` has the machines of a saved listing, if the pool is to copy them. `paths` are the knobs
-    that say where the parts of the pool's folder are.
+    that say where the parts of the pool's folder are. Only a live pool has them.
     """
     try:
         cwd = os.getcwd()
@@ -57,7 +60,17 @@ def load_pool_config(
         raise UserError("give either nodes or slots: a listing says what machines there are")
     return _load(
         _PoolOptions(
-            host, profile, files, extra, settings, nodes, site, paths or {}, dict(environ), cwd
+            host,
+            profile,
+            files,
+            extra,
+            settings,
+            nodes,
+            site,
+            machines,
+            paths or {},
+            dict(environ),
+            cwd,
         )
     )
 
@@ -73,7 +86,11 @@ def read_again(config: Config) -> Config:
         return config
     for name in config.options.files:
         path = os.path.join(config.options.cwd, name)
-        if path != os.devnull and os.path.exists(path) and not os.path.isfile(path):
+        if (
+            path != os.devnull
+            and os.path.exists(path)
+            and not (os.path.isfile(path) or os.path.isdir(path))
+        ):
             raise UserError(f"{name} is not a plain file, so it cannot be read again")
     from .review import check_layout
 
@@ -100,6 +117,7 @@ class _PoolOptions(NamedTuple):
     settings: Sequence[str]
     nodes: int | None
     site: Site | None
+    machines: Sequence[MachineFiles]
     paths: Mapping[str, str]
     environ: Mapping[str, str]
     cwd: str
@@ -110,17 +128,39 @@ class _PoolConfig(Config):
 
 
 def _load(options: _PoolOptions) -> Config:
-    from minicondor import open_mpi
-
     from . import review
-    from .schedd_name import schedd_name
     from .unread import unread_warnings
 
     if options.profile not in PROFILES:
         raise UserError(
             f"there is no profile {options.profile!r}: choose from {', '.join(PROFILES)}"
         )
+    reader = _read_pool(options)
+    _read_machine_files(reader, options)
+    given, consulted = dict(reader.macros.table), set(reader.macros.used)
+    for name, path in options.paths.items():
+        reader.assign(name, _literal(path), POOL_FOLDER)
+    runs_scripts = bool(options.paths) and not options.site
+    with reader.noting_errors():
+        _complete(reader, options, runs_scripts)
+    config = _PoolConfig(reader.macros.table, reader.facts, options.environ, reader.warnings)
+    config.options = options
+    review.refuse_errors(config, reader.errors or [])
+    warnings = [
+        *reader.warnings,
+        *review.warnings(config, runs_scripts=runs_scripts),
+        *unread_warnings(given, consulted, config.integer("MINICONDOR_NODES"), reader.unused),
+    ]
+    config.warnings[:] = dict.fromkeys(warnings)
+    return config
+
+
+def _read_pool(options: _PoolOptions) -> "_ConfigReader":
+    """Read each source in its turn. The mistakes in them are in the reader's `errors`."""
+    from minicondor import open_mpi
+
     reader = _ConfigReader(options.host, options.environ, options.cwd)
+    reader.errors = []
     reader.assign("DAEMON_LIST", _PERSONAL_POOL, Place("<Default>"))
     reader.assign("CONDOR_HOST", "127.0.0.1", Place("<Default>"))
     if options.paths and (mpirun := open_mpi.mpirun_on(options.environ.get("PATH", ""))):
@@ -136,7 +176,8 @@ def _load(options: _PoolOptions) -> Config:
         reader.read_description(options.files)
     elif not options.site:
         reader.read_shipped("default")
-    reader.read("the pool's config text", options.extra)
+    with reader.noting_errors():
+        reader.read("the pool's config text", options.extra)
     for setting in options.settings:
         name, equals, value = setting.partition("=")
         if not equals or not re.fullmatch(f"{NAME}+", name.strip()):
@@ -145,20 +186,43 @@ def _load(options: _PoolOptions) -> Config:
     reader.read_environment()
     if options.nodes is not None:
         reader.assign("MINICONDOR_NODES", str(options.nodes), Place("--nodes"))
-    given, consulted = dict(reader.macros.table), set(reader.macros.used)
-    for name, path in options.paths.items():
-        reader.assign(name, _literal(path), POOL_FOLDER)
-    so_far = Config(reader.macros.table, reader.facts, options.environ, [])
-    if so_far.scoped("SCHEDD").text("SCHEDD_NAME"):
-        reader.assign("MINICONDOR_SCHEDD", _literal(schedd_name(so_far)), Place("<Default>"))
-    config = _PoolConfig(reader.macros.table, reader.facts, options.environ, reader.warnings)
-    config.options = options
-    review.check_values(config)
-    config.warnings.extend(review.unmeasured_policy_warnings(config))
-    config.warnings.extend(review.unparsable_reason_warnings(config))
-    config.warnings.extend(review.unparsable_attribute_warnings(config))
-    config.warnings.extend(unread_warnings(given, consulted, config.integer("MINICONDOR_NODES")))
-    return config
+    return reader
+
+
+def _read_machine_files(reader: "_ConfigReader", options: _PoolOptions) -> None:
+    pool, host = reader.facts | reader.macros.table, options.host
+    for number, (nodes, files, cpus, memory) in enumerate(options.machines, 1):
+        sized = host._replace(cpus=cpus or host.cpus, memory=memory or host.memory)
+        own = _read_pool(options._replace(host=sized, files=[*options.files, *files]))
+        for name, raw, place in differences(pool, own.facts | own.macros.table):
+            whole = f"machine{number}.{name}"
+            reader.macros.table[whole.lower()] = Definition(whole, raw, place)
+        for node in nodes:
+            reader.assign(f"node{node}.MINICONDOR_MACHINE", f"machine{number}", DEFAULT)
+        reader.take_notes_of(own)
+
+
+def _complete(reader: "_ConfigReader", options: _PoolOptions, runs_scripts: bool) -> None:
+    """Add what follows from the settings: daemons, the schedd's name, maps and inventories."""
+    from .roles import whole_daemon_list
+    from .schedd_name import schedd_name
+    from .scripts import take_inventories
+    from .user_maps import read_map_files
+
+    config, cwd, warnings = reader.config, options.cwd, reader.warnings
+    has_machines = bool(options.nodes or options.site)
+    daemons, said = whole_daemon_list(config, reader.daemons, has_machines=has_machines)
+    warnings += said
+    found = [*take_inventories(config, cwd, options.environ, warnings, may_run=runs_scripts)]
+    # A capture is data, and so names no file to read.
+    if not (options.site and options.site.definitions):
+        found += read_map_files(config, cwd, warnings)
+    if config.scoped("SCHEDD").text("SCHEDD_NAME"):
+        found.append(("MINICONDOR_SCHEDD", schedd_name(config)))
+    if daemons != config.names("DAEMON_LIST"):
+        reader.assign("DAEMON_LIST", " ".join(daemons), Place(config.where("DAEMON_LIST")))
+    for name, text in found:
+        reader.assign(name, _literal(text), DEFAULT)
 
 
 def _literal(text: str) -> str:
@@ -193,6 +257,10 @@ class _ConfigReader(Reader):
         user = environ.get("USER") or environ.get("LOGNAME", "")
         self._detect({"ARCH": host.arch, "OPSYS": host.opsys, "USERNAME": user, **host_facts(host)})
         self._detect({name.upper(): value for name, value in host.platform().items()})
+        self.daemons: list[str] = []
+        """All that DAEMON_LIST has held after one of the files that describe the pool."""
+        self.unused: list[str] = []
+        """The templates that were asked for, and that minicondor does not act on."""
         warnings: list[str] = []
         super().__init__(Config({}, self.facts, environ, warnings).macros(), cwd, warnings)
 
@@ -205,14 +273,30 @@ class _ConfigReader(Reader):
         self.read(f"{name}.config", read_shipped(f"{name}.config"))
 
     def read_description(self, files: Sequence[str]) -> None:
+        """Read files and folders of files, and then the local ones that they name."""
         root = os.path.dirname(os.path.abspath(self._path(files[0])))
         self.macros.define("CONFIG_ROOT", root, Place("<Config file>"))
         for name in files:
-            self.read(name, self.fetch(name))
+            for path in self._list_folder(name) if os.path.isdir(self._path(name)) else [name]:
+                with self.noting_errors():
+                    self.read(path, self.fetch(path))
+            self._note_daemons()
         seen: set[str] = set()
         # A local file may itself change either list. `|`, unlike `or`, reads both in each round.
         while self._read_local_folders(seen) | self._read_local_files(seen):
-            pass
+            self._note_daemons()
+
+    def _note_daemons(self) -> None:
+        with suppress(UserError):  # It may refer to what a later file sets.
+            listed = self.config.text("DAEMON_LIST").removeprefix(_PERSONAL_POOL)
+            self.daemons += ["MASTER", *split_list(listed)]
+
+    def take_notes_of(self, other: "_ConfigReader") -> None:
+        """Add what another reader has found wrong, unused or consulted."""
+        self.errors = [*(self.errors or ()), *(other.errors or ())]
+        self.warnings += other.warnings
+        self.unused += other.unused
+        self.macros.used |= other.macros.used
 
     def read_environment(self) -> None:
         for variable, value in self.macros.environ.items():
@@ -238,7 +322,7 @@ class _ConfigReader(Reader):
     def use(self, category: str, choices: str, place: Place) -> None:
         for name, text in templates.instantiate(category, choices):
             if text is None:
-                self.warnings.append(f"{place}: minicondor accepts but does not act on use {name}")
+                self.unused.append(f"use {name}")
             else:
                 self.read_nested(f"{place}, use {name}", text)
 
@@ -268,8 +352,14 @@ class _ConfigReader(Reader):
     def _read_local_folders(self, seen: set[str]) -> bool:
         folders = [f for f in split_list(self._local_setting("LOCAL_CONFIG_DIR")) if f not in seen]
         seen.update(folders)
-        for folder in [name for name in folders if os.path.isdir(self._path(name))]:
-            with at(self.config.where("LOCAL_CONFIG_DIR")):
+        place = self.config.where("LOCAL_CONFIG_DIR")
+        for folder in folders:
+            if not os.path.isdir(self._path(folder)):
+                self.warnings.append(
+                    f"{place}: there is no folder {folder} here, so nothing is read from it"
+                )
+                continue
+            with self.noting_errors(), at(place):
                 for path in self._list_folder(folder):
                     self.read_nested(path, self.fetch(path))
         return bool(folders)
@@ -295,7 +385,7 @@ class _ConfigReader(Reader):
         for name in names:
             missing = not is_command and not os.path.exists(self._path(name))
             if not missing or self.config.boolean("REQUIRE_LOCAL_CONFIG_FILE"):
-                with at(place):
+                with self.noting_errors(), at(place):
                     self.read_nested(name, self.fetch(name))
         return bool(names)
 

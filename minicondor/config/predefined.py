@@ -51,8 +51,6 @@ NOT_ACTED_ON = {
     "CONDOR_HOST": "",
     "EXECUTE": "$(LOCAL_DIR)/execute",
     "HISTORY": "$(SPOOL)/history",
-    "JOB_START_COUNT": "1",
-    "JOB_START_DELAY": "0",
     "LIB": "$(RELEASE_DIR)/lib",
     "LIBEXEC": "$(RELEASE_DIR)/libexec",
     "LOCAL_DIR": "",

@@ -13,6 +13,7 @@ from .source import BLANKS, Place, Source, read_command, read_file
 
 MAX_INCLUDE_DEPTH = 20
 MAX_INCLUDES = 2_000
+MAX_ERRORS = 20
 
 _ASSIGNMENT = re.compile(rf"(\+(?!{NAME}+\s*@){NAME}+|{NAME}+)[ \t]*(@?=)[ \t]*(.*)", re.S)
 _DIRECTIVE = re.compile(r"@?(include|use|error|warning)\b([^:=]*):(.*)", re.I | re.S)
@@ -23,6 +24,19 @@ _PASTED = f"^[{_INVISIBLE}\u2018\u201c]|[{_INVISIBLE}]$"
 
 class PlacedError(UserError):
     """An error that already names its file and line."""
+
+
+class TooManyErrors(PlacedError):
+    """So many mistakes that the file is probably no config at all."""
+
+
+def listed_errors(errors: list[str]) -> str:
+    """One message for all of a config's mistakes."""
+    distinct = list(dict.fromkeys(errors))
+    if len(distinct) == 1:
+        return distinct[0]
+    count = f"more than {MAX_ERRORS}" if len(distinct) > MAX_ERRORS else len(distinct)
+    return "\n  ".join([f"the config has {count} errors:", *distinct[:MAX_ERRORS]])
 
 
 @contextmanager
@@ -51,6 +65,8 @@ class Reader:
         self.macros = macros
         self.cwd = cwd
         self.warnings = warnings
+        self.errors: list[str] | None = None
+        """If this is a list, mistakes go into it and the reading goes on."""
         self.depth = 0
         self._includes = 0
 
@@ -61,20 +77,11 @@ class Reader:
             with at(place):
                 if conditions.take(line, place):
                     continue
-                if match := _ASSIGNMENT.fullmatch(line):
-                    key, sign, value = match.groups()
-                    if sign == "@=":
-                        value = _read_block(source, value)
-                    if not conditions.skipping:
-                        self._warn_of_traps(value, place)
-                        self.assign(key, value, place)
-                elif conditions.skipping:
-                    continue
-                elif match := _DIRECTIVE.fullmatch(line):
-                    self._direct(match[1].lower(), match[2].split(), match[3].strip(BLANKS), place)
-                else:
-                    _refuse_invisible(line)
-                    self.other(line, place, source, conditions)
+                try:
+                    self._read_statement(line, place, source, conditions)
+                except UserError:
+                    with self.noting_errors(), at(place):
+                        raise
         if self.comments_break_lines:
             self.warnings += (
                 f"{place}: the comment is skipped, but HTCondor would end the continued line "
@@ -84,6 +91,38 @@ class Reader:
         if conditions.open_at:
             self.unclosed_if(conditions.open_at)
 
+    def _read_statement(
+        self, line: str, place: Place, source: Source, conditions: Conditions
+    ) -> None:
+        if match := _ASSIGNMENT.fullmatch(line):
+            key, sign, value = match.groups()
+            if sign == "@=":
+                value = _read_block(source, value)
+            if not conditions.skipping:
+                self._warn_of_traps(value, place)
+                self.assign(key, value, place)
+        elif conditions.skipping:
+            return
+        elif match := _DIRECTIVE.fullmatch(line):
+            self._direct(match[1].lower(), match[2].split(), match[3].strip(BLANKS), place)
+        else:
+            _refuse_invisible(line)
+            self.other(line, place, source, conditions)
+
+    @contextmanager
+    def noting_errors(self) -> Iterator[None]:
+        """Go on after a mistake, if this reader gathers them and has not met too many."""
+        try:
+            yield
+        except TooManyErrors:
+            raise
+        except UserError as error:
+            if self.errors is None:
+                raise
+            self.errors.append(str(error))
+            if len(self.errors) > MAX_ERRORS:
+                raise TooManyErrors(listed_errors(self.errors)) from None
+
     def read_nested(self, name: str, text: str) -> None:
         self._includes += 1
         if self.depth >= MAX_INCLUDE_DEPTH or self._includes > MAX_INCLUDES:
@@ -92,13 +131,21 @@ class Reader:
                 f"{MAX_INCLUDES:,} files: look for a file that includes itself"
             )
         self.depth += 1
-        self.read(name, text)
-        self.depth -= 1
+        try:
+            self.read(name, text)
+        finally:
+            self.depth -= 1
 
     def fetch(self, name: str) -> str:
         """A file's text or, if the name ends with `|`, a command's output."""
         if name.endswith("|"):
-            return read_command(name[:-1].strip(), self.cwd, self.macros.environ, self.warnings)
+            command = name[:-1].strip()
+            if not command.startswith('"') and set(command) & set("'\""):
+                self.warnings.append(
+                    f"no shell runs {command!r}, so its quotes are ordinary characters. To keep "
+                    "words together, write \"program 'two words'\""
+                )
+            return read_command(command, self.cwd, self.macros.environ, self.warnings)
         return read_file(name, self.cwd)
 
     def assign(self, name: str, value: str, place: Place) -> None:

@@ -1,31 +1,70 @@
-"""Checks a whole config for values that a daemon could not use."""
+"""Checks a whole config: for values that a daemon could not use, and for those it does without."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
+from minicondor.classad import ParseError
 from minicondor.errors import UserError
 from minicondor.jobs.usage import unmeasured
 
-from .knobs import KNOBS, Kind
-from .layout import plan_slots
-from .values import Config
+from .expressions import transform_ad
+from .knobs import KNOBS, PER_SLOT, SECTIONS, Kind
+from .layout import backfill_types, plan_slots
+from .reader import PlacedError, listed_errors
+from .scripts import cron_warnings
+from .user_maps import map_warnings
+from .values import DISPENSABLE, Config
 
 _EVICTING = ("SUSPEND", "PREEMPT", "SYSTEM_PERIODIC_HOLD", "SYSTEM_PERIODIC_REMOVE")
-_DISPENSABLE = (
-    "SYSTEM_PERIODIC_HOLD_REASON",
-    "SYSTEM_PERIODIC_HOLD_SUBCODE",
-    "SYSTEM_PERIODIC_REMOVE_REASON",
-)
-"""As in HTCondor, the policy acts even if these are no expressions."""
+_OF_SUBMIT = {knob.name for knob in SECTIONS["Submit"]}
+_OF_THE_STARTD = {knob.name for knob in SECTIONS["The startd"]}
 
 
-def check_values(config: Config) -> None:
-    """Raise for the first value that some daemon could not read."""
-    nodes: dict[str, set[str]] = {}
-    for name in config.defined():
-        prefix, _, knob = name.lower().rpartition(".")
-        nodes.setdefault(prefix, set()).add(knob)
-    for prefix, names in nodes.items():
+def refuse_errors(config: Config, so_far: list[str]) -> None:
+    """Raise one error for the mistakes found so far, and each value that no daemon could read."""
+    errors = [*so_far, *_failures(_readings(config, of_submit=False))]
+    if errors:
+        # Alone, a bad layout is for the startd to report: a config may be meant for none.
+        errors += _failures(partial(plan_slots, each) for each in _startds(config))
+        raise PlacedError(listed_errors(errors))
+
+
+def warnings(config: Config, *, runs_scripts: bool) -> Iterator[str]:
+    """What is wrong in a config that a pool starts with all the same."""
+    for knob in _EVICTING:
+        if warning := unmeasured(config.expr(knob)):
+            yield f"{config.where(knob)}: {knob}: {warning}"
+    for error in _failures(_readings(config, of_submit=True)):
+        yield f"{error}; a submit that needs it fails"
+    yield from _dispensable_warnings(config)
+    yield from _attribute_warnings(config)
+    yield from map_warnings(config)
+    yield from cron_warnings(config, may_run=runs_scripts)
+    for startd in _startds(config):
+        for knob in backfill_types(startd).values():
+            yield f"{startd.where(knob)}: minicondor has no backfill slots, and leaves these out"
+
+
+def _failures(readings: Iterable[Callable[[], object]]) -> Iterator[str]:
+    for read in readings:
+        try:
+            read()
+        except UserError as error:
+            yield str(error)
+
+
+def _readings(config: Config, *, of_submit: bool) -> Iterator[Callable[[], object]]:
+    """For each knob that is set, a function that reads it as its daemon would."""
+    for defined in config.defined():
+        prefix, _, name = defined.upper().rpartition(".")
+        plain = re.sub(r"^SLOT(_TYPE_)?\d+_|_VANILLA$", "", name)
+        known = KNOBS.get(name.lower()) or (KNOBS[plain.lower()] if plain in PER_SLOT else None)
+        if not known or (known.name in _OF_SUBMIT) != of_submit:
+            continue
+        is_node = re.fullmatch(r"STARTD|(NODE|MACHINE)\d+", prefix)
+        if prefix and bool(is_node) != (known.name in _OF_THE_STARTD):
+            continue  # That daemon does not read it.
         scoped = config.scoped("STARTD", prefix) if prefix else config
         readers: dict[Kind, Callable[[str], object]] = {
             Kind.BOOLEAN: scoped.boolean,
@@ -34,29 +73,35 @@ def check_values(config: Config) -> None:
             Kind.EXPR: scoped.expr,
             Kind.POLICY: scoped.expr,
         }
-        for key, known in KNOBS.items():
-            if (key in names or not prefix) and known.name not in _DISPENSABLE:
-                readers.get(known.kind, scoped.get)(known.name)
-    for name in config.names("SUBMIT_REQUIREMENT_NAMES"):
-        config.expr(f"SUBMIT_REQUIREMENT_{name}")
-        config.expr(f"SUBMIT_REQUIREMENT_{name}_REASON")
+        yield partial(readers.get(known.kind, scoped.get), name)
 
 
-def unmeasured_policy_warnings(config: Config) -> Iterator[str]:
-    for knob in _EVICTING:
-        if warning := unmeasured(config.expr(knob)):
-            yield f"{config.where(knob)}: {knob}: {warning}"
+def _startds(config: Config) -> Iterator[Config]:
+    """The config as it is for each startd that has settings of its own, or else for all."""
+    prefixes = {name.lower().rpartition(".")[0]: None for name in config.defined()}
+    nodes = [prefix for prefix in prefixes if re.fullmatch(r"node\d+", prefix)]
+    return (config.scoped("STARTD", node) for node in nodes or [""])
 
 
-def unparsable_reason_warnings(config: Config) -> Iterator[str]:
-    for knob in _DISPENSABLE:
-        try:
-            config.scoped("SCHEDD").expr(knob)
-        except UserError as error:
-            yield f"{error}; the policy acts without it"
+def _dispensable_warnings(config: Config) -> Iterator[str]:
+    for defined in config.defined():
+        prefix, _, knob = defined.rpartition(".")
+        if DISPENSABLE.fullmatch(knob):
+            scoped = config.scoped("SCHEDD", prefix or None)
+            for error in _failures([partial(scoped.strict_expr, knob)]):
+                yield f"{error}; as in HTCondor, the pool does without it"
+    schedd = config.scoped("SCHEDD")
+    for knob in (f"JOB_TRANSFORM_{name}" for name in schedd.names("JOB_TRANSFORM_NAMES")):
+        found = schedd.definition(knob)
+        is_ad = found is not None and found.raw.lstrip().startswith("[")
+        if is_ad and isinstance(rules := transform_ad(schedd, knob), ParseError):
+            yield (
+                f"{schedd.where(knob)}: {knob} is no ClassAd ({rules}); "
+                "as in HTCondor, the pool does without it"
+            )
 
 
-def unparsable_attribute_warnings(config: Config) -> Iterator[str]:
+def _attribute_warnings(config: Config) -> Iterator[str]:
     """Warn of each value that STARTD_ATTRS and its kin name, and no slot's ad can hold."""
     split = [name.lower().rpartition(".") for name in config.defined()]
     scopes = {prefix: config.scoped("STARTD", prefix or None) for prefix, _, _ in split}

@@ -30,7 +30,7 @@ class Scopes:
             return self._readings.setdefault(scope, {})
         if self._depends_on_name:
             return {}
-        return self._readings.setdefault((scope[-1], tuple(self.own(scope[0]).items())), {})
+        return self._readings.setdefault((scope[1:], tuple(self.own(scope[0]).items())), {})
 
     @cached_property
     def _by_prefix(self) -> dict[str, dict[str, str]]:

@@ -103,14 +103,9 @@ def read_command(command: str, cwd: str, environ: Mapping[str, str], warnings: l
     """What a command prints. As in HTCondor, no shell runs it, and its failure is not an error."""
     import subprocess
 
-    from minicondor.jobs.words import split_words, unquote
+    from minicondor.jobs.words import split_command
 
-    words = split_words(unquote(command)) if command.startswith('"') else command.split()
-    if not command.startswith('"') and set(command) & set("'\""):
-        warnings.append(
-            f"no shell runs {command!r}, so its quotes are ordinary characters. To keep words "
-            "together, write \"program 'two words'\""
-        )
+    words = split_command(command)
     try:
         process = subprocess.Popen(words or [""], cwd=cwd, env=environ, stdout=subprocess.PIPE)
     except OSError as error:

@@ -18,7 +18,7 @@ def catalogue() -> dict[str, dict[str, str]]:
     """Each template's text, by category and name. It is empty for those we do not act on."""
     text = read_shipped("templates.config")
     found: dict[str, dict[str, str]] = {}
-    for category, names, body in re.findall(r"^\[(\w+) : ([^]]+)\]\n([^[]*)", text, re.M):
+    for category, names, body in re.findall(r"^\[(\w+) : ([^]]+)\]\n((?:(?!\[).*\n)*)", text, re.M):
         lines = [line for line in body.splitlines() if line and not line.startswith("#")]
         found.setdefault(category, {}).update(dict.fromkeys(names.split(), "\n".join(lines)))
     return found

@@ -1,11 +1,12 @@
 """Warns of every line of a config that will do nothing.
 
 There is no list of HTCondor's thousand knobs. A name has an effect if a daemon reads it or another
-value refers to it; its shape only decides how much is said about one that has none.
+value refers to it. One that has none gets a warning of its own if its shape says that it would
+change results. All the others share one warning, which comes last.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from .host import PLATFORM
 from .knobs import FAMILIES, KNOBS, PER_SLOT
@@ -18,25 +19,18 @@ _FEATURES = {
     r"negotiator_(use_weighted_demand|use_slot_weights|strict_enforce_quota)": (
         "quotas always count slot weights, and a group that refuses surplus caps its subgroups"
     ),
-    r"(startd_cron|schedd_cron|benchmarks)_.*": (
-        "no script is run, so set the attributes that it prints with STARTD_ATTRS"
-    ),
-    r"machine_resource_inventory_.*|startd_detect_gpus|gpu_discovery_extra": (
-        "no device is detected, so list them, as in MACHINE_RESOURCE_GPUs = GPU-0, GPU-1"
-    ),
+    r"schedd_cron_.*": "the schedd runs no script",
+    r"startd_detect_gpus": "no device is detected, but MINICONDOR_GPUS gives pretend ones",
     r"(slot_type_\d+_)?consumption_.*": "a dynamic slot's size follows MODIFY_REQUEST_EXPR_*",
     r".*_hook_.*|user_job_wrapper": "a job's executable is run as it is",
     r"(docker|singularity)(_.+)?|.*default_container.*": "there are no containers",
     r".*cgroup.*|.*cpu_affinity|starter_rlimit_as|startd_enforce_disk_limits": (
         "nothing holds a job to what it asked for"
     ),
-    r"system_periodic_(hold|release|remove|vacate)_.*": (
-        "join the conditions with `||` in the knob that has no name"
-    ),
     r"flock_.*": "a pool cannot reach another",
     r"dagman_.*": "there is no DAGMan",
-    r"(.*_)?classad_user_map.*": "userMap() knows no map sets",
-    r"submit_requirement_.*_is_warning": "such a requirement is not checked",
+    r"event_log_(use_xml|format_options)": "the event log is plain text",
+    r"(immutable|protected|secure)_job_attrs": "mc_qedit can change those attributes",
 }
 """Families of HTCondor's knobs that files set together, and what it means to do without them."""
 
@@ -53,58 +47,63 @@ _HOUSEKEEPING = (
 )
 """Logging, security, paths and networking, which cannot change what a pool on one machine does."""
 
+_POLICY = (
+    r"(negotiator|preemption|group|defrag|claim|dedicated|parallel|slot|num_slots?|reserved|job"
+    r"|submit|system|start|want|hibernate|backfill|count|must|remote_prio|max_(jobs|running|next))"
+    r"(_.*)?|allow_(pslot|transfer).*|.*_(for|per)_owner|starter_job_environment"
+)
+"""The shapes of the other knobs that bear on which jobs run, where, when, or with what."""
+
 _OF_A_JOB = (
     r"scratch_dir|slot|job_(ad|iwd|pids)|machine_ad|procno|nprocs|remote_spool_dir|chirp_config|bin"
     r"|ancestor_.*|assigned.*|(private_)?inherit|wrapper_error_file"
 )
 """The variables that a starter gives a job, such as _CONDOR_SCRATCH_DIR. They are no settings."""
 
+_OTHER_DAEMONS = ("shadow", "starter", "shared_port", "gridmanager", "job_router", "credd")
 _MOST_LISTED = 6
 
 
 def unread_warnings(
-    table: dict[str, Definition], consulted: Collection[str], nodes: int
+    table: dict[str, Definition], consulted: Collection[str], nodes: int, templates: Iterable[str]
 ) -> Iterator[str]:
     """Warn of the settings in `table` that have no effect.
 
-    `consulted` are the names that conditions and includes have read.
+    `consulted` are the names that conditions and includes have read. `templates` are the `use`
+    lines that have no effect.
     """
-    raws = " ".join(raw for _, raw, _ in table.values()).lower()
-    mentioned = {*re.findall(r"\w+", raws), *re.findall(r"[\w.]+", raws), *consulted}
-    # `$(MEMORY_$(SIZE))` may be any name that starts so.
-    stems = tuple(re.findall(r"\$\((\w+)\$", raws))
-    mentioned.update(key for key in table if key.startswith(stems))
-    mentioned.update(
-        map(str.lower, (*SHORTHANDS, *PLATFORM, "ARCH", "OPSYS", "DedicatedScheduler"))
-    )
+    mentioned = _mentioned(table, consulted)
     inert = set(map(str.lower, NOT_ACTED_ON))
     features: dict[str, list[Definition]] = {}
-    housekeeping = []
+    unknown: list[str] = []
+    housekeeping = list(templates)
     for whole, found in table.items():
         prefix, key = _scope_and_knob(whole)
         if not _is_users(found, key) or ("." in whole and whole in mentioned):
             continue
         is_read = _is_read(key, mentioned)
         if is_read and (_is_daemon(prefix, nodes) or key.endswith("_limit")):
-            if key.startswith("job_transform_") and found.raw.lstrip().startswith("["):
-                yield f"{_ignored(found)}: write it with SET, COPY and the like, not as an ad"
             continue
         shape = next((shape for shape in _FEATURES if re.fullmatch(shape, key)), None)
-        if not _is_daemon(prefix, nodes) and (is_read or key in mentioned):
+        is_used = key in mentioned
+        if not _is_daemon(prefix, nodes) and (is_read or is_used) and prefix not in _OTHER_DAEMONS:
             yield f"{_ignored(found)}: the pool has no daemon or node named {prefix}"
-        elif not found.raw:
-            continue
-        elif shape and (key not in mentioned or "_" in key):
+        elif found.raw and shape and (not is_used or "_" in key):
             features.setdefault(shape, []).append(found)
-        elif re.fullmatch(_HOUSEKEEPING, key):
-            housekeeping.append((key, found.name))
-        elif (key in inert or key not in mentioned) and ", use " not in found.place.source:
-            yield _ignored(found) + _advice(key)
+        elif not found.raw or (is_used and key not in inert):
+            continue
+        elif re.fullmatch(_HOUSEKEEPING, key) or ", use " in found.place.source:
+            is_named = not is_used and ", use " not in found.place.source
+            housekeeping += [_name(found)] if is_named else []
+        elif not is_read and ((advice := _advice(key)) or re.fullmatch(_POLICY, key)):
+            yield _ignored(found) + advice
+        else:
+            unknown.append(_name(found))
     for shape, (first, *others) in features.items():
         more = f", or on {len(others)} more like it" if others else ""
         yield f"{_ignored(first)}{more}: {_FEATURES[shape]}"
-    if names := [name for key, name in housekeeping if key not in mentioned]:
-        yield _housekeeping_warning(names)
+    if unknown or housekeeping:
+        yield _the_rest(list(dict.fromkeys(unknown)), list(dict.fromkeys(housekeeping)))
 
 
 def _scope_and_knob(name: str) -> tuple[str, str]:
@@ -115,12 +114,25 @@ def _scope_and_knob(name: str) -> tuple[str, str]:
     return prefix, key
 
 
-def _housekeeping_warning(names: list[str]) -> str:
-    more = f" and {len(rest)} more" if (rest := names[_MOST_LISTED:]) else ""
-    return (
-        "minicondor has its own logging, security, paths and networking, and does not act on "
-        f"{', '.join(names[:_MOST_LISTED])}{more}"
+def _mentioned(table: dict[str, Definition], consulted: Collection[str]) -> set[str]:
+    """The names that some value, or minicondor itself, may refer to."""
+    raws = " ".join(raw for _, raw, _ in table.values()).lower()
+    mentioned = {*re.findall(r"\w+", raws), *re.findall(r"[\w.]+", raws), *consulted}
+    # `$(MEMORY_$(SIZE))` may be any name that starts so.
+    stems = tuple(re.findall(r"\$\((\w+)\$", raws))
+    mentioned.update(key for key in table if key.startswith(stems))
+    mentioned.update(
+        map(str.lower, (*SHORTHANDS, *PLATFORM, "ARCH", "OPSYS", "DedicatedScheduler"))
     )
+    return mentioned
+
+
+def _the_rest(unknown: list[str], housekeeping: list[str]) -> str:
+    """Each name of which nothing is known is given, since only its writer can judge it."""
+    names = [*unknown, *housekeeping[: max(_MOST_LISTED - len(unknown), 0)]]
+    rest = len(unknown) + len(housekeeping) - len(names)
+    more = f" and {rest} more for logging, security, paths or networking" if rest else ""
+    return f"unlikely to change results: minicondor does not act on {', '.join(names)}{more}"
 
 
 def _is_users(found: Definition, key: str) -> bool:
@@ -138,12 +150,19 @@ def _is_read(key: str, mentioned: set[str]) -> bool:
 
 
 def _is_daemon(prefix: str, nodes: int) -> bool:
+    if re.fullmatch(r"machine\d+", prefix):
+        return True
     match = re.fullmatch(r"node([1-9][0-9]{0,8})", prefix)
     return int(match[1]) <= nodes if match else prefix in ("", *SUBSYSTEMS)
 
 
 def _ignored(found: Definition) -> str:
-    return f"{found.place}: minicondor does not act on {found.name}"
+    return f"{found.place}: minicondor does not act on {_name(found)}"
+
+
+def _name(found: Definition) -> str:
+    """As the file has it."""
+    return re.sub(r"^machine\d+\.", "", found.name)
 
 
 def _advice(key: str) -> str:

@@ -16,6 +16,12 @@ from .scopes import SUBSYSTEMS, Readings, Scopes
 from .source import BLANKS, split_list
 
 _READ_ONCE = ("local_config_file", "local_config_dir")
+_OFF_IF_NEGATIVE = ("PERIODIC_EXPR_INTERVAL", "UNUSED_CLAIM_TIMEOUT", "JOB_START_DELAY")
+
+DISPENSABLE = re.compile(
+    r"(?i)(system_periodic|submit_requirement|modify_request_expr)_.*(?<!_names)(?<!_is_warning)"
+)
+"""The knobs that HTCondor's daemons ignore if they are no expressions."""
 
 
 P = ParamSpec("P")
@@ -63,8 +69,14 @@ class Config:
         return self._scopes.table
 
     def scoped(self, subsystem: str, local_name: str | None = None) -> "Config":
-        """As one daemon sees it: `local_name.KNOB`, else `SUBSYSTEM.KNOB`, else `KNOB`."""
-        scope = (local_name, subsystem) if local_name else (subsystem,)
+        """As one daemon sees it: `local_name.KNOB`, else `SUBSYSTEM.KNOB`, else `KNOB`.
+
+        For a node that has files of its own, what they set comes second.
+        """
+        scope: tuple[str, ...] = (subsystem,)
+        if local_name:
+            machine = self._table.get(f"{local_name.lower()}.minicondor_machine")
+            scope = (local_name, machine.raw, subsystem) if machine else (local_name, subsystem)
         config = Config(self._table, self._facts, self._environ, self.warnings, scope)
         config._go_by(self._scopes)
         return config
@@ -154,6 +166,15 @@ class Config:
 
     @remembered
     def expr(self, name: str) -> Expr | None:
+        """None if it is empty, or is no expression and HTCondor would do without it."""
+        try:
+            return self.strict_expr(name)
+        except UserError:
+            if DISPENSABLE.fullmatch(name):
+                return None
+            raise
+
+    def strict_expr(self, name: str) -> Expr | None:
         knob = KNOBS.get(name.lower())
         text = self._or_default(name, None) if knob and knob.hidden else self.text(name)
         if not text:
@@ -201,6 +222,8 @@ class Config:
         if value is None:
             raise self._invalid(name, text, kind.value)
         knob = KNOBS.get(name.lower())
+        if value < 0 and name.upper() in _OFF_IF_NEGATIVE:
+            return 0
         if knob and not knob.least <= value <= knob.most:
             raise self._invalid(name, text, f"from {knob.least:,} to {knob.most:,}")
         return value

@@ -256,6 +256,20 @@ class RequestDenied(DaemonEvent):
     reason: str
 
 
+@_event("machine reports")
+class MachineReported(DaemonEvent):
+    by: str
+    """The cron job."""
+    changed: Sequence[str]
+    """Each as `Name = value`."""
+
+
+@_event("cron job failed", "warning")
+class ScriptFailed(DaemonEvent):
+    name: str
+    reason: str
+
+
 @_event("preempting")
 class Preempting(DaemonEvent):
     slot: str

@@ -68,6 +68,11 @@ def split_words(text: str) -> list[str]:
     ]
 
 
+def split_command(text: str) -> list[str]:
+    """The words of a knob's command line: in the new syntax if it starts with a double quote."""
+    return split_words(unquote(text)) if text.startswith('"') else split_old_words(text)
+
+
 def join_words(words: Iterable[str]) -> str:
     """Join words in the new syntax. As in HTCondor, only blanks and quotes are put in quotes."""
     return " ".join(re.sub(r"[ \t\r\n']+", _quote, word) or "''" for word in words)

@@ -15,7 +15,8 @@ def submit(session: Session, text: str, name: str | None, default_log: str) -> l
     )
     for message in messages:
         warnings.warn(message, stacklevel=4)
-    session.call(Submit(clusters))
+    for message in session.call(Submit(clusters)):
+        warnings.warn(message, stacklevel=4)
     return [
         f"{cluster.number}.{proc}"
         for cluster in clusters

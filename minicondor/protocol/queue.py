@@ -28,8 +28,11 @@ class Cluster:
 
 
 @message
-class Submit(Request[None]):
-    """Queue all of these clusters or none, and only once. The answer means they are on disk."""
+class Submit(Request[tuple[str, ...]]):
+    """Queue all of these clusters or none, and only once.
+
+    The answer means they are on disk. It holds the site's warnings about them.
+    """
 
     daemon = SCHEDD
     repeatable = True

@@ -17,6 +17,7 @@ from minicondor.protocol.message import Refusal
 from .alarm import Timers
 from .database import Database
 from .executor import Executor, ExecutorListener
+from .scripts import Script
 
 KEEP_ALIVE = "keep-alive"
 
@@ -75,6 +76,16 @@ class Runtime(Timers, ABC):
     @abstractmethod
     def executor(self, config: Config, listener: ExecutorListener) -> Executor:
         """Make what runs this daemon's jobs."""
+
+    def run_script(self, script: Script) -> bool:
+        """Start a script, unless one of its name still runs. ScriptPrinted and ScriptEnded follow.
+
+        False means that this pool runs no scripts.
+        """
+        return False
+
+    def stop_script(self, name: str) -> None:
+        """Kill a script, if it runs. Nothing more is heard of it."""
 
     def serve(self, handlers: Handlers) -> None:
         self.handlers.update(handlers)

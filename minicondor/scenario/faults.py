@@ -1,8 +1,10 @@
-"""A scenario's steps that break things: daemons, the network, the clock, the disk, the config."""
+"""A scenario's steps that change its world: daemons, machines, network, clock, disk and config."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from minicondor.classad import Ad, ParseError, parse_ads
+from minicondor.daemons.startd.slot_ad import BOOKS
 from minicondor.folder import MASTER
 from minicondor.runtime.simulated.disk import PARTS
 from minicondor.runtime.simulated.network import NetworkQuality
@@ -10,7 +12,7 @@ from minicondor.sim.pool import SimulatedPool
 
 from .toml_values import Table
 
-KEYS = ("crash", "restart", "partition", "network", "clock", "disk", "reconfig")
+KEYS = ("crash", "restart", "partition", "network", "clock", "disk", "reconfig", "attributes")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +40,23 @@ def read_fault(step: Table, key: str, at: float) -> Fault:
     if key == "reconfig":
         text = step.text(key)
         return Fault(place, at, [], lambda pool: pool.reconfigure(text))
+    if key == "attributes":
+        nodes, attributes = step.texts("nodes"), _attributes(step)
+        return Fault(place, at, nodes, lambda pool: pool.describe(nodes, attributes))
     if key == "disk":
         return Fault(place, at, [], _disk_failure(step))
     return _fault_of_daemons(place, at, key, step.texts(key))
+
+
+def _attributes(step: Table) -> Ad:
+    try:
+        ads = parse_ads(step.text("attributes"))
+    except ParseError as error:
+        raise step.invalid("attributes", f"lines of Name = expression ({error})") from None
+    attributes = Ad({name: value for ad in ads for name, value in ad.items()})
+    if kept := [name for name in attributes if name.lower() in BOOKS]:
+        raise step.invalid("attributes", f"without {kept[0]}, which the startd itself keeps")
+    return attributes
 
 
 def _disk_failure(step: Table) -> Callable[[SimulatedPool], None]:

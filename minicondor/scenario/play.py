@@ -277,7 +277,7 @@ class Player:
         else:
             clusters, warnings = self._trace_jobs.read(act, session, numbers)
         if for_real and clusters:
-            session.call(Submit(clusters))
+            warnings = [*warnings, *session.call(Submit(clusters))]
         return list(warnings)
 
     def _command(self, command: CommandStep) -> None:

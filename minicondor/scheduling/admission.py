@@ -11,7 +11,7 @@ from minicondor.jobs.universes import is_gang
 from minicondor.protocol.queue import Cluster
 
 from .policy import ScheddPolicy
-from .transforms import apply_transforms, unmet_requirement
+from .transforms import Warn, apply_transforms, unmet_requirement
 
 
 class Objection(Enum):
@@ -30,11 +30,16 @@ class NotAdmitted(NamedTuple):
 
 
 def admit(
-    policy: ScheddPolicy, clusters: Sequence[Cluster], queued: int, now: float
+    policy: ScheddPolicy,
+    clusters: Sequence[Cluster],
+    queued: int,
+    now: float,
+    warn: Warn = lambda text: None,
 ) -> list[Cluster] | NotAdmitted:
     """The clusters as they would stand in a queue that holds `queued` jobs.
 
-    In the result, each proc's ad has its cluster's for its parent.
+    In the result, each proc's ad has its cluster's for its parent. `warn` is given what the user
+    is to be told of jobs that are queued all the same.
     """
     added = sum(len(cluster.procs) for cluster in clusters)
     # A pool has one owner, whatever accounting groups their jobs are under.
@@ -48,7 +53,7 @@ def admit(
     admitted = [_completed(policy, cluster, int(now)) for cluster in clusters]
     for cluster in admitted:
         for job in cluster.procs:
-            if refusal := _admit_job(policy, job, cluster.procs[0]):
+            if refusal := _admit_job(policy, job, cluster.procs[0], warn):
                 return refusal
         if cluster.procs and is_gang(cluster.procs[0]):
             cluster.ad.setdefault("Scheduler", policy.dedicated_scheduler)
@@ -69,10 +74,10 @@ def _completed(policy: ScheddPolicy, cluster: Cluster, now: int) -> Cluster:
     return Cluster(cluster.number, shared, procs)
 
 
-def _admit_job(policy: ScheddPolicy, job: Ad, first: Ad) -> NotAdmitted | None:
+def _admit_job(policy: ScheddPolicy, job: Ad, first: Ad, warn: Warn) -> NotAdmitted | None:
     try:
-        apply_transforms(job, policy.config)
-        unmet = unmet_requirement(job, policy.config)
+        apply_transforms(job, policy.config, warn)
+        unmet = unmet_requirement(job, policy.config, warn)
     except UserError as error:
         return NotAdmitted(Objection.BROKEN_TRANSFORM, str(error))
     if unmet:

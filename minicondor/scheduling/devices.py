@@ -5,7 +5,7 @@ as `GPUs_GPU_1a2b`, and `AvailableGPUs` lists the ads of those that are free.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from minicondor.classad import Ad, Expr, evaluate, parse
 from minicondor.classad.tree import Attribute, ListOf
@@ -18,6 +18,16 @@ def assigned(slot: Ad, resource: str) -> list[str]:
 
 def properties_name(resource: str, device: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]", "_", f"{resource}_{device}")
+
+
+def describe(slot: Ad, resource: str, properties: Mapping[str, Ad]) -> None:
+    """Give a slot the ads of its devices and, as `GPUs_Capability`, what they all share."""
+    ads = {each: properties[each] for each in assigned(slot, resource) if each in properties}
+    for device, ad in ads.items():
+        slot[properties_name(resource, device)] = Expr(Ad({"Id": device}, ad).tree)
+    for name, value in next(iter(ads.values()), Ad()).items():
+        if name.lower() != "id" and all(ad.get(name) == value for ad in ads.values()):
+            slot[f"{resource}_{name}"] = value
 
 
 def offer(slot: Ad, resource: str, free: Sequence[str]) -> None:

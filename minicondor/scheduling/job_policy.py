@@ -1,13 +1,11 @@
 """What a job's on_exit_* and periodic_* expressions, and the pool's SYSTEM_PERIODIC_*, ask for."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 
 from minicondor.classad import Ad, evaluate, is_true, parse, unparse
 from minicondor.config import Config
 from minicondor.config.values import remembered
-from minicondor.errors import UserError
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import HoldCode, JobStatus
 from minicondor.jobs.universes import traits_of
@@ -46,7 +44,15 @@ def needs_watching(job: Ad) -> bool:
 
 @remembered
 def has_system_policy(config: Config) -> bool:
-    return any(config.expr(_system_knob(name)) for name, _, _ in _PERIODIC)
+    return any(_system_knobs(config, name) for name, _, _ in _PERIODIC)
+
+
+@remembered
+def _system_knobs(config: Config, name: str) -> list[str]:
+    """Those that are set of SYSTEM_PERIODIC_HOLD_<name>, in order, and SYSTEM_PERIODIC_HOLD."""
+    plain = _system_knob(name)
+    knobs = *(f"{plain}_{tag}" for tag in config.names(f"{plain}_NAMES")), plain
+    return [knob for knob in knobs if config.expr(knob)]
 
 
 def periodic(job: Ad, status: JobStatus, config: Config) -> Ruling | None:
@@ -63,16 +69,12 @@ def periodic(job: Ad, status: JobStatus, config: Config) -> Ruling | None:
             continue
         if is_true(job.eval(name)):
             return _ruling(job, name, action)
-        knob = _system_knob(name)
-        if (expr := config.expr(knob)) and is_true(evaluate(expr, job)):
-            told = Ad(parent=job)
-            for part in _PARTS:
-                told[part] = False
-                with suppress(UserError):  # Loading has warned of one that is no expression.
-                    told[part] = config.expr(f"{knob}_{part}") or False
-            fired = f"The system macro {knob} expression '{config.text(knob)}' evaluated to TRUE"
-            reason = told.string("REASON") or fired
-            return Ruling(action, reason, HoldCode.SYSTEM_POLICY, told.integer("SUBCODE"))
+        for knob in _system_knobs(config, name):
+            if is_true(evaluate(config.expr(knob) or False, job)):
+                told = Ad({part: config.expr(f"{knob}_{part}") or False for part in _PARTS}, job)
+                test = f"{_system_knob(name)} expression '{config.text(knob)}'"
+                reason = told.string("REASON") or f"The system macro {test} evaluated to TRUE"
+                return Ruling(action, reason, HoldCode.SYSTEM_POLICY, told.integer("SUBCODE"))
     return None
 
 

@@ -1,12 +1,13 @@
 """The daemons of a pool, in one process, on a virtual clock."""
 
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar, cast
 
 from minicondor import classad
 from minicondor.config import Config, Host
 from minicondor.config.loading import amended
+from minicondor.config.user_maps import maps_of
 from minicondor.daemons.kinds import DAEMONS
 from minicondor.errors import UserError
 from minicondor.events import records
@@ -18,6 +19,7 @@ from minicondor.protocol.message import Refusal, Refused, Request, Unreachable
 from minicondor.protocol.state import DaemonState, PoolState
 from minicondor.runtime.moments import move_moments
 from minicondor.runtime.roster import Role, Roster, find_daemon
+from minicondor.runtime.scripts import Described
 from minicondor.runtime.simulated.network import NetworkQuality
 from minicondor.runtime.simulated.runtime import SimulatedRuntime
 from minicondor.runtime.simulated.world import EPOCH, World, WorldState
@@ -83,9 +85,14 @@ class SimulatedPool:
         """Seconds since the pool started."""
         return self.world.loop.seconds
 
-    def sources(self) -> AbstractContextManager[object]:
-        """Within this, ClassAds read the pool's clock and its random numbers."""
-        return classad.sources(self.world.now, self.world.random.random)
+    @contextmanager
+    def sources(self) -> Iterator[None]:
+        """Within this, ClassAds read the pool's clock, its random numbers and its maps."""
+        with (
+            classad.sources(self.world.now, self.world.random.random),
+            maps_of(lambda: self.config),
+        ):
+            yield
 
     def advance_to(self, moment: float, done: Callable[[], bool] | None = None) -> bool:
         """Let time pass until `moment`. Stop sooner, and return True, if `done()` becomes true."""
@@ -158,6 +165,7 @@ class SimulatedPool:
             self._emit(records.Restarted(role.name))
             with self.sources():
                 self._make(role).start()
+                self._pass_on_description(role.name)
                 self.world.loop.drain()
 
     def partition(self, names: Iterable[str]) -> None:
@@ -185,6 +193,24 @@ class SimulatedPool:
         """Have every write to one of the disk's PARTS fail, from now and for so long."""
         self._emit(records.DiskFailing(part, seconds))
         self.world.disk.fail(part, self.time + seconds)
+
+    def describe(self, nodes: Sequence[str], attributes: classad.Ad) -> None:
+        """Have these nodes, or with none named all, report attributes as a cron job would.
+
+        They are added to those given before, and outlast a restart.
+        """
+        startds = [name for name, role in self._roster.roles().items() if role.kind == "startd"]
+        with self.sources():
+            for name in map(self.find, nodes) if nodes else startds:
+                if not name.startswith("startd"):
+                    raise UserError(f"{name} is not a node")
+                self.world.state.descriptions.setdefault(name, classad.Ad()).update(attributes)
+                self._pass_on_description(name)
+            self.world.loop.drain()
+
+    def _pass_on_description(self, name: str) -> None:
+        if name in self._running and (ad := self.world.state.descriptions.get(name)) is not None:
+            self._running[name][1].handlers[Described](Described(ad))
 
     def reconfigure(self, text: str) -> None:
         """Add lines to the config. Running daemons adopt it now, and dead ones as they start."""
@@ -276,6 +302,7 @@ class SimulatedPool:
         try:
             for role in roles:
                 self._make(role).start()
+                self._pass_on_description(role.name)
         except UserError:
             loop.drain()
             for role in roles:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from minicondor.classad import Ad, Expr, unparse
+from minicondor.config.user_maps import maps_of
 from minicondor.durations import format_duration
 from minicondor.jobs.codes import SUSPENDED, JobStatus, format_id, id_of
 from minicondor.jobs.universes import is_gang, traits_of
@@ -40,7 +41,7 @@ def explain_each(
     explainer = _Explainer(snapshot, submitted)
     for job in jobs:
         # Stopping the clock keeps the parts of one answer consistent.
-        with clock_stopped_at(snapshot.now):
+        with clock_stopped_at(snapshot.now), maps_of(lambda: snapshot.config):
             answer = explainer.answer(job)
         yield answer
 

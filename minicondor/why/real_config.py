@@ -13,12 +13,14 @@ from minicondor.config import Config, Host, load_config
 from minicondor.config.knobs import KNOBS
 from minicondor.config.macros import Definition, Macros
 from minicondor.config.source import Place, split_list
+from minicondor.config.user_maps import read_map_files
 from minicondor.errors import UserError
 
 from .real_commands import RealCommands
 
 _FAMILIES = (
     r"group_.*|.*_limit|concurrency_limit_.*|submit_requirement_.*|job_transform_names|arch|opsys"
+    r"|system_periodic_.*|.*classad_user_map.*"
 )
 _SETTING = re.compile(r"^([\w.]+) (?:= ?(.*)|@=(\w+)\n((?s:.*?))^@\3)$", re.M)
 """One line, or several between `@=end` and `@end`."""
@@ -34,6 +36,10 @@ def real_config(commands: RealCommands, negotiator: str | None) -> tuple[Config,
         for subsystem, settings in by_subsystem.items()
         for name, value in settings.items()
     }
+    config = load_config(None, host=Host.detect(), environ=environ)
+    # Only the schedd's own host has its map files.
+    for knob, text in () if commands.at_schedd else read_map_files(config, "/", []):
+        environ[f"_CONDOR_{knob}"] = text.replace("$", "$(DOLLAR)")
     return load_config(None, host=Host.detect(), environ=environ), silent
 
 

@@ -11,7 +11,7 @@ from .answer import Remedy
 from .terms import Term
 from .wording import listed
 
-_SETS_REQUIREMENTS = re.compile(r"^\s*set\s+requirements\b(.*)", re.M)
+_SETS_REQUIREMENTS = re.compile(r"^\s*set\s+requirements\b.*|set_requirements\s*=[^;]*", re.M)
 
 
 def transforms(config: Config) -> dict[str, str]:
@@ -33,8 +33,8 @@ def as_allowed(remedy: Remedy, job: Ad, config: Config) -> Remedy:
         return remedy
     changed = Ad(remedy.edits, job)
     try:
-        apply_transforms(changed, config)
-        unmet = unmet_requirement(changed, config)
+        apply_transforms(changed, config, warn=lambda text: None)
+        unmet = unmet_requirement(changed, config, warn=lambda text: None)
     except UserError:  # A real pool's transform may be beyond us.
         return remedy
     edits = remedy.edits.items()

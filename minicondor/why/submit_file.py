@@ -11,6 +11,7 @@ from minicondor.classad import Ad
 from minicondor.client.session import Session
 from minicondor.config import Config, Host, load_config
 from minicondor.config.source import read_file
+from minicondor.config.user_maps import is_unread, maps_of, maps_used
 from minicondor.errors import UserError
 from minicondor.jobs.codes import id_of
 from minicondor.jobs.universes import is_gang
@@ -66,9 +67,12 @@ def with_submitted(
     numbers = _numbers(snapshot)
     clusters = [Cluster(next(numbers), cluster.ad, cluster.procs) for cluster in clusters]
     policy = _policy(snapshot)
-    admitted = admit(policy, clusters, snapshot.queued, snapshot.now)
+    warnings: list[str] = []
+    with maps_of(lambda: snapshot.config):
+        admitted = admit(policy, clusters, snapshot.queued, snapshot.now, warnings.append)
     if not snapshot.schedd and (problem := _unreadable_transform(policy.config, admitted)):
         # HTCondor can apply it. The submit requirements may count on that, so they go too.
+        warnings.clear()
         bare = load_config(None, host=Host.detect(), environ={})
         admitted = admit(policy._replace(config=bare), clusters, snapshot.queued, snapshot.now)
         snapshot = snapshot._replace(
@@ -80,6 +84,8 @@ def with_submitted(
         )
     if isinstance(admitted, NotAdmitted):
         return admitted
+    if warnings:
+        print(printable(f"WARNING: the schedd would say: {warnings[0]}"), file=sys.stderr)
     jobs = [job for cluster in admitted for job in cluster.procs]
     if not jobs:
         raise UserError(f"{name} queues no job")
@@ -94,9 +100,11 @@ def _numbers(snapshot: Snapshot) -> Iterator[int]:
 def _unreadable_transform(config: Config, admitted: list[Cluster] | NotAdmitted) -> str | None:
     if isinstance(admitted, NotAdmitted) and admitted.objection is Objection.BROKEN_TRANSFORM:
         return admitted.text
-    for knob, text in transforms(config).items():
-        if text.lstrip().startswith("["):
-            return f"{knob} is written as a ClassAd, which minicondor does not read"
+    tests = (f"SUBMIT_REQUIREMENT_{name}" for name in config.names("SUBMIT_REQUIREMENT_NAMES"))
+    for knob, text in (*transforms(config).items(), *((k, config.text(k)) for k in tests)):
+        for name in maps_used(text):
+            if is_unread(config, name):
+                return f"{knob} uses the map {name}, whose file cannot be read from here"
     return None
 
 

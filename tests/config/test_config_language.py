@@ -77,7 +77,7 @@ def test_value_is_what_htcondor_gives(text, value):
     ids=lambda value: str(value)[:30],
 )
 def test_bad_config_is_refused_at_start(text, message):
-    with pytest.raises(UserError, match=f"^pool.config.*{message}"):
+    with pytest.raises(UserError, match=f"(?m)^ *pool.config.*{message}"):
         pool(text)
 
 

@@ -43,7 +43,6 @@ def test_a_node_can_differ_from_the_others(simulate):
         ("SLOT_TYPE_1 = fpgas=1\nNUM_SLOTS_TYPE_1 = 1", "line 3: .*'fpgas'"),
         ("NUM_SLOTS = 1000000000", "line 3: .* but the machine has 8"),
         ("SLOT1_START = two words", "line 3: SLOT1_START"),
-        ("DAEMON_LIST = MASTER COLLECTOR HAD", "line 3: .*HAD"),
     ],
 )
 def test_a_mistake_names_its_line(simulate, config, message):

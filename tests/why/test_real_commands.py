@@ -39,6 +39,7 @@ Big=true
 2 job(s) dry-run to cluster 1.
 """
 TRANSFORM = "JOB_TRANSFORM_NAMES = T\nLARGE = 5000\nJOB_TRANSFORM_T @=end\n{}\n@end\n".format
+MAP = "SCHEDD_CLASSAD_USER_MAP_NAMES = m\nCLASSAD_USER_MAPFILE_m = {}\n".format
 
 
 class Terminal:
@@ -105,9 +106,17 @@ def test_a_file_is_read_by_the_real_submit_and_then_transformed(ask_site):
     assert "5000 MB" in answer["summary"]
 
 
-@pytest.mark.parametrize("text", ["UNIVERSE vanilla", "[ set_Big = true ]"])
+def test_a_transform_in_classad_form_is_applied_with_the_schedds_map(ask_site, tmp_path):
+    (tmp_path / "sizes").write_text("* ann 7000\n")
+    config = TRANSFORM('[ eval_set_RequestMemory = int(userMap("m", Owner)) + $(LARGE) ]')
+    answer, _ = ask_site("--submit", "job.sub", schedd_config=config + MAP(tmp_path / "sizes"))
+    assert answer["never"]
+    assert "12000 MB" in answer["summary"].replace(",", "")
+
+
+@pytest.mark.parametrize("text", ["include : more", 'EVALSET Group userMap("m", Owner)'])
 def test_a_transform_that_we_cannot_apply_is_admitted_to(ask_site, text):
-    answer, _ = ask_site("--submit", "job.sub", schedd_config=TRANSFORM(text))
+    answer, _ = ask_site("--submit", "job.sub", schedd_config=TRANSFORM(text) + MAP("/no/such"))
     assert not answer["never"]
     assert "unless the schedd's transforms change that" in answer["summary"]
 

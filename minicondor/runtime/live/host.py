@@ -8,6 +8,7 @@ from typing import Any
 
 import uvloop
 
+from minicondor.config.user_maps import maps_of
 from minicondor.errors import UserError
 from minicondor.events.records import CannotStart, LoopError, Ready, Stopping
 from minicondor.folder import MASTER, PoolFolder
@@ -39,7 +40,8 @@ def host(roles: Sequence[Role], make: MakeDaemon, folder: PoolFolder, report: in
     stop_with_parent()
     # A master that died since the fork has sent no signal.
     if os.getppid() == folder.locate(MASTER)[0]:
-        uvloop.run(_live(roles, make, folder, report))
+        with maps_of(lambda: roles[0].config):
+            uvloop.run(_live(roles, make, folder, report))
 
 
 async def _live(

@@ -33,6 +33,7 @@ from ..database import Database
 from ..executor import Executor, ExecutorListener
 from ..interface import Runtime
 from ..moments import move_moments
+from ..scripts import Script
 from .clock import WallClock
 from .connection import BROKEN, Connection
 from .executor import LiveExecutor
@@ -70,6 +71,7 @@ class LiveRuntime(Runtime):
         self.links = Links(name, folder, self._tasks, self._deliver)
         self.ready = asyncio.Event()
         self._timers_set = 0
+        self._scripts: dict[str, asyncio.Task[None]] = {}
         self._listeners = ExitStack()
         self._complaints = Complaints(self._log)
         remove_tree(os.path.join(folder.execute, name))
@@ -255,6 +257,17 @@ class LiveRuntime(Runtime):
             return int(os.stat(path).st_mtime)
         except (OSError, ValueError):
             return None
+
+    def run_script(self, script: Script) -> bool:
+        from .scripts import run_script
+
+        if script.name not in self._scripts or self._scripts[script.name].done():
+            self._scripts[script.name] = self._tasks.spawn(run_script(script, self._deliver))
+        return True
+
+    def stop_script(self, name: str) -> None:
+        if task := self._scripts.pop(name, None):
+            task.cancel()
 
     def executor(self, config: Config, listener: ExecutorListener) -> Executor:
         calls = Calls(self._folder, self._tasks)

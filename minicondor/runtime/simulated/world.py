@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from minicondor.classad import Ad
 from minicondor.events.records import Logged
 from minicondor.jobs.endings import Exit
 
@@ -42,6 +43,8 @@ class WorldState:
     keep_alives: dict[str, tuple[float, float]] | None = field(default_factory=dict)
     """By daemon, when a keep-alive is due and the time between two. None once they are sent in
     earnest. Until a datagram can be lost, they would tell the collector nothing new."""
+    descriptions: dict[str, Ad] = field(default_factory=dict)
+    """By startd, what its scripts would print."""
 
 
 class World:
