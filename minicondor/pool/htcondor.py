@@ -21,6 +21,7 @@ from minicondor.events.rendering import LogLine
 from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id
 from minicondor.protocol.ads import MACHINE, QueryAds
+from minicondor.protocol.late_jobs import QueryFactories
 from minicondor.protocol.message import Refused, Request
 from minicondor.protocol.queue import Act, QueryHistory, QueryQueue, QueueListing, Selection
 from minicondor.tools.launch import TOOLS
@@ -102,6 +103,8 @@ class CommandSession(LiveSession):
         match request:
             case QueryQueue(selection=selection):
                 answer = QueueListing("", "", self._jobs(selection, "condor_q"), ())
+            case QueryFactories(selection=selection):
+                answer = self._jobs(selection, "condor_q", "-factory")
             case QueryHistory(selection=selection):
                 answer = self._jobs(selection, "condor_history", *self._since)
             case QueryAds() if request.my_type == MACHINE:

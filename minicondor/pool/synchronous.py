@@ -16,6 +16,7 @@ from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
 from minicondor.jobs.log_reader import LogReader
 from minicondor.protocol.ads import MACHINE, QueryAds
+from minicondor.protocol.late_jobs import QueryFactories
 from minicondor.protocol.queue import Act, QueryHistory, QueryQueue, Selection
 from minicondor.streams import printable
 
@@ -188,11 +189,14 @@ class SyncPool:
         jobs: list[Job] = []
 
         def settled() -> bool:
-            jobs[:] = self._find(job)
+            is_to_come = self._is_to_come(job)
+            jobs[:] = self._query(Selection((_id(job),))) if is_to_come else self._find(job)
             others = [each for each in jobs if each.status != status]
-            return not others or any(each.status in _FINAL for each in others)
+            return not (others or is_to_come) or any(each.status in _FINAL for each in others)
 
         in_time = self._backend.pass_time(seconds, settled)
+        if not in_time and all(each.status == status for each in jobs):
+            raise WaitTimeout(f"job {job} is not materialized after {format_duration(seconds)}")
         if others := [each for each in jobs if each.status != status]:
             late = next((each for each in others if each.status in _FINAL), others[0])
             lead = "will never be" if in_time else f"after {format_duration(seconds)} is not"
@@ -241,6 +245,15 @@ class SyncPool:
         ads = (*call(QueryQueue(selection)).jobs, *call(QueryHistory(selection)))
         by_id = {(ad.integer("ClusterId"), ad.integer("ProcId")): ad for ad in ads}
         return [Job(by_id[job_id]) for job_id in sorted(by_id)]
+
+    def _is_to_come(self, job: str) -> bool:
+        """Whether a job, or some of a cluster, has yet to be materialized."""
+        cluster, proc = _id(job)
+        query = QueryFactories(Selection(((cluster, WHOLE_CLUSTER),)))
+        for factory in self._backend.session.call(query):
+            made, total = map(factory.integer, ("JobMaterializeNextProcId", "TotalSubmitProcs"))
+            return made < total if proc == WHOLE_CLUSTER else made <= proc < total
+        return False
 
     def _find(self, job: str) -> list[Job]:
         if jobs := self._query(Selection((_id(job),))):

@@ -32,6 +32,8 @@ class Wait(Enum):
     OTHER_SCHEDULER = "in vain: its Scheduler attribute names another scheduler"
     # These have their causes' names.
     NEEDS_NO_SLOT = "for the schedd to start it, as it takes no slot"
+    DEFERRED = "for its deferral_time, or the next time of its cron schedule, to come near"
+    DEFERRAL_MISSED = "in vain: its deferral_time and deferral_window had passed"
     NO_SLOTS = "in a pool that had no slots"
     NO_NEGOTIATOR = "in a pool that had no negotiator"
     JOB_REQUIREMENTS = "for a slot that satisfies its requirements"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import EventCode
+from minicondor.jobs.codes import WHOLE_CLUSTER, EventCode
 from minicondor.jobs.log_reader import LogReader
 from minicondor.jobs.logged_event import LoggedEvent
 from minicondor.streams import printable_lines
@@ -46,8 +46,12 @@ def main(arguments: list[str], session: Session) -> int:
     ended = 0
     for events in _follow(log, session, deadline):
         for event in events:
+            if event.proc == WHOLE_CLUSTER and wanted[:1] in ((), (event.cluster,)):
+                _track_factory(event, unended)
             if (event.cluster, event.proc, event.node)[: len(wanted)] != wanted:
                 continue
+            if wanted[1:]:
+                unended.discard((event.cluster, WHOLE_CLUSTER))
             _show(event, options)
             if _track(event, unended):
                 ended += 1
@@ -115,6 +119,14 @@ def _track(event: LoggedEvent, unended: set[tuple[int, int]]) -> bool:
         unended.discard((event.cluster, event.proc))
         return True
     return False
+
+
+def _track_factory(event: LoggedEvent, unended: set[tuple[int, int]]) -> None:
+    """A cluster that is materialized late may have more jobs to come until it is removed."""
+    if event.code == EventCode.CLUSTER_SUBMIT:
+        unended.add((event.cluster, WHOLE_CLUSTER))
+    elif event.code == EventCode.CLUSTER_REMOVE:
+        unended.discard((event.cluster, WHOLE_CLUSTER))
 
 
 def _show(event: LoggedEvent, options: Options) -> None:

@@ -21,6 +21,7 @@ from minicondor.scheduling.negotiation import CycleView
 from minicondor.scheduling.slot_table import KnownSlot
 
 from .clock import clock_stopped_at
+from .deferred import outside_window
 from .gang_fit import GangFit
 from .mismatch import Suitability
 from .next_cycle import NextCycle
@@ -97,6 +98,10 @@ class Diagnoser:
         self._cycle: _Cycle | None = None
 
     def unmatched(self, job: Ad, view: CycleView, config: Config) -> Cause:
+        if "DeferralTime" in job:
+            with clock_stopped_at(view.now):
+                if finding := outside_window(job, view.now):
+                    return finding.cause
         if is_gang(job):  # Its pass has found that there are slots which suit it.
             return Cause.POOL_BUSY
         if self._cycle is None or self._cycle.view is not view:

@@ -17,6 +17,7 @@ from minicondor.protocol.message import Unreachable
 from minicondor.protocol.plans import QueryPlans
 from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 
+from . import unmade
 from .answer import Answer
 from .future import Future
 from .snapshot import MOST_RIVALS, WAITING, Snapshot, described
@@ -32,11 +33,25 @@ _SLOTS_GUESSED_FROM = 8
 
 def why(session: Session, job: JobId | None) -> Answer:
     """Explain one job. Its `cause` is the code, and `never` says whether waiting is hopeless."""
+    if job and (factory := unmade.factory_of(session, job)):
+        return _why_unmade(session, job, factory)
     ad = find(session, job)
     snapshot = snapshot_of(session, [ad])
     from .explain import explain
 
     return explain(snapshot, ad)
+
+
+def _why_unmade(session: Session, job: JobId, factory: Ad) -> Answer:
+    from minicondor.scheduling.policy import schedd_policy
+
+    from .explain import explain_each
+
+    made = session.call(QueryQueue(Selection(((job[0], WHOLE_CLUSTER),)), limit=_MOST_PROCS)).jobs
+    snapshot = snapshot_of(session, made, timed=False)
+    present = list(explain_each(snapshot, made))
+    policy = schedd_policy(session.config)
+    return unmade.not_materialized(job, factory, policy, snapshot.queued, present)
 
 
 def find(session: Session, job: JobId | None) -> Ad:
@@ -98,7 +113,7 @@ def snapshot_of(session: Session, asked: Sequence[Ad], *, timed: bool = True) ->
         except Unreachable:
             negotiator = None
     now, slots, future = session.now(), call(QueryAds(MACHINE)), None
-    if timed and all_rivals and queued <= _MOST_COPIED:
+    if timed and all_rivals and queued + unmade.jobs_to_come(session) <= _MOST_COPIED:
         clusters = {id_of(job)[0] for job in asked}
         procs = [*asked, *(proc for proc in gangs if id_of(proc)[0] in clusters)]
         waiting = [job for job in procs if job.integer("JobStatus") == JobStatus.IDLE]

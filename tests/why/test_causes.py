@@ -183,6 +183,11 @@ def test_every_cause_has_a_test():
     # These are in test_other_pools.py.
     of_real_pools = {"needs-no-slot", "unsupported-universe", "slots-draining"}
     tested_apart = {"fragmented-slots", "submit-refused", "costly-matching"}
+    tested_apart |= {
+        "deferred",
+        "deferral-missed",
+        "not-materialized",
+    }  # In test_timed_and_late.py.
     assert {case[0] for case in CASES} | tested_apart == set(Cause) - of_real_pools - {"no-match"}
 
 
