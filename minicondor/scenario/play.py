@@ -16,7 +16,7 @@ from minicondor.classad import Ad, parse
 from minicondor.config import Config
 from minicondor.errors import UserError
 from minicondor.events.records import GangWaits, Logged, Rejected, StatusChanged
-from minicondor.jobs.codes import JobStatus
+from minicondor.jobs.codes import JobId, JobStatus, format_id
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.message import Refused, Request, Unreachable
@@ -153,17 +153,18 @@ class _Session(SimulatedSession):
         if isinstance(request, Submit):
             for cluster in request.clusters:
                 for number, proc in enumerate(cluster.procs):
-                    size = self._size(Ad(proc, cluster.ad), cluster.number, number)
-                    self._sizes[f"{cluster.number}.{number}"] = size
+                    job, job_id = Ad(proc, cluster.ad), (cluster.number, number)
+                    self._sizes[format_id(job_id)] = size_of(job, job_id, self.config, self._traced)
         return answer
 
-    def _size(self, job: Ad, cluster: int, proc: int) -> JobSize:
-        traits, cpus = traits_of(job), job.integer("RequestCpus", 1)
-        if not traits.is_gang:
-            return JobSize(1, cpus, None, self._traced)
-        is_one_gang = starts_with_cluster(schedd_policy(self.config), traits)
-        leader = f"{cluster}.{0 if is_one_gang else proc}"
-        return JobSize(job.integer("MaxHosts"), cpus, leader, self._traced)
+
+def size_of(job: Ad, job_id: JobId, config: Config, trace_job: int | None = None) -> JobSize:
+    traits, cpus = traits_of(job), job.integer("RequestCpus", 1)
+    if not traits.is_gang:
+        return JobSize(1, cpus, None, trace_job)
+    is_one_gang = starts_with_cluster(schedd_policy(config), traits)
+    leader = format_id((job_id[0], 0) if is_one_gang else job_id)
+    return JobSize(job.integer("MaxHosts"), cpus, leader, trace_job)
 
 
 class Player:

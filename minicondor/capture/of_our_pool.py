@@ -1,0 +1,57 @@
+"""Captures a minicondor pool, live or simulated."""
+
+from minicondor.classad import Ad, parse
+from minicondor.client.session import Session
+from minicondor.config import Config
+from minicondor.errors import UserError
+from minicondor.protocol.admin import QueryAccounts
+from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, SCHEDULER, QueryAds
+from minicondor.protocol.message import Unreachable
+from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
+
+from .folder import MINICONDOR, About, Taken
+from .jobs import older_than
+from .scheduling_knobs import scheduling_knobs
+from .secrets import without_secrets
+
+
+def capture_our_pool(session: Session, seconds: float) -> Taken:
+    """With the history of so many seconds."""
+    call, now = session.call, int(session.now())
+    since, unseen = max(int(now - seconds), 0), []
+    slots = call(QueryAds(MACHINE))
+    if not slots:
+        raise UserError("the pool has no slots, so there is nothing to capture")
+    try:
+        priorities = call(QueryAccounts())
+    except Unreachable as error:
+        priorities = ()
+        unseen.append(f"User priorities could not be seen: {error}.")
+    older = Selection(constraint=parse(older_than(since)))
+    listings = {
+        "slots": slots,
+        "jobs": [Ad({"ServerTime": now}, job) for job in call(QueryQueue(Selection())).jobs],
+        "history": call(QueryHistory(Selection(), stop=older)),
+        "priorities": priorities,
+        "daemons": [*call(QueryAds(NEGOTIATOR_AD)), *call(QueryAds(SCHEDULER))],
+    }
+    config = session.config
+    knobs = scheduling_knobs(
+        {name: _settings(config.scoped(name)) for name in ("submit", "schedd", "negotiator")}
+        | {"startd": _settings(config.scoped("STARTD", "node1"))}
+    )
+    if any(name.lower().startswith("node") and "." in name for name in config.defined()):
+        unseen.append("PREEMPT, CLAIM_WORKLIFE and the like were read on node1 alone.")
+    about = About(MINICONDOR, now, since, unseen)
+    return Taken(about, {name: without_secrets(ads) for name, ads in listings.items()}, knobs)
+
+
+def _settings(config: Config) -> dict[str, str]:
+    """A transform's macros may read the job, so it stays as written."""
+    settings = {}
+    for key in map(str.lower, [*config.in_scope(), "UID_DOMAIN", "FILESYSTEM_DOMAIN"]):
+        if key.startswith("job_transform_") and key != "job_transform_names":
+            settings[key] = config.macros().raw(key)
+        else:
+            settings[key] = config.text(key).replace("$", "$(DOLLAR)")
+    return settings

@@ -1,0 +1,40 @@
+"""Guesses the jobs that are yet to be submitted: those of the history, from some point on."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, groupby
+from random import Random
+
+from minicondor.capture.jobs import CapturedJob
+from minicondor.capture.site import CapturedSite
+
+_DAY = 86400
+
+
+class Arrivals:
+    def __init__(self, site: CapturedSite) -> None:
+        self._now = site.now
+        span = site.now - site.beginning if "history" in site.capture.listings else 0
+        self._days = int(span // _DAY) if span >= 2 * _DAY else 0
+        self.span = self._days * _DAY or span
+        """The seconds of history that are drawn from. Jobs come for no longer than that."""
+        self.jobs = [
+            job
+            for job in site.jobs
+            if job.queued > site.now - self.span
+            and job.wants_slot
+            and (job.started is not None or job.ended is None)
+        ]
+
+    def draw(self, chance: Random) -> Iterator[tuple[float, list[CapturedJob]]]:
+        """Each date, with the jobs that come then. A history of days keeps their time of day."""
+        back = _DAY * chance.randint(1, self._days) if self._days else chance.uniform(0, self.span)
+        point = self._now - back
+        later = (replace(job, queued=job.queued + back) for job in self.jobs if job.queued >= point)
+        earlier = (
+            replace(job, queued=job.queued + back + self.span)
+            for job in self.jobs
+            if job.queued < point
+        )
+        for date, jobs in groupby(chain(later, earlier), key=lambda job: job.queued):
+            yield date, list(jobs)
