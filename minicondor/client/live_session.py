@@ -113,12 +113,15 @@ class LiveSession:
         return Patience(f"the {daemon} to answer", verbose=self._verbose, patience=self._patience)
 
     def _ask(self, daemon: str, request: Request[R], wait: Patience) -> object:
-        doubt = None
+        doubt, reached = None, []
         try:
             for _ in range(_ATTEMPTS if request.repeatable else 1):
                 with closing(self._connect(daemon, wait)) as connection, suppress(ConnectionError):
                     doubt = self.doubt = _doubt_about(request)
+                    reached.append(self._folder.locate(daemon))
                     return connection.call(request)
+            if len(reached) > 1 and len(set(reached)) == 1:
+                raise UnknownMessage("one process hung up each time, and lives on")
             raise Unreachable(
                 f"the {daemon} stopped before it answered; see `minicondor logs {daemon}`"
             )

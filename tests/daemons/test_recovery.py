@@ -7,6 +7,7 @@ from minicondor.classad import Ad
 from minicondor.config import load_pool_config
 from minicondor.protocol.claims import ClaimDenied, ClaimGranted, RequestClaim
 from minicondor.protocol.updates import SlotChanges, Survey
+from minicondor.runtime.simulated.disk import DATABASE
 from minicondor.runtime.simulated.runtime import SimulatedRuntime
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
@@ -147,3 +148,26 @@ def test_a_restart_does_not_expand_a_running_job_again(simulate):
     pool.restart("schedd")
     pool.advance(200)
     assert pool.job(name).status == "completed"
+
+
+@pytest.mark.parametrize("restart", [20, 50], ids=["other job runs", "other job has ended"])
+def test_a_resumed_run_is_not_started_again_on_a_claim_that_has_run_another(pool, tool, restart):
+    """The schedd cannot save that 1.0 has ended, so its successor takes that run for unfinished."""
+    only_node1 = 'requirements = Machine == "node1"'
+    tool("mc_submit job.sub", job(10, only_node1))
+    tool("mc_submit job.sub", job(20, only_node1))
+    pool.advance_to(5)
+    pool.fail_disk(DATABASE, 11)
+    pool.advance_to(15)
+    assert tool("mc_q -run -af ClusterId") == ["2"]
+    pool.crash("schedd")
+    pool.advance_to(restart)
+    spawned = []
+    pool.world.on_spawn = lambda startd, work: spawned.append(work.stage)
+    pool.restart("schedd")
+    pool.advance_to(2000)
+    assert [(stage.job["ClusterId"], stage.has_started) for stage in spawned] == [
+        (1, False),
+        (2, False),
+    ]
+    assert tool("mc_history 1 -af JobStatus NumJobStarts") == ["4", "2"]

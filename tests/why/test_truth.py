@@ -127,6 +127,15 @@ def remove_others(pool, name):
     pool.run(["mc_rm", "0", *others])
 
 
+def first_start(pool, name, since):
+    return min((time for time in starts(pool, name) if time >= int(since)), default=math.inf)
+
+
+def first_change(pool, names, since):
+    events = (event for name in names for event in pool.events(name))
+    return min((e.time for e in events if e.code in FREEING and e.time >= since), default=math.inf)
+
+
 def try_out(simulate, folder, seed):
     """Check one answer, and say which of its claims were put to the test."""
     chance = random.Random(seed)
@@ -158,9 +167,14 @@ def try_out(simulate, folder, seed):
 
 
 def check_time(pool, name, answer, story):
-    due = pool.time() + answer.starts_in
+    """The time holds unless another job ends first."""
+    asked, queued = pool.time(), [each.id for each in pool.jobs()]
+    due = asked + answer.starts_in
     pool.advance(answer.starts_in + 1)
-    assert starts(pool, name)[:1] == [pytest.approx(due, abs=1)], story
+    started = first_start(pool, name, asked)
+    if first_change(pool, queued, asked) <= started < due - 1:
+        return []
+    assert started == pytest.approx(due, abs=1), story
     return ["starts_in"]
 
 
@@ -171,10 +185,7 @@ def check_not_yet(pool, name, answer, story):
     if not any(finding.cause in PASSING for finding in answer.findings):
         asked, queued = pool.time(), [each.id for each in pool.jobs()]
         pool.advance(QUIET)
-        events = (event for other in queued for event in pool.events(other))
-        changes = [e.time for e in events if e.code in FREEING and e.time >= asked]
-        first_start = min(starts(pool, name), default=math.inf)
-        assert first_start >= min(changes, default=math.inf), story
+        assert first_start(pool, name, asked) >= first_change(pool, queued, asked), story
     remove_others(pool, name)
     pool.advance(2500)
     if starts(pool, name) or pool.job(name).status == "held":
