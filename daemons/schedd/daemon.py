@@ -76,8 +76,8 @@ class Schedd:
         self._local = LocalScheduler(context, state.local, queue, runs)
         self._periodic = PeriodicPolicy(context, state.periodic, queue, actions)
         self._queries = Queries(context, state.suspended, store, queue)
-        Spool(runtime, queue, announcer)
-        Intake(context, state.intake, store, queue, announcer)
+        spool = Spool(runtime, queue, announcer)
+        Intake(context, state.intake, store, queue, announcer, factories, spool)
         Edits(runtime, queue, factories, lambda: self._look_again("an idle job was edited"))
         runtime.serve(
             {

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
-from minicondor.jobs import log_writer
-from minicondor.protocol.claims import with_alias
+from minicondor.jobs import factory_events, log_writer
+from minicondor.jobs.codes import WHOLE_CLUSTER
 from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import NewCluster, Submit
 from minicondor.scheduling.admission import NotAdmitted, admit
 
 from .announcer import Announcer
 from .context import Context
+from .factories import Factories
 from .job import Job
 from .queue import JobQueue
+from .spool import Spool
 from .store import Store
 
 _MOST_WARNINGS = 10
@@ -32,12 +34,16 @@ class Intake:
         store: Store,
         queue: JobQueue,
         announcer: Announcer,
+        factories: Factories,
+        spool: Spool,
     ) -> None:
         self._context = context
         self._state = state
         self._store = store
         self._queue = queue
         self._announcer = announcer
+        self._factories = factories
+        self._spool = spool
         context.runtime.serve({NewCluster: self._new_cluster, Submit: self._submit})
 
     def _new_cluster(self, _: NewCluster) -> int:
@@ -58,7 +64,10 @@ class Intake:
         admitted = admit(self._context.policy, request.clusters, queued, now, warnings.append)
         if isinstance(admitted, NotAdmitted):
             raise Refused(admitted.text)
+        self._spool.make_room(admitted)
         self._queue.add(admitted, self._first_event)
+        for number in filter(self._queue.factories.__contains__, numbers):
+            self._factories.materialize(number)
         state.last_used = max([state.last_used, *numbers])
         self._announcer.demand_changed()
         return tuple(dict.fromkeys(warnings))[:_MOST_WARNINGS]
@@ -66,5 +75,6 @@ class Intake:
     def _first_event(self, job: Job) -> log_writer.Event | None:
         if job.id[1] and job.traits.procs_are_one_job:
             return None
-        host = self._context.config.text("FULL_HOSTNAME")
-        return log_writer.submitted(job.ad, with_alias(self._context.runtime.address, host))
+        if job.id[1] == WHOLE_CLUSTER:
+            return factory_events.submitted(self._context.address)
+        return log_writer.submitted(job.ad, self._context.address)

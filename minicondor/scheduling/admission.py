@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from minicondor.classad import Ad
 from minicondor.errors import UserError
-from minicondor.jobs.codes import JobStatus, format_id, id_of
+from minicondor.jobs.codes import HoldCode, JobStatus, format_id, id_of
+from minicondor.jobs.factories import is_factory
+from minicondor.jobs.holds import count_hold
 from minicondor.jobs.universes import is_gang
 from minicondor.protocol.queue import Cluster
 
@@ -41,7 +43,7 @@ def admit(
     In the result, each proc's ad has its cluster's for its parent. `warn` is given what the user
     is to be told of jobs that are queued all the same.
     """
-    added = sum(len(cluster.procs) for cluster in clusters)
+    added = sum(len(cluster.procs) for cluster in clusters if not is_factory(cluster.ad))
     # A pool has one owner, whatever accounting groups their jobs are under.
     for knob, total, limit in (
         ("MAX_JOBS_PER_SUBMISSION", added, policy.max_jobs_per_submission),
@@ -85,8 +87,9 @@ def _admit_job(policy: ScheddPolicy, job: Ad, first: Ad, warn: Warn) -> NotAdmit
         return NotAdmitted(Objection.SUBMIT_REQUIREMENT, text, knob)
     if flaw := _flaw(job, first):
         return NotAdmitted(Objection.INVALID_JOB, f"job {format_id(id_of(job))} {flaw}")
-    if job.get("JobStatus") == JobStatus.HELD:
-        job["NumHolds"] = 1
+    code = job.integer("HoldReasonCode")
+    if job.get("JobStatus") == JobStatus.HELD and code != HoldCode.SPOOLING_INPUT:
+        count_hold(job, code)
     return None
 
 

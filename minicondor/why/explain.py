@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from minicondor.classad import Ad, Expr, unparse
 from minicondor.config.user_maps import maps_of
 from minicondor.durations import format_duration
-from minicondor.jobs.codes import SUSPENDED, JobStatus, format_id, id_of
+from minicondor.jobs.codes import SUSPENDED, HoldCode, JobStatus, format_id, id_of
+from minicondor.jobs.factories import is_factory
 from minicondor.jobs.universes import is_gang, traits_of
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.policy import negotiator_policy
 
+from . import deferred
 from .answer import Answer, Finding, Remedy
 from .clock import clock_stopped_at
 from .gang_wait import GangCase
@@ -60,7 +62,11 @@ class _Explainer:
         name = format_id(id_of(job))
         if settled := _not_waiting(job, self._snapshot):
             return Answer(name, [settled], printable(f"Job {name} {settled.summary}."), [], [])
-        found, takers = self._blockers(job)
+        found, takers = self._blockers(deferred.without_window(job))
+        if timed := deferred.outside_window(job, self._snapshot.now):
+            found, takers = [timed, *(finding for finding in found if finding.never)], []
+        elif found:
+            found += deferred.yet_to_come(job, self._snapshot.now)
         found = [finding._replace(remedies=self._advice(job, finding)) for finding in found]
         if self._absent and not traits_of(job).runs_beside_schedd:
             found = [finding._replace(never=False) for finding in found]
@@ -112,7 +118,7 @@ class _Explainer:
             names = (*edited, "jobstatus", "requirements", *self._view.matcher.job_attributes)
             kinds = {proc.signature(names) for proc in procs}
             total = job.integer("TotalSubmitProcs") or id_of(procs[-1])[1] + 1
-            is_all = len(procs) == total or not self._snapshot.all_rivals
+            is_all = len(procs) == total or not self._snapshot.all_rivals or is_factory(job)
             self._is_uniform[cluster, edited] = len(procs) > 1 and len(kinds) == 1 and is_all
         return str(cluster) if self._is_uniform[cluster, edited] else format_id(id_of(job))
 
@@ -169,6 +175,8 @@ def _status(job: Ad) -> int:
 
 def _not_waiting(job: Ad, snapshot: Snapshot) -> Finding | None:
     status = _status(job)
+    if status == JobStatus.RUNNING and (waiting := deferred.waiting_on_slot(job, snapshot.now)):
+        return waiting
     if status in (JobStatus.RUNNING, _TRANSFERRING, SUSPENDED):
         where = job.string("AllRemoteHosts") or job.string("RemoteHost")
         doing = "suspended" if status == SUSPENDED else "running"
@@ -195,6 +203,8 @@ def _held(job: Ad) -> Finding:
     asked = job.integer("HoldReasonCode") in _HELD_ON_REQUEST
     first = "Release it" if asked else "Put right what the reason names, and then"
     remedy = Remedy(f"{first}: condor_release {name}")
+    if job.integer("HoldReasonCode") == HoldCode.SPOOLING_INPUT:
+        remedy = Remedy(f"Wait. If its submit was interrupted: condor_rm {name}, and submit again.")
     return Finding(Cause.HELD, reason, details, [remedy])
 
 
