@@ -29,6 +29,7 @@ COMMAND = Command(
         Flag("sca|nlimit", "N", "look at no more than the latest N jobs"),
         Flag("forw|ards", "", "the earliest first"),
         Flag("b|ackwards", "", "the latest first"),
+        Flag("epoch|s", "", "an ad for each run of a job, from the pool's JOB_EPOCH_HISTORY"),
         Flag("fi|le", "FILE", "read the jobs from a history file, and ask no schedd"),
         Flag("user|log", "LOG", "read the jobs from an event log, and ask no schedd"),
         *output.FLAGS,
@@ -94,6 +95,11 @@ class _OwnTable:
 
 def _answer(query: QueryHistory, options: Options, session: Session) -> Sequence[Ad]:
     flag = options.last("file", "userlog")
+    if "epochs" in options and flag is None:
+        from minicondor.client.epochs import epochs
+        from minicondor.daemons.listing import scan_history
+
+        return scan_history(epochs(session), query)
     name = options.values(flag)[-1] if flag else ""
     # The pool keeps its history in the queue's database, and not in the file that HISTORY names.
     if flag is None or (name == session.config.get("HISTORY") and not os.path.exists(name)):

@@ -9,6 +9,8 @@ from minicondor.jobs.universes import Universe
 
 ID_ATTRIBUTES = ("ClusterId", "ProcId")
 ARGUMENT_ATTRIBUTES = ("Args", "Arguments")
+TRANSFER_ATTRIBUTES = {"TransferringInput": "<", "TransferringOutput": ">"}
+"""Each with the status that a running job shows while it is true."""
 
 UNIVERSE_NAMES: dict[int, str] = {kind: kind.name.title() for kind in Universe} | {
     Universe.MPI: "MPI"
@@ -29,7 +31,11 @@ def short_owner(job: Ad) -> str:
 
 
 def status_letter(job: Ad) -> str:
-    return _STATUS_LETTERS.get(job.integer("JobStatus"), "?")
+    status = job.integer("JobStatus")
+    for name, letter in TRANSFER_ATTRIBUTES.items() if status == JobStatus.RUNNING else ():
+        if job.boolean(name):
+            return letter
+    return _STATUS_LETTERS.get(status, "?")
 
 
 def arguments_of(job: Ad) -> str:

@@ -24,6 +24,8 @@ COMMAND = Command(
         Flag("r|un", "", "only running jobs, and where they run"),
         Flag("ho|ld he|ld", "", "only held jobs, and why they are held"),
         Flag("idl|e", "", "only idle jobs, and what they request"),
+        Flag("io", "", "only jobs whose files are being transferred"),
+        Flag("fac|tory", "", "the clusters that are materialized late, in place of the jobs"),
         Flag("al|lusers", "", "the jobs of every user, as a pool's owner sees anyway"),
         Flag("s|ubmitter", "USER", "only this user's jobs"),
         Flag("lim|it", "N", "at most N jobs"),
@@ -47,7 +49,12 @@ COMMAND = Command(
     version="v|ersion",
 )
 
-_STATUS_FLAGS = {"run": JobStatus.RUNNING, "hold": JobStatus.HELD, "idle": JobStatus.IDLE}
+_ONLY = {
+    "run": f"JobStatus == {JobStatus.RUNNING}",
+    "hold": f"JobStatus == {JobStatus.HELD}",
+    "idle": f"JobStatus == {JobStatus.IDLE}",
+    "io": "TransferringInput =?= true || TransferringOutput =?= true",
+}
 _SUSPENDED = 7
 
 
@@ -58,7 +65,7 @@ def main(arguments: list[str], session: Session) -> int:
     only = _only_status(options)
     clauses = constraints(options)
     if only:
-        clauses.append(f"JobStatus == {_STATUS_FLAGS[only]}")
+        clauses.append(_ONLY[only])
     limit = positive_limit(options)
     width = line_limit(options)
     custom = output.choose_output(options, jobs=True)
@@ -87,7 +94,8 @@ def main(arguments: list[str], session: Session) -> int:
     attributes = custom.attributes if custom else ("JobStatus", *view.attributes)
     if analysis:
         attributes = None
-    listing = session.call(QueryQueue(select_jobs(options.positionals, clauses), attributes, limit))
+    query = QueryQueue(select_jobs(options.positionals, clauses), attributes, limit)
+    listing = _listing(query, options, session)
 
     if analysis:
         from . import q_why
@@ -104,10 +112,20 @@ def main(arguments: list[str], session: Session) -> int:
     return 0
 
 
+def _listing(query: QueryQueue, options: Options, session: Session) -> QueueListing:
+    if "factory" not in options:
+        return session.call(query)
+    from .q_factory import factories
+
+    if options.last("why", "analyze"):
+        raise UserError("-factory lists no jobs to analyze. Name a cluster or a job to mc_why")
+    return factories(query, session)
+
+
 def _only_status(options: Options) -> str | None:
-    if sum(flag in options for flag in _STATUS_FLAGS) > 1:
-        raise UserError("-run, -hold and -idle are incompatible; give one of them")
-    return options.last(*_STATUS_FLAGS)
+    if sum(flag in options for flag in _ONLY) > 1:
+        raise UserError("-run, -hold, -idle and -io are incompatible; give one of them")
+    return options.last(*_ONLY)
 
 
 def _print_table(
@@ -133,6 +151,10 @@ def _print_table(
 def _view(options: Options, only: str | None, whole_clusters: bool) -> q_views.QueueView:
     if "totals" in options:
         return q_views.NO_JOBS
+    if "factory" in options:
+        from .q_factory import VIEW
+
+        return VIEW
     layout = options.last("batch", "nobatch")
     if layout == "nobatch" or (only and not layout):
         return q_views.BY_JOB[only]

@@ -10,6 +10,7 @@ from minicondor.jobs.codes import JobStatus, format_id, id_of
 from .job_fields import (
     ARGUMENT_ATTRIBUTES,
     ID_ATTRIBUTES,
+    TRANSFER_ATTRIBUTES,
     UNIVERSE_NAMES,
     description_of,
     megabytes_used,
@@ -39,12 +40,15 @@ class QueueView:
         self.titled = titled
 
 
+_SIZES = ("TotalSubmitProcs", "JobMaterializeNextProcId")
+
+
 def by_batch(whole_clusters: bool) -> QueueView:
     """The view with a line for each batch.
 
     It counts a missing proc as done only if the query was for `whole_clusters`.
     """
-    attributes = (*ID_ATTRIBUTES, "Owner", "JobBatchName", "QDate", "TotalSubmitProcs")
+    attributes = (*ID_ATTRIBUTES, "Owner", "JobBatchName", "QDate", *_SIZES)
     return QueueView(attributes, lambda jobs, _: _batch_lines(jobs, whole_clusters))
 
 
@@ -73,7 +77,11 @@ def _batch_cells(batch: Sequence[Ad], whole_clusters: bool) -> list[str]:
     statuses = Counter(job.integer("JobStatus") for job in batch)
     clusters = {job.integer("ClusterId"): job for job in batch}
     total = sum(job.integer("TotalSubmitProcs") for job in clusters.values())
-    done = total - len(batch) if whole_clusters else 0
+    made = (
+        job.integer("JobMaterializeNextProcId", job.integer("TotalSubmitProcs"))
+        for job in clusters.values()
+    )
+    done = sum(made) - len(batch) if whole_clusters else 0
     shown = (JobStatus.RUNNING, JobStatus.IDLE, JobStatus.HELD)
     counts = [done, *(statuses[status] for status in shown), total]
     first, last = id_of(batch[0]), id_of(batch[-1])
@@ -104,7 +112,9 @@ def _by_job(
     totalled: bool = True,
 ) -> QueueView:
     lines = partial(_job_lines, columns, cells)
-    return QueueView((*ID_ATTRIBUTES, "Owner", *attributes), lines, totalled=totalled)
+    return QueueView(
+        (*ID_ATTRIBUTES, "Owner", *TRANSFER_ATTRIBUTES, *attributes), lines, totalled=totalled
+    )
 
 
 def _submitted(job: Ad) -> str:
@@ -142,6 +152,17 @@ def _idle(job: Ad, now: float) -> list[str]:
     ]
 
 
+def _transferring(job: Ad, now: float) -> list[str]:
+    """As in HTCondor, the sizes are those of the job's earlier runs."""
+    sizes = job.number("BytesRecvd"), job.number("BytesSent")
+    return [
+        str(job.integer("NumJobStarts")),
+        status_letter(job),
+        *(f"{size / 1024:.1f} KB" for size in (*sizes, sum(sizes))),
+        f"transfer={'in' if job.boolean('TransferringInput') else 'out'}",
+    ]
+
+
 _TIME_ATTRIBUTES = ("QDate", "RemoteWallClockTime", "ShadowBday")
 _TIME_COLUMNS = (Column("  SUBMITTED"), Column("    RUN_TIME", right=True))
 _COMMAND_ATTRIBUTES = ("JobDescription", "Cmd", *ARGUMENT_ATTRIBUTES)
@@ -164,6 +185,15 @@ BY_JOB: dict[str | None, QueueView] = {
         ("EnteredCurrentStatus", "HoldReason"),
         (Column("HELD_SINCE", 11), Column("HOLD_REASON")),
         _held,
+    ),
+    "io": _by_job(
+        ("NumJobStarts", "BytesRecvd", "BytesSent"),
+        (
+            *(Column("RUNS", right=True), Column("ST")),
+            *(Column(heading, right=True) for heading in (" INPUT", " OUTPUT", " RATE")),
+            Column("MISC"),
+        ),
+        _transferring,
     ),
     "idle": _by_job(
         ("JobUniverse", "RequestCpus", "RequestMemory", "NumShadowStarts", "LastRemoteHost"),
