@@ -51,6 +51,7 @@ class SiteCopy:
         self.lead = 2 * self._step
         """The pool's time at the moment that it stands for."""
         self.pool = SimulatedPool(config, seed, start=moment - self.lead, origin=EPOCH)
+        self.pool.world.disk.keeps_changes = False
         self.pool.world.on_spawn = self._spawned
         self.pool.world.on_exit = self._exited
         self.pool.call(BackdateCycle(moment + 1), copy=False)

@@ -11,6 +11,7 @@ from minicondor.why.wording import count, printable
 
 HORIZON = 14 * 86400
 """Seconds that a forecast looks ahead."""
+NOT_WAITING = (Cause.RUNNING, Cause.FINISHED, Cause.HELD, Cause.NEEDS_NO_SLOT)
 _MOST_ROWS = 30
 
 
@@ -27,7 +28,7 @@ class Start(NamedTuple):
     """It cannot start until somebody changes the job or the pool."""
 
     def when(self) -> str:
-        if self.cause in (Cause.RUNNING, Cause.FINISHED, Cause.HELD, Cause.NEEDS_NO_SLOT):
+        if self.cause in NOT_WAITING:
             return "-"
         return "never" if self.never else _seconds(self.starts_in)
 

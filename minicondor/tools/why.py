@@ -20,6 +20,9 @@ COMMAND = Command(
     "For a cluster, or with no job named, take the first job that is idle or held.",
     [
         Flag("js|on", "", "print the answer as a JSON object"),
+        Flag(
+            "f|orecast", "", "add when the job is expected to start, as `minicondor forecast` does"
+        ),
         Flag("su|bmit", "FILE", "try a submit file, without queueing it"),
         Flag("jo|bs", "FILE", "read the queue from saved `condor_q -long` or `-json` output"),
         Flag("sl|ots", "FILE", "read the slots from saved `condor_status` output, likewise"),
@@ -40,6 +43,8 @@ def main(arguments: list[str], session: Session) -> int:
     job, file = _job(options), options.value("submit")
     if job and file:
         raise UserError("name a job or give --submit, not both")
+    if "forecast" in options and "pool" in options:
+        raise UserError("--forecast asks this host's pool: set _CONDOR_COLLECTOR_HOST, not -pool")
     if "htcondor" in options:
         answer = _on_real_pool(options, job, session)
     elif "name" in options or "pool" in options:
@@ -50,13 +55,21 @@ def main(arguments: list[str], session: Session) -> int:
         answer = _tried(file, own_pool.snapshot_of(session, ()), session)
     else:
         answer = own_pool.why(session, job)
+    _print(answer, options, session)
+    return 0
+
+
+def _print(answer: Answer, options: Options, session: Session) -> None:
+    text, data = answer.text(), answer.data()
+    if "forecast" in options:
+        from .why_forecast import with_forecast
+
+        text, data = with_forecast(answer, options, session)
     if "json" in options:
         import json
 
-        print(json.dumps(answer.data(), indent=2))
-    else:
-        print(answer.text())
-    return 0
+        text = json.dumps(data, indent=2)
+    print(text)
 
 
 def slots_for(word: str, session: Session) -> set[str]:

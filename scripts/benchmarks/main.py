@@ -7,13 +7,16 @@ import comparison
 import floor
 import growth
 import simulation
+import sites
 import why
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(
-        "groups", nargs="*", help="pool, classads, simulation, floor, growth, why (all)"
+        "groups",
+        nargs="*",
+        help="pool, classads, simulation, floor, growth, why, replay, forecast (all)",
     )
     parser.add_argument(
         "--htcondor", action="store_true", help="run `pool` on real HTCondor too; needs root"
@@ -26,6 +29,8 @@ def main() -> None:
         "floor": floor.figures(),
         "growth": growth.figures(),
         "why": why.figures(),
+        "replay": sites.replay_figures(),
+        "forecast": sites.forecast_figures(),
     }
     if unknown := set(options.groups) - set(groups):
         parser.error(f"there is no group named {' or '.join(unknown)}")

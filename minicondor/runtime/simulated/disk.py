@@ -40,7 +40,8 @@ class _SimulatedDatabase(Database):
     def write(self, change: Change, *, durable: bool = False) -> None:
         if self._disk.failing_until and self._disk.fails(DATABASE):
             raise StoreError(f"cannot write {self._name}.sqlite: database or disk is full")
-        self._put_off.append(change)
+        if self._disk.keeps_changes:
+            self._put_off.append(change)
         if len(self._put_off) > self._most_put_off:
             self.reader()
 
@@ -55,6 +56,8 @@ class Disk:
         lazy: bool,
     ) -> None:
         self.is_lazy = lazy
+        self.keeps_changes = True
+        """False saves memory, for a pool in which no daemon restarts and nobody reads history."""
         self.failing_until = failing_until
         self._loop = loop
         self._unopened = dict(state.databases) if state else {}
