@@ -8,7 +8,7 @@ big pool several startds share a fork, and so die and restart together.
 
 import os
 import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -56,10 +56,8 @@ class Master:
         self._emit(PoolReady(len(self._names_running())))
 
     def _start_missing(self) -> None:
-        running = self._names_running()
-        for wave in self._roster.wanted():
-            missing = _group_by_process([role for role in wave if role.name not in running])
-            started = [(roles, *self._processes.start(roles)) for roles in missing]
+        for wave in self._roster.missing(self._names_running()):
+            started = [(roles, *self._processes.start(roles)) for roles in _group_by_process(wave)]
             for roles, pid, _ in started:
                 self._running[pid] = _Child(roles, self._processes.clock())
             for problem in filter(None, [ready() for _, _, ready in started]):
@@ -93,28 +91,28 @@ class Master:
     def _apply_orders(self) -> None:
         self._emit(OrderTaken(sorted(self._roster.off)))
         self._processes.announce(self._roster)
-        wanted = {role.name: role for wave in self._roster.wanted() for role in wave}
-        self._keep_only(wanted)
+        self._stop_unwanted()
         try:
             self._start_missing()
         except UserError:
             # One daemon that cannot start must not keep the later waves down.
             now = self._processes.clock()
-            running = self._names_running()
-            missing = [role for name, role in wanted.items() if name not in running]
+            waves = self._roster.missing(self._names_running())
+            missing = [role for wave in waves for role in wave]
             self._awaiting_restart += [
                 (now, _Child(roles, now)) for roles in _group_by_process(missing)
             ]
             raise
 
-    def _keep_only(self, wanted: Mapping[str, Role]) -> None:
+    def _stop_unwanted(self) -> None:
         """Stop the daemons that are not wanted, and cancel every pending restart."""
-        gone = [role for each in self._running.values() for role in each.roles]
-        gone = [role for role in gone if role.name not in wanted]
+        unwanted, roles = set(self._roster.unwanted(self._names_running())), self._roster.roles()
+        gone: list[Role] = []
         noticed: dict[str, int] = {}
         for pid, process in self._running.items():
-            leaving = [role for role in process.roles if role.name not in wanted]
-            process.roles = [wanted[role.name] for role in process.roles if role.name in wanted]
+            leaving = [role for role in process.roles if role.name in unwanted]
+            process.roles = [roles[r.name] for r in process.roles if r.name not in unwanted]
+            gone += leaving
             if leaving and process.roles:
                 self._processes.give_notice(pid, leaving)
                 noticed.update((role.name, pid) for role in leaving)

@@ -8,12 +8,13 @@ It sends no RESCHEDULE within SCHEDD_MIN_RESCHEDULE_GAP of the last, unless a ne
 touch since.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from minicondor.classad import Ad
-from minicondor.events.records import RescheduleDropped, RescheduleSent
-from minicondor.jobs.codes import JobStatus
+from minicondor.events.records import Counted, RescheduleDropped, RescheduleSent, Uncounted
+from minicondor.jobs.codes import JobId, JobStatus
 from minicondor.protocol.ads import SCHEDULER, SUBMITTER
 from minicondor.protocol.message import NEGOTIATOR
 from minicondor.protocol.negotiation import Reschedule
@@ -24,6 +25,7 @@ from minicondor.runtime.moments import Moment
 from ..advertiser import Advertiser, AdvertiserState
 from ..identity import daemon_ad
 from .context import Context
+from .job import Job
 from .queue import Counts
 
 _REFRESH_DELAY = 0.1
@@ -44,6 +46,8 @@ class AnnouncerState:
     """What the schedd's own ad and its submitters' have in common."""
     ad: Ad
     submitters: dict[str, Ad] = field(default_factory=dict)
+    uncounted: dict[JobId, None] = field(default_factory=dict)
+    """The jobs that have gone idle again since the last count, and that nobody sees."""
     earliest_count: Moment = 0.0
     reschedule_after_count: bool = False
     reschedule_after_pass: bool = False
@@ -96,6 +100,19 @@ class Announcer:
         if self._context.policy.follows_queue:
             self.demand_changed()
 
+    def note_if_unseen(self, procs: Sequence[Job]) -> None:
+        """These are idle again after a run.
+
+        A cycle finds a serial job all the same, if its submitter's ad shows some other idle job.
+        """
+        policy, leader = self._context.policy, procs[0]
+        ad = self._state.submitters.get(leader.submitter)
+        is_shown = policy.reschedules_on_freed_slot or (ad is not None and ad.integer("IdleJobs"))
+        if not policy.follows_queue and (leader.is_gang or not is_shown):
+            jobs = [job.id for job in procs]
+            self._state.uncounted.update(dict.fromkeys(jobs))
+            self._runtime.emit(Uncounted(jobs))
+
     def satisfied(self) -> None:
         if not self._context.policy.follows_queue:
             self._next_count.within(self._state.earliest_count - self._runtime.now())
@@ -139,7 +156,9 @@ class Announcer:
             self._state.reschedule_after_count = False
 
     def plans(self) -> CountPlans:
-        return CountPlans(self._state.earliest_reschedule, self._state.last_dropped)
+        state, next_count = self._state, self._next_count.due or self._runtime.now()
+        uncounted = tuple(state.uncounted)
+        return CountPlans(state.earliest_reschedule, state.last_dropped, next_count, uncounted)
 
     def _registered(self, is_first: bool) -> None:
         if not is_first:
@@ -154,6 +173,9 @@ class Announcer:
         state.earliest_count = self._runtime.now() + policy.min_interval
         self._next_count.set(policy.interval)
         self._refresh()
+        if state.uncounted:
+            self._runtime.emit(Counted(list(state.uncounted)))
+            state.uncounted.clear()
         pass_follows = self._listener.counted()
         state.reschedule_after_pass |= state.reschedule_after_count
         state.reschedule_after_count &= policy.repeats_reschedule

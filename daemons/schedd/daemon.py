@@ -224,6 +224,8 @@ class Schedd:
     def _run_over(self, run: Run, ending: Ending) -> None:
         self._runs.settle(run, ending)
         if run.claims:
+            if run.leader.is_waiting:
+                self._announcer.note_if_unseen(run.procs)
             self._scheduler_of(run).run_ended(run)
         else:
             self._local.run_ended(run)

@@ -115,6 +115,18 @@ class GangWaits(DaemonEvent):
 # The schedd: cycles and claims
 
 
+@_event("unseen until the next count")
+class Uncounted(DaemonEvent):
+    """These are idle again, and no cycle or pass considers them until they are Counted."""
+
+    jobs: Sequence[JobId]
+
+
+@_event("counted")
+class Counted(DaemonEvent):
+    jobs: Sequence[JobId]
+
+
 @_event("sent RESCHEDULE")
 class RescheduleSent(DaemonEvent):
     reason: str

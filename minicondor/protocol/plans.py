@@ -1,5 +1,6 @@
 """What the schedd knows and no ad shows. Times are seconds since the epoch."""
 
+from minicondor.jobs.codes import JobId
 from minicondor.records import message
 
 from .message import SCHEDD, Request
@@ -10,6 +11,9 @@ from .negotiation import SlotRequest
 class CountPlans:
     earliest_reschedule: float
     last_dropped_reschedule: float | None
+    next_count: float
+    uncounted: tuple[JobId, ...]
+    """The jobs that are idle again, and that no cycle or pass sees until then."""
 
 
 @message

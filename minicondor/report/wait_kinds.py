@@ -14,6 +14,7 @@ class Wait(Enum):
     CYCLE_DELAY = "for a cycle that NEGOTIATOR_CYCLE_DELAY or NEGOTIATOR_MIN_INTERVAL put off"
     PERIODIC_CYCLE = "for the next periodic cycle (NEGOTIATOR_INTERVAL)"
     SCHEDD_COUNT = "for the schedd to ask for a cycle (SCHEDD_MIN_INTERVAL)"
+    UNCOUNTED = "unseen after a run, until the schedd next counted its jobs (SCHEDD_INTERVAL)"
     MATCHED_ONCE = "for another cycle, since one matches a partitionable slot only once"
     GANG_PASS = "for the dedicated scheduler's next pass"
     MESSAGES = "for messages between the daemons"

@@ -44,6 +44,15 @@ class Roster:
     def wanted(self) -> list[list[Role]]:
         return [[role for role in wave if role.name not in self.off] for wave in self._waves]
 
+    def missing(self, running: Collection[str]) -> list[list[Role]]:
+        """The daemons to start, in waves. Each wave must be ready before the next starts."""
+        return [[role for role in wave if role.name not in running] for wave in self.wanted()]
+
+    def unwanted(self, running: Collection[str]) -> list[str]:
+        """The daemons to stop, the last of those that run first."""
+        wanted = {role.name for wave in self.wanted() for role in wave}
+        return [name for name in reversed(list(running)) if name not in wanted]
+
     def roles(self) -> dict[str, Role]:
         return {role.name: role for wave in self._waves for role in wave}
 

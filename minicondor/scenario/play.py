@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 from minicondor.classad import Ad, parse
 from minicondor.config import Config
 from minicondor.errors import UserError
-from minicondor.events.records import GangWaits, Logged, Rejected, StatusChanged
+from minicondor.events.records import Logged, StatusChanged
 from minicondor.jobs.codes import JobId, JobStatus, format_id
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import MACHINE, QueryAds
@@ -25,14 +25,14 @@ from minicondor.runtime.simulated.disk import DATABASE
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scheduling import timer_bounds
 from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import Verdict, starts_with_cluster
+from minicondor.scheduling.gang_pass import starts_with_cluster
 from minicondor.scheduling.policy import negotiator_policy, schedd_policy
 from minicondor.sim.pool import SimulatedPool
 from minicondor.sim.session import SimulatedSession
 from minicondor.submit import read_submit_file
 from minicondor.timeline.reading import Timeline, read_timeline
 from minicondor.tools.captured import ToolOutput, run_tool
-from minicondor.why.diagnosis import Diagnoser, unplaceable
+from minicondor.why.diagnosis import Diagnoser
 
 from .faults import Fault
 from .job_settings import unread_settings
@@ -230,12 +230,9 @@ class Player:
         )
 
     def _diagnose(self, logged: Logged, view: Any) -> None:
-        event, config = logged.event, self._pool.config
-        place = len(self._pool.world.story) - 1
-        if isinstance(event, Rejected) and event.rejection.cause is Cause.NO_MATCH:
-            self._diagnoses[place] = self._diagnoser.unmatched(event.request.job, view, config)
-        elif isinstance(event, GangWaits) and event.verdict is Verdict.NEVER:
-            self._diagnoses[place] = unplaceable(event.job, view, self._pool.world.now(), config)
+        world = self._pool.world
+        if cause := self._diagnoser.behind(logged.event, view, world.now(), self._pool.config):
+            self._diagnoses[len(world.story) - 1] = cause
 
     def _rehearse(self) -> None:
         """Find the mistakes in submit texts before time is spent."""

@@ -133,8 +133,7 @@ class SimulatedPool:
 
     def dead(self) -> list[str]:
         """The daemons that should be running and are not, in the order in which they start."""
-        wanted = (role.name for wave in self._roster.wanted() for role in wave)
-        return [name for name in wanted if name not in self._running]
+        return [role.name for wave in self._roster.missing(self._running) for role in wave]
 
     def crash_master(self) -> None:
         """Kill every daemon and job at one instant, so that none hears of another's death."""
@@ -288,13 +287,11 @@ class SimulatedPool:
 
     def _comply(self) -> None:
         """Stop and start daemons until those that run are the roster's."""
-        waves = self._roster.wanted()
-        wanted = {role.name for wave in waves for role in wave}
-        for name in reversed([name for name in self._running if name not in wanted]):
+        for name in self._roster.unwanted(self._running):
             self._emit(records.Stopping(), name)
             self._stop(name)
-        for wave in waves:
-            self._start([role for role in wave if role.name not in self._running])
+        for wave in self._roster.missing(self._running):
+            self._start(wave)
 
     def _start(self, roles: list[Role]) -> None:
         """Start all of these daemons or none, and let time pass until they are ready."""

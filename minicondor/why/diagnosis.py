@@ -7,19 +7,22 @@ run a gang. `minicondor sim` asks here what lies behind that.
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from minicondor.classad import Ad
 from minicondor.config import Config
+from minicondor.events.records import DaemonEvent, GangWaits, Rejected
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import is_gang
 from minicondor.scheduling import prospects
 from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import PassView
+from minicondor.scheduling.gang_pass import PassView, Verdict
 from minicondor.scheduling.matching import Candidate, Kind, Matcher
 from minicondor.scheduling.negotiation import CycleView
 from minicondor.scheduling.slot_table import KnownSlot
 
+from . import inheritance
+from .answer import Finding
 from .clock import clock_stopped_at
 from .deferred import outside_window
 from .gang_fit import GangFit
@@ -33,20 +36,34 @@ from .snapshot import Snapshot
 _OF_POLICY = (Cause.SLOT_POLICY, Cause.JOB_REQUIREMENTS, Cause.CONFLICTING_REQUIREMENTS)
 
 
-def unplaceable(gang: JobId, view: PassView, now: float, config: Config) -> Cause:
-    """GANG_TOO_LARGE for a gang that the slots can never run, or else the test that fails now."""
-    slots = [slot.candidate.ad for slot in view.empty_pool.values()]
-    cluster = [job for job in view.waiting if id_of(job)[0] == gang[0]]
-    with clock_stopped_at(now):
-        pool = PoolView(Snapshot(now, cluster, slots, config))
-        procs = pool.procs(next(job for job in cluster if id_of(job) == gang))
-        findings = GangFit(pool, procs).findings() if slots else []
-    is_passing = findings and not any(finding.never for finding in findings)
-    return (
-        findings[0].cause
-        if is_passing and findings[0].cause in _OF_POLICY
-        else Cause.GANG_TOO_LARGE
-    )
+class _Pass:
+    """What the diagnoses of one pass share."""
+
+    def __init__(self, view: PassView, now: float, config: Config) -> None:
+        self.view = view
+        slots = [slot.candidate.ad for slot in view.empty_pool.values()]
+        self._pool = PoolView(Snapshot(now, view.waiting, slots, config))
+        self._jobs = {id_of(job): job for job in view.waiting}
+
+    def why_unplaceable(self, gang: JobId) -> Cause:
+        """GANG_TOO_LARGE if the slots can never run a gang, or else the test that fails now."""
+        findings = self._findings(gang)
+        is_passing = findings and not any(finding.never for finding in findings)
+        if is_passing and findings[0].cause in _OF_POLICY:
+            return findings[0].cause
+        return Cause.GANG_TOO_LARGE
+
+    def never_fits(self, gang: JobId) -> bool:
+        """For a gang that the pass did not get to."""
+        pool, job = self._pool, self._jobs[gang]
+        if prospects.could_run(pool.negotiator, pool.procs(job), pool.snapshot.slots):
+            return False
+        is_never = any(finding.never for finding in self._findings(gang))
+        return is_never and not inheritance.may_inherit(pool, job)
+
+    def _findings(self, gang: JobId) -> list[Finding]:
+        pool = self._pool
+        return GangFit(pool, pool.procs(self._jobs[gang])).findings() if pool.slots else []
 
 
 class _Copy(NamedTuple):
@@ -96,8 +113,25 @@ class Diagnoser:
         self._copies: dict[str, _Copy] = {}
         self._explained: dict[object, Cause] = {}
         self._cycle: _Cycle | None = None
+        self._pass: _Pass | None = None
 
-    def unmatched(self, job: Ad, view: CycleView, config: Config) -> Cause:
+    def behind(self, event: DaemonEvent, view: Any, now: float, config: Config) -> Cause | None:
+        """The cause behind an event that turns a job down, if the event does not give it.
+
+        `view` is that of the cycle or the pass.
+        """
+        if isinstance(event, Rejected) and event.rejection.cause is Cause.NO_MATCH:
+            return self._unmatched(event.request.job, view, config)
+        if not isinstance(event, GangWaits) or event.verdict not in (Verdict.NEVER, Verdict.BEHIND):
+            return None
+        if self._pass is None or self._pass.view is not view:
+            self._pass = _Pass(view, now, config)
+        with clock_stopped_at(now):
+            if event.verdict is Verdict.NEVER:
+                return self._pass.why_unplaceable(event.job)
+            return Cause.GANG_TOO_LARGE if self._pass.never_fits(event.job) else None
+
+    def _unmatched(self, job: Ad, view: CycleView, config: Config) -> Cause:
         if "DeferralTime" in job:
             with clock_stopped_at(view.now):
                 if finding := outside_window(job, view.now):

@@ -24,6 +24,7 @@ from .serial import SerialCase
 from .site_rules import as_allowed
 from .snapshot import Snapshot
 from .timing import with_own_policy
+from .uncounted import with_uncounted
 from .wording import count, listed, printable
 
 _TRANSFERRING = 6
@@ -79,6 +80,7 @@ class _Explainer:
         elif not found:
             found = [Finding(Cause.FINISHED, "part of its cluster is leaving the queue")]
         elif not found[0].never:
+            found[0] = with_uncounted(found[0], self._view, job, has_takers=bool(takers))
             found[0] = with_own_policy(found[0], self._view, job)
         main, *others = found
         details = list(main.details)

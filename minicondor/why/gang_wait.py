@@ -1,6 +1,5 @@
 """Why a gang is idle: the dedicated scheduler's pass, and the cycle that it then waits for."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -288,8 +287,7 @@ class GangCase:
         """A finding, if a slot will refuse the gang once it has claimed another on that machine."""
         view = self._view
         claimed: defaultdict[str, dict[str, Stored]] = defaultdict(dict)
-        shared = (name for name in view.matcher.slot_attributes if re.match(r"(slot|vm)\d+_", name))
-        if not any(shared):
+        if not view.slots_watch_each_other():
             return None
         for match in matches:
             slot, states = match.slot, claimed[match.slot.string("Machine")]

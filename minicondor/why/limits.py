@@ -86,6 +86,9 @@ def after_cycle(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
         )
     finding = limit_finding(view, job, rejection)
     summary = f"the next cycle serves other jobs first, and then {finding.summary}"
+    if view.slots_watch_each_other():
+        doubt = "A slot may refuse one of those once its neighbour is claimed, which leaves room."
+        finding = finding._replace(details=[*finding.details, doubt])
     return finding._replace(summary=summary)
 
 

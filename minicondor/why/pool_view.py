@@ -1,5 +1,6 @@
 """A snapshot as the schedulers see it. What does not depend on the job is worked out once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -104,6 +105,10 @@ class PoolView:
             if misfit is not slot.ad:
                 trial.false_matches.append(slot.ad)
         return trial
+
+    def slots_watch_each_other(self) -> bool:
+        """Whether a match so far has read another slot's attribute, such as Slot1_State."""
+        return any(re.match(r"(slot|vm)\d+_", name) for name in self.matcher.slot_attributes)
 
     # What a negotiation cycle sees
 

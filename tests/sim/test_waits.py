@@ -10,6 +10,13 @@ from helpers import gang, job
 from minicondor.chaos.draw import draw_config, draw_machines, draw_work
 
 OBSTACLES = "", "START = KeyboardIdle > 900", "LICENCE_LIMIT = 0"
+WAITS_FOR = {
+    "pool-busy": ["busy-slot"],
+    "gang-accumulating": ["busy-slot"],
+    "gang-behind-queue-head": ["earlier-gangs", "busy-slot"],
+    "gang-too-large": ["never-fits"],
+}
+"""The waits that have other names than their causes."""
 
 
 def test_the_time_around_a_question_goes_to_a_cause_that_mc_why_names(sim):
@@ -36,12 +43,17 @@ def test_the_time_around_a_question_goes_to_a_cause_that_mc_why_names(sim):
         }
         for name, asked in zip(idle, after["commands"], strict=True):
             answer = json.loads(asked["stdout"])
-            if "universe = vanilla" in steps[int(name.split(".")[0]) - 1]["submit"]:
-                named = {"busy-slot" if c == "pool-busy" else c for c in answer["causes"]}
-                [wait] = waits[name]
-                assert wait in named, (seed, name, answer["summary"])
-                compared[wait] += 1
-    assert len(compared) >= 7, compared
+            is_gang = "machine_count" in steps[int(name.split(".")[0]) - 1]["submit"]
+            named = {wait for c in answer["causes"] for wait in WAITS_FOR.get(c, [c])}
+            if is_gang and answer["never"]:
+                named.add("never-fits")
+            if is_gang and "fragmented-slots" in named:
+                named.add("busy-slot")
+            [wait] = waits[name]
+            assert wait in named, (seed, name, answer["summary"])
+            compared[is_gang, wait] += 1
+    kinds = Counter(is_gang for is_gang, _ in compared)
+    assert (kinds[False] >= 7, kinds[True] >= 4) == (True, True), compared
 
 
 def waits_of(sim, *steps, **pool):

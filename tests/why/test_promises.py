@@ -97,3 +97,65 @@ def test_a_knob_is_read_as_the_daemon_that_acts_on_it_does(play, ask, knobs, cau
     answer = ask(pool, name)
     pool.advance(500)
     assert (answer["cause"], answer["never"]) == (cause, not starts(pool, name))
+
+
+@pytest.fixture
+def evicted(simulate):
+    """A pool as HTCondor 23 runs it, in which this work has just been evicted."""
+
+    def run(work):
+        pool = simulate(FOUR + DEDICATED, profile="htcondor-23")
+        [name] = pool.submit(work)
+        pool.wait(name, "running")
+        pool.advance(330)
+        pool.run(["mc_vacate_job", name])
+        pool.advance(10)
+        return pool, name
+
+    return run
+
+
+@pytest.mark.parametrize("work", [job(1000), gang(2, 1000)], ids=["serial", "gang"])
+def test_an_evicted_job_is_told_that_it_waits_for_the_schedds_count(evicted, ask, work):
+    pool, name = evicted(work)
+    answer = ask(pool, name)
+    assert "does not see it until the schedd next counts its jobs, in 4m" in answer["summary"]
+    assert "Run condor_reschedule" in answer["remedies"][0]
+    due = pool.time() + answer["starts_in"]
+    pool.advance(500)
+    assert starts(pool, name)[1] == pytest.approx(due, abs=1)
+
+
+@pytest.mark.parametrize("work", [job(1000), gang(2, 1000)], ids=["serial", "gang"])
+def test_condor_reschedule_ends_the_wait_for_a_count(evicted, work):
+    pool, name = evicted(work)
+    pool.run("mc_reschedule")
+    pool.advance(25)
+    assert pool.job(name).status == "running"
+
+
+def test_an_evicted_job_is_seen_if_its_submitter_has_other_idle_jobs(simulate, ask):
+    pool = simulate(FOUR, profile="htcondor-23")
+    pool.submit(job(extra="requirements = false"))
+    [name] = pool.submit(job(1000))
+    pool.advance(50)
+    pool.run(["mc_vacate_job", name])
+    pool.advance(5)
+    answer = ask(pool, name)
+    assert ("next counts" in answer["text"], answer["starts_in"] <= 60) == (False, True)
+
+
+def test_an_uncounted_rival_is_not_said_to_take_the_slot(simulate, ask):
+    pool = simulate(static(1), profile="htcondor-23")
+    [first] = pool.submit(job(1000, "accounting_group = a"))
+    pool.advance(50)
+    [second] = pool.submit(job(1000, "accounting_group = b"))
+    [user] = pool.run("mc_userprio -af Name").stdout.split()[:1]
+    pool.run(["mc_userprio", "-setfactor", user, "1"])
+    pool.advance(30)
+    pool.run(["mc_vacate_job", first])
+    pool.advance(5)
+    answer = ask(pool, second)
+    assert f"until the schedd has counted them: {first}" in answer["text"]
+    pool.advance(answer["starts_in"] + 1)
+    assert pool.job(second).status == "running"

@@ -14,7 +14,7 @@ from minicondor.why.own_pool import why
 
 # The later seeds have rare pools: a job behind one that is over a limit, and gangs that wait for a
 # slot's policy as well as for other jobs, and matches that a dynamic slot undoes.
-SEEDS = [*range(60), 142, 563, 927, 503, 1588, 1984]
+SEEDS = [*range(60), 142, 563, 927, 503, 1588, 1984, 2365, 2945, 3366]
 POLICIES = [
     *["True"] * 5,
     'TARGET.Department =?= "physics" || Kind == "a"',
@@ -127,13 +127,39 @@ def remove_others(pool, name):
     pool.run(["mc_rm", "0", *others])
 
 
-def first_start(pool, name, since):
-    return min((time for time in starts(pool, name) if time >= int(since)), default=math.inf)
+class Question:
+    """An answer, and what has happened since it was given."""
+
+    def __init__(self, pool, name, seed):
+        self.pool, self.name, self.answer = pool, name, ask(pool, name)
+        self.story = f"seed {seed}: {self.answer.text()}"
+        self.time = pool.time()
+        self._earlier = {each.id: len(pool.events(each.id)) for each in pool.jobs()}
+
+    def _first(self, codes, names):
+        new = (e for name in names for e in self.pool.events(name)[self._earlier.get(name, 0) :])
+        return min((event.time for event in new if event.code in codes), default=math.inf)
+
+    def first_start(self):
+        return self._first([1], [self.name])
+
+    def has_started(self):
+        return self.first_start() < math.inf
+
+    def first_change(self):
+        return self._first(FREEING, self._earlier)
 
 
-def first_change(pool, names, since):
-    events = (event for name in names for event in pool.events(name))
-    return min((e.time for e in events if e.code in FREEING and e.time >= since), default=math.inf)
+def evicted_one(pool, chance):
+    """Sometimes evict a job that runs, and then sometimes have it asked about."""
+    running = [each.id for each in pool.jobs() if each.status == "running"]
+    if not running or chance.random() < 0.6:
+        return None
+    pool.advance(chance.choice([0, 30, 330]))
+    name = chance.choice(running)
+    pool.run(["mc_vacate_job", name])
+    pool.advance(chance.choice([0.1, 2, 20]))
+    return name if chance.random() < 0.7 else None
 
 
 def try_out(simulate, folder, seed):
@@ -151,14 +177,10 @@ def try_out(simulate, folder, seed):
     if name is None:
         return ["refused"]
     pool.advance(chance.choice([0.1, 1.1, 3.1, 25.1]))
-    answer = ask(pool, name)
-    story = f"seed {seed}: {answer.text()}"
-    if answer.starts_in is not None:
-        tested = check_time(pool, name, answer, story)
-    elif answer.never:
-        tested = check_never(pool, name, answer, story)
-    else:
-        tested = check_not_yet(pool, name, answer, story)
+    question = Question(pool, evicted_one(pool, random.Random(-seed)) or name, seed)
+    answer = question.answer
+    check = check_never if answer.never else check_not_yet
+    tested = (check if answer.starts_in is None else check_time)(pool, question)
     if tried["never"] and "remedy" not in tested and "caveat" not in tested:
         doomed = f"{name.split('.')[0]}.{tried['job'].split('.')[1]}"
         assert not starts(pool, doomed), f"seed {seed}: {tried}"
@@ -166,29 +188,27 @@ def try_out(simulate, folder, seed):
     return tested
 
 
-def check_time(pool, name, answer, story):
+def check_time(pool, question):
     """The time holds unless another job ends first."""
-    asked, queued = pool.time(), [each.id for each in pool.jobs()]
-    due = asked + answer.starts_in
-    pool.advance(answer.starts_in + 1)
-    started = first_start(pool, name, asked)
-    if first_change(pool, queued, asked) <= started < due - 1:
+    due = question.time + question.answer.starts_in
+    pool.advance(question.answer.starts_in + 1)
+    if question.first_change() < due - 1:
         return []
-    assert started == pytest.approx(due, abs=1), story
+    assert question.first_start() == pytest.approx(due, abs=1), question.story
     return ["starts_in"]
 
 
-def check_not_yet(pool, name, answer, story):
+def check_not_yet(pool, question):
     """A job that waits for others does not start while they all run, and does when they go."""
+    name, answer, story = question.name, question.answer, question.story
     if answer.cause in ("running", "finished", "held"):
         return []
-    if not any(finding.cause in PASSING for finding in answer.findings):
-        asked, queued = pool.time(), [each.id for each in pool.jobs()]
+    if not (any(finding.cause in PASSING for finding in answer.findings) or "leaves room" in story):
         pool.advance(QUIET)
-        assert first_start(pool, name, asked) >= first_change(pool, queued, asked), story
+        assert question.first_start() >= question.first_change(), story
     remove_others(pool, name)
     pool.advance(2500)
-    if starts(pool, name) or pool.job(name).status == "held":
+    if question.has_started() or pool.job(name).status == "held":
         return ["not yet"]
     # A policy that reads the clock may have turned for good, or another job's claim was its hope.
     last = ask(pool, name)
@@ -197,11 +217,12 @@ def check_not_yet(pool, name, answer, story):
     return []
 
 
-def check_never(pool, name, answer, story):
+def check_never(pool, question):
+    name, answer, story = question.name, question.answer, question.story
     pool.advance(1500)
     remove_others(pool, name)
     pool.advance(1000)
-    assert not starts(pool, name), story
+    assert not question.has_started(), story
     remedy = next((remedy for remedy in answer.remedies if remedy.edits), None)
     if remedy is None or any(f.never and not f.remedies[:1] for f in answer.findings[1:]):
         return ["never"]
@@ -215,12 +236,12 @@ def check_never(pool, name, answer, story):
         assert after.cause in [finding.cause for finding in answer.findings], story
         return ["never"]
     pool.advance(2500)
-    if not starts(pool, name) and "which may change" in remedy.text:
+    if not question.has_started() and "which may change" in remedy.text:
         # The advice warned that the policy reads the clock or another slot.
         last = ask(pool, name)
         assert (last.cause, last.never) == ("slot-policy", False), f"{story}\n{last.text()}"
         return ["never", "caveat"]
-    assert starts(pool, name), f"{story}\n{after.text()}"
+    assert question.has_started(), f"{story}\n{after.text()}"
     return ["never", "remedy"]
 
 
