@@ -12,7 +12,8 @@ from minicondor.classad.parser import parse_records
 from minicondor.classad.printer import INDENTED, NEW
 from minicondor.classad.values import INT_MAX, INT_MIN, AbsTime, RelTime, Special, from_bytes
 
-from .errors import ClassAdException, lack_methods, raising
+from . import partial
+from .errors import ClassAdException, raising, require, would_raise
 
 
 class Value(IntEnum):
@@ -96,7 +97,12 @@ class ExprTree:
     def __repr__(self) -> str:
         return NEW.value(self._expr)
 
+    def __str__(self) -> str:
+        return INDENTED.value(self._expr)
+
     def __reduce__(self) -> tuple[Any, ...]:
+        if type(self) is ExprTree:
+            would_raise(TypeError, "an ExprTree cannot be pickled or copied: use its text")
         return type(self), (self._expr.text,)
 
 
@@ -104,25 +110,30 @@ class ClassAd(MutableMapping[str, Any]):
     _expr_class: ClassVar[type[ExprTree]] = ExprTree
     _specials: ClassVar[type[IntEnum]] = Value
     _parse_error: ClassVar[type[Exception]] = ClassAdException
+    _value_error: ClassVar[type[Exception]] = ClassAdException
+    _no_names: ClassVar[tuple[str, ...]] = ("",)
+    """What the `*Refs` methods give for no name at all."""
 
     def __init__(self, input: Mapping[str, object] | str | None = None) -> None:
         self._ad = Ad()
         if isinstance(input, str):
             with raising(self._parse_error):
                 records = list(parse_records(input))
-            if len(records) != 1:
-                raise self._parse_error(f"expected one ad in brackets, found {len(records)}")
+            if not records:
+                raise self._parse_error("expected an ad in brackets")
             self._ad.update(
                 zip(records[0].names, map(stored_form, records[0].members), strict=True)
             )
         elif isinstance(input, Mapping):
+            if not isinstance(input, dict):
+                would_raise(TypeError, "a ClassAd is made from a dict or a string")
             self.update(input)
         elif input is not None:
             raise TypeError(f"a ClassAd is made from a dict or a string, not {input!r}")
 
     @classmethod
     def _of(cls, ad: Ad) -> Self:
-        made = cls()
+        made = cls.__new__(cls)
         made._ad = ad
         return made
 
@@ -134,7 +145,7 @@ class ClassAd(MutableMapping[str, Any]):
             case tree.Literal(literal):
                 return self._to_python(literal)
             case AbsTime(seconds):
-                return datetime.fromtimestamp(seconds, UTC)
+                return self._moment(seconds)
             case RelTime(seconds):
                 return float(seconds)
             case tree.ListOf(nodes):
@@ -142,16 +153,26 @@ class ClassAd(MutableMapping[str, Any]):
             case ListValue(members=members):
                 return list(map(self._to_python, members))
             case tree.Record(names, nodes):
-                return self._of(Ad(dict(zip(names, map(stored_form, nodes), strict=True))))
+                return self._nested(Ad(dict(zip(names, map(stored_form, nodes), strict=True))))
             case Ad() as ad:
-                return self._of(ad.copy())
+                return self._nested(ad.copy())
         return self._expr_class._of(value.tree, self) if isinstance(value, Expr) else value
+
+    def _moment(self, seconds: float) -> datetime:
+        return datetime.fromtimestamp(seconds, UTC)
+
+    def _nested(self, ad: Ad) -> Mapping[str, Any]:
+        return self._of(ad)
 
     def __getitem__(self, key: str) -> Any:
         return self._to_python(self._ad[_name(key)])
 
     def __setitem__(self, key: str, value: object) -> None:
-        self._ad[_name(key)] = stored_form(to_node(value))
+        name = _name(key)
+        try:
+            self._ad[name] = stored_form(to_node(value))
+        except TypeError as error:
+            raise self._value_error(f"{name}: {error}") from None
 
     def __delitem__(self, key: str) -> None:
         del self._ad[_name(key)]
@@ -186,17 +207,37 @@ class ClassAd(MutableMapping[str, Any]):
 
     def matches(self, ad: "ClassAd") -> bool:
         """Whether this ad satisfies the other's Requirements."""
+        require(ad, ClassAd, "the other ad")
         return is_true(ad._ad.eval("Requirements", self._ad))
 
     def symmetricMatch(self, ad: "ClassAd") -> bool:
         return self.matches(ad) and ad.matches(self)
 
     def printOld(self) -> str:
-        return classad.format_long(self._ad)
+        return classad.format_long(self._ad) or "\n"
 
     def printJson(self) -> str:
         return classad.to_json(self._ad)
 
+    def formatOld(self) -> str:
+        return self.printOld()
+
+    def formatJson(self) -> str:
+        return self.printJson()
+
+    def flatten(self, expr: ExprTree) -> Any:
+        require(expr, ExprTree, "what is flattened")
+        return self._to_python(Expr(partial.flatten(expr._expr.tree, self._ad)))
+
+    def internalRefs(self, expr: ExprTree) -> list[str]:
+        return self._references(expr)[0] or list(self._no_names)
+
+    def externalRefs(self, expr: ExprTree) -> list[str]:
+        return self._references(expr)[1] or list(self._no_names)
+
+    def _references(self, expr: ExprTree) -> tuple[list[str], list[str]]:
+        require(expr, ExprTree, "the expression")
+        return partial.references(expr._expr.tree, self._ad)
+
 
 ExprTree._ad_class = ClassAd
-lack_methods(ClassAd, "flatten externalRefs internalRefs")

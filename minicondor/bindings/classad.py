@@ -4,15 +4,17 @@ An expression remembers the ad that it came from, has a truth value, and builds 
 Python's operators. `Value.Undefined` is false.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
 from enum import IntEnum
-from typing import Any
+from typing import Any, TypeVar
 
-from minicondor.classad import ERROR, is_true, tree
+from minicondor.classad import ERROR, Ad, is_true, tree
 from minicondor.classad import Value as _Result
 
-from . import ads, parsing
-from .classad2 import Parser, version
+from . import ads, enums, parsing
+from .classad2 import lastError, version
 from .errors import (
     ClassAdEnumError,
     ClassAdEvaluationError,
@@ -23,28 +25,81 @@ from .errors import (
     ClassAdTypeError,
     ClassAdValueError,
     lacking_names,
+    only_in_version_2,
+    would_raise,
 )
 from .parsing import Input, quote
 
 __all__ = [
-    "Attribute", "ClassAd", "ClassAdEnumError", "ClassAdEvaluationError", "ClassAdException",
-    "ClassAdInternalError", "ClassAdOSError", "ClassAdParseError", "ClassAdTypeError",
-    "ClassAdValueError", "ExprTree", "Function", "Literal", "Parser", "Value", "parseAds",
-    "parseNext", "parseOne", "quote", "unquote", "version",
+    "Attribute",
+    "ClassAd",
+    "ClassAdEnumError",
+    "ClassAdEvaluationError",
+    "ClassAdException",
+    "ClassAdInternalError",
+    "ClassAdOSError",
+    "ClassAdParseError",
+    "ClassAdTypeError",
+    "ClassAdValueError",
+    "ExprTree",
+    "Function",
+    "Literal",
+    "Parser",
+    "Value",
+    "lastError",
+    "parse",
+    "parseAds",
+    "parseNext",
+    "parseOld",
+    "parseOldAds",
+    "parseOne",
+    "quote",
+    "unquote",
+    "version",
 ]  # fmt: skip
 
-globals().update(lacking_names("lastError parse parseOld parseOldAds register registerLibrary"))
+globals().update(
+    lacking_names(
+        "ClassAdFileIterator ClassAdStringIterator OldClassAdIterator register registerLibrary"
+    )
+)
+
+N = TypeVar("N")
+Parser = enums.version_1("Parser", None, "Auto Old New", "classad")
 
 
 class Value(IntEnum):
+    """In arithmetic and comparisons it stands for its expression, and not for its number."""
+
     Error = 1
     Undefined = 2
 
     def __bool__(self) -> bool:
         return bool(Literal(self))
 
+    def __int__(self) -> int:
+        return int(Literal(self))
+
+    def __float__(self) -> float:
+        return float(Literal(self))
+
+    def __eq__(self, other: object) -> Any:
+        return Literal(self) == other if _is_operand(other) else self is other
+
+    def __ne__(self, other: object) -> Any:
+        return Literal(self) != other if _is_operand(other) else self is not other
+
+    __hash__ = int.__hash__
+
     def __str__(self) -> str:
         return self.name
+
+    def __repr__(self) -> str:
+        return f"classad.classad.Value.{self.name}"
+
+
+def _is_operand(value: object) -> bool:
+    return isinstance(value, int | float | str | ExprTree) and not isinstance(value, Value)
 
 
 def _operand(value: object) -> tree.Node:
@@ -54,15 +109,28 @@ def _operand(value: object) -> tree.Node:
 
 
 def _operator(sign: str, *, reflected: bool = False) -> Callable[..., Any]:
-    def build(self: "ExprTree", other: object) -> "ExprTree":
+    def build(self: "ExprTree | Value", other: object) -> "ExprTree":
         left, right = (other, self) if reflected else (self, other)
         operands = _operand(left), _operand(right)
-        return ExprTree._of(tree.Chain((sign,), operands), self._scope)
+        return ExprTree._of(tree.Chain((sign,), operands), getattr(self, "_scope", None))
 
     return build
 
 
 class ExprTree(ads.ExprTree):
+    def __init__(self, expr: object = None) -> None:
+        if not isinstance(expr, str | ExprTree):
+            would_raise(TypeError, "an ExprTree is made from a string: for a value, use Literal")
+        super().__init__(expr)
+
+    def eval(self, scope: ads.ClassAd | None = None, target: ads.ClassAd | None = None) -> Any:
+        if target is not None:
+            would_raise(TypeError, "version 1's `eval` takes no target: use `simplify`")
+        return super().eval(scope, target)
+
+    def simplify(self, scope: ads.ClassAd | None = None, target: ads.ClassAd | None = None) -> Any:
+        return Literal(super().eval(scope, target))
+
     def _evaluate(self, scope: ads.ClassAd | None, target: ads.ClassAd | None) -> _Result:
         return super()._evaluate(self._scope if scope is None else scope, target)
 
@@ -76,16 +144,17 @@ class ExprTree(ads.ExprTree):
         return bool(value) if isinstance(value, str) else is_true(value)
 
     def __int__(self) -> int:
-        return int(self._number())
+        return self._number(int)
 
     def __float__(self) -> float:
-        return float(self._number())
+        return self._number(float)
 
-    def _number(self) -> float | str:
+    def _number(self, kind: Callable[[Any], N]) -> N:
         value = self._evaluate(None, None)
-        if not isinstance(value, int | float | str):
-            raise ClassAdValueError(f"{self} does not evaluate to a number")
-        return value
+        with suppress(ValueError):
+            if isinstance(value, int | float | str):
+                return kind(value)
+        raise ClassAdValueError(f"{self} does not evaluate to a number")
 
     and_, or_, is_, isnt_ = map(_operator, ("&&", "||", "=?=", "=!="))
     __eq__, __ne__, __lt__, __le__, __gt__, __ge__ = map(_operator, "== != < <= > >=".split())  # noqa: SIM905
@@ -95,14 +164,51 @@ for _word, _sign in {
     "add": "+", "sub": "-", "mul": "*", "truediv": "/", "mod": "%",
     "and": "&", "or": "|", "xor": "^", "lshift": "<<", "rshift": ">>",
 }.items():  # fmt: skip
-    setattr(ExprTree, f"__{_word}__", _operator(_sign))
-    setattr(ExprTree, f"__r{_word}__", _operator(_sign, reflected=True))
+    for _class in ExprTree, Value:
+        setattr(_class, f"__{_word}__", _operator(_sign))
+        setattr(_class, f"__r{_word}__", _operator(_sign, reflected=True))
+for _name in "__lt__", "__le__", "__gt__", "__ge__":
+    setattr(Value, _name, getattr(ExprTree, _name))
+
+
+class _NestedAd(dict[str, Any]):
+    """An ad within an ad, which version 1 gives as a dict. It also answers as a ClassAd does."""
+
+    def __missing__(self, key: str) -> Any:
+        value = ClassAd(dict(self))[key]
+        would_raise(KeyError, "version 1 gives an inner ad as a dict, where letter case counts")
+        return value
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        method = getattr(ClassAd(dict(self)), name)
+        would_raise(AttributeError, "version 1 gives an inner ad as a dict: wrap it in ClassAd()")
+        return method
 
 
 class ClassAd(ads.ClassAd):
     _expr_class = ExprTree
     _specials = Value
     _parse_error = ClassAdParseError
+    _value_error = ClassAdValueError
+    _no_names = ()
+
+    def _moment(self, seconds: float) -> datetime:
+        return datetime.fromtimestamp(seconds)
+
+    def _nested(self, ad: Ad) -> Mapping[str, Any]:
+        return _NestedAd(self._of(ad))
+
+    def __delitem__(self, key: str) -> None:
+        self._ad.pop(key, None)
+
+    pop = only_in_version_2(ads.ClassAd.pop)
+    formatOld = only_in_version_2(ads.ClassAd.formatOld)
+    formatJson = only_in_version_2(ads.ClassAd.formatJson)
+
+    def flatten(self, expr: object) -> Any:
+        return super().flatten(expr if isinstance(expr, ExprTree) else Literal(expr))
 
 
 ExprTree._ad_class = ClassAd
@@ -133,6 +239,10 @@ def parseNext(input: Input, parser: int = Parser.Auto) -> ClassAd:
     if ad is None:
         raise StopIteration("there are no more ads")
     return ClassAd._of(ad)
+
+
+parse = parseOld = parseOne
+parseOldAds = parseAds
 
 
 def unquote(input: str) -> str:

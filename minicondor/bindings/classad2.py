@@ -7,16 +7,15 @@ from minicondor.version import EMULATED
 from . import parsing
 from .ads import ClassAd, ExprTree, Value
 from .enums import ParserType
-from .errors import ClassAdException, lacking
+from .errors import ClassAdException
 from .parsing import Input, quote
 
 __all__ = [
-    "ClassAd", "ClassAdException", "ExprTree", "Parser", "ParserType", "Value", "parseAds",
-    "parseNext", "parseOne", "quote", "unquote", "version",
+    "ClassAd", "ClassAdException", "ExprTree", "Parser", "ParserType", "Value", "lastError",
+    "parseAds", "parseNext", "parseOne", "quote", "unquote", "version",
 ]  # fmt: skip
 
 Parser = ParserType
-lastError = lacking("lastError")
 
 
 def parseAds(input: Input, parser: int = ParserType.Auto) -> Iterator[ClassAd]:
@@ -34,6 +33,11 @@ def parseNext(input: Input, parser: int = ParserType.Auto) -> ClassAd | None:
 
 def unquote(input: str) -> str:
     return parsing.unquoted(input, ValueError)
+
+
+def lastError() -> str:
+    """Always empty, as each error here is raised with its message."""
+    return ""
 
 
 def version() -> str:

@@ -3,13 +3,18 @@
 Version 2 raises only the two base classes. Version 1's others also derive from built-in ones.
 """
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from types import ModuleType
 from typing import Any, NoReturn
 
 from minicondor.classad import ParseError
 from minicondor.errors import UserError
+
+# Not Python's warnings, which a client's tests may turn into errors that HTCondor would not raise.
+log = logging.getLogger("minicondor")
 
 
 class HTCondorException(Exception): ...
@@ -67,6 +72,31 @@ def raising(kind: type[Exception]) -> Iterator[None]:
         yield
     except (UserError, ParseError) as error:
         raise kind(str(error)) from None
+
+
+@cache
+def warn_once(text: str) -> None:
+    log.warning(text)
+
+
+def would_raise(error: type[Exception], advice: str) -> None:
+    """Warn of a call that works here, and that the real bindings refuse."""
+    warn_once(f"HTCondor's own bindings would raise {error.__name__} here: {advice}")
+
+
+def only_in_version_2(function: Callable[..., Any]) -> Any:
+    """Give version 1 a function or method that the real one lacks, with a warning."""
+
+    def warning(*arguments: object, **options: object) -> object:
+        would_raise(AttributeError, f"version 1 has no `{function.__name__}`")
+        return function(*arguments, **options)
+
+    return warning
+
+
+def require(value: object, kind: type, what: str) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"{what} must be a {kind.__name__}, not {value!r}")
 
 
 def refuse(what: str) -> NoReturn:

@@ -15,15 +15,21 @@ from minicondor.jobs.logged_event import LoggedEvent
 
 from .ads import ClassAd
 from .enums import JobEventType
-from .errors import HTCondorException, raising
+from .errors import HTCondorException, raising, would_raise
 
 _LONGEST_PAUSE = 0.05
 _LONGEST_READ = 2**16
 """A longer line is read in pieces, so that a file with no line ends is refused, and not loaded."""
 
+_Types = type[IntEnum]
+_AdClass = type[ClassAd]
+
 
 class JobEvent(Mapping[str, Any]):
-    def __init__(self, event: LoggedEvent, types: type[IntEnum], ad_class: type[ClassAd]) -> None:
+    type: IntEnum = JobEventType.NONE
+    cluster = proc = timestamp = -1
+
+    def __init__(self, event: LoggedEvent, types: _Types, ad_class: _AdClass) -> None:
         self._event = event
         self.type = types(event.code)
         self.cluster, self.proc = event.cluster, event.proc
@@ -39,6 +45,9 @@ class JobEvent(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._ad)
+
+    has_key = Mapping.__contains__
+    iterkeys, itervalues, iteritems = Mapping.keys, Mapping.values, Mapping.items
 
     def __str__(self) -> str:
         code, cluster, proc, node, stamp, text, _ = self._event
@@ -57,8 +66,13 @@ class JobEventLog:
     _types: ClassVar[type[IntEnum]] = JobEventType
     _ad_class: ClassVar[type[ClassAd]] = ClassAd
     _io_error: ClassVar[type[Exception]] = HTCondorException
+    _type_error: ClassVar[type[Exception]] = TypeError
 
     def __init__(self, filename: str) -> None:
+        if not isinstance(filename, str):
+            would_raise(TypeError, "a JobEventLog's name must be a str")
+        elif not filename and type(self) is JobEventLog:
+            raise ValueError("a JobEventLog needs the name of a file")
         self.__setstate__((os.path.abspath(filename), 0, None))
 
     def __getstate__(self) -> tuple[str, int, float | None]:
@@ -77,6 +91,8 @@ class JobEventLog:
 
     def events(self, stop_after: float | None = None) -> Self:
         """Iteration waits for events until `stop_after` seconds from now; with None, for ever."""
+        if not isinstance(stop_after, int | None):
+            would_raise(self._type_error, "stop_after must be a whole number of seconds")
         self._deadline = None if stop_after is None else time.time() + stop_after
         return self
 

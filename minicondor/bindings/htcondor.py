@@ -1,11 +1,16 @@
 """What `import htcondor` gives under `minicondor run`: how version 1 differs from version 2."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import ModuleType
 from typing import Any, Self
 
+from minicondor.classad import Ad
 from minicondor.protocol import queue as messages
+from minicondor.version import EMULATED
 
 from . import ads, classad, enums, events, htcondor2
+from . import personal as _personal
 from .client import Client, Constraint
 from .errors import (
     HTCondorEnumError,
@@ -17,43 +22,80 @@ from .errors import (
     HTCondorTypeError,
     HTCondorValueError,
     lack_methods,
+    lacking,
     lacking_names,
+    only_in_version_2,
+    refuse,
+    warn_once,
+    would_raise,
 )
 from .htcondor2 import (
+    Credd,
     JobEvent,
     JobStatus,
     QueryOpts,
     SubmitResult,
-    TransactionFlags,
+    enable_debug,
+    enable_log,
+    log,
     param,
     platform,
     reload_config,
+    set_subsystem,
     version,
 )
 from .schedd import JobSpec
 from .submit import Item
 
 __all__ = [
-    "AdTypes", "Collector", "DaemonTypes", "FileTransferEventType", "HTCondorEnumError",
+    "AdTypes", "Collector", "Credd", "DaemonTypes", "FileTransferEventType", "HTCondorEnumError",
     "HTCondorException", "HTCondorIOError", "HTCondorInternalError", "HTCondorLocateError",
     "HTCondorReplyError", "HTCondorTypeError", "HTCondorValueError", "JobAction", "JobEvent",
-    "JobEventLog", "JobEventType", "JobStatus", "QueryOpts", "Schedd", "Submit", "SubmitResult",
-    "Transaction", "TransactionFlags", "classad", "param", "platform", "reload_config", "version",
+    "JobEventLog", "JobEventType", "JobStatus", "LogLevel", "Negotiator", "QueryOpts", "Schedd",
+    "Submit", "SubmitResult", "SubsystemType", "Transaction", "TransactionFlags", "classad",
+    "disable_debug", "enable_debug", "enable_log", "log", "param", "platform", "reload_config",
+    "set_subsystem", "version",
 ]  # fmt: skip
+__version__ = EMULATED
 
-AdTypes = enums.version_1("AdTypes", enums.AdType)
-DaemonTypes = enums.version_1("DaemonTypes", enums.DaemonType)
+AdTypes = enums.version_1("AdTypes", enums.AdType, "None=-1")
+BlockingMode = enums.version_1("BlockingMode", None, "NonBlocking Blocking")
+CredTypes = enums.version_1("CredTypes", enums.CredType)
+DaemonCommands = enums.version_1(
+    "DaemonCommands",
+    enums.DaemonCommand,
+    "DaemonsOn=455 DaemonOffPeaceful=483 RestartPeacful=485 Reconfig=60012",
+)
+DaemonTypes = enums.version_1("DaemonTypes", enums.DaemonType, "None")
+DrainTypes = enums.version_1("DrainTypes", enums.DrainType)
+EntryType = enums.version_1(
+    "EntryType",
+    None,
+    "Init Error NoChange Reset NewClassAd=101 DestroyClassAd SetAttribute DeleteAttribute",
+)
 FileTransferEventType = enums.version_1("FileTransferEventType", enums.FileTransferEventType)
 JobAction = enums.version_1("JobAction", enums.JobAction)
 JobEventType = enums.version_1("JobEventType", enums.JobEventType)
+LockType = enums.version_1("LockType", None, "ReadLock WriteLock")
+LogLevel = enums.version_1("LogLevel", enums.LogLevel, "Audit=27 Verbose=256 NoHeader=-2147483648")
+ProvisionerState = enums.version_1(
+    "ProvisionerState",
+    None,
+    "New ProvisioningStarted ProvisioningComplete DeprovisioningStarted DeprovisioningComplete",
+)
+SubsystemType = enums.version_1("SubsystemType", enums.SubsystemType)
+TransactionFlags = enums.version_1("TransactionFlags", enums.TransactionFlag, "None")
+VacateTypes = enums.version_1("VacateTypes", None, "Graceful=1 Fast")
+CredType, DaemonCommand, DrainType = CredTypes, DaemonCommands, DrainTypes
+disable_debug = only_in_version_2(htcondor2.disable_debug)
 
 _SUBMODULES = htcondor2._SUBMODULES
 globals().update(
     htcondor2._LACKING,
     **lacking_names(
-        """BlockingMode Claim CredStatus EditResult FileLock HistoryIterator LockType LogReader
-        QueryIterator SecMan Token TokenRequest VacateTypes enable_classad_extensions lock poll
-        read_events"""
+        """BulkQueryIterator Claim CredStatus EditResult EventIterator FileLock HistoryIterator
+        LogReader QueryIterator QueueItemsIterator ResourceRequestIterator ScheddNegotiate SecMan
+        SubmitJobsIterator Token TokenRequest enable_classad_extensions lock poll read_events"""
     ),
 )
 
@@ -62,13 +104,19 @@ class _Version1Client(Client):
     _ad_class = classad.ClassAd
     _io_error = HTCondorIOError
     _locate_error = HTCondorLocateError
-    _value_error = HTCondorValueError
+    _value_error = _argument_error = HTCondorValueError
+    location = lacking("location")
+
+
+class Negotiator(_Version1Client, htcondor2.Negotiator):
+    pass
 
 
 class JobEventLog(events.JobEventLog):
     _types = JobEventType
     _ad_class = classad.ClassAd
     _io_error = HTCondorIOError
+    _type_error = HTCondorTypeError
 
 
 class Collector(_Version1Client, htcondor2.Collector):
@@ -103,9 +151,19 @@ class Transaction:
 class Submit(htcondor2.Submit):
     _value_error = HTCondorValueError
     _submit_error = HTCondorInternalError
+    _pickle_error = RuntimeError
 
     def _from_dict(self, key: str, value: object) -> str:
+        if isinstance(value, bytes):
+            return os.fsdecode(value)
+        if isinstance(value, ads.ClassAd | ads.ExprTree):
+            return repr(value)
         return "undefined" if value is None else str(value)
+
+    def get(self, key: str, default: Any = ...) -> Any:
+        if default is ...:
+            would_raise(TypeError, "version 1's Submit.get needs a default")
+        return super().get(key, None if default is ... else default)
 
     def __setitem__(self, key: str, value: object) -> None:
         super().__setitem__(key, self._from_dict(key, value))
@@ -121,7 +179,26 @@ class Submit(htcondor2.Submit):
 
     def itemdata(self, qargs: str | None = None) -> Iterator[Item] | None:
         _, names, rows = self._statement(self._queue if qargs is None else qargs)
-        return (row for _, (_, row) in rows) if names == ["Item"] else super().itemdata(qargs)
+        if names == ["Item"]:
+            return (row for _, (_, row) in rows)
+        return super().itemdata(qargs) or iter(())
+
+    def jobs(
+        self,
+        count: int = 0,
+        itemdata: Iterable[Item] | None = None,
+        clusterid: int = 1,
+        procid: int = 0,
+        qdate: int = 0,
+        owner: str = "",
+    ) -> Iterator[ads.ClassAd]:
+        """The ads that submitting would make."""
+        if procid or qdate or owner:
+            refuse("the procid, qdate and owner of Submit.jobs")
+        cluster = self._cluster(lambda: clusterid, count, itemdata)
+        return (classad.ClassAd._of(Ad(proc, cluster.ad).copy()) for proc in cluster.procs)
+
+    procs = jobs
 
     def queue(
         self, txn: Transaction, count: int = 0, ad_results: list[ads.ClassAd] | None = None
@@ -146,6 +223,10 @@ def _record(result: SubmitResult, ad_results: list[ads.ClassAd] | None) -> None:
 
 
 class Schedd(_Version1Client, htcondor2.Schedd):
+    _history_error = classad.ClassAdParseError
+    _tuple_error = HTCondorValueError
+    _usual_reason = "Python-initiated action."
+
     def __init__(self, location_ad: ads.ClassAd | None = None) -> None:
         try:
             super().__init__(location_ad)
@@ -159,6 +240,18 @@ class Schedd(_Version1Client, htcondor2.Schedd):
                 f"every job satisfies: write 'ClusterId == {job_spec}'"
             )
         return super()._select(job_spec)
+
+    def act(
+        self, action: int, job_spec: JobSpec, reason: str | tuple[str, int] | None = None
+    ) -> ads.ClassAd:
+        if isinstance(reason, tuple) and not isinstance(reason[1], str):
+            would_raise(TypeError, "version 1 takes a reason's subcode as a string")
+        return super().act(action, job_spec, reason)
+
+    def edit(self, job_spec: JobSpec, attr: str, value: object, flags: int = 0) -> int:
+        if not isinstance(value, str | ads.ExprTree):
+            would_raise(TypeError, "version 1's `edit` takes a string or an ExprTree")
+        return super().edit(job_spec, attr, value)
 
     def transaction(self, flags: int = 0, continue_txn: bool = False) -> Transaction:
         return Transaction(self)
@@ -174,9 +267,12 @@ class Schedd(_Version1Client, htcondor2.Schedd):
         """Submit jobs. As in HTCondor, the description's own `queue` statement is ignored."""
         if not isinstance(description, Submit):
             raise HTCondorValueError(f"description must be a Submit, not {description!r}")
-        plain = Submit(description)
-        plain._method = description._method
-        result = super().submit(plain, count, spool, None if itemdata is None else iter(itemdata))
+        if not isinstance(itemdata, Iterator | None):
+            warn_once("HTCondor's own version 1 ignores itemdata that is no iterator: use iter()")
+        rows = None if itemdata is None else list(itemdata)
+        if rows == []:
+            raise HTCondorValueError("no job to submit: there are no items")
+        result = super().submit(description._with(None), count, spool, rows and iter(rows))
         _record(result, ad_results)
         return result
 
@@ -191,7 +287,8 @@ class Schedd(_Version1Client, htcondor2.Schedd):
         attr_list: Sequence[str] = (),
     ) -> list[Any]:
         """Query the queue. Ads for which `callback` returns None are dropped; none is changed."""
-        found = super().query(constraint, projection or attr_list, None, limit, opts)
+        chosen = "true" if constraint is None else constraint
+        found = super().query(chosen, attr_list or projection, None, limit, opts)
         return [ad for ad in found if not callback or callback(ad) is not None]
 
     def xquery(
@@ -216,9 +313,19 @@ class Schedd(_Version1Client, htcondor2.Schedd):
         *,
         requirements: Constraint = None,
     ) -> Iterator[ads.ClassAd]:
+        if projection == ():
+            would_raise(TypeError, "version 1's `history` needs a constraint and a projection")
         chosen = constraint if requirements is None else requirements
         return iter(super().history(chosen, projection, match, since))
 
+
+class _PersonalPool(_personal.PersonalPool):
+    _schedd_class = Schedd
+    _collector_class = Collector
+
+
+personal = ModuleType("htcondor.personal")
+vars(personal).update(PersonalPool=_PersonalPool, PersonalPoolState=_personal.PersonalPoolState)
 
 lack_methods(Submit, "oauth_services")
 lack_methods(

@@ -1,41 +1,81 @@
 """What `import htcondor2` gives under `minicondor run`."""
 
 from . import classad2 as classad
+from . import personal as personal
 from .collector import Collector
 from .enums import (
     AdType,
+    CommonFilesEventType,
+    CompletionType,
+    CredType,
+    DaemonCommand,
     DaemonType,
+    DrainType,
     FileTransferEventType,
+    HistorySrc,
     JobAction,
     JobEventType,
     JobStatus,
+    LogLevel,
     QueryOpt,
+    SubmitMethod,
+    SubsystemType,
     TransactionFlag,
+    VacateType,
 )
-from .errors import HTCondorException, LackingModule, lacking_names
+from .errors import HTCondorException, LackingModule, lack_methods, lacking_names
 from .events import JobEvent, JobEventLog
+from .negotiator import Negotiator
 from .schedd import Schedd
-from .settings import param, platform, reload_config, version
+from .settings import (
+    disable_debug,
+    enable_debug,
+    enable_log,
+    log,
+    param,
+    platform,
+    reload_config,
+    set_subsystem,
+    version,
+)
 from .submit import Submit, SubmitResult
 
 __all__ = [
-    "AdType", "AdTypes", "Collector", "DaemonType", "DaemonTypes", "FileTransferEventType",
-    "HTCondorException", "JobAction", "JobEvent", "JobEventLog", "JobEventType", "JobStatus",
-    "QueryOpt", "QueryOpts", "Schedd", "Submit", "SubmitResult", "TransactionFlag",
-    "TransactionFlags", "classad", "param", "platform", "reload_config", "version",
+    "AdType", "AdTypes", "Collector", "CommonFilesEventType", "CompletionType", "CredType",
+    "CredTypes", "Credd", "DaemonCommand", "DaemonCommands", "DaemonType", "DaemonTypes",
+    "DrainType", "DrainTypes", "FileTransferEventType", "HTCondorException", "HistorySrc",
+    "JobAction", "JobEvent", "JobEventLog", "JobEventType", "JobStatus", "LogLevel", "Negotiator",
+    "QueryOpt", "QueryOpts", "Schedd", "Submit", "SubmitMethod", "SubmitResult", "SubsystemType",
+    "TransactionFlag", "TransactionFlags", "VacateType", "classad", "disable_debug", "enable_debug",
+    "enable_log", "log", "param", "platform", "reload_config", "set_subsystem",
+    "version",
 ]  # fmt: skip
 
 AdTypes, DaemonTypes, QueryOpts, TransactionFlags = AdType, DaemonType, QueryOpt, TransactionFlag
+CredTypes, DaemonCommands, DrainTypes = CredType, DaemonCommand, DrainType
+
+
+class Credd:
+    """Some clients make one and never use it, so only its methods are refused."""
+
+    def __init__(self, location: object = None) -> None:
+        pass
+
+
+lack_methods(
+    Credd,
+    """location add_password add_user_cred add_user_service_cred check_user_service_creds
+    delete_password delete_user_cred delete_user_service_cred get_oauth2_credential query_password
+    query_user_cred query_user_service_cred""",
+)
 
 _SUBMODULES = ("dags", "htchirp", "personal")
-_LACKING = {name: LackingModule(name) for name in _SUBMODULES} | lacking_names(
-    """CredCheck CredType CredTypes Credd DaemonCommand DaemonCommands DrainType DrainTypes LogLevel
-    Negotiator RemoteParam Startd SubsystemType disable_debug enable_debug enable_log log ping
-    send_alive send_command set_ready_state set_subsystem"""
+_LACKING = {name: LackingModule(name) for name in ("dags", "htchirp")} | lacking_names(
+    "CredCheck RemoteParam Startd ping send_alive send_command set_ready_state"
 )
 globals().update(
     _LACKING,
     **lacking_names(
-        "CommonFilesEventType CompletionType DAGMan HistorySrc SecurityContext SubmitMethod"
+        "DAGMan Placementd SecurityContext load_a_config_usermap_file reload_config_usermaps"
     ),
 )

@@ -4,9 +4,9 @@ from typing import IO
 
 from minicondor import classad
 from minicondor.classad import Ad
+from minicondor.classad.json_ads import numbered_json_ads
 
-from .enums import ParserType
-from .errors import raising, refuse
+from .errors import raising, refuse, require, warn_once
 
 Input = str | IO[str] | IO[bytes]
 
@@ -16,10 +16,18 @@ def _decoded(text: str | bytes) -> str:
 
 
 def read_all(input: Input, parser: int, error: type[Exception]) -> list[Ad]:
-    if parser in (ParserType.XML, ParserType.JSON):
-        refuse(f"the {ParserType(parser).name} parser")
+    if not (isinstance(input, str) or hasattr(input, "read")):
+        raise error(f"ads are parsed from a string or a file, not from {input!r}")
+    syntax = getattr(parser, "name", "Auto")
+    if syntax == "XML":
+        refuse("the XML parser")
+    text = input if isinstance(input, str) else _decoded(input.read())
+    if text.strip() and syntax == ("Old" if text.lstrip().startswith("[") else "New"):
+        warn_once(f"HTCondor's own {syntax} parser cannot read this text: leave out the parser")
     with raising(error):
-        return classad.parse_ads(input if isinstance(input, str) else _decoded(input.read()))
+        if syntax == "JSON":
+            return [ad for _, ad in numbered_json_ads(text)]
+        return classad.parse_ads(text)
 
 
 def read_merged(input: Input, parser: int, error: type[Exception]) -> Ad:
@@ -46,6 +54,7 @@ def read_next(input: Input, parser: int, error: type[Exception]) -> Ad | None:
 
 
 def quote(input: str) -> str:
+    require(input, str, "what is quoted")
     return classad.quote(input)
 
 

@@ -1,12 +1,11 @@
 """`Schedd`: submitting, querying, editing and acting on jobs."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from itertools import chain
+from typing import Any, ClassVar
 
 from minicondor.classad import Ad, Expr, parse
-from minicondor.folder import PoolFolder
 from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id, job_id
 from minicondor.protocol import queue as messages
@@ -14,15 +13,14 @@ from minicondor.protocol.admin import Recount
 from minicondor.protocol.queue import Selection
 
 from .ads import ClassAd, ExprTree
-from .client import Client, Constraint, attributes
-from .enums import JobAction, QueryOpt, TransactionFlag
-from .errors import lack_methods, raising, refuse
-from .settings import BindingsSession
+from .client import Client, Constraint, attributes, member
+from .enums import JobAction, JobStatus, QueryOpt, TransactionFlag
+from .errors import lack_methods, refuse, require, warn_once, would_raise
 from .submit import Item, Submit, SubmitResult
 
 JobSpec = int | str | ExprTree | Sequence[str]
 
-_ACTIONS = {
+_ACTIONS: dict[int, Action] = {
     JobAction.Hold: Action.HOLD,
     JobAction.Release: Action.RELEASE,
     JobAction.Remove: Action.REMOVE,
@@ -32,24 +30,25 @@ _ACTIONS = {
     JobAction.Suspend: Action.SUSPEND,
     JobAction.Continue: Action.CONTINUE,
 }
+_ITS_OWN: Iterator[Item] = iter(())
+"""As `itemdata`: that of the description's own `queue` statement."""
 _NO_JOBS = Selection(constraint=parse("false"))
 
 
 class Schedd(Client):
+    _history_error: ClassVar[type[Exception]] = ValueError
+    _tuple_error: ClassVar[type[Exception]] = TypeError
+    _usual_reason = "Python-initiated action"
+
     def __init__(self, location: ClassAd | None = None) -> None:
-        if not isinstance(location, ClassAd | None):
-            raise TypeError(f"a schedd's location must be an ad from Collector, not {location!r}")
-        if location is not None and "MyAddress" not in location:
-            raise KeyError("MyAddress")
-        with raising(self._locate_error):
-            PoolFolder.find(os.environ).require_running()
+        self._locate(location)
 
     def submit(
         self,
         description: Submit,
         count: int = 0,
         spool: bool = False,
-        itemdata: Iterable[Item] | None = None,
+        itemdata: Iterable[Item] | None = _ITS_OWN,
         queue: str | None = None,
     ) -> SubmitResult:
         if not isinstance(description, Submit):
@@ -59,8 +58,13 @@ class Schedd(Client):
         if spool:
             refuse("spooling")
         if queue is not None:
-            method, description = description._method, Submit(description, queue)
-            description._method = method
+            description = description._with(queue)
+        if itemdata is None and description._queue:
+            warn_once("With itemdata=None, HTCondor 24 ignores the `queue` statement: leave it out")
+        if itemdata is _ITS_OWN:
+            itemdata = None
+        elif itemdata is not None:
+            itemdata = chain([next(itemdata)], itemdata)  # As in HTCondor, none is StopIteration.
         cluster = description._cluster(self._new_cluster, count, itemdata)
         self._call(messages.Submit((cluster,)))
         return SubmitResult(cluster, self._ad_class)
@@ -76,13 +80,31 @@ class Schedd(Client):
         limit: int = -1,
         opts: int = QueryOpt.Default,
     ) -> list[Any]:
-        if opts not in (QueryOpt.Default, QueryOpt.DefaultMyJobsOnly):
+        if opts & ~(QueryOpt.DefaultMyJobsOnly | QueryOpt.SummaryOnly).value:
             refuse(f"QueryOpt.{QueryOpt(opts).name}")
+        if projection is None:
+            would_raise(TypeError, "a projection must be a list: [] asks for every attribute")
+        if constraint is None:
+            warn_once("As with HTCondor's own version 2, query(None) finds no job: give 'true'")
+            constraint = False
         selection = Selection(constraint=self._constraint(constraint))
+        if opts & QueryOpt.SummaryOnly:
+            return [self._summary(selection)]
         names = attributes(projection, "ServerTime")
         request = messages.QueryQueue(selection, names, None if limit < 0 else limit)
         ads = self._wrap(self._call(request).jobs)
         return [each for each in map(callback, ads) if each is not None] if callback else ads
+
+    def _summary(self, selection: Selection) -> ClassAd:
+        listing = self._call(messages.QueryQueue(selection, ("JobStatus",)))
+        chosen = Counter(job.integer("JobStatus") for job in listing.jobs)
+        summary = self._ad_class({"MyType": "Summary"})
+        for prefix, counts in ("", chosen), ("Allusers", dict(listing.totals)):
+            summary[f"{prefix}Jobs"] = sum(counts.values())
+            for status in JobStatus:
+                if status is not JobStatus.TRANSFERRING_OUTPUT:
+                    summary[prefix + status.name.title()] = counts.get(status, 0)
+        return summary
 
     def history(
         self,
@@ -92,7 +114,7 @@ class Schedd(Client):
         since: int | str | ExprTree | None = None,
     ) -> Iterable[ClassAd]:
         """The finished jobs, latest first, down to but without the first that matches `since`."""
-        wanted, names = self._constraint(constraint), attributes(projection)
+        wanted, names = self._constraint(constraint, self._history_error), attributes(projection)
         limit = match if match > 0 else None
         stop = None if since is None else Selection(constraint=self._since(since))
         request = messages.QueryHistory(Selection(constraint=wanted), names, limit, stop=stop)
@@ -109,8 +131,8 @@ class Schedd(Client):
     ) -> ClassAd:
         selection = self._select(job_spec)
         text, subcode = reason if isinstance(reason, tuple) else (reason, 0)
-        text = f"{text or 'Python-initiated action'} (by user {BindingsSession().user})"
-        request = messages.Act(_ACTIONS[JobAction(action)], selection, text, int(subcode))
+        text = f"{text or self._usual_reason} (by user {self._session().user})"
+        request = messages.Act(_ACTIONS[member(action, JobAction)], selection, text, int(subcode))
         outcomes = dict(self._call(request))
         counts = Counter(outcomes.values())
         return self._ad_class(
@@ -131,6 +153,8 @@ class Schedd(Client):
     ) -> int:
         if not (isinstance(attr, str) and attr.isascii() and attr.isidentifier()):
             raise self._value_error(f"{attr!r} is no attribute's name: use letters, digits and `_`")
+        if not isinstance(flags, TransactionFlag):
+            would_raise(TypeError, "flags must be a TransactionFlag")
         selection, changes = self._select(job_spec), Ad({attr: self._expression(value)})
         if selection.ids:
             jobs = self._call(messages.QueryQueue(selection, ("ClusterId", "ProcId"))).jobs
@@ -153,10 +177,13 @@ class Schedd(Client):
                 return Selection((job,))
             if isinstance(job_spec, int) or not job_spec.strip():
                 raise ValueError(f"{job_spec!r} is not a job id, a cluster or a constraint")
-            return Selection(constraint=self._expression(job_spec))
+            return Selection(constraint=self._expression(job_spec, self._argument_error))
+        if not isinstance(job_spec, list):
+            would_raise(self._tuple_error, "several jobs must be given as a list")
         ids = {}
         for word in job_spec:
-            if not (isinstance(word, str) and (job := job_id(word))):
+            require(word, str, "a job's id")
+            if not (job := job_id(word)):
                 raise ValueError(f"a list of jobs holds ids such as '1.0' or '1', not {word!r}")
             ids[job] = word
         return Selection(tuple(ids)) if ids else _NO_JOBS
@@ -169,5 +196,7 @@ def _missing(selection: Selection, found: Iterable[JobId]) -> list[JobId]:
 lack_methods(
     Schedd,
     "daemonHistory export_jobs get_claims import_exported_job_results jobEpochHistory "
+    "addProjectRec addUserRec disableProjectRec disableUserRec enableProjectRec enableUserRec "
+    "removeProjectRec removeUserRec updateProjectRec updateUserRec create_ocu query_ocu remove_ocu "
     "queryProjectAds queryUserAds refreshGSIProxy retrieve spool unexport_jobs",
 )

@@ -1,43 +1,59 @@
 """Which pool the bindings talk to, and `param`, their view of its config.
 
-Each call finds the pool anew, as a tool does, and has its own connection. So threads share nothing,
-and a `Schedd` that is kept in a global follows a test to its own pool.
+Each call has its own connection, so threads share nothing.
 """
 
 import os
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from minicondor.client.live_session import LiveSession
 from minicondor.config import Config
 from minicondor.config.knobs import KNOBS, Kind
+from minicondor.folder import PoolFolder
 from minicondor.version import CONDOR_VERSION, condor_platform
 
-from .errors import HTCondorException, raising
+from .errors import HTCondorException, raising, require
+from .errors import log as _log
 
 _overrides: dict[str, str] = {}
+_ODD_TYPES: dict[str, Callable[[str], object]] = {
+    **dict.fromkeys(("claim_partitionable_leftovers", "submit_skip_filechecks"), str),
+    **dict.fromkeys(("collector_port", "claim_worklife", "max_jobs_submitted"), int),
+    **dict.fromkeys(("detected_cpus", "detected_cores", "detected_physical_cpus"), int),
+    **dict.fromkeys(("priority_halflife", "default_prio_factor", "nice_user_prio_factor"), float),
+}
+"""Where HTCondor's `param` gives another type than the knob's kind suggests."""
 
 
 class BindingsSession(LiveSession):
-    """A session with the pool that the environment names now, and with `param`'s overrides."""
+    """A session with a pool, by default the one that the environment names now.
 
-    def __init__(self) -> None:
-        super().__init__(dict(os.environ))
+    Its config has `param`'s overrides.
+    """
+
+    def __init__(self, folder: PoolFolder | None = None) -> None:
+        super().__init__(dict(os.environ), folder)
 
     @cached_property
     def config(self) -> Config:
-        return LiveSession({**self.environ, **_overrides}).config
+        return LiveSession({**self.environ, **_overrides}, self._folder).config
 
 
 class _Param(MutableMapping[str, Any]):
     """The config as a mapping. What is set in it holds for this process only."""
 
     def __getitem__(self, key: str) -> Any:
+        require(key, str, "a knob's name")
         with raising(HTCondorException):
             config = BindingsSession().config
             if (text := config.get(key)) is None:
                 raise KeyError(key)
+            if convert := _ODD_TYPES.get(key.lower()):
+                with suppress(ValueError):
+                    return convert(text)
             knob = KNOBS.get(key.lower())
             if knob and knob.kind is Kind.BOOLEAN:
                 return config.boolean(key)
@@ -76,3 +92,18 @@ def version() -> str:
 
 def platform() -> str:
     return condor_platform(param["ARCH"], param["OPSYS"])
+
+
+def log(level: int, message: str) -> None:
+    _log.info(message)
+
+
+def enable_debug() -> None:
+    """Do nothing: the look-alikes have no debugging output. `minicondor logs` has the pool's."""
+
+
+disable_debug = enable_log = enable_debug
+
+
+def set_subsystem(subsystem: str, subsystem_type: int | None = None) -> None:
+    """Do nothing: the look-alikes read the config as a tool does."""

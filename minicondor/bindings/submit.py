@@ -1,13 +1,12 @@
 """`Submit`: a submit file as a mapping, and its way back to text for the submit language."""
 
-import logging
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from minicondor.config.conditions import Conditions
 from minicondor.config.macros import NAME, Definition, Macros
@@ -20,7 +19,7 @@ from minicondor.submit import Extras, items, read_submit_file
 from minicondor.submit.reading import QUEUE
 
 from .ads import ClassAd
-from .errors import HTCondorException, lack_methods, raising
+from .errors import HTCondorException, lack_methods, log, raising, require, would_raise
 from .settings import BindingsSession
 
 Item = str | Mapping[str, str]
@@ -30,9 +29,6 @@ _PYTHON_BINDINGS = 2
 _FIRST_JOB = {"cluster": "1", "clusterid": "1"} | dict.fromkeys(
     ("process", "procid", "step", "row", "itemindex"), "0"
 )
-
-# Not Python's warnings, which a client's tests may turn into errors that HTCondor would not raise.
-_log = logging.getLogger("minicondor")
 
 
 def _command(key: object) -> str:
@@ -84,6 +80,7 @@ class _DescriptionReader(Reader):
 class Submit(MutableMapping[str, str]):
     _value_error: ClassVar[type[Exception]] = ValueError
     _submit_error: ClassVar[type[Exception]] = HTCondorException
+    _pickle_error: ClassVar[type[Exception]] = TypeError
 
     def __init__(
         self,
@@ -97,6 +94,8 @@ class Submit(MutableMapping[str, str]):
         if isinstance(input, str):
             self._read(input)
         elif isinstance(input, Mapping):
+            if not isinstance(input, dict) and type(self) is Submit:
+                would_raise(TypeError, "a Submit is made from a dict or a string")
             for key, value in input.items():
                 self[key] = self._from_dict(key, value)
         elif input is not None:
@@ -105,13 +104,23 @@ class Submit(MutableMapping[str, str]):
         if queue is not None:
             self.setQArgs(queue)
 
+    def _with(self, queue: str | None) -> Self:
+        """A copy with another `queue` statement."""
+        copy = type(self)(queue=queue)
+        copy._table, copy._method = dict(self._table), self._method
+        return copy
+
+    def __getstate__(self) -> object:
+        would_raise(self._pickle_error, "a Submit cannot be pickled or copied: use its text")
+        return vars(self)
+
     def _read(self, text: str) -> None:
         reader = _DescriptionReader(self._table)
         with raising(self._value_error), suppress(_QueueReached):
             reader.read(_PLACE.source, text)
         self._queue = reader.queue
         for warning in reader.warnings:
-            _log.warning(warning)
+            log.warning(warning)
 
     def _from_dict(self, key: str, value: object) -> str:
         if _command(key).lower() == "queue":
@@ -161,6 +170,7 @@ class Submit(MutableMapping[str, str]):
         return self._queue.partition("\n")[0]
 
     def setQArgs(self, args: str) -> None:
+        require(args, str, "a queue statement")
         statement = QUEUE.fullmatch(args.strip())
         self._queue = (statement[1] or "") if statement else args.strip()
 
@@ -169,7 +179,9 @@ class Submit(MutableMapping[str, str]):
 
     def setSubmitMethod(self, method_value: int = -1, allow_reserved_values: bool = False) -> None:
         if 0 <= method_value < 100 and not allow_reserved_values:
-            raise ValueError(f"the submit method {method_value} is reserved: use 100 or more")
+            raise self._value_error(
+                f"the submit method {method_value} is reserved: use 100 or more"
+            )
         self._method = method_value
 
     def issue_credentials(self) -> None:
@@ -196,10 +208,10 @@ class Submit(MutableMapping[str, str]):
         queue, rows = self._queue, ""
         if count or itemdata is not None:
             queue = str(count or self._statement(queue).repeats)
-            if (itemdata := self.itemdata() if itemdata is None else itemdata) is not None:
+            if (itemdata := Submit.itemdata(self) if itemdata is None else itemdata) is not None:
                 names, rows = _item_rows(itemdata)
                 queue += f" {','.join(names)} from -"
-        method = [f"MY.JobSubmitMethod = {self._method}"] if self._method >= 0 else []
+        method = [f"MY.JobSubmitMethod = {self._method:d}"]
         extras = Extras(method, (), queue, lambda: rows, checks_executable=False)
         with raising(self._submit_error):
             clusters, warnings = read_submit_file(
@@ -208,7 +220,9 @@ class Submit(MutableMapping[str, str]):
         if not clusters:
             raise self._value_error("no job to submit: the count is 0, or there are no items")
         for warning in warnings:
-            _log.warning(warning)
+            log.warning(warning)
+        if self._method < 0:
+            del clusters[0].ad["JobSubmitMethod"]
         return clusters[0]
 
 
@@ -253,6 +267,10 @@ class SubmitResult:
 
     def __int__(self) -> int:
         return self.cluster()
+
+    def __str__(self) -> str:
+        heading = f"Submitted {self.num_procs()} jobs into cluster {self.cluster()},0 :"
+        return f"{heading}\n{self.clusterad()}"
 
     def __repr__(self) -> str:
         return (

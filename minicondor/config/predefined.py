@@ -42,6 +42,8 @@ SHORTHANDS = {
 }
 """Macros that exist for use in other values."""
 
+_LOGGED = ("master", "collector", "negotiator", "schedd")
+
 NOT_ACTED_ON = {
     "COLLECTOR_HOST": "$(CONDOR_HOST)",
     "COLLECTOR_NAME": "My Pool - $(CONDOR_HOST)",
@@ -56,6 +58,7 @@ NOT_ACTED_ON = {
     "LOCAL_DIR": "",
     "LOCK": "$(LOG)",
     "LOG": "$(LOCAL_DIR)/log",
+    **{f"{name.upper()}_LOG": f"$(LOG)/{name}.log" for name in _LOGGED},
     "MAX_JOBS_SUBMITTED": "2147483647",
     "RELEASE_DIR": "/usr",
     "RunBenchmarks": "LastBenchmark == 0",

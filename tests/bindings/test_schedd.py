@@ -63,7 +63,8 @@ def test_a_missing_executable_is_queued_and_then_held(schedd, pool, caplog):
     ],
 )
 def test_counts_and_items(schedd, caplog, queue, count, itemdata, expected):
-    result = schedd.submit(Submit(HELD, queue), count, itemdata=itemdata and iter(itemdata))
+    items = {"itemdata": iter(itemdata)} if itemdata else {}
+    result = schedd.submit(Submit(HELD, queue), count, **items)
     assert (result.num_procs(), values(schedd, "V")) == (len(expected), expected)
     assert caplog.text == ""
 
@@ -154,7 +155,7 @@ def test_version_1_expressions_have_a_truth_value():
 @pytest.mark.parametrize(
     "call",
     [
-        lambda schedd: htcondor2.Credd(),
+        lambda schedd: htcondor2.Credd().query_password(),
         lambda schedd: htcondor2.dags.DAG(),
         lambda schedd: htcondor.SecMan().ping(),
         lambda schedd: Submit.from_dag("x.dag"),
@@ -170,3 +171,13 @@ def test_what_is_lacking_says_so(schedd, call):
 def test_with_no_pool_the_error_says_how_to_start_one():
     with pytest.raises(HTCondorException, match="minicondor up"):
         htcondor2.Schedd()
+
+
+def test_a_schedd_keeps_its_pool_beside_a_personal_one(schedd, tmp_path):
+    with htcondor.personal.PersonalPool(tmp_path, config={"MINICONDOR_NODES": "1"}) as personal:
+        htcondor2.Schedd().submit(Submit(HELD))
+        assert (len(personal.schedd.query()), schedd.query()) == (1, [])
+        assert personal.get_config_val("MINICONDOR_NODES") == "1"
+        assert personal.run_command(["condor_q", "-af", "JobStatus"]).stdout == "5\n"
+        assert len(personal.collector.locateAll(htcondor.DaemonTypes.Startd)) == 1
+    assert htcondor2.Schedd().query() == []
