@@ -10,11 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from minicondor.events.records import EventLogAbandoned, EventLogBlocked
+from minicondor.jobs import pool_log
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.database import StoreError
-from minicondor.runtime.interface import Runtime
 from minicondor.runtime.moments import Moment
 
+from .context import Context
 from .store import Store
 
 _RETRY = 1.0
@@ -47,8 +48,9 @@ class EventLogsState:
 
 
 class EventLogs:
-    def __init__(self, runtime: Runtime, store: Store, state: EventLogsState) -> None:
-        self._runtime = runtime
+    def __init__(self, context: Context, store: Store, state: EventLogsState) -> None:
+        self._context = context
+        self._runtime = runtime = context.runtime
         self._store = store
         self._state = state
         self._retry = Alarm(runtime, "write event logs", lambda: self._write(list(state.stored)))
@@ -90,9 +92,12 @@ class EventLogs:
         """Say whether the log needs no further try."""
         state, now = self._state, self._runtime.now()
         texts = state.stored[path]
+        header = pool_log.header(now) if path == self._context.policy.pool_log else ""
         try:
             while texts:
-                self._runtime.append(path, texts[0], unless_present=path in state.doubtful)
+                self._runtime.append(
+                    path, texts[0], unless_present=path in state.doubtful, header=header
+                )
                 del texts[0]
         except (OSError, ValueError) as error:
             if path not in state.troubles:

@@ -11,6 +11,7 @@ from itertools import groupby
 
 from minicondor.classad import Ad, Stored
 from minicondor.events.records import QueueNotSaved, StatusChanged, Submitted
+from minicondor.jobs import pool_log
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, JobStatus, format_id
 from minicondor.jobs.log_writer import Event
 from minicondor.protocol.queue import Cluster, Selection
@@ -99,7 +100,7 @@ class JobQueue:
         self._state = state
         self._store = store
         self._listener = listener
-        self._logs = EventLogs(self._runtime, store, state.logs)
+        self._logs = EventLogs(context, store, state.logs)
         self._retry = Alarm(self._runtime, "commit", self.commit)
         self.counts = state.counts
         self.factories = state.factories
@@ -143,8 +144,8 @@ class JobQueue:
         logs = by_log(
             entry
             for job in (*jobs, *(factory.head for factory in factories.values()))
-            if job.is_logged and (event := first_event(job))
-            for entry in job.entries(event, self._runtime.now())
+            if self.is_logged(job) and (event := first_event(job))
+            for entry in self._entries(job, event)
         )
         shared = [(cluster.number, cluster.ad) for cluster in clusters]
         own = [(job.id, job.ad) for job in jobs]
@@ -245,7 +246,18 @@ class JobQueue:
             self._state.unrecorded.add(job.id)
 
     def log(self, job: Job, event: Event) -> None:
-        self._state.events += job.entries(event, self._runtime.now())
+        self._state.events += self._entries(job, event)
+
+    def is_logged(self, job: Job) -> bool:
+        return job.is_logged or bool(self._context.policy.pool_log)
+
+    def _entries(self, job: Job, event: Event) -> list[tuple[str, str]]:
+        now = self._runtime.now()
+        entries = job.entries(event, now)
+        if path := self._context.policy.pool_log:
+            attributes = self._context.config.names("EVENT_LOG_JOB_AD_INFORMATION_ATTRS")
+            entries.append((path, pool_log.entry(event, job.ad, now, attributes)))
+        return entries
 
     def append(self, path: str, text: str) -> None:
         """Have the next commit add text to a file, exactly once, as it does an event."""

@@ -20,7 +20,7 @@ class Reporter:
         self._queue = queue
 
     def started(self, run: Run, scratches: Sequence[str]) -> None:
-        if run.leader.is_logged:
+        if self._queue.is_logged(run.leader):
             for event in _start_events(run, scratches):
                 self._queue.log(run.leader, event)
         if not run.has_started:
@@ -43,7 +43,7 @@ class Reporter:
         self._suspension(run, node, False)
         if not run.leader.is_gang or ending.exit is None or ending.cut_short:
             return
-        if run.leader.log_path and run.has_started and node not in run.logged_nodes:
+        if self._queue.is_logged(run.leader) and run.has_started and node not in run.logged_nodes:
             run.logged_nodes.append(node)
             self._queue.save_progress(run)
             self._queue.log(run.leader, log_writer.node_terminated(node, ending, ending.exit))

@@ -37,8 +37,17 @@ class Runs:
         self._actions = actions
         self._announcer = announcer
 
-    def start(self, nodes: list[tuple[Job, Location]], claims: Sequence[StoredClaim] = ()) -> bool:
-        """Start a run, or else hold the job and return False."""
+    def start(
+        self,
+        nodes: list[tuple[Job, Location]],
+        claims: Sequence[StoredClaim] = (),
+        *,
+        follows: bool = False,
+    ) -> bool:
+        """Start a run, or else hold the job and return False.
+
+        One that `follows` another on its claim takes over that one's shadow, and so waits no turn.
+        """
         run = new_run(self._queue.gang(nodes[0][0]), nodes, claims)
         leader = run.leader
         if trouble := self._queue.log_trouble(leader):
@@ -64,7 +73,7 @@ class Runs:
         self._queue.save_run(run)
         self._queue.commit()
         self._runtime.emit(RunBegan(leader.id, slots))
-        self._shadows.begin(run)
+        self._shadows.begin(run, waits_turn=bool(claims) and not follows)
         return True
 
     def settle(self, run: Run, ending: Ending) -> None:
@@ -127,7 +136,7 @@ class Runs:
             self._set_status(run, JobStatus.COMPLETED)
             for job in run.procs:
                 job.ad["CompletionDate"] = int(self._runtime.now())
-            if leader.is_logged:
+            if self._queue.is_logged(leader):
                 slot = run.nodes[0][1].slot
                 self._queue.log(leader, log_writer.terminated(leader.ad, slot, ending, exit_))
 

@@ -99,7 +99,7 @@ class SerialScheduler:
         if run.leader.is_waiting:
             self._give_up(claim, "its job is idle again")
         else:
-            self._reuse(claim)
+            self._reuse(claim, follows=True)
 
     def check(self) -> None:
         state = self._state
@@ -117,11 +117,11 @@ class SerialScheduler:
             self._state.idle[submitter] = IdleJobs(self._context.runtime.name, submitter)
         return self._state.idle[submitter]
 
-    def _start(self, claim: ScheddClaim, job: Job) -> bool:
+    def _start(self, claim: ScheddClaim, job: Job, *, follows: bool = False) -> bool:
         self._state.claims[claim.id] = claim, job
-        return self._runs.start([(job, claim.location)], [claim.stored(job)])
+        return self._runs.start([(job, claim.location)], [claim.stored(job)], follows=follows)
 
-    def _reuse(self, claim: ScheddClaim) -> None:
+    def _reuse(self, claim: ScheddClaim, *, follows: bool = False) -> None:
         """Run the submitter's next job on a claim that has none, or else give it back."""
         policy, matcher = self._context.policy, self._state.matcher
         if claim.reusable_until <= self._context.runtime.now():
@@ -135,7 +135,7 @@ class SerialScheduler:
                 claim.slot.ad.string("ConcurrencyLimits") if policy.reuses_limited_claims else ""
             )
             while job_id := idle.first_for(matcher, claim.slot, limits):
-                if self._start(claim, self._queue.get(job_id)):
+                if self._start(claim, self._queue.get(job_id), follows=follows):
                     return
         self._give_up(claim, "no idle job matches it")
 

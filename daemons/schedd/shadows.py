@@ -9,7 +9,9 @@ from minicondor.jobs.endings import Ending, Exit, Failure
 from minicondor.jobs.log_writer import Event
 from minicondor.protocol import claims as messages
 from minicondor.runtime.alarm import Alarms
+from minicondor.runtime.moments import Moment
 from minicondor.runtime.state import require
+from minicondor.scheduling.start_rate import pause_before
 
 from . import bookkeeping, shadow
 from .context import Context
@@ -28,6 +30,10 @@ class ShadowsState:
     """By the key of its location, each node's run and number."""
     unstaged: dict[JobId, Ending] = field(default_factory=dict)
     """The runs that ended before any node was staged, until they are settled."""
+    turns: int = 0
+    """How many runs have been given a time to start under JOB_START_DELAY."""
+    last_turn: Moment = 0.0
+    asked_pause: float = 0.0
 
 
 def new_run(
@@ -66,7 +72,7 @@ class Shadows:
             }
         )
 
-    def begin(self, run: Run) -> None:
+    def begin(self, run: Run, *, waits_turn: bool = False) -> None:
         """See a run through, be it new or one that an earlier schedd started."""
         self._state.runs[run.leader.id] = run
         for job in run.procs:
@@ -81,6 +87,8 @@ class Shadows:
             return
         policy = self._context.policy
         delay = policy.start_delay + (policy.gang_start_delay if run.leader.is_gang else 0)
+        if waits_turn:
+            delay += self._until_turn(run)
         if delay and not run.has_started:
             run.shadow.is_delayed = True
             self._delayed.set(run.leader.id, delay)
@@ -89,6 +97,14 @@ class Shadows:
             self._tell(location.daemon, stages[number])
         if run.deferred:
             self._carry_out(run, run.shadow.stop(fast=False))
+
+    def _until_turn(self, run: Run) -> float:
+        state, now = self._state, self._runtime.now()
+        pause = pause_before(self._context.policy, state.turns, state.asked_pause)
+        state.turns += 1
+        state.last_turn = max(state.last_turn, now) + pause
+        state.asked_pause = run.leader.ad.number("NextJobStartDelay", 0, run.nodes[0][1].slot)
+        return state.last_turn - now
 
     def stop(self, run: Run, after: Sequence[tuple[Job, Event]], *, fast: bool = False) -> None:
         """End a run, and have these events logged once it is over."""

@@ -20,7 +20,7 @@ from ..advertiser import Advertiser
 from .policy import is_owner
 from .reports import Report, reported
 from .slot import Slot
-from .slot_ad import configured_attributes, machine_ad, slot_ads, slot_prefixes
+from .slot_ad import BOOKS, configured_attributes, machine_ad, slot_ads, slot_prefixes
 from .slot_states import Phase
 
 _FIRST_UPDATE = 5
@@ -134,7 +134,7 @@ class Machine:
             for name in slot.configured:
                 slot.fixed.pop(name, None)
             # What is left in the ad is the startd's own books, which no script can change.
-            books = slot.fixed.table
+            books = {*slot.fixed.table, *BOOKS} if reports else ()
             told = {
                 n: v for n, v in reported(reports, slot.fixed).items() if n.lower() not in books
             }

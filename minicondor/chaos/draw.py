@@ -6,8 +6,11 @@ from dataclasses import dataclass
 
 PROFILES = ("fast", "fast", "htcondor-23", "condor-6.7")
 LONGEST_JOB = 400
+POOL_LOG = "/log/EventLog"
 
 _SITES = ("north", "south")
+_DESCRIBED = "north"
+"""The site whose GPUs have properties."""
 _MEMORY_A_CORE = 1024
 POLICIES = (
     "RANK = Scheduler =?= $(DedicatedScheduler)",
@@ -20,6 +23,12 @@ POLICIES = (
     "UNUSED_CLAIM_TIMEOUT = 20",
     "DEDICATED_SCHEDULER_USE_FIFO = false",
     "MAX_JOBS_RUNNING = 2",
+    "JOB_START_COUNT = 2\nJOB_START_DELAY = 3",
+    f"EVENT_LOG = {POOL_LOG}\nEVENT_LOG_JOB_AD_INFORMATION_ATTRS = Drawn",
+    "STARTD_JOB_ATTRS = Drawn\nSTARTD_CRON_AUTOPUBLISH = Never",
+    "SCHEDD_CLASSAD_USER_MAP_NAMES = m\nCLASSAD_USER_MAPDATA_m = * /ann/ 2\n"
+    "JOB_TRANSFORM_NAMES = T\n"
+    'JOB_TRANSFORM_T = [ eval_set_JobPrio = int(userMap("m", AcctGroupUser, "", "0")) ]',
 )
 """Config that changes who runs when, but lets every job that fits end in time."""
 
@@ -42,6 +51,7 @@ class DrawnMachine:
             "NUM_CPUS": self.cpus,
             "MEMORY": self.memory,
             "MACHINE_RESOURCE_GPUs": ", ".join(f"gpu{n}" for n in range(self.gpus)),
+            "MINICONDOR_GPUS": self.gpus if self.site == _DESCRIBED else 0,
             "SLOT_TYPE_1": "100%" if self.partitionable else "cpus=1",
             "SLOT_TYPE_1_PARTITIONABLE": self.partitionable,
             "NUM_SLOTS_TYPE_1": 1 if self.partitionable else self.cpus,
@@ -80,6 +90,7 @@ class DrawnJob:
                 f"machine_count = {self.nodes}" if self.nodes else "",
                 f"request_cpus = {self.cpus}\nrequest_memory = {self.memory}",
                 f"request_gpus = {self.gpus}" if self.gpus else "",
+                "require_gpus = Capability > 7" if self.gpus and self.site == _DESCRIBED else "",
                 f'requirements = Site == "{self.site}"' if self.site else "",
                 f"{self.lines}\nqueue {self.procs}",
             ]

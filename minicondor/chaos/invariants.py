@@ -21,6 +21,8 @@ from minicondor.sim.pool import SimulatedPool
 from minicondor.sim.session import SimulatedSession
 from minicondor.why.own_pool import why
 
+from .draw import POOL_LOG
+
 GRACE = 120.0
 """Seconds without a fault in which a pool must have put its runs right."""
 
@@ -155,9 +157,13 @@ class Watcher:
     def _endings(self) -> defaultdict[JobId, list[int]]:
         endings: defaultdict[JobId, list[int]] = defaultdict(list)
         for path, log in self._pool.world.disk.event_logs.items():
+            # A reconfig may have begun the EVENT_LOG late, so it need only repeat nothing.
+            found = defaultdict(list) if path == POOL_LOG else endings
             for event in LogReader(path).feed(bytes(log)):
                 if event.code in (EventCode.TERMINATED, EventCode.ABORTED):
-                    endings[event.cluster, event.proc].append(event.code)
+                    found[event.cluster, event.proc].append(event.code)
+            if path == POOL_LOG and any(len(set(codes)) < len(codes) for codes in found.values()):
+                raise ViolationError("the EVENT_LOG has a job's ending twice")
         return endings
 
     def _check_cause(self, job: JobId) -> None:

@@ -231,6 +231,10 @@ class Config:
     def _invalid(self, name: str, text: str, wanted: str) -> UserError:
         found = self.definition(name)
         hint = ". A comment needs its own line" if trailing_comment(text) else ""
+        macros = self.macros()
+        macros.value(name)
+        if unset := sorted(key for key in macros.used - {name.lower()} if not macros.find(key)):
+            hint += f". Nothing sets $({unset[0].upper()})"
         return PlacedError(
             f"{self.where(name)}: {found.name if found else name} is {excerpt(text)}, "
             f"but must be {wanted}{hint}"

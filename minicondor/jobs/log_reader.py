@@ -10,7 +10,7 @@ from minicondor.errors import UserError
 
 from .logged_event import LoggedEvent
 
-_HEADER = re.compile(r"(\d{3}) \((\d{1,18})\.(-?\d{1,18})\.(-?\d{1,18})\) (\S+ \S+) ?(.*)", re.A)
+_HEADER = re.compile(r"(\d{3}) \((-?\d{1,18})\.(-?\d{1,18})\.(-?\d{1,18})\) (\S+ \S+) ?(.*)", re.A)
 
 
 class LogReader:

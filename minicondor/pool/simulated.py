@@ -1,5 +1,6 @@
 """A Pool's backend in virtual time."""
 
+import warnings
 from collections.abc import Callable, Sequence
 
 from minicondor.config import load_pool_config
@@ -30,6 +31,8 @@ class SimulatedBackend:
             site=None if description.slots is None else read_site(description.slots),
             environ={},
         )
+        for warning in config.warnings:
+            warnings.warn(warning, stacklevel=4)
         self.pool = SimulatedPool(config, seed)
         self.session = SimulatedSession(self.pool, cwd=description.cwd)
 

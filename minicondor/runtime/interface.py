@@ -59,8 +59,13 @@ class Runtime(Timers, ABC):
         """A database that outlives the daemon."""
 
     @abstractmethod
-    def append(self, path: str, text: str, *, unless_present: bool = False) -> None:
-        """Add to a job event log, all of the text or none. Raises OSError."""
+    def append(
+        self, path: str, text: str, *, unless_present: bool = False, header: str = ""
+    ) -> None:
+        """Add to a job event log, all of the text or none. Raises OSError.
+
+        The `header` goes first if the log is new or empty.
+        """
 
     @abstractmethod
     def spool(self, name: str) -> str:

@@ -4,6 +4,7 @@ Each is read in the scope of the daemon that acts on it, whoever asks. So `NEGOT
 means the same to `mc_why` as to the negotiator.
 """
 
+import posixpath
 from typing import NamedTuple
 
 from minicondor.classad import Ad, Expr, Stored, evaluate, is_true
@@ -98,6 +99,10 @@ class ScheddPolicy(NamedTuple):
     reuses_limited_claims: bool
     start_delay: float
     gang_start_delay: float
+    starts_in_burst: int
+    burst_delay: float
+    pool_log: str
+    """The path of the EVENT_LOG, if there is one."""
     unused_claim_timeout: float
     unused_claim_knob: str
     """The knob that sets it."""
@@ -177,6 +182,10 @@ def schedd_policy(config: Config) -> ScheddPolicy:
         reuses_limited_claims=config.boolean("SCHEDD_REUSE_CLAIMS_WITH_LIMITS"),
         start_delay=config.number("SHADOW_START_DELAY"),
         gang_start_delay=config.number("PARALLEL_START_DELAY"),
+        starts_in_burst=config.integer("JOB_START_COUNT"),
+        burst_delay=config.number("JOB_START_DELAY"),
+        pool_log=config.text("EVENT_LOG")
+        and posixpath.join(config.text("LOG"), config.text("EVENT_LOG")),
         unused_claim_timeout=config.number(unused_claim_knob),
         unused_claim_knob=unused_claim_knob,
         keeps_gathered_claims=keeps_gathered,

@@ -97,13 +97,15 @@ def main(arguments: list[str], session: Session) -> int:
 
 def _queue(clusters: tuple[Cluster, ...], report: str, session: Session) -> None:
     """Queue the jobs, and say so before anything else can fail or be interrupted."""
-    session.call(Submit(clusters))
+    warnings = session.call(Submit(clusters))
     try:
         print(report, end="", flush=True)
     except OSError:
         numbers = ", ".join(str(cluster.number) for cluster in clusters)
         print(f"WARNING: the jobs were queued, as cluster {numbers}", file=sys.stderr)
         raise
+    for warning in warnings:
+        print(printable_lines(f"WARNING: {warning}"), file=sys.stderr)
     warn_if_hopeless(clusters, session)
 
 

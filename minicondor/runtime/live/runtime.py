@@ -233,11 +233,15 @@ class LiveRuntime(Runtime):
         except sqlite3.DatabaseError as error:
             raise UserError(f"cannot open {path}: {error}") from error
 
-    def append(self, path: str, text: str, *, unless_present: bool = False) -> None:
+    def append(
+        self, path: str, text: str, *, unless_present: bool = False, header: str = ""
+    ) -> None:
         data = text.encode("utf-8", "surrogateescape")
         with open(path, "a+b" if unless_present else "ab", buffering=0, opener=_no_wait) as file:
             size = os.fstat(file.fileno()).st_size
-            if unless_present and size:
+            if not size:
+                data = header.encode() + data
+            elif unless_present:
                 start = max(size - len(data) - _OTHER_WRITERS, 0)
                 data = _missing(data, os.pread(file.fileno(), size - start, start))
             if file.write(data) != len(data):

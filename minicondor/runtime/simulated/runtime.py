@@ -98,10 +98,14 @@ class SimulatedRuntime(Runtime):
     def open_store(self, name: str, schema: str) -> Database:
         return self._world.disk.open(name, schema)
 
-    def append(self, path: str, text: str, *, unless_present: bool = False) -> None:
+    def append(
+        self, path: str, text: str, *, unless_present: bool = False, header: str = ""
+    ) -> None:
         disk, data = self._world.disk, text.encode("utf-8", "surrogateescape")
         if disk.failing_until and disk.fails(LOGS):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+        if not disk.event_logs[path]:
+            disk.event_logs[path] += header.encode()
         if not (unless_present and data in disk.event_logs[path]):
             disk.event_logs[path] += data
 
