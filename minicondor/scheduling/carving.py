@@ -29,6 +29,12 @@ def dynamic_slot(parent: Ad, takes: Mapping[str, int]) -> Ad:
     return slot
 
 
+def as_requested(parent: Ad, job: Ad) -> Ad:
+    """The dynamic slot that a job would get, whether or not it matches the parent."""
+    takes = {name: int(parent.number(f"Consumption{name}", 0, job)) for name in resources(parent)}
+    return dynamic_slot(parent, takes)
+
+
 def remainder(parent: Ad, takes: Mapping[str, int]) -> Ad:
     left = parent.copy()
     left.update({name: parent.integer(name) - amount for name, amount in takes.items()})

@@ -49,6 +49,12 @@ class Trial(NamedTuple):
     """The partitionable slots that the negotiator would match, and the startd then refuse."""
 
 
+class SlotToCome(NamedTuple):
+    made_for: Ad
+    parent: Candidate
+    slot: Candidate
+
+
 class PoolView:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -65,7 +71,7 @@ class PoolView:
         ]
         """Those that wait for slots."""
         self._passes: dict[str, dict[JobId, Decision]] = {}
-        self._to_come: dict[object, list[tuple[Candidate, Candidate]]] = {}
+        self._to_come: dict[object, list[SlotToCome]] = {}
         self._freed: dict[str, tuple[Candidate, list[Ad]]] = {}
 
     @cached_property
@@ -154,8 +160,8 @@ class PoolView:
     def submitter(self, job: Ad) -> str:
         return self.scheduler(job) if is_gang(job) else submitter_of(job)
 
-    def slots_to_come(self, submitter: str) -> list[tuple[Candidate, Candidate]]:
-        """Dynamic slots that may be made for a submitter's idle jobs, each after its parent.
+    def slots_to_come(self, submitter: str) -> list[SlotToCome]:
+        """The dynamic slots that would be made for a submitter's idle jobs, if those matched.
 
         Of jobs and of slots that are alike, one stands for all.
         """
@@ -165,9 +171,8 @@ class PoolView:
             divided = [slot.ad for slot in self.emptied if carving.is_partitionable(slot.ad)]
             own = (job for job in self.idle if divided and self.submitter(job) == submitter)
             self._to_come[key] = [
-                (slot, Candidate(carving.dynamic_slot(slot.ad, fit.takes)))
+                SlotToCome(job.ad, slot, Candidate(carving.as_requested(slot.ad, job.ad)))
                 for job, slot in product(_kinds(own, key[1]), _kinds(divided, key[2]))
-                if (fit := self.matcher.fit(job, slot)) and fit.takes and not self.misfit(job, slot)
             ]
         return self._to_come[key]
 

@@ -87,7 +87,7 @@ def test_no_more_than_a_limited_number_of_jobs_is_fetched(ask_site, job):
 def test_the_first_sentence_admits_what_was_not_seen(ask_site):
     answer, _ = ask_site("7.3")
     assert answer["summary"].startswith("Job 7.3 cannot start yet, as far as the pool shows: ")
-    assert answer["summary"].endswith("unless a quota of its group physics holds it back.")
+    assert answer["summary"].endswith("unless something that was not seen holds it back.")
     assert "User priorities were not seen: condor_userprio failed: denied." in answer["details"]
 
 

@@ -14,7 +14,7 @@ from minicondor.why.own_pool import why
 
 # The later seeds have rare pools: a job behind one that is over a limit, and gangs that wait for a
 # slot's policy as well as for other jobs, and matches that a dynamic slot undoes.
-SEEDS = [*range(60), 142, 563, 927, 503, 1588, 1984, 2365, 2945, 3366]
+SEEDS = [*range(60), 142, 563, 927, 503, 1588, 1984, 2365, 2945, 3366, 5008, 5111, 5141]
 POLICIES = [
     *["True"] * 5,
     'TARGET.Department =?= "physics" || Kind == "a"',
@@ -212,8 +212,9 @@ def check_not_yet(pool, question):
         return ["not yet"]
     # A policy that reads the clock may have turned for good, or another job's claim was its hope.
     last = ask(pool, name)
-    assert last.cause in PASSING[1:] or "It can start only" in story, f"{story}\n{last.text()}"
-    assert not last.never or "It can start only" in story, f"{story}\n{last.text()}"
+    needed_others = "It can start only" in story or any("_" in slot for slot in answer.slots_now)
+    is_passing = last.cause in PASSING[1:] and not last.never
+    assert is_passing or needed_others, f"{story}\n{last.text()}"
     return []
 
 
