@@ -13,6 +13,7 @@ from minicondor.classad import Ad, Stored
 from minicondor.events.records import QueueNotSaved, StatusChanged, Submitted
 from minicondor.jobs import pool_log
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, JobStatus, format_id
+from minicondor.jobs.factories import is_factory
 from minicondor.jobs.log_writer import Event
 from minicondor.protocol.queue import Cluster, Selection
 from minicondor.runtime.alarm import Alarm
@@ -26,7 +27,7 @@ from minicondor.states import moved
 from ..listing import tester
 from .context import Context
 from .event_logs import EventLogs, EventLogsState, by_log
-from .factory import Factory
+from .factory import Factory, new_factory
 from .job import Job, Run
 from .store import Changes, Store, StoredClaim, StoredProgress
 
@@ -134,7 +135,7 @@ class JobQueue:
 
     def add(self, clusters: Sequence[Cluster], first_event: Callable[[Job], Event | None]) -> None:
         """Raises StoreError, and then nothing is added."""
-        factories: dict[int, Factory] = {}
+        factories = {each.number: new_factory(each) for each in clusters if is_factory(each.ad)}
         jobs = [
             Job((cluster.number, proc), ad)
             for cluster in clusters

@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any, Self
 
 from minicondor.classad import Ad
+from minicondor.jobs.codes import id_of
 from minicondor.protocol import queue as messages
 from minicondor.version import EMULATED
 
@@ -275,6 +276,11 @@ class Schedd(_Version1Client, htcondor2.Schedd):
         result = super().submit(description._with(None), count, spool, rows and iter(rows))
         _record(result, ad_results)
         return result
+
+    def spool(self, ad_list: Iterable[ads.ClassAd]) -> None:  # type: ignore[override]
+        """Copy the inputs of these jobs, which `Submit.jobs` or `ad_results` has given."""
+        if ids := tuple(id_of(ad._ad) for ad in ad_list):
+            self._spool(messages.Selection(ids))
 
     def query(
         self,

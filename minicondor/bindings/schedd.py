@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from minicondor.classad import Ad, Expr, parse
 from minicondor.jobs.actions import Action, Outcome
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id, job_id
+from minicondor.jobs.codes import WHOLE_CLUSTER, HoldCode, JobId, format_id, job_id
 from minicondor.protocol import queue as messages
 from minicondor.protocol.admin import Recount
 from minicondor.protocol.queue import Selection
@@ -15,7 +15,7 @@ from minicondor.protocol.queue import Selection
 from .ads import ClassAd, ExprTree
 from .client import Client, Constraint, attributes, member
 from .enums import JobAction, JobStatus, QueryOpt, TransactionFlag
-from .errors import lack_methods, refuse, require, warn_once, would_raise
+from .errors import lack_methods, raising, refuse, require, warn_once, would_raise
 from .submit import Item, Submit, SubmitResult
 
 JobSpec = int | str | ExprTree | Sequence[str]
@@ -55,8 +55,6 @@ class Schedd(Client):
             raise TypeError(f"description must be a Submit, not a {type(description).__name__}")
         if not isinstance(itemdata, Iterator | None):
             raise TypeError("itemdata must be an iterator: wrap it in iter()")
-        if spool:
-            refuse("spooling")
         if queue is not None:
             description = description._with(queue)
         if itemdata is None and description._queue:
@@ -66,8 +64,33 @@ class Schedd(Client):
         elif itemdata is not None:
             itemdata = chain([next(itemdata)], itemdata)  # As in HTCondor, none is StopIteration.
         cluster = description._cluster(self._new_cluster, count, itemdata)
+        if spool:
+            from minicondor.client.spooling import prepare
+
+            with raising(self._value_error):
+                prepare(cluster)
         self._call(messages.Submit((cluster,)))
         return SubmitResult(cluster, self._ad_class)
+
+    def spool(self, result: SubmitResult) -> None:
+        """Copy the inputs of jobs that were submitted with `spool`, and let them run."""
+        if result._made.procs[0].get("HoldReasonCode") != HoldCode.SPOOLING_INPUT:
+            raise ValueError("these jobs were not submitted with spool=True")
+        self._spool(Selection(((result.cluster(), WHOLE_CLUSTER),)))
+
+    def _spool(self, selection: Selection) -> None:
+        from minicondor.client.spooling import send_inputs
+
+        with raising(self._io_error):
+            send_inputs(self._session(), selection)
+
+    def retrieve(self, job_spec: JobSpec) -> None:
+        """Copy spooled jobs' outputs to the folders that they were submitted in."""
+        from minicondor.client.spooling import fetch_outputs
+
+        selection = self._select(job_spec)
+        with raising(self._io_error):
+            fetch_outputs(self._session(), selection)
 
     def _new_cluster(self) -> int:
         return self._call(messages.NewCluster())
@@ -114,11 +137,34 @@ class Schedd(Client):
         since: int | str | ExprTree | None = None,
     ) -> Iterable[ClassAd]:
         """The finished jobs, latest first, down to but without the first that matches `since`."""
+        return self._wrap(self._call(self._history_query(constraint, projection, match, since)))
+
+    def jobEpochHistory(
+        self,
+        constraint: Constraint = None,
+        projection: Sequence[str] = (),
+        match: int = -1,
+        since: int | str | ExprTree | None = None,
+    ) -> Iterable[ClassAd]:
+        """As `history`, with an ad for each run. The pool needs a JOB_EPOCH_HISTORY."""
+        from minicondor.client.epochs import epochs
+        from minicondor.daemons.listing import scan_history
+
+        query = self._history_query(constraint, projection, match, since)
+        with raising(self._io_error):
+            return self._wrap(scan_history(epochs(self._session()), query))
+
+    def _history_query(
+        self,
+        constraint: Constraint,
+        projection: Sequence[str],
+        match: int,
+        since: int | str | ExprTree | None,
+    ) -> messages.QueryHistory:
         wanted, names = self._constraint(constraint, self._history_error), attributes(projection)
         limit = match if match > 0 else None
         stop = None if since is None else Selection(constraint=self._since(since))
-        request = messages.QueryHistory(Selection(constraint=wanted), names, limit, stop=stop)
-        return self._wrap(self._call(request))
+        return messages.QueryHistory(Selection(constraint=wanted), names, limit, stop=stop)
 
     def _since(self, since: int | str | ExprTree) -> Expr:
         if isinstance(since, ExprTree) or not (job := job_id(str(since))):
@@ -195,8 +241,8 @@ def _missing(selection: Selection, found: Iterable[JobId]) -> list[JobId]:
 
 lack_methods(
     Schedd,
-    "daemonHistory export_jobs get_claims import_exported_job_results jobEpochHistory "
+    "daemonHistory export_jobs get_claims import_exported_job_results "
     "addProjectRec addUserRec disableProjectRec disableUserRec enableProjectRec enableUserRec "
     "removeProjectRec removeUserRec updateProjectRec updateUserRec create_ocu query_ocu remove_ocu "
-    "queryProjectAds queryUserAds refreshGSIProxy retrieve spool unexport_jobs",
+    "queryProjectAds queryUserAds refreshGSIProxy unexport_jobs",
 )

@@ -12,8 +12,11 @@ from minicondor.client.session import Session
 from minicondor.config.schedd_name import schedd_name
 from minicondor.config.source import read_file, read_stream
 from minicondor.errors import UserError
+from minicondor.jobs.actions import Action
+from minicondor.jobs.codes import WHOLE_CLUSTER
+from minicondor.jobs.factories import MOST_JOBS, is_factory
 from minicondor.jobs.universes import traits_of
-from minicondor.protocol.queue import Cluster, NewCluster, Submit
+from minicondor.protocol.queue import Act, Cluster, NewCluster, Selection, Submit
 from minicondor.streams import printable_lines
 from minicondor.submit import Extras, read_submit_file
 from minicondor.submit.reading import QUEUE
@@ -44,11 +47,11 @@ COMMAND = Command(
         Flag("si|ngle-cluster", "", "queue nothing if there would be more than one cluster"),
         Flag("allow|-crlf-script", "", "accept a script that has DOS line ends"),
         Flag("n|ame", "SCHEDD", "the schedd to submit to, which must be this pool's"),
-        Flag("r|emote", "SCHEDD", "the same as -name; no files are spooled"),
+        Flag("r|emote", "SCHEDD", "the same as -name with -spool"),
         locate.POOL,
-        Flag("s|pool", "", "copy the inputs to the schedd", ignored=True),
+        Flag("s|pool", "", "copy the inputs to the schedd, which keeps the outputs too"),
         Flag("u|nused", "", "toggle the warnings about unused lines", ignored=True),
-        Flag("fa|ctory", "", "make the jobs late", ignored=True),
+        Flag("fa|ctory", "", "materialize the jobs late, even with no max_materialize or max_idle"),
         Flag("de|bug", "", "print debugging output", ignored=True),
     ],
 )  # fmt: skip
@@ -82,12 +85,17 @@ def main(arguments: list[str], session: Session) -> int:
 
         clusters = (only_job(clusters),)
     _check_size(clusters, options)
+    if spools := bool(options.last("spool", "remote")):
+        from minicondor.client.spooling import prepare
+
+        for cluster in clusters:
+            prepare(cluster)
     for warning in warnings:
         print(printable_lines(f"WARNING: {warning}"), file=sys.stderr)
     style = options.last("terse", "verbose") or ("verbose" if files == ["-"] else "")
     report = printable_lines(_report(clusters, style, dump))
     if clusters and not dump:
-        _queue(clusters, report, session)
+        _queue(clusters, report, session, spools=spools)
         return _log_in(clusters[0], session) if is_interactive else 0
     if dump and dump != "-":
         _write(dump, _listing(clusters), session.cwd)
@@ -95,9 +103,11 @@ def main(arguments: list[str], session: Session) -> int:
     return 0
 
 
-def _queue(clusters: tuple[Cluster, ...], report: str, session: Session) -> None:
+def _queue(clusters: tuple[Cluster, ...], report: str, session: Session, *, spools: bool) -> None:
     """Queue the jobs, and say so before anything else can fail or be interrupted."""
     warnings = session.call(Submit(clusters))
+    if spools:
+        _spool(clusters, session)
     try:
         print(report, end="", flush=True)
     except OSError:
@@ -107,6 +117,17 @@ def _queue(clusters: tuple[Cluster, ...], report: str, session: Session) -> None
     for warning in warnings:
         print(printable_lines(f"WARNING: {warning}"), file=sys.stderr)
     warn_if_hopeless(clusters, session)
+
+
+def _spool(clusters: Sequence[Cluster], session: Session) -> None:
+    from minicondor.client.spooling import send_inputs
+
+    jobs = Selection(tuple((cluster.number, WHOLE_CLUSTER) for cluster in clusters))
+    try:
+        send_inputs(session, jobs)
+    except UserError as error:
+        session.call(Act(Action.REMOVE, jobs, "its inputs could not be spooled"))
+        raise UserError(f"{error}. The jobs have been removed") from None
 
 
 def _log_in(cluster: Cluster, session: Session) -> int:
@@ -161,6 +182,8 @@ def _extras(options: Options) -> Extras:
         if flag in options:
             appended.append(f"{command} = true")
     before = list(filter(_is_setting, options.positionals))
+    if "factory" in options:
+        before.insert(0, f"max_materialize = {MOST_JOBS}")
     if "interactive" in options:
         before.insert(0, "executable = /bin/sh")
     return Extras(before, appended, queue, _stdin)
@@ -210,6 +233,7 @@ def _report(clusters: Sequence[Cluster], style: str, dump: str | None) -> str:
             for number, proc in enumerate(cluster.procs)
         )
         return f"{heading} job(s)\n{listing}{''.join(ads)}"
-    dots = "" if listing else "." * sum(len(cluster.procs) for cluster in clusters)
+    at_once = sum(len(cluster.procs) for cluster in clusters if not is_factory(cluster.ad))
+    dots = "" if listing else "." * at_once
     totals = (f"{size} job(s) {verb} to cluster {c}.\n" for c, size in sizes.items())
     return f"{heading} job(s){dots}\n{listing}{''.join(totals)}"

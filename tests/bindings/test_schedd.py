@@ -159,8 +159,7 @@ def test_version_1_expressions_have_a_truth_value():
         lambda schedd: htcondor2.dags.DAG(),
         lambda schedd: htcondor.SecMan().ping(),
         lambda schedd: Submit.from_dag("x.dag"),
-        lambda schedd: schedd.retrieve("true"),
-        lambda schedd: schedd.submit(Submit(HELD), spool=True),
+        lambda schedd: schedd.export_jobs("true", "here", "there"),
     ],
 )
 def test_what_is_lacking_says_so(schedd, call):
@@ -181,3 +180,16 @@ def test_a_schedd_keeps_its_pool_beside_a_personal_one(schedd, tmp_path):
         assert personal.run_command(["condor_q", "-af", "JobStatus"]).stdout == "5\n"
         assert len(personal.collector.locateAll(htcondor.DaemonTypes.Startd)) == 1
     assert htcondor2.Schedd().query() == []
+
+
+def test_a_spooled_job_runs_on_its_inputs_as_they_were(schedd, pool, tmp_path):
+    (tmp_path / "in").write_text("first")
+    job = Submit(executable="/bin/cat", input="in", output="out")
+    result = schedd.submit(job, spool=True)
+    assert values(schedd, "HoldReasonCode") == [16]
+    schedd.spool(result)
+    (tmp_path / "in").write_text("second")
+    pool.wait(str(result.cluster()))
+    assert not (tmp_path / "out").exists()
+    schedd.retrieve(result.cluster())
+    assert (tmp_path / "out").read_text() == "first"
