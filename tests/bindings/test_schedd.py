@@ -184,7 +184,7 @@ def test_a_schedd_keeps_its_pool_beside_a_personal_one(schedd, tmp_path):
 
 def test_a_spooled_job_runs_on_its_inputs_as_they_were(schedd, pool, tmp_path):
     (tmp_path / "in").write_text("first")
-    job = Submit(executable="/bin/cat", input="in", output="out")
+    job = Submit({"executable": "/bin/cat", "input": "in", "output": "out"})
     result = schedd.submit(job, spool=True)
     assert values(schedd, "HoldReasonCode") == [16]
     schedd.spool(result)
