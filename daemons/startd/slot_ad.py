@@ -8,10 +8,12 @@ from minicondor.config.host import PLATFORM
 from minicondor.config.layout import SlotPlan, machine_resources, plan_slots
 from minicondor.config.resources import STANDARD, custom_resources
 from minicondor.errors import UserError
+from minicondor.jobs import containers
 from minicondor.protocol.ads import MACHINE
 from minicondor.protocol.claims import with_alias
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
+from minicondor.sandbox import container, plugins
 from minicondor.sandbox.environment import SCRATCH_PLACEHOLDER
 from minicondor.scheduling import devices
 from minicondor.scheduling.carving import is_partitionable, resources
@@ -60,6 +62,8 @@ def machine_ad(runtime: Runtime, role: Role) -> Ad:
     address = with_alias(runtime.address, role.machine)
     ad.update(Machine=role.machine, TargetType="Job", MyAddress=address, StartdIpAddr=address)
     ad["CondorScratchDir"] = SCRATCH_PLACEHOLDER
+    if config.boolean(containers.ON_HOST_KNOB):
+        ad[containers.ON_HOST_ATTRIBUTE] = True
     if role.listed:
         return ad
     totals = machine_resources(config)
@@ -75,6 +79,8 @@ def machine_ad(runtime: Runtime, role: Role) -> Ad:
         DetectedMemory=config.integer("DETECTED_MEMORY"),
         MachineResources=" ".join(totals),
         **dict.fromkeys(_ABILITIES, True),
+        **container.abilities(config),
+        **plugins.abilities(config),
         HasVM=False,
     )
     for resource in custom_resources(config).values():

@@ -293,6 +293,34 @@ _STARTD = (
     Knob("MODIFY_REQUEST_EXPR_REQUESTDISK", EXPR, "quantize(RequestDisk,{1024})",
          "The disk that a dynamic slot gets."),
 )
+_FILES = (
+    Knob("ENABLE_URL_TRANSFERS", BOOLEAN, "true", "Whether slots transfer URLs."),
+    Knob("FILETRANSFER_PLUGINS", TEXT, "$(LIBEXEC)/curl_plugin",
+         "The programs that do. A live pool asks each for its schemes."),
+    Knob("MINICONDOR_PLUGINS", TEXT, "file,http,https = $(LIBEXEC)/curl_plugin",
+         "Their answers, as `SCHEMES = PROGRAM; ...`. Set it to give simulated slots more schemes.",
+         ours=True),
+    Knob("MINICONDOR_ONE_FILE_PLUGINS", TEXT, "",
+         "In the same form, those of them that lack `MultipleFileSupport`.", ours=True),
+    Knob("MAX_FILE_TRANSFER_PLUGIN_LIFETIME", NUMBER, "72000",
+         "The seconds that a plugin may take, and the test of a container."),
+    Knob("SINGULARITY", TEXT, "",
+         "Apptainer's path. A live pool starts out with the `apptainer` or `singularity` on its "
+         "PATH. While it is empty, no slot runs containers."),
+    Knob("MINICONDOR_CONTAINERS_ON_HOST", BOOLEAN, "false",
+         "Run container jobs on the host, without their images, and warn each time.", ours=True),
+    Knob("SINGULARITY_JOB", EXPR, "false", "Whether a job that asks for no container gets one."),
+    Knob("SINGULARITY_IMAGE_EXPR", TEXT, "SingularityImage",
+         "An expression for the image. If it gives no string, `container_image` is used."),
+    Knob("SINGULARITY_TARGET_DIR", TEXT, "",
+         "Where the scratch folder is in a container. It beats `container_target_dir`."),
+    Knob("SINGULARITY_BIND_EXPR", TEXT, "SingularityBind",
+         "An expression for more folders to mount, each as `PATH` or `PATH:INSIDE:OPTIONS`."),
+    Knob("SINGULARITY_EXTRA_ARGUMENTS", TEXT, "", "More options for Apptainer, or an expression."),
+    Knob("SINGULARITY_RUN_TEST_BEFORE_JOB", BOOLEAN, "true",
+         "Run `apptainer test` first, and hold the job if that fails.", hidden=True),
+)
+
 _SUBMIT = (
     Knob("DEFAULT_UNIVERSE", TEXT, "", "The universe of a job that names none, if not vanilla."),
     Knob("JOB_DEFAULT_REQUESTCPUS", TEXT, "1", "The default of request_cpus."),
@@ -397,6 +425,7 @@ SECTIONS = {
     "The collector and the negotiator": _MANAGER,
     "The schedd and the dedicated scheduler": _SCHEDD,
     "The startd": _STARTD,
+    "URLs and containers": _FILES,
     "Submit": _SUBMIT,
 }
 KNOBS = {knob.name.lower(): knob for knobs in SECTIONS.values() for knob in knobs}

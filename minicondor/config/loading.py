@@ -157,15 +157,14 @@ def _load(options: _PoolOptions) -> Config:
 
 def _read_pool(options: _PoolOptions) -> "_ConfigReader":
     """Read each source in its turn. The mistakes in them are in the reader's `errors`."""
-    from minicondor import open_mpi
+    from . import installed
 
     reader = _ConfigReader(options.host, options.environ, options.cwd)
     reader.errors = []
     reader.assign("DAEMON_LIST", _PERSONAL_POOL, Place("<Default>"))
     reader.assign("CONDOR_HOST", "127.0.0.1", Place("<Default>"))
-    if options.paths and (mpirun := open_mpi.mpirun_on(options.environ.get("PATH", ""))):
-        prefix = os.path.dirname(os.path.dirname(mpirun))
-        reader.assign("OPENMPI_INSTALL_PATH", _literal(prefix), Place("<Default>"))
+    for name, text in installed.defaults(options.environ).items() if options.paths else ():
+        reader.assign(name, _literal(text), Place("<Default>"))
     reader.read_shipped(options.profile)
     if options.site:
         reader.warnings += options.site.warnings
@@ -204,6 +203,7 @@ def _read_machine_files(reader: "_ConfigReader", options: _PoolOptions) -> None:
 
 def _complete(reader: "_ConfigReader", options: _PoolOptions, runs_scripts: bool) -> None:
     """Add what follows from the settings: daemons, the schedd's name, maps and inventories."""
+    from .installed import findings
     from .roles import whole_daemon_list
     from .schedd_name import schedd_name
     from .scripts import take_inventories
@@ -214,9 +214,11 @@ def _complete(reader: "_ConfigReader", options: _PoolOptions, runs_scripts: bool
     daemons, said = whole_daemon_list(config, reader.daemons, has_machines=has_machines)
     warnings += said
     found = [*take_inventories(config, cwd, options.environ, warnings, may_run=runs_scripts)]
-    # A capture is data, and so names no file to read.
+    # A capture is data, and so names no file to read or to run.
     if not (options.site and options.site.definitions):
         found += read_map_files(config, cwd, warnings)
+        if options.paths:
+            found += findings(config, options.environ, cwd).items()
     if config.scoped("SCHEDD").text("SCHEDD_NAME"):
         found.append(("MINICONDOR_SCHEDD", schedd_name(config)))
     if daemons != config.names("DAEMON_LIST"):

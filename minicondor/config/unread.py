@@ -23,7 +23,8 @@ _FEATURES = {
     r"startd_detect_gpus": "no device is detected, but MINICONDOR_GPUS gives pretend ones",
     r"(slot_type_\d+_)?consumption_.*": "a dynamic slot's size follows MODIFY_REQUEST_EXPR_*",
     r".*_hook_.*|user_job_wrapper": "a job's executable is run as it is",
-    r"(docker|singularity)(_.+)?|.*default_container.*": "there are no containers",
+    r"docker(_.+)?": "containers are run by Apptainer alone",
+    r".*default_container.*": "name an image with SINGULARITY_JOB and SINGULARITY_IMAGE_EXPR",
     r".*cgroup.*|.*cpu_affinity|starter_rlimit_as|startd_enforce_disk_limits": (
         "nothing holds a job to what it asked for"
     ),

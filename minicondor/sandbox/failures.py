@@ -40,6 +40,12 @@ def transferring_output() -> AbstractContextManager[None]:
     return holding(HoldCode.TRANSFER_OUTPUT_ERROR, "Transfer output files failure")
 
 
+def failed_plugin(problem: str, status: int, *, uploading: bool) -> FailedError:
+    code = HoldCode.TRANSFER_OUTPUT_ERROR if uploading else HoldCode.TRANSFER_INPUT_ERROR
+    way = "output" if uploading else "input"
+    return FailedError(code, status, f"Transfer {way} files failure {problem}")
+
+
 def unreadable_launch(error: UserError) -> FailedError:
     return FailedError(HoldCode.FAILED_TO_CREATE_PROCESS, 0, str(error))
 

@@ -9,6 +9,7 @@ from minicondor.jobs.universes import traits_of
 from minicondor.jobs.words import job_arguments
 from minicondor.protocol.claims import Stage
 
+from .container import container_of
 from .environment import environment
 from .transfer import Transfer
 
@@ -34,5 +35,8 @@ def launch_of(config: Config, stage: Stage, slot: Ad, scratch: str) -> Launch:
     if stage.gang and traits_of(stage.job).nodes_are_ranks:
         variables.update(PMI_RANK=str(stage.gang.node), PMI_SIZE=str(stage.gang.size))
         channel = "PMI_FD"
+    if container := container_of(config, stage.job, slot, transfer, scratch):
+        action, inside = ("exec", command) if stage.job.string("Cmd") else ("run", command[1:])
+        command, variables = container.command(action, inside), container.environment(variables)
     stdin, stdout, stderr = map(transfer.stream, ("In", "Out", "Err"))
     return Launch(command, variables, transfer.folder, stdin, stdout, stderr, channel)

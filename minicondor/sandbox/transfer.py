@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from minicondor.classad import Ad
+from minicondor.jobs import urls
 from minicondor.jobs.endings import Exit
 from minicondor.jobs.universes import traits_of
 from minicondor.jobs.words import file_list, output_remaps
@@ -29,6 +30,11 @@ class Copy:
     if_present: bool = False
     leaving_out: frozenset[str] = frozenset()
     """Paths within a folder that is the source."""
+
+    @property
+    def has_url(self) -> bool:
+        """Whether one end is a URL, so that a plugin must make the copy."""
+        return urls.is_url(self.source) or urls.is_url(self.destination)
 
 
 def transfers_files(job: Ad, slot: Ad) -> bool:
@@ -79,6 +85,20 @@ class Transfer:
         command = self._job.string("Cmd")
         return path.join(self.folder, path.basename(command) if self.sends_executable else command)
 
+    @property
+    def image(self) -> str:
+        """The job's ContainerImage, or where that input is if files are not transferred."""
+        image = self._job.string("ContainerImage")
+        given = filter(self._is_image, file_list(self._job.string("TransferInput")))
+        name = next(given, "").rstrip("/")
+        if not name:
+            return image
+        return self.arrival(self._scratch, name) if self.active else name
+
+    def _is_image(self, name: str) -> bool:
+        image = self._job.string("ContainerImage")
+        return bool(image) and name.rstrip("/").rpartition("/")[2] == image
+
     def stream(self, which: str) -> str:
         """Where the job's "In", "Out" or "Err" is while it runs."""
         name = self._job.string(which) or _NULL
@@ -86,7 +106,7 @@ class Transfer:
             streamed = self._job.boolean(f"Stream{which}")
             return path.join(self._iwd if streamed else self.folder, name)
         if which == "In":
-            return path.join(self._scratch, path.basename(name))
+            return path.join(self._scratch, urls.file_name(name))
         shares_stdout = self.copies("Out") and name == self._job.string("Out")
         return path.join(self._scratch, _CAPTURES["Out" if shares_stdout else which])
 
@@ -102,14 +122,19 @@ class Transfer:
     def inputs(self) -> list[Copy]:
         if not self.active:
             return []
+        listed = file_list(self._job.string("TransferInput"))
+        # The slash after an image's name says that it is a folder, which must arrive as one.
+        names = [name.rstrip("/") if self._is_image(name) else name for name in listed]
         copies = [
-            Copy(path.join(self._iwd, name), self.arrival(self._scratch, name), make_parents=True)
-            for name in file_list(self._job.string("TransferInput"))
+            Copy(self._at_home(name), self.arrival(self._scratch, name), make_parents=True)
+            for name in names
         ]
+        for plugin in set(urls.plugins_by_scheme(self._job.string("TransferPlugins")).values()):
+            copies.append(Copy(self._at_home(plugin), f"{self._scratch}/{urls.file_name(plugin)}"))
         if self.sends_executable:
             copies.append(Copy(path.join(self._iwd, self._job.string("Cmd")), self.executable))
         if self.copies("In"):
-            copies.append(Copy(path.join(self._iwd, self._job.string("In")), self.stream("In")))
+            copies.append(Copy(self._at_home(self._job.string("In")), self.stream("In")))
         return copies
 
     def saved(self) -> list[Copy]:
@@ -138,7 +163,7 @@ class Transfer:
     def _results(self, changed: Iterable[str], exit_: Exit | None, *, optional: bool) -> list[Copy]:
         def back(name: str, to: str, *, if_present: bool = False) -> Copy:
             # HTCondor makes the folders of a relative name, and not those of an absolute one.
-            source, destination = path.join(self._scratch, name), path.join(self._iwd, to)
+            source, destination = path.join(self._scratch, name), self._at_home(to)
             return Copy(source, destination, optional, not path.isabs(to), if_present)
 
         wanted = self._job.integer("JobSuccessExitCode")
@@ -148,6 +173,14 @@ class Transfer:
             return []
         streams = {self.stream(each): each for each in _CAPTURES if self.copies(each)}
         copies = [back(at, self._job.string(each), if_present=True) for at, each in streams.items()]
+        if remote := next((copy.destination for copy in copies if copy.has_url), None):
+            raise OSError(errno.EPERM, "A job's output or error cannot go to a URL", remote)
+        if urls.is_url(place := self._job.string("OutputDestination")):
+            names = self._output_names(changed)
+            return [
+                *copies,
+                *(back(each, path.join(place, self.arrival("", each))) for each in names),
+            ]
         remaps = output_remaps(self._job.string("TransferOutputRemaps"))
         for name in self._output_names(changed):
             to = remaps.get(name) or remaps.get(path.basename(name)) or self.arrival("", name)
@@ -169,8 +202,14 @@ class Transfer:
     def _checkpoint(self) -> str:
         return path.join(self._spool, f"saved.{self._job.integer('Node')}")
 
+    def _at_home(self, name: str) -> str:
+        """Where a file is on the submit side, or its URL."""
+        return name if urls.is_url(name) else path.join(self._iwd, name)
+
     def arrival(self, folder: str, name: str) -> str:
         """Where a file lands in `folder`. A name that ends in a slash gives the folder itself."""
+        if urls.is_url(name):
+            return path.join(folder, urls.file_name(name))
         if path.basename(name) == "..":
             raise OSError(errno.EPERM, "A name that ends in .. cannot be transferred", name)
         whole = self._keeps_paths and not path.isabs(name) and ".." not in name.split("/")

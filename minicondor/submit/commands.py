@@ -68,6 +68,10 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "log_xml": ("UserLogUseXML", _boolean),
     "submit_event_notes": ("SubmitEventNotes", _text),
     "want_io_proxy": ("WantIOProxy", _boolean),
+    "container_target_dir": ("ContainerTargetDir", _unquoted),
+    "output_destination": ("OutputDestination", _text),
+    "transfer_container": ("TransferContainer", _boolean),
+    "transfer_plugins": ("TransferPlugins", _text),
     # These two matter only if `notification` asks for mail, which draws the warning.
     "email_attributes": ("EmailAttributes", _list),
     "notify_user": ("NotifyUser", _text),
@@ -84,7 +88,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "checkpoint_destination": ("CheckpointDestination", _text),
     "checkpoint_exit_code": ("SuccessCheckpointExitCode", _integer),
     "container_service_names": ("ContainerServiceNames", _text),
-    "container_target_dir": ("ContainerTargetDir", _unquoted),
     "core_size": ("CoreSize", _integer),
     "coresize": ("CoreSize", _integer),
     "dag_node_name": ("DAGNodeName", _text),
@@ -117,7 +120,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "noop_job": ("IsNoopJob", _expr),
     "noop_job_exit_code": ("NoopJobExitCode", _expr),
     "noop_job_exit_signal": ("NoopJobExitSignal", _expr),
-    "output_destination": ("OutputDestination", _text),
     "public_input_files": ("PublicInputFiles", _list),
     "remote_initialdir": ("RemoteIwd", _text),
     "s3_access_key_id_file": ("EC2AccessKeyId", _text),
@@ -128,8 +130,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "starter_log": ("JobStarterLog", _path),
     "submit_event_user_notes": ("SubmitEventUserNotes", _text),
     "transfer_checkpoint_files": ("TransferCheckpoint", _text),
-    "transfer_container": ("TransferContainer", _boolean),
-    "transfer_plugins": ("TransferPlugins", _text),
     "ulog_execute_attrs": ("UserLogExecuteEventAttrs", _text),
     "want_graceful_removal": ("WantGracefulRemoval", _expr),
     "wantparallelscheduling": ("WantParallelScheduling", _boolean),
@@ -145,10 +145,7 @@ _DROPPED = (
 
 NAMES = (*_ACTED_ON, *_ONLY_RECORDED, *_DROPPED)
 
-_FROM_OTHER_RULES = (
-    "ContainerImage CronDayOfMonth CronDayOfWeek CronHour CronMinute CronMonth DeferralTime "
-    "DockerImage WantContainer WantDocker"
-)
+_FROM_OTHER_RULES = "CronDayOfMonth CronDayOfWeek CronHour CronMinute CronMonth DeferralTime"
 
 
 def is_inert(attribute: str) -> bool:

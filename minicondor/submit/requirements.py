@@ -4,18 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from minicondor.classad import UNDEFINED, Expr, Stored, unparse
 from minicondor.config.expressions import expression
+from minicondor.jobs.containers import NEEDS
 from minicondor.jobs.universes import Universe
 
 from .draft import Draft, Rule
 
 _OPSYS = {"opsys", "opsysandver", "opsyslongname", "opsysshortname", "opsysname", "opsyslegacy"}
-_NEEDS = {
-    "WantDocker": "HasDocker",
-    "WantContainer": "HasContainer",
-    "WantDockerImage": "HasDockerURL",
-    "WantSIF": "HasSIF",
-    "WantSandboxImage": "HasSandboxImage",
-}
 _ENCRYPTION = (
     "EncryptInputFiles",
     "EncryptOutputFiles",
@@ -69,8 +63,8 @@ def _platform(job: Draft, tested: set[str]) -> Iterator[str]:
         return
     if "arch" not in tested:
         yield f"(TARGET.Arch == {unparse(job.config.text('ARCH'), old=True)})"
-    wants = (want for want in _NEEDS if f"my.{want.lower()}" not in job.macros.table)
-    needs = [f"TARGET.{_NEEDS[want]}" for want in wants if job.get(want)]
+    wants = (want for want in NEEDS if f"my.{want.lower()}" not in job.macros.table)
+    needs = [f"TARGET.{NEEDS[want]}" for want in wants if job.get(want)]
     yield from needs
     if job.get("WantDocker") and job.get("DockerNetworkType") not in (None, "host", "none", "nat"):
         yield "StringListMember(My.DockerNetworkType,TARGET.DockerNetworks)"

@@ -2,8 +2,8 @@
 
 import re
 
-from minicondor.config.source import split_list
 from minicondor.errors import UserError
+from minicondor.jobs.urls import plugins_by_scheme
 from minicondor.jobs.words import file_list
 
 from .draft import Draft
@@ -83,11 +83,21 @@ def url_schemes(job: Draft) -> None:
             # What precedes a `+` names a credential.
             schemes.update(re.findall(r"\b([a-z][a-z0-9]{0,30})://", text.lower()))
             job.text(command)  # So that the warning names its line.
-            job.warn("minicondor transfers no URLs, so the job will not run as it should")
+            if job.get("ShouldTransferFiles") != "YES" and _shares_files(job):
+                job.warn(
+                    "a slot that shares this machine's files transfers nothing, not even a URL: "
+                    "add `should_transfer_files = YES`"
+                )
+        elif attribute == "OutputDestination" and job.text(command):
+            job.warn("it has no effect, since it is not a URL such as file:///data/results")
     if schemes:
-        brought = re.findall(r"([^=;]*)=", str(job.get("TransferPlugins") or "").lower())
-        schemes.difference_update(split_list(",".join(brought)))
+        schemes.difference_update(plugins_by_scheme(str(job.get("TransferPlugins") or "")))
         job.put("WantTransferPluginMethods", ",".join(sorted(schemes)) or None)
+
+
+def _shares_files(job: Draft) -> bool:
+    knob = "FILESYSTEM_DOMAIN"
+    return job.config.text(knob) == job.config.scoped("STARTD").text(knob)
 
 
 def sizes(job: Draft) -> None:

@@ -4,6 +4,7 @@ import re
 
 from minicondor.config.spelling import did_you_mean
 from minicondor.errors import UserError
+from minicondor.jobs import containers
 from minicondor.jobs.universes import TRAITS, Universe
 
 from .draft import Draft
@@ -14,11 +15,9 @@ _NUMBERS = {
     "container": int(Universe.VANILLA),
 }
 _RUNNABLE = "minicondor runs the vanilla, parallel, mpi, scheduler and local universes"
-_NO_CONTAINERS = "minicondor has no containers, so no slot will match this job"
 _WARNINGS = {
     "grid": f"{_RUNNABLE}, and runs this job in a slot as a vanilla one",
     "java": f"{_RUNNABLE}, so no slot will match this job",
-    "docker": _NO_CONTAINERS,
 }
 _GRIDS = ("condor", "batch", "arc", "ec2", "gce", "azure", "pbs", "lsf", "sge", "slurm")
 
@@ -48,6 +47,8 @@ def universe(job: Draft) -> None:
         job["DockerImage"] = _needed(job, name, "docker_image")
     elif _NUMBERS[name] == Universe.VANILLA:
         _container(job, needed=name == "container")
+    if any(map(job.get, containers.NEEDS)) and job.config.boolean(containers.ON_HOST_KNOB):
+        job.warn(containers.ON_HOST_WARNING)
 
 
 def _needed(job: Draft, name: str, command: str) -> str:
@@ -78,7 +79,6 @@ def _container(job: Draft, needed: bool) -> None:
     else:
         return
     job["WantContainer"] = True
-    job.warn(_NO_CONTAINERS)
 
 
 def node_count(job: Draft) -> None:

@@ -52,6 +52,7 @@ TOOLS = {
 
 LIBEXEC = {
     "condor_ssh": "ssh",
+    "curl_plugin": "curl_plugin",
     "get_orted_cmd.sh": "get_orted_cmd",
     "orted_launcher.sh": "orted_launcher",
     "mc_contact": "contact",
@@ -60,7 +61,7 @@ LIBEXEC = {
     "mc_prted": "prted",
     "mc_prterun": "prterun",
 }
-"""The programs that only a gang's wrapper or launcher calls, and their modules in `libexec`."""
+"""The programs that only a starter or a gang's wrapper calls, and their modules in `libexec`."""
 
 
 def run(command: list[str], session: "Session") -> int:

@@ -26,7 +26,7 @@ _ADDED = (
 )
 _ABILITIES = {"filesystemdomain", "hasfiletransfer", "hasfiletransferpluginmethods", "hasmpi"}
 _ABILITIES |= {"hasjava", "hasdocker", "hascontainer", "hasdockerurl", "hassif", "hassandboximage"}
-_ABILITIES |= {"hasjobdeferral"}
+_ABILITIES |= {"hasjobtransferplugins", "hasjobdeferral"}
 _MOST_COMBINATIONS = 20_000
 
 

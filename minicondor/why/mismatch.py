@@ -11,6 +11,7 @@ from minicondor.scheduling.carving import dynamic_slot, is_dynamic, is_partition
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.matching import Candidate
 
+from .abilities import lacking_ability
 from .advice import advice
 from .answer import Finding, Remedy
 from .blame import SlotRefusal, refusals
@@ -117,7 +118,8 @@ class Suitability:
 
     def _by_job(self) -> list[Finding]:
         slots, total = self._unsuited, len(self._unsuited)
-        found = [self._unmet(clause) for clause in self._clauses if not clause.passing]
+        unmet = [self._unmet(clause) for clause in self._clauses if not clause.passing]
+        found = list({finding.summary: finding for finding in unmet}.values())
         # One line of a submit file should not be blamed on another that only follows from it.
         found.sort(key=lambda finding: finding.cause is Cause.REQUEST_TOO_LARGE)
         met = [clause for clause in self._clauses if clause.passing]
@@ -146,6 +148,8 @@ class Suitability:
             )
         if resource and (slip := request_slip(job, resource, slots[0])):
             return Finding(Cause.JOB_REQUIREMENTS, slip)
+        if lacking := lacking_ability(clause, job, slots, self._view.snapshot):
+            return lacking
         if summary := self._in_submit_terms(clause):
             return Finding(Cause.JOB_REQUIREMENTS, summary)
         text = shown(clause.term.expr)

@@ -41,7 +41,7 @@ class Desk:
         if isinstance(request, QueryProspects):
             return (True,) * len(request.jobs)
         self.clusters += request.clusters
-        return None
+        return ()
 
     def write(self, files):
         for name, text in files.items():

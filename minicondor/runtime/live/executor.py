@@ -24,6 +24,7 @@ from minicondor.sandbox.transfer import Outputs, Transfer
 
 from ..executor import ExecutorListener, RankConduct, Work
 from .commands import Commands
+from .images import try_image
 from .links import Calls
 from .pmi import Fences
 from .process import LiveProcess, bad_interpreter
@@ -145,7 +146,9 @@ class LiveExecutor:
         bytes_out, failure = 0, None
         try:
             with failures.holding(HoldCode.IWD_ERROR, "Failed to make a scratch directory"):
-                sandbox = LiveSandbox(self._folder, self._name, node.transfers_stopped)
+                sandbox = LiveSandbox(
+                    self._folder, self._name, self._config, node.work, node.transfers_stopped
+                )
             try:
                 bytes_out = await self._work_in(sandbox, node)
             finally:
@@ -172,6 +175,7 @@ class LiveExecutor:
                 sandbox.write(name, content)
             sent = sandbox.files() if transfer.active else {}
             await sandbox.copy(transfer.saved())
+        await try_image(self._config, node.work, transfer, sandbox.path, node.transfers_stopped)
         node.scratch = sandbox.path
         if stage.gang and stage.gang.node == 0:
             await self._prepare_gang(node)

@@ -92,6 +92,10 @@ class LiveProcess:
             Exit(abs(code), code < 0, time.time(), usage.ru_utime, usage.ru_stime, resident)
         )
 
+    @property
+    def has_ended(self) -> bool:
+        return self._exit.done()
+
     def signal(self, number: int) -> None:
         """Signal the process alone, if it still runs."""
         if not self._exit.done():

@@ -7,21 +7,27 @@ import threading
 from collections.abc import Mapping, Sequence
 
 from minicondor.classad import Ad, format_long
+from minicondor.config import Config
 from minicondor.folder import PoolFolder
 from minicondor.sandbox.transfer import Copy
 
+from ..executor import Work
 from .copying import Copier, naming
 from .removal import remove_tree
 
 
 class LiveSandbox:
-    """Its methods raise OSError."""
+    """Its methods raise OSError. A copy of a URL may also raise UserError or FailedError."""
 
-    def __init__(self, pool: PoolFolder, daemon: str, stopped: threading.Event) -> None:
+    def __init__(
+        self, pool: PoolFolder, daemon: str, config: Config, work: Work, stopped: threading.Event
+    ) -> None:
         """Setting `stopped` ends the copy in progress, and any later one, with no error."""
         parent = os.path.join(pool.execute, daemon)
         os.makedirs(parent, exist_ok=True)
         self._copier = Copier((pool.path, pool.execute, parent), stopped)
+        self._config = config
+        self._work = work
         self._stopped = stopped
         self._in_use = threading.Lock()
         self.path = tempfile.mkdtemp("", "dir_", parent)
@@ -36,7 +42,14 @@ class LiveSandbox:
         os.chmod(os.path.join(self.path, name), 0o755)
 
     async def copy(self, copies: Sequence[Copy]) -> int:
-        return await asyncio.to_thread(self._copy, copies) if copies else 0
+        """Return the bytes copied, without those of URLs. Those go last, after their plugins."""
+        local = [copy for copy in copies if not copy.has_url]
+        size = await asyncio.to_thread(self._copy, local) if local else 0
+        if remote := [copy for copy in copies if copy.has_url]:
+            from .url_transfers import transfer_urls
+
+            await transfer_urls(remote, self._config, self._work, self.path, self._stopped)
+        return size
 
     def files(self) -> Mapping[str, object]:
         """The top-level files, each with a stamp that changes when the file does."""

@@ -1,1 +1,1 @@
-"""The programs in LIBEXEC, through which a parallel job's wrapper starts an MPI program."""
+"""The programs in LIBEXEC, which transfer URLs and start a parallel job's MPI program."""

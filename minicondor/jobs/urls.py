@@ -1,0 +1,31 @@
+"""URLs among a job's files, and the lists that say which plugin transfers which scheme."""
+
+import re
+
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*)://", re.IGNORECASE)
+
+
+def scheme_of(name: str) -> str | None:
+    """A URL's scheme in lower case, or None for a path. What precedes a `+` names a credential."""
+    found = _SCHEME.match(name)
+    return found[1].lower().rpartition("+")[2] if found else None
+
+
+def is_url(name: str) -> bool:
+    return scheme_of(name) is not None
+
+
+def file_name(name: str) -> str:
+    """What a file is called in the scratch folder. A URL loses its query, and is not decoded."""
+    return (name.partition("?")[0] if is_url(name) else name).rpartition("/")[2]
+
+
+def plugins_by_scheme(text: str) -> dict[str, str]:
+    """Read `scheme, scheme = program; scheme = program`. A later entry wins."""
+    entries = (entry.partition("=") for entry in text.split(";"))
+    return {
+        scheme: program.strip()
+        for schemes, _, program in entries
+        for scheme in schemes.lower().replace(",", " ").split()
+        if program.strip()
+    }
