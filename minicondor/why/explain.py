@@ -15,7 +15,6 @@ from minicondor.scheduling.policy import negotiator_policy
 from . import deferred
 from .answer import Answer, Finding, Remedy
 from .clock import clock_stopped_at
-from .gang_wait import GangCase
 from .limits import limits
 from .local import local_finding
 from .next_cycle import NextCycle
@@ -133,6 +132,8 @@ class _Explainer:
             remedy = Remedy("Start one: condor_on -daemon startd. It must be in DAEMON_LIST.")
             return [Finding(Cause.NO_SLOTS, summary, remedies=[remedy]), *limits(view, job)], []
         if is_gang(job):
+            from .gang_wait import GangCase
+
             gang = GangCase(view, self._cycle, job)
             return gang.findings(), gang.takers()
         case = self._serial(job)

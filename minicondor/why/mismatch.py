@@ -7,7 +7,7 @@ from functools import cached_property
 from minicondor.classad import Ad, Expr, parse
 from minicondor.durations import format_duration
 from minicondor.jobs.universes import is_gang
-from minicondor.scheduling.carving import dynamic_slot, is_dynamic, is_partitionable, resources
+from minicondor.scheduling.carving import as_requested, is_dynamic, is_partitionable
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.matching import Candidate
 
@@ -80,10 +80,7 @@ class Suitability:
     def _carve_in_vain(self, divided: Sequence[Ad]) -> set[str]:
         """By name, those that would make a dynamic slot which the job refuses for good."""
         job, wish = self._job, term_of(self._job.get("Requirements", False))
-        carved = (
-            dynamic_slot(s, {n: int(s.number(f"Consumption{n}", 0, job)) for n in resources(s)})
-            for s in divided
-        )
+        carved = (as_requested(slot, job) for slot in divided)
         unwanted = [slot for slot in carved if not job.boolean("Requirements", False, slot)]
         lasting = (r for r in refusals(wish, job, unwanted, in_slot=False) if r.blame.lasting)
         return {slot.string("Name") for refusal in lasting for slot in refusal.slots}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import is_gang
@@ -11,12 +11,14 @@ from minicondor.protocol.message import SCHEDD
 from minicondor.protocol.negotiation import Match, SlotRequest
 from minicondor.scheduling.autoclusters import IdleJobs
 from minicondor.scheduling.causes import Rejection
-from minicondor.scheduling.cycle import CyclePlan, plan_cycle
 from minicondor.scheduling.gang_pass import turn
 from minicondor.scheduling.gang_requests import GangRequests
 from minicondor.scheduling.negotiation import matcher_for
 
 from .pool_view import PoolView
+
+if TYPE_CHECKING:
+    from minicondor.scheduling.cycle import CyclePlan
 
 _MOST_PAIRS = 100_000
 """With more pairs of a request and a slot than this, no cycle is planned."""
@@ -69,6 +71,8 @@ class NextCycle:
     @cached_property
     def deal(self) -> Deal | None:
         """Which jobs the next cycle serves. None if there are too many idle jobs to tell."""
+        from minicondor.scheduling.cycle import plan_cycle
+
         view = self._view
         if not self._snapshot.all_rivals:
             return None
@@ -88,7 +92,7 @@ class NextCycle:
                 return _by_job(plan, idle)
 
 
-def _by_job(plan: CyclePlan, idle: dict[str, IdleJobs]) -> Deal:
+def _by_job(plan: "CyclePlan", idle: dict[str, IdleJobs]) -> Deal:
     """Hand out the matches as the schedd would. A rejection holds for its whole autocluster."""
     deal = Deal({}, {})
     for match in plan.matches:

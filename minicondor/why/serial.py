@@ -24,7 +24,6 @@ from .mismatch import Suitability
 from .next_cycle import NextCycle
 from .obstacles import Obstacle, Obstacles
 from .occupancy import WAIT, draining, fragmented, occupants, shortfalls
-from .pool_change import with_pool_change
 from .pool_view import PoolView
 from .starvation import with_starvation
 from .wording import count, listed, names, verb
@@ -49,7 +48,10 @@ class SerialCase:
             claim_fit(view.matcher, suitability.job, _claimed(offer)) for offer in self.takers
         ):
             self._findings.append(self._refused_once_claimed())
-        self._findings = with_pool_change(view, [job], self._findings)
+        if any(finding.never for finding in self._findings):
+            from .pool_change import with_pool_change
+
+            self._findings = with_pool_change(view, [job], self._findings)
 
     def findings(self, job: Ad) -> list[Finding]:
         found = self._findings or [self._next_cycle(job)]
