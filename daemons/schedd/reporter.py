@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from minicondor.jobs import log_writer
+from minicondor.jobs import containers, log_writer
 from minicondor.jobs.codes import SUSPENDED, JobStatus
 from minicondor.jobs.endings import Ending
 from minicondor.jobs.usage import note_memory
@@ -75,6 +75,9 @@ def _start_events(run: Run, scratches: Sequence[str]) -> list[log_writer.Event]:
     if run.leader.traits.runs_beside_schedd:
         return [log_writer.executing_on(slots[0].string("StartdIpAddr"))]
     if not run.leader.is_gang:
-        return [log_writer.executing(slots[0], scratches[0])]
+        events = [log_writer.executing(slots[0], scratches[0])]
+        if containers.runs_on_host(run.leader.ad, slots[0]):
+            events.append(log_writer.generic(f"WARNING: {containers.ON_HOST_WARNING}"))
+        return events
     nodes = map(log_writer.executing, slots, scratches, range(len(slots)))
     return [*nodes, log_writer.gang_executing()]

@@ -23,6 +23,8 @@ POLICIES = (
     "UNUSED_CLAIM_TIMEOUT = 20",
     "DEDICATED_SCHEDULER_USE_FIFO = false",
     "MAX_JOBS_RUNNING = 2",
+    "MINICONDOR_CONTAINERS_ON_HOST = true",
+    "SUBMIT.FILESYSTEM_DOMAIN = unshared",
     "JOB_START_COUNT = 2\nJOB_START_DELAY = 3",
     f"EVENT_LOG = {POOL_LOG}\nEVENT_LOG_JOB_AD_INFORMATION_ATTRS = Drawn",
     "STARTD_JOB_ATTRS = Drawn\nSTARTD_CRON_AUTOPUBLISH = Never",
@@ -120,7 +122,13 @@ def draw_machines(chance: random.Random) -> list[DrawnMachine]:
 
 def draw_config(chance: random.Random, machines: Sequence[DrawnMachine]) -> str:
     policies = [policy for policy in POLICIES if chance.random() < 0.25]
-    return "\n".join(["LICENCE_LIMIT = 2", *policies, *(node.config() for node in machines)])
+    return "\n".join(
+        [
+            "LICENCE_LIMIT = 2\nSINGULARITY = apptainer",
+            *policies,
+            *(node.config() for node in machines),
+        ]
+    )
 
 
 def draw_work(chance: random.Random) -> DrawnJob:
@@ -131,6 +139,8 @@ def draw_work(chance: random.Random) -> DrawnJob:
         "max_retries = 1",
         f"priority = {chance.randint(-2, 2)}",
         "job_lease_duration = 60",
+        "should_transfer_files = yes\ntransfer_input_files = file:///data",
+        "container_image = docker://image" if universe == "vanilla" else "",
         "concurrency_limits = licence"
         if universe == "vanilla"
         else '+ParallelShutdownPolicy = "WAIT_FOR_ALL"',

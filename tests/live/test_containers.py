@@ -1,6 +1,5 @@
 """Container jobs: under Apptainer, with none, and on the host."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -26,10 +25,8 @@ def submit(pool, folder, lines):
 @pytest.fixture(scope="module")
 def stand_in(tmp_path_factory):
     program = script(tmp_path_factory.mktemp("bin") / "apptainer", STAND_IN)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PATH", str(program.parent), prepend=os.pathsep)
-        with SyncPool.live() as pool:
-            yield pool
+    with SyncPool.live(config=f"SINGULARITY = {program}") as pool:
+        yield pool
 
 
 @pytest.mark.parametrize(
@@ -92,6 +89,7 @@ def test_on_the_host_each_run_is_warned_of(start_live, tmp_path):
     with pytest.warns(match="runs on the host"):
         job = submit(pool, tmp_path, f"{lines}\nlog = log")
     assert pool.wait(job)["ExitCode"] == 1
+    assert (tmp_path / "log").read_text().count("runs on the host, and not in its container") == 2
 
 
 @pytest.mark.parametrize(("on_host", "ran"), [("false", False), ("true", True)])
@@ -110,6 +108,20 @@ def test_a_copied_site_runs_no_container_on_the_host_unasked(tmp_path, on_host, 
     said = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=60)
     assert (tmp_path / "ran").exists() == ran
     assert ("--set MINICONDOR_CONTAINERS_ON_HOST=true" in said) != ran
+
+
+def test_a_pool_offers_containers_only_if_it_finds_apptainer(tmp_path, monkeypatch):
+    def offers(*flags):
+        command = ["minicondor", "run", "--nodes", "1", *flags, "mc_status", "-af", "HasSIF"]
+        return subprocess.run(command, capture_output=True, text=True, check=True)
+
+    if not shutil.which("apptainer") and not shutil.which("singularity"):
+        done = offers("--set", "SINGULARITY=/absent/singularity")
+        assert done.stdout == "undefined\n"
+        assert "there is no /absent/singularity, so no slot runs containers" in done.stderr
+    script(tmp_path / "apptainer", STAND_IN)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    assert offers().stdout == "true\n"
 
 
 @pytest.fixture(scope="module")
