@@ -8,8 +8,9 @@ from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import HoldCode, JobStatus
 from minicondor.jobs.endings import Ending, Exit, Failure
 from minicondor.jobs.epochs import epoch_text
+from minicondor.jobs.on_evict import NAMES
 from minicondor.sandbox.dataflow import is_up_to_date
-from minicondor.scheduling import job_policy
+from minicondor.scheduling import job_policy, on_evict
 
 from . import bookkeeping
 from .actions import Actions
@@ -121,7 +122,19 @@ class Runs:
             bookkeeping.note_exit(leader.ad, ending.exit)
         if has_starter:
             self._evicted(run, ending, failure.reason)
+        if NAMES in leader.ad and self._retried(run, failure):
+            return
         self._actions.apply([leader], Action.HOLD, failure.reason, failure.code, failure.subcode)
+
+    def _retried(self, run: Run, failure: Failure) -> bool:
+        """Make a job idle with a larger request, if it has asked for that in place of this hold."""
+        config = self._context.config
+        if not (changes := on_evict.changes_for_retry(run.leader.ad, failure, config)):
+            return False
+        for job in run.procs:
+            self._queue.edit(job, changes)
+        self._set_status(run, JobStatus.IDLE)
+        return True
 
     def _exited(self, run: Run, ending: Ending, exit_: Exit) -> None:
         leader = run.leader

@@ -179,7 +179,7 @@ class Submit(htcondor2.Submit):
         return repr(str(self))
 
     def itemdata(self, qargs: str | None = None) -> Iterator[Item] | None:
-        _, names, rows = self._statement(self._queue if qargs is None else qargs)
+        _, names, rows, _ = self._statement(self._queue if qargs is None else qargs)
         if names == ["Item"]:
             return (row for _, (_, row) in rows)
         return super().itemdata(qargs) or iter(())

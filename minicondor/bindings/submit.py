@@ -195,7 +195,7 @@ class Submit(MutableMapping[str, str]):
             return items.parse_queue(first, _PLACE, source, reader, str)
 
     def itemdata(self, qargs: str | None = None) -> Iterator[Item] | None:
-        _, names, rows = self._statement(self._queue if qargs is None else qargs)
+        _, names, rows, _ = self._statement(self._queue if qargs is None else qargs)
         values = (items.fields(row, len(names)) for _, (_, row) in rows)
         return (dict(zip(names, each, strict=False)) for each in values) if names else None
 

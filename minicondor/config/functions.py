@@ -154,6 +154,12 @@ def _format(form: str, value: object, conversions: str) -> str:
     return (match[1] + match[2]) % value
 
 
+def _basename(body: str, macros: MacroTable) -> str:
+    word, ending = body.rsplit(",", 1) if "," in body else (body, "")
+    name, ending = file_parts("nx", _operand(word, macros), ""), ending.lstrip()
+    return name[: -len(ending)] if ending and name.lower().endswith(ending.lower()) else name
+
+
 def _int(body: str, macros: MacroTable) -> str:
     word, _, form = body.partition(",")
     value = int(_number(word, macros))
@@ -224,7 +230,7 @@ def _random_integer(body: str, macros: MacroTable) -> str:
 
 
 _FUNCTIONS: dict[str, Callable[[str, MacroTable], str]] = {
-    "BASENAME": lambda body, macros: file_parts("nx", _operand(body, macros), ""),
+    "BASENAME": _basename,
     "CHOICE": _choice,
     "DIRNAME": lambda body, macros: file_parts("p", _operand(body, macros), ""),
     "EVAL": _eval,

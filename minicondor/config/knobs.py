@@ -349,6 +349,8 @@ _SUBMIT = (
          "The default of should_transfer_files, if not IF_NEEDED."),
     Knob("SUBMIT_SKIP_FILECHECKS", BOOLEAN, "true",
          "Whether a missing input or output folder is a warning, rather than an error."),
+    Knob("WARN_OF_NEWER_SYNTAX", BOOLEAN, "false",
+         "Warn of submit and config syntax that came after HTCondor 23.", ours=True),
     Knob("SUBMIT_NEW_CLUSTER_PER_EXECUTABLE", BOOLEAN, "false",
          "Every `executable` line starts a cluster, even if it names the same file.",
          ours=True),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from minicondor.errors import UserError
 
-from . import templates
+from . import newer, templates
 from .conditions import Conditions
 from .host import Host
 from .machine_files import MachineFiles, differences
@@ -151,6 +151,8 @@ def _load(options: _PoolOptions) -> Config:
         *review.warnings(config, runs_scripts=runs_scripts),
         *unread_warnings(given, consulted, config.integer("MINICONDOR_NODES"), reader.unused),
     ]
+    if config.boolean(newer.KNOB):
+        warnings += [*reader.too_new, *newer.macro_warnings(given.values())]
     config.warnings[:] = dict.fromkeys(warnings)
     return config
 
@@ -263,6 +265,8 @@ class _ConfigReader(Reader):
         """All that DAEMON_LIST has held after one of the files that describe the pool."""
         self.unused: list[str] = []
         """The templates that were asked for, and that minicondor does not act on."""
+        self.too_new: list[str] = []
+        """A warning for each template that HTCondor 23 lacks."""
         warnings: list[str] = []
         super().__init__(Config({}, self.facts, environ, warnings).macros(), cwd, warnings)
 
@@ -298,6 +302,7 @@ class _ConfigReader(Reader):
         self.errors = [*(self.errors or ()), *(other.errors or ())]
         self.warnings += other.warnings
         self.unused += other.unused
+        self.too_new += other.too_new
         self.macros.used |= other.macros.used
 
     def read_environment(self) -> None:
@@ -323,6 +328,8 @@ class _ConfigReader(Reader):
 
     def use(self, category: str, choices: str, place: Place) -> None:
         for name, text in templates.instantiate(category, choices):
+            if newer.is_newer_template(name):
+                self.too_new.append(f"{place}: {newer.warning(f'use {name}')}")
             if text is None:
                 self.unused.append(f"use {name}")
             else:

@@ -161,9 +161,12 @@ class Transfer:
         ]
 
     def _results(self, changed: Iterable[str], exit_: Exit | None, *, optional: bool) -> list[Copy]:
+        folder = self._job.string("OutputDirectory")
+
         def back(name: str, to: str, *, if_present: bool = False) -> Copy:
             # HTCondor makes the folders of a relative name, and not those of an absolute one.
-            source, destination = path.join(self._scratch, name), self._at_home(to)
+            source = path.join(self._scratch, name)
+            destination = self._at_home(to if urls.is_url(to) else path.join(folder, to))
             return Copy(source, destination, optional, not path.isabs(to), if_present)
 
         wanted = self._job.integer("JobSuccessExitCode")

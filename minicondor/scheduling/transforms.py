@@ -33,6 +33,11 @@ def apply_transforms(job: Ad, config: Config, warn: Warn) -> None:
                 _apply_ad(job, rules)
 
 
+def apply_statements(job: Ad, text: str, config: Config) -> None:
+    """Change a job by a transform of its own. Raises UserError if that cannot be carried out."""
+    _Transform(job, config, lambda _: None).apply(Definition("a transform", text, Place("the job")))
+
+
 def unmet_requirement(job: Ad, config: Config, warn: Warn) -> tuple[str, str] | None:
     """The knob of the first submit requirement that refuses the job, and what its user is told."""
     for name in config.names("SUBMIT_REQUIREMENT_NAMES"):

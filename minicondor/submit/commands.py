@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from minicondor.classad import Expr, Stored
 from minicondor.config.source import split_list
+from minicondor.errors import UserError
 from minicondor.jobs.usage import unmeasured
 
 from .draft import Draft, Rule
@@ -25,6 +26,12 @@ def _list(job: Draft, *names: str) -> str | None:
 def _path(job: Draft, *names: str) -> str | None:
     text = _unquoted(job, *names)
     return text and full_path(str(job.get("Iwd")), text)
+
+
+def _output_directory(job: Draft, *names: str) -> str | None:
+    if job.text("output_destination") and job.text(*names):
+        raise UserError("give either output_directory or output_destination")
+    return _path(job, *names)
 
 
 def _policy_expr(job: Draft, *names: str) -> Expr | None:
@@ -57,6 +64,7 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "max_job_retirement_time": ("MaxJobRetirementTime", _expr),
     "on_exit_hold_reason": ("OnExitHoldReason", _expr),
     "on_exit_hold_subcode": ("OnExitHoldSubCode", _expr),
+    "output_directory": ("OutputDirectory", _output_directory),
     "periodic_hold": ("PeriodicHold", _policy_expr),
     "periodic_hold_reason": ("PeriodicHoldReason", _expr),
     "periodic_hold_subcode": ("PeriodicHoldSubCode", _expr),
@@ -64,6 +72,7 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "periodic_remove": ("PeriodicRemove", _policy_expr),
     "periodic_vacate": ("PeriodicVacate", _expr),
     "preserve_relative_paths": ("PreserveRelativePaths", _boolean),
+    "project_name": ("ProjectName", _text),
     "run_as_owner": ("RunAsOwner", _boolean),
     "log_xml": ("UserLogUseXML", _boolean),
     "submit_event_notes": ("SubmitEventNotes", _text),
@@ -87,6 +96,7 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "batch_runtime": ("BatchRuntime", _expr),
     "checkpoint_destination": ("CheckpointDestination", _text),
     "checkpoint_exit_code": ("SuccessCheckpointExitCode", _integer),
+    "container_is_common": ("ContainerIsCommon", _boolean),
     "container_service_names": ("ContainerServiceNames", _text),
     "core_size": ("CoreSize", _integer),
     "coresize": ("CoreSize", _integer),
@@ -97,6 +107,7 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "docker_network_type": ("DockerNetworkType", _text),
     "docker_override_entrypoint": ("DockerOverrideEntrypoint", _boolean),
     "docker_pull_policy": ("DockerPullPolicy", _text),
+    "docker_send_credentials": ("DockerSendCredentials", _boolean),
     "dont_encrypt_input_files": ("DontEncryptInputFiles", _text),
     "dont_encrypt_output_files": ("DontEncryptOutputFiles", _text),
     "encrypt_execute_directory": ("EncryptExecuteDirectory", _boolean),
@@ -116,10 +127,12 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "match_list_length": ("LastMatchListLength", _integer),
     "max_transfer_input_mb": ("MaxTransferInputMB", _expr),
     "max_transfer_output_mb": ("MaxTransferOutputMB", _expr),
+    "mount_under_scratch": ("MountUnderScratch", _unquoted),
     "next_job_start_delay": ("NextJobStartDelay", _expr),
     "noop_job": ("IsNoopJob", _expr),
     "noop_job_exit_code": ("NoopJobExitCode", _expr),
     "noop_job_exit_signal": ("NoopJobExitSignal", _expr),
+    "primary_unix_group": ("PrimaryUnixGroup", _text),
     "public_input_files": ("PublicInputFiles", _list),
     "remote_initialdir": ("RemoteIwd", _text),
     "s3_access_key_id_file": ("EC2AccessKeyId", _text),
@@ -132,6 +145,7 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "transfer_checkpoint_files": ("TransferCheckpoint", _text),
     "ulog_execute_attrs": ("UserLogExecuteEventAttrs", _text),
     "want_graceful_removal": ("WantGracefulRemoval", _expr),
+    "want_job_networking": ("WantJobNetworking", _boolean),
     "wantparallelscheduling": ("WantParallelScheduling", _boolean),
 }
 
@@ -141,6 +155,11 @@ _DROPPED = (
     "use_scitokens",
     "use_x509userproxy",
     "x509userproxy",
+)
+
+_NEWER = (
+    "container_is_common docker_send_credentials mount_under_scratch output_directory "
+    "primary_unix_group project_name want_job_networking"
 )
 
 NAMES = (*_ACTED_ON, *_ONLY_RECORDED, *_DROPPED)
@@ -172,6 +191,8 @@ def _copy(command: str, attribute: str, read: _Read) -> Rule:
         if value is None:
             return
         job[attribute] = value
+        if command in _NEWER.split():
+            job.is_newer(effect="ignore")
         if attribute == "SuccessCheckpointExitCode":
             job["WantFTOnCheckpoint"] = True
         if command in _ONLY_RECORDED and job.get(attribute) is not False:

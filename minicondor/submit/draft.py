@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
 from minicondor.classad import Ad, Expr, Stored
-from minicondor.config import Config, functions
+from minicondor.config import Config, functions, newer
 from minicondor.config.expressions import expression
 from minicondor.config.macros import MAX_REFERENCES, Definition, Macros
 from minicondor.config.reader import PlacedError, excerpt
@@ -231,6 +231,11 @@ class Draft:
         if key not in self._warned:
             self._warned.add(key)
             self._warnings.append(f"{self._describe_command()}: {message}")
+
+    def is_newer(self, what: str = "this", effect: str = "refuse") -> None:
+        """Note that the command just read uses syntax of HTCondor 24 or 25."""
+        if self.config.boolean(newer.KNOB):
+            self.warn(newer.warning(what, effect))
 
     def _describe_command(self) -> str:
         key, macros = self._command, self.macros

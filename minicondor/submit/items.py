@@ -9,8 +9,14 @@ from minicondor.config.reader import Reader, excerpt, trailing_comment
 from minicondor.config.source import BLANKS, Place, Source, split_list, split_rows
 from minicondor.errors import UserError
 
+from .tables import read_table
+
 _KEYWORD = re.compile(r"(?<![^\s,])(in|from|matching)(?![^\s(\[])", re.I)
 _SLICE = re.compile(r"\[\s*(-?\d{1,9})?\s*(?::\s*(-?\d{1,9})?\s*(?::\s*(-?\d{1,9})?\s*)?)?\]")
+_QUALIFIERS = {
+    "matching": re.compile(r"(files|dirs|any)(?![^\s(\[])\s*", re.I),
+    "from": re.compile(r"table(?:\(([^()]*)\)|(?=[\s\[]))\s*", re.I),
+}
 _SEPARATOR = re.compile(r"[, \t][ \t]*")
 _FORMS = "write `queue [N] [VARIABLES in|from|matching ITEMS]`"
 _BLANK = "blank lines are skipped, but HTCondor makes a job of each"
@@ -24,6 +30,7 @@ class Queue(NamedTuple):
     variables: list[str]
     items: list[tuple[int, Row]]
     """Each with its index before any slice. A statement with no list has one empty item."""
+    is_table: bool = False
 
 
 def parse_queue(
@@ -37,8 +44,8 @@ def parse_queue(
     while head and re.fullmatch(r"[A-Za-z_][\w.]*", head[-1], re.A):
         variables.append(head.pop())
     form, rest = keyword[1].lower(), text[keyword.end() :].strip(BLANKS)
-    only = re.match(r"(files|dirs|any)(?![^\s(\[])\s*", rest, re.I) if form == "matching" else None
-    rest, chosen = _slice(rest[only.end() if only else 0 :], place, reader.warnings)
+    qualifier = _QUALIFIERS[form].match(rest) if form in _QUALIFIERS else None
+    rest, chosen = _slice(rest[qualifier.end() if qualifier else 0 :], place, reader.warnings)
     if not rest:
         raise UserError(f"nothing follows `{form}`: {_FORMS}")
     if rest.startswith("("):
@@ -56,8 +63,13 @@ def parse_queue(
             reader.warnings.append(f"{place}: the words of {excerpt(comment)} are items too")
         rows = [(where, word) for where, row in rows for word in split_list(row)]
     if form == "matching":
-        rows = _matching(rows, only[1].lower() if only else "any", reader.cwd)
-    return Queue(_count(" ".join(head)), variables[::-1] or ["Item"], list(enumerate(rows))[chosen])
+        rows = _matching(rows, qualifier[1].lower() if qualifier else "any", reader.cwd)
+    variables.reverse()
+    is_table = form == "from" and qualifier is not None
+    if qualifier and is_table:
+        variables, rows = read_table(rows, qualifier[1] or "", variables, reader.warnings)
+    items = list(enumerate(rows))[chosen]
+    return Queue(_count(" ".join(head)), variables or ["Item"], items, is_table)
 
 
 def _count(text: str) -> int:

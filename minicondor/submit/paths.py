@@ -44,6 +44,8 @@ def _check_writable(job: Draft, name: str) -> None:
 
 def _checks_files(job: Draft) -> bool:
     skip = job.macros.value("skip_filechecks")
+    if skip and skip.lower() == "warn":
+        return False
     return not (job.config.boolean("SUBMIT_SKIP_FILECHECKS") if skip is None else boolean(skip))
 
 

@@ -12,7 +12,7 @@ from minicondor.jobs.universes import Universe
 
 from .draft import Draft
 
-_NOTIFICATIONS = ("never", "always", "complete", "error")
+_NOTIFICATIONS = ("never", "always", "complete", "error", "start")
 _SIGNALS = {
     "kill_sig": "KillSig",
     "remove_kill_sig": "RemoveKillSig",
@@ -148,7 +148,9 @@ def notification(job: Draft) -> None:
     text = job.text("notification", "JobNotification")
     when = (text or job.config.text("JOB_DEFAULT_NOTIFICATION") or "never").lower()
     if when not in _NOTIFICATIONS:
-        raise UserError("notification must be Never, Always, Complete or Error")
+        raise UserError("notification must be Never, Always, Complete, Error or Start")
+    if when == "start":
+        job.is_newer()
     if text or not job.cluster:
         job["JobNotification"] = _NOTIFICATIONS.index(when)
     if when != "never":

@@ -13,6 +13,11 @@ from .paths import file_name, full_path
 
 
 def executable(job: Draft) -> None:
+    if job.text("shell"):
+        job.is_newer()
+        job["Cmd"], job["TransferExecutable"] = "/bin/sh", False
+        job.default("ExecutableSize", 0)
+        return
     transfer = _transfers_executable(job)
     contained = job.get("WantDocker") or job.get("WantContainer")
     name = file_name(job, "executable", "Cmd") or ""
@@ -79,6 +84,9 @@ def _check_contents(job: Draft, path: str) -> None:
 
 
 def arguments(job: Draft) -> None:
+    if command := job.text("shell"):
+        job["Arguments"] = words.join_words(["-c", command])
+        return
     text = job.text("arguments", "Args", "arguments2")
     if text is None:
         if not job.cluster:

@@ -15,7 +15,7 @@ _SIZE = re.compile(r"([-+]?)([0-9]{0,18})(?:\.([0-9]{0,3})[0-9]*)?\s*(?:([KMGT])
 _SCALES = {"K": KIB, "M": MIB, "G": 1 << 30, "T": 1 << 40}
 _STANDARD = {"cpus": "Cpus", "memory": "Memory", "disk": "Disk", "gpus": "GPUs"}
 _MISTAKES = ("cpu", "gpu", "gpu_memory", "gpus_memory")
-_UNITS = {"Memory": MIB, "Disk": KIB}
+UNITS = {"Memory": MIB, "Disk": KIB}
 _GPU_BOUNDS = (
     ("gpus_minimum_capability", "GPUsMinCapability", "Capability >="),
     ("gpus_maximum_capability", "GPUsMaxCapability", "Capability <="),
@@ -39,6 +39,15 @@ def size(text: str, unit: int) -> int | None:
     return 0 if sign == "-" else min(units, 2**63 - 1)
 
 
+def sizes(text: str, unit: int) -> tuple[list[int], str]:
+    """The sizes at the start of a list with commas, and the text that follows them."""
+    found = []
+    while (amount := size(text.partition(",")[0].strip(), unit)) is not None:
+        found.append(amount)
+        text = text.partition(",")[2]
+    return found, text.strip()
+
+
 def custom_tags(names: Iterable[str]) -> list[str]:
     """The X of each `request_X` that is not a standard resource."""
     tags = (name[8:] for name in names if name[:8].lower() == "request_")
@@ -58,8 +67,9 @@ def standard(tag: str) -> Rule:
         if text is None and not job.cluster:
             text = job.config.text(f"JOB_DEFAULT_{attribute.upper()}")
         if text and text.lower() != "undefined":
-            job[attribute] = _amount(text, _UNITS.get(tag))
-            if tag in _UNITS and text.replace(".", "").isdigit():
+            listed = sizes(text, UNITS[tag])[0] if tag in UNITS else []
+            job[attribute] = listed[0] if listed else _amount(text, UNITS.get(tag))
+            if tag in UNITS and text.replace(".", "").isdigit():
                 _check_missing_unit(job, "MiB" if tag == "Memory" else "KiB")
 
     return rule

@@ -11,6 +11,7 @@ from . import (
     program,
     requirements,
     resources,
+    retries,
     transfer,
     universe,
 )
@@ -75,6 +76,8 @@ _FIXED: tuple[Rule, ...] = (
     transfer.outputs,
     transfer.sizes,
     *map(resources.standard, ("Cpus", "Memory", "Disk", "GPUs")),
+    *map(retries.larger_request, ("Disk", "Memory")),
+    retries.on_evict_checks,
     resources.gpu_properties,
     resources.cuda_version,
     policy.status,

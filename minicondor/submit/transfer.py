@@ -60,6 +60,9 @@ def outputs(job: Draft) -> None:
     if names is not None:
         job["TransferOutput"] = ",".join(names)
     if remaps := job.text("transfer_output_remaps", "TransferOutputRemaps"):
+        if '"' not in remaps:
+            job.warn("HTCondor before 24.5 refuses it without double quotes around it")
+            remaps = f'"{remaps}"'
         if len(remaps) < 2 or remaps[0] != '"' or remaps[-1] != '"':
             raise UserError('it needs double quotes, as in "old = new; other = folder/other"')
         job.put("TransferOutputRemaps", remaps[1:-1] or None)

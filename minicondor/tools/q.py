@@ -23,6 +23,7 @@ COMMAND = Command(
         Flag("c|onstraint", "EXPR", "only jobs that satisfy EXPR"),
         Flag("r|un", "", "only running jobs, and where they run"),
         Flag("ho|ld he|ld", "", "only held jobs, and why they are held"),
+        Flag("hold-c|odes", "", "a line for each hold code and subcode"),
         Flag("idl|e", "", "only idle jobs, and what they request"),
         Flag("io", "", "only jobs whose files are being transferred"),
         Flag("fac|tory", "", "the clusters that are materialized late, in place of the jobs"),
@@ -35,6 +36,7 @@ COMMAND = Command(
         Flag("ba|tch", "", "a line for each batch, even with -run, -hold or -idle"),
         Flag("tot|als", "", "only the totals"),
         *output.FLAGS,
+        Flag("aaf", "EXPR...", "a line for each job, with these values as further columns"),
         output.PRINT_FORMAT,
         Flag("why", "", "a line for each idle or held job, with the reason"),
         Flag("ana|lyze bet|ter-analyze", "", "mc_why's answer for each job", modifiers="ANY"),
@@ -52,6 +54,7 @@ COMMAND = Command(
 _ONLY = {
     "run": f"JobStatus == {JobStatus.RUNNING}",
     "hold": f"JobStatus == {JobStatus.HELD}",
+    "hold-codes": f"JobStatus == {JobStatus.HELD}",
     "idle": f"JobStatus == {JobStatus.IDLE}",
     "io": "TransferringInput =?= true || TransferringOutput =?= true",
 }
@@ -155,6 +158,12 @@ def _view(options: Options, only: str | None, whole_clusters: bool) -> q_views.Q
         from .q_factory import VIEW
 
         return VIEW
+    if only == "hold-codes" or "aaf" in options:
+        from .q_newer import HOLD_CODES, with_columns
+
+        if only == "hold-codes":
+            return HOLD_CODES
+        return with_columns(q_views.BY_JOB[only], options.values("aaf"))
     layout = options.last("batch", "nobatch")
     if layout == "nobatch" or (only and not layout):
         return q_views.BY_JOB[only]
