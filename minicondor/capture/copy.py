@@ -96,15 +96,13 @@ class SiteCopy:
         return date - self._moment + self.lead
 
     def submit(self, jobs: Iterable[CapturedJob]) -> None:
-        clusters = []
+        """Each cluster by itself, as a cycle may come between two."""
         for _, same in groupby(jobs, key=lambda job: (job.schedd, job.id[0], job.owner)):
             procs, number = list(same), self.pool.call(NewCluster(), copy=False)
             for proc, job in enumerate(procs):
                 self.jobs[number, proc], self.ids[job] = job, (number, proc)
             ads = tuple([as_submitted(job, self._names) for job in procs])
-            clusters.append(Cluster(number, ads[0].project(["Owner"]), ads))
-        if clusters:
-            self.pool.call(Submit(tuple(clusters)), copy=False)
+            self.pool.call(Submit((Cluster(number, ads[0].project(["Owner"]), ads),)), copy=False)
 
     def remove(self, jobs: Sequence[CapturedJob]) -> None:
         if jobs:

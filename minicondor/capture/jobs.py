@@ -102,11 +102,9 @@ def read_jobs(capture: Capture) -> tuple[list[CapturedJob], list[str]]:
     for job in found.values():
         if len(schedds) > 1:
             job.name = f"{job.schedd}#{job.name}"
-        if traits_of(job.ad).procs_are_one_job and (
-            first := found.get((job.schedd, (job.id[0], 0)))
-        ):
-            job.status, job.queued = first.status, first.queued
-            job.started, job.ended = first.started, first.ended
+        if traits_of(job.ad).procs_are_one_job:
+            first, second = (found.get((job.schedd, (job.id[0], proc))) for proc in (0, 1))
+            _join_gang(job, first or job, is_alone=second is None)
     jobs = sorted(found.values(), key=lambda job: (job.queued, job.schedd, job.id))
     return jobs, list(_assumptions(jobs))
 
@@ -146,6 +144,15 @@ def _job(place: Place, ad: Ad, listing: str) -> CapturedJob:
             f"or JobCurrentStartDate and CompletionDate: {how}"
         )
     return job
+
+
+def _join_gang(job: CapturedJob, first: CapturedJob, *, is_alone: bool) -> None:
+    """Proc 0 speaks for a gang. The history has no other, so there it stands for all the nodes."""
+    job.status, job.queued = first.status, first.queued
+    job.started, job.ended = first.started, first.ended
+    hosts = job.ad.string("AllRemoteHosts")
+    if is_alone and (nodes := hosts.count(",") + 1) > job.nodes:
+        job.ad.update(MinHosts=nodes, MaxHosts=nodes, RemoteHosts=hosts)
 
 
 def _status(ad: Ad) -> JobStatus:

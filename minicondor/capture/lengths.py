@@ -6,7 +6,7 @@ every guess too short, so they count as in Kaplan and Meier's estimate of surviv
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from operator import neg
 from random import Random
 from statistics import NormalDist, median
@@ -33,18 +33,18 @@ class _Survival(NamedTuple):
     """After a first 1, the share of jobs that outlast each of those. It stays above 0."""
 
 
-class Lengths:
-    def __init__(self, jobs: Sequence[CapturedJob], now: float) -> None:
+class Durations:
+    """How long something has lasted for each job: its run, or its wait."""
+
+    def __init__(self, seen: Iterable[tuple[CapturedJob, float, bool]]) -> None:
+        """Each job comes with its seconds so far, and whether they still grow."""
         self._seen: defaultdict[object, list[tuple[float, bool]]] = defaultdict(list)
-        """By group, how long each job has run, and whether it still does."""
         self._survivals: dict[object, _Survival] = {}
-        for job in jobs:
-            if job.started is not None:
-                seen = max((job.ended or now) - job.started, 0), job.ended is None
-                for group in _groups(job):
-                    self._seen[group].append(seen)
+        for job, seconds, is_open in seen:
+            for group in _groups(job):
+                self._seen[group].append((seconds, is_open))
         so_far = [seconds for seconds, _ in self._seen[()]]
-        self.ended = sum(not is_running for _, is_running in self._seen[()])
+        self.ended = sum(not is_open for _, is_open in self._seen[()])
         self._least = max(median(so_far), 1) if so_far else BLIND_GUESS / 2
 
     @property
@@ -71,8 +71,8 @@ class Lengths:
         if group not in self._survivals:
             survival = self._survivals[group] = _Survival([], [1.0])
             seen = sorted(self._seen.get(group, ()))
-            for place, (seconds, is_running) in enumerate(seen):
-                if not is_running:
+            for place, (seconds, is_open) in enumerate(seen):
+                if not is_open:
                     at_risk = len(seen) - place + 1  # With the job that is asked about.
                     survival.lengths.append(seconds)
                     survival.longer.append(survival.longer[-1] * (1 - 1 / at_risk))
@@ -82,7 +82,7 @@ class Lengths:
 class Guesses:
     """One way in which things could go. A job keeps the length that it is first given."""
 
-    def __init__(self, lengths: Lengths, chance: Random, now: float) -> None:
+    def __init__(self, lengths: Durations, chance: Random, now: float) -> None:
         self._lengths = lengths
         self._chance = chance
         self._now = now

@@ -21,7 +21,7 @@ def last_cycle(site: CapturedSite, policy: NegotiatorPolicy, moment: float) -> B
     """From the last cycle that the capture shows, it goes on as the timers and submits would."""
     known = [date for date in _cycle_dates(site) if 0 < date <= moment]
     if not known:
-        return BackdateCycle(moment - policy.earliest_cycle(0, 0))
+        return BackdateCycle(moment - policy.earliest_cycle(0, 0), is_asked=moment == site.now)
     period = max(policy.interval, policy.earliest_cycle(0, 0))
     last = max(known)
     for submitted in (job.queued for job in site.jobs if job.queued < moment):

@@ -18,7 +18,7 @@ from minicondor.why.wording import printable
 
 from .folder import MINICONDOR, Capture
 from .jobs import LAST_DATE, CapturedJob, read_jobs
-from .lengths import Lengths
+from .lengths import Durations
 
 _DAEMONS = "DAEMON_LIST = MASTER COLLECTOR NEGOTIATOR SCHEDD STARTD"
 _DONE_ALREADY = """
@@ -57,8 +57,12 @@ class CapturedSite:
         self._site = self._with_config(site_in(capture.listings["slots"]))
 
     @cached_property
-    def lengths(self) -> Lengths:
-        return Lengths([job for job in self.jobs if job.wants_slot], self.now)
+    def lengths(self) -> Durations:
+        return Durations(
+            (job, max((job.ended or self.now) - job.started, 0), job.ended is None)
+            for job in self.jobs
+            if job.started is not None and job.wants_slot
+        )
 
     @cached_property
     def beginning(self) -> float:

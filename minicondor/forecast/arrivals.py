@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import count, groupby
+from operator import attrgetter
 from random import Random
 
 from minicondor.capture.jobs import CapturedJob
@@ -17,7 +18,7 @@ class Arrivals:
         span = site.now - site.beginning if "history" in site.capture.listings else 0
         self._days = int(span // _DAY) if span >= 2 * _DAY else 0
         self.span = self._days * _DAY or span
-        """The seconds of history that are drawn from. Jobs come for no longer than that."""
+        """The seconds of history that are drawn from."""
         self.jobs = [
             job
             for job in site.jobs
@@ -26,15 +27,17 @@ class Arrivals:
             and (job.started is not None or job.ended is None)
         ]
 
+    @property
+    def repeat(self) -> bool:
+        """Whether jobs come for ever. A history of under two days is no pattern, and comes once."""
+        return bool(self._days and self.jobs)
+
     def draw(self, chance: Random) -> Iterator[tuple[float, list[CapturedJob]]]:
         """Each date, with the jobs that come then. A history of days keeps their time of day."""
         back = _DAY * chance.randint(1, self._days) if self._days else chance.uniform(0, self.span)
-        point = self._now - back
-        later = (replace(job, queued=job.queued + back) for job in self.jobs if job.queued >= point)
-        earlier = (
-            replace(job, queued=job.queued + back + self.span)
-            for job in self.jobs
-            if job.queued < point
-        )
-        for date, jobs in groupby(chain(later, earlier), key=lambda job: job.queued):
-            yield date, list(jobs)
+        for turn in count() if self.repeat else range(2):
+            shift = back + turn * self.span
+            for queued, jobs in groupby(self.jobs, key=attrgetter("queued")):
+                date = queued + shift
+                if self._now <= date and (self.repeat or date < self._now + self.span):
+                    yield date, [replace(job, queued=date) for job in jobs]

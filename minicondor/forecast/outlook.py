@@ -9,7 +9,7 @@ from minicondor.durations import format_duration
 from minicondor.scheduling.causes import Cause
 from minicondor.why.wording import count, printable
 
-HORIZON = 14 * 86400
+HORIZON = 7 * 86400
 """Seconds that a forecast looks ahead."""
 NOT_WAITING = (Cause.RUNNING, Cause.FINISHED, Cause.HELD, Cause.NEEDS_NO_SLOT)
 _MOST_ROWS = 30

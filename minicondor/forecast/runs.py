@@ -20,6 +20,7 @@ from minicondor.why.wording import count
 
 from .arrivals import Arrivals
 from .causes import answers
+from .doubt import RealWaits, doubt_in, percentiles
 from .forks import in_forks
 from .outlook import HORIZON, Outlook, Start
 from .present import UNSEEN, present
@@ -27,6 +28,7 @@ from .present import UNSEEN, present
 _RUNS, _FEWER_RUNS = 19, 9
 """With either, one run in ten falls below a run that was made, and one in ten above another."""
 _MANY_JOBS = 2000
+_LEAST_DOUBT = 0.05
 _NOT_IDLE = {JobStatus.RUNNING: Cause.RUNNING, JobStatus.HELD: Cause.HELD}
 
 
@@ -49,7 +51,8 @@ def forecast(
     if runtime and len(told) == len(everyone):
         runs = 1
     runs = runs or (_RUNS if len(everyone) < _MANY_JOBS else _FEWER_RUNS)
-    copy = SiteCopy(site, site.config(), site.now, seed)
+    config = site.config()
+    copy = SiteCopy(site, config, site.now, seed)
     with closing(copy.pool):
         homeless = copy.restore(standing, requeue=False)
         copy.submit(new)
@@ -69,8 +72,20 @@ def forecast(
             *site.notes,
         ]
         results = in_forks(run, runs) if hopeful else []
-    starts = dict(zip(hopeful, zip(*results, strict=True), strict=True))
-    jobs = [_start(job, why.get(job), starts.get(job, ())) for job in asked]
+    doubt = doubt_in(site, config) if hopeful and not runtime else 0.0
+    if doubt >= _LEAST_DOUBT:
+        assumed.append(
+            f"The copy gets {doubt:.0%} of the latest jobs' waiting wrong. To that extent the "
+            "times go by how long similar jobs really waited."
+        )
+    real = RealWaits(site) if doubt >= _LEAST_DOUBT else None
+    times = {
+        job: percentiles(played, real.starts(job, runs), doubt)
+        if real
+        else percentiles(played, (), 0)
+        for job, played in zip(hopeful, zip(*results, strict=True), strict=True)
+    }
+    jobs = [_start(job, why.get(job), times.get(job, ())) for job in asked]
     return Outlook(site.now, runs, jobs, assumed)
 
 
@@ -108,16 +123,14 @@ def _starts(
     return [max(copy.starts.get(job, math.inf) - copy.lead, 0) for job in jobs]
 
 
-def _start(job: CapturedJob, why: Answer | None, starts: Sequence[float]) -> Start:
+def _start(job: CapturedJob, why: Answer | None, times: Sequence[float]) -> Start:
     if why is None:
         is_idle = job.status is JobStatus.IDLE
         cause = Cause.NEEDS_NO_SLOT if is_idle else _NOT_IDLE.get(job.status, Cause.FINISHED)
         return Start(job.name, job.owner, cause)
     if why.never:
         return Start(job.name, job.owner, why.cause, never=True)
-    ordered = [round(start, 1) if start < math.inf else None for start in sorted(starts)]
-    tenth = max((len(ordered) + 1) // 10, 1)
-    middle, earliest, latest = ordered[len(ordered) // 2], ordered[tenth - 1], ordered[-tenth]
+    earliest, middle, latest = (round(time, 1) if time < HORIZON else None for time in times)
     return Start(job.name, job.owner, why.cause, middle, earliest, latest)
 
 
@@ -137,9 +150,11 @@ def _on_lengths(site: CapturedSite, runtime: Expr | None, guessed: int) -> Itera
 def _on_arrivals(arrivals: Arrivals | None) -> str:
     if not (arrivals and arrivals.jobs):
         return "No other job is submitted, and the machines stay as they are."
+    span = format_duration(arrivals.span)
+    how_long = "" if arrivals.repeat else f" for another {span}"
     return (
-        f"Jobs go on coming as in the last {format_duration(arrivals.span)} "
-        f"({len(arrivals.jobs):,} of them), and the machines stay as they are."
+        f"Jobs go on coming{how_long} as they did in the last {span} ({len(arrivals.jobs):,} of "
+        "them), and the machines stay as they are."
     )
 
 
