@@ -12,6 +12,12 @@ class _ArgumentParser(argparse.ArgumentParser):
         raise UserError(f"{message}; see `{self.prog} --help`")
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 on")
+    return int(text)
+
+
 def make_parser() -> argparse.ArgumentParser:
     folder = _ArgumentParser(add_help=False)
     folder.add_argument(
@@ -101,6 +107,14 @@ def add_study_arguments(command: argparse.ArgumentParser) -> None:
     add("--report", metavar="FILE.html", help="write the results as one page for a browser")
     add("--plot", metavar="FILE", help="draw the run to a .png, .svg or .pdf")
     add("--csv", metavar="FILE", help="write a row for each job")
+    add("--cores", type=_count, metavar="N", help="play at most N runs at once (default: all)")
     add("--on", choices=["htcondor"], help="play each run as a job on a real pool")
-    # The job that `--on` submits plays the run with this number, and saves its figures.
+    add(
+        "--append",
+        action="append",
+        default=[],
+        metavar="LINE",
+        help="with --on, add a line to the jobs' submit file (repeatable)",
+    )
+    # The job that `--on` submits plays the run with this number, and prints its packed report.
     add("--play-run", type=int, help=argparse.SUPPRESS)

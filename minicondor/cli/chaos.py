@@ -16,8 +16,12 @@ from minicondor.runtime.simulated.world import EPOCH
 
 
 def main(options: Namespace) -> int:
-    if options.scenario or options.plot or options.csv or options.vary:
-        raise UserError("--chaos draws its own scenarios, and takes no --plot, --csv or --vary")
+    outputs = options.plot or options.csv or options.report
+    if options.scenario or outputs or options.vary or options.config or options.on:
+        raise UserError(
+            "--chaos draws its own scenarios, and takes no --plot, --csv, --vary, --report, -c "
+            "or --on"
+        )
     if options.seeds is not None and options.seeds < 1:
         raise UserError("--seeds must be at least 1")
     first = options.seed or 0
@@ -25,7 +29,7 @@ def main(options: Namespace) -> int:
     run = partial(run_chaos, profile=options.profile, settings=options.set, logs=options.logs)
     # The first run is made here, so that a mistake in the options is reported once.
     results = [_report(run(seeds[0]), options)]
-    with ProcessPoolExecutor() as workers:
+    with ProcessPoolExecutor(options.cores) as workers:
         results += (_report(result, options) for result in workers.map(run, seeds[1:], chunksize=4))
     failed = [result for result in results if result.problem]
     jobs, faults = sum(each.jobs for each in results), sum(each.faults for each in results)

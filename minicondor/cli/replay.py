@@ -7,7 +7,7 @@ from collections.abc import Callable
 from minicondor.capture.folder import find_capture, read_capture
 from minicondor.capture.site import CapturedSite
 from minicondor.config import Config
-from minicondor.report.figures import RealJob
+from minicondor.report.job_figures import RealJob
 from minicondor.report.nearness import nearness
 from minicondor.scenario.replay import Replay
 

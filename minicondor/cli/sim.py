@@ -27,6 +27,7 @@ def main(options: Namespace) -> int:
         name=scenario.name,
         config=partial(scenario.config, options.profile),
         play=partial(_play, scenario, options.seed),
+        inputs=scenario.inputs(),
         warnings=scenario.warnings,
         is_checked=scenario.check is not None,
     )

@@ -7,27 +7,24 @@
 import gc
 import json
 import os
-import re
 import sys
-import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import NamedTuple
 
 from minicondor.config import Config
-from minicondor.config.loading import amended
-from minicondor.config.macros import NAME
-from minicondor.config.reader import excerpt
 from minicondor.errors import UserError
 from minicondor.report import narrative
-from minicondor.report.figures import RealJob, Report, write_csv
+from minicondor.report.export import report_data, write_csv
+from minicondor.report.figures import Report, Run
+from minicondor.report.job_figures import RealJob
 from minicondor.report.section import Section
 from minicondor.scenario.play import Playback
+from minicondor.streams import printable_lines
 
-_PATIENCE = 1.0
-"""Seconds that a run takes before it counts as long."""
+from .progress import progress_bar
+from .variants import Variant, variants
 
 
 class Played(NamedTuple):
@@ -56,85 +53,64 @@ class Study(NamedTuple):
 
 def run_study(study: Study, options: Namespace) -> int:
     """Play the runs, print and write what the options ask for, and give the exit status."""
-    knob, configs = _configs(study, options)
-    present = None
+    asked, present = variants(study.config, options), []
     if study.has_present and (options.set or options.config or options.vary):
-        present = study.config([])
-    _check_outputs(options)
-    _warn([*study.warnings, *(w for c in configs.values() for w in c.warnings)])
-    runs: list[Report] = []
-    problems: list[str | None] = []
-    every = [*([present] if present else []), *configs.values()]
+        present = [Variant("present", {}, study.config([]), is_present=True)]
+    every = [*present, *asked]
     # A run keeps most of what it makes, so a search for garbage costs a tenth and finds none.
     gc.disable()
-    with _progress_bar(study.name, len(every)) as progress:
-        for config in every:
-            if runs:
-                gc.collect()  # The pool of the run before.
-            played = study.play(config, partial(progress, len(runs)))
-            runs.append(Report(played.playback, played.real))
-            problems.append(played.problem)
-    _warn(w for report in runs for w in report.playback.warnings)
-    reports = dict(zip(configs, runs[bool(present) :], strict=True))
-    checks = dict(zip(configs, problems, strict=True)) if study.is_checked else {}
-    _save(study, knob, reports, options)
+    if options.play_run is not None:
+        from .on_htcondor import print_report
+
+        print_report(_play(study, every[options.play_run], options, lambda _: None))
+        return 0
+    _check_options(options)
+    warnings = [*study.warnings, *(warning for each in every for warning in each.config.warnings)]
+    _warn(warnings)
+    reports = _play_all(study, every, options)
+    _warn(later := [warning for report in reports for warning in report.warnings])
+    runs = [Run(each.label, each.settings, r) for each, r in zip(every, reports, strict=True)]
+    preface = study.preface(reports[0]) if study.preface else None
+    if options.csv:
+        with open(options.csv, "w", encoding="utf-8", errors="replace", newline="") as file:
+            write_csv(file, runs[len(present) :])
+    if options.report:
+        from minicondor.report.page import write_page
+
+        changes = [*options.config, *options.set]
+        write_page(options.report, study.name, changes, preface, runs, [*warnings, *later])
     if options.json:
-        data = _data(knob, reports, checks, options)
-        print(json.dumps(data | {"present": runs[0].data(logs=False)} if present else data))
-        return int(any(problems))
-    if study.preface:
-        _print([*study.preface(runs[0]).lines(), ""])
-    if present:
-        reports = {"present": runs[0], **{value or "proposal": r for value, r in reports.items()}}
-    _print(_story(study, knob, reports, options))
-    for value, problem in checks.items():
-        verdict = f"The check fails: {problem}" if problem else "The check passes."
-        print(f"\n{knob} = {value}: {verdict}" if knob else f"\n{verdict}")
-    return int(any(problems))
+        data = _data(study, runs[len(present) :])
+        print(json.dumps(data | {"present": report_data(reports[0])} if present else data))
+    else:
+        for line in _story(study, preface, runs):
+            print(printable_lines(line))
+    return int(any(report.problem for report in reports))
 
 
-def _configs(study: Study, options: Namespace) -> tuple[str | None, dict[str, Config]]:
-    """The knob that varies, if any, and the config for each of its values."""
-
-    def load(*settings: str) -> Config:
-        config = study.config([*options.set, *settings])
-        lines = "".join(f"include : {path}\n" for path in options.config)
-        return amended(config, lines) if lines else config
-
-    if not options.vary:
-        return None, {"": load()}
-    if len(options.vary) > 1:
-        raise UserError("--vary takes one knob; fix the others with --set")
-    knob, _, listed = map(str.strip, options.vary[0].partition("="))
-    values = _split_values(listed)
-    if not (re.fullmatch(f"{NAME}+", knob) and all(values)):
-        raise UserError(f"--vary needs KNOB=VALUE,VALUE..., not {excerpt(options.vary[0])}")
-    return knob, {value: load(f"{knob}={value}") for value in values}
-
-
-def _split_values(text: str) -> list[str]:
-    """At each comma that is outside brackets and quotes, so that a value may be an expression."""
-    values, depth = [""], 0
-    for token in re.findall(r'"(?:\\.|[^"\\])*"|.', text, re.S):
-        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
-        if token == "," and not depth:
-            values.append("")
-        else:
-            values[-1] += token
-    return [value.strip() for value in values]
-
-
-def _check_outputs(options: Namespace) -> None:
-    """Before the run, which may be long."""
-    for flag, path in ("--csv", options.csv), ("--plot", options.plot):
+def _check_options(options: Namespace) -> None:
+    """Before the runs, which may be long."""
+    for flag, path in (
+        ("--csv", options.csv),
+        ("--plot", options.plot),
+        ("--report", options.report),
+    ):
         if path is not None and (os.path.isdir(path or ".") or not _is_writable(path)):
             raise UserError(f"{flag}: cannot write {path!r}; name a file in a folder of yours")
     if options.plot and options.vary:
-        raise UserError("--plot draws one run; use --set in place of --vary")
+        raise UserError("--plot draws one run; use --set in place of --vary, or --report")
+    if options.plot and options.on:
+        raise UserError("--plot draws a run that is played here; with --on, use --report")
+    if options.append and not options.on:
+        raise UserError("--append adds to the submit file of --on htcondor, and needs that flag")
     if options.plot:
         from minicondor.timeline.plot import check_plot
 
         check_plot(options.plot)
+    if options.report:
+        from minicondor.report.page import check_page
+
+        check_page(options.report)
 
 
 def _is_writable(path: str) -> bool:
@@ -143,72 +119,63 @@ def _is_writable(path: str) -> bool:
 
 def _warn(warnings: Iterable[str]) -> None:
     for warning in dict.fromkeys(warnings):
-        print(f"WARNING: {warning}", file=sys.stderr)
+        print(printable_lines(f"WARNING: {warning}"), file=sys.stderr)
 
 
-@contextmanager
-def _progress_bar(title: str, runs: int) -> Iterator[Callable[[int, float], None]]:
-    """Gives a function that takes how many runs are done, and what fraction of the next."""
-    due = time.monotonic() + _PATIENCE if sys.stderr.isatty() else float("inf")
-    bar = None
+def _play_all(study: Study, every: Sequence[Variant], options: Namespace) -> list[Report]:
+    plays = [partial(_play, study, variant, options) for variant in every]
+    with progress_bar(study.name, len(every)) as progress:
+        if options.on:
+            from .on_htcondor import play_as_jobs
 
-    def update(done: int, fraction: float) -> None:
-        nonlocal bar
-        if bar is None and time.monotonic() >= due:
-            from rich.console import Console
-            from rich.markup import escape
-            from rich.progress import Progress
+            inputs = [*study.inputs, *options.config, *_files_read(every[-1].config)]
+            return play_as_jobs(len(every), inputs, options.append, progress)
+        if len(plays) == 1:
+            return [plays[0](progress)]
+        from .on_cores import play_in_forks
 
-            # Steps capture sys.stderr, so the bar is given the stream itself and left unhooked.
-            console = Console(file=sys.stderr)
-            bar = Progress(
-                console=console, transient=True, redirect_stdout=False, redirect_stderr=False
-            )
-            stack.enter_context(bar).add_task(escape(title), total=runs)
-        if bar:
-            bar.update(bar.task_ids[0], completed=done + fraction)
-
-    with ExitStack() as stack:
-        yield update
+        return play_in_forks(plays, options.cores, progress)
 
 
-def _data(
-    knob: str | None,
-    reports: dict[str, Report],
-    problems: dict[str, str | None],
-    options: Namespace,
-) -> dict[str, object]:
-    data = {value: report.data(logs=options.logs) for value, report in reports.items()}
-    for value, problem in problems.items():
-        data[value]["problem"] = problem
-    runs = [{"value": value, **run} for value, run in data.items()]
-    return {"knob": knob, "runs": runs} if knob else data[""]
+def _files_read(config: Config) -> set[str]:
+    sources = {definition.place.source for definition in config.macros().table.values()}
+    return set(filter(os.path.isfile, sources))
 
 
-def _story(
-    study: Study, knob: str | None, reports: dict[str, Report], options: Namespace
-) -> Iterator[str]:
-    for value, report in reports.items() if options.logs else ():
-        if knob:
-            yield f"{knob} = {value}"
-        yield from narrative.log_lines(report)
-        yield ""
-    if knob or len(reports) > 1:
-        yield from narrative.compare(knob or "", reports)
-    else:
-        yield from narrative.tell(study.name, reports[""])
-
-
-def _save(study: Study, knob: str | None, reports: dict[str, Report], options: Namespace) -> None:
-    if options.csv:
-        with open(options.csv, "w", encoding="utf-8", errors="replace", newline="") as file:
-            write_csv(file, reports, knob)
-    if options.plot:
+def _play(
+    study: Study, variant: Variant, options: Namespace, progress: Callable[[float], None]
+) -> Report:
+    playback, real, problem = study.play(variant.config, progress)
+    if options.plot and not variant.is_present:
         from minicondor.timeline.plot import plot
 
-        plot(reports[""].playback.whole_timeline(), options.plot, study.name)
+        plot(playback.whole_timeline(), options.plot, study.name)
+    return Report(playback, real, logs=options.logs, problem=problem)
 
 
-def _print(lines: Iterable[str]) -> None:
-    for line in lines:
-        print(line)
+def _data(study: Study, runs: Sequence[Run]) -> dict[str, object]:
+    def data(report: Report) -> dict[str, object]:
+        return report_data(report) | ({"problem": report.problem} if study.is_checked else {})
+
+    if not runs[0].settings:
+        return data(runs[0].report)
+    return {
+        "knob": ", ".join(runs[0].settings),
+        "runs": [
+            {"value": run.label, "settings": run.settings, **data(run.report)} for run in runs
+        ],
+    }
+
+
+def _story(study: Study, preface: Section | None, runs: Sequence[Run]) -> Iterator[str]:
+    if preface:
+        yield from (*preface.lines(), "")
+    for run in runs:
+        if run.report.logs:
+            yield from [run.title] if len(runs) > 1 else []
+            yield from (*narrative.log_lines(run.report), "")
+    yield from narrative.compare(runs) if len(runs) > 1 else narrative.tell(study.name, runs[0])
+    for run in runs if study.is_checked else ():
+        problem = run.report.problem
+        verdict = f"The check fails: {problem}" if problem else "The check passes."
+        yield f"\n{run.title}: {verdict}" if run.settings else f"\n{verdict}"

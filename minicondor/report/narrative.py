@@ -1,71 +1,68 @@
-"""Tells a run in a few lines: who waited, how long, and for what."""
+"""Tells runs as text: who waited, how long, and for what."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from minicondor.durations import format_duration
-from minicondor.events.rendering import describe, entry_of
-from minicondor.runtime.simulated.world import EPOCH
+from minicondor.events.rendering import describe
 from minicondor.scenario.play import Ran
 
-from .figures import JobFigures, Report, Totals
+from .figures import Report, Run
+from .job_figures import JobFigures
+from .section import some
+from .tables import tables
+from .verdict import core_hours, starvation, verdict
 
 _MOST_JOBS = 8
 _LONGEST_WAITS = 3
-_MOST_USERS = 8
+_MOST_CLASSES = 8
 _STATUSES = ("completed", "removed", "running", "held", "idle")
 
 
-def tell(name: str, report: Report) -> Iterator[str]:
-    timeline = report.playback.timeline
+def overview(report: Report) -> str:
     statuses = Counter(figures.job.status for figures in report.jobs)
     ends = ", ".join(f"{statuses[status]:,} {status}" for status in _STATUSES if statuses[status])
-    yield (
-        f"{name}: {_some(report.playback.cores, 'core')} for {format_duration(timeline.duration)}, "
-        f"{report.utilisation:.1%} used; {_some(len(timeline.cycles), 'negotiation cycle')}; "
-        f"{_some(len(report.jobs), 'job')}{ends and f' ({ends})'}."
+    return (
+        f"{some(report.cores, 'core')} for {format_duration(report.duration)}; "
+        f"{some(len(report.cycles), 'negotiation cycle')}; "
+        f"{some(len(report.jobs), 'job')}{ends and f' ({ends})'}."
     )
+
+
+def tell(name: str, run: Run) -> Iterator[str]:
+    report = run.report
+    yield f"{name}: {overview(report)}"
+    yield core_hours(report)
     if len(report.jobs) <= _MOST_JOBS:
         for figures in report.jobs:
             yield from _job(figures)
     else:
+        yield from starvation(report)
         yield from _crowd(report)
-        yield ""
-        yield from _users(report)
-    for ran in report.playback.commands:
+        yield from _tables([run])
+    for ran in report.commands:
         yield from _command(ran)
 
 
-def compare(knob: str, reports: dict[str, Report]) -> Iterator[str]:
-    """A column for each value of the knob."""
-    runs = list(reports.values())
-    users = list(dict.fromkeys(user for run in runs for user in run.users))
-    causes = dict.fromkeys(cause for run in runs for cause in run.causes())
-    rows = [[knob, *reports]]
-    rows += map(list, zip(_HEADINGS, *(_cells(run.totals) for run in runs), strict=True))
-    rows += [
-        ["utilisation", *(f"{run.utilisation:.1%}" for run in runs)],
-        ["cycles", *(f"{len(run.playback.timeline.cycles):,}" for run in runs)],
-    ]
-    means = [{c: s / len(run.jobs) for c, s in run.causes().items()} for run in runs]
-    rows += (
-        [f"mean wait for {cause.code}", *(format_duration(mean.get(cause, 0)) for mean in means)]
-        for cause in causes
-    )
-    if len(users) > 1:
-        for user in users[:_MOST_USERS]:
-            rows.append([f"share of {user}", *(f"{run.share(user):.1%}" for run in runs)])
-    return _table(rows)
+def compare(runs: Sequence[Run]) -> Iterator[str]:
+    yield from verdict(runs).lines()
+    yield from _tables(runs)
 
 
 def log_lines(report: Report) -> Iterator[str]:
-    for logged in report.playback.story:
-        yield f"{logged.time - EPOCH:10.3f} {describe(entry_of(logged))}"
+    for entry in report.logs:
+        yield f"{entry['time']:10.3f} {describe(entry)}"
+
+
+def _tables(runs: Sequence[Run]) -> Iterator[str]:
+    for section in tables(runs, _MOST_CLASSES):
+        yield ""
+        yield from section.lines()
 
 
 def _job(figures: JobFigures) -> Iterator[str]:
     job = figures.job
-    size = f", {_some(figures.size.nodes, 'node')}" if figures.size.leader else ""
+    size = f", {some(figures.size.nodes, 'node')}" if figures.size.leader else ""
     moves = [(job.submitted, "submitted")]
     for before, span in zip([None, *job.spans], job.spans, strict=False):
         if before and before.status == "held":
@@ -77,7 +74,7 @@ def _job(figures: JobFigures) -> Iterator[str]:
     moves = sorted([*moves, *((at, "started") for at in job.starts)], key=lambda move: move[0])
     words = [f"{verb} at {_clock(at)}" for at, verb in moves]
     if len(words) > 7:
-        words[3:-3] = [f"... ({_some(len(job.starts), 'start')} in all)"]
+        words[3:-3] = [f"... ({some(len(job.starts), 'start')} in all)"]
     ending = f"still {job.status}"
     if job.finished is not None:
         ending = f"{job.status} at {_clock(job.finished)}"
@@ -94,7 +91,7 @@ def _job(figures: JobFigures) -> Iterator[str]:
 
 
 def _crowd(report: Report) -> Iterator[str]:
-    causes = report.causes()
+    causes = report.causes
     total = sum(causes.values())
     yield ""
     if not total:
@@ -108,27 +105,10 @@ def _crowd(report: Report) -> Iterator[str]:
     for figures in sorted(report.jobs, key=lambda figures: -figures.wait)[:_LONGEST_WAITS]:
         if causes := figures.causes:
             yield (
-                f"  Job {figures.job.id} ({figures.user}, {_some(figures.cores, 'core')}) waited "
+                f"  Job {figures.job.id} ({figures.user}, {some(figures.cores, 'core')}) waited "
                 f"{format_duration(figures.wait)}, mostly "
                 f"{max(causes, key=causes.__getitem__).value}."
             )
-
-
-_HEADINGS = ("jobs", "never started", "mean wait", "median wait", "95th percentile", "longest wait")
-
-
-def _cells(totals: Totals) -> list[str]:
-    waits = totals.mean_wait, totals.median_wait, totals.p95_wait, totals.max_wait
-    return [f"{totals.jobs:,}", f"{totals.never_started:,}", *map(format_duration, waits)]
-
-
-def _users(report: Report) -> Iterator[str]:
-    rows = [["user", "share", *_HEADINGS]]
-    for user, totals in list(report.users.items())[:_MOST_USERS]:
-        rows.append([user, f"{report.share(user):.1%}", *_cells(totals)])
-    if len(report.users) > 1:
-        rows.append([f"all {len(report.users):,}", "", *_cells(report.totals)])
-    return _table(rows)
 
 
 def _command(ran: Ran) -> Iterator[str]:
@@ -141,16 +121,6 @@ def _command(ran: Ran) -> Iterator[str]:
         yield f"  {line}".rstrip()
 
 
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for label, *cells in rows:
-        yield "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-
-
 def _clock(seconds: float) -> str:
     """Exact, unlike a duration, and as a step's `at` would give it."""
     return f"{seconds:.3f}".rstrip("0").rstrip(".") + "s"
-
-
-def _some(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -4,8 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 
+class Alarming(str):
+    """A sentence or a cell that the page makes stand out."""
+
+
 class Section(NamedTuple):
     title: str
+    """Only the page shows it."""
     sentences: Sequence[str] = ()
     table: Sequence[Sequence[str]] = ()
     """The first row has the headings, and the first column the labels."""
@@ -20,3 +25,11 @@ def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
         "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
         for label, *cells in rows
     ]
+
+
+def some(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(fraction: float | None) -> str:
+    return "-" if fraction is None else f"{fraction:.1%}"

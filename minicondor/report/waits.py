@@ -24,6 +24,12 @@ from minicondor.timeline.reading import JobSpan, parent_slot
 from .wait_kinds import BY_VERDICT, Wait, wait_for
 
 
+class Waited(NamedTuple):
+    wait: Wait
+    start: float
+    end: float
+
+
 class _Mark(NamedTuple):
     """An event's place in the story. Several have the same time, so they are ordered by index."""
 
@@ -54,12 +60,6 @@ class _Start(NamedTuple):
     """When the last earlier run on any of them ended."""
 
 
-class _Outage(NamedTuple):
-    start: float
-    end: float
-    wait: Wait
-
-
 _Request = tuple[str, int] | str
 """A submitter and one of their autoclusters, or else the id of a gang."""
 _Piece = tuple[Wait, float]
@@ -74,12 +74,12 @@ _OUTAGES = {SCHEDD: Wait.NO_SCHEDD, COLLECTOR: Wait.NO_COLLECTOR, NEGOTIATOR: Wa
 """If several daemons are down, the first of these is blamed."""
 
 
-def explain_waits(playback: Playback) -> dict[str, dict[Wait, float]]:
-    """For each job, seconds by what it waited for, in the order in which those first arose."""
+def explain_waits(playback: Playback) -> dict[str, list[Waited]]:
+    """For each job, what it waited for, in order of time."""
     history = _History(playback)
-    waits: dict[str, dict[Wait, float]] = {}
+    waits: dict[str, list[Waited]] = {}
     for job in playback.timeline.jobs:
-        own = waits[job.id] = {}
+        own = waits[job.id] = []
         for span in job.spans:
             if span.status != "idle":
                 continue
@@ -87,8 +87,7 @@ def explain_waits(playback: Playback) -> dict[str, dict[Wait, float]]:
             for wait, until in history.pieces(job.id, playback.sizes[job.id].leader, span):
                 until = min(until, span.end)
                 if until > since:
-                    for part, seconds in history.split_by_outages(wait, since, until):
-                        own[part] = round(own.get(part, 0) + seconds, 6)
+                    own += history.split_by_outages(wait, since, until)
                     since = until
     return waits
 
@@ -102,7 +101,7 @@ class _History:
         self._drops: list[_Mark] = []
         self._down = {NEGOTIATOR}
         """The central daemons that are not running. A negotiator counts until it ends a cycle."""
-        self._outages = [_Outage(0.0, math.inf, Wait.NO_NEGOTIATOR)]
+        self._outages = [Waited(Wait.NO_NEGOTIATOR, 0.0, math.inf)]
         self._became_idle: dict[tuple[str, float], int] = {}
         self._verdicts: defaultdict[str, list[tuple[_Mark, Wait | None]]] = defaultdict(list)
         self._requests: defaultdict[str, list[tuple[float, _Request]]] = defaultdict(list)
@@ -223,20 +222,19 @@ class _History:
                 self._outages.append(ended)
         if down:
             wait = next(wait for daemon, wait in _OUTAGES.items() if daemon in down)
-            self._outages.append(_Outage(at, math.inf, wait))
+            self._outages.append(Waited(wait, at, math.inf))
         self._down = down
 
-    def split_by_outages(self, wait: Wait, since: float, until: float) -> list[tuple[Wait, float]]:
-        """The seconds of a wait, less any in which a daemon was down, and then those."""
-        if not self._outages or wait in _IN_VAIN:
-            return [(wait, until - since)]
-        lost = [
-            (blamed, max(min(until, end) - max(since, start), 0))
-            for start, end, blamed in self._outages
-            if blamed is Wait.NO_SCHEDD or wait not in _NEEDS_NO_NEGOTIATOR
-        ]
-        rest = until - since - sum(seconds for _, seconds in lost)
-        return [(part, seconds) for part, seconds in [(wait, rest), *lost] if seconds > 1e-7]
+    def split_by_outages(self, wait: Wait, since: float, until: float) -> list[Waited]:
+        """A wait, with the parts in which a daemon was down put down to that."""
+        parts = []
+        for blamed, start, end in () if wait in _IN_VAIN else self._outages:
+            start, end = max(since, start), min(until, end)
+            if start < end and (blamed is Wait.NO_SCHEDD or wait not in _NEEDS_NO_NEGOTIATOR):
+                parts += [Waited(wait, since, start), Waited(blamed, start, end)]
+                since = end
+        parts.append(Waited(wait, since, until))
+        return [part for part in parts if part.start < part.end]
 
     def pieces(self, job: str, leader: str | None, span: JobSpan) -> Iterator[_Piece]:
         placed = self._executed.get((job, span.end), span.end)

@@ -56,6 +56,8 @@ class JobSize(NamedTuple):
     leader: str | None
     """For a gang's proc, the job under whose id the dedicated scheduler places it."""
     trace_job: int | None
+    user: str = ""
+    """The end of its submitter's name, after any accounting group."""
 
 
 class Ran(NamedTuple):
@@ -160,11 +162,12 @@ class _Session(SimulatedSession):
 
 def size_of(job: Ad, job_id: JobId, config: Config, trace_job: int | None = None) -> JobSize:
     traits, cpus = traits_of(job), job.integer("RequestCpus", 1)
+    user = job.string("AcctGroupUser") or job.string("Owner")
     if not traits.is_gang:
-        return JobSize(1, cpus, None, trace_job)
+        return JobSize(1, cpus if traits.takes_slot else 0, None, trace_job, user)
     is_one_gang = starts_with_cluster(schedd_policy(config), traits)
     leader = format_id((job_id[0], 0) if is_one_gang else job_id)
-    return JobSize(job.integer("MaxHosts"), cpus, leader, trace_job)
+    return JobSize(job.integer("MaxHosts"), cpus, leader, trace_job, user)
 
 
 class Player:
@@ -179,7 +182,7 @@ class Player:
         self._progress = progress
         self._cwd = os.path.dirname(scenario.path)
         self._history = LogHistory(pool)
-        self._trace_jobs = TraceJobs(scenario.workload.submit)
+        self._trace_jobs = TraceJobs(scenario.workload.submit, scenario.workload.multicore)
         self.sizes: dict[str, JobSize] = {}
         """Of each job that has been queued."""
         self._cores = 0

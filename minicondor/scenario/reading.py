@@ -28,7 +28,7 @@ _POOL_KEYS = ("profile", "nodes", "slots", "until", "config", "files", "latency"
 _DEEDS = ("submit", "command", *faults.KEYS)
 STEP_KEYS = ("at", "user", "can_run", *_DEEDS)
 _QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
-_WORKLOAD_KEYS = ("trace", "at", "jobs", "submit")
+_WORKLOAD_KEYS = ("trace", "at", "jobs", "load", "multicore", "submit")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +70,10 @@ class Workload:
     """With times of submission on the scenario's clock."""
     submit: str = ""
     """Lines for every job's submit file."""
+    multicore: int = 1
+    """The most processors of a job that takes them from one machine, and is not a gang."""
+    trace: str | None = None
+    """The file that the jobs came from."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +96,14 @@ class Scenario:
     @property
     def name(self) -> str:
         return os.path.basename(self.path).removesuffix(".toml")
+
+    def inputs(self) -> list[str]:
+        """The files that it names, the submit files in its commands among them."""
+        folder = os.path.dirname(self.path)
+        commands = [step for step in self.steps if isinstance(step, CommandStep)]
+        words = [os.path.join(folder, word) for step in commands for word in step.words[1:]]
+        named = [self.path, self.slots, self.workload.trace, *self.files, *words]
+        return [path for path in named if path and os.path.isfile(path)]
 
     def config(self, profile: str | None = None, settings: Sequence[str] = ()) -> Config:
         with blaming(self.path):
@@ -233,14 +245,18 @@ def _tool(name: str) -> str:
 def _workload(table: Table, folder: str, until: float | None) -> tuple[Workload, list[str]]:
     table.require("trace", '"jobs.swf"')
     path, start = os.path.join(folder, table.text("trace")), table.seconds("at")
-    limit = table.count("jobs", 10**9)
+    limit, load = table.count("jobs", 10**9), table.factor("load")
+    multicore = table.bound("multicore", 10**9)
     with blaming(f"{table.place}: trace"):
         traced, warnings = read_trace(path)
     first = traced[0].submitted
-    jobs = [job._replace(submitted=job.submitted - first + start) for job in traced[:limit]]
+    jobs = [
+        job._replace(submitted=round((job.submitted - first) / load + start, 6))
+        for job in traced[:limit]
+    ]
     if until is None and jobs[-1].submitted > MAX_SECONDS:
         raise UserError(f"{table.place}: trace: job {jobs[-1].number} comes over 10 years late")
     kept = [job for job in jobs if until is None or job.submitted <= until]
     if late := len(jobs) - len(kept):
         warnings.append(f"{path}: left out {late:,} job(s) that come after the pool's until")
-    return Workload(table.place, kept, table.text("submit")), warnings
+    return Workload(table.place, kept, table.text("submit"), multicore, path), warnings

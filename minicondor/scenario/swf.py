@@ -39,15 +39,21 @@ class Trace(NamedTuple):
 def read_trace(path: str) -> Trace:
     jobs: list[TraceJob] = []
     warnings = []
-    unusable = 0
+    unusable, has_extras = 0, False
     for line, row in enumerate(_read(path).split("\n"), 1):
         words = row.partition(";")[0].split()
         if not words:
             continue
-        if not (jobs or unusable or _looks_like_job(words)):
+        if not (jobs or unusable or _looks_like_job(words[:_FIELDS])):
             warnings.append(f"{path}, line {line}: {excerpt(row.strip())} is taken for a title")
             continue
-        fields = _fields(words, f"{path}, line {line}")
+        if len(words) > _FIELDS and not has_extras:
+            has_extras = True
+            warnings.append(
+                f"{path}, line {line}: what follows a job's {_FIELDS} numbers is ignored, "
+                "here and on any later line"
+            )
+        fields = _fields(words[:_FIELDS], f"{path}, line {line}")
         if fields[_STATUS] in _PARTIAL:
             continue
         if job := _job(fields):
@@ -93,7 +99,7 @@ def _number(word: str) -> float:
 
 
 def _fields(words: list[str], place: str) -> list[float]:
-    if len(words) != _FIELDS:
+    if len(words) < _FIELDS:
         raise UserError(
             f"{place}: a job has {_FIELDS} numbers, but this line has {len(words)}; "
             "write -1 for one that is unknown, and start a comment with `;`"

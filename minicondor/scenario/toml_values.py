@@ -85,6 +85,22 @@ class Table:
             return value
         raise self.invalid(key, "a chance from 0 to 1, without quotes")
 
+    def factor(self, key: str) -> float:
+        """1 if the key is absent."""
+        value = self._values.get(key, 1)
+        if isinstance(value, int | float) and value is not True and 0.001 <= value <= 1000:
+            return value
+        raise self.invalid(key, "a number from 0.001 to 1000, without quotes")
+
+    def bound(self, key: str, most: int) -> int:
+        """A count, for which true stands for `most`, and false or nothing for 1."""
+        value = self._values.get(key, False)
+        if isinstance(value, bool):
+            return most if value else 1
+        if isinstance(value, int) and 1 <= value <= most:
+            return value
+        raise self.invalid(key, f"true, false or a number from 1 to {most:,}, without quotes")
+
     def seconds(self, key: str) -> float:
         """Zero if the key is absent."""
         value = self._values.get(key, 0)

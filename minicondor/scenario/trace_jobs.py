@@ -13,7 +13,9 @@ from .swf import TraceJob
 class TraceJobs:
     """Reads the submit text once for each user and size of job, unless it holds a macro."""
 
-    def __init__(self, lines: str) -> None:
+    def __init__(self, lines: str, multicore: int = 1) -> None:
+        """A job of more than `multicore` processors is a gang of one-core nodes."""
+        self._multicore = multicore
         self._lines = lines
         self._patterns: dict[tuple[object, ...], Cluster] = {}
 
@@ -32,11 +34,13 @@ class TraceJobs:
 
     def _text(self, job: TraceJob) -> str:
         """The user's lines come first, so that an error gives their own line number."""
-        gang = (
-            f"universe = parallel\nmachine_count = {job.processors}\n" if job.processors > 1 else ""
-        )
+        size = ""
+        if job.processors > self._multicore:
+            size = f"universe = parallel\nmachine_count = {job.processors}\n"
+        elif job.processors > 1:
+            size = f"request_cpus = {job.processors}\n"
         return (
-            f"{self._lines}\n\n{gang}executable = job\n"
+            f"{self._lines}\n\n{size}executable = job\n"
             f"+SimRunTime = {job.run_time}\n+SimExitCode = {int(job.failed)}\nqueue\n"
         )
 

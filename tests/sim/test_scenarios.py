@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from minicondor.cli import study
+from minicondor.cli import progress
 from minicondor.tools.launch import TOOLS
 
 POOL = '[pool]\nuntil = "1h"\n'
@@ -197,7 +197,7 @@ def test_progress_shows_only_for_a_long_run_on_a_terminal(
 ):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    monkeypatch.setattr(study, "_PATIENCE", patience)
+    monkeypatch.setattr(progress, "_PATIENCE", patience)
     assert sim.json("hold-release")["commands"][0]["stdout"] == "Job 1.0 held\n"
     assert ("hold-release" in sim.stderr) == shown
 

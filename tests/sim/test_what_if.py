@@ -181,3 +181,30 @@ def test_the_shipped_what_if_accounts_for_every_second_of_waiting(sim):
     assert "messages" not in result["summary"]["waited_for"]
     for job in result["jobs"]:
         assert sum(job["waited_for"].values()) == pytest.approx(job["starts"][0] - job["submitted"])
+
+
+def test_a_traces_jobs_can_take_their_processors_from_one_machine(sim):
+    machine = "[[machine]]\ncount = 2\ncpus = 4\npartitionable = true"
+    look = "[[step]]\nat = 5\ncommand = 'mc_q -allusers -af JobUniverse RequestCpus MaxHosts'"
+
+    def queue(multicore):
+        name = what_if(sim, row(1, 0, 9, 2) + row(2, 0, 9, 4), machine, f"{multicore}\n{look}")
+        return sim.json(name)["commands"][0]["stdout"].splitlines()
+
+    assert queue("multicore = true") == ["5 2 1", "5 4 1"]
+    assert queue("multicore = 2") == ["5 2 1", "11 1 4"]
+    assert queue("multicore = false") == ["11 1 2", "11 1 4"]
+    assert "multicore is 'yes'" in sim.error(what_if(sim, more="multicore = 'yes'"))
+
+
+def test_load_brings_a_traces_jobs_closer_together(sim):
+    result = sim.json(what_if(sim, more="load = 2.5\nat = 100"))
+    assert [job["submitted"] for job in result["jobs"]] == [100, 104, 108]
+    assert result["summary"]["core_seconds"] == 400
+    assert "load is '0'" in sim.error(what_if(sim, more="load = 0"))
+
+
+def test_extra_columns_draw_one_warning(sim):
+    trace = swf.read_trace(sim.file("".join(ROWS).replace("\n", " 7 gpu-queue\n"), "t.swf"))
+    assert trace.jobs == JOBS
+    assert len(trace.warnings) == 1 and "line 1: what follows" in trace.warnings[0]
