@@ -1,5 +1,7 @@
 """The class of each kind of daemon that a roster can call for."""
 
+from typing import Any
+
 from minicondor.runtime.state import MakeDaemon
 
 from .collector.daemon import Collector
@@ -13,3 +15,10 @@ DAEMONS: dict[str, MakeDaemon] = {
     "schedd": Schedd,
     "startd": Startd,
 }
+
+
+def launch_dagman(runtime: Any, state: Any) -> None:
+    """DAGMan is a job and no daemon, so only a pool that runs one imports it."""
+    from .dagman.launching import launch
+
+    launch(runtime, state)

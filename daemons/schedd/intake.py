@@ -76,5 +76,5 @@ class Intake:
         if job.id[1] and job.traits.procs_are_one_job:
             return None
         if job.id[1] == WHOLE_CLUSTER:
-            return factory_events.submitted(self._context.address)
+            return factory_events.submitted(job.ad, self._context.address)
         return log_writer.submitted(job.ad, self._context.address)

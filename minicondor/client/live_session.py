@@ -25,6 +25,7 @@ from .waiting import Patience
 
 if TYPE_CHECKING:
     from minicondor.config import Config
+    from minicondor.dag.files import Files
 
     from .connection import BlockingConnection
 
@@ -81,6 +82,12 @@ class LiveSession:
     @property
     def cwd(self) -> str:
         return os.path.abspath(self._cwd)
+
+    @property
+    def files(self) -> "Files":
+        from minicondor.dag.files import Files
+
+        return Files()
 
     def now(self) -> float:
         return time.time()

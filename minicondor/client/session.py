@@ -7,6 +7,7 @@ from minicondor.protocol.message import Request
 
 if TYPE_CHECKING:
     from minicondor.config import Config
+    from minicondor.dag.files import Files
 
 R = TypeVar("R")
 
@@ -28,6 +29,10 @@ class Session(Protocol):
     @property
     def has_job_files(self) -> bool:
         """False where jobs are simulated: their executables, inputs and outputs need not exist."""
+
+    @property
+    def files(self) -> "Files":
+        """Where a DAG's files are read and written."""
 
     def call(self, request: Request[R]) -> R:
         """Ask the pool. Raises Refused or Unreachable."""

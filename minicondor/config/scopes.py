@@ -7,7 +7,7 @@ from typing import Any
 
 from .macros import Definition
 
-SUBSYSTEMS = ("master", "collector", "negotiator", "schedd", "startd", "submit", "tool")
+SUBSYSTEMS = ("master", "collector", "negotiator", "schedd", "startd", "submit", "tool", "dagman")
 
 Readings = dict[tuple[object, ...], Any]
 

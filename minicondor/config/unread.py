@@ -29,7 +29,7 @@ _FEATURES = {
         "nothing holds a job to what it asked for"
     ),
     r"flock_.*": "a pool cannot reach another",
-    r"dagman_.*": "there is no DAGMan",
+    r"dagman_.*": "DAGMan goes by the default",
     r"event_log_(use_xml|format_options)": "the event log is plain text",
     r"(immutable|protected|secure)_job_attrs": "mc_qedit can change those attributes",
 }

@@ -198,6 +198,18 @@ class ChirpNotApplied(DaemonEvent):
     reason: str
 
 
+# DAGMan
+
+
+@_event("DAG ended")
+class DagEnded(DaemonEvent):
+    job: JobId
+    file: str
+    exit_code: int
+    path: Sequence[tuple[str, Sequence[int]]]
+    """The critical path: each node, with the clusters of all its tries."""
+
+
 # The negotiator and the collector
 
 

@@ -55,6 +55,7 @@ _KINDS: dict[int, tuple[str, ...]] = {
     13: ("JobRelease", _REASON),
     14: ("NodeExecute", _NODE, *_EXECUTE),
     15: ("NodeTerminated", _NODE, *_ENDING),
+    16: ("PostScriptTerminated", *_ENDING, r"^ +DAG Node: (?P<DAGNodeName>.*)"),
     21: (
         "RemoteError",
         r"from (?P<Daemon>\S+) on (?P<ExecuteHost>.*):\n\t(?P<ErrorMsg>.*)",
@@ -71,6 +72,7 @@ _KINDS: dict[int, tuple[str, ...]] = {
         r"startd address: (?P<StartdAddr>.*)",
         r"starter address: (?P<StarterAddr>.*)",
     ),
+    34: ("PreSkip", r"\n +(?P<SkipEventLogNotes>.*)"),
     24: ("JobReconnectFailed", _REASON, r"reconnect to (?P<StartdName>[^,]+)"),
     28: ("JobAdInformation",),
     35: ("ClusterSubmit", r"from host: (?P<SubmitHost>.*)"),

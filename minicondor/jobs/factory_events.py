@@ -2,12 +2,15 @@
 
 from minicondor.classad import Ad
 
+from . import log_writer
 from .codes import EventCode, HoldCode
 from .log_writer import Event
 
 
-def submitted(schedd_address: str) -> Event:
-    return Event(EventCode.CLUSTER_SUBMIT, [f"Cluster submitted from host: {schedd_address}"])
+def submitted(cluster: Ad, schedd_address: str) -> Event:
+    _, *notes = log_writer.submitted(cluster, schedd_address).lines
+    title = f"Cluster submitted from host: {schedd_address}"
+    return Event(EventCode.CLUSTER_SUBMIT, [title, *notes])
 
 
 def paused(reason: str) -> Event:

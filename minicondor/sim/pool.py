@@ -8,7 +8,7 @@ from minicondor import classad
 from minicondor.config import Config, Host
 from minicondor.config.loading import amended
 from minicondor.config.user_maps import maps_of
-from minicondor.daemons.kinds import DAEMONS
+from minicondor.daemons.kinds import DAEMONS, launch_dagman
 from minicondor.errors import UserError
 from minicondor.events import records
 from minicondor.folder import MASTER
@@ -61,6 +61,7 @@ class SimulatedPool:
         world = unpack(state.world) if state.world else empty
         disk = unpack(state.disk) if state.disk else None
         self.world = World(seed, world, disk, strict=strict)
+        self.world.launch_dagman = launch_dagman
         self._roster = Roster(config)
         self._roster.off = set(state.off)
         self._running: dict[str, tuple[Role, SimulatedRuntime, Daemon]] = {}
@@ -247,6 +248,9 @@ class SimulatedPool:
                 daemon.check()
             except StateError as error:
                 raise StateError(f"in {name}, {error}") from None
+        for each in self.world.programs.values():
+            if each.program:
+                each.program.check()
 
     def export(self, *, disk: bool = True, startds: bool = True) -> PoolState:
         """The pool's present. Without `disk`, it lacks the history and the job event logs."""
@@ -255,7 +259,7 @@ class SimulatedPool:
         daemons = {
             name: self.export_daemon(name) for name in kinds if startds or kinds[name] != "startd"
         }
-        world, off = pack(self.world.export()), tuple(sorted(self._roster.off))
+        world, off = pack(self.world.export(programs=disk)), tuple(sorted(self._roster.off))
         stored = pack(self.world.disk.export()) if disk else None
         return PoolState(self.world.now(), daemons, left_out, off, world, stored)
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from minicondor.config import Config
 from minicondor.protocol.message import Request
+from minicondor.runtime.simulated.files import SimulatedFiles
 
 from .pool import SimulatedPool
 
@@ -26,6 +27,10 @@ class SimulatedSession:
     @property
     def config(self) -> Config:
         return self.pool.config
+
+    @property
+    def files(self) -> SimulatedFiles:
+        return SimulatedFiles(self.pool.world.disk)
 
     def call(self, request: Request[R]) -> R:
         return self.pool.call(request)

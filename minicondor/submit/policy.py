@@ -72,7 +72,7 @@ def signals(job: Draft) -> None:
     for command, attribute in _SIGNALS.items():
         if text := job.text(command, attribute):
             job[attribute] = _signal_name(text)
-            if command != "kill_sig":
+            if command != "kill_sig" and not job.traits.runs_beside_schedd:
                 job.warn("minicondor accepts it but sends kill_sig instead")
     if job.get("JobUniverse") != Universe.VANILLA:
         job.default("KillSig", "SIGTERM")

@@ -24,6 +24,7 @@ from .rules import rules_for
 
 QUEUE = re.compile(r"queue(?:\s+(.*))?", re.I | re.S)
 
+_WARN_OF_UNUSED = "WARN_ON_UNUSED_SUBMIT_FILE_MACROS"
 _IDS = ("cluster", "clusterid", "process", "procid")
 _COUNTERS = ("step", "row", "itemindex", "jobid")
 _LATE = {"max_materialize", "max_idle", "materialize_max_idle"} | {
@@ -46,6 +47,7 @@ class Extras(NamedTuple):
     """Gives the items of `queue from -`."""
     checks_executable: bool = True
     """HTCondor's Python bindings queue a job whose executable cannot run, and it is held later."""
+    warns_of_unused: bool = True
 
 
 class Submission(NamedTuple):
@@ -129,7 +131,7 @@ class _SubmitReader(Reader):
             raise UserError(f"{name} has no `queue` statement: end it with a line that says queue")
         if not self.clusters:
             self.warnings.append(f"{name}: its `queue` statements make no jobs, so none is queued")
-        elif self._job.config.boolean("WARN_ON_UNUSED_SUBMIT_FILE_MACROS"):
+        elif self._extras.warns_of_unused and self._job.config.boolean(_WARN_OF_UNUSED):
             self._warn_of_unused()
 
     def assign(self, name: str, value: str, place: Place) -> None:

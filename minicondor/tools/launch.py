@@ -39,6 +39,7 @@ TOOLS = {
     "ssh_to_job": "condor_ssh_to_job",
     "status": "condor_status",
     "submit": "condor_submit",
+    "submit_dag": "condor_submit_dag",
     "suspend": "condor_suspend",
     "tail": "condor_tail",
     "userprio": "condor_userprio",
@@ -51,6 +52,7 @@ TOOLS = {
 """Each tool's module, and the name that HTCondor gives it, if any. Ours is `mc_` and the module."""
 
 LIBEXEC = {
+    "condor_dagman": "dagman",
     "condor_ssh": "ssh",
     "curl_plugin": "curl_plugin",
     "get_orted_cmd.sh": "get_orted_cmd",
@@ -61,7 +63,7 @@ LIBEXEC = {
     "mc_prted": "prted",
     "mc_prterun": "prterun",
 }
-"""The programs that only a starter or a gang's wrapper calls, and their modules in `libexec`."""
+"""The programs that only daemons or a gang's wrapper call, and their modules in `libexec`."""
 
 
 def run(command: list[str], session: "Session") -> int:

@@ -10,7 +10,7 @@ from minicondor.classad.formats import without_line_breaks
 from minicondor.client.hosts import check_pool
 from minicondor.client.session import Session
 from minicondor.config.schedd_name import schedd_name
-from minicondor.config.source import read_file, read_stream
+from minicondor.config.source import read_stream
 from minicondor.errors import UserError
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import WHOLE_CLUSTER
@@ -72,7 +72,7 @@ def main(arguments: list[str], session: Session) -> int:
         raise UserError("-queue takes all the words after it, so name the submit file first")
     is_interactive = "interactive" in options
     if name:
-        text = read_file(name, session.cwd)
+        text = session.files.read(name, session.cwd)
     else:
         text = _INTERACTIVE_JOB if is_interactive and not files else _stdin()
     dump = options.value("dry-run") or options.value("dump")

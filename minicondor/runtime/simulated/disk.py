@@ -1,7 +1,10 @@
 """A simulated pool's disk: databases in memory, and job event logs."""
 
+import errno
+import os
 import sqlite3
 from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..database import Change, Database, StoreError
@@ -64,8 +67,23 @@ class Disk:
         self._connections: list[sqlite3.Connection] = []
         self._databases: dict[str, Database] = {}
         self.event_logs: defaultdict[str, bytearray] = defaultdict(bytearray)
+        """And the files that DAGMan writes."""
+        self.watchers: dict[str, Callable[[], None]] = {}
         for path, data in state.event_logs.items() if state else ():
             self.event_logs[path] = bytearray(data)
+
+    def append(
+        self, path: str, text: str, *, unless_present: bool = False, header: str = ""
+    ) -> None:
+        data = text.encode("utf-8", "surrogateescape")
+        if self.failing_until and self.fails(LOGS):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+        if not self.event_logs[path]:
+            self.event_logs[path] += header.encode()
+        if not (unless_present and data in self.event_logs[path]):
+            self.event_logs[path] += data
+            if path in self.watchers:
+                self.watchers[path]()
 
     def fail(self, part: str, until: float) -> None:
         # A change that is put off reads its ads late, and they may then hold what was never saved.

@@ -3,23 +3,32 @@
 A job runs for +SimRunTime seconds, else for as long as its `sleep` would, else for no time. It
 exits with +SimExitCode, else with 1 if it is `false`, else with 0. Any signal ends it at once.
 It uses +SimMemoryUsage MiB, which is evaluated each time that it is measured.
+A scheduler-universe job of `condor_dagman` is a DAGMan, and really runs its DAG.
 """
 
 import math
 import re
 import signal
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 from minicondor.classad import Ad
+from minicondor.config import Config
 from minicondor.errors import UserError
 from minicondor.jobs.endings import Exit, Failure
+from minicondor.jobs.universes import traits_of
 from minicondor.jobs.words import job_arguments, job_environment
 from minicondor.sandbox import failures
 from minicondor.sandbox.transfer import Outputs, Transfer, transfers_files
 
-from ..alarm import Alarms, Timers
+from ..alarm import Alarms
 from ..executor import ExecutorListener, RankConduct, Work
+from ..interface import Runtime
 from .world import Process, World
+
+if TYPE_CHECKING:
+    from .program import SimulatedProgramRuntime
 
 _SLEEP_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _SILENT_RANK = RankConduct()
@@ -28,12 +37,19 @@ _SILENT_RANK = RankConduct()
 class SimulatedExecutor:
     """It plans transfers and reads arguments as a live one does, so a mistake holds the job."""
 
-    def __init__(self, world: World, timers: Timers, name: str, listener: ExecutorListener) -> None:
+    def __init__(
+        self, world: World, runtime: Runtime, config: Config, listener: ExecutorListener
+    ) -> None:
         self._world = world
-        self._name = name
+        self._name = name = runtime.name
+        self._runtime = runtime
+        self._config = config
         self._listener = listener
         self._processes = world.state.processes.setdefault(name, {})
-        self._ends: Alarms[str] = Alarms(timers, "job's end", self._run_out)
+        self._ends: Alarms[str] = Alarms(runtime, "job's end", self._run_out)
+        for key in [key for key in world.state.programs if key in self._processes]:
+            saved = world.state.programs.pop(key)
+            self._program(key, saved.job).restore(world.launch_dagman, saved)
 
     def stage(self, work: Work) -> None:
         claim_id = work.stage.claim_id
@@ -54,13 +70,18 @@ class SimulatedExecutor:
         except UserError as error:
             return failures.unreadable_launch(error).on(work.slot)
         self._processes[claim_id] = process
+        if _is_dagman(job) and self._world.jobs_end:
+            process.left = math.inf
+            self._program(claim_id, job).start(self._world.launch_dagman)
         self.resume(claim_id)
         if self._world.on_spawn:
             self._world.on_spawn(self._name, work)
         return None
 
     def signal(self, claim_id: str, number: int) -> None:
-        self._end(claim_id, int(number), by_signal=True)
+        program = self._world.programs.get(claim_id)
+        if not (program and program.signal(number)):
+            self._end(claim_id, int(number), by_signal=True)
 
     def suspend(self, claim_id: str) -> None:
         if (due := self._ends.due(claim_id)) is not None:
@@ -105,6 +126,8 @@ class SimulatedExecutor:
     def kill_all(self) -> None:
         """The startd has died, and its jobs die with it."""
         for claim_id in self._world.state.processes.pop(self._name):
+            if program := self._world.programs.pop(claim_id, None):
+                program.stop()
             if self._world.on_exit:
                 self._world.on_exit(claim_id, Exit(signal.SIGKILL, True, self._world.now()))
 
@@ -116,9 +139,19 @@ class SimulatedExecutor:
         """A process that began in the live pool which this one is a copy of is not listed."""
         exit_ = Exit(code, by_signal, self._world.now())
         self._ends.cancel(claim_id)
+        if program := self._world.programs.pop(claim_id, None):
+            program.stop()
         if self._processes.pop(claim_id, None) and self._world.on_exit:
             self._world.on_exit(claim_id, exit_)
         self._later(self._listener.exited, claim_id, exit_, _SILENT_RANK)
+
+    def _program(self, key: str, job: Ad) -> "SimulatedProgramRuntime":
+        from .program import SimulatedProgramRuntime
+
+        exit_ = partial(self._end, key, by_signal=False)
+        made = SimulatedProgramRuntime(self._world, job, self._config, self._runtime.answer, exit_)
+        self._world.programs[key] = made
+        return made
 
     def _later(self, report: Callable[..., None], *arguments: object) -> None:
         self._world.loop.ready.append((_call, (report, arguments)))
@@ -133,6 +166,11 @@ class SimulatedExecutor:
 
 def _call(call: tuple[Callable[..., None], tuple[object, ...]]) -> None:
     call[0](*call[1])
+
+
+def _is_dagman(job: Ad) -> bool:
+    is_named = job.string("Cmd").endswith("condor_dagman")
+    return is_named and not traits_of(job).has_starter and "SimRunTime" not in job
 
 
 def _process_of(job: Ad) -> Process:

@@ -1,7 +1,5 @@
 """A daemon's Runtime in a simulated world."""
 
-import errno
-import os
 from collections.abc import Callable, Iterable
 
 from minicondor.config import Config
@@ -13,7 +11,6 @@ from ..alarm import K, SetAlarm, Timer
 from ..database import Database
 from ..executor import Executor, ExecutorListener
 from ..interface import Runtime
-from .disk import LOGS
 from .executor import SimulatedExecutor
 from .world import World
 
@@ -101,13 +98,7 @@ class SimulatedRuntime(Runtime):
     def append(
         self, path: str, text: str, *, unless_present: bool = False, header: str = ""
     ) -> None:
-        disk, data = self._world.disk, text.encode("utf-8", "surrogateescape")
-        if disk.failing_until and disk.fails(LOGS):
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
-        if not disk.event_logs[path]:
-            disk.event_logs[path] += header.encode()
-        if not (unless_present and data in disk.event_logs[path]):
-            disk.event_logs[path] += data
+        self._world.disk.append(path, text, unless_present=unless_present, header=header)
 
     def spool(self, name: str) -> str:
         return f"/spool/{name}"
@@ -119,5 +110,5 @@ class SimulatedRuntime(Runtime):
         return None
 
     def executor(self, config: Config, listener: ExecutorListener) -> Executor:
-        self._executor = SimulatedExecutor(self._world, self, self.name, listener)
+        self._executor = SimulatedExecutor(self._world, self, config, listener)
         return self._executor

@@ -1,13 +1,14 @@
 """All that simulated daemons share: the clock, chance, the network, the disk and the story."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from minicondor.classad import Ad
 from minicondor.events.records import Logged
 from minicondor.jobs.endings import Exit
+from minicondor.protocol.queue import Cluster
 
 from ..executor import Work
 from .disk import Disk, DiskState
@@ -43,6 +44,8 @@ class WorldState:
     keep_alives: dict[str, tuple[float, float]] | None = field(default_factory=dict)
     """By daemon, when a keep-alive is due and the time between two. None once they are sent in
     earnest. Until a datagram can be lost, they would tell the collector nothing new."""
+    programs: dict[str, Any] = field(default_factory=dict)
+    """Only in an exported state: the DAGMans among those processes, each as a SavedProgram."""
     descriptions: dict[str, Ad] = field(default_factory=dict)
     """By startd, what its scripts would print."""
 
@@ -65,6 +68,11 @@ class World:
         """If false, a job runs until it is signalled, and its memory is not known."""
         self.on_decision: Callable[[Logged, Any], None] | None = None
         """Told of each event that comes with evidence, while that is still true."""
+        self.launch_dagman: Callable[[Any, Any], None] = lambda runtime, state: None
+        self.programs: dict[str, Any] = {}
+        """The runtimes of the DAGMans that run, by the keys of their processes."""
+        self.on_node_queued: Callable[[Sequence[Cluster]], None] | None = None
+        """Told of the clusters that a DAGMan submits."""
         self.on_spawn: Callable[[str, Work], None] | None = None
         """Told of each job's process, and its startd."""
         self.on_exit: Callable[[str, Exit], None] | None = None
@@ -79,12 +87,16 @@ class World:
         implied = self.state.keep_alives or {}
         implied.update({name: (due + seconds, gap) for name, (due, gap) in implied.items()})
 
-    def export(self) -> WorldState:
-        """The state, which shares its parts with this world until it is packed."""
+    def export(self, *, programs: bool) -> WorldState:
+        """The state, which shares its parts with this world until it is packed.
+
+        Without `programs`, a DAGMan is only a process that runs on.
+        """
         return replace(
             self.state,
             seconds=self.loop.seconds,
             last_order=self.loop.last_order,
+            programs={key: each.saved() for key, each in self.programs.items() if programs},
             chance=self.random.getstate(),
             network=replace(self.network.state, in_flight=self.network.in_flight()),
         )

@@ -1,0 +1,1 @@
+"""DAGMan: the scheduler-universe job that sees a DAG through."""

@@ -1,0 +1,125 @@
+"""Submits the nodes that are ready, and removes jobs."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from minicondor.classad import parse
+from minicondor.dag import log_events
+from minicondor.dag.loading import config_of
+from minicondor.dag.model import Node, NodeKind
+from minicondor.dag.node_job import InFolder, logged_ids, node_jobs
+from minicondor.dag.paths import DagPaths
+from minicondor.errors import UserError
+from minicondor.jobs.actions import Action
+from minicondor.jobs.codes import WHOLE_CLUSTER
+from minicondor.protocol.message import Refused, Unreachable
+from minicondor.protocol.queue import Act, NewCluster, Selection, Submit
+from minicondor.runtime.alarm import Alarm
+from minicondor.runtime.program import ProgramRuntime
+
+from .debug_log import DebugLog, shown
+from .job_states import JobStateLog
+from .journal import Journal
+from .state import DagmanState
+
+
+class Submitting:
+    def __init__(
+        self,
+        runtime: ProgramRuntime,
+        state: DagmanState,
+        journal: Journal,
+        logs: tuple[DebugLog, JobStateLog],
+        on_rested: Callable[[], None],
+    ) -> None:
+        """`on_rested` is called when a pause between two submits is over."""
+        self._runtime = runtime
+        self._dagman = state
+        self._state = state.submitting
+        self._progress = state.progress
+        self._journal = journal
+        self._debug_log, self._job_states = logs
+        self._pause = Alarm(runtime, "submit again", on_rested)
+        paths = DagPaths(runtime.cwd, state.workflow.options)
+        self._config = config_of(state.progress.dag, paths, runtime, runtime.files)
+
+    def submit_ready(self) -> bool:
+        """Submit as many as one cycle may. Say whether that was what stopped it."""
+        for _ in range(self._progress.policy.submits_per_cycle):
+            node = self._progress.next_ready() if self._pause.due is None else None
+            if node is None or (self._dagman.is_halted and node.kind is not NodeKind.FINAL):
+                return False
+            self._debug_log.say(f"Submitting HTCondor Node {node.name} job(s)...")
+            if node.is_noop:
+                self._pretend(node)
+            else:
+                self._submit(node)
+        return True
+
+    def remove_jobs_of(self, node: str, reason: str) -> None:
+        clusters = {cluster for cluster, _ in self._progress.runs[node].jobs if cluster}
+        if clusters:
+            self._remove(tuple((cluster, WHOLE_CLUSTER) for cluster in sorted(clusters)), reason)
+
+    def remove_all(self, reason: str) -> None:
+        self._remove((), reason)
+        own = self._dagman.workflow.job.integer("ClusterId")
+        for name, run in self._progress.runs.items():
+            # A DAG that was recovered by another job has jobs that name the first.
+            if any(0 < cluster < own for cluster, _ in run.jobs):
+                self.remove_jobs_of(name, reason)
+
+    def _remove(self, ids: tuple[tuple[int, int], ...], reason: str) -> None:
+        own = self._dagman.workflow.job.integer("ClusterId")
+        selection = Selection(ids) if ids else Selection(constraint=parse(f"DAGManJobId =?= {own}"))
+        with suppress(UserError):  # A removal that the schedd could not save is in force even so.
+            self._runtime.call(Act(Action.REMOVE, selection, reason))
+
+    def _pretend(self, node: Node) -> None:
+        job = 0, self._progress.made_up + 1
+        self._progress.queued(node.name, [job])
+        self._debug_log.say(f"\tassigned HTCondor ID {shown(job)}")
+        self._journal.log(job, *log_events.of_noop_job(node.name))
+
+    def _submit(self, node: Node) -> None:
+        runtime, state, progress = self._runtime, self._state, self._progress
+        source = f"{node.folder}/{node.source}"
+        is_new = source not in state.checked
+        state.checked.add(source)
+        try:
+            clusters, warnings = node_jobs(
+                node,
+                progress,
+                self._dagman.workflow,
+                InFolder.of(runtime, self._config, node.folder),
+                runtime.files,
+                lambda: runtime.call(NewCluster()),
+                is_thorough=is_new,
+            )
+            runtime.call(Submit(clusters))
+        except UserError as error:
+            self._failed(node, error)
+            return
+        state.refusals, jobs = 0, logged_ids(clusters)
+        progress.queued(node.name, jobs)
+        self._debug_log.say(*(f"Submit warning: {each}" for each in warnings if is_new))
+        self._debug_log.say(f"\tassigned HTCondor ID {shown((jobs[0][0], 0))}")
+        if progress.policy.submit_delay:
+            self._pause.set(progress.policy.submit_delay)
+
+    def _failed(self, node: Node, error: UserError) -> None:
+        """Only the schedd's refusal is worth another try. A file's mistake would be there again."""
+        state, most = self._state, self._progress.policy.submit_attempts
+        self._debug_log.say(f"ERROR: submit attempt failed: {error}")
+        self._job_states.note(node.name, "SUBMIT_FAILURE")
+        state.refusals += 1
+        if isinstance(error, Refused | Unreachable) and state.refusals < most:
+            delay = 2 ** (state.refusals - 1)
+            self._debug_log.say(
+                f"Job submit try {state.refusals}/{most} failed, "
+                f"will try again in >= {delay} second{'s' if delay > 1 else ''}."
+            )
+            self._pause.set(delay)
+        else:
+            state.refusals = 0
+            self._journal.tell("not_submitted", node.name, str(error))

@@ -1,0 +1,24 @@
+"""A DAG's own config, on top of its pool's."""
+
+from collections.abc import Mapping
+
+from .host import Host
+from .loading import _ConfigReader
+from .source import Place
+from .unread import unread_warnings
+from .values import Config
+
+
+def overlaid(config: Config, name: str, text: str, environ: Mapping[str, str]) -> Config:
+    """A config with a file's text added, and then the `_CONDOR_DAGMAN_*` variables."""
+    reader = _ConfigReader(Host("", 1, 1, "", ""), environ)
+    reader.facts.update(config._facts)
+    reader.macros.table.update(config._table)
+    reader.read(name, text)
+    own = {key: found for key, found in reader.macros.table.items() if found.place.source == name}
+    if own:
+        reader.warnings += unread_warnings(own, reader.macros.used, 0, ())
+    for variable, value in environ.items():
+        if variable.upper().startswith("_CONDOR_DAGMAN_"):
+            reader.assign(variable[8:], value.strip(), Place(variable))
+    return reader.config

@@ -1,0 +1,1 @@
+"""Workflows: the DAG language, its rules, and the files that surround a DAG."""
