@@ -3,7 +3,7 @@
 import re
 
 from minicondor.errors import UserError
-from minicondor.jobs.urls import plugins_by_scheme
+from minicondor.jobs.urls import is_url, plugins_by_scheme
 from minicondor.jobs.words import file_list
 
 from .draft import Draft
@@ -50,9 +50,26 @@ def inputs(job: Draft) -> None:
     for name in names:
         check_readable(job, name)
     if job.get("ContainerImageSource") not in (None, *NOT_TRANSFERRED):
-        names += file_list(job.text("container_image") or "")
+        image = job.text("container_image") or ""
+        names += file_list(image)
+        _check_image(job, image)
     if names:
         job["TransferInput"] = ",".join(names)
+
+
+def _check_image(job: Draft, image: str) -> None:
+    """Warn of the names that we understand, and with which HTCondor 23 never starts the job."""
+    if is_url(image):
+        return
+    check_readable(job, image)
+    if not _may_not_transfer(job):
+        if image.endswith("/"):
+            job.warn("HTCondor 23 would send the folder's contents: leave out the last slash")
+    elif "/" in image.removeprefix("./").rstrip("/"):
+        job.warn(
+            "on a slot that shares this machine's files, HTCondor 23 would look for it in "
+            "initialdir: add `should_transfer_files = YES` or `transfer_container = false`"
+        )
 
 
 def outputs(job: Draft) -> None:
@@ -86,7 +103,7 @@ def url_schemes(job: Draft) -> None:
             # What precedes a `+` names a credential.
             schemes.update(re.findall(r"\b([a-z][a-z0-9]{0,30})://", text.lower()))
             job.text(command)  # So that the warning names its line.
-            if job.get("ShouldTransferFiles") != "YES" and _shares_files(job):
+            if _may_not_transfer(job):
                 job.warn(
                     "a slot that shares this machine's files transfers nothing, not even a URL: "
                     "add `should_transfer_files = YES`"
@@ -98,9 +115,11 @@ def url_schemes(job: Draft) -> None:
         job.put("WantTransferPluginMethods", ",".join(sorted(schemes)) or None)
 
 
-def _shares_files(job: Draft) -> bool:
+def _may_not_transfer(job: Draft) -> bool:
+    """Whether the job would use its files where they are, on this pool's slots."""
     knob = "FILESYSTEM_DOMAIN"
-    return job.config.text(knob) == job.config.scoped("STARTD").text(knob)
+    shares_files = job.config.text(knob) == job.config.scoped("STARTD").text(knob)
+    return shares_files and job.get("ShouldTransferFiles") != "YES"
 
 
 def sizes(job: Draft) -> None:
