@@ -174,7 +174,7 @@ def _story(study: Study, preface: Section | None, runs: Sequence[Run]) -> Iterat
         if run.report.logs:
             yield from [run.title] if len(runs) > 1 else []
             yield from (*narrative.log_lines(run.report), "")
-    yield from narrative.compare(runs) if len(runs) > 1 else narrative.tell(study.name, runs[0])
+    yield from narrative.compare(runs) if len(runs) > 1 else narrative.narrate(study.name, runs[0])
     for run in runs if study.is_checked else ():
         problem = run.report.problem
         verdict = f"The check fails: {problem}" if problem else "The check passes."

@@ -29,7 +29,7 @@ def overview(report: Report) -> str:
     )
 
 
-def tell(name: str, run: Run) -> Iterator[str]:
+def narrate(name: str, run: Run) -> Iterator[str]:
     report = run.report
     yield f"{name}: {overview(report)}"
     yield core_hours(report)

@@ -65,11 +65,13 @@ _Request = tuple[str, int] | str
 _Piece = tuple[Wait, float]
 """A wait, and the time until which it lasts."""
 
+_END = 2**63
+"""A place after every event of the story."""
 _SLACK = 1.0
 """Seconds allowed for messages, in judging whether a timer accounts for a wait."""
 _FOR_A_SLOT = (Wait.BUSY_SLOT, Wait.SLOTS_RESERVED_FOR_GANG, Wait.FRAGMENTED_SLOTS)
 _IN_VAIN = (Wait.NEVER_FITS, Wait.FIRST_PROC_ONLY, Wait.OTHER_SCHEDULER)
-_NEEDS_NO_NEGOTIATOR = (Wait.GANG_PASS, Wait.EARLIER_GANGS, Wait.STARTING)
+_NEEDS_NO_NEGOTIATOR = (Wait.GANG_PASS, Wait.EARLIER_GANGS, Wait.STARTING, Wait.UNCOUNTED)
 _OUTAGES = {SCHEDD: Wait.NO_SCHEDD, COLLECTOR: Wait.NO_COLLECTOR, NEGOTIATOR: Wait.NO_NEGOTIATOR}
 """If several daemons are down, the first of these is blamed."""
 
@@ -103,6 +105,9 @@ class _History:
         """The central daemons that are not running. A negotiator counts until it ends a cycle."""
         self._outages = [Waited(Wait.NO_NEGOTIATOR, 0.0, math.inf)]
         self._became_idle: dict[tuple[str, float], int] = {}
+        self._uncounted: set[tuple[str, float]] = set()
+        """Those of the above that nobody saw until the next of `_counts`."""
+        self._counts: list[_Mark] = []
         self._verdicts: defaultdict[str, list[tuple[_Mark, Wait | None]]] = defaultdict(list)
         self._requests: defaultdict[str, list[tuple[float, _Request]]] = defaultdict(list)
         """By job, the autocluster that it was in from each time on."""
@@ -126,7 +131,7 @@ class _History:
             else:
                 mark = _Mark(order, round(time - EPOCH, 6))
                 if daemon == SCHEDD and SCHEDD in self._down:  # It has been switched on again.
-                    self._set_down(self._down - {SCHEDD}, mark.at)
+                    self._set_down(self._down - {SCHEDD}, mark)
                 if not (self._follow_job(event, mark) or self._follow_run(event, mark)):
                     self._follow_negotiator(event, daemon, mark)
 
@@ -142,6 +147,10 @@ class _History:
                 request = event.submitter, event.autocluster
                 for job in event.jobs:
                     self._requests[format_id(job)].append((mark.at, request))
+            case records.Uncounted():
+                self._uncounted.update((format_id(job), mark.at) for job in event.jobs)
+            case records.Counted():
+                self._counts.append(mark)
             case records.GangWaits():
                 self._add_verdict(event, mark)
             case records.Edited():
@@ -178,10 +187,7 @@ class _History:
     def _add_verdict(self, event: records.GangWaits, mark: _Mark) -> None:
         cause = self._diagnoses.get(mark.order)
         wait = wait_for(cause) if cause else BY_VERDICT.get(event.verdict)
-        given = self._verdicts[format_id(event.job)]
-        # A gang that can never run is not waiting for those ahead of it.
-        if not (wait is Wait.EARLIER_GANGS and given and given[-1][1] is Wait.NEVER_FITS):
-            given.append((mark, wait))
+        self._verdicts[format_id(event.job)].append((mark, wait))
 
     def _follow_negotiator(self, event: records.DaemonEvent, daemon: str, mark: _Mark) -> None:
         match event:
@@ -200,29 +206,31 @@ class _History:
                 if not given or given[-1][1] is not wait:
                     given.append((mark.at, wait))
             case records.Died(name) if name in _OUTAGES:
-                self._set_down(self._down | {name}, mark.at)
+                self._set_down(self._down | {name}, mark)
             case records.Stopping() if daemon in _OUTAGES:
-                self._set_down(self._down | {daemon}, mark.at)
+                self._set_down(self._down | {daemon}, mark)
             case records.Restarted(name) if name != NEGOTIATOR:
-                self._set_down(self._down - {name}, mark.at)
+                self._set_down(self._down - {name}, mark)
 
     def _add_cycle(self, event: records.CycleEnded, mark: _Mark) -> None:
         asked = Wait.CYCLE_DELAY if self._put_off else Wait.SCHEDD_COUNT
         wait = asked if event.rescheduled else Wait.PERIODIC_CYCLE
         self._cycles.append(_Cycle(*mark, wait, self._asked))
         self._put_off, self._asked = False, math.inf
-        self._set_down(self._down - {NEGOTIATOR, COLLECTOR}, mark.at)
+        self._set_down(self._down - {NEGOTIATOR, COLLECTOR}, mark)
 
-    def _set_down(self, down: set[str], at: float) -> None:
+    def _set_down(self, down: set[str], mark: _Mark) -> None:
         if down == self._down:
             return
+        if SCHEDD in down:  # Its successor counts as it starts.
+            self._counts.append(mark)
         if self._down:
-            ended = self._outages.pop()._replace(end=at)
+            ended = self._outages.pop()._replace(end=mark.at)
             if ended.end > ended.start:
                 self._outages.append(ended)
         if down:
             wait = next(wait for daemon, wait in _OUTAGES.items() if daemon in down)
-            self._outages.append(Waited(wait, at, math.inf))
+            self._outages.append(Waited(wait, mark.at, math.inf))
         self._down = down
 
     def split_by_outages(self, wait: Wait, since: float, until: float) -> list[Waited]:
@@ -246,6 +254,10 @@ class _History:
 
     def _until_placed(self, job: str, leader: str | None, span: JobSpan) -> Iterator[_Piece]:
         since = _Mark(self._became_idle[job, span.start], span.start)
+        if (job, span.start) in self._uncounted:
+            later = bisect_right(self._counts, since)
+            since = self._counts[later] if later < len(self._counts) else _Mark(_END, span.end)
+            yield Wait.UNCOUNTED, since.at
         if leader is None:
             start = self._starts.get((job, span.end))
             yield from self._asking(self._reasons(job, span), since, since, start)
@@ -313,7 +325,7 @@ class _History:
         if index < len(self._cycles):
             order, at, wait, _ = self._cycles[index]
         else:
-            order, at, wait = 2**63, 0, Wait.CYCLE_DELAY if self._put_off else Wait.PERIODIC_CYCLE
+            order, at, wait = _END, 0, Wait.CYCLE_DELAY if self._put_off else Wait.PERIODIC_CYCLE
         dropped = bisect_left(self._drops, (since,)) < bisect_left(self._drops, (order,))
         if wait is not Wait.CYCLE_DELAY and dropped:
             return Wait.DROPPED_RESCHEDULE

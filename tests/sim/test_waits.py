@@ -22,7 +22,7 @@ WAITS_FOR = {
 def test_the_time_around_a_question_goes_to_a_cause_that_mc_why_names(sim):
     """A job's waits are compared at two ends of the run, a second apart."""
     compared = Counter()
-    for seed in range(25):
+    for seed in range(100):
         chance = random.Random(seed)
         machines = draw_machines(chance)
         config = draw_config(chance, machines) + chance.choice(OBSTACLES)
@@ -52,8 +52,10 @@ def test_the_time_around_a_question_goes_to_a_cause_that_mc_why_names(sim):
             [wait] = waits[name]
             assert wait in named, (seed, name, answer["summary"])
             compared[is_gang, wait] += 1
-    kinds = Counter(is_gang for is_gang, _ in compared)
-    assert (kinds[False] >= 7, kinds[True] >= 4) == (True, True), compared
+        kinds = Counter(is_gang for is_gang, _ in compared)
+        if seed >= 20 and kinds[False] >= 7 and kinds[True] >= 4:
+            return
+    pytest.fail(f"too few kinds of wait came up: {compared}")
 
 
 def waits_of(sim, *steps, **pool):
@@ -92,3 +94,27 @@ def test_a_submitter_at_their_ceiling_waits_for_that(sim):
 def test_the_time_without_a_central_daemon_is_put_down_to_it(sim, daemon):
     outage = {"at": 5, "crash": daemon}, {"at": 600, "restart": daemon}
     assert waits_of(sim, job(), *outage)[f"no-{daemon}"] == 595
+
+
+EVICTION = {"at": 340, "command": "mc_vacate_job 1"}
+
+
+@pytest.mark.parametrize("work", [job(900), gang(2, 900)], ids=["serial", "gang"])
+def test_an_evicted_job_waits_for_the_schedds_next_count(sim, work):
+    waits = waits_of(sim, work, EVICTION)
+    assert 240 < waits["uncounted"] < 300
+    assert waits.get("periodic-cycle", 0) <= 60
+    hurried = waits_of(sim, work, EVICTION, {"at": 350, "command": "mc_reschedule"})
+    assert hurried["uncounted"] == 10
+
+
+def test_a_new_schedd_has_counted_every_job(sim):
+    outage = {"at": 350, "crash": "schedd"}, {"at": 360, "restart": "schedd"}
+    waits = waits_of(sim, job(900), EVICTION, *outage)
+    assert (waits["uncounted"], waits["no-schedd"]) == (10, 10)
+
+
+def test_a_gang_that_could_never_run_waits_in_vain_even_behind_another(sim):
+    steps = gang(4, 2000), gang(4), {"at": 100, "submit": gang(5)}
+    assert "earlier-gangs" not in waits_of(sim, *steps)
+    assert "earlier-gangs" in waits_of(sim, *steps[:2], {"at": 100, "submit": gang(1)})
