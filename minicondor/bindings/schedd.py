@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from minicondor.classad import Ad, Expr, parse
 from minicondor.jobs.actions import Action, Outcome
-from minicondor.jobs.codes import WHOLE_CLUSTER, HoldCode, JobId, format_id, job_id
+from minicondor.jobs.codes import WHOLE_CLUSTER, HoldCode, JobId, constraint_for, format_id, job_id
 from minicondor.protocol import queue as messages
 from minicondor.protocol.admin import Recount
 from minicondor.protocol.queue import Selection
@@ -169,8 +169,7 @@ class Schedd(Client):
     def _since(self, since: int | str | ExprTree) -> Expr:
         if isinstance(since, ExprTree) or not (job := job_id(str(since))):
             return self._expression(since)
-        proc = "" if job[1] == WHOLE_CLUSTER else f" && ProcId == {job[1]}"
-        return parse(f"ClusterId == {job[0]}{proc}")
+        return parse(constraint_for(job))
 
     def act(
         self, action: int, job_spec: JobSpec, reason: str | tuple[str, int] | None = None

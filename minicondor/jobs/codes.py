@@ -16,6 +16,12 @@ def format_id(job: JobId) -> str:
     return f"{job[0]}.{job[1]}"
 
 
+def constraint_for(job: JobId) -> str:
+    """The expression that selects this job, or this whole cluster."""
+    cluster, proc = job
+    return f"ClusterId == {cluster}" + ("" if proc == WHOLE_CLUSTER else f" && ProcId == {proc}")
+
+
 def job_id(word: str) -> JobId | None:
     """Parse `CLUSTER` or `CLUSTER.PROC`. None for any other word, which tools take as an owner."""
     cluster, _, proc = word.partition(".")

@@ -19,7 +19,7 @@ from minicondor.config.source import read_file
 from minicondor.errors import UserError
 from minicondor.events.rendering import LogLine
 from minicondor.jobs.actions import Action, Outcome
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id
+from minicondor.jobs.codes import JobId, constraint_for, format_id
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.late_jobs import QueryFactories
 from minicondor.protocol.message import Refused, Request
@@ -120,10 +120,7 @@ class CommandSession(LiveSession):
         return tuple(parse_ads(self.output(*command, "-long")))
 
     def _jobs(self, selection: Selection, *command: str) -> tuple[Ad, ...]:
-        ids = " || ".join(
-            f"ClusterId == {cluster}" + ("" if proc == WHOLE_CLUSTER else f" && ProcId == {proc}")
-            for cluster, proc in selection.ids
-        )
+        ids = " || ".join(map(constraint_for, selection.ids))
         tests = (self._ours, ids, selection.constraint.text if selection.constraint else "")
         return self._ads(*command, "-constraint", " && ".join(f"({t})" for t in tests if t))
 

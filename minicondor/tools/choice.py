@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from minicondor.classad import Expr, ParseError, parse, quote
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, job_id
+from minicondor.jobs.codes import constraint_for, job_id
 from minicondor.protocol.queue import Selection
 
 from .options import Options
@@ -43,10 +43,7 @@ def select_jobs(words: Iterable[str], clauses: Sequence[str]) -> Selection:
     owners = [equals("Owner", word) for word, job in named.items() if not job]
     if not owners:
         return Selection(ids, all_of(clauses))
-    jobs = [
-        f"ClusterId == {cluster}" + ("" if proc == WHOLE_CLUSTER else f" && ProcId == {proc}")
-        for cluster, proc in ids
-    ]
+    jobs = list(map(constraint_for, ids))
     return Selection((), all_of([" || ".join(owners + jobs), *clauses]))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from minicondor.classad import Ad
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, id_of
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, constraint_for, id_of
 from minicondor.jobs.universes import TRAITS, traits_of
 
 from .answer import Answer
@@ -31,9 +31,9 @@ def why(environ: Mapping[str, str], now: float, job: JobId) -> Answer:
 
 def find(commands: RealCommands, job: JobId | None) -> list[Ad]:
     """The job, or the first that waits of a cluster or of the queue, with the rest of its gang."""
-    named = f"ClusterId == {job[0]}" if job else "true"
+    named = constraint_for(job) if job else "true"
     if job and job[1] != WHOLE_CLUSTER:
-        found = _jobs(commands, f"{named} && ProcId == {job[1]}", 1)
+        found = _jobs(commands, named, 1)
     else:
         found = _jobs(commands, f"{named} && ({WAITING})", 1) or _jobs(commands, named, 1)
     if found and traits_of(found[0]).procs_are_one_job:
