@@ -38,6 +38,13 @@ def make_parser() -> argparse.ArgumentParser:
     pool.add_argument(
         "--set", action="append", default=[], metavar="KNOB=VALUE", help="set a knob (repeatable)"
     )
+    pool.add_argument(
+        "--no-shared-files",
+        action="append_const",
+        dest="set",
+        const="SUBMIT.FILESYSTEM_DOMAIN=unshared.$(FULL_HOSTNAME)",
+        help="as on most campuses, run each job in a scratch folder with only what it transfers",
+    )
     # For Pool.live, whose config comes as text.
     pool.add_argument("--config-text", default="", help=argparse.SUPPRESS)
     pool.add_argument("--nodes", type=int, metavar="N", help="run N startds, node1 to nodeN")

@@ -2,10 +2,12 @@
 
 import os
 import shlex
+import sys
 from argparse import Namespace
 from pathlib import Path
 
 from minicondor.config import Config
+from minicondor.config.file_sharing import shares_files
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
 from minicondor.store_formats import check_formats
@@ -26,6 +28,8 @@ def main(options: Namespace) -> int:
             write_pool_files(folder, config)
             start_pool(folder, config, dies_with_us=False)
             print(f"The pool is up in {folder.path}.")
+            if sys.stdout.isatty() and shares_files(config):
+                print("Its jobs share your files. Most campuses' do not: try --no-shared-files.")
     if folder.path != PoolFolder.find(os.environ).path:
         print(f"Point the tools at it with: export MINICONDOR_DIR={shlex.quote(folder.path)}")
     return 0

@@ -5,11 +5,13 @@ attribute that had to change for that is kept as it was, with `SUBMIT_` before i
 """
 
 import posixpath as path
+import re
 from collections.abc import Callable, Iterable
 
 from minicondor.classad import UNDEFINED, Ad, Stored, parse
+from minicondor.jobs import urls
 from minicondor.jobs.codes import HoldCode, JobStatus
-from minicondor.jobs.words import file_list
+from minicondor.jobs.words import file_list, output_remaps
 
 from .transfer import Copy, Outputs, Transfer
 
@@ -41,26 +43,36 @@ def move_to_spool(job: Ad, folder: str) -> None:
     names: dict[str, Stored] = {"Iwd": folder}
     if transfer.sends_executable:
         names["Cmd"] = path.basename(job.string("Cmd"))
-    if transfer.copies("In"):
+    if transfer.copies("In") and not urls.is_url(job.string("In")):
         names["In"] = path.basename(job.string("In"))
     if inputs := file_list(job.string("TransferInput")):
-        arrivals = (name if "://" in name else transfer.arrival("", name) for name in inputs)
+        arrivals = (name if urls.is_url(name) else transfer.arrival("", name) for name in inputs)
         names["TransferInput"] = ",".join(arrivals)
+    if plugins := urls.plugins_by_scheme(job.string("TransferPlugins")):
+        entries = (f"{scheme} = {urls.file_name(name)}" for scheme, name in plugins.items())
+        names["TransferPlugins"] = "; ".join(entries)
     sources: dict[str, str] = {}
     for stream in _STREAMS:
         if (source := job.string(stream)) not in ("", _NULL):
             is_free = sources.setdefault(path.basename(source), source) == source
             names[stream] = path.basename(source) if is_free else f"_condor_{stream.lower()}"
-    if job.string("TransferOutputRemaps"):
-        names["TransferOutputRemaps"] = UNDEFINED
+    if remaps := job.string("TransferOutputRemaps"):
+        names["TransferOutputRemaps"] = _remaps_to_urls(remaps) or UNDEFINED
     for name, value in names.items():
         if value != job[name]:
             job[_PREFIX + name], job[name] = job[name], value
 
 
+def _remaps_to_urls(remaps: str) -> str:
+    """The remaps that the slot still acts on. The others wait until the outputs are fetched."""
+    kept = (pair for pair in output_remaps(remaps).items() if urls.is_url(pair[1]))
+    return "; ".join(" = ".join(re.sub("([=;])", r"\\\1", name) for name in pair) for pair in kept)
+
+
 def inputs(job: Ad) -> list[Copy]:
     """What is copied into the spool folder of a job that has been moved there."""
-    return _transfer(_as_submitted(job), job.string("Iwd")).inputs()
+    copies = _transfer(_as_submitted(job), job.string("Iwd")).inputs()
+    return [copy for copy in copies if not copy.has_url]
 
 
 def outputs(job: Ad, changed: Iterable[str], exists: Callable[[str], bool]) -> list[Copy]:
@@ -84,7 +96,8 @@ def outputs(job: Ad, changed: Iterable[str], exists: Callable[[str], bool]) -> l
     submitted.update(Out=_NULL, Err=_NULL, WhenToTransferOutput="ON_EXIT")
     if "TransferOutput" in job:
         submitted["TransferOutput"] = ",".join(names)
-    return copies + _transfer(submitted, folder).outputs(Outputs.RESULTS, others, None)
+    copies += _transfer(submitted, folder).outputs(Outputs.RESULTS, others, None)
+    return [copy for copy in copies if not copy.has_url]
 
 
 def _as_submitted(job: Ad) -> Ad:

@@ -2,6 +2,7 @@
 
 import re
 
+from minicondor.config.file_sharing import shares_files
 from minicondor.errors import UserError
 from minicondor.jobs.urls import is_url, plugins_by_scheme
 from minicondor.jobs.words import file_list
@@ -117,9 +118,7 @@ def url_schemes(job: Draft) -> None:
 
 def _may_not_transfer(job: Draft) -> bool:
     """Whether the job would use its files where they are, on this pool's slots."""
-    knob = "FILESYSTEM_DOMAIN"
-    shares_files = job.config.text(knob) == job.config.scoped("STARTD").text(knob)
-    return shares_files and job.get("ShouldTransferFiles") != "YES"
+    return job.get("ShouldTransferFiles") != "YES" and shares_files(job.config)
 
 
 def sizes(job: Draft) -> None:

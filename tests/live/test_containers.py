@@ -29,6 +29,7 @@ def stand_in(tmp_path_factory):
         yield pool
 
 
+@pytest.mark.filterwarnings("ignore:.*HTCondor 23 would")
 @pytest.mark.parametrize(
     ("lines", "command"),
     [
@@ -146,7 +147,7 @@ def test_under_apptainer_a_job_sees_its_image_and_not_the_host(start_live, image
     """
     pool = start_live()
     lines = f"""
-        container_image = {image}/
+        container_image = {image}
         container_target_dir = /srv
         executable = {script(tmp_path / "job.sh", body)}
         transfer_executable = true

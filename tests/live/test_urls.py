@@ -147,6 +147,22 @@ def test_a_jobs_own_plugin_beats_the_pools_and_reads_the_jobs_ad(pool, submit, t
     assert names(tmp_path) == ["job.sh", "out", "own"]
 
 
+def test_a_spooled_job_leaves_its_urls_to_the_slot(pool, server, tmp_path):
+    (tmp_path / "job.sub").write_text(f"""
+        executable = {script(tmp_path / "job.sh", "cat in.txt >a; touch b")}
+        initialdir = {tmp_path}
+        should_transfer_files = yes
+        transfer_input_files = {server.url}/in.txt
+        transfer_output_remaps = "a = {server.url}/spooled?k\\=v; b = c"
+        queue
+    """)
+    job = pool.run(["mc_submit", "-terse", "-spool", str(tmp_path / "job.sub")]).stdout.split()[0]
+    eventually(lambda: pool.run(["mc_q", job, "-af", "JobStatus"]).stdout == "4\n")
+    assert pool.run(["mc_transfer_data", job]).status == 0
+    assert server.files["/spooled?k=v"] == b"stored\n"
+    assert names(tmp_path) == ["c", "job.sh", "job.sub"]
+
+
 def test_removing_a_job_kills_its_plugin(pool, submit, tmp_path):
     job = submit(f"transfer_input_files = slow://{tmp_path}/pid")
     pid = eventually(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
