@@ -43,7 +43,7 @@ def write_page(
     warnings: Iterable[str],
 ) -> None:
     """`changes` are those that every run but the present has."""
-    from plotly.offline import get_plotlyjs  # type: ignore[import,unused-ignore]
+    from plotly.offline import get_plotlyjs
 
     scripts = [get_plotlyjs(), _shipped("page.js")]
     data = json.dumps(page_data(runs), separators=(",", ":")).encode()
