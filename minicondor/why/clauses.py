@@ -24,9 +24,10 @@ _ADDED = (
     {"ckptarch", "arch"},
     {"ckptopsys", "opsys"},
 )
-_ABILITIES = {"filesystemdomain", "hasfiletransfer", "hasfiletransferpluginmethods", "hasmpi"}
-_ABILITIES |= {"hasjava", "hasdocker", "hascontainer", "hasdockerurl", "hassif", "hassandboximage"}
-_ABILITIES |= {"hasjobtransferplugins", "hasjobdeferral"}
+ABILITIES = {"filesystemdomain", "hasfiletransfer", "hasfiletransferpluginmethods", "hasmpi"}
+ABILITIES |= {"hasjava", "hasdocker", "hascontainer", "hasdockerurl", "hassif", "hassandboximage"}
+ABILITIES |= {"hasjobtransferplugins", "hasjobdeferral"}
+"""What a slot can do for a job, in the clauses that submit adds."""
 _MOST_COMBINATIONS = 20_000
 
 
@@ -98,7 +99,7 @@ def _looks_added(term: Term, snapshot: Snapshot, *, first: bool) -> bool:
     if first:
         return names == {"hasjava"}
     abilities = names - {"condorversion"}
-    return bool(resource_of(term) or names in _ADDED or (abilities and abilities <= _ABILITIES))
+    return bool(resource_of(term) or names in _ADDED or (abilities and abilities <= ABILITIES))
 
 
 def resource_of(term: Term) -> str | None:

@@ -20,7 +20,7 @@ from minicondor.scheduling.limits import units
 from .answer import Finding, Remedy
 from .blame import refusals
 from .caveats import try_gang, try_serial
-from .clauses import resource_of
+from .clauses import ABILITIES, resource_of
 from .evidence import misspelt, misspelt_resource
 from .gang_fit import most_nodes
 from .pool_view import PoolView
@@ -127,7 +127,9 @@ class _PoolChange:
                 wishes.append((leaf.term.node, True))
             for (name, scope), value in wishes if leaf.wanted and not leaf.in_slot else ():
                 is_lacking = not (name in slot or is_mine(scope, name, job))
-                if is_lacking and isinstance(value, int | float | str) and value != "":
+                # To advertise an ability does not give it to the slot.
+                can_be_given = is_lacking and name.lower() not in ABILITIES
+                if can_be_given and isinstance(value, int | float | str) and value != "":
                     found[name] = value
         return {n: v for n, v in found.items() if not misspelt(n, True, True, job, [slot])}
 

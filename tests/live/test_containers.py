@@ -82,6 +82,7 @@ def test_without_apptainer_the_job_waits_and_why_offers_the_knob(lines, lack):
         assert pool.job(job).status == "idle"
     assert answer.count(lack) == 1
     assert "--set MINICONDOR_CONTAINERS_ON_HOST=true" in answer
+    assert "STARTD_ATTRS" not in answer
 
 
 def test_on_the_host_each_run_is_warned_of(start_live, tmp_path):
