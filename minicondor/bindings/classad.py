@@ -65,7 +65,8 @@ globals().update(
 )
 
 N = TypeVar("N")
-Parser = enums.version_1("Parser", None, "Auto Old New", "classad")
+# HTCondor's has only the first three. Our release 0.1 offered the others.
+Parser = enums.version_1("Parser", None, "Auto Old New XML JSON FileAuto", "classad")
 
 
 class Value(IntEnum):

@@ -44,7 +44,8 @@ DIFFERENCES = {
     },
     "it works, with no warning, where HTCondor raises": {
         "ClassAd(None)": "1",
-        'c.parseAds(\'[{"a": 1}, {"b": "x"}]\', c.Parser.JSON)': "2",
+        'c.parseAds(\'[{"a": 1}, {"b": "x"}]\', c.Parser.JSON)': "12",
+        "c.parseOne('{\"a\": 1}', c.Parser.JSON)": "1",
         'h.param["X"] = "1"; del h.param["X"]; "X" in h.param': "1",
         "type(h.Credd()).__name__": "2",
     },
