@@ -29,8 +29,8 @@ def gang(nodes, seconds=60, extra="", count=1, universe="parallel"):
 
 
 def codes(pool, job_id):
-    """Without event 006, which a live job gets if a busy machine keeps it for eight seconds."""
-    return [event.code for event in pool.events(job_id) if event.code != 6]
+    """Without transfers, and event 006, which a live job gets if it is kept for eight seconds."""
+    return [event.code for event in pool.events(job_id) if event.code not in (6, 40)]
 
 
 def starts(pool, job_id):

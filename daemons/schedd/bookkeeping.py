@@ -8,10 +8,15 @@ from minicondor.config.source import split_list
 from minicondor.jobs.codes import JobStatus
 from minicondor.jobs.endings import Ending, Exit
 from minicondor.jobs.universes import is_gang
-from minicondor.jobs.usage import note_memory
+from minicondor.jobs.usage import Usage, note_disk_and_cpu, note_memory
 from minicondor.scheduling.policy import ScheddPolicy
 
 _WHILE_RUNNING = ("RemoteSlotID", "StartdIpAddr", "ShadowBday")
+_OF_LAST_RUN = (
+    *("JobCurrentStartExecutingDate", "JobCurrentFinishTransferInputDate"),
+    *("JobCurrentFinishTransferOutputDate", "ActivationExecutionDuration"),
+)
+_WAYS = {"input": "In", "output": "Out"}
 _UNLESS_CUT_SHORT = ("RemoteHosts", "AllRemoteHosts")
 
 
@@ -19,7 +24,8 @@ def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
     """A job that runs beside the schedd has no slots."""
     _add(job, JobRunCount=1, NumShadowStarts=1)
     job.setdefault("JobStartDate", now)
-    job.pop("JobCurrentStartExecutingDate", None)
+    for name in _OF_LAST_RUN:
+        job.pop(name, None)
     job.update(JobCurrentStartDate=now, ShadowBday=now, LastSuspensionTime=0)
     job["CurrentHosts"] = len(slots) or 1
     if not slots:
@@ -61,6 +67,16 @@ def executing(job: Ad, now: int) -> None:
     job["ActivationSetupDuration"] = now - job.integer("JobCurrentStartDate")
 
 
+def transfer_began(job: Ad, way: str, now: int) -> None:
+    """`way` is "input" or "output"."""
+    job[f"Transferring{way.title()}"] = True
+    job[f"Transfer{_WAYS[way]}Started"] = job[f"JobCurrentStartTransfer{way.title()}Date"] = now
+
+
+def transfer_finished(job: Ad, way: str, now: int) -> None:
+    job[f"Transfer{_WAYS[way]}Finished"] = job[f"JobCurrentFinishTransfer{way.title()}Date"] = now
+
+
 def suspension(job: Ad, suspended: bool, now: int) -> None:
     if suspended:
         _add(job, TotalSuspensions=1)
@@ -83,8 +99,12 @@ def end(job: Ad, ending: Ending, now: int) -> None:
         stopped = min(max(int(ending.exit.at), began), now) if ending.exit else now
         job["ActivationExecutionDuration"] = stopped - began
         job["ActivationTeardownDuration"] = now - stopped
+    if ending.disk_kib:
+        note_disk_and_cpu(job, Usage(disk_kib=ending.disk_kib))
     if ending.cut_short:
         job["LastVacateTime"] = now
+        if (saved := job.integer("JobLastCheckpointTime") - job.integer("JobCurrentStartDate")) > 0:
+            _add(job, CommittedTime=saved, CommittedSlotTime=float(saved))
         for name in _UNLESS_CUT_SHORT:
             job.pop(name, None)
     if used := ending.exit:
@@ -92,6 +112,8 @@ def end(job: Ad, ending: Ending, now: int) -> None:
         _add(job, CumulativeRemoteUserCpu=user, CumulativeRemoteSysCpu=system)
         job.update(RemoteUserCpu=user, RemoteSysCpu=system)
         note_memory(job, used.resident_kib)
+        if busy := used.user_cpu + used.system_cpu:
+            job["CpusUsage"] = round(busy / max(job.integer("ActivationExecutionDuration"), 1), 3)
 
 
 def as_run_ended(job: Ad, ending: Ending) -> Ad:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId, JobStatus, id_of
+from minicondor.jobs.usage import Usage
 from minicondor.protocol import claims as messages
 from minicondor.protocol.plans import LocalPlans
 from minicondor.protocol.queue import Selection
@@ -120,7 +121,7 @@ class LocalScheduler:
     def _pause(self, pause: messages.Pause) -> None:
         key = pause.claim_id
         (self._starters.suspend if pause.paused else self._starters.resume)(key)
-        self.report(key, messages.Progress(key, pause.paused, self._state.starters[key].peak_kib))
+        self.report(key, messages.Progress(key, pause.paused, self._state.starters[key].usage))
 
     def _vacate(self, vacate: messages.Vacate) -> None:
         """Signal the job. It has as long as it needs, which a DAG's FINAL node relies on."""
@@ -137,7 +138,7 @@ class LocalScheduler:
     def report(self, claim_id: str, report: object) -> None:
         self._runtime.handlers[type(report)](report)
 
-    def job_grew(self, claim_id: str, resident_kib: int) -> None:
+    def job_measured(self, claim_id: str, usage: Usage) -> None:
         if self._state.running[claim_id].traits.has_starter:
             is_suspended = self._state.starters[claim_id].is_suspended
-            self.report(claim_id, messages.Progress(claim_id, is_suspended, resident_kib))
+            self.report(claim_id, messages.Progress(claim_id, is_suspended, usage))

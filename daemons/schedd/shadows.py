@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from minicondor.events.records import Executing
+from minicondor.jobs.checkpoints import checkpoints_itself
 from minicondor.jobs.codes import JobId, JobStatus, format_id
 from minicondor.jobs.endings import Ending, Exit, Failure
 from minicondor.jobs.log_writer import Event
@@ -69,6 +70,8 @@ class Shadows:
                 messages.Staged: self._staged,
                 messages.Started: self._started,
                 messages.Progress: self._progressed,
+                messages.Checkpointed: self._checkpointed,
+                messages.SendingOutput: self._sending_output,
             }
         )
 
@@ -85,6 +88,7 @@ class Shadows:
         except (UnexpandableError, OSError) as error:
             self._end_soon(run, Ending(failure=Failure(0, 0, str(error))))
             return
+        self._reporter.staging(run)
         policy = self._context.policy
         delay = policy.start_delay + (policy.gang_start_delay if run.leader.is_gang else 0)
         if waits_turn:
@@ -136,6 +140,7 @@ class Shadows:
     def _stages(self, run: Run) -> list[messages.Stage]:
         leader, schedd = run.leader, self._runtime.name
         needs_spool = leader.is_gang or "EVICT" in leader.ad.string("WhenToTransferOutput")
+        needs_spool = needs_spool or checkpoints_itself(leader.ad)
         spool = self._runtime.spool(format_id(leader.id)) if needs_spool else ""
         stages = []
         for number, (job, location) in enumerate(run.nodes):
@@ -150,7 +155,10 @@ class Shadows:
     def _staged(self, message: messages.Staged) -> None:
         if found := self._state.nodes.get(message.claim_id):
             run, node = found
-            self._carry_out(run, run.shadow.staged(node, message.scratch))
+            instructions = run.shadow.staged(node, message.scratch)
+            if len(run.shadow.scratches) == len(run.nodes):
+                self._reporter.staged(run)
+            self._carry_out(run, instructions)
 
     def _started(self, message: messages.Started) -> None:
         if found := self._state.nodes.get(message.claim_id):
@@ -161,6 +169,14 @@ class Shadows:
         if found := self._state.nodes.get(message.claim_id):
             run, node = found
             self._carry_out(run, run.shadow.progressed(node, message))
+
+    def _checkpointed(self, message: messages.Checkpointed) -> None:
+        if found := self._state.nodes.get(message.claim_id):
+            self._reporter.checkpointed(found[0], message)
+
+    def _sending_output(self, message: messages.SendingOutput) -> None:
+        if found := self._state.nodes.get(message.claim_id):
+            self._reporter.sending_output(found[0])
 
     def _delay_is_over(self, job_id: JobId) -> None:
         run = self._state.runs[job_id]
@@ -215,6 +231,7 @@ class Shadows:
         self._delayed.cancel(run.leader.id)
         for _, location in run.nodes:
             self._state.nodes.pop(location.key, None)
+        self._reporter.over(run, ending)
         self._on_over(run, ending)
 
 

@@ -17,7 +17,7 @@ from minicondor.classad import Ad, Reads, Stored
 from minicondor.events.records import ClaimEnding, DaemonEvent, Evicting
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.endings import Failure
-from minicondor.jobs.usage import note_memory
+from minicondor.jobs.usage import Usage, note_disk_and_cpu, note_memory
 from minicondor.protocol.claims import RequestClaim
 from minicondor.runtime.moments import Moment
 
@@ -126,10 +126,12 @@ class Claim:
         self.ran, self.since = now - self.started, now
         return self.changed(policy, now)
 
-    def job_grew(self, resident_kib: int) -> None:
+    def job_measured(self, usage: Usage) -> None:
         """Call `changed` next, with the policy for the job as it now is."""
         self.job = self.job.copy()
-        note_memory(self.job, resident_kib)
+        note_disk_and_cpu(self.job, usage)
+        if usage.resident_kib:
+            note_memory(self.job, usage.resident_kib)
 
     def job_gone(self, policy: Policy, now: float) -> Instructions:
         self.running, self.slot.rendered = None, None

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.events.records import DaemonEvent, Preempting, RequestDenied
+from minicondor.jobs.usage import Usage
 from minicondor.protocol import claims as messages
 from minicondor.protocol.backdating import BackdateRun
 from minicondor.protocol.message import Refused
@@ -225,9 +226,9 @@ class Claims:
         self._kill.cancel(claim_id)
         self._carry_out(claim, claim.job_gone(policy, now))
 
-    def job_grew(self, claim_id: str, resident_kib: int) -> None:
+    def job_measured(self, claim_id: str, usage: Usage) -> None:
         claim = self._state.claims[claim_id]
-        claim.job_grew(resident_kib)
+        claim.job_measured(usage)
         self._report_progress(claim, suspended=claim.slot.phase is Phase.SUSPENDED)
         self._carry_out(claim, claim.changed(self._policy(claim), self._runtime.now()))
 
@@ -277,8 +278,8 @@ class Claims:
 
     def _report_progress(self, claim: Claim, *, suspended: bool) -> None:
         claim_id = claim.request.claim_id
-        peak_kib = self._state.starters[claim_id].peak_kib
-        self._leases.report(claim_id, messages.Progress(claim_id, suspended, peak_kib))
+        usage = self._state.starters[claim_id].usage
+        self._leases.report(claim_id, messages.Progress(claim_id, suspended, usage))
 
     def _close(self, claim: Claim) -> None:
         claim_id, schedd = claim.request.claim_id, claim.request.schedd

@@ -17,6 +17,8 @@ _FROM_JOB = (
     "ExecutableSize",
     "ResidentSetSize",
     "MemoryUsage",
+    "DiskUsage",
+    "CpusUsage",
 )
 
 

@@ -44,10 +44,11 @@ _SURROUNDINGS = {
     "CpuBusy": "false",
 }
 
-# A job that asks for encryption or checkpoints is warned by submit, and then runs without them.
+# A job that asks for encryption is warned by submit, and then runs without it.
 _ABILITIES = (
     "HasFileTransfer",
     "HasIOProxy",
+    "HasJobDeferral",
     "HasMPI",
     "HasPerFileEncryption",
     "HasReconnect",

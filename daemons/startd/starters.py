@@ -5,6 +5,7 @@ from typing import Protocol
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.jobs.endings import Exit, Failure
+from minicondor.jobs.usage import Usage
 from minicondor.protocol.claims import Abandon, Chirped
 from minicondor.protocol.inside import GetDelayed, SetDelayed
 from minicondor.protocol.message import Refused
@@ -13,7 +14,18 @@ from minicondor.runtime.executor import RankConduct, Work
 from minicondor.runtime.interface import Runtime
 from minicondor.sandbox.directions import chirped_job
 
-from .starter import RUNNING, Finish, Instructions, Report, Signal, Spawn, Starter, StopTransfers
+from .starter import (
+    RUNNING,
+    Defer,
+    Finish,
+    Instructions,
+    Report,
+    SaveCheckpoint,
+    Signal,
+    Spawn,
+    Starter,
+    StopTransfers,
+)
 
 _MOST_DELAYED = 100
 """HTCondor's CHIRP_DELAYED_UPDATE_MAX_ATTRS."""
@@ -23,7 +35,7 @@ class StarterListener(Protocol):
     def report(self, claim_id: str, report: Report | Chirped) -> None:
         """Something for the schedd."""
 
-    def job_grew(self, claim_id: str, resident_kib: int) -> None: ...
+    def job_measured(self, claim_id: str, usage: Usage) -> None: ...
 
 
 class Starters:
@@ -32,11 +44,13 @@ class Starters:
     def __init__(
         self, runtime: Runtime, config: Config, state: dict[str, Starter], listener: StarterListener
     ) -> None:
+        self._runtime = runtime
         self._config = config
         self._starters = state
         self._listener = listener
         self._executor = runtime.executor(config, self)
-        self._measure: Alarms[str] = Alarms(runtime, "measure memory", self._measure_memory)
+        self._measure: Alarms[str] = Alarms(runtime, "measure a job", self._measure_job)
+        self._deferred: Alarms[str] = Alarms(runtime, "deferred start", self.start)
         self._chirp: Alarms[str] = Alarms(runtime, "send chirps", self._send_chirps)
         runtime.serve(
             {
@@ -55,7 +69,7 @@ class Starters:
 
     def start(self, claim_id: str) -> None:
         if starter := self._starters.get(claim_id):
-            self._carry_out(starter, starter.start())
+            self._carry_out(starter, starter.start(self._runtime.now()))
 
     def vacate(self, claim_id: str, *, keep_output: bool, fast: bool) -> None:
         starter = self._starters[claim_id]
@@ -81,15 +95,29 @@ class Starters:
 
     def staged(self, claim_id: str, scratch: str, bytes_in: int) -> None:
         starter = self._starters[claim_id]
-        self._carry_out(starter, starter.staged(scratch, bytes_in))
+        self._carry_out(starter, starter.staged(scratch, bytes_in, self._runtime.now()))
+
+    def measured(self, claim_id: str, usage: Usage) -> None:
+        starter = self._starters[claim_id]
+        before = starter.usage
+        starter.measured(usage)
+        if starter.phase is RUNNING:
+            self._measure.set(claim_id, self._config.number("STARTER_UPDATE_INTERVAL"))
+            if starter.usage != before:
+                self._listener.job_measured(claim_id, starter.usage)
+
+    def saved(self, claim_id: str, bytes_out: int, failure: Failure | None) -> None:
+        starter = self._starters[claim_id]
+        self._carry_out(starter, starter.saved(bytes_out, failure, self._runtime.now()))
 
     def exited(self, claim_id: str, exit_: Exit, rank: RankConduct) -> None:
-        self._measure.cancel(claim_id)
         if starter := self._starters.get(claim_id):
             self._carry_out(starter, starter.exited(exit_, rank))
 
     def finished(self, claim_id: str, bytes_out: int, failure: Failure | None) -> None:
         starter = self._starters[claim_id]
+        self._measure.cancel(claim_id)
+        self._deferred.cancel(claim_id)
         if starter.unsent:
             self._send_chirps(claim_id)
         self._carry_out(starter, starter.finished(bytes_out, failure))
@@ -101,28 +129,28 @@ class Starters:
                 self._carry_out(starter, starter.spawned(self._executor.spawn(starter.work)))
                 if starter.phase is RUNNING:
                     first = self._config.number("STARTER_INITIAL_UPDATE_INTERVAL")
-                    self._measure.set(claim_id, first)
+                    if self._measure.due(claim_id) is None:  # A checkpoint leaves it set.
+                        self._measure.set(claim_id, first)
                     if starter.is_suspended:
                         self._executor.suspend(claim_id)
             elif isinstance(instruction, Finish):
                 self._executor.finish(starter.work, instruction.outputs, instruction.exit)
             elif isinstance(instruction, Signal):
                 self._executor.signal(claim_id, instruction.number)
+            elif isinstance(instruction, Defer):
+                self._deferred.set(claim_id, instruction.seconds)
+            elif isinstance(instruction, SaveCheckpoint):
+                self._executor.save_checkpoint(starter.work)
             elif isinstance(instruction, StopTransfers):
                 self._executor.stop_transfers(claim_id)
             else:
                 self._listener.report(claim_id, instruction)
 
-    def _measure_memory(self, claim_id: str) -> None:
+    def _measure_job(self, claim_id: str) -> None:
         """It is measured as seldom as HTCondor does it."""
         starter = self._starters[claim_id]
-        resident = self._executor.resident_kib(starter.work)
-        if resident is None:
-            return
-        self._measure.set(claim_id, self._config.number("STARTER_UPDATE_INTERVAL"))
-        if resident > starter.peak_kib:
-            starter.peak_kib = resident
-            self._listener.job_grew(claim_id, resident)
+        if starter.phase is RUNNING:
+            self._executor.measure(starter.work)
 
     def _set_delayed(self, request: SetDelayed) -> None:
         starter = self._asked(request.claim_id)

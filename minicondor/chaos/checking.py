@@ -23,7 +23,10 @@ _QUIET = 3600.0
 _STRIDE = 300.0
 _MOST_ENTRIES = 30_000
 """A run logs about a thousand."""
-_BY_POLICY = HoldCode.JOB_POLICY, HoldCode.SYSTEM_POLICY, HoldCode.STARTD_HELD_JOB
+_BY_POLICY = (
+    *(HoldCode.JOB_POLICY, HoldCode.SYSTEM_POLICY, HoldCode.STARTD_HELD_JOB),
+    HoldCode.MISSED_DEFERRED_EXECUTION_TIME,
+)
 _HELD_BY_POLICY = " || ".join(f"HoldReasonCode == {code:d}" for code in _BY_POLICY)
 
 

@@ -9,11 +9,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import EventCode, JobId, JobStatus, format_id, id_of
+from minicondor.jobs.checkpoints import is_checkpoint
+from minicondor.jobs.codes import WHOLE_CLUSTER, EventCode, JobId, JobStatus, format_id, id_of
 from minicondor.jobs.endings import Exit
+from minicondor.jobs.event_fields import attributes
 from minicondor.jobs.log_reader import LogReader
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import MACHINE, QueryAds
+from minicondor.protocol.late_jobs import QueryFactories
 from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 from minicondor.runtime.executor import Work
 from minicondor.sandbox.environment import environment
@@ -34,6 +37,7 @@ class ViolationError(Exception):
 @dataclass(eq=False, slots=True)
 class _Run:
     job: str
+    ad: Ad
     size: int
     changed: float
     started: int = 0
@@ -103,9 +107,13 @@ class Watcher:
         name = format_id((job.integer("ClusterId"), 0 if together else job.integer("ProcId")))
         size = int(variables.get("_CONDOR_NPROCS", 1))
         first = work.stage.gang.head_claim_id if work.stage.gang else work.stage.claim_id
-        run = self._runs.setdefault((name, job.integer("JobRunCount"), first), _Run(name, size, 0))
+        run = self._runs.setdefault(
+            (name, job.integer("JobRunCount"), first), _Run(name, job, size, 0)
+        )
         run.started, run.alive, run.changed = run.started + 1, run.alive + 1, self._pool.time
         self._live[run] = None
+        if job.integer("DeferralTime") > self._pool.world.now():
+            self._fail(f"job {name} started before its deferral time")
         if run.started > size:
             self._fail(f"a node of job {name} started twice in one run")
 
@@ -130,6 +138,7 @@ class Watcher:
         machine.used.subtract(takes)
         run.alive, run.changed = run.alive - 1, self._pool.time
         run.killed |= exit_.by_signal
+        run.started -= is_checkpoint(run.ad, exit_)
         if not run.alive:
             del self._live[run]
 
@@ -139,7 +148,10 @@ class Watcher:
         history = self._pool.call(QueryHistory(Selection()))
         records = Counter(map(id_of, history))
         ads, endings = {id_of(ad): ad for ad in history} | queued, self._endings()
+        unmade = self._check_factories({job: can_run[job] for job in can_run.keys() - ads}, ads)
         for job, possible in can_run.items():
+            if job in unmade:
+                continue
             if job in queued and (possible or queued[job]["JobStatus"] != JobStatus.IDLE):
                 status = JobStatus(queued[job].integer("JobStatus")).name.lower()
                 raise ViolationError(f"job {format_id(job)} could run, but is still {status}")
@@ -153,6 +165,26 @@ class Watcher:
         self._check_slots()
         for job in filter(queued.__contains__, can_run):
             self._check_cause(job)
+
+    def _check_factories(self, absent: Mapping[JobId, bool], ads: Mapping[JobId, Ad]) -> set[JobId]:
+        """Of the jobs that are in neither queue nor history, find those rightly never made."""
+        logs = self._pool.world.disk.event_logs.items()
+        own = (LogReader(path).feed(bytes(log)) for path, log in logs if path != POOL_LOG)
+        events = [event for log in own for event in log if event.proc == WHOLE_CLUSTER]
+        removals = [event for event in events if event.code == EventCode.CLUSTER_REMOVE]
+        made = {event.cluster: attributes(event)["NextProcId"] for event in removals}
+        alive = {ad.integer("ClusterId") for ad in self._pool.call(QueryFactories(Selection()))}
+        if len(made) < len(removals) or {event.cluster for event in events} - alive != made.keys():
+            raise ViolationError("a factory has ended without exactly one event 036")
+        for cluster, count in made.items():
+            if sum(job[0] == cluster for job in ads) != count:
+                raise ViolationError(f"factory {cluster} has not made the {count} jobs it logged")
+        for job, possible in sorted(absent.items()):
+            if job[0] in alive and possible:
+                raise ViolationError(f"job {format_id(job)} could run, but is not materialized")
+            if job[0] in alive:
+                self._check_cause(job)
+        return {job for job in absent if job[0] in alive or job[0] in made}
 
     def _endings(self) -> defaultdict[JobId, list[int]]:
         endings: defaultdict[JobId, list[int]] = defaultdict(list)

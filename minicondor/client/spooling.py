@@ -31,13 +31,15 @@ def prepare(cluster: Cluster) -> None:
         proc.update(spooling.ON_HOLD)
         names = file_list(job.string("TransferInput"))
         if any(name.endswith("/") for name in names):
-            entries = (entry for name in names for entry in _entries(job.string("Iwd"), name))
+            entries = (entry for name in names for entry in _entries(job, name))
             proc["TransferInput"] = ",".join(entries)
 
 
-def _entries(folder: str, name: str) -> list[str]:
-    """A name that ends in a slash stands for what is in that folder now."""
-    path = os.path.join(folder, name)
+def _entries(job: Ad, name: str) -> list[str]:
+    """A name that ends in a slash stands for what is in that folder now, unless it is an image."""
+    path = os.path.join(job.string("Iwd"), name)
+    if os.path.basename(name.rstrip("/")) == job.string("ContainerImage", "/"):
+        return [name.rstrip("/")]
     if name.endswith("/") and os.path.isdir(path):
         return [name + entry for entry in sorted(os.listdir(path))]
     return [name]

@@ -6,7 +6,6 @@ from functools import partial
 
 from minicondor.classad import ParseError
 from minicondor.errors import UserError
-from minicondor.jobs.usage import unmeasured
 
 from .expressions import transform_ad
 from .knobs import KNOBS, PER_SLOT, SECTIONS, Kind
@@ -16,7 +15,6 @@ from .scripts import cron_warnings
 from .user_maps import map_warnings
 from .values import DISPENSABLE, Config
 
-_EVICTING = ("SUSPEND", "PREEMPT", "SYSTEM_PERIODIC_HOLD", "SYSTEM_PERIODIC_REMOVE")
 _OF_SUBMIT = {knob.name for knob in SECTIONS["Submit"]}
 _OF_THE_STARTD = {knob.name for knob in SECTIONS["The startd"]}
 
@@ -32,9 +30,6 @@ def refuse_errors(config: Config, so_far: list[str]) -> None:
 
 def warnings(config: Config, *, runs_scripts: bool) -> Iterator[str]:
     """What is wrong in a config that a pool starts with all the same."""
-    for knob in _EVICTING:
-        if warning := unmeasured(config.expr(knob)):
-            yield f"{config.where(knob)}: {knob}: {warning}"
     for error in _failures(_readings(config, of_submit=True)):
         yield f"{error}; a submit that needs it fails"
     yield from _dispensable_warnings(config)

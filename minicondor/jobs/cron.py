@@ -47,6 +47,19 @@ def chosen(attribute: str, text: str) -> set[int]:
     return values
 
 
+def doubt(attribute: str, text: str) -> str | None:
+    """A warning, if one field will not do what its writer meant."""
+    try:
+        chosen(attribute, text)
+    except UserError:
+        return "the job will be held: write numbers, ranges and steps, such as `1,5-9,*/15`"
+    every = RANGES[attribute]
+    alone = re.findall(r"(?<![^,])\d+(?![^,/])", text.replace(" ", ""))
+    if any(int(number) not in every for number in alone):
+        return f"as on HTCondor, a number that is not from {every[0]} to {every[-1]} means any"
+    return None
+
+
 def next_time(job: Ad, now: float) -> int:
     """The first whole minute after `now` that fits the job's schedule. Raises UserError."""
     minutes, hours, days, months, weekdays = (

@@ -38,3 +38,5 @@ class Ending:
     """Why we ended a rank, or why its exit counts as a failure."""
     bytes_in: int = 0
     bytes_out: int = 0
+    disk_kib: int = 0
+    """The most that its scratch folder was seen to hold, if it ran in that."""

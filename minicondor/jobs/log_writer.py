@@ -214,7 +214,9 @@ def _usage_table(job: Ad, slot: Ad) -> list[str]:
     units = {"Disk": " (KB)", "Memory": " (MB)"}
     lines = ["\tPartitionable Resources :    Usage  Request Allocated "]
     for name in _resources(slot):
-        used, asked = job.integer(f"{name}Usage"), job.integer(f"Request{name}", target=slot)
+        used, asked = str(job.integer(f"{name}Usage")), job.integer(f"Request{name}", target=slot)
+        if name == "Cpus" and job.number("CpusUsage"):
+            used = f"{job.number('CpusUsage'):.2f}"
         label = name + units.get(name, "")
         lines.append(f"\t   {label:<20} : {used:>8} {asked:>8} {slot.integer(name):>9} ")
     times = {

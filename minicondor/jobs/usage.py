@@ -1,8 +1,18 @@
-"""What a running job's ad says of its usage: memory is measured, and CPU and disk are not."""
+"""What a starter measures of a running job, and how the job's ad shows it."""
 
-from minicondor.classad import Ad, Expr, parse
+from minicondor.classad import Ad, parse
+from minicondor.records import message
 
-_UNMEASURED = ("DiskUsage", "CpusUsage", "RemoteUserCpu")
+
+@message
+class Usage:
+    resident_kib: int = 0
+    disk_kib: int = 0
+    """The size of the scratch folder, or 0 for a job that does not run in it."""
+    user_cpu: float = 0.0
+    system_cpu: float = 0.0
+    cpus: float | None = None
+    """The cores that it has kept busy, on average, since it started."""
 
 
 def note_memory(job: Ad, resident_kib: int) -> None:
@@ -11,8 +21,12 @@ def note_memory(job: Ad, resident_kib: int) -> None:
     job["MemoryUsage"] = parse("((ResidentSetSize + 1023) / 1024)")
 
 
-def unmeasured(policy: Expr | None) -> str | None:
-    """A warning, if the policy reads a usage attribute that minicondor does not measure."""
-    read = policy.references() if policy else ()
-    name = next((name for name in _UNMEASURED if name.lower() in read), None)
-    return f"minicondor does not measure {name} while a job runs" if name else None
+def note_disk_and_cpu(job: Ad, usage: Usage) -> None:
+    """Unlike memory, these are of the present run alone."""
+    if usage.disk_kib:
+        # HTCondor rounds the first of these up, and we do not.
+        job["DiskUsage"] = job["DiskUsage_RAW"] = usage.disk_kib
+    if usage.cpus is not None:
+        job["CpusUsage"] = round(usage.cpus, 3)
+        job["RemoteUserCpu"] = float(int(usage.user_cpu))
+        job["RemoteSysCpu"] = float(int(usage.system_cpu))

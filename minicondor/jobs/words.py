@@ -78,6 +78,11 @@ def join_words(words: Iterable[str]) -> str:
     return " ".join(re.sub(r"[ \t\r\n']+", _quote, word) or "''" for word in words)
 
 
+def typed_environment(text: str) -> dict[str, str]:
+    """Read variables as a submit file or a knob has them: in the new syntax, if in quotes."""
+    return split_environment(unquote(text)) if text[:1] == '"' else split_old_environment(text)
+
+
 def split_environment(text: str) -> dict[str, str]:
     return _variables(split_words(text))
 

@@ -11,6 +11,7 @@ import math
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId
 from minicondor.jobs.endings import Ending
+from minicondor.jobs.usage import Usage
 from minicondor.records import message
 
 
@@ -184,9 +185,23 @@ class Started:
 @message
 class Progress:
     claim_id: str
-    suspended: bool = False
-    resident_kib: int = 0
-    """The most memory that the node has been seen to use."""
+    suspended: bool
+    usage: Usage
+    """Its memory and disk are the most that the node has been seen to use."""
+
+
+@message
+class Checkpointed:
+    """A job that checkpoints itself has done so, and its files are saved."""
+
+    claim_id: str
+    number: int
+    at: float
+
+
+@message
+class SendingOutput:
+    claim_id: str
 
 
 @message

@@ -4,6 +4,7 @@ from typing import NamedTuple, Protocol
 
 from minicondor.classad import Ad
 from minicondor.jobs.endings import Exit, Failure
+from minicondor.jobs.usage import Usage
 from minicondor.protocol.claims import Stage
 from minicondor.sandbox.transfer import Outputs
 
@@ -30,7 +31,12 @@ class ExecutorListener(Protocol):
 
     def staged(self, claim_id: str, scratch: str, bytes_in: int) -> None: ...
 
+    def measured(self, claim_id: str, usage: Usage) -> None:
+        """Besides answering `measure`, this gives the scratch folder's last size."""
+
     def exited(self, claim_id: str, exit_: Exit, rank: RankConduct) -> None: ...
+
+    def saved(self, claim_id: str, bytes_out: int, failure: Failure | None) -> None: ...
 
     def finished(self, claim_id: str, bytes_out: int, failure: Failure | None) -> None:
         """The node's processes and its scratch folder are gone."""
@@ -50,8 +56,11 @@ class Executor(Protocol):
 
     def resume(self, claim_id: str) -> None: ...
 
-    def resident_kib(self, work: Work) -> int | None:
-        """The memory of the process and all that it has started; None if it cannot be known."""
+    def measure(self, work: Work) -> None:
+        """Measure the process and all that it has started. `measured` follows, if it can."""
+
+    def save_checkpoint(self, work: Work) -> None:
+        """Keep the checkpoint of a process that exited, whole or not at all. `saved` follows."""
 
     def finish(self, work: Work, outputs: Outputs, exit_: Exit | None) -> None:
         """Send the outputs back, and remove the scratch folder. `finished` follows."""

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from minicondor.classad import Ad, evaluate, parse
 from minicondor.config import Config
+from minicondor.errors import UserError
 from minicondor.folder import VARIABLE, PoolFolder
 from minicondor.jobs.codes import format_id, id_of
 from minicondor.jobs.universes import traits_of
-from minicondor.jobs.words import job_environment
+from minicondor.jobs.words import job_environment, typed_environment
 from minicondor.open_mpi import PRTERUN_VARIABLE
 from minicondor.protocol.claims import Stage
 from minicondor.protocol.inside import CONFIG_VARIABLE, HOSTS_VARIABLE
@@ -59,6 +60,11 @@ def environment(
     if not traits.has_starter:
         job_id = format_id(id_of(request.job))
         return {**own, "CONDOR_ID": job_id, "_CONDOR_JOB_AD": f"{scratch}/{JOB_AD_FILE}"}
+    if shared := config.text("STARTER_JOB_ENVIRONMENT"):
+        try:
+            own = typed_environment(shared) | own
+        except UserError as error:
+            raise UserError(f"STARTER_JOB_ENVIRONMENT: {error}") from None
     threads = () if traits.runs_beside_schedd else _THREAD_COUNTS
     variables = {
         **dict.fromkeys(threads, str(slot.integer("Cpus"))),

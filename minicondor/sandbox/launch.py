@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from minicondor.classad import Ad
 from minicondor.config import Config
+from minicondor.jobs.checkpoints import checkpoints_itself
 from minicondor.jobs.universes import traits_of
 from minicondor.jobs.words import job_arguments
 from minicondor.protocol.claims import Stage
@@ -24,6 +25,8 @@ class Launch:
     stderr: str
     channel_variable: str | None = None
     """Give the process a socket to us, and its descriptor's number in this variable."""
+    appends: bool = False
+    """Keep what `stdout` and `stderr` already hold."""
 
 
 def launch_of(config: Config, stage: Stage, slot: Ad, scratch: str) -> Launch:
@@ -39,4 +42,5 @@ def launch_of(config: Config, stage: Stage, slot: Ad, scratch: str) -> Launch:
         action, inside = ("exec", command) if stage.job.string("Cmd") else ("run", command[1:])
         command, variables = container.command(action, inside), container.environment(variables)
     stdin, stdout, stderr = map(transfer.stream, ("In", "Out", "Err"))
-    return Launch(command, variables, transfer.folder, stdin, stdout, stderr, channel)
+    appends = checkpoints_itself(stage.job)
+    return Launch(command, variables, transfer.folder, stdin, stdout, stderr, channel, appends)

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from minicondor.classad import Ad
 from minicondor.jobs import urls
+from minicondor.jobs.checkpoints import checkpoints_itself
 from minicondor.jobs.endings import Exit
 from minicondor.jobs.universes import traits_of
 from minicondor.jobs.words import file_list, output_remaps
@@ -65,6 +66,26 @@ class Outputs(Enum):
     PARTIAL_RESULTS = auto()
     """The job did not finish, so a file that is missing is no failure."""
     CHECKPOINT = auto()
+
+
+def sends_output(job: Ad, slot: Ad, which: Outputs, exit_: Exit | None) -> bool:
+    """Whether any transfer follows the end of a job's process."""
+    if which is Outputs.NOTHING or not transfers_files(job, slot):
+        return False
+    if which is Outputs.CHECKPOINT:
+        return job.string("WhenToTransferOutput").upper() == "ON_EXIT_OR_EVICT"
+    return "FailureFiles" in job or not _has_failed(job, exit_)
+
+
+def checkpoint_folder(spool: str, node: int) -> str:
+    return path.join(spool, f"saved.{node}")
+
+
+def _has_failed(job: Ad, exit_: Exit | None) -> bool:
+    """Whether the job wants its outputs only `on_success`, and has ended otherwise."""
+    if job.string("WhenToTransferOutput").upper() != "ON_SUCCESS":
+        return False
+    return not exit_ or exit_.by_signal or exit_.code != job.integer("JobSuccessExitCode")
 
 
 class Transfer:
@@ -138,10 +159,30 @@ class Transfer:
         return copies
 
     def saved(self) -> list[Copy]:
-        """What an earlier run left when it was evicted."""
-        return (
-            [Copy(self._checkpoint, self._scratch, optional=True)] if self.saves_on_eviction else []
-        )
+        """What an earlier run left at its last checkpoint, or when it was evicted."""
+        has_some = self.saves_on_eviction or (self.active and checkpoints_itself(self._job))
+        return [Copy(self.checkpoint_folder, self._scratch, optional=True)] if has_some else []
+
+    def checkpoint(self, changed: Iterable[str], folder: str) -> list[Copy]:
+        """What a job that checkpoints itself saves in `folder`. Files keep their relative paths."""
+        listed = file_list(self._job.string("TransferCheckpoint")) or self._output_names(changed)
+
+        def save(name: str) -> Copy:
+            is_inside = not path.isabs(name) and ".." not in name.split("/")
+            to = path.join(folder, name) if is_inside else self.arrival(folder, name)
+            is_stream = name in _CAPTURES.values()
+            return Copy(path.join(self._scratch, name), to, make_parents=True, if_present=is_stream)
+
+        return list(map(save, (*listed, *_CAPTURES.values())))
+
+    @property
+    def manifest(self) -> str:
+        """The folder in which the starter lists the job's files and environment, if it is to."""
+        job = self._job
+        if name := job.string("ManifestDir"):
+            return path.basename(name.rstrip("/"))
+        usual = f"{job.integer('ClusterId')}_{job.integer('ProcId')}_manifest"
+        return usual if job.boolean("ManifestDesired") else ""
 
     def outputs(self, which: Outputs, changed: Iterable[str], exit_: Exit | None) -> list[Copy]:
         """`changed` are the top-level files that the job has made or altered."""
@@ -153,7 +194,7 @@ class Transfer:
         return [
             Copy(
                 path.join(self._scratch, name),
-                path.join(self._checkpoint, name),
+                path.join(self.checkpoint_folder, name),
                 optional=True,
                 make_parents=True,
             )
@@ -169,23 +210,23 @@ class Transfer:
             destination = self._at_home(to if urls.is_url(to) else path.join(folder, to))
             return Copy(source, destination, optional, not path.isabs(to), if_present)
 
-        wanted = self._job.integer("JobSuccessExitCode")
-        if self._when == "ON_SUCCESS" and not (
-            exit_ and (exit_.code, exit_.by_signal) == (wanted, False)
-        ):
+        if not _has_failed(self._job, exit_):
+            names = [*self._output_names(changed), *filter(None, [self.manifest])]
+        elif "FailureFiles" in self._job:
+            names, optional = file_list(self._job.string("FailureFiles")), True
+        else:
             return []
         streams = {self.stream(each): each for each in _CAPTURES if self.copies(each)}
         copies = [back(at, self._job.string(each), if_present=True) for at, each in streams.items()]
         if remote := next((copy.destination for copy in copies if copy.has_url), None):
             raise OSError(errno.EPERM, "A job's output or error cannot go to a URL", remote)
         if urls.is_url(place := self._job.string("OutputDestination")):
-            names = self._output_names(changed)
             return [
                 *copies,
                 *(back(each, path.join(place, self.arrival("", each))) for each in names),
             ]
         remaps = output_remaps(self._job.string("TransferOutputRemaps"))
-        for name in self._output_names(changed):
+        for name in names:
             to = remaps.get(name) or remaps.get(path.basename(name)) or self.arrival("", name)
             inner = _remaps_within(name, remaps)
             left_out = frozenset(
@@ -202,8 +243,8 @@ class Transfer:
         return sorted(set(changed) - ours)
 
     @property
-    def _checkpoint(self) -> str:
-        return path.join(self._spool, f"saved.{self._job.integer('Node')}")
+    def checkpoint_folder(self) -> str:
+        return checkpoint_folder(self._spool, self._job.integer("Node"))
 
     def _at_home(self, name: str) -> str:
         """Where a file is on the submit side, or its URL."""

@@ -1,4 +1,4 @@
-"""Finds a +SimRunTime or +SimExitCode that a simulated job would pass over in silence."""
+"""Finds a +SimRunTime, or one of its kin, that a simulated job would pass over in silence."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,14 @@ from minicondor.classad import unparse
 from minicondor.config.spelling import nearest
 from minicondor.protocol.queue import Cluster
 
-_WANTED = {"SimRunTime": "a number of seconds", "SimExitCode": "a whole number"}
+_WANTED = {
+    "SimRunTime": "a number of seconds",
+    "SimExitCode": "a whole number",
+    "SimCheckpointInterval": "a number of seconds",
+    "SimMemoryUsage": "a number of MiB",
+    "SimDiskUsage": "a number of KiB",
+    "SimCpusUsage": "a number of cores",
+}
 
 
 def unread_settings(cluster: Cluster) -> Iterator[str]:

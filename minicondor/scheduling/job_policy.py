@@ -21,7 +21,9 @@ _DURATIONS = {
     "AllowedJobDuration": ("job", "JobCurrentStartDate", HoldCode.JOB_DURATION_EXCEEDED),
     "AllowedExecuteDuration": (
         "execute",
-        "JobCurrentStartExecutingDate",
+        # A checkpoint starts this clock again.
+        "ifThenElse((JobLastCheckpointTime ?: 0) > JobCurrentStartExecutingDate,"
+        " JobLastCheckpointTime, JobCurrentStartExecutingDate)",
         HoldCode.EXECUTE_DURATION_EXCEEDED,
     ),
 }

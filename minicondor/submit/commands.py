@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from minicondor.classad import Expr, Stored
+from minicondor.classad import Stored
 from minicondor.config.source import split_list
 from minicondor.errors import UserError
-from minicondor.jobs.usage import unmeasured
 
 from .draft import Draft, Rule
 from .paths import full_path
@@ -34,14 +33,6 @@ def _output_directory(job: Draft, *names: str) -> str | None:
     return _path(job, *names)
 
 
-def _policy_expr(job: Draft, *names: str) -> Expr | None:
-    """Read a policy expression, and warn if it tests usage that is not measured."""
-    policy = job.expr(*names)
-    if warning := unmeasured(policy):
-        job.warn(warning)
-    return policy
-
-
 _Read = Callable[..., Stored | None]
 _text, _expr, _boolean, _integer = Draft.text, Draft.expr, Draft.boolean, Draft.integer
 
@@ -51,10 +42,13 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "allowed_job_duration": ("AllowedJobDuration", _expr),
     "batch_id": ("JobBatchId", _unquoted),
     "batch_name": ("JobBatchName", _unquoted),
+    "checkpoint_exit_code": ("SuccessCheckpointExitCode", _integer),
     "description": ("JobDescription", _text),
     "job_ad_information_attrs": ("JobAdInformationAttrs", _text),
     "job_machine_attrs": ("JobMachineAttrs", _text),
     "job_machine_attrs_history_length": ("JobMachineAttrsHistoryLength", _integer),
+    "manifest": ("ManifestDesired", _boolean),
+    "manifest_dir": ("ManifestDir", _text),
     "materialize_max_idle": ("JobMaterializeMaxIdle", _integer),
     "max_idle": ("JobMaterializeMaxIdle", _integer),
     "max_materialize": ("JobMaterializeLimit", _integer),
@@ -65,17 +59,18 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "on_exit_hold_reason": ("OnExitHoldReason", _expr),
     "on_exit_hold_subcode": ("OnExitHoldSubCode", _expr),
     "output_directory": ("OutputDirectory", _output_directory),
-    "periodic_hold": ("PeriodicHold", _policy_expr),
+    "periodic_hold": ("PeriodicHold", _expr),
     "periodic_hold_reason": ("PeriodicHoldReason", _expr),
     "periodic_hold_subcode": ("PeriodicHoldSubCode", _expr),
     "periodic_release": ("PeriodicRelease", _expr),
-    "periodic_remove": ("PeriodicRemove", _policy_expr),
+    "periodic_remove": ("PeriodicRemove", _expr),
     "periodic_vacate": ("PeriodicVacate", _expr),
     "preserve_relative_paths": ("PreserveRelativePaths", _boolean),
     "project_name": ("ProjectName", _text),
     "run_as_owner": ("RunAsOwner", _boolean),
     "log_xml": ("UserLogUseXML", _boolean),
     "submit_event_notes": ("SubmitEventNotes", _text),
+    "transfer_checkpoint_files": ("TransferCheckpoint", _text),
     "want_io_proxy": ("WantIOProxy", _boolean),
     "container_target_dir": ("ContainerTargetDir", _unquoted),
     "output_destination": ("OutputDestination", _text),
@@ -95,7 +90,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "batch_queue": ("BatchQueue", _text),
     "batch_runtime": ("BatchRuntime", _expr),
     "checkpoint_destination": ("CheckpointDestination", _text),
-    "checkpoint_exit_code": ("SuccessCheckpointExitCode", _integer),
     "container_is_common": ("ContainerIsCommon", _boolean),
     "container_service_names": ("ContainerServiceNames", _text),
     "core_size": ("CoreSize", _integer),
@@ -122,8 +116,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "keep_claim_idle": ("KeepClaimIdle", _expr),
     "kill_sig_timeout": ("KillSigTimeout", _integer),
     "load_profile": ("LoadProfile", _boolean),
-    "manifest": ("ManifestDesired", _boolean),
-    "manifest_dir": ("ManifestDir", _text),
     "match_list_length": ("LastMatchListLength", _integer),
     "max_transfer_input_mb": ("MaxTransferInputMB", _expr),
     "max_transfer_output_mb": ("MaxTransferOutputMB", _expr),
@@ -142,7 +134,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "starter_debug": ("JobStarterDebug", _unquoted),
     "starter_log": ("JobStarterLog", _path),
     "submit_event_user_notes": ("SubmitEventUserNotes", _text),
-    "transfer_checkpoint_files": ("TransferCheckpoint", _text),
     "ulog_execute_attrs": ("UserLogExecuteEventAttrs", _text),
     "want_graceful_removal": ("WantGracefulRemoval", _expr),
     "want_job_networking": ("WantJobNetworking", _boolean),
@@ -164,13 +155,13 @@ _NEWER = (
 
 NAMES = (*_ACTED_ON, *_ONLY_RECORDED, *_DROPPED)
 
-_FROM_OTHER_RULES = "CronDayOfMonth CronDayOfWeek CronHour CronMinute CronMonth DeferralTime"
+_WITHOUT_COMMAND = "HookKeyword"
 
 
 def is_inert(attribute: str) -> bool:
     """Whether HTCondor acts on a job that has this attribute, and minicondor does not."""
     recorded = (name for name, _ in _ONLY_RECORDED.values())
-    return attribute.lower() in map(str.lower, (*recorded, *_FROM_OTHER_RULES.split()))
+    return attribute.lower() in map(str.lower, (*recorded, _WITHOUT_COMMAND))
 
 
 def rules(given: set[str]) -> list[Rule]:
@@ -195,6 +186,8 @@ def _copy(command: str, attribute: str, read: _Read) -> Rule:
             job.is_newer(effect="ignore")
         if attribute == "SuccessCheckpointExitCode":
             job["WantFTOnCheckpoint"] = True
+            if job.traits.is_gang:
+                job.warn("minicondor restarts no node of a gang, so this exit code ends the job")
         if command in _ONLY_RECORDED and job.get(attribute) is not False:
             job.warn(NOT_ACTED_ON)
 

@@ -1,7 +1,8 @@
-"""The rule for jobs that are to start at a set time. No slot here offers that."""
+"""The rule for jobs that are to start at a set time."""
 
 from minicondor.classad import Expr, Stored
 from minicondor.errors import UserError
+from minicondor.jobs import cron
 
 from .draft import Draft
 
@@ -13,7 +14,6 @@ _CRON = {
     "cron_day_of_week": "CronDayOfWeek",
 }
 _PREP_TIME = 300
-_NEVER_RUNS = "minicondor starts no job at a set time, so no slot will match this job"
 
 
 def deferral(job: Draft) -> None:
@@ -22,8 +22,9 @@ def deferral(job: Draft) -> None:
         read = Draft.text if command in _CRON else _seconds
         if (value := read(job, command, attribute)) is not None:
             job[attribute] = value
-            if not is_timed:
-                job.warn(_NEVER_RUNS)
+        if isinstance(value, str) and (doubt := cron.doubt(attribute, value)):
+            job.warn(doubt)
+        if value is not None or job.text(f"MY.{attribute}"):
             is_timed = True
     if is_timed:
         window = _seconds(job, "deferral_window", "cron_window", "DeferralWindow")

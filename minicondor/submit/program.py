@@ -137,10 +137,7 @@ def _any_of(patterns: list[str]) -> re.Pattern[str]:
 def environment(job: Draft) -> None:
     """Add `environment` to what getenv imported or, in a later job, to the cluster's."""
     if text := job.text("environment", "env", "environment2"):
-        if text.startswith('"'):
-            given = words.split_environment(words.unquote(text))
-        else:
-            given = words.split_old_environment(text)
+        given = words.typed_environment(text)
         imported = _variables(str(job.get("Environment")))
         job["Environment"] = " ".join(
             entry for _, entry in sorted((imported | _entries(given)).items())

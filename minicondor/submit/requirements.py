@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from minicondor.classad import UNDEFINED, Expr, Stored, unparse
 from minicondor.config.expressions import expression
 from minicondor.jobs.containers import NEEDS
+from minicondor.jobs.deferral import IN_WINDOW
 from minicondor.jobs.universes import Universe
 
 from .draft import Draft, Rule
@@ -15,10 +16,6 @@ _ENCRYPTION = (
     "EncryptOutputFiles",
     "DontEncryptInputFiles",
     "DontEncryptOutputFiles",
-)
-_IN_WINDOW = (
-    "(((time() + ScheddInterval) >= (DeferralTime - DeferralPrepTime))"
-    " && (time() < (DeferralTime + DeferralWindow)))"
 )
 _RECENT_STARTER = 'versioncmp(split(TARGET.CondorVersion)[1],"8.9.7") >= 0'
 
@@ -119,7 +116,7 @@ def _capabilities(job: Draft, tested: set[str]) -> Iterator[str]:
 def _extras(job: Draft) -> Iterator[str]:
     if job.get("DeferralPrepTime") is not None:
         yield "TARGET.HasJobDeferral"
-        yield _IN_WINDOW
+        yield IN_WINDOW
     if job.get("WantFTOnCheckpoint"):
         yield "TARGET.HasSelfCheckpointTransfers"
     if "cuda_version" in job.macros.table and job.get("CUDAVersion") is not None:

@@ -37,7 +37,6 @@ def warnings(text, **environ):
         ("SYSTEM_PERIODIC_HOLD_REASON = too long", "the pool does without it"),
         ("use FEATURE : OAUTH", "does not act on use FEATURE:OAUTH"),
         ("use FEATURE : GPUs", "no device is detected"),
-        ("use POLICY : Hold_If_Disk_Exceeded", "does not measure DiskUsage"),
         ("USE_SHARED_PORT = false\nSHADOW_LOG = x", "does not act on USE_SHARED_PORT, SHADOW_LOG"),
         ("".join(f"SEC_{n}_INTEGRITY = never\n" for n in range(50)), "and 44 more"),
     ],

@@ -43,15 +43,15 @@ def new_starter():
 def test_a_starter_that_is_vacated_while_it_stages_never_spawns():
     one = new_starter()
     assert one.vacate(keep_output=False, fast=False) == [starter.StopTransfers()]
-    assert one.staged("scratch", 5) == [starter.Finish(Outputs.NOTHING, None)]
-    assert one.start() == []
+    assert one.staged("scratch", 5, now=0) == [starter.Finish(Outputs.NOTHING, None)]
+    assert one.start(now=0) == []
     assert one.finished(0, None) == [claims.Ended("id", Ending(cut_short=True, bytes_in=5))]
 
 
 def test_a_starter_signals_softly_once_and_then_saves_the_checkpoint():
     one, killed = new_starter(), Exit(9, by_signal=True)
-    one.staged("scratch", 0)
-    assert kinds([*one.start(), *one.spawned(None)]) == ["Spawn", "Started"]
+    one.staged("scratch", 0, now=0)
+    assert kinds([*one.start(now=0), *one.spawned(None)]) == ["Spawn", "Started"]
     signals = [one.vacate(keep_output=False, fast=fast) for fast in (False, False, True)]
     assert signals == [[starter.Signal(15)], [], [starter.Signal(9)]]
     assert one.exited(killed, RankConduct()) == [starter.Finish(Outputs.CHECKPOINT, killed)]

@@ -5,9 +5,11 @@ import os
 import posixpath
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 from minicondor.config import Config
 from minicondor.errors import UserError
@@ -15,6 +17,8 @@ from minicondor.folder import PoolFolder
 from minicondor.jobs.codes import HoldCode
 from minicondor.jobs.endings import Exit, Failure
 from minicondor.jobs.universes import traits_of
+from minicondor.jobs.usage import Usage
+from minicondor.jobs.words import join_environment
 from minicondor.protocol import inside
 from minicondor.protocol.message import Refused
 from minicondor.sandbox import failures
@@ -34,7 +38,21 @@ from .sandbox import LiveSandbox
 from .tasks import Tasks
 
 
+class _Staged(NamedTuple):
+    sandbox: LiveSandbox
+    transfer: Transfer
+    inputs: Mapping[str, object]
+    """The stamps of the top-level files, as they arrived."""
+
+    def changed(self) -> list[str]:
+        files = self.sandbox.files()
+        return [name for name, stamp in files.items() if self.inputs.get(name) != stamp]
+
+
 class _Node:
+    staged: _Staged
+    """Set before the listener is told that it is staged."""
+
     def __init__(self, work: Work, rank: Rank | None) -> None:
         self.work = work
         self.scratch = ""
@@ -100,6 +118,10 @@ class LiveExecutor:
         except OSError as error:
             interpreter = bad_interpreter(launch.command[0])
             return failures.failed_launch(error, launch, interpreter).on(work.slot)
+        if manifest := node.staged.transfer.manifest:
+            node.staged.sandbox.record(
+                manifest, "environment", join_environment(launch.environment)
+            )
         node.commands.join(process, launch)
         node.started.set()
         self._tasks.spawn(self._await_exit(node, process))
@@ -120,9 +142,13 @@ class LiveExecutor:
         if process := self._nodes[claim_id].process:
             process.resume()
 
-    def resident_kib(self, work: Work) -> int | None:
-        process = self._nodes[work.stage.claim_id].process
-        return process.resident_kib() if process else None
+    def measure(self, work: Work) -> None:
+        node = self._nodes[work.stage.claim_id]
+        if node.process:
+            self._tasks.spawn(self._measure(node, node.process.usage()))
+
+    def save_checkpoint(self, work: Work) -> None:
+        self._tasks.spawn(self._save_checkpoint(self._nodes[work.stage.claim_id]))
 
     def finish(self, work: Work, outputs: Outputs, exit_: Exit | None) -> None:
         self._nodes[work.stage.claim_id].finish.set_result((outputs, exit_))
@@ -173,9 +199,10 @@ class LiveExecutor:
                 sandbox.make_executable(posixpath.basename(transfer.executable))
             for name, content in directions(stage, slot, self._name, self._config).items():
                 sandbox.write(name, content)
-            sent = sandbox.files() if transfer.active else {}
+            node.staged = _Staged(sandbox, transfer, sandbox.files() if transfer.active else {})
             await sandbox.copy(transfer.saved())
         await try_image(self._config, node.work, transfer, sandbox.path, node.transfers_stopped)
+        sandbox.record(transfer.manifest, "in")
         node.scratch = sandbox.path
         if stage.gang and stage.gang.node == 0:
             await self._prepare_gang(node)
@@ -185,9 +212,27 @@ class LiveExecutor:
             await node.rank.leave()
         if outputs is Outputs.NOTHING or not transfer.active:
             return 0
+        self._listener.measured(stage.claim_id, Usage(disk_kib=await sandbox.size_kib()))
+        sandbox.record(transfer.manifest, "out")
         with failures.transferring_output():
-            changed = [name for name, stamp in sandbox.files().items() if sent.get(name) != stamp]
-            return await sandbox.copy(transfer.outputs(outputs, changed, exit_))
+            return await sandbox.copy(transfer.outputs(outputs, node.staged.changed(), exit_))
+
+    async def _measure(self, node: _Node, usage: Usage) -> None:
+        if node.staged.transfer.active:
+            usage = replace(usage, disk_kib=await node.staged.sandbox.size_kib())
+        if not node.finish.done():
+            self._listener.measured(node.work.stage.claim_id, usage)
+
+    async def _save_checkpoint(self, node: _Node) -> None:
+        (sandbox, transfer, _), size, failure = node.staged, 0, None
+        try:
+            with failures.holding(HoldCode.FAILED_TO_CHECKPOINT, "Failed to save the checkpoint"):
+                if transfer.active:
+                    copies = partial(transfer.checkpoint, node.staged.changed())
+                    size = await sandbox.replace(transfer.checkpoint_folder, copies)
+        except failures.FailedError as failed:
+            failure = failed.on(node.work.slot)
+        self._listener.saved(node.work.stage.claim_id, size, failure)
 
     async def _prepare_gang(self, head: _Node) -> None:
         """Make what all the nodes share. None of them starts before node 0 has staged."""

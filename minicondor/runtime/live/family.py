@@ -55,6 +55,13 @@ def resident_kib(pid: int) -> int:
     return sum(map(int, pages)) * os.sysconf("SC_PAGESIZE") // 1024
 
 
+def cpu_seconds(pid: int) -> tuple[float, float]:
+    """A process's user and system time, with that of the children that it has waited for."""
+    ticks = [*map(int, _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()[11:15])]
+    rate = os.sysconf("SC_CLK_TCK")
+    return sum(ticks[::2]) / rate, sum(ticks[1::2]) / rate
+
+
 def children(parent: int) -> list[int]:
     if not _KERNEL_LISTS_CHILDREN:
         return [

@@ -13,12 +13,13 @@ from contextlib import ExitStack, suppress
 from functools import cache
 
 from minicondor.jobs.endings import Exit
+from minicondor.jobs.usage import Usage
 from minicondor.sandbox.launch import Launch
 
-from .family import mark_variable, resident_kib
+from .family import cpu_seconds, mark_variable, resident_kib
 from .reaper import ProcessFamily, Reaper
 
-_OUTPUT = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_OUTPUT = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 _MAX_LINE = 2**16
 
 _the_reaper = cache(Reaper)
@@ -45,6 +46,7 @@ class LiveProcess:
         self._exit: asyncio.Future[Exit] = self._loop.create_future()
         self._channel: socket.socket | None = None
         self._unread = b""
+        self._began = time.monotonic()
         with ExitStack() as inherited:
             self._start(launch, inherited)
         self.pid = self._child.pid
@@ -58,6 +60,7 @@ class LiveProcess:
             return descriptor
 
         environment = {**launch.environment, mark_variable(os.getpid()): self._family.mark}
+        output = _OUTPUT if launch.appends else _OUTPUT | os.O_TRUNC
         extra = []
         if launch.channel_variable:
             self._channel, theirs = socket.socketpair()
@@ -70,8 +73,8 @@ class LiveProcess:
                 env=environment,
                 cwd=launch.folder,
                 stdin=stream(launch.stdin, os.O_RDONLY),
-                stdout=stream(launch.stdout, _OUTPUT),
-                stderr=stream(launch.stderr, _OUTPUT),
+                stdout=stream(launch.stdout, output),
+                stderr=stream(launch.stderr, output),
                 pass_fds=extra,
                 process_group=0,
             )
@@ -111,8 +114,13 @@ class LiveProcess:
             self._suspended = False
             self._reaper.signal(self._family, signal.SIGCONT)
 
-    def resident_kib(self) -> int:
-        return sum(map(resident_kib, self._reaper.members(self._family)))
+    def usage(self) -> Usage:
+        """That of the process and all that it has started, without the disk."""
+        members = self._reaper.members(self._family)
+        times = list(map(cpu_seconds, members))
+        user, system = sum(each[0] for each in times), sum(each[1] for each in times)
+        cpus = (user + system) / max(time.monotonic() - self._began, 1)
+        return Usage(sum(map(resident_kib, members)), 0, user, system, cpus)
 
     def spawn_relative(self, launch: Launch) -> "LiveProcess":
         """Start a process that is stopped and killed with this one. Raises OSError."""

@@ -33,7 +33,9 @@ async def run_program(
 ) -> Outcome:
     """It is killed if `stopped` is set, or after so many seconds. Raises OSError."""
     with tempfile.NamedTemporaryFile(dir=folder, prefix=".said") as said:
-        process = LiveProcess(Launch(command, environment, folder, os.devnull, *[said.name] * 2))
+        process = LiveProcess(
+            Launch(command, environment, folder, os.devnull, said.name, said.name)
+        )
         deadline, in_time = time.monotonic() + patience, True
         try:
             while in_time and not (process.has_ended or stopped.is_set()):

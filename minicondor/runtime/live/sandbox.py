@@ -4,11 +4,13 @@ import asyncio
 import os
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 from minicondor.classad import Ad, format_long
 from minicondor.config import Config
 from minicondor.folder import PoolFolder
+from minicondor.jobs.sizes import size_kib
 from minicondor.sandbox.transfer import Copy
 
 from ..executor import Work
@@ -56,6 +58,31 @@ class LiveSandbox:
         with os.scandir(self.path) as entries:
             found = {entry.name: entry.stat() for entry in entries if os.path.isfile(entry)}
         return {name: (info.st_mtime_ns, info.st_size) for name, info in found.items()}
+
+    async def size_kib(self) -> int:
+        return await asyncio.to_thread(size_kib, self.path) or 0
+
+    def record(self, manifest: str, name: str, text: str | None = None) -> None:
+        """Write a file of the job's manifest, if it has one: by default, the top-level names."""
+        if manifest:
+            with suppress(OSError, ValueError):  # As in HTCondor, the job goes on without it.
+                os.makedirs(os.path.join(self.path, manifest), exist_ok=True)
+                text = "\n".join(sorted(os.listdir(self.path))) if text is None else text
+                self.write(f"{manifest}/{name}", f"{text}\n")
+
+    async def replace(self, folder: str, copies: Callable[[str], Sequence[Copy]]) -> int:
+        """Fill a new folder with the copies for it, and only then put it in place of `folder`."""
+        new, old = f"{folder}.new", f"{folder}.old"
+        await asyncio.to_thread(remove_tree, new)
+        os.mkdir(new)
+        size = await self.copy(copies(new))
+        if not self._stopped.is_set():
+            await asyncio.to_thread(remove_tree, old)
+            with suppress(FileNotFoundError):
+                os.rename(folder, old)
+            os.rename(new, folder)
+            await asyncio.to_thread(remove_tree, old)
+        return size
 
     async def remove(self) -> None:
         """Stop any copy first, since its thread outlives a task that is cancelled."""

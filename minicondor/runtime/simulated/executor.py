@@ -2,7 +2,9 @@
 
 A job runs for +SimRunTime seconds, else for as long as its `sleep` would, else for no time. It
 exits with +SimExitCode, else with 1 if it is `false`, else with 0. Any signal ends it at once.
-It uses +SimMemoryUsage MiB, which is evaluated each time that it is measured.
+It uses +SimMemoryUsage MiB, +SimDiskUsage KiB and +SimCpusUsage cores, which are evaluated each
+time that it is measured. With a `checkpoint_exit_code`, it checkpoints every +SimCheckpointInterval
+seconds, and after an eviction goes on from the last checkpoint.
 A scheduler-universe job of `condor_dagman` is a DAGMan, and really runs its DAG.
 """
 
@@ -16,8 +18,10 @@ from typing import TYPE_CHECKING
 from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.errors import UserError
+from minicondor.jobs.checkpoints import checkpoint_exit, checkpoints_itself, checkpoints_taken
 from minicondor.jobs.endings import Exit, Failure
 from minicondor.jobs.universes import traits_of
+from minicondor.jobs.usage import Usage
 from minicondor.jobs.words import job_arguments, job_environment
 from minicondor.sandbox import failures
 from minicondor.sandbox.transfer import Outputs, Transfer, transfers_files
@@ -32,6 +36,7 @@ if TYPE_CHECKING:
 
 _SLEEP_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _SILENT_RANK = RankConduct()
+_USES = ("SimMemoryUsage", "SimDiskUsage", "SimCpusUsage")
 
 
 class SimulatedExecutor:
@@ -101,11 +106,16 @@ class SimulatedExecutor:
             self._ends.cancel(claim_id)
             self.resume(claim_id)
 
-    def resident_kib(self, work: Work) -> int | None:
+    def measure(self, work: Work) -> None:
         job = work.stage.job
-        if "SimMemoryUsage" not in job or not self._world.jobs_end:
-            return None
-        return min(1024 * job.integer("SimMemoryUsage"), 2**50)
+        if self._world.jobs_end and any(name in job for name in _USES):
+            memory, disk, cpus = (min(max(job.number(name), 0), 2**40) for name in _USES)
+            seconds = self._world.now() - job.integer("JobCurrentStartDate")
+            usage = Usage(1024 * int(memory), int(disk), cpus * seconds, 0.0, cpus or None)
+            self._later(self._listener.measured, work.stage.claim_id, usage)
+
+    def save_checkpoint(self, work: Work) -> None:
+        self._later(self._listener.saved, work.stage.claim_id, 0, None)
 
     def finish(self, work: Work, outputs: Outputs, exit_: Exit | None) -> None:
         failure = None
@@ -176,8 +186,14 @@ def _is_dagman(job: Ad) -> bool:
 def _process_of(job: Ad) -> Process:
     program, arguments = job.string("Cmd").rpartition("/")[2], job_arguments(job)
     seconds = job.number("SimRunTime", _sleep_time(arguments) if program == "sleep" else 0.0)
-    # Otherwise a job that its policy sends back for ever would stop the clock.
-    if job.integer("JobRunCount") > 1:
+    if "SimCheckpointInterval" in job and checkpoints_itself(job):
+        interval = max(job.number("SimCheckpointInterval", math.inf), 1.0)
+        if taken := checkpoints_taken(job):
+            seconds -= interval * taken
+        if seconds > interval:
+            return Process(checkpoint_exit(job).code, interval)
+    # Otherwise a job that is started again and again would stop the clock.
+    if job.integer("JobRunCount") > 1 or "CheckpointNumber" in job:
         seconds = max(seconds, 1.0)
     return Process(job.integer("SimExitCode", int(program == "false")) % 256, seconds)
 
