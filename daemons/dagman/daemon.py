@@ -146,7 +146,7 @@ class Dagman:
     def _activity(self) -> object:
         """What differs after any cycle in which something has happened."""
         progress = self._progress
-        counts = tuple(progress.counts.values())
+        counts = *progress.counts.values(), len(progress.ready.heap)
         return self.state.journal.events_read, self.state.is_halted, progress.limits, counts
 
     def _ask_queue(self) -> None:

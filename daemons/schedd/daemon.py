@@ -198,6 +198,7 @@ class Schedd:
     # From the announcer
 
     def counted(self) -> bool:
+        self._serial.counted()
         self._local.look()
         return self._dedicated.counted()
 

@@ -52,7 +52,9 @@ class Queries:
         if stopped := len(self._suspended):
             totals.update({JobStatus.RUNNING.value: -stopped, SUSPENDED: stopped})
         name, address = self._context.policy.name, self._runtime.address
-        return QueueListing(name, address, ads, tuple(totals.items()))
+        beside = self._queue.counts.beside_schedd.items()
+        dagmen = [(int(status), n) for (universe, status), n in beside if universe == "scheduler"]
+        return QueueListing(name, address, ads, tuple(totals.items()), tuple(dagmen))
 
     def _list_history(self, query: QueryHistory) -> tuple[Ad, ...]:
         # A scan that stops has to see every job on its way, and not only the clusters named.

@@ -7,6 +7,7 @@ from minicondor.events.records import Autoclustered
 from minicondor.jobs.codes import JobId, format_id
 from minicondor.protocol.negotiation import Match, SlotRequest
 from minicondor.protocol.queue import Selection
+from minicondor.runtime.alarm import Alarms
 from minicondor.runtime.state import require
 from minicondor.scheduling.autoclusters import IdleJobs
 from minicondor.scheduling.matching import Matcher
@@ -28,6 +29,8 @@ class SerialState:
     """The jobs for which a claim has been requested."""
     claims: dict[str, tuple[ScheddClaim, Job]] = field(default_factory=dict)
     """By id, those that count against MAX_JOBS_RUNNING, and the job that each is for."""
+    kept: dict[str, None] = field(default_factory=dict)
+    """Of those, the ones that have no job, and that keep_claim_idle keeps for the next."""
     matcher: Matcher = field(default_factory=Matcher)
 
 
@@ -40,6 +43,7 @@ class SerialScheduler:
         self._queue = queue
         self._claims = claims
         self._runs = runs
+        self._kept_until: Alarms[str] = Alarms(context.runtime, "keep a claim", self._stop_keeping)
 
     @property
     def running(self) -> int:
@@ -87,7 +91,9 @@ class SerialScheduler:
     def claim_failed(self, claim: ScheddClaim) -> None:
         """A claim that has a run is kept until that ends."""
         _, job = self._state.claims[claim.id]
-        if self._state.matched.get(job.id) is claim:
+        if claim.id in self._state.kept:
+            self._stop_keeping(claim.id)
+        elif self._state.matched.get(job.id) is claim:
             del self._state.matched[job.id], self._state.claims[claim.id]
             self.jobs_changed([job])
 
@@ -98,8 +104,16 @@ class SerialScheduler:
         claim, _ = self._state.claims[run.nodes[0][1].key]
         if run.leader.is_waiting:
             self._give_up(claim, "its job is idle again")
-        else:
-            self._reuse(claim, follows=True)
+            return
+        if (seconds := run.leader.ad.integer("KeepClaimIdle")) > 0:
+            self._state.kept[claim.id] = None
+            self._kept_until.set(claim.id, seconds)
+        self._reuse(claim, follows=True)
+
+    def counted(self) -> None:
+        """Offer the claims that are kept to the jobs that have come since."""
+        for claim_id in list(self._state.kept):
+            self._reuse(self._state.claims[claim_id][0])
 
     def check(self) -> None:
         state = self._state
@@ -110,6 +124,7 @@ class SerialScheduler:
         require(unmatched == state.filed.keys(), "the jobs that wait for a match are filed")
         for claim, job in state.claims.values():
             is_used = job.run is not None or state.matched.get(job.id) is claim
+            is_used |= claim.id in state.kept
             require(is_used, f"the claim for job {format_id(job.id)} is requested or in use")
 
     def _idle_jobs(self, submitter: str) -> IdleJobs:
@@ -119,6 +134,7 @@ class SerialScheduler:
 
     def _start(self, claim: ScheddClaim, job: Job, *, follows: bool = False) -> bool:
         self._state.claims[claim.id] = claim, job
+        self._unkeep(claim)
         return self._runs.start([(job, claim.location)], [claim.stored(job)], follows=follows)
 
     def _reuse(self, claim: ScheddClaim, *, follows: bool = False) -> None:
@@ -137,9 +153,19 @@ class SerialScheduler:
             while job_id := idle.first_for(matcher, claim.slot, limits):
                 if self._start(claim, self._queue.get(job_id), follows=follows):
                     return
-        self._give_up(claim, "no idle job matches it")
+        if claim.is_over or claim.id not in self._state.kept:
+            self._give_up(claim, "no idle job matches it")
+
+    def _stop_keeping(self, claim_id: str) -> None:
+        self._give_up(self._state.claims[claim_id][0], "no job came within keep_claim_idle")
+
+    def _unkeep(self, claim: ScheddClaim) -> None:
+        if claim.id in self._state.kept:
+            del self._state.kept[claim.id]
+            self._kept_until.cancel(claim.id)
 
     def _give_up(self, claim: ScheddClaim, reason: str) -> None:
         del self._state.claims[claim.id]
+        self._unkeep(claim)
         if not claim.is_over:
             self._claims.release(claim, reason)

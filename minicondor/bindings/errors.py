@@ -131,4 +131,8 @@ class LackingModule(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
+        if self.__name__ == "dags":
+            raise NotImplementedError(
+                "minicondor's Python bindings lack `dags`: pip install htcondor"
+            )
         return lacking(f"{self.__name__}.{name}")

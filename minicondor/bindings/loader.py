@@ -4,10 +4,11 @@ A copy of this file is in each pool's folder. It must import nothing of ours at 
 on a Python that is too old for the rest.
 """
 
+import os
 import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec
-from importlib.util import find_spec, spec_from_file_location
+from importlib.util import LazyLoader, find_spec, module_from_spec, spec_from_file_location
 from types import ModuleType
 
 
@@ -31,6 +32,22 @@ def load(name: str, ours: "dict[str, str]", borrowed: "dict[str, str]") -> None:
     module = sys.modules[name] = import_module(f"minicondor.bindings.{name}")
     for child in getattr(module, "_SUBMODULES", ()):
         sys.modules[f"{name}.{child}"] = getattr(module, child)
+    if hasattr(module, "dags"):
+        _borrow_dags(name, module)
+
+
+def _borrow_dags(name: str, look_alike: ModuleType) -> None:
+    """Give a look-alike the `dags` of the client's own wheel, if it has one.
+
+    That package is plain Python, and only writes files. It is loaded when first used.
+    """
+    files = (os.path.join(folder, name, "dags", "__init__.py") for folder in sys.path)
+    file = next(filter(os.path.isfile, files), None)
+    spec = spec_from_file_location(f"{name}.dags", file) if file else None
+    if spec and spec.loader:
+        spec.loader = LazyLoader(spec.loader)
+        dags = vars(look_alike)["dags"] = sys.modules[spec.name] = module_from_spec(spec)
+        spec.loader.exec_module(dags)
 
 
 def _import_with(module: str, borrowed: "dict[str, str]") -> None:

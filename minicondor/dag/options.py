@@ -124,6 +124,7 @@ _KEYS = {
     "remoteschedd": "remote",
     "recurse": "do_recurse",
     "debuglevel": "debug",
+    "dagfiles": "dag",
 }
 """The other names that the Python bindings have for some."""
 

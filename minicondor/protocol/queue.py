@@ -55,6 +55,8 @@ class QueueListing:
     """In order of job id."""
     totals: tuple[tuple[int, int], ...]
     """JobStatus and count, over the whole queue."""
+    dagman_totals: tuple[tuple[int, int], ...] = ()
+    """The part of those that is in the scheduler universe."""
 
 
 @message

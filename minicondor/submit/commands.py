@@ -38,6 +38,10 @@ _text, _expr, _boolean, _integer = Draft.text, Draft.expr, Draft.boolean, Draft.
 
 # A command may also be written as its attribute's name.
 _ACTED_ON: dict[str, tuple[str, _Read]] = {
+    "dag_node_name": ("DAGNodeName", _text),
+    "dagman_job_id": ("DAGManJobId", _integer),
+    "dagman_log": ("DAGManNodesLog", _path),
+    "keep_claim_idle": ("KeepClaimIdle", _expr),
     "allowed_execute_duration": ("AllowedExecuteDuration", _expr),
     "allowed_job_duration": ("AllowedJobDuration", _expr),
     "batch_id": ("JobBatchId", _unquoted),
@@ -94,9 +98,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "container_service_names": ("ContainerServiceNames", _text),
     "core_size": ("CoreSize", _integer),
     "coresize": ("CoreSize", _integer),
-    "dag_node_name": ("DAGNodeName", _text),
-    "dagman_job_id": ("DAGManJobId", _integer),
-    "dagman_log": ("DAGManNodesLog", _path),
     "delegate_job_gsi_credentials_lifetime": ("DelegateJobGSICredentialsLifetime", _integer),
     "docker_network_type": ("DockerNetworkType", _text),
     "docker_override_entrypoint": ("DockerOverrideEntrypoint", _boolean),
@@ -113,7 +114,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "jar_files": ("JarFiles", _text),
     "java_vm_args": ("JavaVMArgs", _text),
     "jobset": ("JobSetName", _unquoted),
-    "keep_claim_idle": ("KeepClaimIdle", _expr),
     "kill_sig_timeout": ("KillSigTimeout", _integer),
     "load_profile": ("LoadProfile", _boolean),
     "match_list_length": ("LastMatchListLength", _integer),

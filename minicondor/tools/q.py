@@ -10,7 +10,7 @@ from minicondor.errors import UserError
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobStatus, job_id
 from minicondor.protocol.queue import QueryQueue, QueueListing
 
-from . import locate, output, q_views
+from . import locate, output, q_dags, q_views
 from .choice import constraints, equals, positive_limit, select_jobs
 from .options import Command, Flag, Options
 from .table import line_limit, print_lines
@@ -40,7 +40,7 @@ COMMAND = Command(
         output.PRINT_FORMAT,
         Flag("why", "", "a line for each idle or held job, with the reason"),
         Flag("ana|lyze bet|ter-analyze", "", "mc_why's answer for each job", modifiers="ANY"),
-        Flag("dag", "", "group jobs under their DAGs, of which there are none"),
+        Flag("dag", "", "with -nobatch, show a DAG's nodes under its DAGMan job"),
         Flag("g|lobal", "", "the queue of every schedd, of which there is one"),
         Flag("stream|-results", "", "changes nothing, as the answer comes in one piece"),
         Flag("nouser|prios", "", "changes nothing, as an analysis costs little"),
@@ -94,11 +94,13 @@ def main(arguments: list[str], session: Session) -> int:
     submitter = _submitter(options, session)
     if submitter:
         clauses.append(equals("Owner", submitter.partition("@")[0]))
-    attributes = custom.attributes if custom else ("JobStatus", *view.attributes)
-    if analysis:
-        attributes = None
+    shown = custom.attributes if custom else ("JobStatus", "JobUniverse", *view.attributes)
+    for_dags = ("ClusterId", "ProcId", "JobUniverse") if "dag" in options else ()
+    attributes = None if analysis or shown is None else (*shown, *for_dags)
     query = QueryQueue(select_jobs(options.positionals, clauses), attributes, limit)
     listing = _listing(query, options, session)
+    if "dag" in options or (view.folds_dags and not (custom or analysis)):
+        listing = q_dags.with_nodes(listing, query, session)
 
     if analysis:
         from . import q_why
@@ -110,7 +112,8 @@ def main(arguments: list[str], session: Session) -> int:
     elif "global" in options and not listing.jobs:
         print("All queues are empty")
     else:
-        source, totals = _source(listing, submitter), dict(listing.totals)
+        source = _source(listing, submitter)
+        totals = Counter(dict(listing.totals)) - Counter(dict(listing.dagman_totals))
         _print_table(source, listing.jobs, view, width, session.now(), totals)
     return 0
 
@@ -144,7 +147,7 @@ def _print_table(
     table = view.lines(jobs, now)
     print_lines((line.rstrip() for line in table), width)
     if view.totalled:
-        found = Counter(job.integer("JobStatus") for job in jobs)
+        found = Counter(job.integer("JobStatus") for job in jobs if not q_dags.is_dagman(job))
         print("\n" if table else "", "Total for query: ", _totals(found), " ", sep="")
         if whole_queue is not None:
             print(f"Total for all users: {_totals(whole_queue)}")
@@ -166,7 +169,7 @@ def _view(options: Options, only: str | None, whole_clusters: bool) -> q_views.Q
         return with_columns(q_views.BY_JOB[only], options.values("aaf"))
     layout = options.last("batch", "nobatch")
     if layout == "nobatch" or (only and not layout):
-        return q_views.BY_JOB[only]
+        return q_views.BY_NODE if "dag" in options and not only else q_views.BY_JOB[only]
     ids = filter(None, map(job_id, options.positionals))
     return q_views.by_batch(whole_clusters and all(proc == WHOLE_CLUSTER for _, proc in ids))
 

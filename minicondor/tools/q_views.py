@@ -7,6 +7,7 @@ from functools import partial
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobStatus, format_id, id_of
 
+from . import q_dags
 from .job_fields import (
     ARGUMENT_ATTRIBUTES,
     ID_ATTRIBUTES,
@@ -32,12 +33,14 @@ class QueueView:
         *,
         totalled: bool = True,
         titled: bool = True,
+        folds_dags: bool = False,
     ) -> None:
         self.attributes = attributes
         self.lines = lines
         """The table of these jobs at this time."""
         self.totalled = totalled
         self.titled = titled
+        self.folds_dags = folds_dags
 
 
 _SIZES = ("TotalSubmitProcs", "JobMaterializeNextProcId")
@@ -48,24 +51,28 @@ def by_batch(whole_clusters: bool) -> QueueView:
 
     It counts a missing proc as done only if the query was for `whole_clusters`.
     """
-    attributes = (*ID_ATTRIBUTES, "Owner", "JobBatchName", "QDate", *_SIZES)
-    return QueueView(attributes, lambda jobs, _: _batch_lines(jobs, whole_clusters))
+    attributes = (*ID_ATTRIBUTES, "Owner", "JobBatchName", "QDate", *_SIZES, *q_dags.ATTRIBUTES)
+    return QueueView(
+        attributes, lambda jobs, _: _batch_lines(jobs, whole_clusters), folds_dags=True
+    )
 
 
 def _batch_lines(jobs: Sequence[Ad], whole_clusters: bool) -> list[str]:
-    batches: dict[tuple[str, str], list[Ad]] = {}
-    for job in jobs:
-        name = job.string("JobBatchName") or f"ID: {job.integer('ClusterId')}"
-        batches.setdefault((job.string("Owner"), name), []).append(job)
+    batches: dict[tuple[str, str, int], list[Ad]] = {}
+    for top, _, job in q_dags.as_trees(jobs):
+        cluster = top.integer("ClusterId")
+        dag = cluster if q_dags.is_dagman(top) else 0
+        name = top.string("JobBatchName") or f"{'DAG' if dag else 'ID'}: {cluster}"
+        batches.setdefault((top.string("Owner"), name, dag), []).append(job)
     columns = [
         Column("OWNER"),
-        Column("BATCH_NAME", max([10, *(len(name) for _, name in batches)]) + 1 if jobs else 13),
+        Column("BATCH_NAME", max([10, *(len(name) for _, name, _ in batches)]) + 1 if jobs else 13),
         Column("  SUBMITTED"),
         *(Column(heading, right=True) for heading in ("  DONE", "  RUN ", "  IDLE", "  HOLD")),
         Column(" TOTAL", right=True),
         Column("JOB_IDS"),
     ]
-    rows = [[*key, *_batch_cells(batch, whole_clusters)] for key, batch in batches.items()]
+    rows = [[*key[:2], *_batch_cells(batch, whole_clusters)] for key, batch in batches.items()]
     hold = 6
     if rows and all(row[hold] == "_" for row in rows):
         del columns[hold]
@@ -74,6 +81,11 @@ def _batch_lines(jobs: Sequence[Ad], whole_clusters: bool) -> list[str]:
 
 
 def _batch_cells(batch: Sequence[Ad], whole_clusters: bool) -> list[str]:
+    dagmen = list(filter(q_dags.is_dagman, batch))
+    submitted = _submitted(batch[0])
+    batch = (
+        sorted((job for job in batch if not q_dags.is_dagman(job)), key=id_of) if dagmen else batch
+    )
     statuses = Counter(job.integer("JobStatus") for job in batch)
     clusters = {job.integer("ClusterId"): job for job in batch}
     total = sum(job.integer("TotalSubmitProcs") for job in clusters.values())
@@ -82,13 +94,16 @@ def _batch_cells(batch: Sequence[Ad], whole_clusters: bool) -> list[str]:
         for job in clusters.values()
     )
     done = sum(made) - len(batch) if whole_clusters else 0
+    if dagmen or "DAGManJobId" in batch[0]:  # A DAG's figures count nodes.
+        done = sum(job.integer("DAG_NodesDone") for job in dagmen)
+        total = sum(job.integer("DAG_NodesTotal", 1) for job in dagmen)
     shown = (JobStatus.RUNNING, JobStatus.IDLE, JobStatus.HELD)
     counts = [done, *(statuses[status] for status in shown), total]
-    first, last = id_of(batch[0]), id_of(batch[-1])
+    first, last = (id_of(batch[0]), id_of(batch[-1])) if batch else ((0, 0), (0, 0))
     ids = format_id(first)
     if last != first:
         ids += f"-{last[1]}" if last[0] == first[0] else f" ... {format_id(last)}"
-    return [_submitted(batch[0]), *(str(count) if count > 0 else "_" for count in counts), ids]
+    return [submitted, *(str(count) if count > 0 else "_" for count in counts), ids]
 
 
 def _job_lines(
@@ -102,6 +117,18 @@ def _job_lines(
         for padded, job in zip(padded_ids(jobs), jobs, strict=True)
     ]
     return lay_out([Column(" ID", 8), Column("OWNER", 14), *columns], rows)
+
+
+def _node_lines(jobs: Sequence[Ad], now: float) -> list[str]:
+    trees = list(q_dags.as_trees(jobs))
+    ids = padded_ids([job for _, _, job in trees])
+    rows = []
+    for padded, (_, depth, job) in zip(ids, trees, strict=True):
+        node = f"{' ' * depth}|-{job.string('DAGNodeName')}"
+        rows.append(
+            [padded, node if "DAGNodeName" in job else short_owner(job), *_general(job, now)]
+        )
+    return lay_out([Column(" ID", 8), Column("OWNER/NODENAME", 17), *_GENERAL_COLUMNS], rows)
 
 
 def _by_job(
@@ -165,6 +192,13 @@ def _transferring(job: Ad, now: float) -> list[str]:
 
 _TIME_ATTRIBUTES = ("QDate", "RemoteWallClockTime", "ShadowBday")
 _TIME_COLUMNS = (Column("  SUBMITTED"), Column("    RUN_TIME", right=True))
+_GENERAL_COLUMNS = (
+    *_TIME_COLUMNS,
+    Column("ST"),
+    Column("PRI"),
+    Column("SIZE", right=True),
+    Column("CMD"),
+)
 _COMMAND_ATTRIBUTES = ("JobDescription", "Cmd", *ARGUMENT_ATTRIBUTES)
 
 NO_JOBS = QueueView((), lambda jobs, now: [])
@@ -172,7 +206,7 @@ NO_JOBS = QueueView((), lambda jobs, now: [])
 BY_JOB: dict[str | None, QueueView] = {
     None: _by_job(
         (*_TIME_ATTRIBUTES, "JobPrio", "MemoryUsage", "ImageSize", *_COMMAND_ATTRIBUTES),
-        (*_TIME_COLUMNS, Column("ST"), Column("PRI"), Column("SIZE", right=True), Column("CMD")),
+        _GENERAL_COLUMNS,
         _general,
     ),
     "run": _by_job(
@@ -207,3 +241,4 @@ BY_JOB: dict[str | None, QueueView] = {
     ),
 }
 """The views with a line for each job, by the flag that picks the jobs' status, if any."""
+BY_NODE = QueueView((*BY_JOB[None].attributes, *q_dags.ATTRIBUTES), _node_lines)

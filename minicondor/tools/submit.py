@@ -1,6 +1,7 @@
 """mc_submit: queues the jobs that a submit file describes, all of them or none."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from itertools import count
@@ -56,6 +57,11 @@ COMMAND = Command(
     ],
 )  # fmt: skip
 
+_DAG_FILE = (
+    r"\ufeff?(?:\s*#.*)*+\s*(?:JOB|NODE|SUBDAG|SPLICE|FINAL|SERVICE|PARENT|CONFIG|DOT|VARS"
+    r"|SUBMIT-DESCRIPTION|NODE_STATUS_FILE|JOBSTATE_LOG|SET_JOB_ATTR|MAXJOBS)[ \t]+[^\s=@]"
+)
+"""How a DAG file's first command starts, and no submit file's."""
 _INTERACTIVE_JOB = "priority = 1000\nrequest_memory = 512M\nqueue"
 
 
@@ -75,6 +81,8 @@ def main(arguments: list[str], session: Session) -> int:
         text = session.files.read(name, session.cwd)
     else:
         text = _INTERACTIVE_JOB if is_interactive and not files else _stdin()
+    if name and re.match(_DAG_FILE, text, re.I):
+        raise UserError(f"{name} is a DAG: use mc_submit_dag {name}")
     dump = options.value("dry-run") or options.value("dump")
     new_cluster = (
         count(_first_number(options)).__next__ if dump else lambda: session.call(NewCluster())

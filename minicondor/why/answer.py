@@ -40,6 +40,8 @@ class Answer(NamedTuple):
     details: Sequence[str]
     slots_now: Sequence[str]
     """The names of the slots that would take the job now."""
+    node: str = ""
+    """For a DAG, the node that the findings are about."""
 
     @property
     def cause(self) -> Cause:
@@ -70,6 +72,7 @@ class Answer(NamedTuple):
             "never": self.never,
             "causes": list(dict.fromkeys(finding.cause.value for finding in self.findings)),
             "slots_now": list(self.slots_now),
+            **({"node": self.node} if self.node else {}),
         }
 
     def text(self) -> str:

@@ -12,7 +12,7 @@ from minicondor.jobs.universes import is_gang, traits_of
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.policy import negotiator_policy
 
-from . import deferred
+from . import dags, deferred
 from .answer import Answer, Finding, Remedy
 from .clock import clock_stopped_at
 from .limits import limits
@@ -60,6 +60,8 @@ class _Explainer:
 
     def answer(self, job: Ad) -> Answer:
         name = format_id(id_of(job))
+        if dags.is_running_dag(job):
+            return dags.dag_answer(job, self._snapshot.jobs, self.answer)
         if settled := _not_waiting(job, self._snapshot):
             return Answer(name, [settled], printable(f"Job {name} {settled.summary}."), [], [])
         found, takers = self._blockers(deferred.without_window(job))

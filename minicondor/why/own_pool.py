@@ -17,7 +17,7 @@ from minicondor.protocol.message import Unreachable
 from minicondor.protocol.plans import QueryPlans
 from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 
-from . import unmade
+from . import dags, unmade
 from .answer import Answer
 from .future import Future
 from .snapshot import MOST_RIVALS, WAITING, Snapshot, described
@@ -99,6 +99,9 @@ def snapshot_of(session: Session, asked: Sequence[Ad], *, timed: bool = True) ->
     """
     call = session.call
     plans = call(QueryPlans())
+    asked = dags.with_nodes(
+        asked, lambda text, most: call(QueryQueue(Selection((), parse(text)), limit=most)).jobs
+    )
     idle = Selection(constraint=parse(f"JobStatus == 1 && !{_GANG}"))
     serial = call(QueryQueue(idle, limit=MOST_RIVALS))
     gangs = call(QueryQueue(Selection(constraint=parse(_GANG)), limit=MOST_RIVALS)).jobs

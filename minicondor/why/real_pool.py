@@ -1,6 +1,7 @@
 """Snapshots of a real HTCondor pool, through its own commands. They only read."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from minicondor.classad import Ad
 from minicondor.errors import UserError
@@ -8,6 +9,7 @@ from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, constraint_for, id_of
 from minicondor.jobs.universes import TRAITS, traits_of
 
 from .answer import Answer
+from .dags import with_nodes
 from .explain import explain
 from .listings import as_ours
 from .real_commands import RealCommands
@@ -42,6 +44,7 @@ def find(commands: RealCommands, job: JobId | None) -> list[Ad]:
 
 
 def real_snapshot(commands: RealCommands, asked: list[Ad], now: float) -> Snapshot:
+    asked = with_nodes(asked, partial(_jobs, commands))
     idle = _jobs(commands, "JobStatus == 1", MOST_RIVALS)
     jobs = {id_of(job): job for job in (*idle, *asked)}
     running = commands.text(*_queue(commands, _RUNNING_ON_A_SLOT), "-af", "ClusterId").split()

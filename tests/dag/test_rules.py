@@ -31,6 +31,13 @@ def test_under_htcondors_timers_an_edge_costs_two_cycles(rehearse):
     assert dag.job["RemoteWallClockTime"] == 1 + 10 * 10 + 5
 
 
+def test_a_child_runs_on_the_claim_that_its_parent_has_kept(rehearse):
+    dag = rehearse(profile="htcondor-23")
+    assert dag.run(jobs("A B") + 'PARENT A CHILD B\nVARS ALL_NODES t="1"') == 0
+    assert dag.pool.story().count(" claimed ") == 1
+    assert "Submit warning" not in dag.read("x.dag.dagman.out")
+
+
 def test_an_empty_dag_succeeds(rehearse):
     assert rehearse().run("# Nothing.\n") == 0
 

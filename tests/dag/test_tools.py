@@ -1,0 +1,80 @@
+"""How the tools show a DAG."""
+
+import json
+
+import pytest
+
+NESTED = """
+JOB First job.sub
+JOB Runs job.sub
+SUBDAG EXTERNAL Sub inner.dag
+JOB Last job.sub
+PARENT First CHILD Runs Sub
+PARENT Sub CHILD Last
+VARS Runs t="500"
+"""
+
+
+def nested(rehearse, inner_vars):
+    dag = rehearse()
+    (dag.folder / "inner.dag").write_text(f"JOB Deep job.sub\nVARS Deep {inner_vars}")
+    dag.submit(NESTED).pool.advance(20)
+    return dag.pool
+
+
+def rows(pool, command):
+    return [line.split() for line in pool.run(command).stdout.splitlines() if " 1/5 " in line]
+
+
+def why(pool):
+    return json.loads(pool.run("mc_why --json 1").stdout)
+
+
+def test_mc_q_shows_a_dag_as_one_batch_or_as_a_tree(rehearse):
+    pool = nested(rehearse, 'request_cpus="9"')
+    batch = [["user", "x.dag+1", "1/5", "00:00", "1", "1", "1", "5", "3.0", "...", "5.0"]]
+    assert rows(pool, "mc_q") == rows(pool, "mc_q 1") == batch
+    assert pool.run("mc_q").stdout.count(": 2 jobs; 0 completed, 0 removed, 1 idle, 1 running") == 2
+    lines = pool.run("mc_q -dag -nobatch").stdout.splitlines()[3:8]
+    assert [line[:26].rstrip() for line in lines] == [
+        " ID      OWNER/NODENAME",
+        "   1.0   user",
+        "   3.0    |-Runs",
+        "   4.0    |-Sub",
+        "   5.0     |-Deep",
+    ]
+    assert pool.run("mc_q 1 -af ClusterId").stdout == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("inner_vars", "cause", "node", "start"),
+    [
+        ('request_cpus="9"', "request-too-large", "Sub > Deep",
+         "DAG 1.0 will never finish as things stand, because of node Sub > Deep. Job 5.0 will"),
+        ('hold="true"', "held", "Sub > Deep", "DAG 1.0 waits for node Sub > Deep. Job 5.0 is held"),
+        ('t="99"', "running", "Runs", "DAG 1.0 waits for node Runs. Job 3.0 is running on"),
+    ],
+)  # fmt: skip
+def test_mc_why_names_the_node_that_holds_a_dag_up(rehearse, inner_vars, cause, node, start):
+    answer = why(nested(rehearse, inner_vars))
+    assert (answer["job"], answer["cause"], answer["node"]) == ("1.0", cause, node)
+    assert answer["summary"].startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        ("SCRIPT DEFER 1 600 PRE A s", "node A waits for its PRE script"),
+        ("CATEGORY A c\nMAXJOBS c 0", "MAXJOBS c 0 holds back"),
+    ],
+)
+def test_mc_why_on_a_dag_that_has_no_job(rehearse, lines, words):
+    dag = rehearse(profile="htcondor-23").submit(f"JOB A job.sub\n{lines}", A={"pre": [1]})
+    dag.pool.advance(30)
+    assert words in why(dag.pool)["summary"]
+
+
+def test_mc_submit_points_to_the_right_tool(rehearse):
+    dag = rehearse()
+    (dag.folder / "flow").write_text("# A workflow\nJob A job.sub\n")
+    assert "flow is a DAG: use mc_submit_dag flow" in dag.pool.run("mc_submit flow").stderr
