@@ -137,7 +137,7 @@ function drawMeanWaits({ runs, shown }) {
     });
     const longest = largest(bars.flatMap((bar) => bar.x)) || 1;
     return Plotly.newPlot(chart, bars, {
-      ...LAYOUT, height: 45 + names.length * (8 + 15 * runs.length), margin: { t: 5, b: 5, l: 5, r: 115 },
+      ...LAYOUT, height: 45 + names.length * (8 + 15 * runs.length), margin: { t: 5, b: 5, l: 5, r: 140 },
       showlegend: runs.length > 1, legend: { orientation: "h", y: 1, yanchor: "bottom" },
       xaxis: { visible: false, range: [0, longest], fixedrange: true }, yaxis: rowAxis(names.map(brief)),
     }, STILL);
@@ -232,13 +232,14 @@ function jobPanel({ data, run, by, only, chosen, start, end }) {
   const traces = data.states.map((state, number) => {
     const bars = jobs.flatMap((job, row) => job.spans
       .filter((span) => span[2] === number && isInWindow(span))
-      .map(([from, to]) => ({ job, row, from, to })));
+      .map(([from, to, , inTurns]) => ({ job, row, from, to, inTurns })));
     return {
-      type: "bar", orientation: "h", name: state.code, marker: { color: state.colour }, width: 0.8,
+      type: "bar", orientation: "h", name: state.code, width: 0.8,
+      marker: { color: state.colour, pattern: { shape: bars.map((bar) => (bar.inTurns ? "/" : "")), solidity: 0.15, fillmode: "overlay" } },
       base: bars.map((bar) => bar.from), x: bars.map((bar) => bar.to - bar.from), y: bars.map((bar) => bar.row),
       customdata: bars.map((bar) => bar.job.id), hoverinfo: "text",
-      hovertext: bars.map(({ job, from, to }) => (
-        `${plain(describe(job))}<br>For ${duration(to - from)} it ${plain(state.words)}.`)),
+      hovertext: bars.map(({ job, from, to, inTurns }) => (
+        `${plain(describe(job))}<br>For ${duration(to - from)}${inTurns ? " in all, on and off," : ""} it ${plain(state.words)}.`)),
     };
   });
   const label = (job) => `${brief(job.id)} ${brief(job.user)} ×${job.cores}`;
@@ -296,10 +297,11 @@ function tellJob({ data, chosen: job }) {
   const really = job.realWait === null ? "" : ` On the real pool it waited ${duration(job.realWait)}.`;
   add(box, "h3", `${describe(job)} waited ${duration(job.wait)}, and is ${job.status} at the end.${really}`);
   const table = add(box, "table");
-  for (const [from, to, state] of job.spans) {
+  for (const [from, to, state, inTurns] of job.spans) {
+    const when = inTurns ? "on and off" : `at ${clock(from)}`;
     const row = add(table, "tr");
     row.style.borderLeft = `8px solid ${data.states[state].colour}`;
-    for (const text of [`at ${clock(from)}`, duration(to - from), `It ${data.states[state].words}.`]) {
+    for (const text of [when, duration(to - from), `It ${data.states[state].words}.`]) {
       add(row, "td", text);
     }
   }

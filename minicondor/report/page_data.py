@@ -8,6 +8,7 @@ from .job_classes import By
 from .job_figures import JobFigures, Use
 from .tables import dividing, shown_classes, shown_uses
 from .wait_kinds import Wait
+from .waits import Waited, WaitedInTurns
 
 _MOST_CLASSES = 8
 _MOST_STEPS = 2000
@@ -72,12 +73,17 @@ def _use_over_time(report: Report, uses: Sequence[Use]) -> dict[str, object]:
     return {"times": times, "cores": cores}
 
 
+def _wait_span(waited: Waited) -> tuple[float, ...]:
+    span = waited.start, waited.end, _STATE_NUMBERS[waited.wait]
+    return (*span, True) if isinstance(waited, WaitedInTurns) else span
+
+
 def _job_row(figures: JobFigures, size: str) -> list[object]:
-    """In the order that `readJob` in page.js takes."""
+    """In the order that `readJob` in page.js takes. A span is a start, an end and a state."""
     job = figures.job
     spans = sorted(
         [
-            *((start, end, _STATE_NUMBERS[wait]) for wait, start, end in figures.waits),
+            *map(_wait_span, figures.waits),
             *((start, end, _STATE_NUMBERS[use]) for start, end, use in figures.runs),
             *((start, end, _STATE_NUMBERS[s]) for start, end, s in job.spans if s in _STATES),
         ]

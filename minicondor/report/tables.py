@@ -82,27 +82,23 @@ def _over_time(runs: Sequence[Run]) -> Section:
     report = runs[0].report
     length = period_length(report.duration)
     whole = periods_of(report.jobs, report.duration, length)
-    useful = report.core_use.levels[Use.USEFUL]
     columns = [
         ["from", *(format_duration(each.start) for each in whole)],
         ["submitted", *(f"{each.submitted:,}" for each in whole)],
         ["their mean wait", *map(_mean_wait, whole)],
-        [
-            "useful",
-            *(
-                percent(useful.area(each.start, each.end) / (_capacity(report, each) or 1))
-                for each in whole
-            ),
-        ],
     ]
+    for heading, use in ("useful", Use.USEFUL), ("still running", Use.STILL_RUNNING):
+        if use in shown_uses(runs):
+            columns.append([heading, *(percent(_fraction(report, use, each)) for each in whole)])
     for by, name in _followed(runs):
         own = periods_of(report.classes[by][name].jobs, report.duration, length)
         columns.append([f"share of {name}", *map(percent, shares(own, whole))])
     return Section("Over time", table=list(zip(*columns, strict=True)))
 
 
-def _capacity(report: Report, period: Period) -> float:
-    return report.cores * (period.end - period.start)
+def _fraction(report: Report, use: Use, period: Period) -> float:
+    used = report.core_use.between(period.start, period.end)[use]
+    return used / (report.cores * (period.end - period.start) or 1)
 
 
 def _mean_wait(period: Period) -> str:

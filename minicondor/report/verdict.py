@@ -6,9 +6,9 @@ from minicondor.durations import format_duration
 
 from .figures import Report, Run
 from .job_classes import By, JobClass, worst_served
-from .job_figures import Use, causes_of
+from .job_figures import NO_GROUP, Use, causes_of
 from .section import Alarming, Section, percent, some
-from .tables import dividing, wait_change
+from .tables import dividing, shown_uses, wait_change
 
 _MOST_NAMED = 3
 """Classes in a sentence, and runs that have a sentence."""
@@ -43,7 +43,7 @@ def starvation(report: Report) -> Iterator[str]:
             yield Alarming(
                 f"The {_jobs_of(worst)} starve. {some(totals.jobs, 'job')} waited "
                 f"{format_duration(totals.mean_wait)} on average, mostly {cause.value}{never}."
-                + (f" So do those of {others}." if others else "")
+                + (f" The jobs of {others} starve too." if others else "")
             )
 
 
@@ -60,6 +60,8 @@ def _ids(each: JobClass) -> set[str]:
 
 
 def _jobs_of(each: JobClass) -> str:
+    if each.by is By.GROUP and each.name == NO_GROUP:
+        return "jobs in no group"
     return f"jobs of {each.name}" if each.by is By.SIZE else f"jobs of {each.by.value} {each.name}"
 
 
@@ -108,10 +110,10 @@ def _changes(runs: Sequence[Run]) -> Iterator[str]:
     first, *others = runs
     if len(others) > _MOST_NAMED:
         quickest = min(runs, key=lambda run: run.report.totals.mean_wait)
-        fullest = max(runs, key=lambda run: run.report.use_fractions()[Use.USEFUL])
+        fullest = max(runs, key=lambda run: _well_used(run.report))
         yield (
             f"Of {len(runs)} runs, the mean wait is shortest with {quickest.title}. "
-            f"The useful part of the core-hours is largest with {fullest.title}."
+            f"The {_well_used_part(runs)} is largest with {fullest.title}."
         )
         others = [run for run in others if run is quickest or run is fullest]
     for run in others:
@@ -124,10 +126,10 @@ def _change(first: Run, run: Run) -> Iterator[str]:
         yield f"With {run.title}, every job waits and runs just as with {first.title}."
         return
     waits = [format_duration(report.totals.mean_wait) for report in (old, new)]
-    useful = [percent(report.use_fractions()[Use.USEFUL]) for report in (old, new)]
+    useful = [percent(_well_used(report)) for report in (old, new)]
     yield (
         f"With {run.title} in place of {first.title}, the mean wait {_goes(*waits)}, "
-        f"and the useful part of the core-hours {_goes(*useful)}."
+        f"and the {_well_used_part([first, run])} {_goes(*useful)}."
     )
     kinds = dividing([first, run])
     pairs = [
@@ -143,6 +145,18 @@ def _change(first: Run, run: Run) -> Iterator[str]:
                 waits = [format_duration(each.totals.mean_wait) for each in (before, after)]
                 yield f"The {_jobs_of(after)} {verb} most: their mean wait {_goes(*waits)}."
     yield from _split(old, new)
+
+
+def _well_used(report: Report) -> float:
+    """With the runs that had not ended, or a policy would lose by starting long jobs late."""
+    fractions = report.use_fractions()
+    return fractions[Use.USEFUL] + fractions[Use.STILL_RUNNING]
+
+
+def _well_used_part(runs: Sequence[Run]) -> str:
+    if Use.STILL_RUNNING in shown_uses(runs):
+        return "part of the core-hours that is useful or still running"
+    return "useful part of the core-hours"
 
 
 def _split(old: Report, new: Report) -> Iterator[str]:

@@ -9,6 +9,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -28,6 +29,12 @@ class Waited(NamedTuple):
     wait: Wait
     start: float
     end: float
+
+
+class WaitedInTurns(Waited):
+    """The sum of a cause's many parts, laid end to end with those of the others between them."""
+
+    __slots__ = ()
 
 
 class _Mark(NamedTuple):
@@ -69,6 +76,8 @@ _END = 2**63
 """A place after every event of the story."""
 _SLACK = 1.0
 """Seconds allowed for messages, in judging whether a timer accounts for a wait."""
+_MOST_PARTS = 16
+"""Of one wait, that are kept as they came."""
 _FOR_A_SLOT = (Wait.BUSY_SLOT, Wait.SLOTS_RESERVED_FOR_GANG, Wait.FRAGMENTED_SLOTS)
 _IN_VAIN = (Wait.NEVER_FITS, Wait.FIRST_PROC_ONLY, Wait.OTHER_SCHEDULER)
 _NEEDS_NO_NEGOTIATOR = (Wait.GANG_PASS, Wait.EARLIER_GANGS, Wait.STARTING, Wait.UNCOUNTED)
@@ -85,13 +94,27 @@ def explain_waits(playback: Playback) -> dict[str, list[Waited]]:
         for span in job.spans:
             if span.status != "idle":
                 continue
-            since = span.start
+            since, parts = span.start, []
             for wait, until in history.pieces(job.id, playback.sizes[job.id].leader, span):
                 until = min(until, span.end)
                 if until > since:
-                    own += history.split_by_outages(wait, since, until)
+                    parts += history.split_by_outages(wait, since, until)
                     since = until
+            own += _condensed(parts)
     return waits
+
+
+def _condensed(parts: list[Waited]) -> list[Waited]:
+    """In a full pool two causes can take turns at every cycle, for every job in the queue."""
+    if len(parts) <= _MOST_PARTS:
+        return parts
+    first, middle, last = parts[:2], parts[2:-3], parts[-3:]
+    seconds: defaultdict[Wait, float] = defaultdict(float)
+    for wait, start, end in middle:
+        seconds[wait] += end - start
+    kind = Waited if len(seconds) == 1 else WaitedInTurns
+    times = pairwise(round(at, 6) for at in accumulate(seconds.values(), initial=middle[0].start))
+    return [*first, *(kind(wait, *at) for wait, at in zip(seconds, times, strict=True)), *last]
 
 
 class _History:
@@ -235,8 +258,10 @@ class _History:
 
     def split_by_outages(self, wait: Wait, since: float, until: float) -> list[Waited]:
         """A wait, with the parts in which a daemon was down put down to that."""
+        if not self._outages or wait in _IN_VAIN:
+            return [Waited(wait, since, until)]
         parts = []
-        for blamed, start, end in () if wait in _IN_VAIN else self._outages:
+        for blamed, start, end in self._outages:
             start, end = max(since, start), min(until, end)
             if start < end and (blamed is Wait.NO_SCHEDD or wait not in _NEEDS_NO_NEGOTIATOR):
                 parts += [Waited(wait, since, start), Waited(blamed, start, end)]

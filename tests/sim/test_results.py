@@ -2,6 +2,10 @@
 
 import pytest
 
+from minicondor.report.waits import explain_waits
+from minicondor.scenario.play import play
+from minicondor.scenario.reading import read_scenario
+
 STARVED = "starved-multicore"
 
 
@@ -134,3 +138,15 @@ def test_a_comparison_says_who_gains_and_who_loses(sim):
 def test_a_change_that_changes_nothing_is_called_so(sim):
     story = sim.story("lost-reschedule", "--vary", "MAX_JOBS_RUNNING=5,6")
     assert story.startswith("With MAX_JOBS_RUNNING = 6, every job waits and runs just as with")
+
+
+def test_causes_that_take_many_turns_keep_their_sums(sim):
+    outages = [
+        {"at": at + offset, deed: "negotiator"}
+        for at in range(100, 2100, 100)
+        for offset, deed in [(0, "crash"), (30, "restart")]
+    ]
+    name = sim.scenario(job(0, 3000), job(10, 1), *outages, nodes=1, until=3100)
+    assert sim.json(name)["jobs"][1]["waited_for"] == {"busy-slot": 2390, "no-negotiator": 600}
+    scenario = read_scenario(name)
+    assert len(explain_waits(play(scenario, scenario.config()))["2.0"]) < 10
