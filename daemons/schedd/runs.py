@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from minicondor.events.records import RunBegan, RunEnded
+from minicondor.events.records import NotStarted, RunBegan, RunEnded
 from minicondor.jobs import log_writer
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import HoldCode, JobStatus
@@ -100,6 +100,8 @@ class Runs:
         else:
             if started:
                 self._evicted(run, ending, "")
+            else:
+                self._runtime.emit(NotStarted([job.id for job in run.procs]))
             self._set_status(run, JobStatus.IDLE)
         self._runtime.emit(_ended(leader, ending))
         self._actions.retire_if_done(leader)

@@ -94,7 +94,10 @@ class StepDrawer:
 
     def _reconfig(self) -> Steps:
         closed = f"START = time() > {EPOCH + int(self._now) + 100}"
-        yield {"reconfig": self._chance.choice((closed, closed, *_RECONFIGS))}
+        if self._chance.random() < 0.3:
+            yield {"attributes": closed, "nodes": [self._chance.choice(self._machines).name]}
+        else:
+            yield {"reconfig": self._chance.choice((closed, closed, *_RECONFIGS))}
 
     def _crash(self) -> Steps:
         name = self._chance.choice(["master", "schedd", *self._daemons])

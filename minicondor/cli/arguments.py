@@ -33,7 +33,7 @@ def make_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="FILE",
-        help="describe the pool with this HTCondor config file (repeatable)",
+        help="describe the pool with this HTCondor config file or folder (repeatable)",
     )
     pool.add_argument(
         "--set", action="append", default=[], metavar="KNOB=VALUE", help="set a knob (repeatable)"
@@ -47,6 +47,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     # For Pool.live, whose config comes as text.
     pool.add_argument("--config-text", default="", help=argparse.SUPPRESS)
+    pool.add_argument("--gpus", type=int, metavar="N", help="give each node N pretend GPUs")
     pool.add_argument("--nodes", type=int, metavar="N", help="run N startds, node1 to nodeN")
     pool.add_argument(
         "--slots",

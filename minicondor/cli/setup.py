@@ -39,12 +39,15 @@ def read_config(options: Namespace, folder: PoolFolder) -> Config:
         "SPOOL": folder.spool,
         "EXECUTE": folder.execute,
     }
+    if options.gpus and options.slots is not None:
+        raise UserError("give either --gpus or --slots: a listing says what GPUs there are")
+    gpus = [] if options.gpus is None else [f"MINICONDOR_GPUS={options.gpus}"]
     config = load_pool_config(
         host=Host.detect(),
         profile=options.profile,
         files=options.config,
         extra=options.config_text,
-        settings=options.set,
+        settings=[*options.set, *gpus],
         paths=places,
         nodes=options.nodes,
         site=None if options.slots is None else read_site(options.slots),

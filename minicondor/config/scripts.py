@@ -11,10 +11,11 @@ from collections.abc import Iterator, Mapping
 from minicondor.errors import UserError
 
 from .resources import PRINTED, SCRIPT
-from .source import read_command
+from .source import read_command, split_rows
 from .values import Config
 
-RUNS_NO_CRON = "a simulated pool or a copied site runs no script"
+_RUNS_NONE = "a simulated pool or a copied site runs no script"
+FOR_CRON = "a scenario's `attributes` step"
 
 
 def take_inventories(
@@ -49,8 +50,8 @@ def _inventory(
     if program.endswith("/condor_gpu_discovery") and not (may_run and os.path.exists(program)):
         raise UserError("no device is detected")
     if not may_run:
-        raise UserError(RUNS_NO_CRON)
-    return "\n".join(read_command(command, cwd, environ, warnings).splitlines())
+        raise UserError(_RUNS_NONE)
+    return "\n".join(split_rows(program, read_command(command, cwd, environ, warnings), []))
 
 
 def cron_warnings(config: Config, *, may_run: bool) -> Iterator[str]:
@@ -66,8 +67,8 @@ def cron_warnings(config: Config, *, may_run: bool) -> Iterator[str]:
         place = config.where(defined)
         if not may_run and jobs:
             yield (
-                f"{place}: {RUNS_NO_CRON}, so give what {', '.join(jobs)} would print with a "
-                "scenario's `attributes` step, or with STARTD_ATTRS"
+                f"{place}: {_RUNS_NONE}, so give what {', '.join(jobs)} would print with "
+                f"{FOR_CRON}, or with STARTD_ATTRS"
             )
         for name, job in jobs.items() if may_run else ():
             if not os.access(job.command[0], os.X_OK):

@@ -14,6 +14,7 @@ from .macros import Definition
 from .predefined import NOT_ACTED_ON, SHORTHANDS
 from .scopes import SUBSYSTEMS
 from .spelling import nearest
+from .values import as_written
 
 _FEATURES = {
     r"negotiator_(use_weighted_demand|use_slot_weights|strict_enforce_quota)": (
@@ -28,6 +29,8 @@ _FEATURES = {
     r".*cgroup.*|.*cpu_affinity|starter_rlimit_as|startd_enforce_disk_limits": (
         "nothing holds a job to what it asked for"
     ),
+    r"(enable|start|evict)_backfill|backfill_system|boinc_.*": "no backfill jobs are run",
+    r"startd_noclaim_shutdown|daemon_shutdown(_fast)?|hibernate.*": "a node stays up",
     r"flock_.*": "a pool cannot reach another",
     r"dagman_.*": "DAGMan goes by the default",
     r"event_log_(use_xml|format_options)": "the event log is plain text",
@@ -44,16 +47,18 @@ _HOUSEKEEPING = (
     r"|bin|sbin|lib|libexec|etc|run|log|lock|spool|execute|include|mail|sendmail|no_dns|use_procd"
     r"|master|collector|negotiator|schedd|shadow|startd|starter|bind_all_interfaces|runbenchmarks"
     r"|condor_(admin|ids|fsync)|collector_name|(default|email|soft_uid)_domain(_name)?"
-    r"|create_core_files|logs_use_timestamp"
+    r"|create_core_files|logs_use_timestamp|want_udp_.*|(had|replication)_.*|dc_daemon_list"
 )
 """Logging, security, paths and networking, which cannot change what a pool on one machine does."""
 
 _POLICY = (
     r"(negotiator|preemption|group|defrag|claim|dedicated|parallel|slot|num_slots?|reserved|job"
-    r"|submit|system|start|want|hibernate|backfill|count|must|remote_prio|max_(jobs|running|next))"
+    r"|submit|system|start|want|count|must|remote_prio|max_(jobs|running|next))"
     r"(_.*)?|allow_(pslot|transfer).*|.*_(for|per)_owner|starter_job_environment"
 )
 """The shapes of the other knobs that bear on which jobs run, where, when, or with what."""
+_TUNING = r".*_(timeout|threads|inform_startd|max_time_.*|cach.*|prefetch.*|renice_increment)"
+"""Among those, the ones that are about a daemon's own speed."""
 
 _OF_A_JOB = (
     r"scratch_dir|slot|job_(ad|iwd|pids)|machine_ad|procno|nprocs|remote_spool_dir|chirp_config|bin"
@@ -88,21 +93,21 @@ def unread_warnings(
         shape = next((shape for shape in _FEATURES if re.fullmatch(shape, key)), None)
         is_used = key in mentioned
         if not _is_daemon(prefix, nodes) and (is_read or is_used) and prefix not in _OTHER_DAEMONS:
-            yield f"{_ignored(found)}: the pool has no daemon or node named {prefix}"
+            features.setdefault(f"the pool has no daemon or node named {prefix}", []).append(found)
         elif found.raw and shape and (not is_used or "_" in key):
-            features.setdefault(shape, []).append(found)
+            features.setdefault(_FEATURES[shape], []).append(found)
         elif not found.raw or (is_used and key not in inert):
             continue
         elif re.fullmatch(_HOUSEKEEPING, key) or ", use " in found.place.source:
             is_named = not is_used and ", use " not in found.place.source
-            housekeeping += [_name(found)] if is_named else []
-        elif not is_read and ((advice := _advice(key)) or re.fullmatch(_POLICY, key)):
+            housekeeping += [as_written(found.name)] if is_named else []
+        elif not is_read and ((advice := _advice(key)) or _is_policy(key)):
             yield _ignored(found) + advice
         else:
-            unknown.append(_name(found))
-    for shape, (first, *others) in features.items():
+            unknown.append(as_written(found.name))
+    for instead, (first, *others) in features.items():
         more = f", or on {len(others)} more like it" if others else ""
-        yield f"{_ignored(first)}{more}: {_FEATURES[shape]}"
+        yield f"{_ignored(first)}{more}: {instead}"
     if unknown or housekeeping:
         yield _the_rest(list(dict.fromkeys(unknown)), list(dict.fromkeys(housekeeping)))
 
@@ -136,6 +141,10 @@ def _the_rest(unknown: list[str], housekeeping: list[str]) -> str:
     return f"unlikely to change results: minicondor does not act on {', '.join(names)}{more}"
 
 
+def _is_policy(key: str) -> bool:
+    return bool(re.fullmatch(_POLICY, key)) and not re.fullmatch(_TUNING, key)
+
+
 def _is_users(found: Definition, key: str) -> bool:
     source, line = found.place
     if not line and source.upper().startswith("_CONDOR_"):
@@ -158,12 +167,7 @@ def _is_daemon(prefix: str, nodes: int) -> bool:
 
 
 def _ignored(found: Definition) -> str:
-    return f"{found.place}: minicondor does not act on {_name(found)}"
-
-
-def _name(found: Definition) -> str:
-    """As the file has it."""
-    return re.sub(r"^machine\d+\.", "", found.name)
+    return f"{found.place}: minicondor does not act on {as_written(found.name)}"
 
 
 def _advice(key: str) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from minicondor.classad.world import user_maps
 from minicondor.errors import UserError
 
-from .source import read_file
+from .source import read_file, split_rows
 from .values import Config, remembered
 
 if TYPE_CHECKING:
@@ -46,11 +46,11 @@ def read_map_files(config: Config, cwd: str, warnings: list[str]) -> Iterator[tu
         knob = f"CLASSAD_USER_MAPFILE_{name}"
         if path := scoped.text(knob):
             try:
-                text = read_file(path, cwd).removeprefix("\ufeff")
+                lines = split_rows(path, read_file(path, cwd), warnings)
             except UserError as error:
                 warnings.append(f"{scoped.where(knob)}: {error}, so the map {name} is empty")
-                text = ""
-            yield f"CLASSAD_USER_MAPDATA_{name}", "\n".join(text.splitlines())
+                lines = []
+            yield f"CLASSAD_USER_MAPDATA_{name}", "\n".join(lines)
 
 
 def map_warnings(config: Config) -> Iterator[str]:

@@ -236,9 +236,14 @@ class Config:
         if unset := sorted(key for key in macros.used - {name.lower()} if not macros.find(key)):
             hint += f". Nothing sets $({unset[0].upper()})"
         return PlacedError(
-            f"{self.where(name)}: {found.name if found else name} is {excerpt(text)}, "
+            f"{self.where(name)}: {as_written(found.name) if found else name} is {excerpt(text)}, "
             f"but must be {wanted}{hint}"
         )
+
+
+def as_written(name: str) -> str:
+    """A name without the prefix under which the knobs of a machine's own files are kept."""
+    return re.sub(r"^machine\d+\.", "", name)
 
 
 def assignment(name: str, raw: str) -> str:

@@ -83,6 +83,13 @@ class RunBegan(DaemonEvent):
     slots: Sequence[str]
 
 
+@_event("did not start")
+class NotStarted(DaemonEvent):
+    """The procs of a run are to be idle again, and no process of theirs has been started."""
+
+    jobs: Sequence[JobId]
+
+
 @_event("executing")
 class Executing(DaemonEvent):
     """The procs of a run start, after SHADOW_START_DELAY. A run with no delay has no such event."""

@@ -78,6 +78,7 @@ _READERS: dict[str, Callable[[LogLine], DaemonEvent]] = {
     records.StatusChanged.words: lambda e: records.StatusChanged(
         [*map(_job, e["jobs"])], JobStatus[e["status"].upper()]
     ),
+    records.NotStarted.words: lambda e: records.NotStarted([*map(_job, e["jobs"])]),
     records.Executing.words: lambda e: records.Executing([*map(_job, e["jobs"])]),
     records.SlotChanged.words: lambda e: records.SlotChanged(
         e["slot"], e["state"], e["activity"], e["job"] and _job(e["job"])

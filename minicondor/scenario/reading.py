@@ -10,7 +10,9 @@ from importlib import import_module
 
 from minicondor.config import Config, load_pool_config
 from minicondor.config.loading import PROFILES
+from minicondor.config.machine_files import MachineFiles
 from minicondor.config.reader import excerpt
+from minicondor.config.scripts import FOR_CRON
 from minicondor.config.source import read_file
 from minicondor.config.spelling import did_you_mean
 from minicondor.durations import format_duration
@@ -26,7 +28,7 @@ from .toml_values import Table, blaming
 
 _POOL_KEYS = ("profile", "nodes", "slots", "until", "config", "files", "latency")
 _DEEDS = ("submit", "command", *faults.KEYS)
-STEP_KEYS = ("at", "user", "can_run", *_DEEDS)
+STEP_KEYS = ("at", "user", "can_run", "nodes", *_DEEDS)
 _QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 _WORKLOAD_KEYS = ("trace", "at", "jobs", "load", "multicore", "submit")
 
@@ -92,6 +94,8 @@ class Scenario:
     workload: Workload
     warnings: Sequence[str]
     check: Check | None
+    machines: Sequence[MachineFiles] = ()
+    gives_attributes: bool = False
 
     @property
     def name(self) -> str:
@@ -103,11 +107,12 @@ class Scenario:
         commands = [step for step in self.steps if isinstance(step, CommandStep)]
         words = [os.path.join(folder, word) for step in commands for word in step.words[1:]]
         named = [self.path, self.slots, self.workload.trace, *self.files, *words]
+        named += (path for machine in self.machines for path in machine.files)
         return [path for path in named if path and os.path.isfile(path)]
 
     def config(self, profile: str | None = None, settings: Sequence[str] = ()) -> Config:
         with blaming(self.path):
-            return load_pool_config(
+            config = load_pool_config(
                 host=HOST,
                 environ={},
                 profile=profile or self.profile,
@@ -116,7 +121,11 @@ class Scenario:
                 settings=settings,
                 nodes=self.nodes,
                 site=None if self.slots is None else read_site(self.slots),
+                machines=self.machines,
             )
+        if self.gives_attributes:
+            config.warnings[:] = (each for each in config.warnings if FOR_CRON not in each)
+        return config
 
 
 def examples() -> dict[str, str]:
@@ -154,14 +163,16 @@ def scenario_of(path: str, tables: Mapping[str, object]) -> Scenario:
     if profile not in PROFILES:
         raise pool.invalid("profile", f"one of {', '.join(PROFILES)}")
     nodes, config_text = pool.count("nodes", machines.MAX_NODES), pool.text("config")
+    described: Sequence[MachineFiles] = ()
     if kinds := top.tables("machine", machines.KEYS):
         if nodes:
             raise UserError(f"{pool.place}: leave nodes out, as each [[machine]] has a count")
         if "slots" in pool:
             raise UserError(f"{pool.place}: give either slots or [[machine]] tables, and not both")
-        nodes, lines = machines.describe_machines(kinds)
+        nodes, lines, described = machines.describe_machines(kinds, folder)
         config_text += f"\n\n{lines}"
-    steps = [read_step(table, until) for table in top.tables("step", STEP_KEYS)]
+    step_tables = top.tables("step", STEP_KEYS)
+    steps = [read_step(table, until) for table in step_tables]
     workload, warnings = Workload(path), list[str]()
     if "workload" in top:
         workload, warnings = _workload(top.table("workload", _WORKLOAD_KEYS), folder, until)
@@ -181,6 +192,8 @@ def scenario_of(path: str, tables: Mapping[str, object]) -> Scenario:
         workload=workload,
         warnings=warnings,
         check=Check(check.integer("seed"), check.flag("strict")) if "check" in top else None,
+        machines=described,
+        gives_attributes=any("attributes" in table for table in step_tables),
     )
 
 
@@ -210,6 +223,8 @@ def read_step(table: Table, until: float | None) -> Step:
     deeds = [key for key in _DEEDS if key in table]
     if len(deeds) != 1:
         raise UserError(f"{table.place}: give one, and only one, of {', '.join(_DEEDS)}")
+    if "nodes" in table and "attributes" not in table:
+        raise UserError(f"{table.place}: nodes goes only with attributes")
     if deeds[0] in faults.KEYS:
         return faults.read_fault(table, deeds[0], at)
     if "submit" in table:

@@ -15,6 +15,7 @@ from minicondor.events.records import (
     Died,
     Executing,
     Logged,
+    NotStarted,
     PoolDown,
     Ready,
     RescheduleDropped,
@@ -29,6 +30,7 @@ _FINAL = ("completed", "removed")
 _STATUSES = {status: status.name.lower() for status in JobStatus}
 _SHOWN = (
     Executing,
+    NotStarted,
     StatusChanged,
     Submitted,
     CycleEnded,
@@ -146,6 +148,9 @@ class _Reader:
             case Executing():
                 for job_id in event.jobs:
                     self._move_start(format_id(job_id), at)
+            case NotStarted():
+                for job_id in event.jobs:
+                    self._take_back_start(format_id(job_id), at)
             case Submitted():
                 for job_id in event.jobs:
                     self._add_job(format_id(job_id), event.submitter, at)
@@ -174,6 +179,8 @@ class _Reader:
 
     def _set_status(self, job_id: str, status: str, at: float) -> None:
         job = self._jobs.get(job_id) or self._add_job(job_id, "", at)
+        if status == job.status == "idle":
+            return
         self._end_status(job, at)
         job.status = status
         if status == "running":
@@ -190,6 +197,14 @@ class _Reader:
                 since = job.spans.pop().start
             job.spans.append(JobSpan(since, at, "idle"))
             job.starts[-1] = self._status_since[job_id] = at
+
+    def _take_back_start(self, job_id: str, at: float) -> None:
+        """A job whose slot would not run it after all has been idle all along."""
+        job = self._jobs.get(job_id)
+        if job and job.status == "running":
+            self._move_start(job_id, at)
+            job.status, self._status_since[job_id] = "idle", job.spans.pop().start
+            job.starts.pop()
 
     def _end_status(self, job: JobHistory, at: float) -> None:
         since, self._status_since[job.id] = self._status_since[job.id], at

@@ -15,7 +15,7 @@ def warnings(text, **environ):
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
-        ("\nJOB_RENICE_INCREMENT = 5", "line 2: minicondor does not act on JOB_RENICE_INCREMENT"),
+        ("\nMAX_JOBS_SUBMITTED = 5", "line 2: minicondor does not act on MAX_JOBS_SUBMITTED"),
         ("NEGOTIATOR_INTERVALL = 5", "Did you mean NEGOTIATOR_INTERVAL?"),
         ("NUM_SLOT_TYPE_2 = 1", "Did you mean NUM_SLOTS_TYPE_2?"),
         ('ParallelSchedulingGroup = "a"', "list it in STARTD_ATTRS"),
