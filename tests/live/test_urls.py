@@ -158,7 +158,9 @@ def test_a_spooled_job_leaves_its_urls_to_the_slot(pool, server, tmp_path):
     """)
     job = pool.run(["mc_submit", "-terse", "-spool", str(tmp_path / "job.sub")]).stdout.split()[0]
     eventually(lambda: pool.run(["mc_q", job, "-af", "JobStatus"]).stdout == "4\n")
+    assert pool.run(["mc_transfer_data", job]).status == 0
     assert server.files["/spooled?k=v"] == b"stored\n"
+    assert names(tmp_path) == ["c", "job.sh", "job.sub"]
 
 
 def test_removing_a_job_kills_its_plugin(pool, submit, tmp_path):

@@ -31,6 +31,7 @@ def main(arguments: list[str], session: Session) -> int:
     environ = dict(session.environ)
     tools = os.path.dirname(environ.pop(open_mpi.PRTERUN_VARIABLE, ""))
     mpirun = open_mpi.mpirun_beside(environ.get("OMPI_LIBDIR_LOC", "/"))
+    mpirun = mpirun or open_mpi.mpirun_on(environ.get("PATH", ""))
     if not tools or not mpirun:
         raise UserError("mc_prterun is for Open MPI 5's mpirun to call, and cannot find that")
     line = Line(arguments, environ)
