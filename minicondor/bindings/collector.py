@@ -52,7 +52,13 @@ class Collector(Client):
         return self._query(member(ad_type, AdType).name, constraint, attributes(projection))
 
     def locateAll(self, daemon_type: int) -> list[ClassAd]:
-        return self._query(member(daemon_type, DaemonType).name, None, _LOCATION)
+        kind = member(daemon_type, DaemonType).name
+        ads = self._query(kind, None, _LOCATION)
+        if kind == "Master" and not ads:  # It advertises nothing, and is on the collector's host.
+            ads = self._query("Collector", None, _LOCATION)
+            for ad in ads:
+                ad.update(MyType=_MY_TYPES[kind], Name=ad["Machine"])
+        return ads
 
     def locate(self, daemon_type: int, name: str | None = None) -> ClassAd | None:
         ads = self.locateAll(daemon_type)

@@ -12,6 +12,8 @@ from minicondor.version import EMULATED
 
 from . import ads, classad, enums, events, htcondor2
 from . import personal as _personal
+from .admin import RemoteParam as RemoteParam
+from .admin import send_command as send_command
 from .client import Client, Constraint
 from .errors import (
     HTCondorEnumError,

@@ -2,6 +2,8 @@
 
 from . import classad2 as classad
 from . import personal as personal
+from .admin import RemoteParam as RemoteParam
+from .admin import send_command as send_command
 from .collector import Collector
 from .enums import (
     AdType,
@@ -71,7 +73,7 @@ lack_methods(
 
 _SUBMODULES = ("dags", "htchirp", "personal")
 _LACKING = {name: LackingModule(name) for name in ("dags", "htchirp")} | lacking_names(
-    "CredCheck RemoteParam Startd ping send_alive send_command set_ready_state"
+    "CredCheck Startd ping send_alive set_ready_state"
 )
 globals().update(
     _LACKING,

@@ -3,6 +3,7 @@
 Each call has its own connection, so threads share nothing.
 """
 
+import logging
 import os
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import suppress
@@ -19,6 +20,7 @@ from .errors import HTCondorException, raising, require
 from .errors import log as _log
 
 _overrides: dict[str, str] = {}
+_subsystem = "TOOL"
 _ODD_TYPES: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("claim_partitionable_leftovers", "submit_skip_filechecks"), str),
     **dict.fromkeys(("collector_port", "claim_worklife", "max_jobs_submitted"), int),
@@ -48,7 +50,7 @@ class _Param(MutableMapping[str, Any]):
     def __getitem__(self, key: str) -> Any:
         require(key, str, "a knob's name")
         with raising(HTCondorException):
-            config = BindingsSession().config
+            config = BindingsSession().config.scoped(_subsystem)
             if (text := config.get(key)) is None:
                 raise KeyError(key)
             if convert := _ODD_TYPES.get(key.lower()):
@@ -102,8 +104,17 @@ def enable_debug() -> None:
     """Do nothing: the look-alikes have no debugging output. `minicondor logs` has the pool's."""
 
 
-disable_debug = enable_log = enable_debug
+disable_debug = enable_debug
+
+
+def enable_log() -> None:
+    """Write our warnings, and what `log` is given, to the file that TOOL_LOG names."""
+    if path := param.get(f"{_subsystem}_LOG"):
+        _log.addHandler(logging.FileHandler(path))
+        _log.setLevel(logging.INFO)
 
 
 def set_subsystem(subsystem: str, subsystem_type: int | None = None) -> None:
-    """Do nothing: the look-alikes read the config as a tool does."""
+    """From now on, `param` gives each knob as this daemon would read it."""
+    global _subsystem
+    _subsystem = subsystem.upper()

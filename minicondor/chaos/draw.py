@@ -136,7 +136,7 @@ def draw_work(chance: random.Random) -> DrawnJob:
     seconds = chance.choice((0, 1, 30, LONGEST_JOB))
     extras = (
         f"+SimExitCode = {'Node == 1' if universe != 'vanilla' else 1}",
-        "max_retries = 1",
+        "max_retries = 1\nrequest_disk = 1M\nretry_request_disk = 2M",
         f"priority = {chance.randint(-2, 2)}",
         "job_lease_duration = 60",
         "should_transfer_files = yes\ntransfer_input_files = file:///data",

@@ -27,7 +27,7 @@ _JOB_POLICIES = (
 )
 _RECONFIGS = (
     *POLICIES,
-    "PREEMPT = TARGET.JobRunCount == 1\nWANT_HOLD = true",
+    "PREEMPT = TARGET.JobRunCount == 1\nWANT_HOLD = true\nWANT_HOLD_SUBCODE = 104",
     "PREEMPT = false\nSUSPEND = false\nCONTINUE = true",
     f"SYSTEM_PERIODIC_HOLD = {_RUNS_LONG} && JobRunCount == 2",
     "MAX_JOBS_RUNNING = 100",

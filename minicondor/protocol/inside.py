@@ -72,6 +72,8 @@ class NodeFiles:
     """Where the job's process started."""
     stdout: str
     stderr: str
+    shell: tuple[str, ...]
+    """The command that starts a shell there."""
 
 
 @message

@@ -14,6 +14,8 @@ from .container import container_of
 from .environment import environment
 from .transfer import Transfer
 
+_SHELL = ("/bin/sh",)
+
 
 @dataclass(frozen=True, slots=True)
 class Launch:
@@ -27,6 +29,8 @@ class Launch:
     """Give the process a socket to us, and its descriptor's number in this variable."""
     appends: bool = False
     """Keep what `stdout` and `stderr` already hold."""
+    shell: Sequence[str] = _SHELL
+    """What starts a shell where the job runs: on the host, or in a container like its own."""
 
 
 def launch_of(config: Config, stage: Stage, slot: Ad, scratch: str) -> Launch:
@@ -35,12 +39,16 @@ def launch_of(config: Config, stage: Stage, slot: Ad, scratch: str) -> Launch:
     command = [transfer.executable, *job_arguments(stage.job)]
     variables = environment(config, stage, slot, scratch, transfer.folder)
     channel = None
+    shell: Sequence[str] = _SHELL
     if stage.gang and traits_of(stage.job).nodes_are_ranks:
         variables.update(PMI_RANK=str(stage.gang.node), PMI_SIZE=str(stage.gang.size))
         channel = "PMI_FD"
     if container := container_of(config, stage.job, slot, transfer, scratch):
         action, inside = ("exec", command) if stage.job.string("Cmd") else ("run", command[1:])
         command, variables = container.command(action, inside), container.environment(variables)
+        shell = container.command("exec", shell)
     stdin, stdout, stderr = map(transfer.stream, ("In", "Out", "Err"))
     appends = checkpoints_itself(stage.job)
-    return Launch(command, variables, transfer.folder, stdin, stdout, stderr, channel, appends)
+    return Launch(
+        command, variables, transfer.folder, stdin, stdout, stderr, channel, appends, shell
+    )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from minicondor.classad import Ad
+from minicondor.config import newer
 from minicondor.config.conditions import Conditions
 from minicondor.config.macros import Definition
 from minicondor.config.reader import PlacedError, Reader, at, excerpt
@@ -114,6 +115,7 @@ class _SubmitReader(Reader):
             **dict(zip(("year", "month", "day"), date, strict=True)),
             submit_file=name or "",
             submit_time=str(now),
+            joblistid="$(ClusterId)",
             islinux="1",
             iswindows="0",
             request_cpus="$(RequestCpus)",
@@ -129,6 +131,8 @@ class _SubmitReader(Reader):
                 self._queue(next(source, (None, ""))[1], Place(source.name), source)
         if not self._statements:
             raise UserError(f"{name} has no `queue` statement: end it with a line that says queue")
+        if self._job.config.boolean(newer.KNOB):
+            self.warnings += newer.macro_warnings(self.macros.table.values())
         if not self.clusters:
             self.warnings.append(f"{name}: its `queue` statements make no jobs, so none is queued")
         elif self._extras.warns_of_unused and self._job.config.boolean(_WARN_OF_UNUSED):
@@ -189,6 +193,8 @@ class _SubmitReader(Reader):
             )
         text = self.macros.expand(text).strip()
         queue = items.parse_queue(text, place, source, self, self._extras.stdin)
+        if queue.is_table and self._job.config.boolean(newer.KNOB):
+            self.warnings.append(f"{place}: {newer.warning('TABLE')}")
         count = queue.repeats * len(queue.items)
         self._jobs += count
         is_late = not _LATE.isdisjoint(self.macros.table)

@@ -10,6 +10,7 @@ from minicondor.errors import UserError
 
 _NOUNS = {
     "job": ("submit", "status", "out", "err", "log", "resources"),
+    "dag": ("submit", "status"),
     "eventlog": ("read", "follow"),
 }
 _LACKING = ("jobset", "credential", "annex", "server", "ap", "ep", "cm", "ocu")

@@ -38,7 +38,7 @@ def main(verb: str, arguments: list[str], session: Session) -> int:
         raise UserError(f"write: htcondor job {verb} {subject}")
     [word] = options.positionals
     if verb == "submit":
-        _submit(word, session)
+        submit_one("Job", word, _SUBMIT_METHOD, session)
         return 0
     job = find_job(word, session, in_history="skip-history" not in options)
     if verb == "status":
@@ -55,17 +55,22 @@ def main(verb: str, arguments: list[str], session: Session) -> int:
     return 0
 
 
-def _submit(name: str, session: Session) -> None:
-    extras = Extras([f"MY.JobSubmitMethod = {_SUBMIT_METHOD}"])
+def submit_one(noun: str, name: str, method: int, session: Session) -> None:
+    """Queue the one job of a submit file, and say so."""
+    extras = Extras([f"MY.JobSubmitMethod = {method}"])
     clusters, warnings = read_submit_file(
-        read_file(name, session.cwd), name, session, lambda: session.call(NewCluster()), extras
+        session.files.read(name, session.cwd),
+        name,
+        session,
+        lambda: session.call(NewCluster()),
+        extras,
     )
     if [len(cluster.procs) for cluster in clusters] != [1]:
         raise UserError(f"Can only submit one job at a time. For more: condor_submit {name}")
     for warning in warnings:
         warn(warning)
     session.call(Submit(clusters))
-    note(f"Job {clusters[0].number} was submitted.")
+    note(f"{noun} {clusters[0].number} was submitted.")
     warn_if_hopeless(clusters, session)
 
 

@@ -1,6 +1,5 @@
 """mc_ssh_to_job: gives a shell in a running job's slot. It needs no sshd."""
 
-import os
 import shlex
 import sys
 from contextlib import ExitStack
@@ -51,20 +50,23 @@ def log_in(session: Session, job: JobId, number: int, words: list[str], *, wait:
     """Run `words`, or else a shell, in the slot of one of a job's nodes; return the exit status."""
     node = find_node(session, job, number, wait=wait)
     files = node.files
+    has_terminal = not words and sys.stdin.isatty()
+    script = f"export PATH _CONDOR_JOB_PIDS={files.pid}; "
+    if has_terminal:
+        script += f"export TERM={shlex.quote(session.environ.get('TERM', 'dumb'))}; "
+    # A container may lack the user's shell.
     shell = shlex.quote(session.environ.get("SHELL") or "/bin/sh")
-    command = " ".join(words) or f"exec {shell}"
+    script += " ".join(words) or f"test -x {shell} && exec {shell}; exec /bin/sh"
+    command = shlex.join(["exec", *files.shell, "-c", script])
     with interactive.kept_alive(node, session):
+        if not words:
+            print(f"Welcome to {files.slot}!")
+            print(f"Your condor job is running with pid(s) {files.pid}.", flush=True)
         try:
-            if not words:
-                print(f"Welcome to {files.slot}!")
-                print(f"Your condor job is running with pid(s) {files.pid}.", flush=True)
-            setting = f"export _CONDOR_JOB_PIDS={files.pid} PATH; "
-            if words or not sys.stdin.isatty():
-                return run_with_pipes(
-                    session, node.place, files.spool, setting + command, files.scratch, feed=True
-                )
-            terminal = shlex.quote(os.environ.get("TERM", "dumb"))
-            setting += f"export TERM={terminal}; "
-            return run_with_terminal(session, node.place, files.spool, setting + command)
+            if has_terminal:
+                return run_with_terminal(session, node.place, files.spool, command)
+            return run_with_pipes(
+                session, node.place, files.spool, command, files.scratch, feed=True
+            )
         except Refused:
             raise UserError("the job has ended, and the session with it") from None

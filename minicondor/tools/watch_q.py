@@ -1,4 +1,4 @@
-"""mc_watch_q: shows the progress of jobs. It asks the schedd once, and then reads their logs."""
+"""mc_watch_q: shows the progress of jobs. The schedd says which logs to read."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from minicondor.classad import Ad
@@ -49,6 +50,7 @@ COMMAND = Command(
 )
 
 _INTERVAL = 2
+_DAGMAN_LOG = ".dagman.log"
 
 
 class _Status(NamedTuple):
@@ -86,6 +88,7 @@ class _Job(NamedTuple):
     id: JobId
     status: int
     row: str
+    """Empty for DAGMan's own job, which counts only in the conditions of -exit."""
 
 
 def main(arguments: list[str], session: Session) -> int:
@@ -105,7 +108,7 @@ def main(arguments: list[str], session: Session) -> int:
         met = next((each for each in exits if each.holds(jobs)), None)
         stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(session.now()))
         if met or session.now() >= due:
-            screen.draw(jobs, watched.planned, stamp)
+            screen.draw([job for job in jobs if job.row], watched.planned(), stamp)
             due = session.now() + _INTERVAL
         if met:
             print(f'Exiting with code {met.status} because of condition "{met}" at {stamp}')
@@ -154,10 +157,13 @@ class _Watched:
         if not all(word.isdecimal() and len(word) < 19 for word in options.values("clusters")):
             raise UserError("-clusters takes cluster numbers, such as 12")
         self._clusters = set(map(int, options.values("clusters")))
+        self._session = session
         self._batches: dict[int | str, str] = {}
         """The name of a cluster's batch, or of a DAG's by the log of its nodes."""
-        self.planned: dict[str, int] = {}
-        """By batch, how many nodes a DAG has."""
+        self._dagmen: set[int] = set()
+        self._awaited: set[str] = set()
+        """The logs of nodes, until DAGMan has made them."""
+        self._planned: dict[str, int] = {}
         paths = [os.path.join(session.cwd, name) for name in options.values("files")]
         for job in self._queued(options, session):
             if "batches" in options:
@@ -179,33 +185,41 @@ class _Watched:
     def _log_of(self, job: Ad) -> list[str]:
         cluster, batch = job.integer("ClusterId"), job.string("JobBatchName")
         self._batches[cluster] = batch
-        if "DAG_NodesTotal" in job:
-            self.planned[batch] = job.integer("DAG_NodesTotal")
-            # DAGMan's own log, X.dagman.log, lies beside that of its nodes.
-            nodes = job.string("UserLog").removesuffix(".dagman.log") + ".nodes.log"
-            name = nodes if os.path.exists(os.path.join(job.string("Iwd"), nodes)) else ""
-            return [self._dag_log(job, name)] if name else []
-        if name := job.string("DAGManNodesLog"):
-            return [self._dag_log(job, name)]
-        if name := job.string("UserLog"):
-            return [os.path.normpath(os.path.join(job.string("Iwd"), name))]
-        warn(f"Cluster {cluster} does not have a job event log: give its submit file a `log`")
-        return []
-
-    def _dag_log(self, job: Ad, name: str) -> str:
+        if not (name := job.string("DAGManNodesLog") or job.string("UserLog")):
+            warn(f"Cluster {cluster} does not have a job event log: give its submit file a `log`")
+            return []
         path = os.path.normpath(os.path.join(job.string("Iwd"), name))
-        self._batches[path] = job.string("JobBatchName")
-        return path
+        if "DAGManNodesLog" in job:
+            self._batches[path] = batch
+        elif path.endswith(_DAGMAN_LOG):
+            nodes = path.removesuffix(_DAGMAN_LOG) + ".nodes.log"
+            self._dagmen.add(cluster)
+            self._awaited.add(nodes)
+            self._batches[nodes] = batch
+        return [path]
+
+    def planned(self) -> dict[str, int]:
+        """By batch, how many nodes a DAG has. The schedd is asked until it knows."""
+        unknown = [each for each in self._dagmen if self._batches[each] not in self._planned]
+        if unknown:
+            query = QueryQueue(Selection(tuple((each, 0) for each in unknown)), _ATTRIBUTES)
+            for job in self._session.call(query).jobs:
+                if total := job.integer("DAG_NodesTotal"):
+                    self._planned[job.string("JobBatchName")] = total
+        return self._planned
 
     def jobs(self) -> Iterator[_Job]:
+        for path in self._awaited - {log.path for log in self.logs}:
+            with suppress(UserError):
+                self.logs.append(LoggedJobs(path, self._session))
         for log in self.logs:
             log.read()
+            is_of_nodes = log.path in self._batches
             for (cluster, proc), job in log.jobs.items():
-                chosen = (
-                    not self._clusters or cluster in self._clusters or log.path in self._batches
-                )
+                chosen = is_of_nodes or not self._clusters or cluster in self._clusters
                 if chosen and cluster >= self._least:
-                    yield _Job((cluster, proc), job.integer("JobStatus"), self._row(log, cluster))
+                    row = "" if cluster in self._dagmen else self._row(log, cluster)
+                    yield _Job((cluster, proc), job.integer("JobStatus"), row)
 
     def _row(self, log: LoggedJobs, cluster: int) -> str:
         if self._grouping == "log":

@@ -193,3 +193,14 @@ def test_a_spooled_job_runs_on_its_inputs_as_they_were(schedd, pool, tmp_path):
     assert not (tmp_path / "out").exists()
     schedd.retrieve(result.cluster())
     assert (tmp_path / "out").read_text() == "first"
+
+
+def test_commands_for_the_master(schedd):
+    master, commands = Collector().locate(htcondor2.DaemonType.Master), htcondor.DaemonCommands
+    assert htcondor.RemoteParam(master)["NEGOTIATOR_INTERVAL"] == "60"
+    htcondor.send_command(master, commands.Reconfig)
+    htcondor.send_command(master, commands.DaemonOff, "SCHEDD")
+    with pytest.raises(HTCondorException, match="switched off"):
+        schedd.query()
+    htcondor2.send_command(master, htcondor2.DaemonCommand.DaemonOn, "SCHEDD")
+    assert schedd.query() == []

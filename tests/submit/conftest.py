@@ -10,6 +10,7 @@ import pytest
 
 from minicondor.classad import Ad
 from minicondor.config import Host, load_config
+from minicondor.dag.files import Files
 from minicondor.protocol.ads import QueryProspects
 from minicondor.protocol.queue import NewCluster
 from minicondor.tools import launch
@@ -18,6 +19,7 @@ from minicondor.tools import launch
 class Desk:
     user = "ann"
     has_job_files = True
+    files = Files()
 
     def __init__(self, folder, capsys, monkeypatch):
         self.folder, self.cwd = folder, str(folder)

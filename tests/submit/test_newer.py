@@ -16,6 +16,9 @@ HOST = Host("head.example.org", 2, 4096, "X86_64", "LINUX")
         "request_memory = 1G, 2G\nqueue",
         "retry_request_disk = 2G\nqueue",
         "project_name = sky\nqueue",
+        "arguments = $BASENAME(a.gz,.gz)\nqueue",
+        "arguments = $(JobListId)\nqueue",
+        "arguments = $(a)\nqueue from TABLE (\na\n1\n)",
     ],
 )
 @pytest.mark.parametrize("warns", [True, False])

@@ -71,3 +71,17 @@ def test_job_submit_takes_one_job_only(simulate, tmp_path):
     assert "one job" in pool.run(["htcondor", "job", "submit", "two.sub"]).stderr
     assert "was submitted." in pool.run(["htcondor", "job", "submit", "one.sub"]).stderr
     assert [each["JobSubmitMethod"] for each in pool.jobs()] == [3]
+
+
+def test_a_dag_is_one_batch_with_all_its_nodes(simulate, tmp_path):
+    pool = simulate()
+    (tmp_path / "a.sub").write_text(job(100))
+    (tmp_path / "x.dag").write_text("JOB A a.sub\nJOB B a.sub\nPARENT A CHILD B\n")
+    assert pool.run("htcondor dag submit x.dag").stderr == "DAG 1 was submitted.\n"
+    pool.advance(50)
+    said = pool.run("htcondor dag status 1").stderr
+    assert "[=]   1 running.\n\t[-]   1 waiting on other nodes" in said
+    row = pool.run("mc_watch_q").stdout.splitlines()[1]
+    assert row.split()[:6] == ["x.dag+1", "-", "1", "-", "2", "2.0"]
+    pool.wait("1.0")
+    assert "DAG is 100.00% complete." in pool.run("htcondor dag status 1").stderr

@@ -39,10 +39,8 @@ class Commands:
         if self._node is None:
             raise Refused("it has not started")
         process, launch = self._node
-        spool = self._stage.spool
-        return NodeFiles(
-            slot, process.pid, scratch, spool, launch.folder, launch.stdout, launch.stderr
-        )
+        places = scratch, self._stage.spool, launch.folder, launch.stdout, launch.stderr
+        return NodeFiles(slot, process.pid, *places, tuple(launch.shell))
 
     def find(self, request: FindHost) -> Member:
         self._check_job(request.spool)
