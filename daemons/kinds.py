@@ -5,12 +5,14 @@ from typing import Any
 from minicondor.runtime.state import MakeDaemon
 
 from .collector.daemon import Collector
+from .defrag import Defrag
 from .negotiator.daemon import Negotiator
 from .schedd.daemon import Schedd
 from .startd.daemon import Startd
 
 DAEMONS: dict[str, MakeDaemon] = {
     "collector": Collector,
+    "defrag": Defrag,
     "negotiator": Negotiator,
     "schedd": Schedd,
     "startd": Startd,

@@ -14,7 +14,6 @@ from functools import partial
 
 from minicondor.errors import UserError
 from minicondor.events.records import Died, OrderTaken, PoolDown, PoolReady
-from minicondor.jobs.codes import JobId
 from minicondor.protocol.orders import InFork
 from minicondor.protocol.state import Outlook, QueryOutlook
 from minicondor.runtime.live.daemon_processes import DaemonProcesses
@@ -27,7 +26,7 @@ _STEADY = 1.0
 _STOP_TIMEOUT = 5.0
 _MOST_STARTD_PROCESSES = 8
 
-RunCopy = Callable[[Roster, Sequence[JobId]], Outlook]
+RunCopy = Callable[[Roster, QueryOutlook], Outlook]
 
 
 @dataclass(slots=True)
@@ -85,7 +84,7 @@ class Master:
 
     def _answer(self, request: object) -> object:
         if isinstance(request, QueryOutlook):
-            return InFork(partial(self._run_copy, self._roster, request.jobs))
+            return InFork(partial(self._run_copy, self._roster, request))
         return self._roster.answer(request, self._apply_orders)
 
     def _apply_orders(self) -> None:

@@ -22,6 +22,7 @@ from minicondor.protocol.claims import RequestClaim
 from minicondor.runtime.moments import Moment
 
 from . import occupant
+from .drain_costs import JobOutlook
 from .policy import Policy
 from .slot import Slot
 from .slot_states import PREEMPTING, Phase, Situation, decide
@@ -48,8 +49,19 @@ class ReviewIn(NamedTuple):
     seconds: float
 
 
+@dataclass(slots=True)
+class Retirement:
+    """The terms on which a claim leaves a machine that is being drained."""
+
+    last_end: Moment
+    """When the longest retirement on the machine ends. No job is signalled early before that."""
+    is_peaceful: bool = False
+    is_cut_short: bool = False
+
+
 Instructions = Iterator[Do | VacateJob | ReviewIn | DaemonEvent]
 
+_LONGEST_REVIEW = 2.0**31
 _COUNTING = (Phase.BUSY, Phase.RETIRING)
 """The phases in which a job's run time grows."""
 
@@ -81,12 +93,24 @@ class Claim:
     """The job's run time up to `since`, which is when the slot last changed its phase."""
     since: Moment = 0.0
     retires_at: int | None = None
+    retirement: Retirement | None = None
+    is_backfill: bool = False
+    """It was granted during the present drain."""
 
     # What the slot's ad shows
 
     @property
     def is_contested(self) -> bool:
         return self.successor is not None
+
+    @property
+    def _is_leaving(self) -> bool:
+        return bool(self.successor or self.evicted or self.retirement)
+
+    def outlook(self, policy: Policy, now: float) -> JobOutlook:
+        left = max((self.retires_at or 0) - now, 0)
+        cpus = self.slot.fixed.integer("Cpus")
+        return JobOutlook(cpus, self._run_time(now), left, policy.vacate_time())
 
     def attributes(self) -> dict[str, Stored]:
         shown = {name: self.job[name] for name in self.job_attrs if name in self.job}
@@ -103,7 +127,7 @@ class Claim:
 
     def reusable_for(self, policy: Policy, now: float) -> float:
         """For how long the claim may take another job, once the one that it has is gone."""
-        if self.successor or self.evicted or self.slot.phase in PREEMPTING:
+        if self._is_leaving or self.slot.phase in PREEMPTING:
             return 0
         return self.granted_at + policy.worklife() - now
 
@@ -137,7 +161,7 @@ class Claim:
         self.running, self.slot.rendered = None, None
         if self.slot.phase in PREEMPTING:
             yield Do.CLOSE
-        elif self.successor or self.evicted:
+        elif self._is_leaving:
             yield from self.review(policy, now)
         else:
             yield from self._move(Phase.CLAIMED, policy, now)
@@ -168,12 +192,14 @@ class Claim:
         yield from self._show(policy, now)
         yield from self.review(policy, now)
 
-    def end(self, reason: str, policy: Policy, now: float) -> Instructions:
+    def end(self, reason: str, policy: Policy, now: float, *, fast: bool = False) -> Instructions:
         if self.slot.phase not in PREEMPTING:
             yield ClaimEnding(self.slot.name, reason)
-            yield from self._enter(Phase.VACATING, policy, now)
+            yield from self._enter(Phase.KILLING if fast else Phase.VACATING, policy, now)
             if not self.running:
                 yield Do.CLOSE
+        elif fast and self.slot.phase is Phase.VACATING:
+            yield from self._enter(Phase.KILLING, policy, now)
 
     def vacate_time_is_up(self, policy: Policy, now: float) -> Instructions:
         if self.slot.phase is Phase.VACATING:
@@ -203,6 +229,8 @@ class Claim:
             return "a better claim wants the slot"
         if self.evicted:
             return "PREEMPT is true"
+        if self.retirement:
+            return "the machine is draining"
         return "START is false" if policy.refuses_job(Reads()) else None
 
     def _decide(self, policy: Policy, now: float, reads: Reads) -> tuple[Phase, bool]:
@@ -210,10 +238,20 @@ class Claim:
             return not (knob == "CONTINUE" and self.paused) and policy.holds(knob, reads)
 
         retired = self._retirement_left(policy, now, reads) <= 0
-        return decide(Situation(self.slot.phase, self.evicted, self.is_contested, retired), holds)
+        outranked = self.is_contested or self.retirement is not None
+        return decide(Situation(self.slot.phase, self.evicted, outranked, retired), holds)
 
     def _retirement_left(self, policy: Policy, now: float, reads: Reads) -> float:
-        return policy.retirement(reads, less_vacating=True) - self._run_time(now)
+        left, terms = (
+            policy.retirement(reads, less_vacating=True) - self._run_time(now),
+            self.retirement,
+        )
+        if terms is None or self.successor or self.evicted:
+            return left
+        if terms.is_peaceful or terms.is_cut_short:
+            return math.inf if terms.is_peaceful else 0
+        promised = policy.retirement(reads, less_vacating=False) - self._run_time(now)
+        return min(promised, max(left, terms.last_end - policy.vacate_time() - now))
 
     def _run_time(self, now: float) -> float:
         return round(self.ran + now - self.since, 3) if self.slot.phase in _COUNTING else self.ran
@@ -227,7 +265,8 @@ class Claim:
         if pending or reads.volatile:
             yield ReviewIn(policy.poll_interval())
         if self.slot.phase is Phase.RETIRING:
-            yield ReviewIn(max(self._retirement_left(policy, now, reads), 0.001))
+            left = self._retirement_left(policy, now, reads)
+            yield ReviewIn(min(max(left, 0.001), _LONGEST_REVIEW))
 
     def _enter(self, phase: Phase, policy: Policy, now: float) -> Instructions:
         """Move the slot, and do to the job what the new phase means for it."""

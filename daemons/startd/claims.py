@@ -5,6 +5,7 @@ only a job that it accepts now.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from minicondor.classad import Ad
@@ -19,12 +20,13 @@ from minicondor.runtime.executor import Work
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.state import require
 from minicondor.scheduling.carving import dynamic_slot
-from minicondor.scheduling.matching import Candidate, Matcher
+from minicondor.scheduling.matching import Candidate, Matcher, as_rank
 from minicondor.scheduling.prospects import claim_fit
 
 from ..advertiser import Advertiser
 from . import occupant
-from .claim import Claim, Do, Instructions, ReviewIn, VacateJob
+from .claim import Claim, Do, Instructions, Retirement, ReviewIn, VacateJob
+from .drain_costs import JobOutlook
 from .leases import Lease, Leases
 from .machine import Machine
 from .policy import Policy
@@ -43,6 +45,8 @@ class ClaimsState:
     """For each request that waits, the claim that has to end first."""
     leases: dict[str, Lease] = field(default_factory=dict)
     starters: dict[str, Starter] = field(default_factory=dict)
+    joining: dict[str, tuple[messages.RequestClaim, list[Claim]]] = field(default_factory=dict)
+    """Each request for a partitionable slot that waits for some of its dynamic ones to go."""
 
 
 class Claims:
@@ -53,7 +57,10 @@ class Claims:
         state: ClaimsState,
         machine: Machine,
         advertiser: Advertiser,
+        on_change: Callable[[], None],
     ) -> None:
+        """`on_change` is called when a claim has begun, taken a job or ended."""
+        self._on_change = on_change
         self._runtime = runtime
         self._config = config
         self._state = state
@@ -77,11 +84,31 @@ class Claims:
             }
         )
 
+    def all(self) -> list[Claim]:
+        return list(self._state.claims.values())
+
+    def outlooks(self) -> list[JobOutlook]:
+        now = self._runtime.now()
+        return [claim.outlook(self._policy(claim), now) for claim in self.all() if claim.running]
+
+    def retire(self, claim: Claim, terms: Retirement | None) -> None:
+        """Have a claim leave on these terms or, with None, stay."""
+        if terms != claim.retirement:
+            claim.retirement = terms
+            self._review(claim.request.claim_id)
+
+    def evict(self, claim: Claim, reason: str, *, fast: bool) -> None:
+        self._carry_out(
+            claim, claim.end(reason, self._policy(claim), self._runtime.now(), fast=fast)
+        )
+
     def review_all(self) -> None:
         for claim_id in list(self._state.claims):
             self._review(claim_id)
 
     def schedd_lost(self, schedd: str) -> None:
+        joining = self._state.joining.items()
+        self._state.joining = {key: each for key, each in joining if each[0].schedd != schedd}
         for claim_id, holder in list(self._state.preempting.items()):
             if holder.successor and holder.successor.schedd == schedd:
                 self._withdraw(claim_id)
@@ -110,6 +137,9 @@ class Claims:
 
     def _request(self, request: messages.RequestClaim) -> None:
         try:
+            if request.evicts:
+                self._join(request)
+                return
             slot = self._slot_for(request)
         except Refused as refusal:
             self._runtime.emit(RequestDenied(request.submitter, str(refusal)))
@@ -123,6 +153,20 @@ class Claims:
             self._carry_out(holder, holder.outranked(request, self._policy(holder), now))
         else:
             self._grant(slot, request)
+
+    def _join(self, request: messages.RequestClaim) -> None:
+        """Kill the jobs that are in a request's way, as HTCondor does, and then try it again."""
+        slots = list(map(self._machine.spend, request.evicts))
+        victims = [slot.occupant for slot in slots if slot and isinstance(slot.occupant, Claim)]
+        if len(victims) < len(slots) or any(
+            as_rank(victim.slot.ad.eval("Rank", request.job)) < victim.rank for victim in victims
+        ):
+            self._machine.spend(request.claim_id)
+            raise Refused("a dynamic slot that it was to evict has changed hands")
+        self._state.joining[request.claim_id] = replace(request, evicts=()), victims.copy()
+        for victim in victims:
+            self._runtime.emit(Preempting(victim.slot.name, request.submitter))
+            self.evict(victim, "a better claim wants its resources", fast=True)
 
     def _slot_for(self, request: messages.RequestClaim) -> Slot:
         slot = self._machine.spend(request.claim_id)
@@ -146,6 +190,8 @@ class Claims:
         now = self._runtime.now()
         claim = self._state.claims[request.claim_id] = Claim(request, slot, shown, request.job, now)
         claim.job_attrs = occupant.job_attrs(self._config)
+        claim.is_backfill = self._machine.is_draining
+        self._on_change()
         self._leases.add(request.claim_id, request.schedd)
         self._carry_out(claim, claim.granted(self._policy(claim), now))
         self._runtime.tell(request.schedd, messages.ClaimGranted(request.claim_id, slot.ad))
@@ -158,6 +204,7 @@ class Claims:
             return
         if claim_id in self._state.preempting:
             self._withdraw(claim_id)
+        self._state.joining.pop(claim_id, None)
         self._machine.spend(claim_id)
         self._advertiser.after_update(message.schedd, messages.ClaimEnded(claim_id))
 
@@ -188,6 +235,7 @@ class Claims:
             self._runtime.tell(stage.schedd, messages.StageDenied(claim_id, reason))
         else:
             self._leases.begin_run(claim_id)
+            self._on_change()
             policy = Policy(self._config, claim.slot, job)
             self._carry_out(claim, claim.activated(job, policy, self._runtime.now()))
             self._starters.stage(Work(stage, claim.slot.ad))
@@ -251,7 +299,7 @@ class Claims:
         return Policy(self._config, claim.slot, claim.job)
 
     def _end(self, claim: Claim, reason: str) -> None:
-        self._carry_out(claim, claim.end(reason, self._policy(claim), self._runtime.now()))
+        self.evict(claim, reason, fast=False)
 
     def _carry_out(self, claim: Claim, instructions: Instructions) -> None:
         claim_id = claim.request.claim_id
@@ -295,6 +343,13 @@ class Claims:
             self._advertiser.after_update(schedd, messages.ClaimEnded(claim_id))
         else:  # No schedd knows of the claim, so none knows that the slot has come free.
             self._advertiser.after_update(schedd, messages.SlotsAvailable(), is_datagram=True)
+        self._on_change()
+        for key, (request, victims) in list(self._state.joining.items()):
+            if claim in victims:
+                victims.remove(claim)
+            if not victims:
+                del self._state.joining[key]
+                self._request(request)
 
 
 def _run_of(job: Ad) -> tuple[object, ...]:

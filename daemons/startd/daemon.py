@@ -3,15 +3,17 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from minicondor.config.schedd_name import schedds
 from minicondor.protocol.admin import Reconfig
 from minicondor.protocol.claims import SlotsAvailable
-from minicondor.protocol.message import COLLECTOR, SCHEDD, LinkLost
+from minicondor.protocol.message import COLLECTOR, LinkLost
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
 from minicondor.runtime.scripts import Described
 
 from ..advertiser import Advertiser, AdvertiserState
 from .claims import Claims, ClaimsState
+from .draining import Draining, DrainingState
 from .machine import Machine, MachineState
 from .reports import Report
 
@@ -25,6 +27,7 @@ class StartdState:
     machine: MachineState
     claims: ClaimsState = field(default_factory=ClaimsState)
     cron_jobs: set[str] = field(default_factory=set)
+    draining: DrainingState = field(default_factory=DrainingState)
 
 
 class Startd:
@@ -44,7 +47,10 @@ class Startd:
             "STARTD_UPDATE_DELAY",
         )
         self._machine = Machine(runtime, config, state.machine, self._advertiser, self._polled)
-        self._claims = Claims(runtime, config, state.claims, self._machine, self._advertiser)
+        self._claims = Claims(
+            runtime, config, state.claims, self._machine, self._advertiser, self._claims_changed
+        )
+        self._draining = Draining(runtime, config, state.draining, self._machine, self._claims)
         self._cron: Cron | None = self._make_cron() if state.cron_jobs else None
         runtime.serve(
             {Reconfig: self._reconfig, LinkLost: self._link_lost, Described: self._described}
@@ -53,6 +59,7 @@ class Startd:
     def start(self) -> None:
         self._machine.start()
         self._configure_cron()
+        self._claims_changed()
         self._advertiser.register()
 
     def check(self) -> None:
@@ -84,10 +91,14 @@ class Startd:
         else:
             self._claims.schedd_lost(lost.daemon)
 
+    def _claims_changed(self) -> None:
+        self._draining.claims_changed()
+
     def _polled(self, may_take_more: bool) -> None:
         if may_take_more:
             self._offer_slots()
         self._claims.review_all()
 
     def _offer_slots(self) -> None:
-        self._advertiser.after_update(SCHEDD, SlotsAvailable(), is_datagram=True)
+        for schedd in schedds(self._config):
+            self._advertiser.after_update(schedd, SlotsAvailable(), is_datagram=True)

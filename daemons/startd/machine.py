@@ -21,7 +21,7 @@ from .policy import is_owner
 from .reports import Report, reported
 from .slot import Slot
 from .slot_ad import BOOKS, configured_attributes, machine_ad, slot_ads, slot_prefixes
-from .slot_states import Phase
+from .slot_states import FREE, Phase
 
 _FIRST_UPDATE = 5
 """What is reported in a startd's first seconds is in time for HTCondor's first update."""
@@ -38,6 +38,8 @@ class MachineState:
     """By each unspent claim id, its slot."""
     reports: dict[tuple[str, str], Report] = field(default_factory=dict)
     """By cron job and tag."""
+    drain_phase: Phase | None = None
+    """That of its free slots, while it is being drained."""
 
     @classmethod
     def new(cls, runtime: Runtime, role: Role) -> Self:
@@ -142,6 +144,25 @@ class Machine:
             slot.configured, slot.rendered = (*attributes, *told), None
         self._poll.within(0)
 
+    def slots(self) -> list[Slot]:
+        return list(self._state.slots.values())
+
+    @property
+    def is_draining(self) -> bool:
+        return self._state.drain_phase is not None
+
+    def show_drain(
+        self,
+        phase: Phase | None,
+        shown: Mapping[Slot, Mapping[str, Stored]],
+    ) -> None:
+        self._state.drain_phase = phase
+        for slot, attributes in shown.items():
+            if slot.of_drain != attributes:
+                slot.of_drain, slot.rendered = attributes, None
+                self.publish(slot)
+        self._review()
+
     def spend(self, claim_id: str) -> Slot | None:
         """Use up a claim id, and return the slot that it was good for."""
         slot = self._state.offered.pop(claim_id, None)
@@ -196,7 +217,7 @@ class Machine:
         offered = {claim_id: slot for slot in slots for claim_id in slot.claim_ids}
         require(offered == self._state.offered, "the claim ids on offer are the slots' own")
         for slot in slots:
-            is_free = slot.phase in (Phase.OWNER, Phase.UNCLAIMED)
+            is_free = slot.phase in FREE
             require(is_free == (slot.occupant is None), f"{slot.name} is free if it has no claim")
             if slot.cores is not None:
                 parts = [slot, *(each for each in slots if each.parent is slot)]
@@ -262,6 +283,7 @@ class Machine:
             return False
         reads = Reads()
         phase = Phase.OWNER if is_owner(self._config, slot, reads) else Phase.UNCLAIMED
+        phase = self._state.drain_phase or phase
         if reads.volatile:
             self._poll.within(self._config.number("POLLING_INTERVAL"))
         if phase is slot.phase:

@@ -1,5 +1,6 @@
 """One slot: its state, and the ad that is rendered from that when somebody reads it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -39,6 +40,8 @@ class Slot:
     phase: Phase = Phase.OWNER
     occupant: Occupant | None = None
     claim_ids: list[str] = field(default_factory=list)
+    of_drain: Mapping[str, Stored] = field(default_factory=dict)
+    """What `draining.py` has it show, in place of anything else of the same name."""
     rendered: Ad | None = None
     """The ad, until something that it shows changes."""
 
@@ -57,6 +60,8 @@ class Slot:
             )
             if self.occupant:
                 ad.update(self.occupant.attributes())
+            if self.of_drain:
+                ad.update(self.of_drain)
         return self.rendered
 
     def entry(self) -> Entry:

@@ -61,7 +61,8 @@ def machine_ad(runtime: Runtime, role: Role) -> Ad:
     ad = daemon_ad(runtime, config, MACHINE, role.machine)
     ad.update({name: parse(text) for name, text in _SURROUNDINGS.items()})
     address = with_alias(runtime.address, role.machine)
-    ad.update(Machine=role.machine, TargetType="Job", MyAddress=address, StartdIpAddr=address)
+    host = role.machine if role.listed else role.machine.rpartition("@")[2]
+    ad.update(Machine=host, TargetType="Job", MyAddress=address, StartdIpAddr=address)
     ad["CondorScratchDir"] = SCRATCH_PLACEHOLDER
     if config.boolean(containers.ON_HOST_KNOB):
         ad[containers.ON_HOST_ATTRIBUTE] = True
@@ -96,9 +97,7 @@ def slot_ads(role: Role, machine: Ad) -> list[Ad]:
     if role.listed:
         return [_copied_ad(machine, listed) for listed in role.listed.slots]
     plans = plan_slots(role.config)
-    return [
-        _planned_ad(role.config, machine, slot_id, plan) for slot_id, plan in enumerate(plans, 1)
-    ]
+    return [_planned_ad(role, machine, slot_id, plan) for slot_id, plan in enumerate(plans, 1)]
 
 
 def _copied_ad(machine: Ad, listed: Ad) -> Ad:
@@ -109,8 +108,8 @@ def _copied_ad(machine: Ad, listed: Ad) -> Ad:
     return ad
 
 
-def _planned_ad(config: Config, machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
-    ad = Ad(parent=machine)
+def _planned_ad(role: Role, machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
+    ad, config = Ad(parent=machine), role.config
     for name, amount in plan.resources.items():
         ad[name] = ad[f"TotalSlot{name}"] = amount
     for name, ids in plan.assigned.items():
@@ -119,7 +118,7 @@ def _planned_ad(config: Config, machine: Ad, slot_id: int, plan: SlotPlan) -> Ad
             devices.offer(ad, name, ids)
             devices.describe(ad, name, custom_resources(config)[name].properties)
     ad.update(
-        Name=f"slot{slot_id}@{machine.string('Machine')}",
+        Name=f"slot{slot_id}@{role.machine}",
         SlotID=slot_id,
         SlotTypeID=plan.type_id,
         SlotType="Partitionable" if plan.partitionable else "Static",

@@ -1,6 +1,6 @@
 """A slot's life: its states and activities, and the policy that moves a claimed one among them.
 
-HTCondor's manual draws the same machine. Matched, Backfill and Drained are left out.
+HTCondor's manual draws the same machine. Matched and Backfill are left out.
 """
 
 from collections.abc import Callable
@@ -18,18 +18,24 @@ class Phase(State):
     RETIRING = "Claimed", "Retiring"
     VACATING = "Preempting", "Vacating"
     KILLING = "Preempting", "Killing"
+    DRAINING = "Drained", "Retiring"
+    """The slot is free, and others on its machine are not."""
+    DRAINED = "Drained", "Idle"
 
     def __init__(self, state: str, activity: str) -> None:
         self.state = state
         self.activity = activity
 
 
-OWNER, UNCLAIMED, CLAIMED, BUSY, SUSPENDED, RETIRING, VACATING, KILLING = Phase
+OWNER, UNCLAIMED, CLAIMED, BUSY, SUSPENDED, RETIRING, VACATING, KILLING, DRAINING, DRAINED = Phase
+FREE = (OWNER, UNCLAIMED, DRAINING, DRAINED)
 PREEMPTING = (VACATING, KILLING)
 
 TRANSITIONS = {
-    OWNER: {UNCLAIMED, CLAIMED},
-    UNCLAIMED: {OWNER, CLAIMED},
+    OWNER: {UNCLAIMED, CLAIMED, DRAINING, DRAINED},
+    UNCLAIMED: {OWNER, CLAIMED, DRAINING, DRAINED},
+    DRAINING: {OWNER, UNCLAIMED, CLAIMED, DRAINED},
+    DRAINED: {OWNER, UNCLAIMED},
     CLAIMED: {BUSY, *PREEMPTING},
     BUSY: {CLAIMED, SUSPENDED, RETIRING, *PREEMPTING},
     SUSPENDED: {CLAIMED, BUSY, RETIRING, *PREEMPTING},
@@ -44,7 +50,7 @@ class Situation(NamedTuple):
     evicted: bool
     """PREEMPT has been true, which cannot be taken back."""
     outranked: bool
-    """A better claim waits for the slot."""
+    """A better claim waits for the slot, or the machine is draining."""
     retired: bool
     """The job has had the time that MaxJobRetirementTime promises it."""
 

@@ -7,7 +7,8 @@ from typing import ClassVar, TypeVar
 
 from minicondor.classad import Ad, Expr, ParseError, parse
 from minicondor.folder import PoolFolder
-from minicondor.protocol.message import Request
+from minicondor.protocol.claims import daemon_at
+from minicondor.protocol.message import SCHEDD, Request
 
 from .ads import ClassAd, ExprTree, to_node
 from .errors import HTCondorException, raising, would_raise
@@ -24,6 +25,7 @@ class Client:
     _value_error: ClassVar[type[Exception]] = HTCondorException
     _argument_error: ClassVar[type[Exception]] = ValueError
     _folder: PoolFolder
+    _daemon = ""
 
     def _locate(self, location: ClassAd | None) -> None:
         """Settle on the pool that the environment names now, which must be running."""
@@ -31,6 +33,7 @@ class Client:
             raise TypeError(f"a daemon's location must be an ad from Collector, not {location!r}")
         if location is not None and "MyAddress" not in location:
             raise KeyError("MyAddress")
+        self._daemon = daemon_at(str(location["MyAddress"])) if location is not None else ""
         self._folder = PoolFolder.find(os.environ)
         with raising(self._locate_error):
             self._folder.require_running()
@@ -42,7 +45,10 @@ class Client:
                 self._io_error, f"this {type(self).__name__}'s pool is gone: make a new one"
             )
             self._folder = named
-        return BindingsSession(self._folder)
+        session = BindingsSession(self._folder)
+        if self._daemon.startswith(f"{SCHEDD}."):
+            session.schedd = self._daemon
+        return session
 
     def _call(self, request: Request[R]) -> R:
         with raising(self._io_error):

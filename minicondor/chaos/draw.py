@@ -23,6 +23,11 @@ POLICIES = (
     "UNUSED_CLAIM_TIMEOUT = 20",
     "DEDICATED_SCHEDULER_USE_FIFO = false",
     "MAX_JOBS_RUNNING = 2",
+    "GROUP_NAMES = lab\nGROUP_QUOTA_lab = 1\nGROUP_ACCEPT_SURPLUS = true",
+    "GROUP_NAMES = lab\nGROUP_QUOTA_DYNAMIC_lab = 0.5\nGROUP_AUTOREGROUP = true",
+    "ALLOW_PSLOT_PREEMPTION = true\nRANK = TARGET.RequestCpus",
+    "NEGOTIATOR_DEPTH_FIRST = true",
+    "CLAIM_PARTITIONABLE_LEFTOVERS = false",
     "MINICONDOR_CONTAINERS_ON_HOST = true",
     "SUBMIT.FILESYSTEM_DOMAIN = unshared",
     "JOB_START_COUNT = 2\nJOB_START_DELAY = 3",
@@ -33,6 +38,10 @@ POLICIES = (
     'JOB_TRANSFORM_T = [ eval_set_JobPrio = int(userMap("m", AcctGroupUser, "", "0")) ]',
 )
 """Config that changes who runs when, but lets every job that fits end in time."""
+_DEFRAG = (
+    "DAEMON_LIST = $(DAEMON_LIST) DEFRAG\nDEFRAG_INTERVAL = 900\n"
+    "DEFRAG_DRAINING_MACHINES_PER_HOUR = 4"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +156,7 @@ def draw_work(chance: random.Random) -> DrawnJob:
     )
     lines = [
         f"+SimRunTime = {seconds} / (1.0 + ((Node ?: 0) + {chance.randrange(3)}) % 3)",
-        f"accounting_group_user = {chance.choice(('ann', 'bob', 'cy'))}",
+        f"accounting_group_user = {chance.choice(('ann', 'lab.bob', 'lab.cy'))}",
         *(line for line in extras if chance.random() < 0.25),
     ]
     return DrawnJob(

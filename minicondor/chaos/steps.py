@@ -56,9 +56,9 @@ class StepDrawer:
         self._repairs: Values = {}
         """By its key, each step that undoes a fault."""
         faults = self._crash, self._partition, self._storm, self._clock, self._disk, self._reconfig
-        self._kinds = self._submit, self._act, self._edit, self._mend, *faults
+        self._kinds = self._submit, self._act, self._edit, self._drain, self._mend, *faults
         # Many a run lacks some kinds of fault altogether, so that the others have room.
-        self._weights = 7, 4, 1, 6, *(chance.choice((0, 1, 3)) for _ in faults)
+        self._weights = 7, 4, 1, 1, 6, *(chance.choice((0, 1, 3)) for _ in faults)
 
     def draw(self, now: float) -> list[Values]:
         """Steps to take one straight after the other, as yet without their `at`."""
@@ -91,6 +91,12 @@ class StepDrawer:
     def _edit(self) -> Steps:
         edits = "JobPrio 5", "Rank TARGET.Memory", "SimRunTime 5", "PeriodicRemove true"
         yield {"command": f"mc_qedit {self._some_jobs()} {self._chance.choice(edits)}"}
+
+    def _drain(self) -> Steps:
+        how = self._chance.choice(("-graceful", "-quick", "-fast", "-start 'RequestCpus == 1'"))
+        drain = f"mc_drain -resume-on-completion {how}"
+        command = self._chance.choice((drain, drain, "mc_drain -cancel", "mc_vacate"))
+        yield {"command": f"{command} {self._chance.choice(self._machines).name}"}
 
     def _reconfig(self) -> Steps:
         closed = f"START = time() > {EPOCH + int(self._now) + 100}"

@@ -8,7 +8,7 @@ from contextlib import suppress
 from minicondor.client.live_session import LiveSession
 from minicondor.folder import PoolFolder
 
-_ORDER = ("master", "collector", "negotiator", "schedd", "startd")
+_ORDER = ("master", "collector", "negotiator", "schedd", "startd", "defrag")
 
 
 def main(options: Namespace) -> int:

@@ -4,7 +4,6 @@ import fcntl
 import gc
 import os
 import resource
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -13,8 +12,7 @@ from minicondor.daemons.kinds import DAEMONS
 from minicondor.daemons.master import Master
 from minicondor.errors import UserError
 from minicondor.folder import MASTER, PoolFolder, is_still_at
-from minicondor.jobs.codes import JobId
-from minicondor.protocol.state import Outlook
+from minicondor.protocol.state import Outlook, QueryOutlook
 from minicondor.runtime.live import family
 from minicondor.runtime.live.daemon_processes import DaemonProcesses, store_machines
 from minicondor.runtime.live.host import READY, await_start, report_start
@@ -91,12 +89,12 @@ def _run_master(
             clear(folder)
 
 
-def _run_copy(folder: PoolFolder, roster: Roster, jobs: Sequence[JobId]) -> Outlook:
+def _run_copy(folder: PoolFolder, roster: Roster, query: QueryOutlook) -> Outlook:
     """This runs in a short-lived fork, so the master and the daemons never load the simulator."""
     gc.disable()
     from minicondor.why.pool_copy import live_outlook
 
-    return live_outlook(folder, roster, jobs)
+    return live_outlook(folder, roster, query)
 
 
 def _take_folder(folder: PoolFolder) -> int:

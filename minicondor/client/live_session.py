@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from minicondor.errors import UserError
 from minicondor.folder import LOOPBACK, MASTER, PoolFolder
 from minicondor.protocol.message import (
+    SCHEDD,
+    SCHEDD_VARIABLE,
     Malformed,
     Refusal,
     Refused,
@@ -53,13 +55,15 @@ class LiveSession:
         self.doubt: str | None = None
         """What to tell a user who interrupts now, if a change was sent and is not yet answered."""
         self.environ = environ
+        own = os.path.basename(environ.get(SCHEDD_VARIABLE, ""))
+        self.schedd = own if own.startswith(f"{SCHEDD}.") else SCHEDD
         self._cwd = cwd
         self._folder = folder or PoolFolder.find(environ)
 
     def impatient(self, seconds: float) -> "LiveSession":
         """A session for what the caller can do without. It gives up soon, and in silence."""
         session = LiveSession(self.environ, self._folder, self._cwd)
-        session._patience = seconds
+        session._patience, session.schedd = seconds, self.schedd
         return session
 
     @cached_property
@@ -93,7 +97,7 @@ class LiveSession:
         return time.time()
 
     def call(self, request: Request[R]) -> R:
-        return self.call_at(request.daemon, request)
+        return self.call_at(self.schedd if request.daemon == SCHEDD else request.daemon, request)
 
     def call_at(self, daemon: str, request: Request[R]) -> R:
         if daemon == MASTER:
@@ -162,7 +166,9 @@ class LiveSession:
 
                     raise switched_off(daemon) from error
                 kind = daemon.partition(".")[0].upper()
-                if kind not in map(str.upper, self.config.names("DAEMON_LIST")):
+                if "." not in daemon and kind not in map(
+                    str.upper, self.config.names("DAEMON_LIST")
+                ):
                     raise Unreachable(f"this pool's DAEMON_LIST has no {kind}") from error
                 if time.monotonic() > deadline:
                     raise Unreachable(

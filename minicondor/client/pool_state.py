@@ -9,7 +9,7 @@ from minicondor.protocol.state import DaemonState, PoolState, QueryState
 from .session import Session
 
 _ATTEMPTS = 3
-_CENTRAL = (SCHEDD, COLLECTOR, NEGOTIATOR)
+_CENTRAL = (SCHEDD, "defrag", COLLECTOR, NEGOTIATOR)
 """Each is fetched before those to which it sends datagrams. So what it had sent has arrived."""
 
 
@@ -20,8 +20,9 @@ def fetch_state(session: Session, switches: Mapping[str, bool]) -> PoolState:
     missing. Then its claim or its job stays as it is in a copy.
     """
     on = [name for name, is_on in switches.items() if is_on]
+    names = [name for kind in _CENTRAL for name in on if name.partition(".")[0] == kind]
     for _ in range(_ATTEMPTS):
-        central = {name: session.call_at(name, QueryState()) for name in _CENTRAL if name in on}
+        central = {name: session.call_at(name, QueryState()) for name in names}
         if _agree(central):
             time = min(state.time for state in central.values())
             startds = tuple(name for name in on if name not in central)

@@ -13,6 +13,9 @@ R = TypeVar("R")
 
 
 class Session(Protocol):
+    schedd: str
+    """The daemon that gets the requests for a schedd. A tool's `-name` sets it."""
+
     @property
     def config(self) -> "Config":
         """Read on first use, and available with no pool running."""

@@ -223,8 +223,9 @@ _SCHEDD = (
          ours=True),
 )
 _STARTD = (
+    Knob("STARTD_NAME", TEXT, "", "The startd's name, which goes before the host's in its slots'."),
     Knob("UPDATE_INTERVAL", NUMBER, "300", "Seconds between a startd's updates.", TICK),
-    Knob("STARTD_UPDATE_DELAY", NUMBER, "1",
+    Knob("STARTD_UPDATE_DELAY", NUMBER, "0.99",
          "Seconds from a change in a slot until the collector is told.", ours=True),
     Knob("POLLING_INTERVAL", NUMBER, "5", "Seconds between checks of a busy slot's policy.", TICK),
     Knob("STARTER_INITIAL_UPDATE_INTERVAL", NUMBER, "8",
@@ -321,6 +322,22 @@ _FILES = (
          "Run `apptainer test` first, and hold the job if that fails.", hidden=True),
 )
 
+_DEFRAG = (
+    Knob("DEFRAG_INTERVAL", NUMBER, "600", "Seconds between looks at the pool; 0 for none."),
+    Knob("DEFRAG_DRAINING_MACHINES_PER_HOUR", NUMBER, "0", "How many machines it drains an hour."),
+    Knob("DEFRAG_MAX_CONCURRENT_DRAINING", INTEGER, "-1",
+         "It drains no more while this many are draining; -1 for no limit.", -1),
+    Knob("DEFRAG_MAX_WHOLE_MACHINES", INTEGER, "-1", "Likewise, while this many are whole.", -1),
+    Knob("DEFRAG_WHOLE_MACHINE_EXPR", EXPR, "Cpus == TotalSlotCpus", "Whether a machine is whole."),
+    Knob("DEFRAG_CANCEL_REQUIREMENTS", EXPR, "$(DEFRAG_WHOLE_MACHINE_EXPR)",
+         "Whether to cancel a drain that it began."),
+    Knob("DEFRAG_REQUIREMENTS", EXPR, "", "Whether a machine may be drained."),
+    Knob("DEFRAG_RANK", EXPR, "-ExpectedMachineGracefulDrainingBadput",
+         "The machine with the highest is drained first."),
+    Knob("DEFRAG_DRAINING_SCHEDULE", TEXT, "graceful", "`graceful`, `quick` or `fast`."),
+    Knob("DEFRAG_DRAINING_START_EXPR", EXPR, "FALSE", "Takes the place of START during a drain."),
+    Knob("DEFRAG_UPDATE_INTERVAL", NUMBER, "300", "Seconds between its updates.", TICK),
+)
 _SUBMIT = (
     Knob("DEFAULT_UNIVERSE", TEXT, "", "The universe of a job that names none, if not vanilla."),
     Knob("JOB_DEFAULT_REQUESTCPUS", TEXT, "1", "The default of request_cpus."),
@@ -469,6 +486,7 @@ SECTIONS = {
     "The schedd and the dedicated scheduler": _SCHEDD,
     "The startd": _STARTD,
     "URLs and containers": _FILES,
+    "The defrag daemon": _DEFRAG,
     "Submit": _SUBMIT,
     "DAGMan": _DAGMAN,
 }

@@ -149,7 +149,7 @@ def _load(options: _PoolOptions) -> Config:
     warnings = [
         *reader.warnings,
         *review.warnings(config, runs_scripts=runs_scripts),
-        *unread_warnings(given, consulted, config.integer("MINICONDOR_NODES"), reader.unused),
+        *unread_warnings(given, consulted, config, reader.unused),
     ]
     if config.boolean(newer.KNOB):
         warnings += [*reader.too_new, *newer.macro_warnings(given.values())]

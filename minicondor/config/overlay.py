@@ -17,7 +17,7 @@ def overlaid(config: Config, name: str, text: str, environ: Mapping[str, str]) -
     reader.read(name, text)
     own = {key: found for key, found in reader.macros.table.items() if found.place.source == name}
     if own:
-        reader.warnings += unread_warnings(own, reader.macros.used, 0, ())
+        reader.warnings += unread_warnings(own, reader.macros.used, config, ())
     for variable, value in environ.items():
         if variable.upper().startswith("_CONDOR_DAGMAN_"):
             reader.assign(variable[8:], value.strip(), Place(variable))

@@ -1,10 +1,10 @@
-"""Makes the DAEMON_LIST of one of a site's hosts into that of a whole pool."""
+"""Reads DAEMON_LIST, and makes that of one of a site's hosts into that of a whole pool."""
 
 import re
 from collections.abc import Sequence
 
 from .spelling import did_you_mean
-from .values import Config
+from .values import Config, remembered
 
 ROLES = ("COLLECTOR", "NEGOTIATOR", "STARTD", "SCHEDD")
 _OTHERS = ("MASTER", "SHARED_PORT", "DEFRAG")
@@ -39,6 +39,18 @@ def whole_daemon_list(
             f"and does without.{''.join(did_you_mean(name, ROLES) for name in lacking)}"
         )
     return [name for name in listed if name not in lacking] + missing, warnings
+
+
+@remembered
+def local_daemons(config: Config) -> dict[str, str]:
+    """By local name, the subsystem of each further schedd or startd. Both are in lower case."""
+    found = {}
+    for name in config.names("DAEMON_LIST"):
+        role = _role(config, name)
+        if role and role != name.upper():
+            given = re.search(r"-local-name\s+(\w+)", config.text(f"{name}_ARGS"))
+            found[(given[1] if given else re.sub(r"\W", "_", name)).lower()] = role.lower()
+    return found
 
 
 def _role(config: Config, name: str) -> str | None:

@@ -7,7 +7,17 @@ from typing import Any
 
 from .macros import Definition
 
-SUBSYSTEMS = ("master", "collector", "negotiator", "schedd", "startd", "submit", "tool", "dagman")
+SUBSYSTEMS = (
+    "master",
+    "collector",
+    "negotiator",
+    "schedd",
+    "startd",
+    "defrag",
+    "submit",
+    "tool",
+    "dagman",
+)
 
 Readings = dict[tuple[object, ...], Any]
 

@@ -12,9 +12,10 @@ from .host import PLATFORM
 from .knobs import FAMILIES, KNOBS, PER_SLOT
 from .macros import Definition
 from .predefined import NOT_ACTED_ON, SHORTHANDS
+from .roles import local_daemons
 from .scopes import SUBSYSTEMS
 from .spelling import nearest
-from .values import as_written
+from .values import Config, as_written
 
 _FEATURES = {
     r"negotiator_(use_weighted_demand|use_slot_weights|strict_enforce_quota)": (
@@ -71,7 +72,10 @@ _MOST_LISTED = 6
 
 
 def unread_warnings(
-    table: dict[str, Definition], consulted: Collection[str], nodes: int, templates: Iterable[str]
+    table: dict[str, Definition],
+    consulted: Collection[str],
+    config: Config,
+    templates: Iterable[str],
 ) -> Iterator[str]:
     """Warn of the settings in `table` that have no effect.
 
@@ -88,11 +92,11 @@ def unread_warnings(
         if not _is_users(found, key) or ("." in whole and whole in mentioned):
             continue
         is_read = _is_read(key, mentioned)
-        if is_read and (_is_daemon(prefix, nodes) or key.endswith("_limit")):
+        if is_read and (_is_daemon(prefix, config) or key.endswith("_limit")):
             continue
         shape = next((shape for shape in _FEATURES if re.fullmatch(shape, key)), None)
         is_used = key in mentioned
-        if not _is_daemon(prefix, nodes) and (is_read or is_used) and prefix not in _OTHER_DAEMONS:
+        if not _is_daemon(prefix, config) and (is_read or is_used) and prefix not in _OTHER_DAEMONS:
             features.setdefault(f"the pool has no daemon or node named {prefix}", []).append(found)
         elif found.raw and shape and (not is_used or "_" in key):
             features.setdefault(_FEATURES[shape], []).append(found)
@@ -159,10 +163,11 @@ def _is_read(key: str, mentioned: set[str]) -> bool:
     return match is not None and (match[1].upper() in PER_SLOT or match[1] in mentioned)
 
 
-def _is_daemon(prefix: str, nodes: int) -> bool:
-    if re.fullmatch(r"machine\d+", prefix):
+def _is_daemon(prefix: str, config: Config) -> bool:
+    if re.fullmatch(r"machine\d+", prefix) or prefix in local_daemons(config):
         return True
     match = re.fullmatch(r"node([1-9][0-9]{0,8})", prefix)
+    nodes = config.integer("MINICONDOR_NODES")
     return int(match[1]) <= nodes if match else prefix in ("", *SUBSYSTEMS)
 
 

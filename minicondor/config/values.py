@@ -71,8 +71,11 @@ class Config:
     def scoped(self, subsystem: str, local_name: str | None = None) -> "Config":
         """As one daemon sees it: `local_name.KNOB`, else `SUBSYSTEM.KNOB`, else `KNOB`.
 
-        For a node that has files of its own, what they set comes second.
+        For a node that has files of its own, what they set comes second. A config that has
+        a local name in this subsystem keeps it.
         """
+        if not local_name and self._scope[-1] == subsystem:
+            local_name = self.local_name
         scope: tuple[str, ...] = (subsystem,)
         if local_name:
             machine = self._table.get(f"{local_name.lower()}.minicondor_machine")
@@ -80,6 +83,10 @@ class Config:
         config = Config(self._table, self._facts, self._environ, self.warnings, scope)
         config._go_by(self._scopes)
         return config
+
+    @property
+    def local_name(self) -> str:
+        return self._scope[0] if len(self._scope) > 1 else ""
 
     def _go_by(self, scopes: Scopes) -> None:
         self._scopes, self._read = scopes, scopes.readings(self._scope)

@@ -319,6 +319,22 @@ class ClaimEnding(DaemonEvent):
     reason: str
 
 
+@_event("draining")
+class DrainBegan(DaemonEvent):
+    speed: str
+    reason: str
+
+
+@_event("no longer draining")
+class DrainEnded(DaemonEvent):
+    reason: str
+
+
+@_event("ordered a drain")
+class DrainOrdered(DaemonEvent):
+    machine: str
+
+
 # Daemons' lives
 
 

@@ -25,9 +25,13 @@ def with_alias(address: str, host: str) -> str:
     return address.replace("?", f"?alias={host}&", 1)
 
 
+def daemon_at(address: str) -> str:
+    """The name of a daemon. No host or port in an ad is used, so no ad can send us elsewhere."""
+    return address.partition("sock=")[2].removesuffix(">")
+
+
 def startd_of(slot: Ad) -> str:
-    """The name of a slot's daemon. No address in an ad is used, so no ad can send us elsewhere."""
-    return slot.string("StartdIpAddr").partition("sock=")[2].removesuffix(">")
+    return daemon_at(slot.string("StartdIpAddr"))
 
 
 # From the schedd

@@ -15,6 +15,8 @@ from minicondor.records import frozen, message
 COLLECTOR = "collector"
 NEGOTIATOR = "negotiator"
 SCHEDD = "schedd"
+SCHEDD_VARIABLE = "_condor_SCHEDD_ADDRESS_FILE"
+"""Tells the tools that a job runs which schedd is theirs: its file in the pool's folder."""
 
 Reply_co = TypeVar("Reply_co", covariant=True)
 

@@ -4,7 +4,7 @@ from minicondor.folder import MASTER
 from minicondor.jobs.codes import JobId
 from minicondor.records import frozen, message
 
-from .message import Request
+from .message import SCHEDD, Request
 
 
 @message
@@ -39,6 +39,7 @@ class QueryOutlook(Request[Outlook]):
 
     daemon = MASTER
     jobs: tuple[JobId, ...]
+    schedd: str = SCHEDD
 
 
 @frozen

@@ -32,6 +32,9 @@ class Runtime(Timers, ABC):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.name = name
+        kind, _, local_name = name.partition(".")
+        self.spool_name = local_name if kind == "schedd" else ""
+        """A further schedd keeps what it stores in a folder of this name, within the spool."""
         self.handlers: dict[type, Callable[[Any], object]] = {}
 
     @abstractmethod
@@ -45,6 +48,10 @@ class Runtime(Timers, ABC):
     @abstractmethod
     def announce_ready(self) -> None:
         """Let whoever started the daemon know that it is ready for work."""
+
+    @abstractmethod
+    def switch_off(self) -> None:
+        """Have the master stop this daemon, as `mc_off` would."""
 
     @abstractmethod
     def tell(self, daemon: str, message: object) -> None:

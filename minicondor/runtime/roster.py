@@ -5,25 +5,27 @@ from dataclasses import dataclass
 
 from minicondor.config import Config
 from minicondor.config.loading import read_again, site_of
+from minicondor.config.roles import local_daemons
+from minicondor.config.schedd_name import schedd_name
 from minicondor.config.site import ListedMachine
 from minicondor.errors import UserError
 from minicondor.protocol.master import QueryDaemons, QueryMachines, Reading, Reread, Switch
 from minicondor.protocol.message import Refused
 
 # Each wave is ready before the next starts, so that the schedd's first RESCHEDULE finds slots.
-_WAVES = (("collector",), ("negotiator", "startd"), ("schedd",))
-
-# A real pool may list these; they have no work to do here.
-_NOT_NEEDED = ("master", "shared_port")
+_WAVES = (("collector",), ("negotiator", "startd"), ("schedd", "defrag"))
 
 
 @dataclass(frozen=True, slots=True)
 class Role:
     kind: str
     node: str | None
+    """Its local name."""
     config: Config
     machine: str = ""
-    """A startd's name in its ads. Files and messages go by `name`, as this may be any text."""
+    """A startd's or a further schedd's name in its ads.
+
+    Files and messages go by `name`, as this may be any text."""
     listed: ListedMachine | None = None
     """The machine that a startd is a copy of."""
 
@@ -83,21 +85,33 @@ class Roster:
 def _waves_of(config: Config) -> list[list[Role]]:
     """The pool's daemons, in waves."""
     listed = [name.lower() for name in config.names("DAEMON_LIST")]
-    known = [kind for wave in _WAVES for kind in wave]
-    for kind in listed:
-        if kind not in (*known, *_NOT_NEEDED):
+    roles: dict[str, list[Role]] = {kind: [] for wave in _WAVES for kind in wave}
+    for kind in roles.keys() & listed:
+        scoped = config.scoped(kind.upper())
+        roles[kind] = _startds(config) if kind == "startd" else [Role(kind, None, scoped)]
+    for name, kind in local_daemons(config).items():
+        scoped = config.scoped(kind.upper(), name)
+        machine = schedd_name(scoped) if kind == "schedd" else _startd_name(scoped)
+        taken = [
+            schedd_name(role.config) if kind == "schedd" else role.machine for role in roles[kind]
+        ]
+        if machine in taken or any(role.node == name for role in roles[kind]):
             raise UserError(
-                f"{config.where('DAEMON_LIST')}: DAEMON_LIST names {kind.upper()}, but minicondor "
-                f"has only MASTER, {', '.join(known).upper()}"
+                f"{config.where('DAEMON_LIST')}: two {kind}s are both named {machine}; "
+                f"give {name} a {kind.upper()}_NAME of its own"
             )
-    if "collector" not in listed:
-        raise UserError(
-            f"{config.where('DAEMON_LIST')}: DAEMON_LIST lacks COLLECTOR; "
-            "a minicondor pool cannot join another machine's, so it needs its own"
-        )
-    roles = {kind: [Role(kind, None, config.scoped(kind.upper()))] for kind in known}
-    roles["startd"] = _startds(config)
-    return [[role for kind in wave if kind in listed for role in roles[kind]] for wave in _WAVES]
+        roles[kind].append(Role(kind, name, scoped, machine))
+    return [[role for kind in wave for role in roles[kind]] for wave in _WAVES]
+
+
+def _startd_name(config: Config) -> str:
+    """STARTD_NAME, or else its local name, goes before the host's."""
+    name, local = config.text("STARTD_NAME"), config.local_name
+    if local and config.definition(f"{local}.NETWORK_HOSTNAME"):
+        return config.text("NETWORK_HOSTNAME")
+    if local and not config.definition(f"{local}.STARTD_NAME"):
+        name = local
+    return name if "@" in name else "@".join(filter(None, [name, config.text("FULL_HOSTNAME")]))
 
 
 def _startds(config: Config) -> list[Role]:
@@ -108,7 +122,9 @@ def _startds(config: Config) -> list[Role]:
             "as the listing says what machines there are"
         )
     if not count:
-        return [Role("startd", None, config.scoped("STARTD"), config.text("FULL_HOSTNAME"))]
+        return [
+            Role("startd", None, config.scoped("STARTD"), _startd_name(config.scoped("STARTD")))
+        ]
     roles: dict[str, Role] = {}
     for number in range(count):
         node, listed = f"node{number + 1}", site.machines[number] if site else None
@@ -127,7 +143,7 @@ def _startds(config: Config) -> list[Role]:
 
 def find_daemon(word: str, names: Collection[str]) -> str:
     """The daemon that a user means by `schedd` or `node2`."""
-    for name in word.lower(), f"startd.{word.lower()}":
+    for name in word.lower(), f"startd.{word.lower()}", f"schedd.{word.lower()}":
         if name in names:
             return name
     known = [name.removeprefix("startd.") for name in names]

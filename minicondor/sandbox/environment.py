@@ -14,15 +14,13 @@ from minicondor.jobs.words import job_environment, typed_environment
 from minicondor.open_mpi import PRTERUN_VARIABLE
 from minicondor.protocol.claims import Stage
 from minicondor.protocol.inside import CONFIG_VARIABLE, HOSTS_VARIABLE
+from minicondor.protocol.message import SCHEDD, SCHEDD_VARIABLE
 from minicondor.scheduling import devices
 
 JOB_AD_FILE = ".job.ad"
 MACHINE_AD_FILE = ".machine.ad"
 CHIRP_CONFIG_FILE = ".chirp.config"
 OUR_FILES = (JOB_AD_FILE, MACHINE_AD_FILE, CHIRP_CONFIG_FILE)
-
-SCHEDD_VARIABLE = "_condor_SCHEDD_ADDRESS_FILE"
-"""For a job that runs beside a schedd: that daemon's file in the pool's folder."""
 
 SCRATCH_PLACEHOLDER = "#CoNdOrScRaTcHdIr#"
 """A slot's CondorScratchDir. As in HTCondor, it becomes a path only in a job's environment."""
@@ -55,7 +53,7 @@ def environment(
 ) -> dict[str, str]:
     tools, own = config.text("BIN"), job_environment(request.job)
     traits = traits_of(request.job)
-    if traits.runs_beside_schedd:
+    if traits.runs_beside_schedd or request.schedd != SCHEDD:
         own |= _way_to_schedd(config, request.schedd, own)
     if not traits.has_starter:
         job_id = format_id(id_of(request.job))
@@ -97,7 +95,7 @@ def environment(
 
 
 def _way_to_schedd(config: Config, schedd: str, own: dict[str, str]) -> dict[str, str]:
-    """What lets a job that runs beside a schedd submit to it."""
+    """What lets a job's tools reach its schedd."""
     tools, folder = config.text("BIN"), PoolFolder(config.text("LOCAL_DIR"))
     path = own.get("PATH") or os.defpath
     return {

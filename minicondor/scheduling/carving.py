@@ -55,7 +55,7 @@ def emptied(slot: Ad) -> Ad | None:
     if is_partitionable(slot):
         slot = undivided(slot)
     # HTCondor's slots advertise `Requirements = false` while they change hands or drain.
-    if slot.get("Requirements") is False and "Start" in slot:
+    if (slot.get("Requirements") is False or "Draining" in slot) and "Start" in slot:
         return Ad({"Requirements": parse("START")}, slot)
     return slot
 

@@ -11,7 +11,7 @@ from .limits import units
 from .matching import Candidate
 from .policy import NegotiatorPolicy
 
-_TAKING_NO_CLAIM = ("Matched", "Preempting", "Drained")
+_TAKING_NO_CLAIM = ("Matched", "Preempting")
 
 
 def holder_of(slot: Ad) -> str:

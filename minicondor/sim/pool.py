@@ -62,6 +62,7 @@ class SimulatedPool:
         disk = unpack(state.disk) if state.disk else None
         self.world = World(seed, world, disk, strict=strict)
         self.world.launch_dagman = launch_dagman
+        self.world.on_switch_off = self._switch_off
         self._roster = Roster(config)
         self._roster.off = set(state.off)
         self._running: dict[str, tuple[Role, SimulatedRuntime, Daemon]] = {}
@@ -283,6 +284,12 @@ class SimulatedPool:
             raise
         self._running[role.name] = role, runtime, daemon
         return daemon
+
+    def _switch_off(self, name: str) -> None:
+        self._roster.off.add(name)
+        self._emit(records.Stopping(), name)
+        _, runtime, _ = self._running.pop(name)
+        runtime.stop()
 
     def _stop(self, name: str) -> None:
         _, runtime, _ = self._running.pop(name)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from minicondor.config import Config
-from minicondor.protocol.message import Request
+from minicondor.protocol.message import SCHEDD, Request
 from minicondor.runtime.simulated.files import SimulatedFiles
 
 from .pool import SimulatedPool
@@ -21,6 +21,7 @@ class SimulatedSession:
     def __init__(self, pool: SimulatedPool, user: str = "user", cwd: str = ".") -> None:
         self.pool = pool
         self.user = user
+        self.schedd = SCHEDD
         self.cwd = os.path.abspath(cwd)
         self.environ: Mapping[str, str] = {}
 
@@ -33,7 +34,7 @@ class SimulatedSession:
         return SimulatedFiles(self.pool.world.disk)
 
     def call(self, request: Request[R]) -> R:
-        return self.pool.call(request)
+        return self.pool.call(request, self.schedd if request.daemon == SCHEDD else None)
 
     def call_at(self, daemon: str, request: Request[R]) -> R:
         return self.pool.call(request, daemon)

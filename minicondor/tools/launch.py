@@ -22,6 +22,7 @@ TOOLS = {
     "classad_eval": "classad_eval",
     "config_val": "condor_config_val",
     "continue": "condor_continue",
+    "drain": "condor_drain",
     "evicted_files": "condor_evicted_files",
     "history": "condor_history",
     "hold": "condor_hold",
@@ -45,6 +46,7 @@ TOOLS = {
     "tail": "condor_tail",
     "transfer_data": "condor_transfer_data",
     "userprio": "condor_userprio",
+    "vacate": "condor_vacate",
     "vacate_job": "condor_vacate_job",
     "version": "condor_version",
     "wait": "condor_wait",
@@ -71,6 +73,7 @@ LIBEXEC = {
 def run(command: list[str], session: "Session") -> int:
     name = os.path.basename(command[0])
     module = name.removeprefix("mc_").removeprefix("condor_")
+    schedd = session.schedd
     try:
         if name in LIBEXEC:
             module = f"libexec.{LIBEXEC[name]}"
@@ -81,6 +84,8 @@ def run(command: list[str], session: "Session") -> int:
         sys.stdout.flush()
         print(printable_lines(f"ERROR: {error}"), file=sys.stderr)
         return 1
+    finally:
+        session.schedd = schedd
     return status
 
 

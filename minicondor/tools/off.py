@@ -11,11 +11,11 @@ from .switch import switch
 
 COMMAND = targets.command(
     "mc_off",
-    "Stop daemons until mc_on: all but the master, unless one is named. Their jobs are killed.",
+    "Stop daemons until mc_on: all but the master, unless one is named.",
     *targets.DAEMON_FLAGS,
-    Flag("f|ast", "", "kill running jobs at once, as is always done"),
-    Flag("g|raceful", "", "give running jobs time to exit", ignored=True),
-    Flag("pe|aceful", "", "wait for running jobs to finish", ignored=True),
+    Flag("f|ast", "", "kill running jobs at once"),
+    Flag("g|raceful", "", "give running jobs their retirement time, and time to exit: the default"),
+    Flag("pe|aceful", "", "let running jobs finish"),
 )
 
 

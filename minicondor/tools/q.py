@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from minicondor.classad import Ad
 from minicondor.client.session import Session
@@ -41,7 +41,7 @@ COMMAND = Command(
         Flag("why", "", "a line for each idle or held job, with the reason"),
         Flag("ana|lyze bet|ter-analyze", "", "mc_why's answer for each job", modifiers="ANY"),
         Flag("dag", "", "with -nobatch, show a DAG's nodes under its DAGMan job"),
-        Flag("g|lobal", "", "the queue of every schedd, of which there is one"),
+        Flag("g|lobal", "", "the queue of every schedd"),
         Flag("stream|-results", "", "changes nothing, as the answer comes in one piece"),
         Flag("nouser|prios", "", "changes nothing, as an analysis costs little"),
         Flag("exp|ert", "", "changes nothing, as errors are short anyway"),
@@ -98,24 +98,56 @@ def main(arguments: list[str], session: Session) -> int:
     for_dags = ("ClusterId", "ProcId", "JobUniverse") if "dag" in options else ()
     attributes = None if analysis or shown is None else (*shown, *for_dags)
     query = QueryQueue(select_jobs(options.positionals, clauses), attributes, limit)
-    listing = _listing(query, options, session)
-    if "dag" in options or (view.folds_dags and not (custom or analysis)):
-        listing = q_dags.with_nodes(listing, query, session)
-
-    if analysis:
-        from . import q_why
-
-        print(f"\n\n-- {_source(listing, submitter)} @ {_clock(session.now())}")
-        print_lines(q_why.lines(listing.jobs, session, brief=analysis == "why"))
-    elif custom:
-        custom.write(listing.jobs)
-    elif "global" in options and not listing.jobs:
-        print("All queues are empty")
+    with_nodes = "dag" in options or (view.folds_dags and not (custom or analysis))
+    listings = _listings(query, options, session)
+    if with_nodes:
+        listings = (q_dags.with_nodes(listing, query, session) for listing in listings)
+    if custom and not analysis:
+        custom.write([job for listing in listings for job in listing.jobs])
     else:
-        source = _source(listing, submitter)
-        totals = Counter(dict(listing.totals)) - Counter(dict(listing.dagman_totals))
-        _print_table(source, listing.jobs, view, width, session.now(), totals)
+        _print_listings(listings, options, view, submitter, session)
     return 0
+
+
+def _print_listings(
+    listings: Iterator[QueueListing],
+    options: Options,
+    view: q_views.QueueView,
+    submitter: str | None,
+    session: Session,
+) -> None:
+    analysis, is_empty = options.last("why", "analyze"), True
+    for listing in listings:
+        is_empty, source = False, _source(listing, submitter)
+        if analysis:
+            from . import q_why
+
+            print(f"\n\n-- {source} @ {_clock(session.now())}")
+            print_lines(q_why.lines(listing.jobs, session, brief=analysis == "why"))
+        else:
+            totals = Counter(dict(listing.totals)) - Counter(dict(listing.dagman_totals))
+            _print_table(source, listing.jobs, view, line_limit(options), session.now(), totals)
+    if is_empty:
+        print("All queues are empty")
+
+
+def _listings(query: QueryQueue, options: Options, session: Session) -> Iterator[QueueListing]:
+    """With -global, one for each schedd that has such jobs, to which the session is turned."""
+    if "global" not in options:
+        yield _listing(query, options, session)
+        return
+    for schedd in _running_schedds(session):
+        session.schedd = schedd
+        if (listing := _listing(query, options, session)).jobs:
+            yield listing
+
+
+def _running_schedds(session: Session) -> list[str]:
+    from minicondor.protocol.ads import SCHEDULER, QueryAds
+    from minicondor.protocol.claims import daemon_at
+
+    ads = session.call(QueryAds(SCHEDULER, attributes=("MyAddress",)))
+    return sorted(filter(None, (daemon_at(ad.string("MyAddress")) for ad in ads)))
 
 
 def _listing(query: QueryQueue, options: Options, session: Session) -> QueueListing:

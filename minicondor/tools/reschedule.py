@@ -19,6 +19,8 @@ def main(arguments: list[str], session: Session) -> int:
     if options is None:
         return 0
     for target in targets.find(SCHEDD, options, session):
-        session.call(Recount())
+        named = target.daemons if target.host else [session.schedd]
+        for schedd in named:
+            session.call_at(schedd, Recount())
         print(f'Sent "Reschedule" command to {target.describe(SCHEDD)}')
     return 0

@@ -10,7 +10,6 @@ from minicondor.classad import Ad, format_long, unparse
 from minicondor.classad.formats import without_line_breaks
 from minicondor.client.hosts import check_pool
 from minicondor.client.session import Session
-from minicondor.config.schedd_name import schedd_name
 from minicondor.config.source import read_stream
 from minicondor.errors import UserError
 from minicondor.jobs.actions import Action
@@ -23,6 +22,7 @@ from minicondor.submit import Extras, read_submit_file
 from minicondor.submit.reading import QUEUE
 
 from . import locate
+from .locate import choose_schedd
 from .options import Command, Flag, Options
 from .submit_warning import warn_if_hopeless
 
@@ -47,7 +47,7 @@ COMMAND = Command(
         Flag("m|axjobs", "N", "queue nothing if there would be more than N jobs"),
         Flag("si|ngle-cluster", "", "queue nothing if there would be more than one cluster"),
         Flag("allow|-crlf-script", "", "accept a script that has DOS line ends"),
-        Flag("n|ame", "SCHEDD", "the schedd to submit to, which must be this pool's"),
+        Flag("n|ame", "SCHEDD", "submit to this one of the pool's schedds"),
         Flag("r|emote", "SCHEDD", "the same as -name with -spool"),
         locate.POOL,
         Flag("s|pool", "", "copy the inputs to the schedd, which keeps the outputs too"),
@@ -160,10 +160,7 @@ def _check_schedd(options: Options, session: Session) -> None:
     if pool := options.value("pool"):
         check_pool(pool, [session.config.text("FULL_HOSTNAME")])
     if wanted := options.value("name") or options.value("remote"):
-        host = session.config.text("FULL_HOSTNAME")
-        name = schedd_name(session.config)
-        if name.lower() not in (wanted.lower(), f"{wanted}@{host}".lower()):
-            raise UserError(f"there is no schedd named {wanted}: this pool's is {name}")
+        choose_schedd(wanted, session)
 
 
 def _first_number(options: Options) -> int:

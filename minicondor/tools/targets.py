@@ -12,12 +12,12 @@ from minicondor.protocol.master import QueryDaemons, QueryMachines
 from . import locate
 from .options import Command, Flag, Options
 
-_KINDS = ("master", "startd", "schedd", "collector", "negotiator")
+_KINDS = ("master", "startd", "schedd", "collector", "negotiator", "defrag")
 
 DAEMON_FLAGS = [
     Flag("da|emon sub|system", "NAME", "only this kind of daemon"),
     Flag("m|aster", "", "every daemon"),
-    *(Flag(f"{kind[:2]}|{kind[2:]}", "", f"only the {kind}") for kind in _KINDS[1:]),
+    *(Flag(f"{kind[:2]}|{kind[2:]}", "", f"only the {kind}") for kind in _KINDS[1:-1]),
 ]
 
 
@@ -26,6 +26,7 @@ class Target(NamedTuple):
     """None if the command line names no host."""
     daemons: dict[str, bool]
     """By name, whether each daemon is switched on."""
+    typed: str = ""
 
     def describe(self, kind: str) -> str:
         return f"{kind} {self.host}" if self.host else f"local {kind}"
@@ -81,10 +82,10 @@ def find(kind: str | None, options: Options, session: Session) -> list[Target]:
             if not chosen and is_here(machine, [host, schedd]):
                 chosen = daemons
             if not chosen:
-                raise UserError(f"{machine} has only a startd; the {kind} is on {host}")
-            targets.append(Target(machine, chosen))
+                raise UserError(f"{machine} has no {kind}; that is on {host}")
+            targets.append(Target(machine, chosen, word))
         elif is_here(machine, [host]) or schedd in (word, f"{word}@{host}"):
-            targets.append(Target(host, daemons))
+            targets.append(Target(host, daemons, word))
         else:
             raise UserError(f"unknown host {word}. See `minicondor ps` for the pool's names.")
     return targets

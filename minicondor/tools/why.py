@@ -11,6 +11,7 @@ from minicondor.why import own_pool
 from minicondor.why.answer import Answer
 from minicondor.why.snapshot import Snapshot, pick
 
+from . import locate
 from .options import Command, Flag, Options
 
 COMMAND = Command(
@@ -27,7 +28,7 @@ COMMAND = Command(
         Flag("jo|bs", "FILE", "read the queue from saved `condor_q -long` or `-json` output"),
         Flag("sl|ots", "FILE", "read the slots from saved `condor_status` output, likewise"),
         Flag("ht|condor", "", "ask a real pool, through the condor_* commands on the PATH"),
-        Flag("n|ame", "SCHEDD", "with --htcondor, ask this schedd"),
+        Flag("n|ame", "SCHEDD", "ask this schedd"),
         Flag("p|ool", "HOST[:PORT]", "with --htcondor, ask the pool that has this collector"),
     ],
 )
@@ -45,10 +46,10 @@ def main(arguments: list[str], session: Session) -> int:
         raise UserError("name a job or give --submit, not both")
     if "forecast" in options and "pool" in options:
         raise UserError("--forecast asks this host's pool: set _CONDOR_COLLECTOR_HOST, not -pool")
+    if "htcondor" not in options:
+        locate.check_destination(options, session)
     if "htcondor" in options:
         answer = _on_real_pool(options, job, session)
-    elif "name" in options or "pool" in options:
-        raise UserError("-name and -pool choose a real schedd and collector: add --htcondor")
     elif "jobs" in options or "slots" in options:
         answer = _on_listings(options, job, session)
     elif file:

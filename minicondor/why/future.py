@@ -29,7 +29,7 @@ class Future:
         """Have a live pool's copy begin to run now, while the caller does other work."""
         if isinstance(self._session, LiveSession) and self._await_outlook is None:
             try:
-                request = QueryOutlook(self._jobs)
+                request = QueryOutlook(self._jobs, self._session.schedd)
                 self._await_outlook = self._session.impatient(_PATIENCE).order(request)
             except UserError:
                 self._await_outlook = lambda: _UNKNOWN
@@ -59,4 +59,4 @@ class Future:
         from .pool_copy import simulated_outlook
 
         assert isinstance(self._session, SimulatedSession)
-        return simulated_outlook(self._session.pool, self._jobs)
+        return simulated_outlook(self._session.pool, QueryOutlook(self._jobs, self._session.schedd))

@@ -8,12 +8,14 @@ from itertools import islice
 
 from minicondor.classad import Ad, parse
 from minicondor.client.session import Session
+from minicondor.config import Config
+from minicondor.config.schedd_name import schedd_config, schedds
 from minicondor.errors import UserError
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, JobStatus, id_of
 from minicondor.jobs.universes import TRAITS, traits_of
 from minicondor.protocol.admin import QueryAccounts
 from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, QueryAds
-from minicondor.protocol.message import Unreachable
+from minicondor.protocol.message import SCHEDD, Unreachable
 from minicondor.protocol.plans import QueryPlans
 from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 
@@ -29,6 +31,7 @@ _MOST_PROCS = 200
 _MOST_COPIED = 20_000
 """With more jobs in the queue, the schedd is not asked to stop and export them."""
 _SLOTS_GUESSED_FROM = 8
+_OTHER_SCHEDDS = "Not seen: the other schedds' idle jobs, which may be served first."
 
 
 def why(session: Session, job: JobId | None) -> Answer:
@@ -79,7 +82,7 @@ def hopeless_among(session: Session, jobs: Sequence[Ad]) -> list[str]:
     queue = session.call(QueryQueue(Selection(tuple(ids)), limit=_MOST_PROCS))
     slots = session.call(QueryAds(MACHINE))
     snapshot = Snapshot(
-        session.now(), queue.jobs, slots, session.config, True, queue.schedd, all_rivals=False
+        session.now(), queue.jobs, slots, _config(session), True, queue.schedd, all_rivals=False
     )
     asked = set(map(id_of, jobs))
     reasons: dict[str, str] = {}
@@ -127,7 +130,7 @@ def snapshot_of(session: Session, asked: Sequence[Ad], *, timed: bool = True) ->
         now,
         list(jobs.values()),
         slots,
-        session.config,
+        _config(session),
         knows_pool=True,
         schedd=serial.schedd,
         negotiator=negotiator,
@@ -137,6 +140,15 @@ def snapshot_of(session: Session, asked: Sequence[Ad], *, timed: bool = True) ->
         all_rivals=all_rivals,
         future=future,
         plans=plans,
+        unseen=[_OTHER_SCHEDDS] if len(schedds(session.config)) > 1 else [],
+    )
+
+
+def _config(session: Session) -> Config:
+    return (
+        session.config
+        if session.schedd == SCHEDD
+        else schedd_config(session.config, session.schedd)
     )
 
 

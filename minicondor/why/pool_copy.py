@@ -4,7 +4,7 @@ A startd is copied when it is first sent a message, so a big pool costs little m
 """
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 
@@ -15,7 +15,8 @@ from minicondor.errors import UserError
 from minicondor.events.records import ClaimRefused, CycleEnded, Evicting, Preempting
 from minicondor.folder import PoolFolder
 from minicondor.jobs.codes import JobId, id_of
-from minicondor.protocol.state import DaemonState, Outlook, PoolState, QueryState
+from minicondor.protocol.message import SCHEDD
+from minicondor.protocol.state import DaemonState, Outlook, PoolState, QueryOutlook, QueryState
 from minicondor.runtime.executor import Work
 from minicondor.runtime.roster import Roster
 from minicondor.scheduling import timer_bounds
@@ -29,17 +30,17 @@ _MOST_STEPS = 20_000
 """Timers that may fire. Knobs can make a pool very busy with nothing."""
 
 
-def live_outlook(folder: PoolFolder, roster: Roster, jobs: Collection[JobId]) -> Outlook:
+def live_outlook(folder: PoolFolder, roster: Roster, query: QueryOutlook) -> Outlook:
     """Raises UserError if a daemon is away, or the pool will not stand still."""
     session = LiveSession({}, folder)
     state = fetch_state(session.impatient(_CENTRAL_PATIENCE), roster.switches())
     fetch = partial(session.impatient(_STARTD_PATIENCE).call_at, request=QueryState())
-    return _Copy(roster.config, state, fetch).run(jobs)
+    return _Copy(roster.config, state, fetch).run(query)
 
 
-def simulated_outlook(pool: SimulatedPool, jobs: Collection[JobId]) -> Outlook:
+def simulated_outlook(pool: SimulatedPool, query: QueryOutlook) -> Outlook:
     state = pool.export(disk=False, startds=False)
-    return _Copy(pool.config, state, pool.export_daemon).run(jobs)
+    return _Copy(pool.config, state, pool.export_daemon).run(query)
 
 
 class _Copy:
@@ -51,13 +52,14 @@ class _Copy:
         pool.world.on_spawn = self._spawned
         self._steps = self._events_read = 0
         self._awaited: set[JobId] = set()
+        self._schedd = SCHEDD
         self._starts: dict[JobId, float] = {}
         self._first_cycle: float | None = None
         self._unknown_from = math.inf
 
-    def run(self, jobs: Collection[JobId]) -> Outlook:
+    def run(self, query: QueryOutlook) -> Outlook:
         pool, config = self._pool, self._pool.config
-        self._awaited = set(jobs)
+        self._awaited, self._schedd = set(query.jobs), query.schedd
         longest = timer_bounds.until_start(schedd_policy(config), negotiator_policy(config))
         # A startd that cannot be fetched ends the run. What happened before that still holds.
         with closing(pool), suppress(UserError):
@@ -66,9 +68,10 @@ class _Copy:
         return Outlook(tuple(sure), self._first_cycle)
 
     def _spawned(self, startd: str, work: Work) -> None:
-        job = id_of(work.stage.job)
-        self._starts.setdefault(job, self._pool.world.now())
-        self._awaited.discard(job)
+        if work.stage.schedd == self._schedd:
+            job = id_of(work.stage.job)
+            self._starts.setdefault(job, self._pool.world.now())
+            self._awaited.discard(job)
 
     def _has_seen_enough(self) -> bool:
         self._read_events()

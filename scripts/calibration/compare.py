@@ -2,15 +2,14 @@
 
 import json
 import sys
-import tempfile
-from contextlib import redirect_stdout
-from io import StringIO
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from minicondor.cli import sim
-from minicondor.cli.arguments import make_parser
+from minicondor.scenario.play import play
+from minicondor.scenario.reading import scenario_of
+from minicondor.timeline.reading import JobHistory
 
 TOLERANCE = 0.02
 LEAST_TOLERANCE = 2.0
@@ -50,29 +49,27 @@ def compare(folder: Path) -> list[Comparison]:
     """The mean wait, and the makespan."""
     recordings = [json.loads(path.read_text()) for path in sorted(folder.glob("recorded-*.json"))]
     recorded = zip(*map(_recorded_figures, recordings), strict=True)
-    jobs = simulate(folder)["jobs"]
-    if unfinished := [job["id"] for job in jobs if job["status"] != "completed"]:
+    jobs = simulate(folder)
+    if unfinished := [job.id for job in jobs if job.status != "completed"]:
         sys.exit(f"{folder}: in the simulation, job {unfinished[0]} did not complete")
-    simulated = _figures([(job["submitted"], job["finished"], job["wait"]) for job in jobs])
+    simulated = _figures([(job.submitted, job.finished or 0, _not_running(job)) for job in jobs])
     return [Comparison(ours, list(real)) for ours, real in zip(simulated, recorded, strict=True)]
 
 
-def simulate(folder: Path) -> Any:
+def simulate(folder: Path) -> Sequence[JobHistory]:
     pool = {
         "profile": "htcondor-23",
         "files": [str(folder.resolve() / "pool.config")],
         "until": 7200,
     }
     steps = json.loads((folder / "workload.json").read_text())
-    lines = []
-    for title, table in [("[pool]", pool), *(("[[step]]", step) for step in steps)]:
-        lines += [title, *(f"{key} = {json.dumps(value)}" for key, value in table.items())]
-    with tempfile.TemporaryDirectory() as scratch:
-        scenario = Path(scratch, "workload.toml")
-        scenario.write_text("\n".join(lines))
-        with redirect_stdout(StringIO()) as printed:
-            sim.main(make_parser().parse_args(["sim", str(scenario), "--json"]))
-    return json.loads(printed.getvalue())
+    scenario = scenario_of(str(folder / "workload.json"), {"pool": pool, "step": steps})
+    return play(scenario, scenario.config()).timeline.jobs
+
+
+def _not_running(job: JobHistory) -> float:
+    """A recording does not tell a held job from an idle one, so both count as waiting."""
+    return sum(span.end - span.start for span in job.spans if span.status != "running")
 
 
 def _recorded_figures(recording: Any) -> Figures:

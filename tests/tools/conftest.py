@@ -7,10 +7,12 @@ from typing import NamedTuple
 import pytest
 
 from minicondor.classad import evaluate, parse_ads
+from minicondor.config import load_config
 from minicondor.daemons.listing import scan_history
 from minicondor.jobs.codes import id_of
 from minicondor.protocol.ads import QueryAds
 from minicondor.protocol.queue import Act, QueryHistory, QueryQueue, QueueListing
+from minicondor.sim.pool import HOST
 from minicondor.tools.launch import run
 
 
@@ -42,9 +44,11 @@ def answer(ads, request):
 class CannedPool:
     user = "alice"
     cwd = "/home/alice"
+    schedd = "schedd"
 
     def __init__(self, capsys):
         self._capsys = capsys
+        self.config = load_config(None, host=HOST, environ={})
         self.queue, self.history, self.ads = [], [], []
         self.outcomes = {}
         self.requests = []

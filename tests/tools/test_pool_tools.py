@@ -54,7 +54,7 @@ def test_the_queue_outlasts_turning_everything_off(simulate):
     pool = simulate()
     (first,) = pool.submit(job())
     pool.advance(10)
-    assert "ignores it" in pool.run("mc_off -peaceful").stderr
+    assert "-peaceful applies only to startds" in pool.run("mc_off -peaceful").stderr
     assert "the schedd is switched off" in refusal(pool, "mc_q")
     out(pool, "mc_on")
     pool.advance(300)
@@ -67,7 +67,7 @@ def test_the_queue_outlasts_turning_everything_off(simulate):
         ("mc_off -daemon stard", "there is no daemon 'stard'"),
         ("mc_off -schedd -startd", "only specify one daemon"),
         ("mc_off node1 node9", "unknown host node9"),
-        ("mc_off -schedd node1", "node1 has only a startd"),
+        ("mc_off -schedd node1", "node1 has no schedd"),
         ("mc_off -pool elsewhere", "unknown host elsewhere"),
     ],
 )

@@ -23,8 +23,10 @@ from minicondor.events.records import (
     DatagramRefused,
 )
 from minicondor.folder import LOOPBACK, PoolFolder
+from minicondor.protocol import orders
 from minicondor.protocol.claims import sinful
 from minicondor.protocol.codec import decode, encode
+from minicondor.protocol.master import Switch
 from minicondor.protocol.message import Malformed, Refusal, Request
 from minicondor.protocol.signing import MAX_DATAGRAM, DatagramGate, seal_datagram
 
@@ -139,6 +141,10 @@ class LiveRuntime(Runtime):
     def announce_ready(self) -> None:
         self.ready.set()
 
+    def switch_off(self) -> None:
+        with suppress(UserError):  # The pool is going down.
+            orders.place(self._folder, Switch((self.name,), on=False), lambda: time.sleep(0.01))
+
     def tell(self, daemon: str, message: object) -> None:
         if not self._tasks.stopped:
             self.links.tell(daemon, message)
@@ -227,7 +233,7 @@ class LiveRuntime(Runtime):
         return task
 
     def open_store(self, name: str, schema: str) -> Database:
-        path = os.path.join(self._folder.spool, f"{name}.sqlite")
+        path = os.path.join(self.spool(""), f"{name}.sqlite")
         try:
             return Database(sqlite3.connect(path), name, schema)
         except sqlite3.DatabaseError as error:
@@ -249,12 +255,12 @@ class LiveRuntime(Runtime):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
 
     def spool(self, name: str) -> str:
-        path = os.path.join(self._folder.spool, name)
+        path = os.path.join(self._folder.spool, self.spool_name, name)
         os.makedirs(path, exist_ok=True)
         return path
 
     def discard_spool(self, name: str) -> None:
-        remove_tree(os.path.join(self._folder.spool, name))
+        remove_tree(os.path.join(self._folder.spool, self.spool_name, name))
 
     def modified(self, path: str) -> int | None:
         try:

@@ -94,14 +94,15 @@ class Disk:
     def fails(self, part: str) -> bool:
         return self._loop.seconds < self.failing_until.get(part, 0.0)
 
-    def open(self, name: str, schema: str) -> Database:
-        if name not in self._databases:
+    def open(self, folder: str, name: str, schema: str) -> Database:
+        path = os.path.join(folder, name)
+        if path not in self._databases:
             connection = sqlite3.connect(":memory:", check_same_thread=False)
             self._connections.append(connection)
-            if data := self._unopened.pop(name, None):
+            if data := self._unopened.pop(path, None):
                 connection.deserialize(data)
-            self._databases[name] = _SimulatedDatabase(connection, name, schema, self)
-        return self._databases[name]
+            self._databases[path] = _SimulatedDatabase(connection, name, schema, self)
+        return self._databases[path]
 
     def export(self) -> DiskState:
         databases = {name: each.reader().serialize() for name, each in self._databases.items()}

@@ -1,5 +1,6 @@
 """A daemon's Runtime in a simulated world."""
 
+import os
 from collections.abc import Callable, Iterable
 
 from minicondor.config import Config
@@ -68,6 +69,9 @@ class SimulatedRuntime(Runtime):
     def announce_ready(self) -> None:
         self.is_ready = True
 
+    def switch_off(self) -> None:
+        self._world.on_switch_off(self.name)
+
     def tell(self, daemon: str, message: object) -> None:
         if self._world.strict:
             message = decode(encode(message))
@@ -93,7 +97,7 @@ class SimulatedRuntime(Runtime):
         return first + (self._loop.now - first) // interval * interval
 
     def open_store(self, name: str, schema: str) -> Database:
-        return self._world.disk.open(name, schema)
+        return self._world.disk.open(self.spool_name, name, schema)
 
     def append(
         self, path: str, text: str, *, unless_present: bool = False, header: str = ""
@@ -101,7 +105,7 @@ class SimulatedRuntime(Runtime):
         self._world.disk.append(path, text, unless_present=unless_present, header=header)
 
     def spool(self, name: str) -> str:
-        return f"/spool/{name}"
+        return os.path.join("/spool", self.spool_name, name)
 
     def discard_spool(self, name: str) -> None:
         """Simulated jobs keep no files."""

@@ -66,6 +66,8 @@ class World:
         """The events that the daemons have emitted."""
         self.jobs_end = True
         """If false, a job runs until it is signalled, and its memory is not known."""
+        self.on_switch_off: Callable[[str], None] = lambda _: None
+        """It stands for the master, which a daemon asks to stop it."""
         self.on_decision: Callable[[Logged, Any], None] | None = None
         """Told of each event that comes with evidence, while that is still true."""
         self.launch_dagman: Callable[[Any, Any], None] = lambda runtime, state: None

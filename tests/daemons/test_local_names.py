@@ -1,0 +1,67 @@
+"""Further schedds and startds, by local name."""
+
+import json
+
+from helpers import job, static
+
+SECOND = "DAEMON_LIST = $(DAEMON_LIST) SCHEDD2\nSCHEDD2 = $(SCHEDD)\nSCHEDD2.SCHEDD_NAME = second\n"
+
+
+def submit_there(pool, tmp_path, text):
+    (tmp_path / "there.sub").write_text(text)
+    done = pool.run(f"mc_submit -name second {tmp_path}/there.sub")
+    assert done.status == 0, done.stderr
+
+
+def listed(pool, flags):
+    return pool.run(f"mc_q {flags} -af:j Args JobStatus").stdout.splitlines()
+
+
+def test_each_schedd_has_its_own_queue_and_numbers_across_a_restart(simulate, tmp_path):
+    pool = simulate(static(2) + SECOND)
+    pool.submit(job(1000))
+    submit_there(pool, tmp_path, job(2000))
+    pool.advance(10)
+    pool.run("mc_off -schedd")
+    pool.run("mc_on -schedd")
+    pool.advance(10)
+    assert (listed(pool, ""), listed(pool, "-name second")) == (["1.0 1000 2"], ["1.0 2000 2"])
+    assert listed(pool, "-global") == ["1.0 1000 2", "1.0 2000 2"]
+    assert pool.run("mc_rm -name second@pool.example.org 1").status == 0
+    pool.advance(10)
+    assert listed(pool, "-global") == ["1.0 1000 2"]
+    assert "schedds are pool.example.org, second@" in pool.run("mc_q -name third").stderr
+
+
+def test_a_user_has_one_share_across_schedds(simulate, tmp_path):
+    pool = simulate(static(8) + SECOND)
+    pool.run("mc_off -negotiator")
+    pool.submit(job(1000, "accounting_group_user = ann", 8))
+    submit_there(pool, tmp_path, job(1000, "accounting_group_user = ann", 8))
+    submit_there(pool, tmp_path, job(1000, "accounting_group_user = bob", 8))
+    pool.advance(1)
+    pool.run("mc_on -negotiator")
+    pool.advance(10)
+    users = pool.run("mc_q -global -run -af AcctGroupUser").stdout.split()
+    assert sorted(users) == ["ann"] * 4 + ["bob"] * 4
+
+
+def test_mc_why_times_the_job_of_the_schedd_that_is_named(simulate, tmp_path):
+    pool = simulate(static(2) + SECOND + "NEGOTIATOR_CYCLE_DELAY = 50")
+    pool.submit(job(extra="requirements = false"))
+    submit_there(pool, tmp_path, job())
+    here, there = (
+        json.loads(pool.run(f"mc_why --json {n} 1.0").stdout) for n in ("", "-name second")
+    )
+    assert (here["never"], there["starts_in"]) == (True, 50)
+
+
+def test_a_further_startd_has_its_own_name_and_knobs(simulate):
+    config = "DAEMON_LIST = $(DAEMON_LIST) OLD\nOLD = $(STARTD)\nOLD_ARGS = -local-name aged\n"
+    pool = simulate(config + "NUM_CPUS = 2\naged.NUM_CPUS = 1")
+    found = {slot.name: (slot["Cpus"], slot["Machine"]) for slot in pool.slots()}
+    host = "pool.example.org"
+    assert found == {f"slot1@{host}": (2, host), f"slot1@aged@{host}": (1, host)}
+    assert pool.run(f"mc_drain aged@{host}").status == 0
+    pool.advance(1)
+    assert [slot.name for slot in pool.slots() if "Draining" in slot] == [f"slot1@aged@{host}"]
