@@ -1,33 +1,29 @@
-"""Reads config files, settings and `_CONDOR_*` variables, in their order."""
+"""Loads a tool's or a pool's config from its sources, in their order."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from minicondor.errors import UserError
 
-from . import newer, templates
-from .conditions import Conditions
+from . import newer
+from .config_reader import PERSONAL_POOL, ConfigReader, DataReader
 from .host import Host
 from .machine_files import MachineFiles, differences
 from .macros import NAME, Definition
-from .predefined import DEFAULT, DETECTED, POOL_FOLDER, host_facts
-from .reader import Reader, at, excerpt
-from .scopes import SUBSYSTEMS
+from .predefined import DEFAULT, POOL_FOLDER
+from .reader import excerpt
 from .site import Site
-from .source import Place, Source, read_shipped, split_list
+from .source import Place
 from .values import Config
 
 PROFILES = ("fast", "htcondor-23", "condor-6.7", "condor-6.6")
 
-_PERSONAL_POOL = "MASTER COLLECTOR NEGOTIATOR STARTD SCHEDD"
-
 
 def load_config(path: str | None, *, host: Host, environ: Mapping[str, str]) -> Config:
     """Load a tool's config: the defaults, one file with its local ones, then `_CONDOR_*`."""
-    reader = _ConfigReader(host, environ)
+    reader = ConfigReader(host, environ)
     if path not in (None, "ONLY_ENV"):
         reader.read_description([str(path)])
     reader.read_environment()
@@ -157,13 +153,13 @@ def _load(options: _PoolOptions) -> Config:
     return config
 
 
-def _read_pool(options: _PoolOptions) -> "_ConfigReader":
+def _read_pool(options: _PoolOptions) -> ConfigReader:
     """Read each source in its turn. The mistakes in them are in the reader's `errors`."""
     from . import installed
 
-    reader = _ConfigReader(options.host, options.environ, options.cwd)
+    reader = ConfigReader(options.host, options.environ, options.cwd)
     reader.errors = []
-    reader.assign("DAEMON_LIST", _PERSONAL_POOL, Place("<Default>"))
+    reader.assign("DAEMON_LIST", PERSONAL_POOL, Place("<Default>"))
     reader.assign("CONDOR_HOST", "127.0.0.1", Place("<Default>"))
     for name, text in installed.defaults(options.environ).items() if options.paths else ():
         reader.assign(name, _literal(text), Place("<Default>"))
@@ -174,7 +170,7 @@ def _read_pool(options: _PoolOptions) -> "_ConfigReader":
             reader.assign(name, _literal(text), Place("--slots"))
         reader.macros.table.update(options.site.definitions)
     if options.files:
-        reader.read_description(options.files)
+        reader.read_description(options.files, are_copies=True)
     elif not options.site:
         reader.read_shipped("default")
     with reader.noting_errors():
@@ -190,7 +186,7 @@ def _read_pool(options: _PoolOptions) -> "_ConfigReader":
     return reader
 
 
-def _read_machine_files(reader: "_ConfigReader", options: _PoolOptions) -> None:
+def _read_machine_files(reader: ConfigReader, options: _PoolOptions) -> None:
     pool, host = reader.facts | reader.macros.table, options.host
     for number, (nodes, files, cpus, memory) in enumerate(options.machines, 1):
         sized = host._replace(cpus=cpus or host.cpus, memory=memory or host.memory)
@@ -203,7 +199,7 @@ def _read_machine_files(reader: "_ConfigReader", options: _PoolOptions) -> None:
         reader.take_notes_of(own)
 
 
-def _complete(reader: "_ConfigReader", options: _PoolOptions, runs_scripts: bool) -> None:
+def _complete(reader: ConfigReader, options: _PoolOptions, runs_scripts: bool) -> None:
     """Add what follows from the settings: daemons, the schedd's name, maps and inventories."""
     from .installed import findings
     from .roles import whole_daemon_list
@@ -237,7 +233,7 @@ def read_dump(
     text: str, facts: Mapping[str, Definition], environ: Mapping[str, str]
 ) -> dict[str, Definition]:
     """The definitions in what `Config.dump` wrote."""
-    reader = _ConfigReader(Host("", 1, 1, "", ""), environ)
+    reader = ConfigReader(Host("", 1, 1, "", ""), environ)
     reader.facts.update(facts)
     reader.read("the pool's config", text)
     return reader.macros.table
@@ -245,163 +241,10 @@ def read_dump(
 
 def read_as_data(name: str, text: str, host: Host) -> tuple[dict[str, Definition], list[str]]:
     """The definitions in another host's config, and warnings. It reads no file and runs nothing."""
-    reader = _DataReader(host, {})
+    reader = DataReader(host, {})
     reader.read(name, text)
     table = reader.macros.table
     for key in "local_config_file", "local_config_dir":
         if (found := table.pop(key, None)) and found.raw:
             reader.warnings.append(f"{found.place}: {found.name} is not followed in a capture")
     return table, reader.warnings
-
-
-class _ConfigReader(Reader):
-    def __init__(self, host: Host, environ: Mapping[str, str], cwd: str = ".") -> None:
-        self._host = host
-        self.facts: dict[str, Definition] = {}
-        user = environ.get("USER") or environ.get("LOGNAME", "")
-        self._detect({"ARCH": host.arch, "OPSYS": host.opsys, "USERNAME": user, **host_facts(host)})
-        self._detect({name.upper(): value for name, value in host.platform().items()})
-        self.daemons: list[str] = []
-        """All that DAEMON_LIST has held after one of the files that describe the pool."""
-        self.unused: list[str] = []
-        """The templates that were asked for, and that minicondor does not act on."""
-        self.too_new: list[str] = []
-        """A warning for each template that HTCondor 23 lacks."""
-        warnings: list[str] = []
-        super().__init__(Config({}, self.facts, environ, warnings).macros(), cwd, warnings)
-
-    @property
-    def config(self) -> Config:
-        """All that has been read so far."""
-        return Config(self.macros.table, self.facts, self.macros.environ, self.warnings)
-
-    def read_shipped(self, name: str) -> None:
-        self.read(f"{name}.config", read_shipped(f"{name}.config"))
-
-    def read_description(self, files: Sequence[str]) -> None:
-        """Read files and folders of files, and then the local ones that they name."""
-        root = os.path.dirname(os.path.abspath(self._path(files[0])))
-        self.macros.define("CONFIG_ROOT", root, Place("<Config file>"))
-        for name in files:
-            for path in self._list_folder(name) if os.path.isdir(self._path(name)) else [name]:
-                with self.noting_errors():
-                    self.read(path, self.fetch(path))
-            self._note_daemons()
-        seen: set[str] = set()
-        # A local file may itself change either list. `|`, unlike `or`, reads both in each round.
-        while self._read_local_folders(seen) | self._read_local_files(seen):
-            self._note_daemons()
-
-    def _note_daemons(self) -> None:
-        with suppress(UserError):  # It may refer to what a later file sets.
-            listed = self.config.text("DAEMON_LIST").removeprefix(_PERSONAL_POOL)
-            self.daemons += ["MASTER", *split_list(listed)]
-
-    def take_notes_of(self, other: "_ConfigReader") -> None:
-        """Add what another reader has found wrong, unused or consulted."""
-        self.errors = [*(self.errors or ()), *(other.errors or ())]
-        self.warnings += other.warnings
-        self.unused += other.unused
-        self.too_new += other.too_new
-        self.macros.used |= other.macros.used
-
-    def read_environment(self) -> None:
-        for variable, value in self.macros.environ.items():
-            if variable[:8].upper() == "_CONDOR_" and re.fullmatch(f"{NAME}+", variable[8:]):
-                with at(variable):
-                    self.assign(variable[8:], value.strip(), Place(variable))
-        name = self.config.text("NETWORK_HOSTNAME") or self._host.name
-        facts = host_facts(self._host._replace(name=name))
-        self._detect(facts)
-        for fact in facts:
-            if setting := self.macros.table.pop(fact.lower(), None):
-                self.warnings.append(
-                    f"{setting.place}: {fact} is detected, and cannot be set: "
-                    "use NETWORK_HOSTNAME, NUM_CPUS or MEMORY"
-                )
-
-    def assign(self, name: str, value: str, place: Place) -> None:
-        if name.startswith("+"):
-            raise UserError(f"{name} belongs in a submit file: list it, bare, in SUBMIT_ATTRS")
-        prefix, _, plain = name.partition(".")
-        self.macros.define(name, value, place, plain if prefix.lower() in SUBSYSTEMS else "")
-
-    def use(self, category: str, choices: str, place: Place) -> None:
-        for name, text in templates.instantiate(category, choices):
-            if newer.is_newer_template(name):
-                self.too_new.append(f"{place}: {newer.warning(f'use {name}')}")
-            if text is None:
-                self.unused.append(f"use {name}")
-            else:
-                self.read_nested(f"{place}, use {name}", text)
-
-    def other(self, line: str, place: Place, source: Source, conditions: Conditions) -> None:
-        if line.startswith("[") and "=" not in line:
-            return
-        match = re.fullmatch(rf"({NAME}+)(?:\s*:|\s[^=:]*[=:])\s*(.*)", line, re.S)
-        if not match or match[1].lower() in ("use", "include"):
-            raise UserError(
-                f"cannot read {excerpt(line)}: write NAME = value, with only letters, digits, "
-                "`_` and `.` in the name"
-            )
-        self.warnings.append(f"{place}: {excerpt(line)} is read as `{match[1]} = {match[2]}`")
-        self.assign(match[1], match[2], place)
-
-    def _path(self, name: str) -> str:
-        return os.path.join(self.cwd, name)
-
-    def _detect(self, facts: dict[str, str]) -> None:
-        for name, value in facts.items():
-            self.facts[name.lower()] = Definition(name, value, DETECTED)
-
-    def _local_setting(self, name: str) -> str:
-        override = self.macros.environ.get(f"_CONDOR_{name}")
-        return self.config.text(name) if override is None else self.macros.expand(override)
-
-    def _read_local_folders(self, seen: set[str]) -> bool:
-        folders = [f for f in split_list(self._local_setting("LOCAL_CONFIG_DIR")) if f not in seen]
-        seen.update(folders)
-        place = self.config.where("LOCAL_CONFIG_DIR")
-        for folder in folders:
-            if not os.path.isdir(self._path(folder)):
-                self.warnings.append(
-                    f"{place}: there is no folder {folder} here, so nothing is read from it"
-                )
-                continue
-            with self.noting_errors(), at(place):
-                for path in self._list_folder(folder):
-                    self.read_nested(path, self.fetch(path))
-        return bool(folders)
-
-    def _list_folder(self, folder: str) -> list[str]:
-        pattern = self.config.text("LOCAL_CONFIG_DIR_EXCLUDE_REGEXP")
-        try:
-            names = os.listdir(self._path(folder))
-            names = [name for name in names if not (pattern and re.search(pattern, name))]
-        except OSError as error:
-            raise UserError(f"cannot list {folder}: {error.strerror}") from None
-        except re.error as error:
-            raise UserError(f"LOCAL_CONFIG_DIR_EXCLUDE_REGEXP is not valid: {error}") from None
-        paths = [os.path.join(folder, name) for name in sorted(names)]
-        return [path for path in paths if os.path.isfile(self._path(path))]
-
-    def _read_local_files(self, seen: set[str]) -> bool:
-        listed = self._local_setting("LOCAL_CONFIG_FILE")
-        is_command = listed.endswith("|")
-        names = [n for n in ([listed] if is_command else split_list(listed)) if n not in seen]
-        seen.update(names)
-        place = self.config.where("LOCAL_CONFIG_FILE")
-        for name in names:
-            missing = not is_command and not os.path.exists(self._path(name))
-            if not missing or self.config.boolean("REQUIRE_LOCAL_CONFIG_FILE"):
-                with self.noting_errors(), at(place):
-                    self.read_nested(name, self.fetch(name))
-        return bool(names)
-
-
-class _DataReader(_ConfigReader):
-    def _direct(self, keyword: str, words: list[str], text: str, place: Place) -> None:
-        if keyword == "include":
-            self.warnings.append(f"{place}: an include is not followed in a capture")
-        else:
-            super()._direct(keyword, words, text, place)

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from .config_reader import ConfigReader
 from .host import Host
-from .loading import _ConfigReader
 from .source import Place
 from .unread import unread_warnings
 from .values import Config
@@ -11,7 +11,7 @@ from .values import Config
 
 def overlaid(config: Config, name: str, text: str, environ: Mapping[str, str]) -> Config:
     """A config with a file's text added, and then the `_CONDOR_DAGMAN_*` variables."""
-    reader = _ConfigReader(Host("", 1, 1, "", ""), environ)
+    reader = ConfigReader(Host("", 1, 1, "", ""), environ)
     reader.facts.update(config._facts)
     reader.macros.table.update(config._table)
     reader.read(name, text)

@@ -136,6 +136,10 @@ class Reader:
         finally:
             self.depth -= 1
 
+    def located(self, name: str) -> str:
+        """Where a file that a line names is to be found."""
+        return name
+
     def fetch(self, name: str) -> str:
         """A file's text or, if the name ends with `|`, a command's output."""
         if name.endswith("|"):
@@ -178,8 +182,7 @@ class Reader:
         if not match or not target:
             raise UserError("write `include [ifexist] [command [into FILE]] : FILE or COMMAND`")
         optional, command, cache = match.groups()
-        if command:
-            target = target.removesuffix("|") + "|"
+        target = target.removesuffix("|") + "|" if command else self.located(target)
         if cache:
             target = self._cached(target, self.macros.expand(cache))
         if not optional or target.endswith("|") or os.path.exists(os.path.join(self.cwd, target)):

@@ -49,6 +49,7 @@ _HOUSEKEEPING = (
     r"|master|collector|negotiator|schedd|shadow|startd|starter|bind_all_interfaces|runbenchmarks"
     r"|condor_(admin|ids|fsync)|collector_name|(default|email|soft_uid)_domain(_name)?"
     r"|create_core_files|logs_use_timestamp|want_udp_.*|(had|replication)_.*|dc_daemon_list"
+    r"|(testingmode|uwcs|benchmarks|gridmanager|ganglia|gangliad|windows)_.*|job_router|defrag"
 )
 """Logging, security, paths and networking, which cannot change what a pool on one machine does."""
 
@@ -58,7 +59,9 @@ _POLICY = (
     r"(_.*)?|allow_(pslot|transfer).*|.*_(for|per)_owner|starter_job_environment"
 )
 """The shapes of the other knobs that bear on which jobs run, where, when, or with what."""
-_TUNING = r".*_(timeout|threads|inform_startd|max_time_.*|cach.*|prefetch.*|renice_increment)"
+_TUNING = (
+    r".*_(timeout|threads|inform_startd|max_time_.*|cach.*|prefetch.*|renice_increment|stable)"
+)
 """Among those, the ones that are about a daemon's own speed."""
 
 _OF_A_JOB = (
@@ -67,8 +70,17 @@ _OF_A_JOB = (
 )
 """The variables that a starter gives a job, such as _CONDOR_SCRATCH_DIR. They are no settings."""
 
-_OTHER_DAEMONS = ("shadow", "starter", "shared_port", "gridmanager", "job_router", "credd")
+_OTHER_DAEMONS = (
+    "shadow",
+    "starter",
+    "shared_port",
+    "gridmanager",
+    "job_router",
+    "credd",
+    "leasemanager",
+)
 _MOST_LISTED = 6
+_MOST_UNKNOWN = 25
 
 
 def unread_warnings(
@@ -138,10 +150,11 @@ def _mentioned(table: dict[str, Definition], consulted: Collection[str]) -> set[
 
 
 def _the_rest(unknown: list[str], housekeeping: list[str]) -> str:
-    """Each name of which nothing is known is given, since only its writer can judge it."""
-    names = [*unknown, *housekeeping[: max(_MOST_LISTED - len(unknown), 0)]]
+    """The names of which nothing is known come first, since only their writer can judge them."""
+    names = [*unknown[:_MOST_UNKNOWN], *housekeeping[: max(_MOST_LISTED - len(unknown), 0)]]
     rest = len(unknown) + len(housekeeping) - len(names)
-    more = f" and {rest} more for logging, security, paths or networking" if rest else ""
+    mostly = ", mostly" if len(unknown) > _MOST_UNKNOWN else ""
+    more = f" and {rest} more{mostly} for logging, security, paths and the like" if rest else ""
     return f"unlikely to change results: minicondor does not act on {', '.join(names)}{more}"
 
 

@@ -86,3 +86,20 @@ def test_warnings_of_what_changes_results_come_before_one_line_for_the_rest(load
     assert first.endswith("line 12: minicondor does not act on MAX_JOBS_SUBMITTED")
     assert "does not act on ODD, use SECURITY:FIPS, SEC_0_INTEGRITY" in last
     assert "and 5 more" in last
+
+
+def test_the_folder_of_a_condor_config_stands_for_etc_condor(tmp_path):
+    main = "LOCAL_CONFIG_DIR = /etc/condor/config.d\nLOCAL_CONFIG_FILE = /etc/condor/local"
+    for host, own in ("head", "include : /etc/condor/more"), ("node", "Read = $(Read) node"):
+        (tmp_path / host / "config.d").mkdir(parents=True)
+        (tmp_path / host / "condor_config").write_text(main)
+        (tmp_path / host / "config.d" / "10").write_text(own)
+    (tmp_path / "head" / "more").write_text("Read = head\nSTARTD_ATTRS = $(Read)")
+    (tmp_path / "head" / "local").write_text("use FEATURE : ScheddUsermapFile(m, /etc/condor/map)")
+    (tmp_path / "head" / "map").write_text("* ann art")
+    names = "head/condor_config", "node/condor_config", "node/config.d/"
+    config = load_pool_config(host=HOST, files=[f"{tmp_path}/{n}" for n in names], environ={})
+    assert config.text("Read") == "head node"
+    assert config.text("CLASSAD_USER_MAPDATA_m") == "* ann art"
+    [warning] = config.warnings
+    assert "the copy has no" in warning
