@@ -187,6 +187,8 @@ def _read_pool(options: _PoolOptions) -> ConfigReader:
 
 
 def _read_machine_files(reader: ConfigReader, options: _PoolOptions) -> None:
+    from .roles import local_daemons
+
     pool, host = reader.facts | reader.macros.table, options.host
     for number, (nodes, files, cpus, memory) in enumerate(options.machines, 1):
         sized = host._replace(cpus=cpus or host.cpus, memory=memory or host.memory)
@@ -196,6 +198,15 @@ def _read_machine_files(reader: ConfigReader, options: _PoolOptions) -> None:
             reader.macros.table[whole.lower()] = Definition(whole, raw, place)
         for node in nodes:
             reader.assign(f"node{node}.MINICONDOR_MACHINE", f"machine{number}", DEFAULT)
+        if not own.errors and (
+            further := [
+                n for n in local_daemons(own.config) if n not in local_daemons(reader.config)
+            ]
+        ):
+            own.warnings.append(
+                f"{own.config.where('DAEMON_LIST')}: a node is one startd, so it does without "
+                + ", ".join(further).upper()
+            )
         reader.take_notes_of(own)
 
 
