@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from minicondor.events.records import CheckpointSaved
 from minicondor.jobs import containers, log_writer
 from minicondor.jobs.checkpoints import checkpoints_taken
 from minicondor.jobs.codes import SUSPENDED, JobStatus
@@ -45,6 +46,7 @@ class Reporter:
             self._begin_transfer(run, "output")
             self._end_transfer(run, "output", is_finished=True)
         job.ad.update(CheckpointNumber=report.number, JobLastCheckpointTime=int(report.at))
+        self._runtime.emit(CheckpointSaved(job.id))
         self._queue.touch(job)
         self._queue.commit()
 

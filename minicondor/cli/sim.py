@@ -23,12 +23,18 @@ def main(options: Namespace) -> int:
         print(*_listing(), sep="\n")
         return 0
     scenario = read_scenario(find_scenario(options.scenario))
+    warnings = list(scenario.warnings)
+    if options.on:
+        warnings += (
+            f"{path} is sent with each job, but no file that it names"
+            for path in scenario.files_in_commands()
+        )
     study = Study(
         name=scenario.name,
         config=partial(scenario.config, options.profile),
         play=partial(_play, scenario, options.seed),
         inputs=scenario.inputs(),
-        warnings=scenario.warnings,
+        warnings=warnings,
         is_checked=scenario.check is not None,
     )
     return run_study(study, options)

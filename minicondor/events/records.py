@@ -97,6 +97,11 @@ class Executing(DaemonEvent):
     jobs: Sequence[JobId]
 
 
+@_event("checkpointed")
+class CheckpointSaved(DaemonEvent):
+    job: JobId
+
+
 @_event("run ended")
 class RunEnded(DaemonEvent):
     job: JobId

@@ -1,14 +1,15 @@
 """The figures of one job, and the totals of several."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
+from operator import itemgetter
 from typing import NamedTuple
 
-from minicondor.events.records import RunEnded
+from minicondor.events.records import CheckpointSaved, RunEnded
 from minicondor.jobs.codes import format_id
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scenario.play import JobSize, Playback
@@ -37,7 +38,7 @@ class Running(NamedTuple):
     start: float
     end: float
     use: Use
-    """USEFUL if the run lasted until the job exited, and LOST if it was cut short."""
+    """USEFUL if the job went on to exit or to save a checkpoint, and LOST if it was cut short."""
 
 
 class RealJob(NamedTuple):
@@ -95,11 +96,11 @@ class Totals(NamedTuple):
 
 def job_figures(playback: Playback, real: Mapping[str, RealJob]) -> dict[str, JobFigures]:
     """By each job's id in the simulated pool. A job that is in `real` bears its real id."""
-    waits, endings = explain_waits(playback), _endings(playback)
+    waits, outcomes = explain_waits(playback), _outcomes(playback)
     figures = {}
     for job in playback.timeline.jobs:
         size, original = playback.sizes[job.id], real.get(job.id)
-        runs = _runs(job, endings.get(size.leader or job.id, []))
+        runs = _runs(job, outcomes.get(size.leader or job.id, []))
         figures[job.id] = JobFigures(
             job=replace(job, id=original.id) if original else job,
             size=size,
@@ -113,26 +114,29 @@ def job_figures(playback: Playback, real: Mapping[str, RealJob]) -> dict[str, Jo
     return figures
 
 
-def _endings(playback: Playback) -> dict[str, list[tuple[float, bool]]]:
-    """By job, when each of its runs ended, and whether it had exited of itself."""
-    endings = defaultdict(list)
+def _outcomes(playback: Playback) -> dict[str, list[tuple[float, Use]]]:
+    """By job, each time at which its work so far was kept or lost."""
+    outcomes = defaultdict(list)
     for time, _, event in playback.story:
         if type(event) is RunEnded:
             exited = event.exit_code is not None or event.signal is not None
-            endings[format_id(event.job)].append((round(time - EPOCH, 6), exited))
-    return endings
+            use = Use.USEFUL if exited else Use.LOST
+            outcomes[format_id(event.job)].append((round(time - EPOCH, 6), use))
+        elif type(event) is CheckpointSaved:
+            outcomes[format_id(event.job)].append((round(time - EPOCH, 6), Use.USEFUL))
+    return outcomes
 
 
-def _runs(job: JobHistory, endings: Sequence[tuple[float, bool]]) -> list[Running]:
-    runs = []
+def _runs(job: JobHistory, outcomes: Sequence[tuple[float, Use]]) -> list[Running]:
+    """Each stretch of running takes the outcome that comes next."""
+    undecided = math.inf, Use.LOST if job.status in ("held", "removed") else Use.STILL_RUNNING
+    runs: list[Running] = []
     for start, end, status in job.spans:
-        if status == "running":
-            index = bisect_left(endings, (end,))
-            if index < len(endings):
-                use = Use.USEFUL if endings[index][1] else Use.LOST
-            else:
-                use = Use.LOST if job.status in ("held", "removed") else Use.STILL_RUNNING
-            runs.append(Running(start, end, use))
+        while status == "running" and start < end:
+            index = bisect_right(outcomes, start, key=itemgetter(0))
+            at, use = outcomes[index] if index < len(outcomes) else undecided
+            runs.append(Running(start, min(at, end), use))
+            start = at
     return runs
 
 

@@ -15,7 +15,7 @@ _MOST_STEPS = 2000
 """The use of cores is averaged over so many steps, if it changes more often."""
 
 _STATES: dict[Wait | Use | str, tuple[str, str]] = {
-    Use.USEFUL: ("ran", "ran to its end"),
+    Use.USEFUL: ("ran", "ran"),
     Use.STILL_RUNNING: ("still-running", "ran, and had not ended"),
     Use.LOST: ("evicted", "ran, and was cut short"),
     "held": ("held", "was on hold"),

@@ -102,13 +102,16 @@ class Scenario:
         return os.path.basename(self.path).removesuffix(".toml")
 
     def inputs(self) -> list[str]:
-        """The files that it names, the submit files in its commands among them."""
+        """The files and folders that it names."""
+        named = [self.path, self.slots, self.workload.trace, *self.files, *self.files_in_commands()]
+        named += (path for machine in self.machines for path in machine.files)
+        return [path for path in named if path and os.path.exists(path)]
+
+    def files_in_commands(self) -> list[str]:
         folder = os.path.dirname(self.path)
         commands = [step for step in self.steps if isinstance(step, CommandStep)]
         words = [os.path.join(folder, word) for step in commands for word in step.words[1:]]
-        named = [self.path, self.slots, self.workload.trace, *self.files, *words]
-        named += (path for machine in self.machines for path in machine.files)
-        return [path for path in named if path and os.path.isfile(path)]
+        return list(filter(os.path.isfile, dict.fromkeys(words)))
 
     def config(self, profile: str | None = None, settings: Sequence[str] = ()) -> Config:
         with blaming(self.path):

@@ -1,8 +1,13 @@
 """Core-hours, classes of jobs, periods, and what a comparison says of them."""
 
+from dataclasses import replace
+
 import pytest
 
+from minicondor.events.records import Logged, SlotChanged
+from minicondor.report.core_use import CoreUse
 from minicondor.report.waits import explain_waits
+from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scenario.play import play
 from minicondor.scenario.reading import read_scenario
 
@@ -41,6 +46,31 @@ def test_a_run_that_exits_is_useful_even_if_the_job_runs_again(sim):
     removed = {"at": 30, "command": "mc_rm 2"}
     result = sim.play(job(0, 100, again), job(0, 100), removed, nodes=2, until=300)
     assert core_seconds(result) == {"useful": 200, "lost": 30, "free": 370}
+
+
+def test_work_up_to_a_checkpoint_is_not_lost(sim):
+    saves = "checkpoint_exit_code = 85\n+SimCheckpointInterval = 100"
+    vacate = {"at": 230, "command": "mc_vacate_job 1"}
+    seconds = core_seconds(sim.play(job(0, 300, saves), vacate, nodes=1, until=1000))
+    assert (seconds["useful"], seconds["lost"]) == (300, 30)
+
+
+def test_a_draining_machines_cores_drain_as_its_claims_end(sim):
+    scenario = read_scenario(sim.scenario(nodes=8, until=100))
+    changes = [
+        (0, "slot1@a", "Unclaimed", 8),
+        (10, "slot1_1@a", "Claimed", 3),
+        (20, "slot1@a", "Drained", 8),
+        (50, "slot1_1@a", "Owner", 3),
+        (60, "slot1@a", "Unclaimed", 8),
+    ]
+    story = [
+        Logged(EPOCH + at, "a", SlotChanged(slot, state, "Idle", None, cpus))
+        for at, slot, state, cpus in changes
+    ]
+    playback = replace(play(scenario, scenario.config()), story=story)
+    seconds = {use.name: n for use, n in CoreUse(playback, {}).between(0, 100).items() if n}
+    assert seconds == {"CLAIMED_IDLE": 120, "DRAINING": 230, "FREE": 450}
 
 
 def test_cores_that_a_claim_holds_and_no_job_uses_are_idle(sim):

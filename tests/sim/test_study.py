@@ -109,6 +109,7 @@ def test_runs_as_jobs_give_the_same_results(sim):
     before = sorted(os.listdir())
     done = on_a_pool(*arguments, "--json")
     assert done.returncode == 0, done.stderr
+    assert "job.sub is sent with each job, but no file that it names" in done.stderr
     result = json.loads(done.stdout)
     assert [run["summary"]["max_wait"] for run in result["runs"]] == [120, 0]
     assert result == sim.json(*arguments)
