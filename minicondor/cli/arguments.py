@@ -6,6 +6,8 @@ from typing import NoReturn
 from minicondor.errors import UserError
 from minicondor.version import __version__
 
+from . import site_arguments
+
 
 class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -84,6 +86,13 @@ def make_parser() -> argparse.ArgumentParser:
     )
     timeline.add_argument("--last", metavar="DURATION", help="draw only the end, such as 10m")
     _sim_arguments(command("sim", "play a scenario in virtual time, and say who waited for what"))
+    site_arguments.capture_arguments(
+        command("capture", "save a pool's slots, jobs, history and policy", folder)
+    )
+    replay = command("replay", "play a capture's history, under its own policy or another")
+    site_arguments.replay_arguments(replay)
+    add_study_arguments(replay)
+    site_arguments.forecast_arguments(command("forecast", "say when idle jobs will start", folder))
     return parser
 
 
