@@ -24,12 +24,14 @@ def read_table(
         if wrong := [name for name in variables if not re.fullmatch(r"[\w.]+", name, re.A)]:
             raise UserError(
                 f"{place}: the heading {excerpt(wrong[0])} is no variable's name: use letters, "
-                f"digits and `_`, with `{separator}` between the columns"
+                f"digits and `_`, with `{separator}` between the columns, or write TABLE(sep=;)"
             )
         # HTCondor 25 drops rows only if the heading is not the first, and then one too few.
         rows = [*rows[:header], *rows[header + 1 :]][header - 1 + skip if header else 0 :]
     if quoted := next((place for place, row in rows if '"' in row), None):
         warnings.append(f"{quoted}: quotes stay in an item, and do not protect a comma")
+    if empty := next((place for place, row in rows if not row.strip(f"{separator} ")), None):
+        warnings.append(f"{empty}: this row has no values, but it makes a job")
     count = max(len(variables), 1)
     split = ((place, row.split(separator, count - 1)) for place, row in rows)
     return variables, [

@@ -88,3 +88,9 @@ def test_hold_codes_and_added_columns(simulate):
     assert row.split()[1:4] == ["15/0", "2", "1.0"]
     lines = pool.run("mc_q 1.1 -aaf ProcId*7").stdout.splitlines()
     assert [line.split()[-1] for line in lines[3:5]] == ["ProcId*7", "7"]
+
+
+def test_a_row_of_only_commas_draws_a_warning(desk):
+    desk.write({"t.csv": "a,b\n1,2\n,\n"})
+    assert desk.submit("arguments = $(a) $(b)\nqueue from TABLE t.csv") == 0
+    assert "t.csv, line 3: this row has no values" in desk.err
