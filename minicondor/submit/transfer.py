@@ -29,12 +29,13 @@ def mode(job: Draft) -> None:
     if should is None:
         raise UserError("should_transfer_files must be YES, NO or IF_NEEDED")
     when = (job.text("when_to_transfer_output", "WhenToTransferOutput") or "").upper()
-    if when and when not in _WHEN:
-        raise UserError("it must be ON_EXIT, ON_EXIT_OR_EVICT or ON_SUCCESS")
     if when == "NEVER":
         when = ""
     if when and should == "NO":
         raise UserError("it contradicts `should_transfer_files = NO`: remove one of them")
+    if when and when not in _WHEN:
+        job.warn("as in HTCondor, it is ignored: write ON_EXIT, ON_EXIT_OR_EVICT or ON_SUCCESS")
+        when = ""
     if when == "ON_EXIT_OR_EVICT" and should == "IF_NEEDED":
         if given:
             raise UserError("it needs `should_transfer_files = YES`, not IF_NEEDED")

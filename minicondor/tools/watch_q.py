@@ -192,10 +192,13 @@ class _Watched:
         if "DAGManNodesLog" in job:
             self._batches[path] = batch
         elif path.endswith(_DAGMAN_LOG):
-            nodes = path.removesuffix(_DAGMAN_LOG) + ".nodes.log"
+            dag = path.removesuffix(_DAGMAN_LOG)
+            nodes = f"{dag}.nodes.log"
             self._dagmen.add(cluster)
             self._awaited.add(nodes)
-            self._batches[nodes] = batch
+            # DAGMan names the batch so when it starts, which may be after we have asked.
+            batch = batch or f"{os.path.basename(dag)}+{cluster}"
+            self._batches[nodes] = self._batches[cluster] = batch
         return [path]
 
     def planned(self) -> dict[str, int]:

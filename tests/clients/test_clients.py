@@ -17,6 +17,7 @@ CLIENTS = {
     "parsl": ["parsl==2026.10.26"],
     "pycondor": ["pycondor==0.6.1"],
     "snakemake": ["snakemake==9.27.2", "snakemake-executor-plugin-htcondor==0.3.0"],
+    "toil": ["toil==9.6.0", "htcondor==23.10.29"],
     "joblib": ["joblib-htcondor==0.2.3"],
 }
 

@@ -18,6 +18,7 @@ from minicondor.tools import launch
 
 class Desk:
     user = "ann"
+    schedd = "schedd"
     has_job_files = True
     files = Files()
 

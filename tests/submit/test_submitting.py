@@ -208,3 +208,9 @@ def test_joining_then_splitting_words_is_the_identity():
     for _ in range(500):
         listed = ["".join(rng.choices("a '\"\t\\", k=rng.randrange(5))) for _ in range(3)]
         assert words.split_words(words.join_words(listed)) == listed
+
+
+def test_a_misspelt_time_of_transfer_is_ignored_with_a_warning(desk):
+    assert desk.submit("when_to_transfer_output = ONEXIT\nqueue") == 0
+    assert desk.values("WhenToTransferOutput") == ["ON_EXIT"]
+    assert "it is ignored: write ON_EXIT" in desk.err

@@ -5,6 +5,8 @@ import json
 import pytest
 from helpers import job
 
+from minicondor.tools.watch_q import COMMAND, _Watched
+
 
 @pytest.fixture
 def pool(simulate):
@@ -85,3 +87,14 @@ def test_a_dag_is_one_batch_with_all_its_nodes(simulate, tmp_path):
     assert row.split()[:6] == ["x.dag+1", "-", "1", "-", "2", "2.0"]
     pool.wait("1.0")
     assert "DAG is 100.00% complete." in pool.run("htcondor dag status 1").stderr
+
+
+def test_a_dag_has_its_name_before_dagman_has_started(simulate, tmp_path):
+    pool = simulate(profile="htcondor-23")
+    (tmp_path / "x.dag").write_text("JOB A a.sub\n")
+    (tmp_path / "a.sub").write_text(job(100))
+    pool.run("mc_submit_dag -append hold=true x.dag")
+    watched = _Watched(COMMAND.parse([]), pool._backend.session)
+    pool.release("1.0")
+    pool.wait("1.0")
+    assert {each.row for each in watched.jobs()} == {"", "x.dag+1"}
