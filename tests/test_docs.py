@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from minicondor.report.wait_kinds import Wait
+from minicondor.scheduling.causes import Cause
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SAMPLES = [
@@ -34,3 +37,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], link
+
+
+def test_every_cause_and_every_wait_is_listed():
+    causes, waits = ((ROOT / "docs" / page).read_text() for page in ("why.md", "scenarios.md"))
+    assert [cause for cause in Cause if f"`{cause}`" not in causes] == [Cause.NO_MATCH]
+    assert [wait for wait in Wait if f"`{wait.code}`" not in waits] == []
