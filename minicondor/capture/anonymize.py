@@ -66,6 +66,8 @@ class _Rewriter:
         for name, value in ad.items():
             if not isinstance(value, str | Expr) or name.lower() in _HTCONDORS_OWN:
                 kept[name] = value
+            elif name == "DrainReason":
+                kept[name] = "Defrag" if str(value).startswith("Defrag") else "by command"
             elif name in needed or (name == "Args" and str(value).isdecimal()):
                 kept[name] = self._value(name, value)
         return kept

@@ -6,16 +6,19 @@ would any job. Then each claim is given its real age, and the negotiator its rea
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
+from minicondor.classad import Ad
 from minicondor.config import Config
+from minicondor.config.schedd_name import schedds
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.endings import Exit
 from minicondor.jobs.universes import is_gang
 from minicondor.protocol.backdating import BackdateCycle, BackdateIdleClaim, BackdateRun
-from minicondor.protocol.message import NEGOTIATOR, SCHEDD
+from minicondor.protocol.message import NEGOTIATOR, SCHEDD, Refused
 from minicondor.protocol.negotiation import Grant
 from minicondor.protocol.queue import Act, Cluster, NewCluster, QueryQueue, Selection, Submit
 from minicondor.runtime.executor import Work
@@ -39,7 +42,9 @@ class Standing(NamedTuple):
     claimed: Mapping[str, float] = {}
     """By slot, since when it had been claimed. Any other claim is as old as its job."""
     reserved: Sequence[CapturedJob] = ()
-    """For each idle claim of the dedicated scheduler's, a gang that "started" when it fell idle."""
+    """For each idle claim of the dedicated scheduler's, a gang "queued" when it fell idle."""
+    draining: Sequence[Ad] = ()
+    """The slots that were being drained."""
 
 
 class SiteCopy:
@@ -61,6 +66,8 @@ class SiteCopy:
         self.starts: dict[CapturedJob, float] = {}
         """In the pool's time, when each job first started."""
         self.last_exit = 0.0
+        self._schedds = {name: daemon for daemon, name in schedds(config).items()}
+        self._last_cluster = 0
         self._names = names_read(site.slots, config.dump())
         self._length_of: Callable[[CapturedJob], float] | None = None
         self._early: list[tuple[str, str, CapturedJob]] = []
@@ -98,16 +105,32 @@ class SiteCopy:
     def submit(self, jobs: Iterable[CapturedJob]) -> None:
         """Each cluster by itself, as a cycle may come between two."""
         for _, same in groupby(jobs, key=lambda job: (job.schedd, job.id[0], job.owner)):
-            procs, number = list(same), self.pool.call(NewCluster(), copy=False)
+            procs = list(same)
+            schedd = self.schedd_of(procs[0])
+            number = self._new_cluster(schedd)
             for proc, job in enumerate(procs):
                 self.jobs[number, proc], self.ids[job] = job, (number, proc)
             ads = tuple([as_submitted(job, self._names) for job in procs])
-            self.pool.call(Submit((Cluster(number, ads[0].project(["Owner"]), ads),)), copy=False)
+            cluster = Cluster(number, ads[0].project(["Owner"]), ads)
+            self.pool.call(Submit((cluster,)), schedd, copy=False)
 
     def remove(self, jobs: Sequence[CapturedJob]) -> None:
-        if jobs:
-            chosen = Selection(tuple(self.ids[job] for job in jobs))
-            self.pool.call(Act(Action.REMOVE, chosen, "as at the site"), copy=False)
+        for job in jobs:
+            removal = Act(Action.REMOVE, Selection((self.ids[job],)), "as at the site")
+            self.pool.call(removal, self.schedd_of(job), copy=False)
+
+    def queued(self, jobs: Iterable[CapturedJob]) -> dict[str, Sequence[Ad]]:
+        """By schedd, these jobs' ads as they stand in its queue, in order of id."""
+        ids: dict[str, list[JobId]] = {}
+        for job in jobs:
+            ids.setdefault(self.schedd_of(job), []).append(self.ids[job])
+        return {
+            schedd: self.pool.call(QueryQueue(Selection(tuple(own))), schedd, copy=False).jobs
+            for schedd, own in ids.items()
+        }
+
+    def schedd_of(self, job: CapturedJob) -> str:
+        return self._schedds.get(job.schedd, SCHEDD)
 
     def run_out(self, end: float, done: Callable[[], bool] | None = None) -> None:
         """Let time pass until `end` or `done()`, or until the jobs that are left cannot start."""
@@ -120,21 +143,31 @@ class SiteCopy:
             if not is_busy and pool.time >= max(self.last_exit, began) + patience:
                 return
 
+    def _new_cluster(self, schedd: str) -> int:
+        """A number that no other schedd has used, so that an id names one job in the story."""
+        last = self._last_cluster
+        while self._last_cluster <= last:
+            self._last_cluster = self.pool.call(NewCluster(), schedd, copy=False)
+        return self._last_cluster
+
     def _seat(self, standing: Standing) -> None:
         pool, seats = self.pool, Seats(self.pool)
         self.submit(standing.running)
         matches = [
-            seats.match(ad, host)
-            for ad in pool.call(QueryQueue(Selection()), copy=False).jobs
+            seats.match(schedd, ad, host)
+            for schedd, ads in self.queued(standing.running).items()
+            for ad in ads
             for host in self.jobs[id_of(ad)].hosts()
         ]
         reserved = [
-            (seats.match(as_submitted(job, self._names), host), job.started or self._moment)
+            (seats.match(self.schedd_of(job), as_submitted(job, self._names), host), job.queued)
             for job in standing.reserved
             for host in job.hosts()
         ]
         matches += (match for match, _ in reserved)
-        pool.world.network.tell(NEGOTIATOR, SCHEDD, Grant(tuple(filter(None, matches))))
+        for schedd in self._schedds.values():
+            own = tuple(match for match in matches if match and match.schedd == schedd)
+            pool.world.network.tell(NEGOTIATOR, schedd, Grant(own))
         pool.advance_to(self._step)
         for startd, claim_id, job in self._early:
             started = job.started or self._moment
@@ -142,7 +175,10 @@ class SiteCopy:
             pool.call(BackdateRun(claim_id, granted, started), startd, copy=False)
         for match, since in reserved:
             if match:
-                pool.call(BackdateIdleClaim(match.claim_id, since), copy=False)
+                pool.call(BackdateIdleClaim(match.claim_id, since), match.schedd, copy=False)
+        for startd, drain in seats.drains(standing.draining).items():
+            with suppress(Refused):  # The copy's defrag daemon has been quicker.
+                pool.call(drain, startd, copy=False)
 
     def _spawned(self, startd: str, work: Work) -> None:
         job, claim_id = self.jobs[id_of(work.stage.job)], work.stage.claim_id

@@ -3,6 +3,7 @@
 from minicondor.classad import Ad, parse
 from minicondor.client.session import Session
 from minicondor.config import Config
+from minicondor.config.schedd_name import schedds
 from minicondor.errors import UserError
 from minicondor.protocol.admin import QueryAccounts
 from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, SCHEDULER, QueryAds
@@ -28,14 +29,23 @@ def capture_our_pool(session: Session, seconds: float) -> Taken:
         priorities = ()
         unseen.append(f"User priorities could not be seen: {error}.")
     older = Selection(constraint=parse(older_than(since)))
+    config, jobs, history = session.config, list[Ad](), list[Ad]()
+    for schedd, name in schedds(config).items():
+        try:
+            queue = session.call_at(schedd, QueryQueue(Selection())).jobs
+            jobs += (Ad({"ServerTime": now}, job) for job in queue)
+            history += session.call_at(schedd, QueryHistory(Selection(), stop=older))
+        except Unreachable as error:
+            unseen.append(f"The jobs of {name} could not be seen: {error}.")
     listings = {
         "slots": slots,
-        "jobs": [Ad({"ServerTime": now}, job) for job in call(QueryQueue(Selection())).jobs],
-        "history": call(QueryHistory(Selection(), stop=older)),
+        "jobs": jobs,
+        "history": history,
         "priorities": priorities,
-        "daemons": [*call(QueryAds(NEGOTIATOR_AD)), *call(QueryAds(SCHEDULER))],
+        "daemons": [
+            ad for kind in (NEGOTIATOR_AD, SCHEDULER, "Defrag") for ad in call(QueryAds(kind))
+        ],
     }
-    config = session.config
     knobs = scheduling_knobs(
         {name: _settings(config.scoped(name)) for name in ("submit", "schedd", "negotiator")}
         | {"startd": _settings(config.scoped("STARTD", "node1"))}

@@ -8,6 +8,7 @@ from minicondor.config.knobs import KNOBS, SECTIONS
 _SUBSYSTEMS = {
     "The collector and the negotiator": "negotiator",
     "The schedd and the dedicated scheduler": "schedd",
+    "The defrag daemon": "negotiator",
     "Submit": "submit",
 }
 _SUBSYSTEM_OF = {
@@ -16,7 +17,7 @@ _SUBSYSTEM_OF = {
     for knob in SECTIONS[section]
 }
 _BY_SHAPE = {
-    "negotiator": r"(group|defrag|concurrency_limit)_.+|(?!cgroup|detected|.*_gahp_).+_limit",
+    "negotiator": r"(group|concurrency_limit)_.+|(?!cgroup|detected|.*_gahp_).+_limit",
     "schedd": r"(job_transform|submit_requirement)_.+|(uid|filesystem)_domain",
     # The rest of a startd's config shows in its slots' ads.
     "startd": (

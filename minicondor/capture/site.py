@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from statistics import median
 
 from minicondor.classad import Ad
 from minicondor.config import Config, load_pool_config
 from minicondor.config.loading import read_as_data
+from minicondor.config.schedd_name import schedd_name
 from minicondor.config.site import Site
 from minicondor.errors import UserError
 from minicondor.jobs.codes import JobStatus
@@ -16,24 +16,11 @@ from minicondor.sim.pool import HOST
 from minicondor.site.listing import site_in
 from minicondor.why.wording import printable
 
-from .folder import MINICONDOR, Capture
+from . import copy_config
+from .folder import MINICONDOR, Capture, Listing
 from .jobs import LAST_DATE, CapturedJob, read_jobs
 from .lengths import Durations
 
-_DAEMONS = "DAEMON_LIST = MASTER COLLECTOR NEGOTIATOR SCHEDD STARTD"
-_DONE_ALREADY = """
-JOB_TRANSFORM_NAMES =
-SUBMIT_REQUIREMENT_NAMES =
-MAX_JOBS_PER_SUBMISSION = 2000000000
-MAX_JOBS_PER_OWNER = 2000000000
-SYSTEM_PERIODIC_HOLD =
-SYSTEM_PERIODIC_RELEASE =
-SYSTEM_PERIODIC_REMOVE =
-SYSTEM_PERIODIC_HOLD_NAMES =
-SYSTEM_PERIODIC_RELEASE_NAMES =
-SYSTEM_PERIODIC_REMOVE_NAMES =
-"""
-"""Captured jobs have been admitted, and their lengths show what the schedd's policy did to them."""
 _GONE = (JobStatus.COMPLETED, JobStatus.REMOVED)
 _WITHOUT = {
     "priorities": "The capture has no priorities.txt, so all users have the same priority factor.",
@@ -54,7 +41,7 @@ class CapturedSite:
         self.notes += (text for name, text in _WITHOUT.items() if name not in capture.listings)
         if not capture.config_file:
             self.notes.append("The capture has no config.txt, so HTCondor's defaults are used.")
-        self._site = self._with_config(site_in(capture.listings["slots"]))
+        self._site = self._with_config(site_in(_undrained(capture.listings["slots"])))
 
     @cached_property
     def lengths(self) -> Durations:
@@ -78,21 +65,28 @@ class CapturedSite:
         cut = min(left, default=self.now)
         return cut if _has_gaps([job for job in self.jobs if job.queued < cut]) else first
 
-    def config(self, settings: Sequence[str] = ()) -> Config:
-        """For a copy that plays the captured jobs."""
-        return self._load([_DONE_ALREADY, *self._as_advertised()], settings)
+    def config(self, settings: Sequence[str] = (), more_schedds: Sequence[str] = ()) -> Config:
+        """For a copy that plays the captured jobs, and any from `more_schedds`."""
+        names = [*dict.fromkeys(job.schedd for job in self.jobs if job.wants_slot), *more_schedds]
+        own = self.submit_config()
+        first = schedd_name(own) if own.scoped("SCHEDD").text("SCHEDD_NAME") else ""
+        schedds = copy_config.schedd_lines(names, self._daemons("scheduler"), first)
+        lines = [copy_config.DONE_ALREADY, *schedds, *copy_config.cycle_lines(self.negotiator)]
+        return self._load(lines, settings)
 
     def submit_config(self) -> Config:
         """What a new job meets at the site."""
         return self._load([], ())
 
     def _load(self, lines: Sequence[str], settings: Sequence[str]) -> Config:
+        listed = self._site.definitions.get("daemon_list")
+        has_defrag = bool(self._daemons("defrag") or (listed and "defrag" in listed.raw.lower()))
         return load_pool_config(
             host=HOST,
             environ={},
             profile="fast" if self.capture.about.source == MINICONDOR else "htcondor-23",
             site=self._site,
-            extra="\n".join([_DAEMONS, *lines]),
+            extra="\n".join([copy_config.daemon_list(has_defrag=has_defrag), *lines]),
             settings=settings,
         )
 
@@ -107,18 +101,6 @@ class CapturedSite:
             site.machines, {**site.settings, **settings}, [*site.warnings, *warnings], definitions
         )
 
-    def _as_advertised(self) -> list[str]:
-        """Config lines for what the daemons' ads tell better than the config does."""
-        lines = []
-        if most := sum(max(ad.integer("MaxJobsRunning"), 0) for ad in self._daemons("scheduler")):
-            lines.append(f"MAX_JOBS_RUNNING = {min(most, 2**31 - 1)}")
-        # A simulated cycle takes no time, and a big pool's takes minutes.
-        durations = (self.negotiator.integer(f"LastNegotiationCycleDuration{n}") for n in range(3))
-        if 1 < (duration := median(durations)) < 86400:
-            delay = f"{duration} + $(NEGOTIATOR_CYCLE_DELAY:20)"
-            lines.append(f"NEGOTIATOR_MIN_INTERVAL = max({{$(NEGOTIATOR_MIN_INTERVAL), {delay}}})")
-        return lines
-
     def _daemons(self, kind: str) -> list[Ad]:
         return [ad for ad in self.capture.ads("daemons") if ad.string("MyType").lower() == kind]
 
@@ -130,6 +112,19 @@ class CapturedSite:
         dates = [listed or self.capture.about.taken or max(heard)]
         dates += (job.ended or job.started or job.queued for job in self.jobs)
         return max((date for date in dates if 0 < date < LAST_DATE), default=EPOCH)
+
+
+def _undrained(slots: Listing) -> Listing:
+    """A slot that drains may show the drain's START and not its own. It gets the commonest."""
+    usual = Counter(ad.get("Start", True) for _, ad in slots if not ad.boolean("Draining"))
+    start = usual.most_common(1)[0][0] if usual else True
+    return [
+        (place, Ad({"Start": start}, ad).copy() if _hides_start(ad) else ad) for place, ad in slots
+    ]
+
+
+def _hides_start(slot: Ad) -> bool:
+    return slot.boolean("Draining") and slot.get("Requirements") is not False
 
 
 def _has_gaps(jobs: Sequence[CapturedJob]) -> bool:

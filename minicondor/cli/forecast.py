@@ -19,6 +19,8 @@ from minicondor.forecast.runs import forecast
 from minicondor.jobs.codes import job_id
 from minicondor.report.section import table_lines
 
+from .progress import progress_bar
+
 _MOST_RUNS = 1000
 
 
@@ -37,6 +39,8 @@ def main(options: Namespace) -> int:
     folder, job = _folder_and_job(options)
     if options.runs is not None and not 1 <= options.runs <= _MOST_RUNS:
         raise UserError(f"--runs must be from 1 to {_MOST_RUNS:,}")
+    if options.cores is not None and options.cores < 1:
+        raise UserError("--cores must be 1 or more")
     runtime = None if options.runtime is None else _expression(options.runtime)
     session = _Session(os.environ, PoolFolder.find(os.environ, options.dir))
     session.other_user = options.user
@@ -48,7 +52,10 @@ def main(options: Namespace) -> int:
         asked = question.in_submit_file(site, options.submit, session)
     else:
         asked = question.named(site, job)
-    outlook = forecast(site, asked, runtime, options.runs, options.seed)
+    with progress_bar("forecast", 1) as progress:
+        outlook = forecast(
+            site, asked, runtime, options.runs, options.seed, options.cores, progress
+        )
     print(json.dumps(outlook.data()) if options.json else _text(outlook))
     return 0
 

@@ -29,5 +29,6 @@ def forecast_arguments(command: ArgumentParser) -> None:
         "--runtime", metavar="EXPR", help="a ClassAd expression for each job's seconds, not a guess"
     )
     add("--runs", type=int, metavar="N", help="how many (default: 19, or 9 for a long queue)")
+    add("--cores", type=int, metavar="N", help="how many runs to play at once (default: all cores)")
     add("--seed", type=int, default=0, metavar="N", help="the seed of all chance (default: 0)")
     add("--json", action="store_true", help="print JSON")

@@ -132,7 +132,7 @@ def _play_all(study: Study, every: Sequence[Variant], options: Namespace) -> lis
             return play_as_jobs(len(every), inputs, options.append, progress)
         if len(plays) == 1:
             return [plays[0](progress)]
-        from .on_cores import play_in_forks
+        from minicondor.sim.forks import play_in_forks
 
         return play_in_forks(plays, options.cores, progress)
 

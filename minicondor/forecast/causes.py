@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from minicondor.capture.copy import SiteCopy
 from minicondor.capture.jobs import CapturedJob
 from minicondor.classad import Ad
-from minicondor.jobs.codes import id_of
-from minicondor.protocol.queue import QueryQueue, Selection
+from minicondor.jobs.codes import JobId, id_of
 from minicondor.sim.session import SimulatedSession
 from minicondor.why.answer import Answer
 from minicondor.why.explain import explain_each
@@ -19,18 +18,24 @@ _OWN = ("clusterid", "procid", "globaljobid", "qdate", "enteredcurrentstatus", "
 
 
 def answers(copy: SiteCopy, jobs: Sequence[CapturedJob]) -> dict[CapturedJob, Answer]:
-    if not jobs:
-        return {}
-    chosen = Selection(tuple(copy.ids[job] for job in jobs))
+    found: dict[CapturedJob, Answer] = {}
+    for schedd, ads in copy.queued(jobs).items():
+        session = SimulatedSession(copy.pool)
+        session.schedd = schedd
+        with copy.pool.sources():
+            found |= {copy.jobs[job]: answer for job, answer in _answers(session, ads).items()}
+    return found
+
+
+def _answers(session: SimulatedSession, ads: Sequence[Ad]) -> dict[JobId, Answer]:
     kinds: defaultdict[object, list[Ad]] = defaultdict(list)
-    for ad in copy.pool.call(QueryQueue(chosen), copy=False).jobs:
+    for ad in ads:
         kinds[tuple(item for item in ad.table.items() if item[0] not in _OWN)].append(ad)
-    asked = [ad for ads in kinds.values() for ad in (*ads[:-1][:_MOST_ALIKE], ads[-1])]
-    with copy.pool.sources():
-        snapshot = snapshot_of(SimulatedSession(copy.pool), asked, timed=False)
-        given = dict(zip(map(id_of, asked), explain_each(snapshot, asked), strict=True))
+    asked = [ad for alike in kinds.values() for ad in (*alike[:-1][:_MOST_ALIKE], alike[-1])]
+    explained = explain_each(snapshot_of(session, asked, timed=False), asked)
+    given = dict(zip(map(id_of, asked), explained, strict=True))
     return {
-        copy.jobs[id_of(ad)]: given.get(id_of(ad)) or given[id_of(ads[-1])]
-        for ads in kinds.values()
-        for ad in ads
+        id_of(ad): given.get(id_of(ad)) or given[id_of(alike[-1])]
+        for alike in kinds.values()
+        for ad in alike
     }

@@ -4,7 +4,7 @@ A site may have rules that no capture shows. So the copy first replays the lates
 gets their waits wrong, the forecast goes by how long similar jobs really waited.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from itertools import accumulate
 
@@ -17,16 +17,17 @@ from minicondor.config import Config
 from minicondor.scheduling.policy import negotiator_policy
 
 _MOST_REPLAYED = 3000
+_LEAST_DOUBT = 0.05
 
 
-def doubt_in(site: CapturedSite, config: Config) -> float:
+def doubt_in(site: CapturedSite, config: Config, progress: Callable[[float], None]) -> float:
     """From 0 to 1: the share of the waiting that the replay gets wrong, by more than a cycle."""
     if not site.lengths.are_known:
         return 0.0
     past = Past(site, max(site.beginning, site.jobs[-_MOST_REPLAYED:][0].queued))
     copy = SiteCopy(site, config, past.begins)
     with closing(copy.pool):
-        past.play(copy, lambda fraction: None)
+        past.play(copy, progress)
     slack = min(negotiator_policy(config).interval, 300)
     wrong = whole = 0.0
     for job in past.jobs:
@@ -36,7 +37,7 @@ def doubt_in(site: CapturedSite, config: Config) -> float:
             ours = max(min(copy.starts.get(job, last), last) - since, 0)
             wrong += max(abs(ours - real) - slack, 0)
             whole += max(ours, real)
-    return wrong / (whole or 1)
+    return wrong / whole if wrong > _LEAST_DOUBT * whole else 0.0
 
 
 class RealWaits:

@@ -23,7 +23,7 @@ def present(site: CapturedSite) -> Standing:
     others = [slot for slot in claimed if slot.string("Name") not in hosts]
     others = [slot for slot in others if not carving.is_partitionable(slot)]
     unseen = [
-        _stand_in(slot, number, Ad(), site.now)
+        _stand_in(slot, UNSEEN, number, Ad(), site.now)
         for number, slot in enumerate(others)
         if slot.string("Activity") != "Idle"
         and not {(schedd, slot.string("JobId")) for schedd in (schedd_of(slot), "")} & known
@@ -31,7 +31,7 @@ def present(site: CapturedSite) -> Standing:
     gang = next((job.ad for job in reversed(jobs) if is_gang(job.ad)), Ad())
     gang = Ad({"JobUniverse": int(Universe.PARALLEL)}, gang)
     reserved = [
-        _stand_in(slot, 0, gang, site.now)
+        _stand_in(slot, slot.string("DedicatedScheduler").partition("@")[2], 0, gang, site.now)
         for slot in others
         if slot.string("Activity") == "Idle" and "DedicatedScheduler" in slot
     ]
@@ -40,10 +40,11 @@ def present(site: CapturedSite) -> Standing:
         [job for job in jobs if job.status is JobStatus.IDLE],
         {slot.string("Name"): slot.number("EnteredCurrentState") or site.now for slot in claimed},
         reserved,
+        [slot for slot in site.slots if slot.boolean("Draining")],
     )
 
 
-def _stand_in(slot: Ad, number: int, pattern: Ad, now: float) -> CapturedJob:
+def _stand_in(slot: Ad, schedd: str, number: int, pattern: Ad, now: float) -> CapturedJob:
     """A job that takes the whole slot, for the user who has claimed it."""
     name, user = slot.string("Name"), slot.string("RemoteUser") or UNSEEN
     ad = pattern.copy()
@@ -57,4 +58,4 @@ def _stand_in(slot: Ad, number: int, pattern: Ad, now: float) -> CapturedJob:
     if limits := slot.string("ConcurrencyLimits"):
         ad["ConcurrencyLimits"] = limits
     started = min(slot.number("JobStart") or slot.number("EnteredCurrentActivity") or now, now)
-    return CapturedJob(name, UNSEEN, (number, 0), ad, JobStatus.RUNNING, started, started)
+    return CapturedJob(name, schedd, (number, 0), ad, JobStatus.RUNNING, started, started)

@@ -1,6 +1,6 @@
 """The jobs that a forecast is about: some of a capture's, or those of a submit file."""
 
-from collections.abc import Sequence
+from collections import Counter
 
 from minicondor.capture.jobs import CapturedJob
 from minicondor.capture.site import CapturedSite
@@ -9,6 +9,7 @@ from minicondor.client.session import Session
 from minicondor.config.reader import excerpt
 from minicondor.errors import UserError
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobStatus, format_id, id_of, job_id
+from minicondor.jobs.universes import is_gang
 from minicondor.scheduling.admission import NotAdmitted
 from minicondor.why.snapshot import Snapshot, described
 from minicondor.why.submit_file import read_clusters, with_submitted
@@ -36,24 +37,20 @@ def named(site: CapturedSite, word: str | None) -> list[CapturedJob]:
 
 
 def in_submit_file(site: CapturedSite, name: str, session: Session) -> list[CapturedJob]:
-    """The jobs that the file would queue at the site, for the session's user."""
+    """The jobs that the file queues for the session's user, at the schedd they use most."""
     last = max(site.jobs, key=lambda job: job.id, default=None)
     snapshot = Snapshot(site.now, [last.ad] if last else [], site.slots, site.submit_config())
     submitted = with_submitted(snapshot, name, read_clusters(snapshot, name, session))
     if isinstance(submitted, NotAdmitted):
         raise UserError(f"the schedd would refuse {name}: {submitted.text}")
-    return not_yet_sent(site, submitted[1])
-
-
-def not_yet_sent(site: CapturedSite, ads: Sequence[Ad]) -> list[CapturedJob]:
+    ads = submitted[1]
+    own = Counter(job.schedd for job in site.jobs if job.ad.string("Owner") == session.user)
+    schedd = own.most_common(1)[0][0] if own and not is_gang(ads[0]) else ""
     return [
-        CapturedJob(
-            format_id(id_of(ad)),
-            "new",
-            id_of(ad),
-            ad.copy(),
-            JobStatus(ad.integer("JobStatus")),
-            site.now,
-        )
+        CapturedJob(format_id(id_of(ad)), schedd, id_of(ad), ad.copy(), _status(ad), site.now)
         for ad in ads
     ]
+
+
+def _status(ad: Ad) -> JobStatus:
+    return JobStatus(ad.integer("JobStatus"))

@@ -1,34 +1,31 @@
 """Runs a copy of a site several times, each with other guesses, and gathers the starts."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
+from functools import partial
 from random import Random
 
-from minicondor.capture.copy import SiteCopy, Standing
+from minicondor.capture.copy import SiteCopy
 from minicondor.capture.jobs import CapturedJob
-from minicondor.capture.lengths import BLIND_GUESS, Guesses
+from minicondor.capture.lengths import Guesses
 from minicondor.capture.site import CapturedSite
 from minicondor.classad import Expr, evaluate, unparse
 from minicondor.config.reader import excerpt
-from minicondor.durations import format_duration
 from minicondor.errors import UserError
 from minicondor.jobs.codes import JobStatus
 from minicondor.scheduling.causes import Cause
+from minicondor.sim.forks import Play, Progress, play_in_forks
 from minicondor.why.answer import Answer
-from minicondor.why.wording import count
 
+from . import assumptions
 from .arrivals import Arrivals
 from .causes import answers
 from .doubt import RealWaits, doubt_in, percentiles
-from .forks import in_forks
 from .outlook import HORIZON, Outlook, Start
 from .present import UNSEEN, present
 
-_RUNS, _FEWER_RUNS = 19, 9
-"""With either, one run in ten falls below a run that was made, and one in ten above another."""
 _MANY_JOBS = 2000
-_LEAST_DOUBT = 0.05
 _NOT_IDLE = {JobStatus.RUNNING: Cause.RUNNING, JobStatus.HELD: Cause.HELD}
 
 
@@ -38,20 +35,19 @@ def forecast(
     runtime: Expr | None = None,
     runs: int | None = None,
     seed: int = 0,
+    cores: int | None = None,
+    progress: Progress = lambda fraction: None,
 ) -> Outlook:
     """`asked` are jobs of the site's, or new ones. `runtime` gives a job's whole length."""
-    if "jobs" not in site.capture.listings:
-        site.notes.append("The capture has no jobs.txt, so no other job is taken to wait.")
     standing, queued = present(site), set(site.jobs)
     idle = [job for job in asked if job.status is JobStatus.IDLE and job.wants_slot]
     new = [job for job in idle if job not in queued]
     everyone = [*standing.running, *standing.idle, *new]
     told = _told_lengths(runtime, everyone) if runtime else {}
+    guessed, lengths = len(everyone) - len(told), site.lengths
     arrivals = None if runtime else Arrivals(site)
-    if runtime and len(told) == len(everyone):
-        runs = 1
-    runs = runs or (_RUNS if len(everyone) < _MANY_JOBS else _FEWER_RUNS)
-    config = site.config()
+    runs = 1 if runtime and not guessed else runs or _usual_runs(len(everyone))
+    config = site.config(more_schedds=[UNSEEN] * any(job.schedd == UNSEEN for job in everyone))
     copy = SiteCopy(site, config, site.now, seed)
     with closing(copy.pool):
         homeless = copy.restore(standing, requeue=False)
@@ -59,34 +55,38 @@ def forecast(
         why = answers(copy, idle)
         hopeful = [job for job in idle if not why[job].never]
 
-        def run(number: int) -> list[float]:
+        def run(number: int, _: Progress) -> list[float]:
             chance = Random(f"{seed} {number}")
-            guess = Guesses(site.lengths, chance, site.now).length_of
+            guess = Guesses(lengths, chance, site.now).length_of
             copy.release(lambda job: told[job] if job in told else guess(job))
             return _starts(copy, hopeful, arrivals.draw(chance) if arrivals else ())
 
-        assumed = [
-            *_on_lengths(site, runtime, len(everyone) - len(told)),
-            _on_arrivals(arrivals),
-            *_on_running(standing, homeless),
-            *site.notes,
-        ]
-        results = in_forks(run, runs) if hopeful else []
-    doubt = doubt_in(site, config) if hopeful and not runtime else 0.0
-    if doubt >= _LEAST_DOUBT:
-        assumed.append(
-            f"The copy gets {doubt:.0%} of the latest jobs' waiting wrong. To that extent the "
-            "times go by how long similar jobs really waited."
-        )
-    real = RealWaits(site) if doubt >= _LEAST_DOUBT else None
+        def check(progress: Progress) -> list[float]:
+            return [0.0 if runtime else doubt_in(site, config, progress)]
+
+        plays: list[Play[list[float]]] = [check, *(partial(run, n) for n in range(runs))]
+        doubt, results = 0.0, list[list[float]]()
+        if hopeful:
+            (doubt,), *results = play_in_forks(plays, cores, lambda n: progress(n / len(plays)))
+    real = RealWaits(site) if doubt else None
     times = {
-        job: percentiles(played, real.starts(job, runs), doubt)
-        if real
-        else percentiles(played, (), 0)
+        job: percentiles(played, real.starts(job, runs) if real else (), doubt)
         for job, played in zip(hopeful, zip(*results, strict=True), strict=True)
     }
+    assumed = [
+        *assumptions.on_lengths(site, runtime, guessed),
+        assumptions.on_arrivals(arrivals),
+        *assumptions.on_doubt(doubt),
+        *assumptions.on_present(site, standing, homeless),
+        *site.notes,
+    ]
     jobs = [_start(job, why.get(job), times.get(job, ())) for job in asked]
     return Outlook(site.now, runs, jobs, assumed)
+
+
+def _usual_runs(jobs: int) -> int:
+    """Of 19 runs or of 9, the 10th and the 90th percentiles are each one run's."""
+    return 19 if jobs < _MANY_JOBS else 9
 
 
 def _told_lengths(runtime: Expr, jobs: Sequence[CapturedJob]) -> dict[CapturedJob, float]:
@@ -132,37 +132,3 @@ def _start(job: CapturedJob, why: Answer | None, times: Sequence[float]) -> Star
         return Start(job.name, job.owner, why.cause, never=True)
     earliest, middle, latest = (round(time, 1) if time < HORIZON else None for time in times)
     return Start(job.name, job.owner, why.cause, middle, earliest, latest)
-
-
-def _on_lengths(site: CapturedSite, runtime: Expr | None, guessed: int) -> Iterator[str]:
-    if runtime:
-        rest = f", which gives no length for {count(guessed, 'job')}" if guessed else ""
-        yield f"Each job runs for {unparse(runtime)} seconds{rest}."
-    if guessed and site.lengths.are_known:
-        yield f"Lengths are drawn from the most similar of {site.lengths.ended:,} jobs that ended."
-    elif guessed:
-        yield (
-            "Too few jobs have ended to go by, so lengths are a guess: about twice what jobs have "
-            f"run so far or, if none has, {format_duration(BLIND_GUESS)}. --runtime gives them."
-        )
-
-
-def _on_arrivals(arrivals: Arrivals | None) -> str:
-    if not (arrivals and arrivals.jobs):
-        return "No other job is submitted, and the machines stay as they are."
-    span = format_duration(arrivals.span)
-    how_long = "" if arrivals.repeat else f" for another {span}"
-    return (
-        f"Jobs go on coming{how_long} as they did in the last {span} ({len(arrivals.jobs):,} of "
-        "them), and the machines stay as they are."
-    )
-
-
-def _on_running(standing: Standing, homeless: Sequence[CapturedJob]) -> Iterator[str]:
-    if unseen := sum(job.schedd == UNSEEN for job in standing.running):
-        yield f"On {count(unseen, 'slot')} runs a job from a queue that was not seen."
-    if homeless:
-        yield (
-            f"Left out: {count(len(homeless), 'running job')}, such as {homeless[0].name}, "
-            "whose slot is not listed or would not take the job now."
-        )

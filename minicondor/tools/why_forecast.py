@@ -8,6 +8,7 @@ from minicondor.capture.jobs import schedd_of
 from minicondor.capture.site import CapturedSite
 from minicondor.capture.taking import site_now
 from minicondor.client.session import Session
+from minicondor.config.schedd_name import schedds
 from minicondor.forecast import question
 from minicondor.forecast.outlook import NOT_WAITING
 from minicondor.forecast.runs import forecast
@@ -48,7 +49,9 @@ def _site(options: Options, session: Session) -> CapturedSite:
 
 def _schedd(answer: Answer, options: Options, session: Session) -> str:
     """The one that was asked. Another may have a job with the same id."""
-    if "htcondor" not in options:
+    if "slots" in options:
         return ""
+    if "htcondor" not in options:
+        return schedds(session.config)[session.schedd]
     commands = RealCommands(session.environ, options.value("name"))
     return "".join(map(schedd_of, find(commands, job_id(answer.job))[:1]))

@@ -92,11 +92,11 @@ class Site:
             save_capture(folder, anonymized(taken) if anonymize else taken)
         return folder
 
-    def starts(self):
+    def starts(self, schedd="schedd"):
         """By id, the pool's time at which each job in the history first started."""
         return {
             f"{ad['ClusterId']}.{ad['ProcId']}": ad["JobStartDate"] - NOW
-            for ad in self.pool.call(QueryHistory(Selection()))
+            for ad in self.pool.call(QueryHistory(Selection()), schedd)
             if "JobStartDate" in ad
         }
 

@@ -59,6 +59,31 @@ def test_a_job_retires_by_how_long_it_has_really_run(cli, site):
     assert_comes_true(cli, real.at(600), jobs=1)
 
 
+def test_a_machine_that_defrag_is_draining_comes_back_whole(cli, site):
+    defrag = "DAEMON_LIST = $(DAEMON_LIST) DEFRAG\nDEFRAG_DRAINING_MACHINES_PER_HOUR = 6\n"
+    real = site(defrag + "NUM_CPUS = 2\nMAXJOBRETIREMENTTIME = 9999\nCLAIM_WORKLIFE = -1")
+    real.at(30).submit(job(100)).submit(job(400, count=6))
+    real.at(40).submit(job(20, "request_cpus = 2"), "bob").at(650)
+    assert real.run("mc_status", "-constraint", "PartitionableSlot", "-af", "Draining") == "true\n"
+    told = cli.jobs("forecast", real.capture(), "3.0", *TOLD)["3.0"]
+    assert told["starts_in"] == pytest.approx(real.at(5000).starts()["3.0"] - 650, abs=3)
+    assert told["starts_in"] < 400
+
+
+def test_each_schedd_has_its_own_claims_and_its_own_limit(cli, site):
+    second = "DAEMON_LIST = $(DAEMON_LIST) S2\nS2 = $(SCHEDD)\nS2.SCHEDD_NAME = second@lab\n"
+    real = site(static(3) + second + "S2.MAX_JOBS_RUNNING = 1").at(30).submit(job(50))
+    Path("there.sub").write_text(job(300, count=3))
+    real.run("mc_submit", "-name", "second@lab", "there.sub")
+    told = cli.jobs("forecast", real.at(100).capture(), *TOLD)
+    truth = real.at(5000).starts("schedd.s2")
+    assert truth["1.2"] > 600
+    for name in "1.1", "1.2":
+        assert told[f"second@lab#{name}"]["starts_in"] == pytest.approx(truth[name] - 100, abs=3)
+    for each in cli.jobs("replay", real.capture()).values():
+        assert each["wait"] == pytest.approx(each["real_wait"], abs=3)
+
+
 def test_a_submit_file_starts_when_it_would_have(cli, site):
     real = site(static(1) + "CLAIM_WORKLIFE = 0").at(30).submit(job(300, count=3)).at(100)
     Path("new.sub").write_text(job(count=2))

@@ -6,22 +6,23 @@ import signal
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import cast
+from typing import Any, TypeVar, cast
 
 from minicondor.errors import UserError
-from minicondor.report.figures import Report
+
+T = TypeVar("T")
 
 Progress = Callable[[float], None]
-Play = Callable[[Progress], Report]
+Play = Callable[[Progress], T]
 
 
-def play_in_forks(plays: Sequence[Play], cores: int | None, progress: Progress) -> list[Report]:
+def play_in_forks(plays: Sequence[Play[T]], cores: int | None, progress: Progress) -> list[T]:
     cores = cores or len(os.sched_getaffinity(0))
     forks = multiprocessing.get_context("fork")
     unstarted = list(enumerate(plays))
     running: dict[Connection, tuple[int, BaseProcess]] = {}
     fractions = [0.0] * len(plays)
-    reports: dict[int, Report] = {}
+    results: dict[int, T] = {}
     try:
         while unstarted or running:
             while unstarted and len(running) < cores:
@@ -34,9 +35,9 @@ def play_in_forks(plays: Sequence[Play], cores: int | None, progress: Progress) 
             for pipe in cast(list[Connection], wait(list(running))):
                 number, process = running[pipe]
                 news = _receive(pipe, process)
-                fractions[number] = 1 if isinstance(news, Report) else news
-                if isinstance(news, Report):
-                    reports[number] = news
+                fractions[number] = 1 if isinstance(news, tuple) else news
+                if isinstance(news, tuple):
+                    (results[number],) = news
                     del running[pipe]
                     pipe.close()
                     process.join()
@@ -45,11 +46,11 @@ def play_in_forks(plays: Sequence[Play], cores: int | None, progress: Progress) 
         for _, process in running.values():
             process.kill()
             process.join()
-    return [reports[number] for number in range(len(plays))]
+    return [results[number] for number in range(len(plays))]
 
 
-def _serve(play: Play, pipe: Connection, parents_pipes: Sequence[Connection]) -> None:
-    """Send the fraction that is done, and then the report. Die if the parent has."""
+def _serve(play: Play[T], pipe: Connection, parents_pipes: Sequence[Connection]) -> None:
+    """Send the fraction that is done, and then the result in a tuple. Die if the parent has."""
     for each in parents_pipes:
         each.close()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
@@ -61,14 +62,14 @@ def _serve(play: Play, pipe: Connection, parents_pipes: Sequence[Connection]) ->
             pipe.send(sent := fraction)
 
     try:
-        pipe.send(play(progress))
+        pipe.send((play(progress),))
     except (UserError, OSError) as error:
         pipe.send(str(error))
 
 
-def _receive(pipe: Connection, process: BaseProcess) -> float | Report:
+def _receive(pipe: Connection, process: BaseProcess) -> float | tuple[Any]:
     try:
-        news: float | Report | str = pipe.recv()
+        news: float | tuple[Any] | str = pipe.recv()
     except EOFError:
         process.join()
         if process.exitcode == -signal.SIGKILL:
