@@ -27,7 +27,6 @@ POLICIES = (
     "GROUP_NAMES = lab\nGROUP_QUOTA_DYNAMIC_lab = 0.5\nGROUP_AUTOREGROUP = true",
     "ALLOW_PSLOT_PREEMPTION = true\nRANK = TARGET.RequestCpus",
     "NEGOTIATOR_DEPTH_FIRST = true",
-    "CLAIM_PARTITIONABLE_LEFTOVERS = false",
     "MINICONDOR_CONTAINERS_ON_HOST = true",
     "SUBMIT.FILESYSTEM_DOMAIN = unshared",
     "JOB_START_COUNT = 2\nJOB_START_DELAY = 3",
@@ -131,6 +130,7 @@ def draw_machines(chance: random.Random) -> list[DrawnMachine]:
 
 def draw_config(chance: random.Random, machines: Sequence[DrawnMachine]) -> str:
     policies = [policy for policy in POLICIES if chance.random() < 0.25]
+    policies += [_DEFRAG] if chance.random() < 0.15 else []
     return "\n".join(
         [
             "LICENCE_LIMIT = 2\nSINGULARITY = apptainer",
