@@ -47,9 +47,11 @@ class Intake:
         context.runtime.serve({NewCluster: self._new_cluster, Submit: self._submit})
 
     def _new_cluster(self, _: NewCluster) -> int:
-        self._store.set_last_cluster(self._state.last_reserved + 1)
-        self._state.last_reserved += 1
-        return self._state.last_reserved
+        first = self._context.config.integer("SCHEDD_CLUSTER_INITIAL_VALUE")
+        number = max(self._state.last_reserved + 1, first)
+        self._store.set_last_cluster(number)
+        self._state.last_reserved = number
+        return number
 
     def _submit(self, request: Submit) -> tuple[str, ...]:
         state, numbers = self._state, [cluster.number for cluster in request.clusters]

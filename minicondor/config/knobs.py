@@ -136,6 +136,7 @@ _SCHEDD = (
          "The schedd's name, in place of the host's. One with no `@` gets `@HOST` added, "
          "except with --slots."),
     Knob("MINICONDOR_SCHEDD", TEXT, "", "Set if SCHEDD_NAME is: the schedd's whole name."),
+    Knob("SCHEDD_CLUSTER_INITIAL_VALUE", INTEGER, "1", "The first cluster's number.", 1, 2**30),
     Knob("SCHEDD_INTERVAL", NUMBER, "300",
          "Seconds between the schedd's counts of its jobs.", TICK, hidden=True),
     Knob("SCHEDD_MIN_INTERVAL", NUMBER, "5", "Least seconds between those counts."),

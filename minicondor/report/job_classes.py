@@ -112,10 +112,11 @@ class _Rivals:
         return round(self._used_in_contest[name] / used, 6) if used else None
 
     def is_starved(self, name: str) -> bool:
-        """Whether a class waits far longer than the rest, as they start and it gets little."""
+        """Whether a class gets little as the rest start, and waits far longer or never starts."""
         own = self._totals[name]
         others_wait = (self._waited - own.jobs * own.mean_wait) / (self._jobs - own.jobs)
-        if own.mean_wait <= max(self._long_wait, _STARVED_FACTOR * others_wait):
+        factor = 1 if own.never_started == own.jobs else _STARVED_FACTOR
+        if own.mean_wait <= max(self._long_wait, factor * others_wait):
             return False
         wanting = Level(chain(self._waiting[name], self._shared)).at_least(2)
         used = _used_in(Level(wanting), self._members[name])

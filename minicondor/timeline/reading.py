@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from minicondor.errors import UserError
 from minicondor.events.records import (
     CycleEnded,
     DaemonEvent,
@@ -130,6 +131,7 @@ class _Reader:
         self._status_since: dict[str, float] = {}
         self._slots: dict[str, list[SlotSpan]] = {}
         self._present: dict[str, tuple[float, str, SlotChanged]] = {}
+        self._schedds: dict[int, str] = {}
         self._cycles: list[Cycle] = []
         self._dropped: list[float] = []
         self._outages: list[tuple[float, float]] = []
@@ -152,6 +154,7 @@ class _Reader:
                 for job_id in event.jobs:
                     self._take_back_start(format_id(job_id), at)
             case Submitted():
+                self._refuse_clash(event.jobs[0][0], daemon)
                 for job_id in event.jobs:
                     self._add_job(format_id(job_id), event.submitter, at)
             case CycleEnded() if at >= 0:
@@ -187,6 +190,13 @@ class _Reader:
             job.starts.append(at)
             job.slots = []
         job.finished = at if status in _FINAL else None
+
+    def _refuse_clash(self, cluster: int, schedd: str) -> None:
+        if self._schedds.setdefault(cluster, schedd) != schedd:
+            raise UserError(
+                f"two schedds each have a cluster {cluster}, and a story cannot tell them apart; "
+                "give one its own numbers, as with SCHEDD2.SCHEDD_CLUSTER_INITIAL_VALUE = 1001"
+            )
 
     def _move_start(self, job_id: str, at: float) -> None:
         """Until its process starts, a job counts as idle."""

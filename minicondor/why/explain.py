@@ -52,7 +52,8 @@ class _Explainer:
     def __init__(self, snapshot: Snapshot, submitted: bool) -> None:
         self._submitted = submitted
         self._absent = _absent_machines(snapshot)
-        self._snapshot = snapshot = _as_negotiator_sees(snapshot)
+        has_slots, snapshot = bool(snapshot.slots), _as_negotiator_sees(snapshot)
+        self._snapshot, self._is_all_hidden = snapshot, has_slots and not snapshot.slots
         self._view = PoolView(snapshot)
         self._cycle = NextCycle(self._view)
         self._cases: dict[tuple[object, ...], SerialCase] = {}
@@ -129,6 +130,9 @@ class _Explainer:
         view = self._view
         if traits_of(job).runs_beside_schedd:
             return [local_finding(view, job)], []
+        if not view.emptied and self._is_all_hidden:
+            summary = "NEGOTIATOR_SLOT_CONSTRAINT hides every slot from the negotiator"
+            return [Finding(Cause.NO_SLOTS, summary, remedies=[Remedy("Change that knob.")])], []
         if not view.emptied:
             summary = "the pool has no slots: no startd is reporting to the collector"
             remedy = Remedy("Start one: condor_on -daemon startd. It must be in DAEMON_LIST.")

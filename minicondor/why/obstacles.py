@@ -11,7 +11,7 @@ from minicondor.scheduling import carving
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.slot_table import SlotTable
 
-from .occupancy import fragmented, is_reserved
+from .occupancy import fragmented, has_room, is_reserved
 
 
 class Obstacle(NamedTuple):
@@ -41,8 +41,11 @@ class Obstacles:
         if reserved := [ad for ad in self._reserved if suits(carving.parent_name(ad))]:
             yield Obstacle(Cause.SLOTS_RESERVED_FOR_GANG, reserved)
         suited = {name: slots[name].ad for name in self.free if suits(name)}
+        if closed := [ad for ad in suited.values() if ad.boolean("Draining") and has_room(job, ad)]:
+            yield Obstacle(Cause.SLOTS_DRAINING, closed)
+            suited = {name: ad for name, ad in suited.items() if not ad.boolean("Draining")}
         divided = list(filter(carving.is_partitionable, suited.values()))
         if fragmented(job, divided):
             yield Obstacle(Cause.FRAGMENTED_SLOTS, divided)
-        if unsuited := [slots[name].ad for name in self.free if name not in suited]:
+        if unsuited := [slots[name].ad for name in self.free if not suits(name)]:
             yield Obstacle(Cause.SLOT_POLICY, unsuited)

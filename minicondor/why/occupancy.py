@@ -85,6 +85,10 @@ def _short_of(job: Ad, divided: Sequence[Ad]) -> dict[str, tuple[float, list[flo
     return found
 
 
+def has_room(job: Ad, slot: Ad) -> bool:
+    return not (carving.is_partitionable(slot) and _short_of(job, [slot]))
+
+
 def shortfalls(job: Ad, divided: Sequence[Ad]) -> list[str]:
     """What the job lacks in these partitionable slots."""
     lines = []

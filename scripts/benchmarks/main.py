@@ -4,6 +4,7 @@ import argparse
 
 import classads
 import comparison
+import cycle
 import floor
 import growth
 import simulation
@@ -16,7 +17,7 @@ def main() -> None:
     parser.add_argument(
         "groups",
         nargs="*",
-        help="pool, classads, simulation, floor, growth, why, replay, forecast (all)",
+        help="pool, classads, simulation, floor, growth, cycle, why, replay, forecast (all)",
     )
     parser.add_argument(
         "--htcondor", action="store_true", help="run `pool` on real HTCondor too; needs root"
@@ -28,6 +29,7 @@ def main() -> None:
         "simulation": simulation.figures(),
         "floor": floor.figures(),
         "growth": growth.figures(),
+        "cycle": cycle.figures(),
         "why": why.figures(),
         "replay": sites.replay_figures(),
         "forecast": sites.forecast_figures(),

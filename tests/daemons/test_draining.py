@@ -160,3 +160,14 @@ def test_a_job_that_the_machine_prefers_evicts_as_many_as_it_needs(simulate, kno
     pool.submit(job("1d", "request_cpus = 2"))
     pool.advance(100)
     assert [*sorted(statuses(pool)[:3]), statuses(pool)[3]] == expected
+
+
+def test_a_job_that_a_draining_machine_has_room_for_is_told_so(simulate):
+    pool = simulate("MINICONDOR_NODES = 2\n" + CARVED + RETIRING)
+    pool.submit(job(500, count=3))
+    pool.advance(10)
+    [roomy] = [slot["Machine"] for slot in pool.slots("PartitionableSlot && Cpus == 1")]
+    run(pool, f"mc_drain {roomy}")
+    pool.submit(job())
+    pool.advance(10)
+    assert json.loads(pool.run("mc_why --json 2.0").stdout)["cause"] == "slots-draining"

@@ -236,3 +236,33 @@ def test_a_scenario_copies_its_machines_from_a_listing(sim):
     sim.file(said(listing, "mc_status -long"), "site.txt")
     result = sim.play(vanilla(1, 60), {"at": 5, "command": "mc_why"}, slots="site.txt", until=5)
     assert "all 2 slots refuse it" in said(result, "mc_why")
+
+
+@pytest.mark.parametrize(
+    ("name", "job", "expected"),
+    [
+        ("evicted", "1.0", [100.2, 460.2]),
+        ("evicted-control", "1.0", [100.2, 135.2]),
+        ("licence-cycles", "1.9", [340.2]),
+        ("licence-cycles-control", "1.9", [141]),
+        ("own-cycle", "1.0", [121.25]),
+        ("own-cycle-control", "1.0", [101.2]),
+        ("wide-job", "2.0", []),
+        ("wide-job-control", "2.0", [2700.2]),
+    ],
+)
+def test_a_case_of_todays_htcondor_starts_its_job_when_the_docs_say(sim, name, job, expected):
+    assert starts(sim.json(name))[job] == expected
+
+
+@pytest.mark.parametrize("first", [1, 1001])
+def test_a_story_needs_each_schedd_to_have_its_own_numbers(sim, tmp_path, first):
+    (tmp_path / "there.sub").write_text(vanilla(0, 10)["submit"])
+    config = "DAEMON_LIST = $(DAEMON_LIST) SCHEDD2\nSCHEDD2 = $(SCHEDD)\n"
+    config += f"SCHEDD2.SCHEDD_CLUSTER_INITIAL_VALUE = {first}"
+    steps = vanilla(1, 10), {"at": 2, "command": f"mc_submit -name schedd2 {tmp_path}/there.sub"}
+    if first == 1:
+        with pytest.raises(AssertionError, match="two schedds each have a cluster 1"):
+            sim.play(*steps, config=config, until=60)
+    else:
+        assert starts(sim.play(*steps, config=config, until=60)) == {"1.0": [1], "1001.0": [2]}

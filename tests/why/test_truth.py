@@ -70,6 +70,17 @@ SITE_RULES = [
     "SUBMIT_REQUIREMENT_NAMES = Few\nSUBMIT_REQUIREMENT_Few = RequestCpus < 5",
     *(f"JOB_TRANSFORM_NAMES = T\nJOB_TRANSFORM_T @=end\n{text}\n@end" for text in TRANSFORMS),
 ]
+IN_GROUP = 'GROUP_NAMES = lab\nSUBMIT_ATTRS = AccountingGroup\nAccountingGroup = "lab.user"\n'
+SHARING_RULES = [
+    IN_GROUP + "GROUP_QUOTA_lab = 2",
+    IN_GROUP + "GROUP_QUOTA_DYNAMIC_lab = 0.3",
+    IN_GROUP + "GROUP_QUOTA_DYNAMIC_lab = 0.3\nGROUP_ACCEPT_SURPLUS = true",
+    IN_GROUP + "GROUP_QUOTA_lab = 1\nGROUP_AUTOREGROUP = true",
+    "GROUP_NAMES = other\nGROUP_QUOTA_DYNAMIC_other = 1",
+    "ALLOW_PSLOT_PREEMPTION = true\nRANK = TARGET.RequestCpus",
+    "NEGOTIATOR_SLOT_CONSTRAINT = SlotID == 1",
+]
+SHARING_SEEDS = range(10_000, 10_028)
 # What these name passes with no job ending, so no bound on the start is checked.
 PASSING = "waiting-for-cycle", "slot-policy", "job-requirements", "conflicting-requirements"
 FREEING = 4, 5, 9, 12
@@ -78,12 +89,12 @@ QUIET = 400
 """Longer than any profile's wait for a cycle."""
 
 
-def random_pool(simulate, chance):
+def random_pool(simulate, chance, rule):
     nodes = chance.randint(1, 3)
     lines = ["STARTD_ATTRS = Kind Level ParallelSchedulingGroup", "STARTD_SLOT_ATTRS = State"]
     lines += ["DB_LIMIT = 2", f"MAX_JOBS_RUNNING = {chance.choice([2, 100, 100])}"]
     lines += [DEDICATED] * (chance.random() < 0.9)
-    lines += chance.sample(SITE_RULES, 2)
+    lines += [*chance.sample(SITE_RULES, 2), rule]
     for node in range(1, nodes + 1):
         cores, divided = chance.randint(1, 4), chance.random() < 0.4
         settings = {
@@ -162,10 +173,10 @@ def evicted_one(pool, chance):
     return name if chance.random() < 0.7 else None
 
 
-def try_out(simulate, folder, seed):
+def try_out(simulate, folder, seed, rule=""):
     """Check one answer, and say which of its claims were put to the test."""
     chance = random.Random(seed)
-    pool = random_pool(simulate, chance)
+    pool = random_pool(simulate, chance, rule)
     for _ in range(chance.randint(0, 3)):
         submit(pool, random_job(chance, 1000))
         pool.advance(chance.choice([0.5, 7, 45]))
@@ -251,3 +262,8 @@ def test_what_mc_why_says_comes_true(simulate, tmp_path):
     assert tested["caveat"] < tested["remedy"] / 2, tested
     claims = "never", "starts_in", "remedy", "not yet", "tried"
     assert min(tested[claim] for claim in claims) >= 5, tested
+
+
+@pytest.mark.parametrize("seed", SHARING_SEEDS)
+def test_it_comes_true_under_quotas_and_the_like(simulate, tmp_path, seed):
+    try_out(simulate, tmp_path, seed, SHARING_RULES[seed % len(SHARING_RULES)])
