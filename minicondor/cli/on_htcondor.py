@@ -73,14 +73,11 @@ def play_as_jobs(
 
 
 def _prepare(folder: Path, runs: int, inputs: set[str], lines: Sequence[str]) -> None:
-    for path in inputs:
+    # File by file, since a copy of a read-only folder could not be filled or removed.
+    for path in _files_in(inputs):
         copy = folder / f"inputs{os.path.abspath(path)}"
         copy.parent.mkdir(parents=True, exist_ok=True)
-        if os.path.isdir(path):
-            ignore = shutil.ignore_patterns(folder.name)
-            shutil.copytree(path, copy, ignore=ignore, dirs_exist_ok=True)
-        else:
-            shutil.copyfile(path, copy)
+        shutil.copyfile(path, copy)
     command, *words = sys.argv[1:]
     words = [os.path.relpath(w) if w in inputs and os.path.isabs(w) else w for w in words]
     script = _SCRIPT.format(
@@ -94,6 +91,11 @@ def _prepare(folder: Path, runs: int, inputs: set[str], lines: Sequence[str]) ->
     (folder / "runs.sub").write_bytes(
         os.fsencode(_SUBMIT.format(lines="\n".join(lines), runs=runs))
     )
+
+
+def _files_in(inputs: Iterable[str]) -> list[Path]:
+    found = (each for path in map(Path, inputs) for each in (path, *path.rglob("*")))
+    return [path for path in found if path.is_file()]
 
 
 def _submit(folder: Path) -> str:

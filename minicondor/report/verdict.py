@@ -168,7 +168,7 @@ def _split(old: Report, new: Report) -> Iterator[str]:
         and None not in (each.contested_share, after.contested_share)
     ]
     if parts:
-        yield f"While groups compete, the share {', and that '.join(parts)}."
+        yield f"While groups compete, the share {'; that '.join(parts)}."
 
 
 def _goes(old: str, new: str) -> str:

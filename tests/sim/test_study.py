@@ -102,8 +102,13 @@ def test_runs_as_jobs_give_the_same_results(sim):
     sim.file("executable = /bin/sleep\narguments = 60\nqueue 3", "it's here/job.sub")
     sim.file("include : nested.config", "new.config")
     sim.file("CLAIM_WORKLIFE = 0", "nested.config")
+    (sim.folder / "it's here/config.d").mkdir()
+    sim.file("NUM_CPUS = 4", "it's here/config.d/10-cores")
+    (sim.folder / "it's here/config.d").chmod(0o555)
     name = sim.file(
-        'pool = {until = 200}\nstep = [{at = 0, command = "mc_submit job.sub"}]', "it's here/s.toml"
+        'pool = {until = 200, files = ["config.d"]}\n'
+        'step = [{at = 0, command = "mc_submit job.sub"}]',
+        "it's here/s.toml",
     )
     arguments = name, "-c", "new.config", "--vary", "MAX_JOBS_RUNNING=1,max({2, 3})"
     before = sorted(os.listdir())
