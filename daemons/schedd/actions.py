@@ -159,9 +159,9 @@ class Actions:
     def _retire(self, gang: list[Job]) -> None:
         for job in gang:
             self._queue.retire(job, record=job is gang[0])
-            if is_spooled(job.ad):
+            if spooled := is_spooled(job.ad):
                 self._queue.give_up_log(job)
-            if is_spooled(job.ad) or (job is gang[0] and job.ad.integer("JobRunCount")):
+            if spooled or (job is gang[0] and job.ad.integer("JobRunCount")):
                 self._runtime.discard_spool(format_id(job.id))
 
 

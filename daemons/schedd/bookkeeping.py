@@ -16,6 +16,8 @@ _OF_LAST_RUN = (
     *("JobCurrentStartExecutingDate", "JobCurrentFinishTransferInputDate"),
     *("JobCurrentFinishTransferOutputDate", "ActivationExecutionDuration"),
 )
+_MOST_MACHINES = 1000
+"""A submit file can ask for a history of any length."""
 _WAYS = {"input": "In", "output": "Out"}
 _UNLESS_CUT_SHORT = ("RemoteHosts", "AllRemoteHosts")
 
@@ -48,8 +50,8 @@ def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
 
 def note_machine(job: Ad, slot: Ad, policy: ScheddPolicy) -> None:
     """Record the slot's `job_machine_attrs` as MachineAttrNAME0, and move the older ones up."""
-    kept = max(job.integer("JobMachineAttrsHistoryLength", 1), policy.machine_attrs_kept)
-    kept = min(kept, job.integer("NumJobMatches"))
+    wanted = max(job.integer("JobMachineAttrsHistoryLength", 1), policy.machine_attrs_kept)
+    kept = min(wanted, job.integer("JobRunCount"), _MOST_MACHINES)
     names = policy.machine_attrs
     if own := job.string("JobMachineAttrs"):
         valid = (name for name in (*split_list(own), *names) if name.isidentifier())

@@ -56,7 +56,8 @@ class Factories:
         free = room(context.policy, factory.ad(), queue.counts.totals.total())
         if jobs := [factory.make() for _ in range(min(free.jobs, len(factory.unmade)))]:
             for job in jobs:
-                job.ad["EnteredCurrentStatus"] = int(context.runtime.now())
+                now = int(context.runtime.now())
+                job.ad.update(EnteredCurrentStatus=now, JobMaterializeDate=now)
                 queue.log(job, log_writer.submitted(job.ad, context.address))
             queue.add_late(factory, jobs)
             queue.commit()

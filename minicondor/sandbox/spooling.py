@@ -34,7 +34,7 @@ FOR_TEN_DAYS = parse(
 
 
 def is_spooled(job: Ad) -> bool:
-    return f"{_PREFIX}Iwd" in job
+    return "SUBMIT_Iwd" in job
 
 
 def move_to_spool(job: Ad, folder: str) -> None:

@@ -1,5 +1,6 @@
 """The commands that only copy their value to an attribute, and those that do nothing here."""
 
+import re
 from collections.abc import Callable
 
 from minicondor.classad import Stored
@@ -189,14 +190,20 @@ def _copy(command: str, attribute: str, read: _Read) -> Rule:
             if job.traits.is_gang:
                 job.warn("minicondor restarts no node of a gang, so this exit code ends the job")
         if command in _ONLY_RECORDED and job.get(attribute) is not False:
-            job.warn(NOT_ACTED_ON)
+            job.warn(_not_acted_on(command))
 
     return rule
+
+
+def _not_acted_on(command: str) -> str:
+    if re.search("scitokens|x509|oauth|credentials|access_key", command):
+        return f"{NOT_ACTED_ON}: it keeps no credentials, so the job gets none"
+    return NOT_ACTED_ON
 
 
 def _drop(command: str) -> Rule:
     def rule(job: Draft) -> None:
         if (job.text(command) or "false").lower() != "false":
-            job.warn(NOT_ACTED_ON)
+            job.warn(_not_acted_on(command))
 
     return rule

@@ -47,6 +47,8 @@ class LoggedJobs:
     def __init__(self, name: str, session: Session) -> None:
         self.path = os.path.join(session.cwd, name)
         self.jobs: dict[JobId, Ad] = {}
+        self.factories: set[int] = set()
+        """The clusters that may yet materialize more jobs."""
         self._name = name
         self._session = session
         self._reader = LogReader(name)
@@ -74,6 +76,10 @@ class LoggedJobs:
         return grown
 
     def _take(self, event: LoggedEvent) -> None:
+        if event.code == EventCode.CLUSTER_SUBMIT:
+            self.factories.add(event.cluster)
+        elif event.code == EventCode.CLUSTER_REMOVE:
+            self.factories.discard(event.cluster)
         if event.code not in _STATUS_AFTER and event.code != EventCode.IMAGE_SIZE:
             return
         moment, fields = int(moment_of(event).timestamp()), attributes(event)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from minicondor.classad import Ad
 from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import SUSPENDED, JobId, JobStatus, format_id
+from minicondor.jobs.codes import SUSPENDED, WHOLE_CLUSTER, JobId, JobStatus, format_id
 from minicondor.protocol.queue import QueryQueue, Selection
 from minicondor.streams import warn
 
@@ -88,7 +88,7 @@ class _Job(NamedTuple):
     id: JobId
     status: int
     row: str
-    """Empty for DAGMan's own job, which counts only in the conditions of -exit."""
+    """Empty for DAGMan's own job or a factory, which counts only in the conditions of -exit."""
 
 
 def main(arguments: list[str], session: Session) -> int:
@@ -223,6 +223,15 @@ class _Watched:
                 if chosen and cluster >= self._least:
                     row = "" if cluster in self._dagmen else self._row(log, cluster)
                     yield _Job((cluster, proc), job.integer("JobStatus"), row)
+            yield from self._factories(log)
+
+    def _factories(self, log: LoggedJobs) -> Iterator[_Job]:
+        """An idle job for each factory that has none in the queue just now, but may make more."""
+        for cluster in log.factories:
+            own = (job for key, job in log.jobs.items() if key[0] == cluster)
+            chosen = log.path in self._batches or not self._clusters or cluster in self._clusters
+            if chosen and not any(job.integer("JobStatus") in _ACTIVE for job in own):
+                yield _Job((cluster, WHOLE_CLUSTER), JobStatus.IDLE, "")
 
     def _row(self, log: LoggedJobs, cluster: int) -> str:
         if self._grouping == "log":

@@ -101,3 +101,15 @@ def test_waiting_does_not_end_between_two_jobs(simulate):
     assert pool.job("1.1").status == "completed"
     assert pool.run("mc_wait log").stdout == "All jobs done.\n"
     assert pool.job("1.2").status == "completed"
+
+
+def test_watching_does_not_take_a_paused_factory_for_done(simulate):
+    pool = simulate()
+    pool.submit(job(extra=NEVER + "max_materialize = 1\nlog = log", count=3))
+    pool.hold("1")
+    pool.remove("1.0")
+    command = "mc_watch_q -files log -exit none,active,7"
+    assert pool.run(command).status == 0
+    pool.remove("1")
+    pool.advance(1)
+    assert pool.run(command).status == 7
