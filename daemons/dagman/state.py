@@ -7,6 +7,7 @@ from minicondor.dag.model import ScriptKind
 from minicondor.dag.node_job import Workflow
 from minicondor.dag.progress import Progress
 from minicondor.jobs.log_reader import LogReader
+from minicondor.protocol.queue import Cluster
 
 ScriptOf = tuple[str, ScriptKind]
 """A node, and one of its scripts."""
@@ -36,6 +37,8 @@ class SubmittingState:
     """How many submits in a row the schedd has refused."""
     checked: set[str] = field(default_factory=set)
     """The submit descriptions whose warnings have been given."""
+    unsent: dict[str, tuple[Cluster, ...]] = field(default_factory=dict)
+    """By node, the jobs that count as queued and that the schedd has yet to take."""
 
 
 @dataclass(slots=True)

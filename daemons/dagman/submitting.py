@@ -22,6 +22,9 @@ from .job_states import JobStateLog
 from .journal import Journal
 from .state import DagmanState
 
+_MOST_AT_ONCE = 1000
+"""So many jobs are sent to the schedd without waiting for those of further nodes."""
+
 
 class Submitting:
     def __init__(
@@ -45,16 +48,28 @@ class Submitting:
 
     def submit_ready(self) -> bool:
         """Submit as many as one cycle may. Say whether that was what stopped it."""
-        for _ in range(self._progress.policy.submits_per_cycle):
-            node = self._progress.next_ready() if self._pause.due is None else None
-            if node is None or (self._dagman.is_halted and node.kind is not NodeKind.FINAL):
-                return False
+        policy, unsent = self._progress.policy, self._state.unsent
+        self._send()
+        left, made = policy.submits_per_cycle, 0
+        while left and (node := self._next_node()):
+            left -= 1
             self._debug_log.say(f"Submitting HTCondor Node {node.name} job(s)...")
             if node.is_noop:
                 self._pretend(node)
             else:
-                self._submit(node)
-        return True
+                self._describe(node)
+            made += sum(len(cluster.procs) for cluster in unsent.get(node.name, ()))
+            if policy.submit_delay or made > _MOST_AT_ONCE:
+                made = 0
+                self._send()
+        self._send()
+        return not left
+
+    def _next_node(self) -> Node | None:
+        node = self._progress.next_ready() if self._pause.due is None else None
+        return (
+            node if node and (node.kind is NodeKind.FINAL or not self._dagman.is_halted) else None
+        )
 
     def remove_jobs_of(self, node: str, reason: str) -> None:
         clusters = {cluster for cluster, _ in self._progress.runs[node].jobs if cluster}
@@ -62,6 +77,8 @@ class Submitting:
             self._remove(tuple((cluster, WHOLE_CLUSTER) for cluster in sorted(clusters)), reason)
 
     def remove_all(self, reason: str) -> None:
+        while self._state.unsent:
+            self._progress.not_submitted(self._state.unsent.popitem()[0], reason)
         self._remove((), reason)
         own = self._dagman.workflow.job.integer("ClusterId")
         for name, run in self._progress.runs.items():
@@ -81,45 +98,67 @@ class Submitting:
         self._debug_log.say(f"\tassigned HTCondor ID {shown(job)}")
         self._journal.log(job, *log_events.of_noop_job(node.name))
 
-    def _submit(self, node: Node) -> None:
-        runtime, state, progress = self._runtime, self._state, self._progress
+    def _describe(self, node: Node) -> None:
+        """Make a node's jobs, for `_send`. A mistake in its file would be there at a second try."""
+        runtime, state = self._runtime, self._state
         source = f"{node.folder}/{node.source}"
         is_new = source not in state.checked
         state.checked.add(source)
         try:
             clusters, warnings = node_jobs(
                 node,
-                progress,
+                self._progress,
                 self._dagman.workflow,
                 InFolder.of(runtime, self._config, node.folder),
                 runtime.files,
                 lambda: runtime.call(NewCluster()),
                 is_thorough=is_new,
             )
-            runtime.call(Submit(clusters))
         except UserError as error:
-            self._failed(node, error)
+            self._failed(node.name, error)
             return
-        state.refusals, jobs = 0, logged_ids(clusters)
-        progress.queued(node.name, jobs)
         self._debug_log.say(*(f"Submit warning: {each}" for each in warnings if is_new))
-        self._debug_log.say(f"\tassigned HTCondor ID {shown((jobs[0][0], 0))}")
-        if progress.policy.submit_delay:
-            self._pause.set(progress.policy.submit_delay)
+        self._debug_log.say(f"\tassigned HTCondor ID {shown((clusters[0].number, 0))}")
+        self._progress.queued(node.name, logged_ids(clusters))
+        state.unsent[node.name] = clusters
 
-    def _failed(self, node: Node, error: UserError) -> None:
-        """Only the schedd's refusal is worth another try. A file's mistake would be there again."""
+    def _send(self) -> None:
+        """Queue the jobs that have been made. One request costs the pool far less than many."""
+        unsent = self._state.unsent
+        if len(unsent) > 1:
+            with suppress(UserError):  # Then each node finds out whether it was the cause.
+                self._queue(list(unsent))
+        while unsent and self._pause.due is None:
+            node = next(iter(unsent))
+            try:
+                self._queue([node])
+            except UserError as error:
+                self._failed(node, error)
+
+    def _queue(self, nodes: list[str]) -> None:
+        state = self._state
+        clusters = tuple(cluster for node in nodes for cluster in state.unsent[node])
+        warnings = self._runtime.call(Submit(clusters))
+        self._debug_log.say(*(f"Submit warning: {each}" for each in warnings))
+        state.refusals = 0
+        for node in nodes:
+            del state.unsent[node]
+        if self._progress.policy.submit_delay:
+            self._pause.set(self._progress.policy.submit_delay)
+
+    def _failed(self, node: str, error: UserError) -> None:
         state, most = self._state, self._progress.policy.submit_attempts
         self._debug_log.say(f"ERROR: submit attempt failed: {error}")
-        self._job_states.note(node.name, "SUBMIT_FAILURE")
+        self._job_states.note(node, "SUBMIT_FAILURE")
         state.refusals += 1
         if isinstance(error, Refused | Unreachable) and state.refusals < most:
             delay = 2 ** (state.refusals - 1)
             self._debug_log.say(
-                f"Job submit try {state.refusals}/{most} failed, "
+                f"Job submit try {state.refusals}/{most} of node {node} failed, "
                 f"will try again in >= {delay} second{'s' if delay > 1 else ''}."
             )
             self._pause.set(delay)
         else:
             state.refusals = 0
-            self._journal.tell("not_submitted", node.name, str(error))
+            state.unsent.pop(node, None)
+            self._journal.tell("not_submitted", node, str(error))

@@ -184,6 +184,31 @@ class Submit(MutableMapping[str, str]):
             )
         self._method = method_value
 
+    @classmethod
+    def from_dag(cls, filename: str, options: Mapping[str, object] | None = None) -> Self:
+        """Check a DAG, write its .condor.sub file, and return that as a Submit."""
+        from minicondor.dag.options import from_mapping
+        from minicondor.dag.submit_file import prepare
+
+        require(options or {}, Mapping, "options")
+        session = BindingsSession()
+        with raising(cls._submit_error):
+            given = from_mapping(os.fspath(filename), options or {})
+            # The caller may yet write the nodes' files, before it submits.
+            given.no_submit = True
+            prepared = prepare(given, session, session.files)
+        for warning in prepared.warnings:
+            log.warning(warning)
+        return cls(prepared.text)
+
+    @staticmethod
+    def from_dag_options() -> None:
+        from minicondor.dag.options import OPTIONS
+
+        for option in (option for option in OPTIONS if option.doc):
+            kind = {"": "bool", "N": "int"}.get(option.value, "str")
+            print(f"{option.name:<28}{kind:<6}{option.doc}")
+
     def issue_credentials(self) -> None:
         """Do nothing and return None, as HTCondor does when a job needs no credentials."""
 
@@ -226,7 +251,7 @@ class Submit(MutableMapping[str, str]):
         return clusters[0]
 
 
-lack_methods(Submit, "from_dag from_dag_options jobs procs")
+lack_methods(Submit, "jobs procs")
 
 
 def _item_rows(itemdata: Iterable[Item]) -> tuple[list[str], str]:

@@ -8,6 +8,7 @@ PROFILES = ("fast", "fast", "htcondor-23", "condor-6.7")
 LONGEST_JOB = 400
 POOL_LOG = "/log/EventLog"
 
+_BESIDE_THE_SCHEDD = ("scheduler", "local")
 _SITES = ("north", "south")
 _DESCRIBED = "north"
 """The site whose GPUs have properties."""
@@ -23,6 +24,8 @@ POLICIES = (
     "UNUSED_CLAIM_TIMEOUT = 20",
     "DEDICATED_SCHEDULER_USE_FIFO = false",
     "MAX_JOBS_RUNNING = 2",
+    "START_LOCAL_UNIVERSE = TotalLocalJobsRunning < 1\nMAX_RUNNING_SCHEDULER_JOBS_PER_OWNER = 2",
+    "DAGMAN_HOLD_CLAIM_TIME = 20\nDAGMAN_SUBMIT_DELAY = 3",
     "GROUP_NAMES = lab\nGROUP_QUOTA_lab = 1\nGROUP_ACCEPT_SURPLUS = true",
     "GROUP_NAMES = lab\nGROUP_QUOTA_DYNAMIC_lab = 0.5\nGROUP_AUTOREGROUP = true",
     "ALLOW_PSLOT_PREEMPTION = true\nRANK = TARGET.RequestCpus",
@@ -108,6 +111,8 @@ class DrawnJob:
         )
 
     def can_run(self, machines: Sequence[DrawnMachine]) -> bool:
+        if self.universe in _BESIDE_THE_SCHEDD:
+            return self.cpus == 1 and not (self.gpus or self.site)
         together = self.nodes * (self.procs if self.universe == "parallel" else 1)
         return sum(machine.room_for(self) for machine in machines) >= max(together, 1)
 
@@ -141,18 +146,17 @@ def draw_config(chance: random.Random, machines: Sequence[DrawnMachine]) -> str:
 
 
 def draw_work(chance: random.Random) -> DrawnJob:
-    universe = chance.choice(("vanilla", "vanilla", "parallel", "mpi"))
+    universe = chance.choice(("vanilla", "vanilla", "parallel", "mpi") * 4 + _BESIDE_THE_SCHEDD)
+    is_gang = universe in ("parallel", "mpi")
     seconds = chance.choice((0, 1, 30, LONGEST_JOB))
     extras = (
-        f"+SimExitCode = {'Node == 1' if universe != 'vanilla' else 1}",
+        f"+SimExitCode = {'Node == 1' if is_gang else 1}",
         "max_retries = 1\nrequest_disk = 1M\nretry_request_disk = 2M",
         f"priority = {chance.randint(-2, 2)}",
         "job_lease_duration = 60",
         "should_transfer_files = yes\ntransfer_input_files = file:///data",
         "container_image = docker://image" if universe == "vanilla" else "",
-        "concurrency_limits = licence"
-        if universe == "vanilla"
-        else '+ParallelShutdownPolicy = "WAIT_FOR_ALL"',
+        '+ParallelShutdownPolicy = "WAIT_FOR_ALL"' if is_gang else "concurrency_limits = licence",
     )
     lines = [
         f"+SimRunTime = {seconds} / (1.0 + ((Node ?: 0) + {chance.randrange(3)}) % 3)",
@@ -161,7 +165,7 @@ def draw_work(chance: random.Random) -> DrawnJob:
     ]
     return DrawnJob(
         universe,
-        nodes=0 if universe == "vanilla" else chance.randint(1, 4),
+        nodes=chance.randint(1, 4) if is_gang else 0,
         procs=chance.choice((1, 1, 2, 3)),
         cpus=chance.choice((1, 1, 1, 2)),
         memory=chance.choice((128, 1024, 1024, 2048)),

@@ -24,6 +24,7 @@ from minicondor.sim.pool import SimulatedPool
 from minicondor.sim.session import SimulatedSession
 from minicondor.why.own_pool import why
 
+from .dags import problems_of_dags
 from .draw import POOL_LOG
 
 GRACE = 120.0
@@ -62,7 +63,7 @@ def _endings_of(job: Ad) -> list[int]:
     """The final events that a job's log must hold."""
     terminated = [EventCode.TERMINATED] if _has_completed(job) else []
     aborted = [EventCode.ABORTED] if job["JobStatus"] == JobStatus.REMOVED else []
-    return [*terminated, *aborted] if job.string("UserLog") else []
+    return [*terminated, *aborted] if job.string("UserLog") or "DAGManNodesLog" in job else []
 
 
 class Watcher:
@@ -117,6 +118,9 @@ class Watcher:
         if run.started > size:
             self._fail(f"a node of job {name} started twice in one run")
 
+        if not traits_of(job).takes_slot:
+            self._processes[work.stage.claim_id] = run, _Machine(), "", Counter()
+            return
         slot, node = variables["_CONDOR_SLOT"], work.slot.string("Machine")
         machine = self._machines[node]
         if slot in machine.slots:
@@ -149,6 +153,10 @@ class Watcher:
         records = Counter(map(id_of, history))
         ads, endings = {id_of(ad): ad for ad in history} | queued, self._endings()
         unmade = self._check_factories({job: can_run[job] for job in can_run.keys() - ads}, ads)
+        # Every job that a DAG has queued can run, and no step knows which those are.
+        nodes = {job: True for job, ad in ads.items() if "DAGManJobId" in ad}
+        of_dags = {cluster for cluster, _ in nodes}
+        can_run = {job: it for job, it in can_run.items() if job[0] not in of_dags} | nodes
         for job, possible in can_run.items():
             if job in unmade:
                 continue
@@ -162,13 +170,15 @@ class Watcher:
                     f"and {len(endings[job])} final event(s)"
                 )
         self._check_whole(ad for ad in history if _has_completed(ad))
+        for problem in problems_of_dags(ads.values()):
+            raise ViolationError(problem)
         self._check_slots()
         for job in filter(queued.__contains__, can_run):
             self._check_cause(job)
 
     def _check_factories(self, absent: Mapping[JobId, bool], ads: Mapping[JobId, Ad]) -> set[JobId]:
         """Of the jobs that are in neither queue nor history, find those rightly never made."""
-        logs = self._pool.world.disk.event_logs.items()
+        logs = self._event_logs()
         own = (LogReader(path).feed(bytes(log)) for path, log in logs if path != POOL_LOG)
         events = [event for log in own for event in log if event.proc == WHOLE_CLUSTER]
         removals = [event for event in events if event.code == EventCode.CLUSTER_REMOVE]
@@ -186,9 +196,14 @@ class Watcher:
                 self._check_cause(job)
         return {job for job in absent if job[0] in alive or job[0] in made}
 
+    def _event_logs(self) -> list[tuple[str, bytearray]]:
+        """The simulated disk also has a DAG's files of other kinds."""
+        files = self._pool.world.disk.event_logs.items()
+        return [(path, data) for path, data in files if ".dag" not in path or path.endswith(".log")]
+
     def _endings(self) -> defaultdict[JobId, list[int]]:
         endings: defaultdict[JobId, list[int]] = defaultdict(list)
-        for path, log in self._pool.world.disk.event_logs.items():
+        for path, log in self._event_logs():
             # A reconfig may have begun the EVENT_LOG late, so it need only repeat nothing.
             found = defaultdict(list) if path == POOL_LOG else endings
             for event in LogReader(path).feed(bytes(log)):

@@ -12,6 +12,7 @@ from dataclasses import replace
 from minicondor.runtime.simulated.disk import PARTS
 from minicondor.runtime.simulated.world import EPOCH
 
+from .dags import draw_dag
 from .draw import LONGEST_JOB, POLICIES, DrawnMachine, draw_work
 from .script import Values
 
@@ -68,6 +69,9 @@ class StepDrawer:
     def _submit(self) -> Steps:
         work = draw_work(self._chance)
         self._submits += 1
+        if self._chance.random() < 0.15:
+            yield draw_dag(self._chance, self._submits)
+            return
         retries = "max_retries" in work.lines
         policies = [line for line in _JOB_POLICIES if self._chance.random() < 0.08]
         policies = [line for line in policies if not (retries and "on_exit_remove" in line)]

@@ -70,8 +70,7 @@ class DagReader:
             self._read_file(name, scope)
 
     def read_rescue(self, name: str) -> None:
-        scope = _Scope("", "", is_splice=False, nodes=dict(self._dag.nodes))
-        self._read_file(name, scope)
+        self._read_file(name, _Scope("", "", is_splice=False))
 
     def finish(self) -> Dag:
         order = {name: number for number, name in enumerate(self._dag.nodes)}
@@ -232,7 +231,7 @@ class DagReader:
             line.skip_rest()
 
     def _find(self, scope: _Scope, name: str) -> Sequence[Node]:
-        if node := scope.nodes.get(name):
+        if node := scope.nodes.get(name) or self._dag.nodes.get(scope.prefix + name):
             return [node]
         if name.upper() == _ALL_NODES:
             self._spend(len(scope.nodes))
@@ -289,6 +288,9 @@ class DagReader:
                 f"{names[0]}'s PIN_OUT lines and {names[1]}'s PIN_IN lines must have the same "
                 "numbers, from 1 up"
             )
+        pinned = {node for nodes in ins.values() for node in nodes}
+        if orphans := [node for node in scope.splices[names[1]].first if node not in pinned]:
+            raise UserError(f"{orphans[0].name} has no parent, so it needs a PIN_IN line")
         for pin, parents in outs.items():
             self._link(line, parents, ins[pin])
 

@@ -85,7 +85,9 @@ def node_jobs(
         # HTCondor reads an inline description with the DAG file, so every VARS comes after it.
         lines = after if is_appended or node.inline is not None else before
         lines.append(assignment(variable.name, variable.value))
-    extras = Extras(before, after, checks_executable=False, warns_of_unused=is_thorough)
+    extras = Extras(
+        before, after, checks_executable=False, warns_of_unused=is_thorough, one_statement=True
+    )
     clusters, found = read_submit_file(text, name, submitter, new_cluster, extras)
     count = len(logged_ids(clusters))
     if not count:

@@ -169,8 +169,14 @@ class Progress:
     def not_submitted(self, name: str, reason: str) -> None:
         """As on HTCondor, such a node is not tried again, but its POST script runs."""
         node, run = self.dag.nodes[name], self.runs[name]
-        if run.state is READY:
-            run.retry, run.error = node.retries, f"Job submit failed: {reason}"
+        if run.state is QUEUED:  # The schedd has refused the jobs that `queued` told of.
+            for job in list(run.jobs):
+                self._forget(run, job)
+            self._make_room(node)
+            self.submitted_procs -= run.job_count
+            run.forget_try()
+        if run.state in (READY, QUEUED):
+            run.not_again, run.error = True, f"Job submit failed: {reason}"
             self._to_post(node, NOT_SUBMITTED)
             self._conclude()
 
@@ -299,8 +305,7 @@ class Progress:
 
     def _job_ended(self, node: Node, job: JobId, result: int) -> None:
         run, shown = self.runs[node.name], "({}.{}.0)".format(*job)
-        del self._owners[job]
-        self.procs[run.jobs.pop(job)] -= 1
+        self._forget(run, job)
         if job[1] != WHOLE_CLUSTER:
             self.completed_procs += not result
             self.instructions.append(do.JobEnded(node.name, job, result))
@@ -312,12 +317,20 @@ class Progress:
                 self.instructions.append(do.RemoveJobs(node.name, reason))
         if run.jobs:
             return
+        self._make_room(node)
+        self.instructions.append(do.PartEnded(node.name, None, run.result))
+        self._to_post(node, run.result)
+
+    def _forget(self, run: NodeRun, job: JobId) -> None:
+        del self._owners[job]
+        self.procs[run.jobs.pop(job)] -= 1
+
+    def _make_room(self, node: Node) -> None:
+        """A node's last job has left the queue."""
         self.ready.queued[node.category] -= 1
         self._last_left = node.name
         if successor := self.ready.unpark(node.category):
             self.runs[successor].after = node.name
-        self.instructions.append(do.PartEnded(node.name, None, run.result))
-        self._to_post(node, run.result)
 
     def _to_post(self, node: Node, job_result: int) -> None:
         run = self.runs[node.name]
@@ -341,7 +354,7 @@ class Progress:
         run = self.runs[node.name]
         result = run.result
         aborts = _aborts(node, result) and not self.is_stopping
-        is_last = run.retry >= node.retries or result == node.unless_exit
+        is_last = run.not_again or run.retry >= node.retries or result == node.unless_exit
         if not result:
             run.error = ""
             self._succeed(node, frees_children=not (aborts or self.is_stopping))

@@ -64,6 +64,8 @@ class NodeRun:
     """How many of its parents are not done."""
     state: NodeState = NOT_READY
     retry: int = 0
+    not_again: bool = False
+    """Its job could not be submitted, so it gets no retry."""
     after: str = ""
     """The node whose end let this one go: its last parent, or one that made room under a limit."""
     clusters: list[int] = field(default_factory=list)

@@ -55,6 +55,7 @@ class Pool:
     time = _awaitable(SyncPool.time)
     advance = _awaitable(SyncPool.advance)
     submit = _awaitable(SyncPool.submit)
+    submit_dag = _awaitable(SyncPool.submit_dag)
     job = _awaitable(SyncPool.job)
     jobs = _awaitable(SyncPool.jobs)
     slots = _awaitable(SyncPool.slots)

@@ -4,7 +4,8 @@ import os
 import re
 import shlex
 import time
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from typing import Self, get_args
 
 from minicondor.classad import Expr, ParseError, parse
@@ -126,6 +127,27 @@ class SyncPool:
         if name is None and re.fullmatch(r"[^\s=]+", text):
             raise UserError(f"a str is read as submit text; for a file, give Path({text!r})")
         return self._backend.submit(text, name)
+
+    def submit_dag(
+        self, file: Path, *flags: str, results: Mapping[str, Mapping[str, object]] | None = None
+    ) -> str:
+        """Run `mc_submit_dag` with these flags, and return the id of the DAGMan job.
+
+        In a simulated pool, `results` says what nodes come to, as in a scenario's step.
+        """
+        if results:
+            from minicondor.scenario.dag_step import read_results, result_flags
+
+            if self._backend.session.has_job_files:
+                raise UserError("only a simulated pool can be told what a DAG's nodes come to")
+            flags = (*flags, *result_flags(read_results("results", results)))
+        done = self.run(["mc_submit_dag", *flags, os.fspath(file)])
+        queued = re.search(r"submitted to cluster (\d+)", done.stdout)
+        if not queued:
+            raise UserError(done.stderr.rpartition("ERROR: ")[2].strip() or "no DAG was submitted")
+        for line in done.stderr.splitlines():
+            warnings.warn(line.removeprefix("WARNING: "), stacklevel=2)
+        return f"{queued[1]}.0"
 
     def job(self, job: str) -> Job:
         """A job, whether it is in the queue or has left it. For a cluster, its first."""
@@ -270,6 +292,8 @@ class SyncPool:
     def _describe_status(self, job: Job) -> str:
         if job.status == "held":
             return printable(f"held ({job.get('HoldReason')})")
+        if job.status == "running" and job.get("DAG_NodesTotal") is not None:
+            return f"running. {self._why(_id(job.id))}"
         if job.status == "running":
             return f"running on {job.get('AllRemoteHosts') or job.get('RemoteHost')}"
         if job.status == "idle":

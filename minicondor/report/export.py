@@ -44,6 +44,8 @@ def report_data(report: Report) -> dict[str, object]:
         data[f"{by.value}s"] = [
             _class_data(report, each, periods) for each in report.classes[by].values()
         ]
+    if report.dags:
+        data["dags"] = [dag.data() for dag in report.dags]
     return data | ({"logs": report.logs} if report.logs else {})
 
 

@@ -8,6 +8,7 @@ from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scenario.play import Playback
 
 from .core_use import CoreUse
+from .dags import dag_figures
 from .job_classes import By, classes_of
 from .job_figures import RealJob, Use, causes_of, job_figures, totals_of
 
@@ -34,6 +35,7 @@ class Report:
         self.totals = totals_of(self.jobs)
         self.causes = causes_of(self.jobs)
         self.classes = {by: classes_of(self.jobs, by, self.duration) for by in By}
+        self.dags = dag_figures(playback.timeline, by_id)
         self.core_use = CoreUse(playback, by_id)
         self.logs = [
             {**entry_of(each), "time": round(each.time - EPOCH, 6)}

@@ -7,6 +7,7 @@ from minicondor.durations import format_duration
 from minicondor.events.rendering import describe
 from minicondor.scenario.play import Ran
 
+from .dags import dag_sections
 from .figures import Report, Run
 from .job_figures import JobFigures
 from .section import some
@@ -40,6 +41,9 @@ def narrate(name: str, run: Run) -> Iterator[str]:
         yield from starvation(report)
         yield from _crowd(report)
         yield from _tables([run])
+    for section in dag_sections(report.dags):
+        yield ""
+        yield from section.lines()
     for ran in report.commands:
         yield from _command(ran)
 

@@ -16,6 +16,7 @@ from string import Template
 from minicondor.errors import UserError
 from minicondor.version import __version__
 
+from .dags import dag_sections
 from .figures import Run
 from .narrative import overview
 from .page_data import page_data
@@ -58,7 +59,13 @@ def write_page(
         opening="".join(_section(each, "h2") for each in (preface, verdict(runs)) if each),
         heading="Comparison" if len(runs) > 1 else "Results",
         layout="columns" if 2 <= len(runs) <= 3 else "side-by-side",
-        tables="".join(_section(each, "h3") for each in tables(runs, _MOST_CLASSES)),
+        tables="".join(
+            _section(each, "h3")
+            for each in (
+                *tables(runs, _MOST_CLASSES),
+                *dag_sections(runs[0].report.dags if len(runs) == 1 else []),
+            )
+        ),
         warnings=_section(Section("Warnings", list(noted)), "h2") if noted else "",
         data=base64.b64encode(gzip.compress(data, 6, mtime=0)).decode(),
         scripts="\n".join(f"<script>{script}</script>" for script in scripts),

@@ -279,12 +279,18 @@ class _History:
 
     def _until_placed(self, job: str, leader: str | None, span: JobSpan) -> Iterator[_Piece]:
         since = _Mark(self._became_idle[job, span.start], span.start)
+        if not self._sizes[job].cpus and leader is None and job not in self._requests:
+            yield Wait.NEEDS_NO_SLOT, span.end
+            return
         if (job, span.start) in self._uncounted:
             later = bisect_right(self._counts, since)
             since = self._counts[later] if later < len(self._counts) else _Mark(_END, span.end)
             yield Wait.UNCOUNTED, since.at
         if leader is None:
             start = self._starts.get((job, span.end))
+            if start and span.start > start.vacated > start.claimed:  # keep_claim_idle kept it.
+                yield Wait.SCHEDD_COUNT, span.end
+                return
             yield from self._asking(self._reasons(job, span), since, since, start)
             yield Wait.MESSAGES, span.end
             return

@@ -20,7 +20,7 @@ from minicondor.jobs.codes import JobId, JobStatus, format_id
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.message import Refused, Request, Unreachable
-from minicondor.protocol.queue import NewCluster, Submit
+from minicondor.protocol.queue import Cluster, NewCluster, Submit
 from minicondor.runtime.simulated.disk import DATABASE
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scheduling import timer_bounds
@@ -34,6 +34,7 @@ from minicondor.timeline.reading import Timeline, read_timeline
 from minicondor.tools.captured import ToolOutput, run_tool
 from minicondor.why.diagnosis import Diagnoser
 
+from .dag_step import DagStep
 from .faults import Fault
 from .job_settings import unread_settings
 from .reading import CommandStep, Scenario, Step, SubmitStep
@@ -153,11 +154,20 @@ class _Session(SimulatedSession):
             self.trouble = "the schedd could not write its database" if was_failing else ""
             raise
         if isinstance(request, Submit):
-            for cluster in request.clusters:
-                for number, proc in enumerate(cluster.procs):
-                    job, job_id = Ad(proc, cluster.ad), (cluster.number, number)
-                    self._sizes[format_id(job_id)] = size_of(job, job_id, self.config, self._traced)
+            _note_sizes(self._sizes, request.clusters, self.config, self._traced)
         return answer
+
+
+def _note_sizes(
+    sizes: dict[str, JobSize],
+    clusters: Sequence[Cluster],
+    config: Config,
+    traced: int | None = None,
+) -> None:
+    for cluster in clusters:
+        for number, proc in enumerate(cluster.procs):
+            job, job_id = Ad(proc, cluster.ad), (cluster.number, number)
+            sizes[format_id(job_id)] = size_of(job, job_id, config, traced)
 
 
 def size_of(job: Ad, job_id: JobId, config: Config, trace_job: int | None = None) -> JobSize:
@@ -191,6 +201,7 @@ class Player:
         self._diagnoser = Diagnoser()
         self._diagnoses: dict[int, Cause] = {}
         pool.world.on_decision = self._diagnose
+        pool.world.on_node_queued = lambda clusters: _note_sizes(self.sizes, clusters, pool.config)
         jobs = scenario.workload.jobs
         self._horizon = scenario.until or max((j.submitted + j.run_time for j in jobs), default=0)
 
@@ -255,8 +266,8 @@ class Player:
             if stop == moment:
                 return
 
-    def _submit(self, act: SubmitStep | TraceJob, *, for_real: bool) -> None:
-        if isinstance(act, SubmitStep):
+    def _submit(self, act: SubmitStep | DagStep | TraceJob, *, for_real: bool) -> None:
+        if isinstance(act, SubmitStep | DagStep):
             place, traced = act.place, None
         else:
             place, traced = f"{self._scenario.workload.place}: submit", act.number
@@ -270,7 +281,11 @@ class Player:
             warnings = [f"jobs were not queued, as {session.trouble}"]
         self._warnings.update(dict.fromkeys(f"{place}: {warning}" for warning in warnings))
 
-    def _queue(self, act: SubmitStep | TraceJob, session: _Session, *, for_real: bool) -> list[str]:
+    def _queue(
+        self, act: SubmitStep | DagStep | TraceJob, session: _Session, *, for_real: bool
+    ) -> list[str]:
+        if isinstance(act, DagStep):
+            return act.submit(session) if for_real else list(act.rehearse(session))
         numbers = (lambda: session.call(NewCluster())) if for_real else count(1).__next__
         if isinstance(act, SubmitStep):
             clusters, warnings = read_submit_file(act.text, None, session, numbers)

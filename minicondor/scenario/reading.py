@@ -21,14 +21,15 @@ from minicondor.sim.pool import HOST
 from minicondor.site.listing import read_site
 from minicondor.tools.launch import TOOLS
 
-from . import faults, machines
+from . import dag_step, faults, machines
+from .dag_step import DagStep
 from .faults import Fault
 from .swf import MAX_SECONDS, TraceJob, read_trace
 from .toml_values import Table, blaming
 
 _POOL_KEYS = ("profile", "nodes", "slots", "until", "config", "files", "latency")
-_DEEDS = ("submit", "command", *faults.KEYS)
-STEP_KEYS = ("at", "user", "can_run", "nodes", *_DEEDS)
+_DEEDS = ("submit", "dag", "command", *faults.KEYS)
+STEP_KEYS = ("at", "user", "can_run", "nodes", *dag_step.KEYS, *_DEEDS)
 _QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 _WORKLOAD_KEYS = ("trace", "at", "jobs", "load", "multicore", "submit")
 
@@ -54,7 +55,7 @@ class CommandStep:
     """As in TOOLS."""
 
 
-Step = SubmitStep | CommandStep | Fault
+Step = SubmitStep | DagStep | CommandStep | Fault
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +105,8 @@ class Scenario:
     def inputs(self) -> list[str]:
         """The files and folders that it names."""
         named = [self.path, self.slots, self.workload.trace, *self.files, *self.files_in_commands()]
+        dags = (step.file for step in self.steps if isinstance(step, DagStep))
+        named += (os.path.join(os.path.dirname(self.path), name) for name in dags)
         named += (path for machine in self.machines for path in machine.files)
         return [path for path in named if path and os.path.exists(path)]
 
@@ -228,6 +231,10 @@ def read_step(table: Table, until: float | None) -> Step:
         raise UserError(f"{table.place}: give one, and only one, of {', '.join(_DEEDS)}")
     if "nodes" in table and "attributes" not in table:
         raise UserError(f"{table.place}: nodes goes only with attributes")
+    if "dag" in table:
+        return dag_step.read_dag_step(table, at, user)
+    if stray := [key for key in dag_step.KEYS if key in table]:
+        raise UserError(f"{table.place}: only a step with a dag can have {stray[0]}")
     if deeds[0] in faults.KEYS:
         return faults.read_fault(table, deeds[0], at)
     if "submit" in table:

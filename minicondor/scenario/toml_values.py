@@ -42,6 +42,13 @@ class Table:
             raise UserError(f"{self.place}: {key} must be one table, under the heading [{key}]")
         return Table(f"{self.place}: [{key}]", value, keys)
 
+    def mapping(self, key: str) -> Mapping[str, object]:
+        """A table whose keys the user chooses."""
+        value = self._values.get(key, {})
+        if not isinstance(value, dict):
+            raise self.invalid(key, "a table")
+        return value
+
     def tables(self, key: str, keys: Sequence[str]) -> list["Table"]:
         value = self._values.get(key, [])
         if not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):

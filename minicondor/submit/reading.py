@@ -49,6 +49,8 @@ class Extras(NamedTuple):
     checks_executable: bool = True
     """HTCondor's Python bindings queue a job whose executable cannot run, and it is held later."""
     warns_of_unused: bool = True
+    one_statement: bool = False
+    """HTCondor's DAGMan reads no further than the first `queue`, and clients rely on that."""
 
 
 class Submission(NamedTuple):
@@ -173,6 +175,9 @@ class _SubmitReader(Reader):
         if self._extras.queue is not None:
             raise UserError("the file has a `queue` statement, so it cannot also be given -queue")
         conditions.interrupt(place)
+        if self._statements and self._extras.one_statement:
+            self.warnings.append(f"{place}: as on HTCondor, a node ignores this second `queue`")
+            return
         self._queue(match[1] or "", place, source)
 
     def unclosed_if(self, place: Place) -> None:

@@ -18,7 +18,7 @@ from matplotlib.text import Annotation
 from minicondor.durations import format_duration
 
 from .reading import Timeline
-from .rows import Bar, BarKind, Row, headline, job_rows, longest_wait, slot_rows
+from .rows import Bar, BarKind, Row, headline, job_rows, longest_wait, path_rows, slot_rows
 
 # After Okabe and Ito's and Paul Tol's colour-blind-safe sets. Running is dark and all else is
 # lighter, so the kinds differ without hue too.
@@ -28,6 +28,7 @@ _LOOKS: dict[BarKind, dict[str, Any]] = {
     BarKind.WAITING: {"facecolor": _ORANGE},
     BarKind.HELD: {"facecolor": "#B5B5B5"},
     BarKind.RUNNING: {"facecolor": _JOB_COLOURS[0]},
+    BarKind.DAGMAN: {"facecolor": "#88CCEE"},
     BarKind.PAUSED: {"facecolor": _JOB_COLOURS[0], "hatch": "xxx", "edgecolor": "white"},
     BarKind.FREE: {"facecolor": "#E2EAEE"},
     BarKind.CLAIMED: {"facecolor": "#FAFAFA", "hatch": "/////", "edgecolor": "#666666"},
@@ -75,8 +76,11 @@ def _figure(timeline: Timeline, title: str) -> Figure:
     jobs, slots = job_rows(timeline), slot_rows(timeline)
     span = max(timeline.duration, _TICK_STEPS[0])
     heights = [0.3, _height(jobs, 2.6), _height(slots, 4.6)]
+    if paths := path_rows(timeline):
+        heights.insert(1, _height(paths, 1.3))
     figure = Figure(figsize=(_WIDTH, sum(heights) + 2.1), layout="constrained")
-    top, middle, bottom = panels = figure.subplots(3, sharex=True, height_ratios=heights)
+    panels = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    top, *_, middle, bottom = panels
     wait = longest_wait(jobs)
     title = textwrap.shorten(title, 90, placeholder=" ...")
     heading = figure.suptitle(f"{title}\n\n", x=0.012, ha="left", fontsize=13, fontweight="bold")
@@ -86,6 +90,8 @@ def _figure(timeline: Timeline, title: str) -> Figure:
 
     marks = _draw_cycles(top, timeline)
     colours = _colours(jobs)
+    if paths:
+        _draw_rows(panels[1], "DAG", paths, colours, span)
     _draw_rows(middle, "job", jobs, colours, span)
     _draw_rows(bottom, "slot", slots, colours, span)
     for axes in middle, bottom:
@@ -97,12 +103,12 @@ def _figure(timeline: Timeline, title: str) -> Figure:
     if wait and len(jobs) <= _MOST_NAMED:
         for axes in panels:
             axes.axvspan(wait.start, wait.end, color=_ORANGE, alpha=0.18, linewidth=0, zorder=0)
-    for axes in top, middle:
+    for axes in panels[:-1]:
         axes.tick_params(bottom=False)
         axes.spines["bottom"].set_visible(False)
     _draw_clock(bottom, span)
 
-    kinds = {bar.kind for row in jobs for bar in row.bars}
+    kinds = {bar.kind for row in (*jobs, *paths) for bar in row.bars}
     # A slot passes through Owner in an instant on its way to being free.
     kinds.update(bar.kind for row in slots for bar in row.bars if bar.end - bar.start > span / 1000)
     if timeline.outages:

@@ -5,13 +5,14 @@ was still going on keeps its true beginning, which is negative. A span is never 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from minicondor.events.records import (
     CycleEnded,
     DaemonEvent,
+    DagEnded,
     Died,
     Executing,
     Logged,
@@ -34,6 +35,7 @@ _SHOWN = (
     StatusChanged,
     Submitted,
     CycleEnded,
+    DagEnded,
     RescheduleDropped,
     Died,
     PoolDown,
@@ -76,6 +78,14 @@ class JobHistory:
     """Where it last ran. Each proc of a gang has its own nodes' slots."""
 
 
+class DagHistory(NamedTuple):
+    job: str
+    file: str
+    exit_code: int
+    path: Sequence[tuple[str, Sequence[int]]]
+    """Its critical path: each node, with the clusters of its tries."""
+
+
 @dataclass(frozen=True, slots=True)
 class Timeline:
     duration: float
@@ -87,6 +97,8 @@ class Timeline:
     dropped_reschedules: list[float]
     outages: list[tuple[float, float]]
     """When the pool was down."""
+    dags: dict[str, DagHistory] = field(default_factory=dict)
+    """By their DAGMan jobs, the DAGs of a simulated pool that have ended."""
 
 
 def read_timeline(
@@ -132,6 +144,7 @@ class _Reader:
         self._present: dict[str, tuple[float, str, SlotChanged]] = {}
         self._cycles: list[Cycle] = []
         self._dropped: list[float] = []
+        self._dags: dict[str, DagHistory] = {}
         self._outages: list[tuple[float, float]] = []
         self.previous: float | None = None
         """The time of the event before the one that is being taken."""
@@ -154,10 +167,17 @@ class _Reader:
             case Submitted():
                 for job_id in event.jobs:
                     self._add_job(format_id(job_id), event.submitter, at)
+            case _:
+                self._follow_pool(event, daemon, at)
+
+    def _follow_pool(self, event: DaemonEvent, daemon: str, at: float) -> None:
+        match event:
             case CycleEnded() if at >= 0:
                 self._cycles.append(Cycle(at, event.matches))
             case RescheduleDropped() if at >= 0:
                 self._dropped.append(at)
+            case DagEnded(job, file, code, path):
+                self._dags[format_id(job)] = DagHistory(format_id(job), file, code, path)
             case _:
                 self._follow_daemons(event, daemon, at)
 
@@ -170,7 +190,9 @@ class _Reader:
         jobs = [job for job in self._jobs.values() if job.finished is None or job.finished >= 0]
         jobs.sort(key=lambda job: tuple(map(int, job.id.split("."))))
         slots = {name: self._slots[name] for name in sorted(self._slots, key=slot_order)}
-        return Timeline(duration, jobs, self._cycles, slots, self._dropped, self._outages)
+        return Timeline(
+            duration, jobs, self._cycles, slots, self._dropped, self._outages, self._dags
+        )
 
     def _add_job(self, job_id: str, submitter: str, at: float) -> JobHistory:
         job = self._jobs[job_id] = JobHistory(job_id, submitter, at)

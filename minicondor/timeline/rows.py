@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from minicondor.durations import format_duration
 
+from .dags import BETWEEN, critical_paths
 from .reading import JobHistory, SlotSpan, Timeline, parent_slot
 
 Period = tuple[float, float]
@@ -17,6 +18,7 @@ class BarKind(Enum):
     WAITING = "job waiting"
     HELD = "job on hold"
     RUNNING = "job running"
+    DAGMAN = "DAGMan between nodes"
     PAUSED = "job suspended or stopping"
     FREE = "slot free"
     CLAIMED = "slot claimed but idle"
@@ -43,6 +45,18 @@ _JOB_BARS = {
     "held": (BarKind.HELD, "held"),
     "running": (BarKind.RUNNING, "running"),
 }
+
+
+def path_rows(timeline: Timeline) -> list[Row]:
+    """A row for each DAG's critical path."""
+    rows = []
+    for path in critical_paths(timeline):
+        bars = []
+        for start, end, status, job, node in path.spans:
+            kind = BarKind.DAGMAN if status == BETWEEN else _JOB_BARS[status][0]
+            bars.append(Bar(start, end, kind, node if kind is BarKind.RUNNING else "", job))
+        rows.append(Row(f"DAG {path.dag.job}", bars, "critical path"))
+    return rows
 
 
 def job_rows(timeline: Timeline) -> list[Row]:

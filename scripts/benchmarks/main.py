@@ -4,6 +4,7 @@ import argparse
 
 import classads
 import comparison
+import dags
 import floor
 import growth
 import simulation
@@ -16,14 +17,15 @@ def main() -> None:
     parser.add_argument(
         "groups",
         nargs="*",
-        help="pool, classads, simulation, floor, growth, why, replay, forecast (all)",
+        help="pool, dags, classads, simulation, floor, growth, why, replay, forecast (all)",
     )
     parser.add_argument(
-        "--htcondor", action="store_true", help="run `pool` on real HTCondor too; needs root"
+        "--htcondor", action="store_true", help="run `pool` and `dags` on HTCondor too; needs root"
     )
     options = parser.parse_args()
     groups = {
         "pool": comparison.figures(htcondor=options.htcondor),
+        "dags": dags.figures(htcondor=options.htcondor),
         "classads": classads.figures(),
         "simulation": simulation.figures(),
         "floor": floor.figures(),

@@ -156,9 +156,7 @@ def test_version_1_expressions_have_a_truth_value():
     "call",
     [
         lambda schedd: htcondor2.Credd().query_password(),
-        lambda schedd: htcondor2.dags.DAG(),
         lambda schedd: htcondor.SecMan().ping(),
-        lambda schedd: Submit.from_dag("x.dag"),
         lambda schedd: schedd.export_jobs("true", "here", "there"),
     ],
 )

@@ -1,5 +1,5 @@
-import json
 import re
+import warnings
 
 import pytest
 from helpers import static
@@ -13,12 +13,8 @@ class Rehearsal:
 
     def submit(self, text, *flags, **nodes):
         (self.folder / "x.dag").write_text(text)
-        results = json.dumps(json.dumps(nodes))
-        done = self.pool.run(
-            ["mc_submit_dag", "-append", f"+SimNodes = {results}", *flags, "x.dag"]
-        )
-        assert done.status == 0, done.stderr
-        self.id = re.search(r"to cluster (\d+)", done.stdout)[1] + ".0"
+        with warnings.catch_warnings(action="ignore"):
+            self.id = self.pool.submit_dag("x.dag", *flags, results=nodes)
         return self
 
     def run(self, text, *flags, **nodes):

@@ -196,6 +196,20 @@ def test_a_node_that_cannot_be_submitted_fails_at_once(rehearse):
     assert "cannot read none.sub" in dag.read("x.dag.dagman.out")
 
 
+def test_a_node_that_the_schedd_refuses_is_tried_again_and_spares_the_others(rehearse):
+    rule = 'SUBMIT_REQUIREMENT_NAMES = R\nSUBMIT_REQUIREMENT_R = DAGNodeName =!= "B"\n'
+    dag = rehearse(rule + "DAGMAN_MAX_SUBMIT_ATTEMPTS = 3")
+    assert (dag.run(jobs("A B C")), dag.ran(), dag.job["DAG_JobsSubmitted"]) == (1, "A C", 2)
+    assert dag.read("x.dag.dagman.out").count("submit attempt failed") == 3
+
+
+def test_a_node_has_only_its_first_queue_statement(rehearse):
+    dag = rehearse()
+    (dag.folder / "two.sub").write_text("executable = x\nqueue 2\nqueue\n")
+    assert (dag.run("JOB A two.sub"), dag.ran()) == (0, "A A")
+    assert "two.sub, line 3: as on HTCondor, a node ignores" in dag.read("x.dag.dagman.out")
+
+
 def test_a_dag_that_nests_itself_stops(rehearse):
     dag = rehearse()
     assert dag.run("SUBDAG EXTERNAL Again x.dag") == 1

@@ -36,7 +36,8 @@ class SimulatedFiles(Files):
         return bytes(self._own[path][offset:])
 
     def write(self, path: str, text: str) -> None:
-        self._own[path] = bytearray(as_bytes(text))
+        self.remove(path)
+        self._own[path] += as_bytes(text)
 
     def append(self, path: str, text: str) -> None:
         self._disk.append(path, text)
