@@ -1,5 +1,7 @@
 """Claims that are made for other jobs. A job may run on one although no cycle would match it."""
 
+from collections.abc import Sequence
+
 from minicondor.classad import Ad
 from minicondor.scheduling.matching import Candidate
 
@@ -10,17 +12,19 @@ NOTE = "It can start only by inheriting a dynamic slot made for another of your 
 
 
 def may_inherit(view: PoolView, job: Ad) -> bool:
-    """Whether the job suits a dynamic slot that is yet to be made, but not that slot's parent."""
-    candidate = Candidate(job)
+    """Whether the job may suit a dynamic slot that is yet to be made, but not its parent."""
+    candidate, to_come = Candidate(job), view.slots_to_come(view.submitter(job))
+    usable = set(map(id, may_match(view, job, [each.slot for each in to_come])))
     return any(
-        view.matcher.fit(candidate, carved)
+        id(carved.ad) in usable
         and view.misfit(candidate, parent) is not None
-        and _may_match(view, other, parent)
-        for other, parent, carved in view.slots_to_come(view.submitter(job))
+        and may_match(view, other, [parent])
+        for other, parent, carved in to_come
     )
 
 
-def _may_match(view: PoolView, job: Ad, slot: Candidate) -> bool:
-    """Now, or once a test that changes by itself comes out otherwise."""
-    suitability = Suitability(view, job, [slot], "slot")
-    return bool(suitability.suited or suitability.hopeful)
+def may_match(view: PoolView, job: Ad, slots: Sequence[Candidate]) -> list[Ad]:
+    """The slots that match now, or may once a test that changes by itself comes out otherwise."""
+    suitability = Suitability(view, job, slots, "slot")
+    is_any_unsuited = len(suitability.suited) < len(slots)
+    return [*suitability.suited, *(suitability.hopeful if is_any_unsuited else ())]

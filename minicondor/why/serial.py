@@ -65,11 +65,13 @@ class SerialCase:
         view, job = self._view, self._suitability.job
         first, *rest = self._suitability.findings(partial(try_serial, view))
         mine, cluster = view.submitter(job.ad), id_of(job.ad)[0]
-        claims = (slot for slot in view.slots if holder_of(slot.ad) == mine)
+        claims = [slot for slot in view.slots if holder_of(slot.ad) == mine]
+        parts = [claim for claim in claims if carving.is_dynamic(claim.ad)]
         others = (idle for idle in view.idle if id_of(idle)[0] != cluster)
         if (
             any(view.matcher.fit(job, claim) for claim in claims)
             or (self._suitability.false_matches and mine in map(view.submitter, others))
+            or (first.never and inheritance.may_match(view, job.ad, parts))
             or (first.never and inheritance.may_inherit(view, job.ad))
         ):
             first = first._replace(never=False, details=[*first.details, inheritance.NOTE])

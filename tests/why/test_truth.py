@@ -14,7 +14,7 @@ from minicondor.why.own_pool import why
 
 # The later seeds have rare pools: a job behind one that is over a limit, and gangs that wait for a
 # slot's policy as well as for other jobs, and matches that a dynamic slot undoes.
-SEEDS = [*range(60), 142, 563, 927, 503, 1588, 1984, 2365, 2945, 3366, 5008, 5111, 5141]
+SEEDS = [*range(60), 142, 563, 927, 503, 1588, 1984, 2365, 2945, 3366, 5008, 5111, 5141, 6076]
 POLICIES = [
     *["True"] * 5,
     'TARGET.Department =?= "physics" || Kind == "a"',
