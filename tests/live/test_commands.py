@@ -74,6 +74,12 @@ def test_the_mpi_examples_run_twice_on_four_ranks(tmp_path, request, name):
             assert said == f"rank {rank} of 4: pi is 3.1415926536\n"
 
 
+def test_the_dag_example_pairs_the_numbers(tmp_path):
+    shutil.copytree(EXAMPLES / "dag", tmp_path, dirs_exist_ok=True)
+    sh("minicondor run sh -c 'mc_submit_dag -force pairs.dag && mc_wait pairs.dag.dagman.log'")
+    assert (tmp_path / "Merge.out").read_text() == "1\t2\n3\t4\n5\t6\n7\t8\n9\t10\n"
+
+
 @pytest.mark.parametrize("policy", ["WAIT_FOR_ALL", "WAIT_FOR_NODE0"])
 def test_the_cat_example_copies_each_nodes_input(tmp_path, policy):
     shutil.copytree(EXAMPLES / "parallel", tmp_path, dirs_exist_ok=True)
