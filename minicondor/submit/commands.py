@@ -61,6 +61,7 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "job_max_vacate_time": ("JobMaxVacateTime", _expr),
     "leave_in_queue": ("LeaveJobInQueue", _expr),
     "max_job_retirement_time": ("MaxJobRetirementTime", _expr),
+    "next_job_start_delay": ("NextJobStartDelay", _expr),
     "on_exit_hold_reason": ("OnExitHoldReason", _expr),
     "on_exit_hold_subcode": ("OnExitHoldSubCode", _expr),
     "output_directory": ("OutputDirectory", _output_directory),
@@ -75,6 +76,7 @@ _ACTED_ON: dict[str, tuple[str, _Read]] = {
     "run_as_owner": ("RunAsOwner", _boolean),
     "log_xml": ("UserLogUseXML", _boolean),
     "submit_event_notes": ("SubmitEventNotes", _text),
+    "submit_event_user_notes": ("SubmitEventUserNotes", _text),
     "transfer_checkpoint_files": ("TransferCheckpoint", _text),
     "want_io_proxy": ("WantIOProxy", _boolean),
     "container_target_dir": ("ContainerTargetDir", _unquoted),
@@ -121,7 +123,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "max_transfer_input_mb": ("MaxTransferInputMB", _expr),
     "max_transfer_output_mb": ("MaxTransferOutputMB", _expr),
     "mount_under_scratch": ("MountUnderScratch", _unquoted),
-    "next_job_start_delay": ("NextJobStartDelay", _expr),
     "noop_job": ("IsNoopJob", _expr),
     "noop_job_exit_code": ("NoopJobExitCode", _expr),
     "noop_job_exit_signal": ("NoopJobExitSignal", _expr),
@@ -134,7 +135,6 @@ _ONLY_RECORDED: dict[str, tuple[str, _Read]] = {
     "stack_size": ("StackSize", _expr),
     "starter_debug": ("JobStarterDebug", _unquoted),
     "starter_log": ("JobStarterLog", _path),
-    "submit_event_user_notes": ("SubmitEventUserNotes", _text),
     "ulog_execute_attrs": ("UserLogExecuteEventAttrs", _text),
     "want_graceful_removal": ("WantGracefulRemoval", _expr),
     "want_job_networking": ("WantJobNetworking", _boolean),
@@ -156,13 +156,20 @@ _NEWER = (
 
 NAMES = (*_ACTED_ON, *_ONLY_RECORDED, *_DROPPED)
 
-_WITHOUT_COMMAND = "HookKeyword"
+_WITHOUT_COMMAND = ("HookKeyword", "PreCmd", "PostCmd")
+
+_INSTEAD = {
+    "scitokens|x509|oauth|credentials|access_?key": "it keeps no credentials, so the job gets none",
+    "hookkeyword|precmd|postcmd": "it runs no hook before or after a job's executable",
+    "noop": "the job runs",
+}
+"""By a pattern for its command or attribute, what a job gets in place of what it asks for."""
 
 
 def is_inert(attribute: str) -> bool:
     """Whether HTCondor acts on a job that has this attribute, and minicondor does not."""
     recorded = (name for name, _ in _ONLY_RECORDED.values())
-    return attribute.lower() in map(str.lower, (*recorded, _WITHOUT_COMMAND))
+    return attribute.lower() in map(str.lower, (*recorded, *_WITHOUT_COMMAND))
 
 
 def rules(given: set[str]) -> list[Rule]:
@@ -190,20 +197,20 @@ def _copy(command: str, attribute: str, read: _Read) -> Rule:
             if job.traits.is_gang:
                 job.warn("minicondor restarts no node of a gang, so this exit code ends the job")
         if command in _ONLY_RECORDED and job.get(attribute) is not False:
-            job.warn(_not_acted_on(command))
+            job.warn(not_acted_on(command))
 
     return rule
 
 
-def _not_acted_on(command: str) -> str:
-    if re.search("scitokens|x509|oauth|credentials|access_key", command):
-        return f"{NOT_ACTED_ON}: it keeps no credentials, so the job gets none"
-    return NOT_ACTED_ON
+def not_acted_on(name: str) -> str:
+    """The warning for a command or an attribute that does nothing here."""
+    instead = (text for pattern, text in _INSTEAD.items() if re.search(pattern, name, re.I))
+    return ": ".join([NOT_ACTED_ON, *instead])
 
 
 def _drop(command: str) -> Rule:
     def rule(job: Draft) -> None:
         if (job.text(command) or "false").lower() != "false":
-            job.warn(_not_acted_on(command))
+            job.warn(not_acted_on(command))
 
     return rule

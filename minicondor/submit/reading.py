@@ -32,6 +32,8 @@ _LATE = {"max_materialize", "max_idle", "materialize_max_idle"} | {
     f"{prefix}jobmaterialize{name}" for prefix in ("", "my.") for name in ("limit", "maxidle")
 }
 """The commands that ask for late materialization."""
+_ELSEWHERE = ("arc_", "azure_", "cloud_label_", "ec2_", "gce_", "vm_", "xen_")
+"""How the commands start that describe a job for another system."""
 _FROM_CONFIG = ("arch", "opsys", "opsysandver", "opsysmajorver", "opsysver", "spool")
 
 
@@ -291,6 +293,8 @@ class _SubmitReader(Reader):
             hint = did_you_mean(name, known)
             if name.lower() in known:
                 hint = " It is too late for any `queue`, or does not apply to this job."
+            elif name.lower().startswith(_ELSEWHERE):
+                hint = " minicondor sends no job to a grid, a cloud or a virtual machine."
             self.warnings.append(f"{place}: nothing reads {excerpt(f'{name} = {raw}')}.{hint}")
         if unused[20:]:
             self.warnings.append(f"nothing reads {len(unused) - 20:,} more lines")

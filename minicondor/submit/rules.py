@@ -53,7 +53,7 @@ def _custom(command: str) -> Rule:
     def rule(job: Draft) -> None:
         job[attribute] = job.expr(command) or UNDEFINED
         if is_inert and job.get(attribute) not in (False, UNDEFINED):
-            job.warn(commands.NOT_ACTED_ON)
+            job.warn(commands.not_acted_on(attribute))
 
     return rule
 

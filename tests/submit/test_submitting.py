@@ -138,8 +138,12 @@ def test_a_refusal_names_its_line_and_leaves_nothing(desk, text, message):
         ("cron_minute = 0\ncron_hour = 24", "a number that is not from 0 to 23 means any"),
         ("transfer_input_files = https://example.org/a", "add `should_transfer_files = YES`"),
         ("+WantParallelScheduling = true", "does not act on it"),
-        ('+HookKeyword = "MINE"', "does not act on it"),
-        ("ec2_ami_id = a", "nothing reads"),
+        ('+HookKeyword = "MINE"', "it runs no hook"),
+        ('+PreCmd = "before.sh"', "it runs no hook"),
+        ('+PostCmd = "after.sh"', "it runs no hook"),
+        ("noop_job = true", "the job runs"),
+        ("use_oauth_services = box", "it keeps no credentials"),
+        ("ec2_ami_id = a", "sends no job to a grid, a cloud"),
         ("require_gpus = Capability > 7", "does not apply to this job"),
         ("requirements = A\n+Requirements = B", "+Requirements takes its place"),
         ("arguments = $(x:a-b)", "is not expanded"),
@@ -154,6 +158,7 @@ def test_a_doubtful_line_draws_one_warning(desk, line, warning):
 
 def test_what_asks_for_nothing_that_we_lack_draws_none(desk):
     lines = "noop_job = false", "notify_user = a@b", "run_as_owner = true", "+WantDocker = false"
+    lines += "next_job_start_delay = 5", "submit_event_user_notes = mine"
     assert desk.submit("\n".join([*lines, "use_x509userproxy = False", "queue"])) == 0
     assert desk.err == ""
 
