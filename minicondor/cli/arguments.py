@@ -1,6 +1,7 @@
 """The minicondor command's arguments."""
 
 import argparse
+from functools import partial
 from typing import NoReturn
 
 from minicondor.errors import UserError
@@ -29,17 +30,7 @@ def make_parser() -> argparse.ArgumentParser:
     pool.add_argument(
         "--profile", default="fast", help="timers: fast, htcondor-23, condor-6.7 or condor-6.6"
     )
-    pool.add_argument(
-        "-c",
-        "--config",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="describe the pool with this HTCondor config file or folder (repeatable)",
-    )
-    pool.add_argument(
-        "--set", action="append", default=[], metavar="KNOB=VALUE", help="set a knob (repeatable)"
-    )
+    _config_arguments(pool, "describe the pool with this HTCondor config file or folder")
     pool.add_argument(
         "--no-shared-files",
         action="append_const",
@@ -96,6 +87,12 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _config_arguments(command: argparse.ArgumentParser, file_help: str) -> None:
+    add = partial(command.add_argument, action="append", default=[])
+    add("-c", "--config", metavar="FILE", help=f"{file_help} (repeatable)")
+    add("--set", metavar="KNOB=VALUE", help="set a knob (repeatable)")
+
+
 def _sim_arguments(sim: argparse.ArgumentParser) -> None:
     add = sim.add_argument
     add("scenario", nargs="?", metavar="SCENARIO", help="a file or an example; none lists those")
@@ -108,15 +105,7 @@ def _sim_arguments(sim: argparse.ArgumentParser) -> None:
 def add_study_arguments(command: argparse.ArgumentParser) -> None:
     """The options of a command that calls `study.run_study`. It reads `--seed` itself."""
     add = command.add_argument
-    add(
-        "-c",
-        "--config",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="add this config file to the pool's (repeatable)",
-    )
-    add("--set", action="append", default=[], metavar="KNOB=VALUE", help="set a knob (repeatable)")
+    _config_arguments(command, "add this config file to the pool's")
     add("--vary", action="append", metavar="KNOB=A,B", help="compare a knob's values (repeatable)")
     add("--seed", type=int, metavar="N", help="the seed of all chance (default: 0)")
     add("--json", action="store_true", help="print JSON")

@@ -2,11 +2,10 @@
 
 import gc
 import signal
-import sys
 from importlib import import_module
 
 from minicondor.errors import UserError
-from minicondor.streams import printable_lines, ready_streams
+from minicondor.streams import note, ready_streams
 
 from .interrupts import INTERRUPTED, exit_on_interrupt
 
@@ -27,7 +26,7 @@ def main() -> int:
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except (UserError, OSError) as error:
-        print(printable_lines(f"ERROR: {error}"), file=sys.stderr)
+        note(f"ERROR: {error}")
         return 1
     finally:
         exit_on_interrupt()

@@ -14,6 +14,7 @@ from minicondor.config import Config, Host, load_pool_config
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder, try_lock
 from minicondor.site.listing import read_site
+from minicondor.streams import warn
 from minicondor.tools import libexec
 from minicondor.tools.launch import LIBEXEC, TOOLS
 
@@ -54,7 +55,7 @@ def read_config(options: Namespace, folder: PoolFolder) -> Config:
         environ=os.environ,
     )
     for warning in config.warnings:
-        print(f"WARNING: {warning}", file=sys.stderr)
+        warn(warning)
     return config
 
 

@@ -7,7 +7,6 @@
 import gc
 import json
 import os
-import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -21,7 +20,7 @@ from minicondor.report.figures import Report, Run
 from minicondor.report.job_figures import RealJob
 from minicondor.report.section import Section
 from minicondor.scenario.play import Playback
-from minicondor.streams import printable_lines
+from minicondor.streams import printable_lines, warn
 
 from .progress import progress_bar
 from .variants import Variant, variants
@@ -119,7 +118,7 @@ def _is_writable(path: str) -> bool:
 
 def _warn(warnings: Iterable[str]) -> None:
     for warning in dict.fromkeys(warnings):
-        print(printable_lines(f"WARNING: {warning}"), file=sys.stderr)
+        warn(warning)
 
 
 def _play_all(study: Study, every: Sequence[Variant], options: Namespace) -> list[Report]:

@@ -24,8 +24,8 @@ from minicondor.client.session import Session
 from minicondor.durations import format_duration
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
-from minicondor.jobs.codes import JobStatus
-from minicondor.protocol.ads import QueryAds
+from minicondor.jobs.codes import JobStatus, format_id, id_of
+from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, QueryAds
 from minicondor.protocol.message import Unreachable
 from minicondor.protocol.queue import QueryQueue, Selection
 from minicondor.streams import printable
@@ -44,7 +44,9 @@ _SLOT_STYLES = {
     "claimed but idle": ("/", "magenta"),
     "free": (".", ""),
     "kept by owner": ("o", "dim"),
+    "drained": ("d", "dim"),
 }
+_USAGE_BY_STATE = {"Unclaimed": "free", "Owner": "kept by owner", "Drained": "drained"}
 _JOB_STYLES = {JobStatus.RUNNING: "cyan", JobStatus.IDLE: "yellow", JobStatus.HELD: "magenta"}
 
 
@@ -109,8 +111,8 @@ def _told_to_quit() -> bool:
 
 
 def query_status(session: Session, most_jobs: int) -> PoolStatus:
-    negotiators = session.call(QueryAds("Negotiator"))
-    slots = session.call(QueryAds("Machine", attributes=_SLOT_ATTRIBUTES))
+    negotiators = session.call(QueryAds(NEGOTIATOR_AD))
+    slots = session.call(QueryAds(MACHINE, attributes=_SLOT_ATTRIBUTES))
     jobs: dict[JobStatus, Sequence[Ad]] = {}
     totals: dict[int, int] = {}
     # A pool may have no schedd, or one that is restarting.
@@ -149,10 +151,8 @@ def _cycle_line(pool: PoolStatus) -> Text:
 
 
 def _usage_of(slot: Ad) -> str:
-    if slot.string("State") == "Unclaimed":
-        return "free"
-    if slot.string("State") in ("Owner", "Drained"):
-        return "kept by owner"
+    if usage := _USAGE_BY_STATE.get(slot.string("State")):
+        return usage
     return "claimed but idle" if slot.string("Activity") == "Idle" else "busy"
 
 
@@ -207,7 +207,7 @@ def _queue_lines(pool: PoolStatus, height: int) -> list[Text]:
     rows = [
         (
             _JOB_STYLES[status],
-            f"{job.integer('ClusterId')}.{job.integer('ProcId')}",
+            format_id(id_of(job)),
             job.string("Owner"),
             status.name.lower(),
             _age(pool.now - job.integer("EnteredCurrentStatus")),

@@ -18,6 +18,5 @@ def variables(folder: PoolFolder, environ: Mapping[str, str]) -> dict[str, str]:
 
 
 def _ahead(first: str, path: str) -> str:
-    # An empty entry would stand for the current folder.
-    others = (each for each in path.split(":") if path and each != first)
-    return ":".join([first, *others])
+    entries = path.split(":") if path else []  # An empty entry would mean the current folder.
+    return ":".join([first, *(entry for entry in entries if entry != first)])

@@ -165,16 +165,16 @@ class LiveSession:
                     from minicondor.protocol.master import switched_off
 
                     raise switched_off(daemon) from error
-                kind = daemon.partition(".")[0].upper()
-                if "." not in daemon and kind not in map(
-                    str.upper, self.config.names("DAEMON_LIST")
-                ):
-                    raise Unreachable(f"this pool's DAEMON_LIST has no {kind}") from error
+                if "." not in daemon and daemon.upper() not in self._daemon_list():
+                    raise Unreachable(f"this pool's DAEMON_LIST has no {daemon.upper()}") from error
                 if time.monotonic() > deadline:
                     raise Unreachable(
                         f"cannot reach the {daemon} ({error}); see `minicondor logs {daemon}`"
                     ) from error
             wait.pause(0.02)
+
+    def _daemon_list(self) -> set[str]:
+        return {name.upper() for name in self.config.names("DAEMON_LIST")}
 
     def read_log(self, path: str, offset: int) -> bytes:
         # A pipe would make us wait, and a device such as /dev/zero may never end.

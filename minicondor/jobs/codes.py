@@ -44,8 +44,12 @@ class JobStatus(IntEnum):
     HELD = 5
 
 
+TRANSFERRING_OUTPUT = 6
+"""A JobStatus that only a real pool gives."""
 SUSPENDED = 7
 """The JobStatus in the ad of a running job that its slot has stopped for a while."""
+IN_A_RUN = (JobStatus.RUNNING, TRANSFERRING_OUTPUT, SUSPENDED)
+"""The statuses in the ad of a job whose run has begun and not ended."""
 
 
 class HoldCode(IntEnum):

@@ -29,8 +29,6 @@ COMMAND = Command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     if len(options.positionals) not in (1, 2):
         raise UserError("give a command, such as UPDATE_AD_GENERIC, and at most one file")
     typed, *files = options.positionals

@@ -1,6 +1,7 @@
 """mc_chirp: lets a running job reach its ad, its event log and the files where it was submitted.
 
-Exit statuses are those of condor_chirp, which has 1 for some failures and 255 for most.
+Exit statuses are those of condor_chirp, which has 1 for some failures and 255 for most. Where
+it reports a failure as success, this warns.
 """
 
 import os
@@ -15,6 +16,7 @@ from minicondor.protocol.admin import LogNote
 from minicondor.protocol.inside import GetDelayed, SetDelayed
 from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import Edit, QueryQueue, Selection
+from minicondor.streams import note, warn
 
 from .inside import own_job
 
@@ -74,9 +76,9 @@ def _help() -> str:
     return "\n".join(["Usage: mc_chirp COMMAND ...", "", summary, "", *rows, "", _PUT_FLAGS])
 
 
-def _fail(text: str, status: int = _FAILED) -> int:
-    print(f"ERROR: {text}", file=sys.stderr)
-    return status
+def _fail(text: str) -> int:
+    note(f"ERROR: {text}")
+    return _FAILED
 
 
 def _describe(error: OSError) -> str:
@@ -95,7 +97,8 @@ class _Chirp:
     def get_job_attr(self, name: str) -> int:
         if not self._config.boolean("Updates"):
             print("(null)")
-            return _warn(_NEEDS_PROXY)
+            warn(_NEEDS_PROXY)
+            return 0
         jobs = self._pool.call(QueryQueue(Selection((self._job,)), (name,))).jobs
         return _show(jobs[0] if jobs else Ad(), name)
 
@@ -179,12 +182,6 @@ class _Chirp:
         return os.path.join(self._config.string("Iwd"), name)
 
 
-def _warn(text: str) -> int:
-    """Print a warning and return 0, for failures that condor_chirp reports as success."""
-    print(f"WARNING: {text}", file=sys.stderr)
-    return 0
-
-
 def _show(ad: Ad, name: str) -> int:
     print(unparse(ad[name], old=True) if name in ad else "UNDEFINED")
     return 0
@@ -196,7 +193,7 @@ def _assignment(name: str, value: str) -> Ad | None:
     try:
         return Ad({name: parse(value, old=True)})
     except ParseError as error:
-        _warn(f"{name} is not set, since {value!r} is no expression ({error}); quote a string")
+        warn(f"{name} is not set, since {value!r} is no expression ({error}); quote a string")
         return None
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from minicondor.classad import Ad, ParseError, evaluate, parse, parse_ads, unparse
 from minicondor.errors import UserError
+from minicondor.streams import warn
 
 if TYPE_CHECKING:
     from minicondor.client.session import Session
@@ -36,7 +36,7 @@ def main(arguments: list[str], session: Session) -> int:
         if argument == "-quiet":
             quiet = True
         elif argument == "-debug":
-            print("WARNING: -debug has no effect in minicondor", file=sys.stderr)
+            warn("-debug has no effect in minicondor")
         elif argument in ("-file", "-my-file"):
             my = _read_ad(argument, next(remaining, None))
         elif argument == "-target-file":

@@ -38,8 +38,6 @@ COMMAND = Command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     names = options.positionals
     if len(names) > 1 and names[0].lower() == "use":
         _show_template("".join(names[1:]))

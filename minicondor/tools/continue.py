@@ -9,5 +9,4 @@ COMMAND = command("mc_continue", "Let suspended jobs go on.")
 
 
 def main(arguments: list[str], session: Session) -> int:
-    options = COMMAND.parse(arguments)
-    return 0 if options is None else act(Action.CONTINUE, options, session)
+    return act(Action.CONTINUE, COMMAND.parse(arguments), session)

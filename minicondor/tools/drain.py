@@ -1,12 +1,13 @@
 """mc_drain: has a machine start no more jobs, and get rid of those that it has."""
 
-from minicondor.classad import Expr, ParseError, parse
+from minicondor.classad import Expr
 from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.protocol import draining
 from minicondor.protocol.draining import CancelDrain, Drain
 
 from . import locate, targets
+from .choice import expression
 from .options import Command, Flag, Options
 
 COMMAND = Command(
@@ -34,8 +35,6 @@ _THEN = {"resume-on-completion": draining.RESUME, "exit-on-completion": draining
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     if len(options.positionals) != 1:
         raise UserError("must specify one target machine")
     [machine] = options.positionals
@@ -58,7 +57,4 @@ def main(arguments: list[str], session: Session) -> int:
 
 def _expression(options: Options, flag: str) -> Expr | None:
     text = options.value(flag)
-    try:
-        return None if text is None else parse(text, old=True)
-    except ParseError as error:
-        raise UserError(f"-{flag} needs a ClassAd expression: {error}") from None
+    return None if text is None else expression(flag, text)

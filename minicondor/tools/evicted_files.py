@@ -21,8 +21,6 @@ COMMAND = Command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     words = list(options.positionals)
     verb = words.pop(0) if words[:1] in (["dir"], ["list"], ["get"]) else "dir"
     jobs = [job for job in map(job_id, words) if job and job[1] != WHOLE_CLUSTER]

@@ -52,8 +52,6 @@ _ATTRIBUTES = (
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     selection = select_jobs(options.positionals, constraints(options))
     limit = _limit(options, "limit")
     width = line_limit(options)

@@ -14,5 +14,4 @@ COMMAND = command(
 
 
 def main(arguments: list[str], session: Session) -> int:
-    options = COMMAND.parse(arguments)
-    return 0 if options is None else act(Action.HOLD, options, session)
+    return act(Action.HOLD, COMMAND.parse(arguments), session)

@@ -18,7 +18,8 @@ _VERBOSITY = ("-v", "-vv", "-q", "-qq")
 
 
 def main(arguments: list[str], session: Session) -> int:
-    noun, verb, *rest = [word for word in arguments if word not in _VERBOSITY] + ["", ""]
+    words = (word for word in arguments if word not in _VERBOSITY)
+    noun, verb = next(words, ""), next(words, "")
     if noun in _LACKING:
         raise UserError(
             f"`htcondor {noun}` needs real HTCondor. The nouns here: {', '.join(_NOUNS)}"
@@ -32,5 +33,5 @@ def main(arguments: list[str], session: Session) -> int:
         raise UserError(f"htcondor needs one of the nouns {', '.join(_NOUNS)}. See htcondor -h.")
     if verb not in _NOUNS[noun]:
         raise UserError(f"htcondor {noun} needs one of the verbs {', '.join(_NOUNS[noun])}")
-    status: int = import_module(f"{__name__}_{noun}").main(verb, rest[:-2], session)
+    status: int = import_module(f"{__name__}_{noun}").main(verb, list(words), session)
     return status

@@ -27,8 +27,6 @@ _COLUMNS = ("Job ID", "Host", "Start Time", "Evict Time", "Evictions", *_TIMES)
 def main(verb: str, arguments: list[str], session: Session) -> int:
     usage = "[FLAGS] LOG..." if verb == "read" else "[FLAGS] LOG"
     options = Command(f"htcondor eventlog {verb}", usage, _SUMMARIES[verb], _FLAGS).parse(arguments)
-    if options is None:
-        return 0
     if not options.positionals or (verb == "follow" and options.positionals[1:]):
         raise UserError(f"write: htcondor eventlog {verb} {usage}")
     logs = [LoggedJobs(name, session) for name in options.positionals]

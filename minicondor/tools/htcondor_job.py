@@ -32,8 +32,6 @@ def main(verb: str, arguments: list[str], session: Session) -> int:
     subject = "FILE" if verb == "submit" else "JOB"
     flags = [] if verb == "submit" else [Flag("s|kip-history", "", "look only in the queue")]
     options = Command(f"htcondor job {verb}", subject, _SUMMARIES[verb], flags).parse(arguments)
-    if options is None:
-        return 0
     if len(options.positionals) != 1:
         raise UserError(f"write: htcondor job {verb} {subject}")
     [word] = options.positionals

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import JobStatus, id_of
+from minicondor.jobs.codes import IN_A_RUN, JobStatus, id_of
 from minicondor.jobs.universes import Universe
 
 ID_ATTRIBUTES = ("ClusterId", "ProcId")
@@ -32,8 +32,8 @@ def short_owner(job: Ad) -> str:
 
 def status_letter(job: Ad) -> str:
     status = job.integer("JobStatus")
-    for name, letter in TRANSFER_ATTRIBUTES.items() if status == JobStatus.RUNNING else ():
-        if job.boolean(name):
+    for name, letter in TRANSFER_ATTRIBUTES.items():
+        if status == JobStatus.RUNNING and job.boolean(name):
             return letter
     return _STATUS_LETTERS.get(status, "?")
 
@@ -56,6 +56,6 @@ def seconds_run(job: Ad, now: float) -> float:
     """The time of all of a job's runs, with the one that goes on."""
     seconds = job.number("RemoteWallClockTime")
     started = job.integer("ShadowBday")
-    if started and job.integer("JobStatus") == JobStatus.RUNNING:
+    if started and job.integer("JobStatus") in IN_A_RUN:
         seconds += max(0, now - started)
     return seconds

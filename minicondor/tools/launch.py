@@ -10,7 +10,9 @@ import sys
 from importlib import import_module
 
 from minicondor.errors import UserError
-from minicondor.streams import printable_lines, ready_streams
+from minicondor.streams import note, ready_streams
+
+from .options import Answered
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,9 +82,11 @@ def run(command: list[str], session: "Session") -> int:
         elif module not in TOOLS:
             raise UserError(f"there is no tool named {name}")
         status: int = import_module(f"minicondor.tools.{module}").main(command[1:], session)
+    except Answered:
+        return 0
     except UserError as error:
         sys.stdout.flush()
-        print(printable_lines(f"ERROR: {error}"), file=sys.stderr)
+        note(f"ERROR: {error}")
         return 1
     finally:
         session.schedd = schedd

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from minicondor.classad import Ad
 from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import SUSPENDED, EventCode, JobId, JobStatus
+from minicondor.jobs.codes import IN_A_RUN, SUSPENDED, EventCode, JobId, JobStatus
 from minicondor.jobs.event_fields import attributes, moment_of
 from minicondor.jobs.log_reader import LogReader
 from minicondor.jobs.logged_event import LoggedEvent
@@ -26,7 +26,6 @@ _STATUS_AFTER: dict[int, int] = {
     _SHADOW_EXCEPTION: JobStatus.IDLE,
     _RECONNECT_FAILED: JobStatus.IDLE,
 }
-_RUNNING = (JobStatus.RUNNING, SUSPENDED)
 _HOLD = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode")
 _COPIED = {
     **{name: name for name in (*_HOLD, "SubmitHost", "MemoryUsage", "ResidentSetSize")},
@@ -119,7 +118,7 @@ def _count(job: Ad, code: int, moment: int, fields: Mapping[str, object]) -> Non
 
 
 def _change_status(job: Ad, status: int, moment: int) -> None:
-    if status not in _RUNNING and "ShadowBday" in job:
+    if status not in IN_A_RUN and "ShadowBday" in job:
         seconds = moment - job.integer("ShadowBday")
         job["RemoteWallClockTime"] = job.number("RemoteWallClockTime") + seconds
         job["LastVacateTime"] = moment

@@ -1,9 +1,8 @@
 """mc_off: stops daemons, and keeps the master from restarting them."""
 
-import sys
-
 from minicondor.client.session import Session
 from minicondor.folder import MASTER
+from minicondor.streams import warn
 
 from . import targets
 from .options import Flag
@@ -21,9 +20,7 @@ COMMAND = targets.command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     kind = targets.daemon_kind(options)
     if kind and kind.lower() == MASTER:
-        print("WARNING: the master itself stays until `minicondor down`", file=sys.stderr)
+        warn("the master itself stays until `minicondor down`")
     return switch(kind, options, session, on=False)

@@ -13,7 +13,5 @@ COMMAND = targets.command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     kind = targets.daemon_kind(options)
     return switch(None if kind == MASTER else kind, options, session, on=True)

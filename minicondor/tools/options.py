@@ -4,10 +4,10 @@ A flag has one dash or two and may be abbreviated. Where an abbreviation fits se
 first in the table has it, as in HTCondor.
 """
 
-import sys
 from collections.abc import Sequence
 
 from minicondor.errors import UserError
+from minicondor.streams import warn
 
 
 class Flag:
@@ -84,6 +84,10 @@ class Options:
         return next((use.name for use in reversed(self.uses) if use.name in names), None)
 
 
+class Answered(Exception):
+    """The help or the version was asked for and printed, so the tool has nothing left to do."""
+
+
 _HELP = Flag("h|elp", "", "show this help")
 
 
@@ -112,8 +116,8 @@ class Command:
             self.flags.append(Flag(version, "", "show the version of HTCondor that is emulated"))
         self._signed = signed
 
-    def parse(self, arguments: Sequence[str]) -> Options | None:
-        """Parse a command line. None means that the help or the version was printed instead."""
+    def parse(self, arguments: Sequence[str]) -> Options:
+        """Parse a command line. Raises Answered after printing the help or the version."""
         options = Options()
         position = 0
         while position < len(arguments):
@@ -126,16 +130,16 @@ class Command:
             flag = self._find(typed, word)
             if flag is _HELP:
                 print(self.help())
-                return None
+                raise Answered
             if flag.name == "version":
                 _print_version()
-                return None
+                raise Answered
             if colon and not flag.modifiers:
                 raise UserError(f"-{flag.name} takes nothing after a colon, but got {word}")
             values = _take_values(flag, arguments, position)
             position += len(values)
             if flag.ignored:
-                print(f"WARNING: minicondor accepts -{flag.name} but ignores it", file=sys.stderr)
+                warn(f"minicondor accepts -{flag.name} but ignores it")
             options.uses.append(Use(flag.name, values, modifiers))
         return options
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from minicondor.classad import Ad, Stored, format_long, to_json, unparse
 from minicondor.errors import UserError
-from minicondor.jobs.codes import id_of
+from minicondor.jobs.codes import format_id, id_of
 from minicondor.streams import printable_lines
 
 from .job_fields import ID_ATTRIBUTES, padded_ids
@@ -195,7 +195,7 @@ class _FormattedRows:
 
 
 def _plain_id(job: Ad) -> str:
-    return "{}.{}".format(*id_of(job))
+    return format_id(id_of(job))
 
 
 def _padded_id(job: Ad) -> str:

@@ -19,6 +19,7 @@ from .job_fields import (
     seconds_run,
     status_letter,
 )
+from .status_views import activity_letter, short_platform
 from .table import date, duration
 
 Function = Callable[[Value, Ad, float], str | None]
@@ -87,17 +88,8 @@ def _cpu_share(job: Ad) -> str:
     return f"{min(100, 100 * job.number('RemoteUserCpu') / committed):.1f}" if committed else ""
 
 
-def _platform(slot: Ad) -> str:
-    return f"{slot.string('Arch').replace('X86_64', 'x64')}/{slot.string('OpSysAndVer')}"
-
-
-def _activity_code(slot: Ad) -> str:
-    activity = slot.string("Activity")
-    return slot.string("State")[:1] + ("e" if activity == "Benchmarking" else activity[:1].lower())
-
-
 _FUNCTIONS: dict[str, Function] = {
-    "ACTIVITY_CODE": _of_ad(_activity_code),
+    "ACTIVITY_CODE": _of_ad(lambda slot: slot.string("State")[:1] + activity_letter(slot)),
     "ACTIVITY_TIME": _time_since,
     "BATCH_NAME": _of_ad(lambda job: job.string("JobBatchName")),
     "CONDOR_PLATFORM": _second_word,
@@ -117,7 +109,7 @@ _FUNCTIONS: dict[str, Function] = {
     "MEMBER_COUNT": _of_list(lambda members: str(len(members))),
     "MEMORY_USAGE": _of_ad(lambda job: f"{megabytes_used(job):.1f}"),
     "OWNER": _of_ad(lambda job: job.string("Owner")),
-    "PLATFORM": _of_ad(_platform),
+    "PLATFORM": _of_ad(short_platform),
     "QDATE": _of_number(date),
     "READABLE_BYTES": _of_number(_readable),
     "READABLE_KB": _of_number(lambda size: _readable(size * 1024)),

@@ -8,6 +8,7 @@ from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, id_of, job_id
 from minicondor.protocol.queue import Edit, QueryQueue, Selection
+from minicondor.streams import warn
 
 from . import locate
 from .choice import select_jobs
@@ -30,8 +31,6 @@ COMMAND = Command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     steps = [word for word in options.positionals if word.startswith(("+", "-"))]
     words = [word for word in options.positionals if word not in steps]
     given = options.values("p") + steps
@@ -39,7 +38,7 @@ def main(arguments: list[str], session: Session) -> int:
         raise UserError("give one new priority or adjustment: -p N, +N or -N")
     number = _number(given[0])
     if not (words or "all" in options):
-        print("WARNING: no job was named. Give ids, owners or -a.", file=sys.stderr)
+        warn("no job was named. Give ids, owners or -a.")
 
     locate.check_destination(options, session)
     # An empty group selects every job.
@@ -69,4 +68,4 @@ def _report_missing(word: str) -> None:
     if job and job[1] != WHOLE_CLUSTER:
         print(f"Couldn't retrieve current priority for {word}.", file=sys.stderr)
     else:
-        print(f"WARNING: no job in the queue matches {word}", file=sys.stderr)
+        warn(f"no job in the queue matches {word}")

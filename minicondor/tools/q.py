@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from minicondor.classad import Ad
 from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobStatus, job_id
+from minicondor.jobs.codes import IN_A_RUN, SUSPENDED, WHOLE_CLUSTER, JobStatus, job_id
 from minicondor.protocol.queue import QueryQueue, QueueListing
 
 from . import locate, output, q_dags, q_views
@@ -52,19 +52,16 @@ COMMAND = Command(
 )
 
 _ONLY = {
-    "run": f"JobStatus == {JobStatus.RUNNING}",
+    "run": " || ".join(f"JobStatus == {status}" for status in IN_A_RUN),
     "hold": f"JobStatus == {JobStatus.HELD}",
     "hold-codes": f"JobStatus == {JobStatus.HELD}",
     "idle": f"JobStatus == {JobStatus.IDLE}",
     "io": "TransferringInput =?= true || TransferringOutput =?= true",
 }
-_SUSPENDED = 7
 
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     only = _only_status(options)
     clauses = constraints(options)
     if only:
@@ -243,8 +240,6 @@ def _clock(now: float) -> str:
 
 
 def _totals(counts: Mapping[int, int]) -> str:
-    order = (JobStatus.COMPLETED, JobStatus.REMOVED, JobStatus.IDLE, JobStatus.RUNNING)
-    parts = [
-        f"{counts.get(status, 0)} {status.name.lower()}" for status in (*order, JobStatus.HELD)
-    ]
-    return f"{sum(counts.values())} jobs; {', '.join(parts)}, {counts.get(_SUSPENDED, 0)} suspended"
+    words = "completed", "removed", "idle", "running", "held"
+    parts = [f"{counts.get(JobStatus[word.upper()], 0)} {word}" for word in words]
+    return f"{sum(counts.values())} jobs; {', '.join(parts)}, {counts.get(SUSPENDED, 0)} suspended"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import JobStatus, format_id, id_of
+from minicondor.jobs.codes import SUSPENDED, TRANSFERRING_OUTPUT, JobStatus, format_id, id_of
 
 from . import q_dags
 from .job_fields import (
@@ -97,8 +97,9 @@ def _batch_cells(batch: Sequence[Ad], whole_clusters: bool) -> list[str]:
     if dagmen or "DAGManJobId" in batch[0]:  # A DAG's figures count nodes.
         done = sum(job.integer("DAG_NodesDone") for job in dagmen)
         total = sum(job.integer("DAG_NodesTotal", 1) for job in dagmen)
-    shown = (JobStatus.RUNNING, JobStatus.IDLE, JobStatus.HELD)
-    counts = [done, *(statuses[status] for status in shown), total]
+    running = statuses[JobStatus.RUNNING] + statuses[TRANSFERRING_OUTPUT]
+    idle = statuses[JobStatus.IDLE] + statuses[SUSPENDED]  # As condor_q counts them.
+    counts = [done, running, idle, statuses[JobStatus.HELD], total]
     first, last = (id_of(batch[0]), id_of(batch[-1])) if batch else ((0, 0), (0, 0))
     ids = format_id(first)
     if last != first:

@@ -37,8 +37,6 @@ _NOTHING_SET = "No attributes were set."
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     selection, words = _restriction(options)
     changes = Ad()
     for name in options.values("edits"):

@@ -1,11 +1,10 @@
 """mc_reconfig: has the pool read its config files again."""
 
-import sys
-
 from minicondor.client.session import Session
 from minicondor.folder import MASTER
 from minicondor.protocol.admin import Reconfig
 from minicondor.protocol.master import QueryDaemons, Reread, switched_off
+from minicondor.streams import warn
 
 from . import targets
 from .options import Flag
@@ -20,8 +19,6 @@ COMMAND = targets.command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     kind = (targets.daemon_kind(options) or MASTER).lower()
     chosen = targets.find(kind, options, session)
     for target in chosen:
@@ -29,7 +26,7 @@ def main(arguments: list[str], session: Session) -> int:
             raise switched_off(next(iter(target.daemons)))
     reading = session.call(Reread())
     for warning in reading.warnings:
-        print(f"WARNING: {warning}", file=sys.stderr)
+        warn(warning)
     is_on = session.call(QueryDaemons())
     for target in chosen:
         for name in filter(is_on.get, target.daemons):

@@ -9,5 +9,4 @@ COMMAND = command("mc_release", "Let held jobs run again.")
 
 
 def main(arguments: list[str], session: Session) -> int:
-    options = COMMAND.parse(arguments)
-    return 0 if options is None else act(Action.RELEASE, options, session)
+    return act(Action.RELEASE, COMMAND.parse(arguments), session)

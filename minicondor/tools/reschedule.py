@@ -16,8 +16,6 @@ COMMAND = targets.command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     for target in targets.find(SCHEDD, options, session):
         named = target.daemons if target.host else [session.schedd]
         for schedd in named:

@@ -31,8 +31,6 @@ def main(arguments: list[str], session: Session) -> int:
     count = next((at for at, word in enumerate(arguments) if word[:1] != "-"), len(arguments))
     try:
         options = COMMAND.parse(arguments[:count])
-        if options is None:
-            return 0
         if len(arguments) < count + 2:
             raise UserError("mc_rsh needs a host and a command. See mc_rsh -help.")
         host, *words = arguments[count:]

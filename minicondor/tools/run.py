@@ -41,8 +41,6 @@ def main(arguments: list[str], session: Session) -> int:
     while count < len(arguments) and arguments[count].startswith("-"):
         count += 2
     options = COMMAND.parse(arguments[:count])
-    if options is None:
-        return 0
     if not arguments[count:]:
         raise UserError('mc_run needs a command, as in mc_run "hostname". See mc_run -help.')
     require_real_jobs("mc_run", session)

@@ -33,8 +33,6 @@ def main(arguments: list[str], session: Session) -> int:
     named = (at + 1 for at, word in enumerate(arguments) if word.replace(".", "").isdecimal())
     count = next(named, len(arguments))
     options = COMMAND.parse(arguments[:count])
-    if options is None:
-        return 0
     if len(options.positionals) != 1:
         raise UserError("mc_ssh_to_job needs a job, such as 12.0. See mc_ssh_to_job -help.")
     job, node = node_named(options.positionals[0])

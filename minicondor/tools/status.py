@@ -1,6 +1,7 @@
 """mc_status: lists the ads in the collector: slots, unless a flag asks for others."""
 
 import re
+import struct
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -56,8 +57,6 @@ _Source = Callable[[QueryAds], Sequence[Ad]]
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(_format_spelt_out(arguments))
-    if options is None:
-        return 0
     view = _view(options)
     clauses = constraints(options) + ([view.constraint] if view.constraint else [])
     sorts = [PrintedExpr("sort", text) for text in options.values("sort")]
@@ -121,7 +120,7 @@ def _own_view(name: str, cwd: str, usual: StatusView, clauses: list[str]) -> Sta
 
     def lines(ads: Sequence[Ad], now: float) -> list[str]:
         for term, descending in reversed(form.sort_keys):
-            ads = sorted(ads, key=partial(_natural_value, term), reverse=descending)
+            ads = sorted(ads, key=partial(_sort_key, term), reverse=descending)
         return form.lines(ads, now)
 
     totals = usual.totals if form.has_summary else None
@@ -202,11 +201,15 @@ def _named(words: Sequence[str], ask: _Source) -> str:
 
 
 def _order(ad: Ad, sorts: Sequence[PrintedExpr]) -> list[list[tuple[str, int, str]]]:
-    texts = [*(term.plain(ad) for term in sorts), ad.string("Machine"), ad.string("Name")]
-    return [_natural(text) for text in texts]
+    names = _natural(ad.string("Machine")), _natural(ad.string("Name"))
+    return [*(_sort_key(term, ad) for term in sorts), *names]
 
 
-def _natural_value(term: PrintedExpr, ad: Ad) -> list[tuple[str, int, str]]:
+def _sort_key(term: PrintedExpr, ad: Ad) -> list[tuple[str, int, str]]:
+    """As in HTCondor, every value sorts as text, and a real as the number that its bits spell."""
+    value = term.value(ad)
+    if isinstance(value, float):
+        return _natural(str(*struct.unpack("q", struct.pack("d", value))))
     return _natural(term.plain(ad))
 
 

@@ -6,7 +6,7 @@ from minicondor.classad import Ad, parse
 from minicondor.protocol.ads import MACHINE, QueryAds
 
 from . import status_totals
-from .status_views import StatusView
+from .status_views import StatusView, activity_letter, short_platform
 from .table import Column, lay_out, whole
 
 WHOLE_SLOTS = "DynamicSlot =!= true"
@@ -33,7 +33,6 @@ _COLUMNS = (
     *(Column(heading, right=True) for heading in ("Jobs/Min", "MaxSlotGb")),
 )
 _RECENT_MINUTES = 20
-_ODD_LETTERS = {"Benchmarking": "e"}
 
 
 def groups(ads: Sequence[Ad]) -> list[list[Ad]]:
@@ -56,7 +55,7 @@ def _lines(ads: Sequence[Ad], now: float) -> list[str]:
         repeated = machine == first.string("Machine")
         machine = first.string("Machine")
         name = "   " + first.string("Name").partition("@")[0] if repeated else machine
-        rows.append([name, _platform(first), *_figures(group)])
+        rows.append([name, short_platform(first), *_figures(group)])
     return lay_out(_COLUMNS, rows)
 
 
@@ -97,20 +96,13 @@ def _counted(group: Sequence[Ad]) -> Sequence[Ad]:
 def _code(slots: Sequence[Ad], mixed: str) -> str:
     """A letter for the slots' state and one for their activity, where they agree."""
     states = {slot.string("State")[:1] for slot in slots}
-    activities = {slot.string("Activity") for slot in slots}
-    letters = {_ODD_LETTERS.get(activity, activity[:1].lower()) for activity in activities}
+    letters = set(map(activity_letter, slots))
     return "".join(found.pop() if len(found) == 1 else mixed for found in (states, letters))
-
-
-def _platform(slot: Ad) -> str:
-    arch = slot.string("Arch")
-    system = slot.string("OpSysAndVer", slot.string("OpSys"))
-    return f"{'x64' if arch == 'X86_64' else arch}/{system}"
 
 
 def _totals(ads: Sequence[Ad]) -> list[str]:
     return status_totals.by_state(
-        (_platform(group[0]), slot) for group in groups(ads) for slot in _counted(group)
+        (short_platform(group[0]), slot) for group in groups(ads) for slot in _counted(group)
     )
 
 

@@ -39,6 +39,17 @@ class _AdColumn:
         self.attributes = attributes
 
 
+def short_platform(slot: Ad) -> str:
+    arch = slot.string("Arch")
+    system = slot.string("OpSysAndVer", slot.string("OpSys"))
+    return f"{'x64' if arch == 'X86_64' else arch}/{system}"
+
+
+def activity_letter(slot: Ad) -> str:
+    activity = slot.string("Activity")
+    return "e" if activity == "Benchmarking" else activity[:1].lower()
+
+
 def _text(name: str, width: int = 0, heading: str = "") -> _AdColumn:
     return _AdColumn(Column(heading or name, width), lambda ad, _: ad.string(name), name)
 

@@ -8,7 +8,6 @@ from itertools import count
 
 from minicondor.classad import Ad, format_long, unparse
 from minicondor.classad.formats import without_line_breaks
-from minicondor.client.hosts import check_pool
 from minicondor.client.session import Session
 from minicondor.config.source import read_stream
 from minicondor.errors import UserError
@@ -17,12 +16,11 @@ from minicondor.jobs.codes import WHOLE_CLUSTER
 from minicondor.jobs.factories import MOST_JOBS, is_factory
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.queue import Act, Cluster, NewCluster, Selection, Submit
-from minicondor.streams import printable_lines
+from minicondor.streams import printable_lines, warn
 from minicondor.submit import Extras, read_submit_file
 from minicondor.submit.reading import QUEUE
 
 from . import locate
-from .locate import choose_schedd
 from .options import Command, Flag, Options
 from .submit_warning import warn_if_hopeless
 
@@ -67,9 +65,9 @@ _INTERACTIVE_JOB = "priority = 1000\nrequest_memory = 512M\nqueue"
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
-    _check_schedd(options, session)
+    locate.check_destination(options, session)
+    if "name" not in options and (remote := options.value("remote")):
+        locate.choose_schedd(remote, session)
     files = [word for word in options.positionals if not _is_setting(word)] + options.values("file")
     if len(files) > 1:
         raise UserError(f"give one submit file, not {' and '.join(files)}")
@@ -83,7 +81,7 @@ def main(arguments: list[str], session: Session) -> int:
         text = _INTERACTIVE_JOB if is_interactive and not files else _stdin()
     if name and re.match(_DAG_FILE, text, re.I):
         raise UserError(f"{name} is a DAG: use mc_submit_dag {name}")
-    dump = options.value("dry-run") or options.value("dump")
+    dump = _dump_file(options)
     new_cluster = (
         count(_first_number(options)).__next__ if dump else lambda: session.call(NewCluster())
     )
@@ -99,7 +97,7 @@ def main(arguments: list[str], session: Session) -> int:
         for cluster in clusters:
             prepare(cluster)
     for warning in warnings:
-        print(printable_lines(f"WARNING: {warning}"), file=sys.stderr)
+        warn(warning)
     style = options.last("terse", "verbose") or ("verbose" if files == ["-"] else "")
     report = printable_lines(_report(clusters, style, dump))
     if clusters and not dump:
@@ -120,10 +118,10 @@ def _queue(clusters: tuple[Cluster, ...], report: str, session: Session, *, spoo
         print(report, end="", flush=True)
     except OSError:
         numbers = ", ".join(str(cluster.number) for cluster in clusters)
-        print(f"WARNING: the jobs were queued, as cluster {numbers}", file=sys.stderr)
+        warn(f"the jobs were queued, as cluster {numbers}")
         raise
     for warning in warnings:
-        print(printable_lines(f"WARNING: {warning}"), file=sys.stderr)
+        warn(warning)
     warn_if_hopeless(clusters, session)
 
 
@@ -156,11 +154,12 @@ def _stdin() -> str:
     return read_stream(sys.stdin.buffer, "standard input")
 
 
-def _check_schedd(options: Options, session: Session) -> None:
-    if pool := options.value("pool"):
-        check_pool(pool, [session.config.text("FULL_HOSTNAME")])
-    if wanted := options.value("name") or options.value("remote"):
-        choose_schedd(wanted, session)
+def _dump_file(options: Options) -> str | None:
+    """Where -dry-run or -dump writes the ads. None if the jobs are to be queued."""
+    flag = options.last("dry-run", "dump")
+    if flag and not options.value(flag):
+        raise UserError(f"-{flag} needs a file's name, or - for standard output")
+    return options.value(flag) if flag else None
 
 
 def _first_number(options: Options) -> int:

@@ -4,7 +4,6 @@ It is about the jobs as the schedd has admitted them, which a transform may have
 collector looks for a slot that suits, so a job that can run costs two small requests.
 """
 
-import sys
 from collections.abc import Sequence
 
 from minicondor.classad import Ad
@@ -13,6 +12,7 @@ from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import QueryProspects
 from minicondor.protocol.queue import Cluster, QueryQueue, Selection
+from minicondor.streams import warn
 
 _MOST_JOBS = 16
 _MOST_PROCS = 200
@@ -34,7 +34,7 @@ def warn_if_hopeless(clusters: Sequence[Cluster], session: Session) -> None:
     except Exception:  # The jobs are queued: a caller that saw a failure would queue them again.
         return
     for warning in warnings[:_MOST_WARNINGS]:
-        print(f"WARNING: {warning}", file=sys.stderr)
+        warn(warning)
 
 
 def _sample(clusters: Sequence[Cluster]) -> list[list[JobId]]:

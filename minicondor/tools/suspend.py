@@ -11,5 +11,4 @@ COMMAND = command(
 
 
 def main(arguments: list[str], session: Session) -> int:
-    options = COMMAND.parse(arguments)
-    return 0 if options is None else act(Action.SUSPEND, options, session)
+    return act(Action.SUSPEND, COMMAND.parse(arguments), session)

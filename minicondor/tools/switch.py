@@ -1,6 +1,5 @@
 """What mc_on and mc_off share: having the master start or stop daemons."""
 
-import sys
 from contextlib import suppress
 
 from minicondor.client.session import Session
@@ -16,6 +15,7 @@ from minicondor.protocol.draining import (
 )
 from minicondor.protocol.master import Switch
 from minicondor.protocol.message import Request, Unreachable
+from minicondor.streams import warn
 
 from . import targets
 from .options import Options
@@ -38,7 +38,7 @@ def switch(kind: str | None, options: Options, session: Session, *, on: bool) ->
             # A startd that has jobs has the master stop it once they have gone.
             names -= _ask_each(running, Drain(speed, SHUTTING_DOWN, EXIT), session)
         elif speed == PEACEFUL:
-            print("WARNING: -peaceful applies only to startds: add -startd", file=sys.stderr)
+            warn("-peaceful applies only to startds: add -startd")
         session.call(Switch(tuple(sorted(names)), on))
         print(f"Sent {sent} to {target.describe(MASTER)}")
     return 0

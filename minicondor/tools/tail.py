@@ -35,8 +35,6 @@ _PAUSE = 0.2
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     if not options.positionals:
         raise UserError("mc_tail needs a job, such as 12.0. See mc_tail -help.")
     most = options.integer("maxbytes")

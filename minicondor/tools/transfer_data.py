@@ -1,10 +1,9 @@
 """mc_transfer_data: fetches the outputs of jobs that were submitted with -spool."""
 
-import sys
-
 from minicondor.client.session import Session
 from minicondor.client.spooling import fetch_outputs
 from minicondor.errors import UserError
+from minicondor.streams import warn
 
 from . import locate
 from .choice import constraints, select_jobs
@@ -28,13 +27,11 @@ COMMAND = Command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     words, clauses = options.positionals, constraints(options)
     if ("all" in options) == bool(words or clauses):
         raise UserError("name the jobs, by ids, owners or -constraint, or else give -all alone")
     locate.check_destination(options, session)
     print("Fetching data files...")
     if not fetch_outputs(session, select_jobs(words, clauses)):
-        print("WARNING: no such job in the queue was submitted with -spool", file=sys.stderr)
+        warn("no such job in the queue was submitted with -spool")
     return 0

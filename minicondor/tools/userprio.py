@@ -9,7 +9,7 @@ from minicondor.classad import Ad, evaluate, format_long, is_true
 from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.protocol.admin import ChangeAccount, QueryAccounts
-from minicondor.streams import printable_lines
+from minicondor.streams import printable_lines, warn
 
 from . import locate, output
 from .choice import all_of, constraints
@@ -55,8 +55,6 @@ _DAY = 86400
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     edits = [_edit(use.name, use.values) for use in options.uses if use.name in _EDITS]
     if len(edits) > 1:
         raise UserError("mc_userprio makes one change at a time")
@@ -122,7 +120,7 @@ def _show(options: Options, session: Session) -> None:
             fields.write(accounts)
         return
     if constraint or options.positionals:
-        print("WARNING: names and -constraint narrow only -af and -long -modular", file=sys.stderr)
+        warn("names and -constraint narrow only -af and -long -modular")
     updated = max((ad.integer("LastUpdate") for ad in accounts), default=int(session.now()))
     if "long" in options:
         sys.stdout.write(printable_lines(format_long(_numbered(accounts, updated))))

@@ -18,8 +18,6 @@ COMMAND = targets.command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     fast = options.last("graceful", "fast") == "fast"
     for target in targets.find("startd", options, session):
         slot = target.typed if re.match(r"slot\d+(_\d+)?@", target.typed) else ""

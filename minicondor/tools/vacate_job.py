@@ -15,6 +15,4 @@ COMMAND = command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     return act(Action.VACATE_FAST if "fast" in options else Action.VACATE, options, session)

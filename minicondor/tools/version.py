@@ -16,8 +16,6 @@ COMMAND = Command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     if options.positionals:
         raise UserError(f"invalid argument: {options.positionals[0]!r}. See mc_version -help.")
     platform = {name: session.config.text(name.upper()) for name in ("arch", "opsys")}

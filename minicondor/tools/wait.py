@@ -9,7 +9,7 @@ from minicondor.errors import UserError
 from minicondor.jobs.codes import WHOLE_CLUSTER, EventCode
 from minicondor.jobs.log_reader import LogReader
 from minicondor.jobs.logged_event import LoggedEvent
-from minicondor.streams import printable_lines
+from minicondor.streams import printable_lines, warn
 
 from .options import Command, Flag, Options
 
@@ -33,8 +33,6 @@ _ENDINGS: dict[int, str] = {EventCode.TERMINATED: "completed", EventCode.ABORTED
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     _check(options)
     log, *job = options.positionals
     wanted = _job_number(job[0]) if job else ()
@@ -62,7 +60,7 @@ def main(arguments: list[str], session: Session) -> int:
         if not unended and count is None and "allevents" not in options:
             if not ended:
                 what = f"job {job[0]}" if job else "any job"
-                print(f"WARNING: {log} has no event for the submit of {what}", file=sys.stderr)
+                warn(f"{log} has no event for the submit of {what}")
             print("All jobs done.")
             return 0
         sys.stdout.flush()

@@ -93,8 +93,6 @@ class _Job(NamedTuple):
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     if options.positionals:
         raise UserError(f"put -clusters, -users or -files before {options.positionals[0]}")
     exits = list(map(_exit_condition, options.values("exit")))

@@ -39,25 +39,29 @@ _MOST_READ = 20_000
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    if options is None:
-        return 0
     job, file = _job(options), options.value("submit")
+    if file == "":
+        raise UserError("--submit needs a file's name")
     if job and file:
         raise UserError("name a job or give --submit, not both")
     if "forecast" in options and "pool" in options:
         raise UserError("--forecast asks this host's pool: set _CONDOR_COLLECTOR_HOST, not -pool")
-    if "htcondor" not in options:
-        locate.check_destination(options, session)
-    if "htcondor" in options:
-        answer = _on_real_pool(options, job, session)
-    elif "jobs" in options or "slots" in options:
-        answer = _on_listings(options, job, session)
-    elif file:
-        answer = _tried(file, own_pool.snapshot_of(session, ()), session)
-    else:
-        answer = own_pool.why(session, job)
-    _print(answer, options, session)
+    _print(_answer(options, job, session), options, session)
     return 0
+
+
+def _answer(options: Options, job: JobId | None, session: Session) -> Answer:
+    if "htcondor" in options:
+        return _on_real_pool(options, job, session)
+    try:
+        locate.check_destination(options, session)
+    except UserError as error:
+        raise UserError(f"{error} For a real pool, add --htcondor.") from None
+    if "jobs" in options or "slots" in options:
+        return _on_listings(options, job, session)
+    if file := options.value("submit"):
+        return _tried(file, own_pool.snapshot_of(session, ()), session)
+    return own_pool.why(session, job)
 
 
 def _print(answer: Answer, options: Options, session: Session) -> None:

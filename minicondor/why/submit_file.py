@@ -1,7 +1,6 @@
 """The jobs of a submit file, as they would stand in the queue, without queueing them."""
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
@@ -19,6 +18,7 @@ from minicondor.protocol.queue import Cluster
 from minicondor.scheduling.admission import NotAdmitted, Objection, admit
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.policy import DEDICATED_PREFIX, ScheddPolicy, schedd_policy
+from minicondor.streams import warn
 from minicondor.submit import Extras, read_submit_file
 
 from .answer import Answer, Finding, Remedy
@@ -56,7 +56,7 @@ def read_clusters(snapshot: Snapshot, name: str, session: Session) -> Sequence[C
     for warning in warnings:
         # What minicondor cannot do has no bearing on another pool.
         if snapshot.schedd or ": minicondor " not in warning:
-            print(f"WARNING: {warning}", file=sys.stderr)
+            warn(warning)
     return clusters
 
 
@@ -85,7 +85,7 @@ def with_submitted(
     if isinstance(admitted, NotAdmitted):
         return admitted
     if warnings:
-        print(printable(f"WARNING: the schedd would say: {warnings[0]}"), file=sys.stderr)
+        warn(f"the schedd would say: {warnings[0]}")
     jobs = [job for cluster in admitted for job in cluster.procs]
     if not jobs:
         raise UserError(f"{name} queues no job")

@@ -61,6 +61,13 @@ def test_users_text_stays_text(tmp_path):
         assert "[/red] :x: ?[2J" in screen(session, width=120)[-1]
 
 
+def test_a_drained_slot_is_not_said_to_be_its_owners(tmp_path):
+    with pool_after(tmp_path, "hold = true\nqueue", nodes=1) as session:
+        assert run_tool(session, ["mc_drain", "node1"]).status == 0
+        session.pool.advance_to(140)
+        assert "Slots: 1 drained" in screen(session)
+
+
 def test_no_pool(tmp_path):
     with pytest.raises(UserError, match="no pool is running"):
         top.main(Namespace(dir=str(tmp_path)))

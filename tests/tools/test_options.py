@@ -1,7 +1,7 @@
 import pytest
 
 from minicondor.errors import UserError
-from minicondor.tools.options import Command, Flag
+from minicondor.tools.options import Answered, Command, Flag
 
 COMMAND = Command(
     "mc_demo",
@@ -66,7 +66,8 @@ def test_an_ignored_flag_says_so(capsys):
 
 
 def test_help_comes_from_the_table(capsys):
-    assert COMMAND.parse(["--help", "-bogus"]) is None
+    with pytest.raises(Answered):
+        COMMAND.parse(["--help", "-bogus"])
     assert capsys.readouterr().out == (
         "Usage: mc_demo [FLAGS] JOB\n\nShow how flags are read.\n\n"
         "  -constraint EXPR          choose\n"

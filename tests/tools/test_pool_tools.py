@@ -170,3 +170,12 @@ def test_the_version_names_both(simulate):
     assert out(pool, "mc_version -arch") == "X86_64\n"
     for tool in "q", "status", "rm", "wait", "config_val", "vacate_job", "off", "advertise":
         assert out(pool, f"mc_{tool} -version").startswith(version)
+
+
+@pytest.mark.parametrize("flag", ["-dry-run", "-dump"])
+def test_a_dry_run_into_an_empty_name_queues_nothing(simulate, tmp_path, flag):
+    (tmp_path / "job.sub").write_text(job())
+    pool = simulate()
+    done = pool.run(["mc_submit", flag, "", "job.sub"])
+    assert (done.status, pool.jobs()) == (1, [])
+    assert f"{flag} needs a file's name" in done.stderr

@@ -156,3 +156,9 @@ def test_jobads_reads_a_listing_in_place_of_the_queue(pool, tmp_path):
     assert pool.out("mc_q", "-jobads", str(saved), "-hold", "-af", "HoldReason") == "no input\n"
     assert pool.out("mc_q", "-jobads", str(saved), "-nobatch").splitlines()[3:-3] == rows
     assert "absent" in pool("mc_q", "-jobads", str(tmp_path / "absent")).err
+
+
+def test_a_suspended_job_is_in_its_run_but_counts_as_idle_in_its_batch(canned):
+    canned.queue = canned.parse(JOB, f'{RUNNING}; JobStatus = 7; RemoteHost = "slot1@node1"')
+    assert table(canned.out("mc_q", "-run"))[1].split()[-2:] == ["0+00:00:10", "slot1@node1"]
+    assert table(canned.out("mc_q"))[1].split()[-5:] == ["2", "_", "1", "3", "1.0"]

@@ -167,3 +167,8 @@ def test_refusals(pool, flags, message):
 def test_direct_lists_one_machine(pool):
     flags = "-direct", "node2", "-slot", "-natural", "-af", "Name"
     assert pool.out("mc_status", *flags) == "slot2@node2.lab\nslot10@node2.lab\n"
+
+
+def test_reals_sort_by_their_value(canned):
+    canned.ads = canned.parse(SLOT, "LoadAvg = 0.5", "LoadAvg = 10.0", "LoadAvg = 0.25")
+    assert canned.out("mc_status", "-sort", "LoadAvg", "-af", "LoadAvg") == "0.25\n0.5\n10.0\n"

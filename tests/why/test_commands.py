@@ -36,6 +36,7 @@ def test_with_no_job_or_a_cluster_it_takes_the_first_that_waits(play, ask):
         ("job.sub", "For a file, use --submit"),
         ("1.0 --submit job.sub", "not both"),
         ("--submit job.sub", "cannot read job.sub"),
+        ("--submit ''", "needs a file's name"),
         ("--jobs q", "need --slots"),
         ("-name ap2 1.0", "add --htcondor"),
         ("--htcondor --slots s", "leave out --jobs and --slots"),

@@ -2,12 +2,12 @@
 
 import os
 import shutil
-import sys
 from contextlib import suppress
 
 from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.protocol.inside import CONFIG_VARIABLE, run_folder
+from minicondor.streams import warn
 
 from ..inside import own_job
 
@@ -28,7 +28,7 @@ class Node:
     def warn_once(self, topic: str, text: str) -> None:
         """Warn, unless any node of this run has warned on that topic."""
         with suppress(FileExistsError), open(self.shared(f"warned.{topic}"), "x"):
-            print(f"WARNING: {text}", file=sys.stderr)
+            warn(text)
 
 
 def shell() -> str:
