@@ -121,9 +121,7 @@ class ClassAd(MutableMapping[str, Any]):
                 records = list(parse_records(input))
             if not records:
                 raise self._parse_error("expected an ad in brackets")
-            self._ad.update(
-                zip(records[0].names, map(stored_form, records[0].members), strict=True)
-            )
+            self._ad = Ad.from_tree(records[0])
         elif isinstance(input, Mapping):
             if not isinstance(input, dict):
                 would_raise(TypeError, "a ClassAd is made from a dict or a string")
@@ -152,8 +150,8 @@ class ClassAd(MutableMapping[str, Any]):
                 return [self._to_python(stored_form(node)) for node in nodes]
             case ListValue(members=members):
                 return list(map(self._to_python, members))
-            case tree.Record(names, nodes):
-                return self._nested(Ad(dict(zip(names, map(stored_form, nodes), strict=True))))
+            case tree.Record() as record:
+                return self._nested(Ad.from_tree(record))
             case Ad() as ad:
                 return self._nested(ad.copy())
         return self._expr_class._of(value.tree, self) if isinstance(value, Expr) else value

@@ -5,6 +5,7 @@ from typing import IO
 from minicondor import classad
 from minicondor.classad import Ad
 from minicondor.classad.json_ads import numbered_json_ads
+from minicondor.classad.values import from_bytes
 
 from .errors import raising, refuse, require, warn_once
 
@@ -12,7 +13,7 @@ Input = str | IO[str] | IO[bytes]
 
 
 def _decoded(text: str | bytes) -> str:
-    return text if isinstance(text, str) else text.decode("utf-8", "surrogateescape")
+    return text if isinstance(text, str) else from_bytes(text)
 
 
 def read_all(input: Input, parser: int, error: type[Exception]) -> list[Ad]:

@@ -7,7 +7,15 @@ from typing import Any, ClassVar
 
 from minicondor.classad import Ad, Expr, parse
 from minicondor.jobs.actions import Action, Outcome
-from minicondor.jobs.codes import WHOLE_CLUSTER, HoldCode, JobId, constraint_for, format_id, job_id
+from minicondor.jobs.codes import (
+    WHOLE_CLUSTER,
+    HoldCode,
+    JobId,
+    constraint_for,
+    format_id,
+    id_of,
+    job_id,
+)
 from minicondor.protocol import queue as messages
 from minicondor.protocol.admin import Recount
 from minicondor.protocol.queue import Selection
@@ -203,8 +211,7 @@ class Schedd(Client):
         selection, changes = self._select(job_spec), Ad({attr: self._expression(value)})
         if selection.ids:
             jobs = self._call(messages.QueryQueue(selection, ("ClusterId", "ProcId"))).jobs
-            found = ((job.integer("ClusterId"), job.integer("ProcId")) for job in jobs)
-            if missing := _missing(selection, found):
+            if missing := _missing(selection, map(id_of, jobs)):
                 raise self._io_error(f"job {format_id(missing[0])} is not in the queue")
         if not (edited := self._call(messages.Edit(selection, changes))):
             raise self._io_error(f"no job in the queue matches {job_spec!r}")

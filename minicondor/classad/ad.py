@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import ItemsView, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from typing import Any, TypeVar, overload
 
-from .expr import Expr, Stored
+from .expr import Expr, Stored, stored_form
 from .run import start
 from .tree import Literal, Record
 from .values import UNDEFINED, Value, from_bytes, to_bytes, truncate
@@ -245,6 +245,10 @@ class Ad(MutableMapping[str, Stored]):
 
     def own_dict(self) -> dict[str, Stored]:
         return dict(zip(self._own_names(), self.table.values(), strict=False))
+
+    @staticmethod
+    def from_tree(record: Record) -> Ad:
+        return Ad(dict(zip(record.names, map(stored_form, record.members), strict=True)))
 
     @staticmethod
     def from_wire(data: Mapping[str, Any]) -> Ad:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from .ad import Ad
-from .functions import bad_arguments, builtin
+from .functions import builtin
 from .operators import BINARY, COMPARISONS
 from .run import Evaluation
-from .values import ERROR, UNDEFINED, ListValue, Value
+from .values import ERROR, UNDEFINED, ListValue, Value, bad_arguments
 
 _OPERATORS = {**{symbol: symbol for symbol in COMPARISONS}, "is": "=?=", "isnt": "=!="}
 

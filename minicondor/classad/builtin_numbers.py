@@ -6,7 +6,7 @@ from functools import partial
 
 from .ad import Ad
 from .conversions import as_real, as_text
-from .functions import bad_arguments, builtin
+from .functions import builtin
 from .operators import divide
 from .run import Evaluation
 from .values import (
@@ -18,6 +18,7 @@ from .values import (
     RelTime,
     Special,
     Value,
+    bad_arguments,
     fold,
     truncate,
     wrap,

@@ -4,16 +4,16 @@ import re
 from functools import partial
 
 from .builtin_string_lists import items
-from .functions import bad_arguments_errors_first, builtin
+from .functions import builtin
 from .pcre import compile_regex, search
 from .run import Evaluation
-from .values import ERROR, UNDEFINED, ListValue, Value, from_bytes, to_bytes
+from .values import ERROR, UNDEFINED, ListValue, Value, bad_operands, from_bytes, to_bytes
 
 
 @builtin("regexp", 2, 3)
 def regexp(run: Evaluation, pattern: Value, text: Value, options: Value = "") -> Value:
     if not (isinstance(pattern, str) and isinstance(text, str) and isinstance(options, str)):
-        return bad_arguments_errors_first(pattern, text, options)
+        return bad_operands(pattern, text, options)
     run.spend(len(pattern))
     regex = compile_regex(pattern, options)
     return ERROR if regex is None else search(regex, to_bytes(text), run) is not None
@@ -22,7 +22,7 @@ def regexp(run: Evaluation, pattern: Value, text: Value, options: Value = "") ->
 @builtin("regexpMember", 2, 3)
 def _member(run: Evaluation, pattern: Value, texts: Value, options: Value = "") -> Value:
     if not (isinstance(pattern, str) and isinstance(texts, ListValue) and isinstance(options, str)):
-        return bad_arguments_errors_first(pattern, texts, options)
+        return bad_operands(pattern, texts, options)
     result: Value = False
     for text in run.members(texts):
         if text is UNDEFINED:
@@ -57,7 +57,7 @@ def _substitute(
         and isinstance(template, str)
         and isinstance(options, str)
     ):
-        return bad_arguments_errors_first(pattern, text, template, options)
+        return bad_operands(pattern, text, template, options)
     run.spend(len(pattern) + len(template))
     if (regex := compile_regex(pattern, options)) is None:
         return ERROR
@@ -82,9 +82,8 @@ def _expand(pieces: list[bytes], match: re.Match[bytes], run: Evaluation) -> byt
     last = max(number for number, group in enumerate(groups) if group is not None)
     if any(int(number) > last for number in pieces[1::2]):
         return None
-    parts = [
-        groups[int(piece)] or b"" if index % 2 else piece for index, piece in enumerate(pieces)
-    ]
+    parts = pieces.copy()
+    parts[1::2] = [groups[int(number)] or b"" for number in pieces[1::2]]
     run.spend(len(parts) + len(groups))
     run.spend_on_text(sum(map(len, parts)))
     return b"".join(parts)

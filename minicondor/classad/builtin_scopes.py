@@ -2,14 +2,15 @@
 
 from . import tree
 from .ad import Ad
+from .builtin_regexes import regexp
 from .conversions import as_text
 from .expr import Expr, parse
-from .functions import bad_arguments, builtin
+from .functions import builtin
 from .lexer import ParseError
 from .printer import INDENTED
 from .run import Evaluation
 from .scopes import BUILT_IN, Nested, locate
-from .values import ERROR, UNDEFINED, ListValue, Special, Value, is_true
+from .values import ERROR, UNDEFINED, ListValue, Special, Value, bad_arguments, is_true
 
 _STEPS_PER_CHARACTER_PARSED = 10
 
@@ -48,8 +49,6 @@ def _unparse(my: Ad, target: Ad, run: Evaluation, argument: Expr) -> Value:
 def _unresolved(
     my: Ad, target: Ad, run: Evaluation, argument: Expr, pattern: Expr | None = None
 ) -> Value:
-    from .builtin_regexes import regexp
-
     if not isinstance(node := argument.tree, tree.Attribute):
         return ERROR
     if node.scope or my.find(node.name.lower()) is None:

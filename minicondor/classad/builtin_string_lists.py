@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import partial
 
 from .conversions import as_real
-from .functions import bad_arguments_errors_first, builtin
+from .functions import builtin
 from .run import Evaluation
-from .values import ERROR, UNDEFINED, Value, fold, truncate
+from .values import ERROR, UNDEFINED, Value, bad_operands, fold, truncate
 
 _BLANKS = " \t\r\n\f\v"
 _LEAST_POSITIVE_FLOAT = 2.0**-126
@@ -99,5 +99,5 @@ builtin("stringListISubsetMatch", 2, 3)(partial(_within, subset=True, ignore_cas
 @builtin("stringListsIntersect", 2, 3)
 def _intersect(run: Evaluation, first: Value, second: Value, delimiters: Value = ", ") -> Value:
     if not (isinstance(first, str) and isinstance(second, str) and isinstance(delimiters, str)):
-        return bad_arguments_errors_first(first, second, delimiters)
+        return bad_operands(first, second, delimiters)
     return any(set(_fields(first, delimiters, run)) & set(_fields(second, delimiters, run)))

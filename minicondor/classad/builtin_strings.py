@@ -7,7 +7,7 @@ from functools import partial
 
 from .ad import Ad
 from .conversions import as_text, concatenate
-from .functions import bad_arguments, builtin
+from .functions import builtin
 from .run import Evaluation
 from .values import (
     ERROR,
@@ -16,6 +16,7 @@ from .values import (
     ListValue,
     Special,
     Value,
+    bad_arguments,
     from_bytes,
     narrow,
     to_bytes,

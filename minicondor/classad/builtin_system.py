@@ -1,11 +1,11 @@
 """Built-in functions about a job's arguments, its environment and its user."""
 
 import pwd
-import re
 
-from .functions import bad_arguments, builtin
+from . import words
+from .functions import builtin
 from .run import Evaluation
-from .values import ERROR, INFINITY, UNDEFINED, ListValue, Value
+from .values import ERROR, INFINITY, UNDEFINED, ListValue, Value, bad_arguments
 from .world import MAPS
 
 
@@ -15,37 +15,30 @@ def _environment(entries: list[str], run: Evaluation) -> Value:
     if any(entry.find("=") < 1 for entry in entries):
         return ERROR
     by_name = {entry.partition("=")[0]: entry for entry in entries}
-    return " ".join(_quoted(by_name[name]) for name in sorted(by_name))
-
-
-def _quoted(word: str) -> str:
-    return re.sub(r"[ \t\r\n']+", lambda found: "'" + found[0].replace("'", "''") + "'", word)
-
-
-def _words(text: str) -> list[str]:
-    return [
-        re.sub("'((?:[^']|'')*+)'", lambda quoted: quoted[1].replace("''", "'"), word)
-        for word in re.findall(r"(?:[^ \t\r\n']|'[^']*')+", text)
-    ]
+    return words.join_words(by_name[name] for name in sorted(by_name))
 
 
 @builtin("argsToList", 1, 2)
 def _split_arguments(run: Evaluation, text: Value, syntax: Value = 2) -> Value:
-    if not isinstance(text, str) or syntax not in (1, 2) or (syntax == 2 and text.count("'") % 2):
+    if not isinstance(text, str) or syntax not in (1, 2):
         return ERROR
     run.spend(len(text))
-    return ListValue(_words(text) if syntax == 2 else re.findall(r"[^ \t\r\n]+", text))
+    arguments = words.split_new_words(text) if syntax == 2 else words.split_old_words(text)
+    return ERROR if arguments is None else ListValue(arguments)
 
 
 @builtin("listToArgs", 1, 2)
 def _join_arguments(run: Evaluation, listed: Value, syntax: Value = 2) -> Value:
     if not isinstance(listed, ListValue) or syntax not in (1, 2):
         return ERROR
-    words = [word for word in run.members(listed) if isinstance(word, str)]
-    run.spend(sum(map(len, words)))
-    if len(words) < len(listed) or (syntax == 1 and re.search(r"[ \t\r\n]", "".join(words))):
+    arguments = [each for each in run.members(listed) if isinstance(each, str)]
+    run.spend(sum(map(len, arguments)))
+    if len(arguments) < len(listed):
         return ERROR
-    return " ".join(words if syntax == 1 else (_quoted(word) or "''" for word in words))
+    if syntax == 2:
+        return words.join_words(arguments)
+    has_blanks = any(blank in each for each in arguments for blank in words.BLANKS)
+    return ERROR if has_blanks else " ".join(arguments)
 
 
 @builtin("envV1ToV2", 1)
@@ -53,10 +46,7 @@ def _convert_environment(run: Evaluation, text: Value) -> Value:
     if not isinstance(text, str):
         return bad_arguments(text)
     run.spend(len(text))
-    # Punctuation at the start names the delimiter.
-    delimiter = text[0] if text.startswith(tuple("!#$%&*+,-/:<>?@^`|~")) else ";"
-    entries = text.replace("\n", delimiter).split(delimiter)
-    return _environment([each.lstrip() for each in entries if each.strip()], run)
+    return _environment(words.old_entries(text), run)
 
 
 @builtin("mergeEnvironment", 0, INFINITY)
@@ -65,10 +55,12 @@ def _merge_environments(run: Evaluation, *texts: Value) -> Value:
     for text in texts:
         if text is UNDEFINED:
             continue
-        if not isinstance(text, str) or text.count("'") % 2:
+        if not isinstance(text, str):
             return ERROR
         run.spend(len(text))
-        entries += _words(text)
+        if (more := words.split_new_words(text)) is None:
+            return ERROR
+        entries += more
     return _environment(entries, run)
 
 
@@ -101,4 +93,5 @@ def _user_map(run: Evaluation, name: Value, user: Value, *choices: Value) -> Val
         return value or default
     items = [item.strip() for item in value.split(",") if item.strip()]
     preferred = choices[0].lower() if isinstance(choices[0], str) else None
-    return next((item for item in items if item.lower() == preferred), [*items, default][0])
+    first = items[0] if items else default
+    return next((item for item in items if item.lower() == preferred), first)

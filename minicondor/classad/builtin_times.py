@@ -5,11 +5,11 @@ from functools import partial
 
 from .ad import Ad
 from .conversions import as_real
-from .functions import bad_arguments, builtin
+from .functions import builtin
 from .operators import duration
 from .run import Evaluation
 from .times import local, write_duration
-from .values import ERROR, UNDEFINED, AbsTime, RelTime, Value, narrow, truncate
+from .values import ERROR, UNDEFINED, AbsTime, RelTime, Value, bad_arguments, narrow, truncate
 
 _DAY = 86400
 _LONGEST_FORMAT = 1024

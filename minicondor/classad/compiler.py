@@ -230,7 +230,7 @@ def _elvis(first: Code, fallback: Code) -> Code:
 
 
 def _record(node: tree.Record) -> Code:
-    template = Ad(dict(zip(node.names, map(stored_form, node.members), strict=True)))
+    template = Ad.from_tree(node)
 
     def record(my: Ad, target: Ad, run: Evaluation) -> Value:
         # Circular references are found by an ad's identity, so a run reuses the ad that it made.

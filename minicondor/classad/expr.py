@@ -91,11 +91,9 @@ Stored: TypeAlias = Scalar | Expr
 
 def _cost(node: Node) -> int:
     """The nodes that one run can visit. A member of a list or ad pays when it is read."""
-    return (
-        1
-        if isinstance(node, ListOf | Record)
-        else 1 + sum([_cost(each) for each in children(node)])
-    )
+    if isinstance(node, ListOf | Record):
+        return 1
+    return 1 + sum([_cost(each) for each in children(node)])
 
 
 def stored_form(node: Node, expr: Expr | None = None) -> Stored:

@@ -27,10 +27,7 @@ def parse_ads(text: str) -> list[Ad]:
     """Parse ads: blocks of `Name = value` lines with blank lines between, or the new syntax."""
     text = text.removeprefix("\ufeff")
     if text.lstrip().startswith(("[", "{", "//", "/*")):
-        return [
-            Ad(dict(zip(names, map(stored_form, members), strict=True)))
-            for names, members in parse_records(text)
-        ]
+        return [Ad.from_tree(record) for record in parse_records(text)]
     return [ad for _, ad in numbered_ads(text.split("\n"))]
 
 
@@ -142,8 +139,8 @@ def _json(value: Stored, newline: str) -> str:
             inner = newline + "  " if newline else ""
             lines = [inner + _json(stored_form(member), inner) for member in members]
             return f"[{','.join(lines)}{newline}]"
-        case tree.Record(names, members):
-            return _json_object(zip(names, map(stored_form, members), strict=True), newline)
+        case tree.Record() as record:
+            return _json_object(Ad.from_tree(record).items(), newline)
     return f'"\\/Expr({_json_escape(NEW.value(value))})\\/"'
 
 

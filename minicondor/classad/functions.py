@@ -14,7 +14,7 @@ from . import tree
 from .ad import Ad
 from .expr import Expr
 from .run import Evaluation
-from .values import ERROR, UNDEFINED, Value
+from .values import ERROR, Value
 
 if TYPE_CHECKING:
     from .run import Code
@@ -42,16 +42,6 @@ def builtin(name: str, least: int, most: float = 0, *, lazy: bool = False) -> Ca
         return body
 
     return register
-
-
-def bad_arguments(*values: Value) -> Value:
-    """The usual result for arguments of the wrong type: undefined if any is, or else error."""
-    return UNDEFINED if any(value is UNDEFINED for value in values) else ERROR
-
-
-def bad_arguments_errors_first(*values: Value) -> Value:
-    """Like `bad_arguments`, but the result is error if any argument is."""
-    return ERROR if ERROR in values else bad_arguments(*values)
 
 
 def _find(name: str) -> _Function | None:

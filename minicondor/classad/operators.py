@@ -1,7 +1,4 @@
-"""The operators, on evaluated operands. `&&`, `
-
-` and `?:` are lazy, and so in the compiler.
-"""
+"""The operators, on evaluated operands. The lazy ones, `&&`, `||` and `?:`, are in the compiler."""
 
 import math
 import operator
@@ -14,11 +11,11 @@ from .values import (
     ERROR,
     INFINITY,
     INT_MAX,
-    UNDEFINED,
     AbsTime,
     ListValue,
     RelTime,
     Value,
+    bad_operands,
     fold,
     truth,
     wrap,
@@ -36,13 +33,6 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def _mismatch(left: Value, right: Value) -> Value:
-    """The result for operands that an operator does not take."""
-    if left is ERROR or right is ERROR:
-        return ERROR
-    return UNDEFINED if left is UNDEFINED or right is UNDEFINED else ERROR
-
-
 def _comparison(test: Callable[[Any, Any], bool]) -> Operator:
     def compare(left: Any, right: Any, run: Evaluation) -> Value:
         kind = type(left)
@@ -56,7 +46,7 @@ def _comparison(test: Callable[[Any, Any], bool]) -> Operator:
                 return test(left.seconds, right.seconds)
         elif kind in NUMBERS and type(right) in NUMBERS:
             return test(float(left), float(right))
-        return _mismatch(left, right)
+        return bad_operands(left, right)
 
     return compare
 
@@ -109,7 +99,7 @@ def _time_arithmetic(symbol: str, left: Value, right: Value) -> Value:
             return duration(seconds * factor)
         case RelTime(), "/", int() | float():
             return duration(_divide_reals(left.seconds, right))
-    return _mismatch(left, right)
+    return bad_operands(left, right)
 
 
 def duration(seconds: float) -> Value:
@@ -135,7 +125,7 @@ def _bitwise(function: Callable[[int, int], int]) -> Operator:
     def calculate(left: Any, right: Any, run: Evaluation) -> Value:
         if type(left) is int and type(right) is int:
             return wrap(function(left, right))
-        return _mismatch(left, right)
+        return bad_operands(left, right)
 
     return calculate
 
@@ -177,15 +167,15 @@ def _minus(value: Value) -> Value:
         return wrap(-value)
     if isinstance(value, RelTime):
         return RelTime(-value.seconds)
-    return -value if isinstance(value, float) else _mismatch(value, value)
+    return -value if isinstance(value, float) else bad_operands(value)
 
 
 def _plus(value: Value) -> Value:
-    return value if type(value) in (int, float, AbsTime, RelTime) else _mismatch(value, value)
+    return value if type(value) in (int, float, AbsTime, RelTime) else bad_operands(value)
 
 
 def _complement(value: Value) -> Value:
-    return ~value if type(value) is int else _mismatch(value, value)
+    return ~value if type(value) is int else bad_operands(value)
 
 
 UNARY: dict[str, Callable[[Value], Value]] = {"!": _not, "-": _minus, "+": _plus, "~": _complement}

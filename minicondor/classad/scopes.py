@@ -3,7 +3,7 @@
 from .ad import NO_AD, Ad
 from .expr import Expr, Stored
 from .run import Evaluation
-from .values import ERROR, UNDEFINED, ListValue, Value, narrow
+from .values import ERROR, UNDEFINED, ListValue, Value, bad_operands, narrow
 
 BUILT_IN = frozenset({"my", "self", "target", "other", "parent", "root", "toplevel", "currenttime"})
 
@@ -77,7 +77,7 @@ def select(base: Value, key: str, my: Ad, target: Ad, run: Evaluation) -> Value:
         return look_up(key, base, target_of(base, my, target), run, scoped=True)
     if isinstance(base, ListValue):
         return ListValue([select(each, key, my, target, run) for each in run.members(base)])
-    return UNDEFINED if base is UNDEFINED else ERROR
+    return bad_operands(base)
 
 
 def subscript(base: Value, index: Value, my: Ad, target: Ad, run: Evaluation) -> Value:
@@ -89,6 +89,4 @@ def subscript(base: Value, index: Value, my: Ad, target: Ad, run: Evaluation) ->
         run.spend_on_text(len(index))
         key = index.lower()
         return UNDEFINED if base.find(key) is None else select(base, key, my, target, run)
-    if base is ERROR or index is ERROR:
-        return ERROR
-    return UNDEFINED if base is UNDEFINED or index is UNDEFINED else ERROR
+    return bad_operands(base, index)

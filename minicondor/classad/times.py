@@ -46,11 +46,8 @@ def read_absolute(text: str) -> AbsTime | None:
 def read_relative(text: str) -> RelTime | None:
     if len(text) > _LONGEST_TEXT:
         return None
-    if not (
-        match := re.fullmatch(
-            _RELATIVE, re.sub(r" *([-+:dhms]) *", r"\1", text.strip().lower()), re.ASCII
-        )
-    ):
+    compact = re.sub(r" *([-+:dhms]) *", r"\1", text.strip().lower())
+    if not (match := re.fullmatch(_RELATIVE, compact, re.ASCII)):
         return None
     days, hours, minutes, seconds = (float(field or 0) for field in match.groups()[1:])
     total = round(days * _DAY + hours * 3600 + minutes * 60 + seconds, 3)

@@ -80,6 +80,16 @@ def truth(value: Value) -> bool | Special:
     return value != 0 if isinstance(value, int | float) else ERROR
 
 
+def bad_arguments(*values: Value) -> Special:
+    """The usual result for arguments of the wrong type: undefined if any is, or else error."""
+    return UNDEFINED if UNDEFINED in values else ERROR
+
+
+def bad_operands(*values: Value) -> Special:
+    """The same for operators, and a few functions: there one error outweighs any undefined."""
+    return ERROR if ERROR in values else bad_arguments(*values)
+
+
 def wrap(number: int) -> int:
     """Wrap a number around to a signed 64-bit integer, as C does on overflow."""
     return number if INT_MIN <= number <= INT_MAX else (number - INT_MIN) % 2**64 + INT_MIN

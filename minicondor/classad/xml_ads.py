@@ -44,7 +44,7 @@ def _value(value: Stored | Ad, spell: Callable[[str], str], indent: str) -> str:
             return f"<s>{escape(spell(text), quote=False)}</s>"
         case tree.ListOf(members):
             return f"<l>{''.join(_value(stored_form(each), spell, indent) for each in members)}</l>"
-        case tree.Record(names, members):
-            pairs = zip(names, map(stored_form, members), strict=True)
+        case tree.Record() as record:
+            pairs = Ad.from_tree(record).items()
             return to_xml(sorted(pairs, key=lambda pair: pair[0].lower()), spell, indent)
     return f"<e>{escape(NEW.value(value), quote=False)}</e>"

@@ -1,6 +1,6 @@
-"""Parses an expression that a user wrote in a submit file or a transform."""
+"""Parses and joins the expressions that a user wrote in a submit file or a transform."""
 
-from minicondor.classad import Ad, Expr, ParseError, parse, parse_ads
+from minicondor.classad import Ad, Expr, ParseError, parse, parse_ads, tree, unparse
 from minicondor.errors import UserError
 
 from .reader import trailing_comment
@@ -23,6 +23,14 @@ def expression(text: str, wanted: str = "a ClassAd expression") -> Expr:
         elif text.replace(" ", "").isalpha():
             hint = ". Put text in double quotes"
         raise Unparsable(f"it must be {wanted} ({error}){hint}") from None
+
+
+def operand(condition: Expr, operator: str) -> str:
+    """An expression's text for joining with `&&` or `||`, in parentheses if it needs them."""
+    node, text = condition.tree, unparse(condition, old=True)
+    is_or = isinstance(node, tree.Chain) and node.operators[0] == "||"
+    is_looser = isinstance(node, tree.Conditional | tree.Elvis) or (is_or and operator == "&&")
+    return f"({text})" if is_looser else text
 
 
 @remembered

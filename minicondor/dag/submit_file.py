@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from minicondor.classad import unparse
+from minicondor.classad.words import join_words
 from minicondor.config.source import split_list
 from minicondor.errors import UserError
-from minicondor.jobs.words import join_environment, join_words, split_old_environment
+from minicondor.jobs.words import join_environment, split_old_environment
 from minicondor.submit import Submitter
 from minicondor.submit.reading import QUEUE
 

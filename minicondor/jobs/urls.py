@@ -6,9 +6,9 @@ _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*)://", re.IGNORECASE)
 
 
 def scheme_of(name: str) -> str | None:
-    """A URL's scheme in lower case, or None for a path. What precedes a `+` names a credential."""
+    """A URL's scheme in lower case, or None for a path. Of `my+https`, it is `https`."""
     found = _SCHEME.match(name)
-    return found[1].lower().rpartition("+")[2] if found else None
+    return re.split("[-+.]", found[1].lower())[-1] if found else None
 
 
 def is_url(name: str) -> bool:

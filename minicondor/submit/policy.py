@@ -2,9 +2,8 @@
 
 import re
 
-from minicondor.classad import Expr, unparse
 from minicondor.config import functions
-from minicondor.config.expressions import expression
+from minicondor.config.expressions import expression, operand
 from minicondor.config.source import split_list
 from minicondor.errors import UserError
 from minicondor.jobs.codes import HoldCode, JobStatus
@@ -52,20 +51,11 @@ def retries(job: Draft) -> None:
     ]
     if until:
         condition = expression(until)
-        code = None if condition.references() else functions.constant(until)
-        reasons.append(f"ExitCode =?= {code:d}" if isinstance(code, int) else _operand(condition))
+        code = None if condition.references() else functions.number(until)
+        reasons.append(operand(condition, "||") if code is None else f"ExitCode =?= {int(code)}")
     if remove:
-        reasons.append(_operand(remove))
+        reasons.append(operand(remove, "||"))
     job["OnExitRemove"] = expression(" || ".join(reasons))
-
-
-def _operand(condition: Expr) -> str:
-    """An expression's text for joining with `
-
-    `: in parentheses if it has a `?:`.
-    """
-    text = unparse(condition, old=True)
-    return f"({text})" if re.search(r"(?<!=)\?", text) else text
 
 
 def signals(job: Draft) -> None:

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from minicondor.classad.words import join_words, split_old_words
 from minicondor.config import functions
 from minicondor.config.spelling import nearest
 from minicondor.errors import UserError
@@ -85,20 +86,20 @@ def _check_contents(job: Draft, path: str) -> None:
 
 def arguments(job: Draft) -> None:
     if command := job.text("shell"):
-        job["Arguments"] = words.join_words(["-c", command])
+        job["Arguments"] = join_words(["-c", command])
         return
     text = job.text("arguments", "Args", "arguments2")
     if text is None:
         if not job.cluster:
             job["Arguments"] = ""
     elif text.startswith('"'):
-        job["Arguments"] = words.join_words(words.split_words(words.unquote(text)))
+        job["Arguments"] = join_words(words.split_words(words.unquote(text)))
     elif '"' in text.replace('\\"', ""):
         raise UserError(
             "a double quote needs a backslash here. To keep words together, write \"a 'b c'\""
         )
     else:
-        job["Args"] = " ".join(words.split_old_words(text.replace('\\"', '"')))
+        job["Args"] = " ".join(split_old_words(text.replace('\\"', '"')))
         if job.cluster.table.get("arguments"):
             job.warn("the quoted arguments of the cluster's first job win: quote these too")
 
@@ -151,4 +152,4 @@ def _variables(text: str) -> dict[str, str]:
 
 def _entries(variables: dict[str, str]) -> dict[str, str]:
     """Quote each variable as `NAME=value`, so that the work can be cached for further jobs."""
-    return {name: words.join_words([f"{name}={value}"]) for name, value in variables.items()}
+    return {name: join_words([f"{name}={value}"]) for name, value in variables.items()}

@@ -26,10 +26,12 @@ from .rules import rules_for
 QUEUE = re.compile(r"queue(?:\s+(.*))?", re.I | re.S)
 
 _WARN_OF_UNUSED = "WARN_ON_UNUSED_SUBMIT_FILE_MACROS"
+_SPLITS = "SUBMIT_NEW_CLUSTER_PER_EXECUTABLE"
 _IDS = ("cluster", "clusterid", "process", "procid")
 _COUNTERS = ("step", "row", "itemindex", "jobid")
-_LATE = {"max_materialize", "max_idle", "materialize_max_idle"} | {
-    f"{prefix}jobmaterialize{name}" for prefix in ("", "my.") for name in ("limit", "maxidle")
+_LATE = {
+    *("max_materialize", "jobmaterializelimit", "my.jobmaterializelimit"),
+    *("max_idle", "materialize_max_idle", "jobmaterializemaxidle", "my.jobmaterializemaxidle"),
 }
 """The commands that ask for late materialization."""
 _ELSEWHERE = ("arc_", "azure_", "cloud_label_", "ec2_", "gce_", "vm_", "xen_")
@@ -272,12 +274,8 @@ class _SubmitReader(Reader):
         executable = self.macros.table.get("executable")
         if self.clusters:
             first = self.clusters[-1].executable
-            if first == executable or (
-                first
-                and executable
-                and first.raw == executable.raw
-                and not self._job.config.boolean("SUBMIT_NEW_CLUSTER_PER_EXECUTABLE")
-            ):
+            is_restated = first and executable and first.raw == executable.raw
+            if first == executable or (is_restated and not self._job.config.boolean(_SPLITS)):
                 return self.clusters[-1]
         number = self._new_cluster()
         self._job.start_cluster()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from minicondor.classad import Stored
-from minicondor.config.expressions import expression
+from minicondor.config.expressions import expression, operand
 from minicondor.config.spelling import nearest
 from minicondor.errors import UserError
 
@@ -120,10 +120,7 @@ def gpu_properties(job: Draft) -> None:
         if not required or test.split()[0].lower() not in required.references():
             clauses.append(f"{test} {attribute}")
     if required and clauses:
-        loose = "||" in required.text or "?" in required.text
-        clauses.insert(
-            0, f"({job.text('require_gpus')})" if loose else str(job.text("require_gpus"))
-        )
+        clauses.insert(0, operand(required, "&&"))
     job.put("RequireGPUs", expression(" && ".join(clauses)) if clauses else required)
 
 

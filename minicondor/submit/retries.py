@@ -90,6 +90,7 @@ def on_evict_checks(job: Draft) -> None:
             job.warn(f"there is no transform_body_{name}")
         elif body:
             lines = (line.strip() for line in body.splitlines())
-            job[BODY_PREFIX + name] = LINE_END.join(each for each in lines if each[:1] not in "#")
+            statements = (line for line in lines if line and not line.startswith("#"))
+            job[BODY_PREFIX + name] = LINE_END.join(statements)
             names.append(name)
     job[NAMES] = " ".join(names)

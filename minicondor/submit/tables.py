@@ -14,7 +14,7 @@ def read_table(
 ) -> tuple[list[str], list[tuple[Place, str]]]:
     """The variables, and the rows of items with the unit separator between their fields."""
     header, skip, separator = _options(options)
-    if (header or skip) and not (header and skip):
+    if bool(header) != bool(skip):
         warnings.append("as in HTCondor 25, TABLE skips a row above its heading only with skip=1")
     if header is not None:
         if header >= len(rows):
@@ -33,10 +33,13 @@ def read_table(
     if empty := next((place for place, row in rows if not row.strip(f"{separator} ")), None):
         warnings.append(f"{empty}: this row has no values, but it makes a job")
     count = max(len(variables), 1)
-    split = ((place, row.split(separator, count - 1)) for place, row in rows)
     return variables, [
-        (place, "\x1f".join([*cells, *[""] * count][:count])) for place, cells in split
+        (place, _joined(row.split(separator, count - 1), count)) for place, row in rows
     ]
+
+
+def _joined(cells: list[str], count: int) -> str:
+    return "\x1f".join(cells + [""] * (count - len(cells)))
 
 
 def _options(text: str) -> tuple[int | None, int, str]:

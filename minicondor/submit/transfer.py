@@ -1,11 +1,9 @@
 """Rules for file transfer, and for the sizes that follow from it."""
 
-import re
-
 from minicondor.config.file_sharing import shares_files
 from minicondor.errors import UserError
-from minicondor.jobs.urls import is_url, plugins_by_scheme
-from minicondor.jobs.words import file_list
+from minicondor.jobs.urls import is_url, plugins_by_scheme, scheme_of
+from minicondor.jobs.words import file_list, output_remaps
 
 from .draft import Draft
 from .paths import check_readable, file_name, full_path
@@ -13,12 +11,13 @@ from .resources import KIB, size
 from .universe import NOT_TRANSFERRED
 
 _SHOULD = {"YES": "YES", "TRUE": "YES", "NO": "NO", "FALSE": "NO", "IF_NEEDED": "IF_NEEDED"}
-_WHEN = ("ON_EXIT", "ON_EXIT_OR_EVICT", "ON_SUCCESS", "NEVER")
-_MAY_HOLD_URLS = {
-    "TransferInput": "transfer_input_files",
-    "TransferOutputRemaps": "transfer_output_remaps",
-    "OutputDestination": "output_destination",
+_WHEN = {
+    **dict.fromkeys(("ON_EXIT", "ONEXIT"), "ON_EXIT"),
+    **dict.fromkeys(("ON_EXIT_OR_EVICT", "ALWAYS"), "ON_EXIT_OR_EVICT"),
+    **dict.fromkeys(("ON_SUCCESS", "ONSUCCESS"), "ON_SUCCESS"),
+    **dict.fromkeys(("NEVER", ""), ""),
 }
+_KEYS = ("EC2AccessKeyId", "EC2SecretAccessKey")
 
 
 def mode(job: Draft) -> None:
@@ -28,14 +27,11 @@ def mode(job: Draft) -> None:
     should = _SHOULD.get((given or usual).upper())
     if should is None:
         raise UserError("should_transfer_files must be YES, NO or IF_NEEDED")
-    when = (job.text("when_to_transfer_output", "WhenToTransferOutput") or "").upper()
-    if when == "NEVER":
-        when = ""
+    when = _WHEN.get((job.text("when_to_transfer_output", "WhenToTransferOutput") or "").upper())
+    if when is None:
+        raise UserError("it must be ON_EXIT, ON_EXIT_OR_EVICT or ON_SUCCESS")
     if when and should == "NO":
         raise UserError("it contradicts `should_transfer_files = NO`: remove one of them")
-    if when and when not in _WHEN:
-        job.warn("as in HTCondor, it is ignored: write ON_EXIT, ON_EXIT_OR_EVICT or ON_SUCCESS")
-        when = ""
     if when == "ON_EXIT_OR_EVICT" and should == "IF_NEEDED":
         if given:
             raise UserError("it needs `should_transfer_files = YES`, not IF_NEEDED")
@@ -99,22 +95,45 @@ def _files(job: Draft, *names: str) -> list[str] | None:
 
 
 def url_schemes(job: Draft) -> None:
-    schemes: set[str] = set()
-    for attribute, command in _MAY_HOLD_URLS.items():
-        if "://" in (text := str(job.get(attribute))):
-            # What precedes a `+` names a credential.
-            schemes.update(re.findall(r"\b([a-z][a-z0-9]{0,30})://", text.lower()))
-            job.text(command)  # So that the warning names its line.
-            if _may_not_transfer(job):
-                job.warn(
-                    "a slot that shares this machine's files transfers nothing, not even a URL: "
-                    "add `should_transfer_files = YES`"
-                )
-        elif attribute == "OutputDestination" and job.text(command):
-            job.warn("it has no effect, since it is not a URL such as file:///data/results")
-    if schemes:
-        schemes.difference_update(plugins_by_scheme(str(job.get("TransferPlugins") or "")))
-        job.put("WantTransferPluginMethods", ",".join(sorted(schemes)) or None)
+    """List the schemes for which the job needs a slot's plugin."""
+    inputs, remaps, destination, plugins = (
+        str(job.get(name) or "")
+        for name in (
+            "TransferInput",
+            "TransferOutputRemaps",
+            "OutputDestination",
+            "TransferPlugins",
+        )
+    )
+    if destination and not is_url(destination) and job.text("output_destination"):
+        job.warn("it has no effect, since it is not a URL such as file:///data/results")
+    if "://" not in inputs + remaps + destination:
+        return
+    needed: set[str] = set()
+    for command, names in (
+        ("transfer_input_files", file_list(inputs)),
+        ("transfer_output_remaps", output_remaps(remaps).values()),
+        ("output_destination", [destination]),
+    ):
+        if schemes := set(filter(None, map(scheme_of, names))):
+            schemes.difference_update(plugins_by_scheme(plugins))
+            job.text(command)  # So that a warning names its line.
+            _check_urls(job, schemes)
+            needed |= schemes
+    job.put("WantTransferPluginMethods", ",".join(sorted(needed)) or None)
+
+
+def _check_urls(job: Draft, schemes: set[str]) -> None:
+    if _may_not_transfer(job):
+        job.warn(
+            "a slot that shares this machine's files transfers nothing, not even a URL: "
+            "add `should_transfer_files = YES`"
+        )
+    if schemes & {"s3", "gs"} and not all(map(job.get, _KEYS)):
+        job.warn(
+            "HTCondor refuses an s3 or gs URL without aws_access_key_id_file and "
+            "aws_secret_access_key_file"
+        )
 
 
 def _may_not_transfer(job: Draft) -> bool:

@@ -14,6 +14,7 @@ _NUMBERS = {
     "docker": int(Universe.VANILLA),
     "container": int(Universe.VANILLA),
 }
+_BY_NUMBER = {str(int(number)): row.name for number, row in TRAITS.items()}
 _RUNNABLE = "minicondor runs the vanilla, parallel, mpi, scheduler and local universes"
 _WARNINGS = {
     "grid": f"{_RUNNABLE}, and runs this job in a slot as a vanilla one",
@@ -27,7 +28,7 @@ NOT_TRANSFERRED = ("local", "docker", "oras")
 
 def universe(job: Draft) -> None:
     name = (job.text("universe", "JobUniverse") or job.config.text("DEFAULT_UNIVERSE")).lower()
-    name = next((key for key, number in _NUMBERS.items() if str(number) == name), name or "vanilla")
+    name = _BY_NUMBER.get(name, name or "vanilla")
     if name not in _NUMBERS:
         raise UserError(f"{_RUNNABLE}.{did_you_mean(name, _NUMBERS)}")
     if job.cluster:

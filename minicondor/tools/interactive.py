@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from minicondor.classad import Ad
+from minicondor.classad.words import join_words
 from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.words import file_list, join_words
+from minicondor.jobs.words import file_list
 from minicondor.protocol.queue import Cluster, QueryQueue, Selection
 from minicondor.streams import warn
 

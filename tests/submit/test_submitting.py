@@ -6,6 +6,7 @@ import re
 import pytest
 
 from minicondor.classad import Ad
+from minicondor.classad.words import join_words
 from minicondor.jobs import words
 
 PARALLEL = "universe = parallel\nmachine_count = 2\n"
@@ -135,7 +136,7 @@ def test_a_refusal_names_its_line_and_leaves_nothing(desk, text, message):
         ("container_image = /bin/sh", "would look for it in initialdir"),
         ("container_image = ./\nshould_transfer_files = yes", "leave out the last slash"),
         ("output_destination = results", "it is not a URL"),
-        ("cron_minute = 0\ncron_hour = 24", "a number that is not from 0 to 23 means any"),
+        ("cron_hour = 24\ncron_minute = 0", "a number that is not from 0 to 23 means any"),
         ("transfer_input_files = https://example.org/a", "add `should_transfer_files = YES`"),
         ("+WantParallelScheduling = true", "does not act on it"),
         ('+HookKeyword = "MINE"', "it runs no hook"),
@@ -212,10 +213,12 @@ def test_joining_then_splitting_words_is_the_identity():
     rng = random.Random(1)
     for _ in range(500):
         listed = ["".join(rng.choices("a '\"\t\\", k=rng.randrange(5))) for _ in range(3)]
-        assert words.split_words(words.join_words(listed)) == listed
+        assert words.split_words(join_words(listed)) == listed
 
 
-def test_a_misspelt_time_of_transfer_is_ignored_with_a_warning(desk):
-    assert desk.submit("when_to_transfer_output = ONEXIT\nqueue") == 0
-    assert desk.values("WhenToTransferOutput") == ["ON_EXIT"]
-    assert "it is ignored: write ON_EXIT" in desk.err
+def test_an_s3_url_without_keys_warns_that_htcondor_refuses_it(desk):
+    text = "should_transfer_files = YES\ntransfer_input_files = s3://bucket/a\n"
+    assert desk.submit(f"{text}transfer_plugins = s3 = run.sh\nqueue") == 0
+    assert desk.err == ""
+    assert desk.submit(f"{text}queue") == 0
+    assert "line 3: transfer_input_files = 's3://bucket/a': HTCondor refuses" in desk.err

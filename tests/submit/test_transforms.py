@@ -125,6 +125,7 @@ def test_a_requirement_that_is_a_warning_queues_the_job(simulate, tmp_path):
         ("Nope, Nope, 1", "1"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*byte-order mark")
 def test_user_map_reads_a_file(simulate, tmp_path, arguments, value):
     lines = ["# groups", '* ann "physics, Chemistry"', "* cms7 first", r"* /^cms(\d+)$/i cms-\1"]
     (tmp_path / "map").write_text("\ufeff" + "\r\n".join([*lines, "", '* "a b" $(x)']))
