@@ -2,17 +2,26 @@
 
 from typing import Any
 
-from minicondor.runtime.state import MakeDaemon
+from minicondor.runtime.interface import Runtime
+from minicondor.runtime.roster import Role
+from minicondor.runtime.state import Daemon, MakeDaemon
 
 from .collector.daemon import Collector
-from .defrag import Defrag
 from .negotiator.daemon import Negotiator
 from .schedd.daemon import Schedd
 from .startd.daemon import Startd
 
+
+def _defrag(runtime: Runtime, role: Role, state: Any) -> Daemon:
+    """Few pools run this daemon, so only those import it."""
+    from .defrag import Defrag
+
+    return Defrag(runtime, role, state)
+
+
 DAEMONS: dict[str, MakeDaemon] = {
     "collector": Collector,
-    "defrag": Defrag,
+    "defrag": _defrag,
     "negotiator": Negotiator,
     "schedd": Schedd,
     "startd": Startd,

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
 from minicondor.classad import Ad, evaluate, is_true
 from minicondor.errors import UserError
+from minicondor.records import frozen
 
 from .expressions import expression
 from .reader import at
@@ -25,7 +25,7 @@ _SHARE = re.compile(r"(\d+(?:\.\d*)?|\.\d+)\s*(?:(%|/\s*0*[1-9]\d*)|[a-z]*)")
 _BLANKS = re.compile(r"[ \t]*([=/:])[ \t]*|[ \t]+(?=%)")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SlotPlan:
     type_id: int
     partitionable: bool

@@ -1,16 +1,16 @@
 """Job events as HTCondor writes them to a job's log. Other programs parse this text."""
 
 import time
-from dataclasses import dataclass
 
 from minicondor.classad import Ad, unparse
+from minicondor.records import frozen
 
 from .codes import EventCode
 from .endings import Ending, Exit, Failure
 from .universes import traits_of
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Event:
     code: EventCode
     lines: list[str]

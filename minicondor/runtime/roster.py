@@ -1,7 +1,6 @@
 """Which daemons a config calls for, and which of them are switched on."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 
 from minicondor.config import Config
 from minicondor.config.loading import read_again, site_of
@@ -11,12 +10,13 @@ from minicondor.config.site import ListedMachine
 from minicondor.errors import UserError
 from minicondor.protocol.master import QueryDaemons, QueryMachines, Reading, Reread, Switch
 from minicondor.protocol.message import Refused
+from minicondor.records import frozen
 
 # Each wave is ready before the next starts, so that the schedd's first RESCHEDULE finds slots.
 _WAVES = (("collector",), ("negotiator", "startd"), ("schedd", "defrag"))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Role:
     kind: str
     node: str | None

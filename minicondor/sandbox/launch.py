@@ -1,7 +1,6 @@
 """How a job's process is started."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from minicondor.classad import Ad
 from minicondor.config import Config
@@ -9,6 +8,7 @@ from minicondor.jobs.checkpoints import checkpoints_itself
 from minicondor.jobs.universes import traits_of
 from minicondor.jobs.words import job_arguments
 from minicondor.protocol.claims import Stage
+from minicondor.records import frozen
 
 from .container import container_of
 from .environment import environment
@@ -17,7 +17,7 @@ from .transfer import Transfer
 _SHELL = ("/bin/sh",)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Launch:
     command: Sequence[str]
     environment: Mapping[str, str]

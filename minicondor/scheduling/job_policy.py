@@ -1,7 +1,6 @@
 """What a job's on_exit_* and periodic_* expressions, and the pool's SYSTEM_PERIODIC_*, ask for."""
 
 import re
-from dataclasses import dataclass
 
 from minicondor.classad import Ad, evaluate, is_true, parse, unparse
 from minicondor.config import Config
@@ -9,6 +8,7 @@ from minicondor.config.values import remembered
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import HoldCode, JobStatus
 from minicondor.jobs.universes import traits_of
+from minicondor.records import frozen
 
 _PARTS = ("REASON", "SUBCODE")
 _PERIODIC = (
@@ -31,7 +31,7 @@ _WALL_CLOCK = parse("EarlierWallClockTime + time() - JobCurrentStartDate")
 _WATCHED = tuple(map(str.lower, ("LeaveJobInQueue", *_DURATIONS, *(row[0] for row in _PERIODIC))))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ruling:
     action: Action
     reason: str

@@ -6,10 +6,10 @@ from any analysis beforehand.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cache
 
 from minicondor.classad import Ad, Expr, Reads, Stored, Value, is_true, parse, trace
+from minicondor.records import frozen
 
 _MAX_REMEMBERED = 200_000
 """Pairs of kinds."""
@@ -35,7 +35,7 @@ class Candidate:
         self.kind = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Fit:
     order: tuple[float, float, float]
     """Lower is better: the pool's first preference, the job's Rank, the pool's last preference."""

@@ -2,16 +2,17 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import compress
 from operator import attrgetter
+
+from minicondor.records import frozen
 
 from .carving import dynamic_slot, remainder
 from .gang_slots import GangSlot
 from .matching import Candidate, Matcher
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Proc:
     """One proc of a gang, with the number of nodes that it asks for."""
 
@@ -19,7 +20,7 @@ class Proc:
     nodes: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Placement:
     by_proc: Sequence[Sequence[GangSlot]]
     """For each proc, a slot for each node. A partitionable slot may stand more than once."""

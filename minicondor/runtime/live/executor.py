@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from minicondor.config import Config
 from minicondor.errors import UserError
@@ -32,10 +32,12 @@ from .images import try_image
 from .links import Calls
 from .pmi import Fences
 from .process import LiveProcess, bad_interpreter
-from .rank import Rank
 from .removal import remove_tree
 from .sandbox import LiveSandbox
 from .tasks import Tasks
+
+if TYPE_CHECKING:
+    from .rank import Rank
 
 
 class _Staged(NamedTuple):
@@ -53,7 +55,7 @@ class _Node:
     staged: _Staged
     """Set before the listener is told that it is staged."""
 
-    def __init__(self, work: Work, rank: Rank | None) -> None:
+    def __init__(self, work: Work, rank: "Rank | None") -> None:
         self.work = work
         self.scratch = ""
         self.process: LiveProcess | None = None
@@ -103,6 +105,8 @@ class LiveExecutor:
     def stage(self, work: Work) -> None:
         stage, rank = work.stage, None
         if stage.gang and traits_of(stage.job).nodes_are_ranks:
+            from .rank import Rank  # Only a pool that runs MPI jobs pays for it.
+
             rank = Rank(self._tasks, self._calls, stage, stage.gang)
         node = self._nodes[stage.claim_id] = _Node(work, rank)
         self._tasks.spawn(self._run(node))
