@@ -70,6 +70,8 @@ class Defrag:
 
     def _look(self, changes: SlotChanges) -> None:
         state, policy, now = self.state, defrag_policy(self._config), self._runtime.now()
+        if not policy.interval:  # A reconfig has switched it off since the survey began.
+            return
         for name, entry in state.mirror.take(changes):
             if entry and is_partitionable(entry.ad):
                 state.slots[name] = entry.ad

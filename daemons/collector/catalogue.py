@@ -89,14 +89,16 @@ class Catalogue:
         return True
 
     def expire(self, now: float, lifetime: float, last_heard: LastHeard) -> None:
-        """Mark as silent the sources that have not been heard from for `lifetime`."""
+        """Mark as silent the daemons not heard from for `lifetime`, and drop such outsiders."""
         oldest = now - lifetime
         if self._all_heard_since >= oldest:
             return
-        for name, source in self._sources.items():
+        for name, source in list(self._sources.items()):
             source.heard = max(source.heard, last_heard(name))
             if source.silent and source.heard >= oldest:
                 self._revive(name)
+            elif source.incarnation == OUTSIDER and source.heard < oldest:
+                self.drop(name)
             elif not source.silent and source.heard < oldest:
                 source.silent = True
                 self._note_removal()

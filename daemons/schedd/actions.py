@@ -12,6 +12,7 @@ from minicondor.jobs.codes import SUSPENDED, HoldCode, JobId, JobStatus, format_
 from minicondor.jobs.endings import Failure
 from minicondor.jobs.holds import begin_hold, end_hold
 from minicondor.jobs.log_writer import Event
+from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import Act, Selection
 from minicondor.runtime.interface import Runtime
 from minicondor.sandbox.spooling import is_spooled
@@ -54,15 +55,15 @@ class Actions:
         if outcomes or factories:
             self._queue.require_saved()
         rows = [(job.id, result) for job, result in outcomes]
-        return tuple(rows if done else [*rows, *((each, Outcome.DONE) for each in factories)])
+        if not done:  # A factory gets a row only so that the tool does not report a failure.
+            rows += [(factory, Outcome.DONE) for factory in factories]
+        return tuple(rows)
 
     def apply(
         self, jobs: list[Job], action: Action, reason: str, code: int = 0, subcode: int = 0
     ) -> None:
         """Act on the jobs whose status allows it. The caller commits."""
-        self._runtime.emit(Acted(action, [job.id for job in jobs], reason))
-        for job in jobs:
-            self._apply(job, action, reason, code, subcode)
+        self._apply_to_each(jobs, action, reason, code, subcode)
         if action is Action.REMOVE:
             self._remove_dependants(jobs)
 
@@ -74,20 +75,25 @@ class Actions:
             text = leader.ad.string(_DEPENDANTS)
             try:
                 selection = Selection(constraint=parse(text, old=True))
-            except ParseError:
+                selected = list(self._queue.select(selection))
+                self._factories.act(Action.REMOVE, selection, "")
+            except (ParseError, Refused):  # It is no expression, or too costly a one.
                 continue
-            self._factories.act(Action.REMOVE, selection, "")
-            selected = self._queue.select(selection)
             jobs = [job for job in selected if _outcome(Action.REMOVE, job, 0) is Outcome.DONE]
             reason = (
                 f"removed because <{_DEPENDANTS} = {text}> fired "
                 f"when job ({format_id(leader.id)}) was removed"
             )
             if jobs:
-                self._runtime.emit(Acted(Action.REMOVE, [job.id for job in jobs], reason))
-            for job in jobs:
-                self._apply(job, Action.REMOVE, reason, 0, 0)
+                self._apply_to_each(jobs, Action.REMOVE, reason, 0, 0)
             leaders += [job for job in jobs if _DEPENDANTS in job.ad]
+
+    def _apply_to_each(
+        self, jobs: list[Job], action: Action, reason: str, code: int, subcode: int
+    ) -> None:
+        self._runtime.emit(Acted(action, [job.id for job in jobs], reason))
+        for job in jobs:
+            self._apply(job, action, reason, code, subcode)
 
     def _apply(self, job: Job, action: Action, reason: str, code: int, subcode: int) -> None:
         if job.gone or _outcome(action, job, code) is not Outcome.DONE:
@@ -112,8 +118,7 @@ class Actions:
 
     def retire_if_done(self, job: Job) -> None:
         """Move a gang that has ended to the history, unless it asks to be left in the queue."""
-        ended = job.status in (JobStatus.COMPLETED, JobStatus.REMOVED)
-        if ended and not (job.gone or job.run or is_true(job.ad.eval("LeaveJobInQueue"))):
+        if job.has_ended and not (job.gone or is_true(job.ad.eval("LeaveJobInQueue"))):
             self._retire(self._queue.gang(job))
 
     def _hold(self, gang: list[Job], why: Failure) -> None:

@@ -208,8 +208,11 @@ class Announcer:
             self._show(self._submitter_ad(name), own)
         counts.changed.clear()
         figures = {column: counts.totals[status] for column, status in _TOTALS.items()}
-        figures |= (own := counts.local_totals())
-        figures["TotalIdleJobs"] -= own["TotalLocalJobsIdle"] + own["TotalSchedulerJobsIdle"]
+        figures |= counts.local_totals()
+        figures["TotalIdleJobs"] -= (
+            figures["TotalLocalJobsIdle"] + figures["TotalSchedulerJobsIdle"]
+        )
+        figures["ShadowsRunning"] -= figures["TotalSchedulerJobsRunning"]
         figures["TotalJobAds"] = counts.totals.total()
         figures["MaxJobsRunning"] = policy.max_jobs_running
         self._show(self._state.ad, figures)

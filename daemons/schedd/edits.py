@@ -12,12 +12,13 @@ from minicondor.protocol.claims import Chirped
 from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import Edit, Selection
 from minicondor.runtime.interface import Runtime
+from minicondor.scheduling.admission import editable_flaw
 
 from .factories import Factories
 from .queue import JobQueue
 
 _IMMUTABLE = ("owner", "clusterid", "procid", "mytype", "targettype", "user")
-_THE_SCHEDDS = ("jobstatus", "jobuniverse", "jobruncount", "jobmaterializenextprocid")
+_KEPT_BY_SCHEDD = ("jobstatus", "jobuniverse", "jobruncount", "jobmaterializenextprocid")
 """HTCondor lets these be edited, to the confusion of its own schedd."""
 
 
@@ -37,22 +38,24 @@ class Edits:
 
     def _edit(self, request: Edit) -> tuple[JobId, ...]:
         for name in request.changes:
-            if name.lower() in _IMMUTABLE + _THE_SCHEDDS:
+            if name.lower() in _IMMUTABLE + _KEPT_BY_SCHEDD:
                 raise Refused(f'Update of immutable attribute "{name}" is not allowed.')
         jobs = list(self._queue.select(request.selection))
-        for job in jobs:
-            if job.is_gang and Ad(request.changes, job.ad).integer("MaxHosts") < 1:
-                raise Refused(f"job {format_id(job.id)} needs a MaxHosts of at least 1")
+        factories = self._factories.select(request.selection)
+        for job in *jobs, *(factory.head for factory in factories):
+            if flaw := editable_flaw(Ad(request.changes, job.ad)):
+                raise Refused(f"job {format_id(job.id)} {flaw}")
         for job in jobs:
             self._queue.edit(job, request.changes)
-        factories = self._factories.edit(request.selection, request.changes)
+        for factory in factories:
+            self._factories.edit(factory, request.changes)
         self._queue.commit(durable=True)
         self._runtime.emit(Edited([job.id for job in jobs], list(request.changes)))
         if any(job.is_waiting for job in jobs):
             self._on_idle_change()
         if jobs or factories:
             self._queue.require_saved()
-        return tuple([job.id for job in jobs] or factories)
+        return tuple(job.id for job in jobs or [factory.head for factory in factories])
 
     def _chirped(self, message: Chirped) -> None:
         try:

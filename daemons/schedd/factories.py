@@ -1,6 +1,6 @@
 """Late materialization: putting a cluster's jobs in the queue as its limits allow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from minicondor.classad import Ad
 from minicondor.jobs import factory_events as events
@@ -37,7 +37,7 @@ class Factories:
             self._review.within(number, 0)
 
     def jobs_changed(self, jobs: Sequence[Job]) -> None:
-        for job in jobs if self._queue.factories else ():
+        for job in jobs:
             if factory := self._queue.factories.get(job.id[0]):
                 factory.note(job)
                 self._review.within(factory.number, 0)
@@ -54,9 +54,9 @@ class Factories:
                 queue.commit()
             return
         free = room(context.policy, factory.ad(), queue.counts.totals.total())
-        if jobs := [factory.make() for _ in range(min(free.jobs, len(factory.unmade)))]:
+        if count := min(free.jobs, len(factory.unmade)):
+            jobs, now = [factory.make() for _ in range(count)], int(context.runtime.now())
             for job in jobs:
-                now = int(context.runtime.now())
                 job.ad.update(EnteredCurrentStatus=now, JobMaterializeDate=now)
                 queue.log(job, log_writer.submitted(job.ad, context.address))
             queue.add_late(factory, jobs)
@@ -68,7 +68,7 @@ class Factories:
     def act(self, action: Action, selection: Selection, reason: str) -> list[JobId]:
         """Pause, resume or stop the selected factories, and list them. The caller commits."""
         changed = []
-        for factory in self._select(selection):
+        for factory in self.select(selection):
             cluster, is_paused = factory.cluster, factory.cluster.integer("JobMaterializePaused")
             if action is Action.HOLD and not is_paused:
                 cluster.update(JobMaterializePaused=1, JobMaterializePauseReason=reason)
@@ -81,15 +81,25 @@ class Factories:
                 self._queue.drop_unmade(factory)
             else:
                 continue
-            changed.append(self._changed(factory))
+            self._changed(factory)
+            changed.append(factory.head.id)
         return changed
 
-    def edit(self, selection: Selection, changes: Ad) -> list[JobId]:
-        """Change the selected factories' jobs to come, and list them. The caller commits."""
-        selected = list(self._select(selection))
-        for factory in selected:
-            factory.head.ad.update(changes)
-        return list(map(self._changed, selected))
+    def edit(self, factory: Factory, changes: Ad) -> None:
+        """Change a factory's own settings, or its jobs to come. The caller commits."""
+        for name, value in changes.items():
+            is_setting = name.lower().startswith("jobmaterialize")
+            (factory.cluster if is_setting else factory.head.ad)[name] = value
+        self._changed(factory)
+
+    def select(self, selection: Selection) -> list[Factory]:
+        """Those that are named as clusters, or whose own ads satisfy the constraint."""
+        satisfies = tester(selection.constraint)
+        return [
+            factory
+            for _, factory in sorted(self._queue.factories.items())
+            if (not selection.ids or factory.head.id in selection.ids) and satisfies(factory.ad())
+        ]
 
     def check(self) -> None:
         for number, factory in self._queue.factories.items():
@@ -97,18 +107,10 @@ class Factories:
             statuses = {job.id: job.status for job in jobs}
             require(statuses == factory.present, f"factory {number} has counted its jobs")
 
-    def _changed(self, factory: Factory) -> JobId:
+    def _changed(self, factory: Factory) -> None:
         self._queue.save_factory(factory)
         self._review.within(factory.number, 0)
-        return factory.head.id
-
-    def _select(self, selection: Selection) -> Iterator[Factory]:
-        """Those that are named as clusters, or whose own ads satisfy the constraint."""
-        satisfies = tester(selection.constraint)
-        for _, factory in sorted(self._queue.factories.items()):
-            if (not selection.ids or factory.head.id in selection.ids) and satisfies(factory.ad()):
-                yield factory
 
     def _list(self, query: QueryFactories) -> tuple[Ad, ...]:
-        ads = (factory.ad() for factory in self._select(query.selection))
+        ads = (factory.ad() for factory in self.select(query.selection))
         return listing(ads, query.attributes, query.limit)

@@ -18,6 +18,8 @@ _COUNTED = {
     "JobsRunning": JobStatus.RUNNING,
     "JobsHeld": JobStatus.HELD,
 }
+_STAND_INS = {"ProcId": WHOLE_CLUSTER, "JobStatus": int(JobStatus.IDLE)}
+"""What a factory's head has only so that it can be stored and logged as a job is."""
 
 
 @dataclass(eq=False, slots=True)
@@ -55,14 +57,17 @@ class Factory:
     def make(self) -> Job:
         """The next job. What sets it apart from its cluster's first outweighs an edit."""
         job_id, ad = (self.number, self.next_proc), self.unmade.popleft()
-        ad.update([pair for pair in self.head.ad.own_items() if pair[0].lower() not in ad.table])
+        for name, value in self.head.ad.own_items():
+            if name not in _STAND_INS and name.lower() not in ad.table:
+                ad[name] = value
         self.cluster["JobMaterializeNextProcId"] = job_id[1] + 1
         return Job(job_id, ad)
 
     def ad(self) -> Ad:
         """As `mc_q -factory` shows it, and as constraints see it: no job's id or status."""
         ad = self.head.ad.copy()
-        del ad["ProcId"], ad["JobStatus"]
+        for name in _STAND_INS:
+            del ad[name]
         ad.update({name: self.counts[status] for name, status in _COUNTED.items()})
         ad.update(JobsPresent=len(self.present), JobsUnmaterialized=len(self.unmade))
         return ad
@@ -72,5 +77,5 @@ def new_factory(cluster: Cluster) -> Factory:
     shared, total = cluster.ad, len(cluster.procs)
     shared["JobMaterializeLimit"] = min(shared.integer("JobMaterializeLimit", total), total)
     shared["JobMaterializeNextProcId"] = 0
-    head = Ad({"ProcId": WHOLE_CLUSTER, "JobStatus": int(JobStatus.IDLE)}, shared)
-    return Factory(Job((cluster.number, WHOLE_CLUSTER), head), shared, deque(cluster.procs))
+    head = Job((cluster.number, WHOLE_CLUSTER), Ad(_STAND_INS, shared))
+    return Factory(head, shared, deque(cluster.procs))

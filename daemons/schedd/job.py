@@ -58,6 +58,11 @@ class Job:
         return self.status is JobStatus.IDLE and self.run is None
 
     @property
+    def has_ended(self) -> bool:
+        """It is completed or removed, and its processes are gone."""
+        return self.run is None and self.status in (JobStatus.COMPLETED, JobStatus.REMOVED)
+
+    @property
     def is_serial(self) -> bool:
         """It needs one slot."""
         return not (self.is_gang or self.traits.runs_beside_schedd)

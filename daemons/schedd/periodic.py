@@ -21,7 +21,7 @@ _SLICE = 0.02
 @dataclass(slots=True)
 class PeriodicState:
     watched: dict[JobId, Job] = field(default_factory=dict)
-    """The jobs that have a policy of their own."""
+    """The jobs that have a policy of their own, or that have ended and are left in the queue."""
     unreviewed: deque[Job] = field(default_factory=deque)
     """Those that the review in progress has yet to reach."""
 
@@ -40,7 +40,7 @@ class PeriodicPolicy:
 
     def jobs_changed(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
-            if job.has_policy and not job.gone:
+            if not job.gone and (job.has_policy or job.has_ended):
                 self._watched[job.id] = job
             else:
                 self._watched.pop(job.id, None)

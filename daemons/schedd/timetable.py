@@ -32,13 +32,13 @@ class Timetable:
                     self._set_time(job)
                 except UserError:
                     self._review.set(job.id, 0)
-            elif job.has_schedule:
+            else:
                 self._review.cancel(job.id)
 
     def _set_time(self, job: Job) -> None:
-        now, set_ = self._runtime.now(), deferral_of(job.ad)
+        now, deferral = self._runtime.now(), deferral_of(job.ad)
         last_run = job.ad.integer("JobCurrentStartExecutingDate")
-        if set_ is None or now >= set_.last_start or last_run >= set_.start:
+        if deferral is None or now >= deferral.last_start or last_run >= deferral.start:
             job.ad["DeferralTime"] = cron.next_time(job.ad, now)
         last_start = job.ad.integer("DeferralTime") + job.ad.integer("DeferralWindow")
         self._review.set(job.id, max(last_start - now, 1))

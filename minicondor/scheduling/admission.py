@@ -97,10 +97,15 @@ def _flaw(job: Ad, first: Ad) -> str | None:
     """What is wrong with the attributes that the schedd relies on. `+Name` lines can set any."""
     if job.integer("JobStatus") not in (JobStatus.IDLE, JobStatus.HELD):
         return "must be submitted idle or held; do not set JobStatus"
-    if job.string("AccountingGroup") == "DedicatedScheduler":
-        return "cannot be accounted to DedicatedScheduler, the schedd's own name"
     if job is not first and job.integer("JobUniverse") != first.integer("JobUniverse"):
         return "is in another universe than the rest of its cluster"
+    return editable_flaw(job)
+
+
+def editable_flaw(job: Ad) -> str | None:
+    """Likewise, for the attributes that an edit can change too."""
+    if job.string("AccountingGroup") == "DedicatedScheduler":
+        return "cannot be accounted to DedicatedScheduler, the schedd's own name"
     if is_gang(job) and job.integer("MaxHosts") < 1:
         return "needs a machine_count of at least 1"
     return None

@@ -92,6 +92,24 @@ def test_the_schedds_limits_bound_a_factory_and_do_not_refuse_it(simulate):
         pool.submit(job(extra="max_idle = 1", count=2_000_000))
 
 
+def test_a_factory_that_an_edit_has_paused_can_be_released(simulate):
+    pool = simulate(static(1))
+    pool.submit(job(10, "max_materialize = 1", 3))
+    pool.run("mc_qedit 1 JobMaterializePaused 1")
+    pool.advance(100)
+    assert queued(pool) == []
+    pool.release("1")
+    assert pool.wait("1.2").status == "completed"
+
+
+def test_the_jobs_of_a_cluster_submitted_on_hold_are_made_held(simulate):
+    pool = simulate()
+    pool.submit(job(10, "max_materialize = 2\nhold = true", 3))
+    pool.remove("1.0")
+    pool.advance(1)
+    assert queued(pool, "JobStatus") == ["5", "5"]
+
+
 def test_waiting_does_not_end_between_two_jobs(simulate):
     pool = simulate(static(1))
     pool.submit(job(10, "max_materialize = 1\nlog = log", 3))

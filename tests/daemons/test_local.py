@@ -61,6 +61,24 @@ def test_a_job_dies_with_its_schedd_and_the_next_starts_it_again(simulate, unive
     assert (pool.wait("1.0")["NumJobStarts"], codes(pool, "1.0")) == (2, [0, 1, 4, 1, 5])
 
 
+def test_the_schedds_totals_count_these_jobs_as_running_and_not_as_idle(simulate):
+    pool = simulate("START_LOCAL_UNIVERSE = TotalLocalJobsRunning < 1")
+    pool.submit(job(60, "universe = local", 2))
+    pool.submit(job(60, "universe = scheduler"))
+    pool.advance(1)
+    totals = pool.run("mc_status -schedd -af TotalRunningJobs TotalIdleJobs ShadowsRunning")
+    assert totals.stdout == "2 0 1\n"
+
+
+def test_dependants_that_are_too_costly_to_find_are_left(simulate):
+    pool = simulate()
+    doubling = "".join(f"+A{n} = A{n + 1} + A{n + 1}\n" for n in range(40))
+    pool.submit(job(1000, f"hold = true\n{doubling}+A40 = random(2)", 11))
+    pool.submit(job(1000, '+OtherJobRemoveRequirements = "A0 > 0"\nperiodic_remove = true'))
+    pool.advance(100)
+    assert statuses(pool) == ["held"] * 11 + ["removed"]
+
+
 def test_a_removed_job_takes_its_dependants_and_theirs(simulate):
     pool = simulate()
     for number in range(3):

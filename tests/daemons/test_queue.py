@@ -93,6 +93,28 @@ def test_leave_in_queue_keeps_a_job_until_it_is_false(simulate):
     assert pool.run("mc_history -af JobStatus").stdout == "4\n"
 
 
+def test_a_job_that_was_left_in_the_queue_goes_once_an_edit_lets_it(simulate):
+    pool = simulate()
+    pool.submit(job(10, "leave_in_queue = true"))
+    pool.advance(100)
+    pool.run("mc_qedit 1 LeaveJobInQueue false")
+    pool.advance(60)
+    assert pool.run("mc_history -af JobStatus").stdout == "4\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "edit", "complaint"),
+    [
+        (gang(2), ["MaxHosts", "0"], "at least 1"),
+        (job(), ["AccountingGroup", '"DedicatedScheduler"'], "the schedd's own name"),
+    ],
+)
+def test_an_edit_cannot_make_a_job_that_submit_would_refuse(simulate, text, edit, complaint):
+    pool = simulate()
+    pool.submit(text)
+    assert complaint in pool.run(["mc_qedit", "1", *edit]).stderr
+
+
 def test_removing_a_job_that_was_left_in_the_queue_logs_a_second_ending(simulate):
     pool = simulate()
     pool.submit(job(10, "leave_in_queue = JobStatus == 4"))

@@ -5,6 +5,8 @@ from helpers import codes, gang, job
 
 from minicondor.classad import Ad
 from minicondor.config import load_pool_config
+from minicondor.protocol.admin import Advertise
+from minicondor.protocol.ads import QueryAds
 from minicondor.protocol.claims import ClaimDenied, ClaimGranted, RequestClaim
 from minicondor.protocol.updates import SlotChanges, Survey
 from minicondor.runtime.simulated.disk import DATABASE
@@ -76,6 +78,14 @@ def test_lost_updates_are_noticed_counted_and_made_good(pool, tool, monkeypatch)
     pool.advance_to(22)
     assert tool("mc_status -af Activity").count("Busy") == 2
     assert int(tool("mc_status slot1@node1 -af UpdatesLost")[0]) > 0
+
+
+def test_the_collector_keeps_nothing_of_an_advertised_ad_that_has_expired(pool):
+    pool.call(Advertise((Ad({"MyType": "Generic", "Name": "short-lived"}),)))
+    assert len(pool.call(QueryAds("Generic"))) == 1
+    pool.advance_to(1000)
+    assert not pool.call(QueryAds("Generic"))
+    assert b"short-lived" not in pool.export_daemon("collector").data
 
 
 def test_jobs_run_with_no_datagrams_at_all(pool, tool, monkeypatch):

@@ -74,6 +74,15 @@ def test_a_job_with_an_invalid_schedule_is_warned_of_and_held(simulate):
     assert [each["HoldReasonCode"] for each in pool.jobs()] == [25, 25]
 
 
+def test_a_job_whose_schedule_is_edited_away_can_be_removed(simulate):
+    pool = simulate()
+    pool.submit(job(10, "cron_minute = 30"))
+    pool.run(["mc_qedit", "1", "CronMinute", '""'])
+    pool.remove("1")
+    pool.advance("2h")
+    assert pool.job("1.0").status == "removed"
+
+
 @pytest.mark.parametrize(
     ("fields", "expected"),
     [
