@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from minicondor.classad import Stored
 from minicondor.scheduling.causes import Cause
-
-from .wording import printable
+from minicondor.streams import printable
 
 
 class Remedy(NamedTuple):

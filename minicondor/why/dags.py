@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobStatus, format_id, id_of
 from minicondor.scheduling.causes import Cause
+from minicondor.streams import printable
 
 from .answer import Answer, Finding, Remedy
-from .wording import count, printable, sentence
+from .wording import count, sentence
 
 _MOST_NODES = 100
 """Of one DAG's jobs, so many in each status are looked at."""

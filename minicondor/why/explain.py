@@ -6,17 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from minicondor.classad import Ad, Expr, unparse
 from minicondor.config.user_maps import maps_of
 from minicondor.durations import format_duration
-from minicondor.jobs.codes import SUSPENDED, HoldCode, JobStatus, format_id, id_of
+from minicondor.jobs.codes import IN_A_RUN, SUSPENDED, HoldCode, JobStatus, format_id, id_of
 from minicondor.jobs.factories import is_factory
 from minicondor.jobs.universes import is_gang, traits_of
 from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.policy import negotiator_policy
+from minicondor.streams import printable
 
 from . import dags, deferred
 from .answer import Answer, Finding, Remedy
 from .clock import clock_stopped_at
 from .limits import limits
 from .local import local_finding
+from .missing_slots import MissingSlots
 from .next_cycle import NextCycle
 from .pool_view import PoolView
 from .serial import SerialCase
@@ -24,12 +25,13 @@ from .site_rules import as_allowed
 from .snapshot import Snapshot
 from .timing import with_own_policy
 from .uncounted import with_uncounted
-from .wording import count, listed, printable
+from .wording import count, listed
 
-_TRANSFERRING = 6
-_ALWAYS_READ = ["jobstatus", "user", "accountinggroup", "concurrencylimits", "requirements"]
-_ALWAYS_READ += ["lastrejmatchreason"]
-_HELD_ON_REQUEST = (1, 15)
+_ALWAYS_READ = (
+    *("jobstatus", "user", "accountinggroup", "concurrencylimits", "requirements"),
+    "lastrejmatchreason",
+)
+_HELD_ON_REQUEST = (HoldCode.USER_REQUEST, HoldCode.SUBMITTED_ON_HOLD)
 
 
 def explain(snapshot: Snapshot, job: Ad) -> Answer:
@@ -51,10 +53,9 @@ def explain_each(
 class _Explainer:
     def __init__(self, snapshot: Snapshot, submitted: bool) -> None:
         self._submitted = submitted
-        self._absent = _absent_machines(snapshot)
-        has_slots, snapshot = bool(snapshot.slots), _as_negotiator_sees(snapshot)
-        self._snapshot, self._is_all_hidden = snapshot, has_slots and not snapshot.slots
-        self._view = PoolView(snapshot)
+        self._missing = MissingSlots(snapshot)
+        self._snapshot = snapshot._replace(slots=self._missing.seen)
+        self._view = PoolView(self._snapshot)
         self._cycle = NextCycle(self._view)
         self._cases: dict[tuple[object, ...], SerialCase] = {}
         self._is_uniform: dict[tuple[int, tuple[str, ...]], bool] = {}
@@ -71,7 +72,7 @@ class _Explainer:
         elif found:
             found += deferred.yet_to_come(job, self._snapshot.now)
         found = [finding._replace(remedies=self._advice(job, finding)) for finding in found]
-        if self._absent and not traits_of(job).runs_beside_schedd:
+        if self._missing.may_return and not traits_of(job).runs_beside_schedd:
             found = [finding._replace(never=False) for finding in found]
         found.sort(key=lambda finding: not finding.never)
         if found and found[0].never:
@@ -90,7 +91,7 @@ class _Explainer:
             details += [f"Also, {other.summary}.", *other.details]
         if takers and not any(finding.never for finding in found):
             details.append(_takers(job, main, takers))
-        details += [*_past(job), *self._absent, *self._snapshot.unseen]
+        details += [*_past(job), *self._missing.lines, *self._snapshot.unseen]
         state = _state(name, main) if self._submitted else _prediction(job, main)
         summary = printable(_hedged(state, main, job, self._snapshot))
         return Answer(name, found, summary, list(map(printable, details)), takers)
@@ -130,13 +131,8 @@ class _Explainer:
         view = self._view
         if traits_of(job).runs_beside_schedd:
             return [local_finding(view, job)], []
-        if not view.emptied and self._is_all_hidden:
-            summary = "NEGOTIATOR_SLOT_CONSTRAINT hides every slot from the negotiator"
-            return [Finding(Cause.NO_SLOTS, summary, remedies=[Remedy("Change that knob.")])], []
         if not view.emptied:
-            summary = "the pool has no slots: no startd is reporting to the collector"
-            remedy = Remedy("Start one: condor_on -daemon startd. It must be in DAEMON_LIST.")
-            return [Finding(Cause.NO_SLOTS, summary, remedies=[remedy]), *limits(view, job)], []
+            return [self._missing.no_slots(), *limits(view, job)], []
         if is_gang(job):
             from .gang_wait import GangCase
 
@@ -161,23 +157,6 @@ class _Explainer:
         return case
 
 
-def _absent_machines(snapshot: Snapshot) -> list[str]:
-    """A line on startds that are away. One of them may have the slot that the job needs."""
-    expected = snapshot.config.integer("MINICONDOR_NODES")
-    present = len({slot.string("Machine") for slot in snapshot.slots})
-    if 0 < present < expected:
-        return [f"Only {present} of the pool's {count(expected, 'startd')} are reporting."]
-    return []
-
-
-def _as_negotiator_sees(snapshot: Snapshot) -> Snapshot:
-    slots = list(filter(negotiator_policy(snapshot.config).sees, snapshot.slots))
-    if hidden := len(snapshot.slots) - len(slots):
-        line = f"NEGOTIATOR_SLOT_CONSTRAINT hides {count(hidden, 'slot')}, not counted here."
-        return snapshot._replace(slots=slots, unseen=[line, *snapshot.unseen])
-    return snapshot
-
-
 def _status(job: Ad) -> int:
     return job.integer("JobStatus")
 
@@ -186,7 +165,7 @@ def _not_waiting(job: Ad, snapshot: Snapshot) -> Finding | None:
     status = _status(job)
     if status == JobStatus.RUNNING and (waiting := deferred.waiting_on_slot(job, snapshot.now)):
         return waiting
-    if status in (JobStatus.RUNNING, _TRANSFERRING, SUSPENDED):
+    if status in IN_A_RUN:
         where = job.string("AllRemoteHosts") or job.string("RemoteHost")
         doing = "suspended" if status == SUSPENDED else "running"
         return Finding(Cause.RUNNING, f"is {doing}" + (f" on {where}" if where else ""))

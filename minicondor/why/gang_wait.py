@@ -15,6 +15,7 @@ from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.gang_pass import Decision, Verdict, gang_of, overlooked, place
 from minicondor.scheduling.gang_slots import Tenure
 from minicondor.scheduling.matching import Candidate
+from minicondor.scheduling.prospects import emptied
 from minicondor.scheduling.slot_table import holder_of
 
 from . import inheritance, timing
@@ -24,7 +25,7 @@ from .gang_fit import GangFit
 from .limits import after_cycle, costly_matching, limits
 from .mismatch import Suitability
 from .next_cycle import NextCycle
-from .occupancy import WAIT, fragmented, occupants, shortfalls
+from .occupancy import WAIT, draining, fragmented, occupants, shortfalls
 from .pool_change import with_pool_change
 from .pool_view import PoolView, tenure_of
 from .serial import TOO_LATE, too_late
@@ -220,6 +221,8 @@ class GangCase:
             rejections = filter(None, (deal.rejections.get(id_of(proc)) for proc in self._procs))
             if limit := next((r for r in rejections if r.cause is not Cause.NO_MATCH), None):
                 return after_cycle(self._view, self._job, limit)
+        if drained := self._needs_draining_slots():
+            return drained._replace(details=[*drained.details, _idle(held)]) if held else drained
         if not (held or coming):
             return self._shut_out()
         details = occupants(self._view, self._job, self._busy)
@@ -228,6 +231,16 @@ class GangCase:
         if held:
             details.insert(0, _idle(held))
         return Finding(Cause.GANG_ACCUMULATING, f"{summary} and the rest are busy", details, [WAIT])
+
+    def _needs_draining_slots(self) -> Finding | None:
+        """A finding, if the dedicated slots that are not being drained could not hold the gang."""
+        view = self._view
+        closed = [slot for slot in self._dedicated if slot.ad.boolean("Draining")]
+        others = (slot for slot in self._dedicated if not slot.ad.boolean("Draining"))
+        if not closed or view.could_place(gang_of(self._procs), list(emptied(others))):
+            return None
+        suited = view.try_on(Candidate(self._job), emptied(closed)).suited
+        return draining([view.by_name[slot.string("Name")] for slot in suited])
 
     @cached_property
     def _dedicated(self) -> list[Candidate]:

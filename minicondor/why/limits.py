@@ -4,23 +4,25 @@ import re
 from collections.abc import Iterator
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import id_of
 from minicondor.jobs.universes import is_gang
 from minicondor.scheduling.causes import Cause, Rejection
 from minicondor.scheduling.limits import units
-from minicondor.scheduling.slot_table import holder_of
 
+from . import inheritance
 from .answer import Finding, Remedy
 from .occupancy import WAIT
 from .pool_view import PoolView
-from .quota import at_quota, suspected_quota
+from .quota import at_quota, last_quota, suspected_quota
 from .wording import count, listed
+
+_MORE_CYCLES = Remedy("Wait, or ask for cycles with condor_reschedule.")
 
 
 def limits(view: PoolView, job: Ad, claims: int = 1) -> Iterator[Finding]:
     """What holds back a job that needs this many more claims."""
     if not view.snapshot.knows_pool:
-        yield from list(_last_rejection(job)) or filter(None, [suspected_quota(view, job)])
+        if finding := _last_limit(job) or suspected_quota(view, job) or last_quota(job):
+            yield finding
         return
     if view.snapshot.negotiator is None:
         yield Finding(
@@ -52,6 +54,7 @@ def limit_finding(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
             f"{submitter} holds slots of weight {rejection.in_use:g}, "
             f"and has a ceiling of {rejection.allowed:g}",
             remedies=[Remedy(f"Raise it: condor_userprio -setceiling {submitter} N")],
+            never=not (rejection.allowed or rejection.in_use),
         )
     raising = Remedy("Raise MAX_JOBS_RUNNING and run condor_reconfig.")
     return Finding(
@@ -82,7 +85,7 @@ def after_cycle(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
             "there is room for it, but the next cycle matches that partitionable slot to another "
             "job, so it waits for a later one",
             ["A cycle matches a partitionable slot only once."],
-            [Remedy("Wait, or ask for cycles with condor_reschedule.")],
+            [_MORE_CYCLES],
         )
     finding = limit_finding(view, job, rejection)
     summary = f"the next cycle serves other jobs first, and then {finding.summary}"
@@ -98,12 +101,12 @@ def _beyond_share(view: PoolView, job: Ad) -> Finding:
         Cause.FAIR_SHARE,
         f"a free slot would take it, but {submitter} will have had their share of the next cycle",
         ["Shares are rounded down, so a cycle can leave slots free. A later one deals them."],
-        [Remedy("Wait, or ask for cycles with condor_reschedule.")],
+        [_MORE_CYCLES],
     )
 
 
 def _concurrency_limit(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
-    _, most, used, needed, name = rejection
+    name, most, used = rejection.limit, rejection.allowed, rejection.in_use
     holders = [
         slot.string("JobId") or slot.string("Name")
         for slot in view.snapshot.slots
@@ -123,53 +126,26 @@ def _concurrency_limit(view: PoolView, job: Ad, rejection: Rejection) -> Finding
         remedies.insert(0, Remedy("Wait for a job that uses it to end."))
     elif is_gang(job):
         details.append(f"Every node counts, so the job needs {whole:g} in all.")
-    inherits = False
-    if whole > most and is_gang(job) and _may_inherit(view, job, name):
-        inherits = True
-        details.append("It can start only on claims that are made for another parallel job.")
-    elif whole > most and not is_gang(job) and _has_claim_under(view, job):
-        inherits = True
-        details.append("It can start only on a claim that you had before the limit was lowered.")
+    way_past = inheritance.way_past_limit(view, job, name) if whole > most else None
+    if way_past:
+        details.append(way_past)
     return Finding(
         Cause.CONCURRENCY_LIMIT,
         f"the concurrency limit {name} allows {most:g}, with {used:g} in use, "
-        f"and it needs {needed:g}{' more' if used else ''}",
+        f"and it needs {rejection.needed:g}{' more' if used else ''}",
         details,
         remedies,
-        never=whole > most and not inherits,
+        never=whole > most and not way_past,
     )
 
 
-def _has_claim_under(view: PoolView, job: Ad) -> bool:
-    """Whether the submitter holds a claim that is charged to this job's limits already."""
-    wanted, submitter = units(job.string("ConcurrencyLimits")), view.submitter(job)
-    return any(
-        holder_of(slot) == submitter and units(slot.string("ConcurrencyLimits")) == wanted
-        for slot in view.snapshot.slots
-    )
-
-
-def _may_inherit(view: PoolView, gang: Ad, limit: str) -> bool:
-    """Whether a gang might run on another gang's claims, which its own limit does not count."""
-    snapshot, procs = view.snapshot, set(map(id_of, view.procs(gang)))
-    return (
-        not snapshot.all_rivals
-        or any(is_gang(job) and id_of(job) not in procs for job in snapshot.jobs)
-        or len(procs) > 1
-        or any(
-            holder_of(slot) == view.scheduler(gang)
-            and limit not in units(slot.string("ConcurrencyLimits"))
-            for slot in snapshot.slots
-        )
-    )
-
-
-def _last_rejection(job: Ad) -> Iterator[Finding]:
+def _last_limit(job: Ad) -> Finding | None:
     """The limit that the job's LastRejMatchReason names. A listing shows limits no other way."""
-    if match := re.match(r"concurrency limit (\S+) reached", job.string("LastRejMatchReason")):
-        yield Finding(
-            Cause.CONCURRENCY_LIMIT,
-            f"the negotiator last passed it over because the concurrency limit {match[1]} was "
-            "reached",
-            remedies=[Remedy(f"Wait for a job that uses it, or raise {match[1].upper()}_LIMIT.")],
-        )
+    match = re.match(r"concurrency limit (\S+) reached", job.string("LastRejMatchReason"))
+    if match is None:
+        return None
+    return Finding(
+        Cause.CONCURRENCY_LIMIT,
+        f"the negotiator last passed it over because the concurrency limit {match[1]} was reached",
+        remedies=[Remedy(f"Wait for a job that uses it, or raise {match[1].upper()}_LIMIT.")],
+    )

@@ -1,6 +1,6 @@
 """Why a scheduler- or local-universe job waits. It needs no slot, only the schedd's consent."""
 
-from minicondor.classad import Ad, evaluate, is_true
+from minicondor.classad import Ad, Expr, Reads, evaluate, is_true, trace
 from minicondor.jobs.universes import traits_of
 from minicondor.scheduling import local
 from minicondor.scheduling.causes import Cause, Rejection
@@ -10,6 +10,12 @@ from .clauses import resource_of
 from .pool_view import PoolView
 from .terms import Term, term_of
 from .wording import amount, count, shown
+
+_COUNTS = {
+    local.total(universe, status).lower()
+    for universe in local.UNIVERSES
+    for status in ("Idle", "Running")
+}
 
 
 def local_finding(view: PoolView, job: Ad) -> Finding:
@@ -31,7 +37,7 @@ def local_finding(view: PoolView, job: Ad) -> Finding:
         )
     if rejection.cause is Cause.JOB_REQUIREMENTS:
         return _unmet(job, host, _failing(job, host) if snapshot.schedd else cores)
-    return _limited(view, job, rejection)
+    return _limited(view, job, host, rejection)
 
 
 def _failing(job: Ad, host: Ad) -> list[Term]:
@@ -62,18 +68,18 @@ def _unmet(job: Ad, host: Ad, failing: list[Term]) -> Finding:
             details.append(f"{shown(term.expr)} is not true of the schedd.")
             remedies.append(Remedy(f"Take {shown(term.expr)} out of the job's requirements."))
     remedies.append(Remedy("Or use universe = vanilla, to run in a slot."))
-    never = not all(map(_may_change, failing))
+    never = not all(_may_change(term.expr, job, host) for term in failing)
     summary = "the schedd, beside which it would run, does not satisfy its requirements"
     return Finding(Cause.JOB_REQUIREMENTS, summary, details, remedies, never)
 
 
-def _may_change(term: Term) -> bool:
-    """Whether a clause reads the clock, chance or the schedd's counts."""
-    text = term.expr.text.lower()
-    return any(word in text for word in ("time", "random", "jobsidle", "jobsrunning"))
+def _may_change(expr: Expr, my: Ad, target: Ad) -> bool:
+    """Whether an expression reads the clock, chance or the schedd's counts."""
+    trace(expr, my, target, reads := Reads())
+    return reads.volatile or not _COUNTS.isdisjoint(reads.my | reads.target)
 
 
-def _limited(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
+def _limited(view: PoolView, job: Ad, host: Ad, rejection: Rejection) -> Finding:
     knob, universe = rejection.limit, traits_of(job).name
     running = count(rejection.in_use, f"{universe}-universe job")
     whose = f"{job.string('Owner')} has" if knob == local.PER_OWNER else "the schedd has"
@@ -82,7 +88,7 @@ def _limited(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
         remedies.insert(0, Remedy("Wait for one of those jobs to end."))
     start = view.schedd.config.expr(local.start_knob(traits_of(job)))
     may_pass = rejection.allowed > 0 or (
-        knob != local.PER_OWNER and start is not None and _may_change(term_of(start))
+        knob != local.PER_OWNER and start is not None and _may_change(start, host, job)
     )
     return Finding(
         Cause.SCHEDD_POLICY,

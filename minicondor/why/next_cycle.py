@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import is_gang
-from minicondor.protocol.message import SCHEDD
 from minicondor.protocol.negotiation import Match, SlotRequest
 from minicondor.scheduling.autoclusters import IdleJobs
 from minicondor.scheduling.causes import Rejection
@@ -22,6 +21,8 @@ if TYPE_CHECKING:
 
 _MOST_PAIRS = 100_000
 """With more pairs of a request and a slot than this, no cycle is planned."""
+_IdleJobs = dict[tuple[str, str], IdleJobs]
+"""By schedd and submitter."""
 
 
 class Deal(NamedTuple):
@@ -29,6 +30,8 @@ class Deal(NamedTuple):
 
     matches: dict[JobId, list[Match]]
     rejections: dict[JobId, Rejection]
+    elsewhere: list[Match]
+    """The matches of other schedds, whose jobs may have the same ids."""
 
 
 class NextCycle:
@@ -40,9 +43,11 @@ class NextCycle:
     @cached_property
     def own_ahead(self) -> dict[JobId, int]:
         """For each idle job, how many of its submitter's are served first, if that is known."""
+        if not self._snapshot.all_rivals:
+            return {}
         seen: Counter[str] = Counter()
         places = {}
-        for job in self._serial if self._snapshot.all_rivals else ():
+        for job in self._serial:
             submitter = self._view.submitter(job)
             places[id_of(job)] = seen[submitter]
             seen[submitter] += 1
@@ -57,7 +62,7 @@ class NextCycle:
             found[view.schedd.dedicated_scheduler] = plans.gangs.requests
         for name in sorted({view.scheduler(job) for job in view.idle if is_gang(job)}):
             if decisions := view.decisions(name):
-                requests = GangRequests(SCHEDD, name)
+                requests = GangRequests(self._snapshot.daemon, name)
                 requests.renew(decisions.values())
                 found[name] = requests.open()
         return [request for requests in found.values() for request in requests]
@@ -76,38 +81,46 @@ class NextCycle:
         view = self._view
         if not self._snapshot.all_rivals:
             return None
-        idle: dict[str, IdleJobs] = {}
-        for job in self._serial:
-            submitter = view.submitter(job)
-            idle.setdefault(submitter, IdleJobs(SCHEDD, submitter)).add(id_of(job), job)
+        here = self._snapshot.daemon
+        jobs = [*((here, job) for job in self._serial), *view.idle_elsewhere]
+        idle: _IdleJobs = {}
+        for schedd, job in jobs:
+            key = schedd, view.submitter(job)
+            idle.setdefault(key, IdleJobs(*key)).add(id_of(job), job)
+        of_gangs = [*self.gang_requests]
+        for other in self._snapshot.other_schedds:
+            of_gangs += other.plans.gangs.requests
         matcher = matcher_for(view.negotiator)
         while True:
             requests = [request for own in idle.values() for request in own.requests()]
             if len(requests) * len(view.negotiation.offers) > _MOST_PAIRS:
                 return None
-            cycle_view = view.cycle_view._replace(requests=[*self.gang_requests, *requests])
+            cycle_view = view.cycle_view._replace(requests=[*of_gangs, *requests])
             plan = plan_cycle(view.negotiator, cycle_view, matcher)
             regrouped = [own.distinguish(plan.significant) for own in idle.values()]
-            if len(self._serial) < 2 or not any(regrouped):
-                return _by_job(plan, idle)
+            if len(jobs) < 2 or not any(regrouped):
+                return _by_job(plan, idle, here)
 
 
-def _by_job(plan: "CyclePlan", idle: dict[str, IdleJobs]) -> Deal:
-    """Hand out the matches as the schedd would. A rejection holds for its whole autocluster."""
-    deal = Deal({}, {})
+def _by_job(plan: "CyclePlan", idle: _IdleJobs, schedd: str) -> Deal:
+    """Hand out the matches as this schedd would. A rejection holds for its whole autocluster."""
+    deal = Deal({}, {}, [])
     for match in plan.matches:
-        if is_gang(match.job):
+        if match.schedd != schedd:
+            deal.elsewhere.append(match)
+        elif is_gang(match.job):
             deal.matches.setdefault(id_of(match.job), []).append(match)
-        elif job := idle[match.submitter].first_like(match.job):
-            idle[match.submitter].discard(job)
+        elif job := idle[schedd, match.submitter].first_like(match.job):
+            idle[schedd, match.submitter].discard(job)
             deal.matches[job] = [match]
     for request, rejection in plan.rejections:
+        if request.schedd != schedd:
+            continue
         if is_gang(request.job):
             deal.rejections[id_of(request.job)] = rejection
         else:
-            deal.rejections.update(
-                dict.fromkeys(idle[request.submitter].like(request.job), rejection)
-            )
+            alike = idle[schedd, request.submitter].like(request.job)
+            deal.rejections.update(dict.fromkeys(alike, rejection))
     return deal
 
 

@@ -22,7 +22,7 @@ from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 from . import dags, unmade
 from .answer import Answer
 from .future import Future
-from .snapshot import MOST_RIVALS, WAITING, Snapshot, described
+from .snapshot import MOST_RIVALS, WAITING, OtherSchedd, Snapshot, described
 
 _GANG = "({})".format(
     " || ".join(f"JobUniverse == {number}" for number, row in TRAITS.items() if row.is_gang)
@@ -31,7 +31,6 @@ _MOST_PROCS = 200
 _MOST_COPIED = 20_000
 """With more jobs in the queue, the schedd is not asked to stop and export them."""
 _SLOTS_GUESSED_FROM = 8
-_OTHER_SCHEDDS = "Not seen: the other schedds' idle jobs, which may be served first."
 
 
 def why(session: Session, job: JobId | None) -> Answer:
@@ -53,7 +52,7 @@ def _why_unmade(session: Session, job: JobId, factory: Ad) -> Answer:
     made = session.call(QueryQueue(Selection(((job[0], WHOLE_CLUSTER),)), limit=_MOST_PROCS)).jobs
     snapshot = snapshot_of(session, made, timed=False)
     present = list(explain_each(snapshot, made))
-    policy = schedd_policy(session.config)
+    policy = schedd_policy(snapshot.config)
     return unmade.not_materialized(job, factory, policy, snapshot.queued, present)
 
 
@@ -105,11 +104,12 @@ def snapshot_of(session: Session, asked: Sequence[Ad], *, timed: bool = True) ->
     asked = dags.with_nodes(
         asked, lambda text, most: call(QueryQueue(Selection((), parse(text)), limit=most)).jobs
     )
-    idle = Selection(constraint=parse(f"JobStatus == 1 && !{_GANG}"))
-    serial = call(QueryQueue(idle, limit=MOST_RIVALS))
+    idle = QueryQueue(Selection(constraint=parse(f"JobStatus == 1 && !{_GANG}")), limit=MOST_RIVALS)
+    serial = call(idle)
+    others, unseen = _other_schedds(session, idle)
     gangs = call(QueryQueue(Selection(constraint=parse(_GANG)), limit=MOST_RIVALS)).jobs
     jobs = {id_of(job): job for job in (*serial.jobs, *gangs, *asked)}
-    all_rivals = max(len(serial.jobs), len(gangs)) < MOST_RIVALS
+    all_rivals = max(map(len, [serial.jobs, gangs, *(each.idle for each in others)])) < MOST_RIVALS
     queued = sum(count for _, count in serial.totals)
     negotiator = next(iter(call(QueryAds(NEGOTIATOR_AD))), None)
     accounts: Sequence[Ad] = ()
@@ -140,8 +140,28 @@ def snapshot_of(session: Session, asked: Sequence[Ad], *, timed: bool = True) ->
         all_rivals=all_rivals,
         future=future,
         plans=plans,
-        unseen=[_OTHER_SCHEDDS] if len(schedds(session.config)) > 1 else [],
+        unseen=unseen,
+        daemon=session.schedd,
+        other_schedds=others,
     )
+
+
+def _other_schedds(session: Session, idle: QueryQueue) -> tuple[list[OtherSchedd], list[str]]:
+    """The pool's other schedds, and a sentence for each that does not answer."""
+    others, unseen = [], []
+    for daemon, name in schedds(session.config).items():
+        if daemon == session.schedd:
+            continue
+        try:
+            jobs, plans = session.call_at(daemon, idle).jobs, session.call_at(daemon, QueryPlans())
+        except Unreachable:
+            unseen.append(f"Not seen: the jobs of the schedd {name}, which does not answer.")
+            continue
+        uncounted = set(plans.count.uncounted)
+        rivals = [job for job in jobs if id_of(job) not in uncounted]
+        most = schedd_config(session.config, daemon).integer("MAX_JOBS_RUNNING")
+        others.append(OtherSchedd(daemon, name, rivals, plans, most))
+    return others, unseen
 
 
 def _config(session: Session) -> Config:

@@ -118,6 +118,8 @@ class _PoolChange:
         if job.boolean("Requirements", target=slot):
             return found
         for leaf in refusals(whole, job, [slot], in_slot=False)[0].blame.leaves:
+            if leaf.in_slot or not leaf.wanted:
+                continue
             wishes: list[tuple[tree.Attribute, object]] = [
                 (attribute, evaluate(other.expr, job, slot))
                 for attribute, operator, other in leaf.term.comparisons()
@@ -125,7 +127,7 @@ class _PoolChange:
             ]
             if isinstance(leaf.term.node, tree.Attribute):
                 wishes.append((leaf.term.node, True))
-            for (name, scope), value in wishes if leaf.wanted and not leaf.in_slot else ():
+            for (name, scope), value in wishes:
                 is_lacking = not (name in slot or is_mine(scope, name, job))
                 # To advertise an ability does not give it to the slot.
                 can_be_given = is_lacking and name.lower() not in ABILITIES

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId, JobStatus, id_of
 from minicondor.jobs.universes import is_gang, traits_of
-from minicondor.protocol.message import SCHEDD
 from minicondor.protocol.negotiation import SlotRequest
 from minicondor.scheduling import carving, gang_slots, prospects
 from minicondor.scheduling.autoclusters import submitter_of
@@ -64,12 +63,12 @@ class PoolView:
             self.schedd = self.schedd.named(snapshot.schedd)
         self.matcher = Matcher(clock_stopped=True)
         self.slots = [Candidate(slot) for slot in snapshot.slots]
-        self.idle = [
-            job
-            for job in snapshot.jobs
-            if job.integer("JobStatus") == JobStatus.IDLE and not traits_of(job).runs_beside_schedd
+        self.idle = list(filter(_waits_for_a_slot, snapshot.jobs))
+        self.idle_elsewhere = [
+            (other.daemon, job)
+            for other in snapshot.other_schedds
+            for job in filter(_waits_for_a_slot, other.idle)
         ]
-        """Those that wait for slots."""
         self._passes: dict[str, dict[JobId, Decision]] = {}
         self._to_come: dict[object, list[SlotToCome]] = {}
         self._freed: dict[str, tuple[Candidate, list[Ad]]] = {}
@@ -126,8 +125,9 @@ class PoolView:
             table.put(name, _as_offered(ad))
         accounts = {ad.string("Name"): _account(ad, snapshot.now) for ad in snapshot.accounts}
         submitters = sorted(set(map(self.submitter, self.idle)))
-        limit = snapshot.running, self.schedd.max_jobs_running
-        running = {SCHEDD: limit} if snapshot.knows_pool else {}
+        running = {o.daemon: (o.plans.running, o.max_jobs_running) for o in snapshot.other_schedds}
+        if snapshot.knows_pool:
+            running[snapshot.daemon] = snapshot.running, self.schedd.max_jobs_running
         holders = [name for name in table.usage.held if not name.startswith(DEDICATED_PREFIX)]
         return CycleView(
             snapshot.now, table, accounts, submitters, running=running, bystanders=holders
@@ -143,7 +143,7 @@ class PoolView:
         return self.negotiation.as_matched(self.submitter(job), job)
 
     def request(self, job: Ad) -> SlotRequest:
-        return SlotRequest(SCHEDD, self.submitter(job), job, 1)
+        return SlotRequest(self.snapshot.daemon, self.submitter(job), job, 1)
 
     def takers(self, job: Ad) -> list[KnownSlot]:
         """The offers that a cycle could give this job now, if no other job wanted them."""
@@ -168,13 +168,18 @@ class PoolView:
         requests = "requirements", "requestcpus", "requestmemory", "requestdisk"
         key = submitter, (*requests, *self.matcher.job_attributes), self.matcher.slot_attributes
         if key not in self._to_come:
-            divided = [slot.ad for slot in self.emptied if carving.is_partitionable(slot.ad)]
+            divided = self.partitionable_kinds()
             own = (job for job in self.idle if divided and self.submitter(job) == submitter)
             self._to_come[key] = [
                 SlotToCome(job.ad, slot, Candidate(carving.as_requested(slot.ad, job.ad)))
-                for job, slot in product(_kinds(own, key[1]), _kinds(divided, key[2]))
+                for job, slot in product(_kinds(own, key[1]), divided)
             ]
         return self._to_come[key]
+
+    def partitionable_kinds(self) -> list[Candidate]:
+        """One empty partitionable slot of each kind that matching has told apart so far."""
+        divided = (slot.ad for slot in self.emptied if carving.is_partitionable(slot.ad))
+        return _kinds(divided, self.matcher.slot_attributes)
 
     def after_one_job(self, slot: Ad) -> tuple[Candidate, list[Ad]]:
         """The most that one job's end can free in a partitionable slot, and who could use that."""
@@ -192,7 +197,8 @@ class PoolView:
 
     @cached_property
     def _serial(self) -> list[Candidate]:
-        return [Candidate(job) for job in self.idle if not is_gang(job)]
+        jobs = [*self.idle, *(job for _, job in self.idle_elsewhere)]
+        return [Candidate(job) for job in jobs if not is_gang(job)]
 
     # What a pass of the dedicated scheduler sees
 
@@ -238,6 +244,10 @@ class PoolView:
 
     def could_place(self, gang: Gang, slots: Sequence[Candidate]) -> bool:
         return prospects.could_place(self.matcher, gang, slots)
+
+
+def _waits_for_a_slot(job: Ad) -> bool:
+    return job.integer("JobStatus") == JobStatus.IDLE and not traits_of(job).runs_beside_schedd
 
 
 def _kinds(ads: Iterable[Ad], names: Sequence[str]) -> list[Candidate]:

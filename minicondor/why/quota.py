@@ -9,6 +9,7 @@ from .pool_view import PoolView
 from .wording import count, verb
 
 _WAIT = Remedy("Wait for a job of the group to end.")
+_LOOK = Remedy("To see the quotas, run condor_userprio -quotas.")
 
 
 def at_quota(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
@@ -22,7 +23,7 @@ def at_quota(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
             f"which is {most}, and they hold {rejection.in_use:g}",
             remedies=[Remedy("Wait, or name a group of GROUP_NAMES in accounting_group.")],
         )
-    whose = "its group" if group is own else f"the parent of its group {own.name},"
+    whose = "its group" if group is own else f"its group {own.name} is under one that is full:"
     details = [f"{group.quota_knob} is {group.configured:g}."]
     if not group.is_static:
         quota = view.negotiation.quotas.subtree[group]
@@ -36,7 +37,8 @@ def at_quota(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
         raising += f", or set GROUP_ACCEPT_SURPLUS_{group.name} = true,"
     is_capped = view.negotiation.quota_reached(view.submitter(job)) is not None
     never = is_capped and rejection.allowed < 1 and not rejection.in_use
-    remedies = [_WAIT] * bool(rejection.in_use) + [Remedy(f"{raising} and run condor_reconfig.")]
+    remedies = [_WAIT] if rejection.in_use else []
+    remedies.append(Remedy(f"{raising} and run condor_reconfig."))
     return Finding(Cause.GROUP_QUOTA, summary, details, remedies, never=never)
 
 
@@ -56,5 +58,14 @@ def suspected_quota(view: PoolView, job: Ad) -> Finding | None:
         f"the negotiator passed it over although {count(len(free), 'slot')} that would take it "
         f"{verb(len(free), 'was', 'were')} free, so its group {group}, which holds "
         f"{count(own.count(group), 'slot')}, has most likely reached its quota",
-        remedies=[_WAIT, Remedy("To see the quotas, run condor_userprio -quotas.")],
+        remedies=[_WAIT, _LOOK],
     )
+
+
+def last_quota(job: Ad) -> Finding | None:
+    """A finding, if the job's LastRejMatchReason blames a quota."""
+    blamed = Rejection(Cause.GROUP_QUOTA).last_rej_match_reason
+    if job.string("LastRejMatchReason").strip() != blamed:
+        return None
+    summary = "the negotiator last passed it over because its group had reached its quota"
+    return Finding(Cause.GROUP_QUOTA, summary, remedies=[_WAIT, _LOOK])

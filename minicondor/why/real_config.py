@@ -37,8 +37,9 @@ def real_config(commands: RealCommands, negotiator: str | None) -> tuple[Config,
         for name, value in settings.items()
     }
     config = load_config(None, host=Host.detect(), environ=environ)
-    # Only the schedd's own host has its map files.
-    for knob, text in () if commands.at_schedd else read_map_files(config, "/", []):
+    if commands.at_schedd:  # Only the schedd's own host has its map files.
+        return config, silent
+    for knob, text in read_map_files(config, "/", []):
         environ[f"_CONDOR_{knob}"] = text.replace("$", "$(DOLLAR)")
     return load_config(None, host=Host.detect(), environ=environ), silent
 

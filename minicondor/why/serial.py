@@ -75,6 +75,9 @@ class SerialCase:
             or (first.never and inheritance.may_inherit(view, job.ad))
         ):
             first = first._replace(never=False, details=[*first.details, inheritance.NOTE])
+        elif first.never and inheritance.may_suit_leftovers(view, job.ad):
+            details = [*first.details, inheritance.NOTE_ON_LEFTOVERS]
+            first = first._replace(never=False, details=details)
         return [first, *rest]
 
     def _refused_once_claimed(self) -> Finding:
@@ -210,6 +213,8 @@ class SerialCase:
             return False  # Only a cycle shows which limits it has on which slot.
         if self._view.negotiator.groups.are_used:
             return False  # Nor can anything else tell what its group is allocated.
+        if self._view.snapshot.other_schedds:
+            return False
         rivals = (job for job in self._view.idle if id_of(job) != id_of(self._job))
         return not (any(rivals) or self._cycle.gang_requests)
 
@@ -240,15 +245,19 @@ class SerialCase:
     def _outbid(self) -> Finding:
         """The finding for a job whose slots the next cycle gives to others."""
         view, job = self._view, self._job
-        served = self._cycle.deal.matches if self._cycle.deal else {}
-        winners = [rival for rival in view.idle if id_of(rival) in served]
-        winners.sort(key=turn)
-        ahead = listed(format_id(id_of(rival)) for rival in winners) or "other requests"
+        deal = self._cycle.deal
+        assert deal is not None
+        winners = sorted((rival for rival in view.idle if id_of(rival) in deal.matches), key=turn)
+        schedds = {other.daemon: other.name for other in view.snapshot.other_schedds}
+        ids = [format_id(id_of(rival)) for rival in winners]
+        ids += dict.fromkeys(f"jobs of the schedd {schedds[m.schedd]}" for m in deal.elsewhere)
+        ahead = listed(ids) or "other requests"
+        served = [*map(view.submitter, winners), *(match.submitter for match in deal.elsewhere)]
         submitter, priority = view.submitter(job), view.negotiation.priority
         details = [
             f"{name} has priority {priority(name):.2f}, and {submitter} has "
             f"{priority(submitter):.2f}; lower is served first."
-            for name in list(dict.fromkeys(map(view.submitter, winners)))[:3]
+            for name in list(dict.fromkeys(served))[:3]
             if name != submitter
         ]
         remedies = [Remedy("Wait for its turn.")]

@@ -7,6 +7,7 @@ from minicondor.classad import Ad
 from minicondor.config import Config
 from minicondor.errors import UserError
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, JobStatus, format_id, id_of
+from minicondor.protocol.message import SCHEDD
 from minicondor.protocol.plans import Plans
 
 from .future import Future
@@ -15,6 +16,17 @@ MOST_RIVALS = 2000
 """The idle jobs that are fetched from a queue."""
 WAITING = "JobStatus == 1 || JobStatus == 5"
 """The constraint for jobs that are idle or held."""
+
+
+class OtherSchedd(NamedTuple):
+    """A further schedd of a minicondor pool, whose jobs compete for the same slots."""
+
+    daemon: str
+    name: str
+    idle: Sequence[Ad]
+    """Its serial jobs that the next cycle will consider."""
+    plans: Plans
+    max_jobs_running: int
 
 
 class Snapshot(NamedTuple):
@@ -44,6 +56,9 @@ class Snapshot(NamedTuple):
     """Sentences on what the source could not show."""
     hedge: str = ""
     """Words for an answer's first sentence, if the source does not show all."""
+    daemon: str = SCHEDD
+    """Which of a minicondor pool's schedds has `jobs`."""
+    other_schedds: Sequence[OtherSchedd] = ()
 
 
 def pick(jobs: Sequence[Ad], wanted: JobId | None) -> Ad:

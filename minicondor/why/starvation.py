@@ -31,11 +31,16 @@ def with_starvation(finding: Finding, view: PoolView, job: Ad, divided: Sequence
 
 
 def _starved(finding: Finding, view: PoolView, job: Ad, rivals: Sequence[Ad]) -> Finding:
-    clusters = sorted({id_of(rival)[0] for rival in rivals})
+    elsewhere = {id(other) for _, other in view.idle_elsewhere}
+    here = [rival for rival in rivals if id(rival) not in elsewhere]
+    clusters = sorted({id_of(rival)[0] for rival in here})
+    sources = [f"cluster {listed(map(str, clusters))}"] if here else []
+    if len(here) < len(rivals):
+        sources.append("other schedds")
     at_least = "" if view.snapshot.all_rivals else "at least "
-    queue = f"{at_least}{count(len(rivals), 'smaller job')} of cluster {listed(map(str, clusters))}"
+    queue = f"{at_least}{count(len(rivals), 'smaller job')} of {' and of '.join(sources)}"
     remedies = [Remedy("Ask for less, or have whoever runs the pool drain a machine for it.")]
-    is_yours = all(rival.string("Owner") == job.string("Owner") for rival in rivals)
+    is_yours = sum(rival.string("Owner") == job.string("Owner") for rival in here) == len(rivals)
     if is_yours and id_of(job)[0] not in clusters and len(clusters) <= _MOST_CLUSTERS:
         chosen = " || ".join(f"ClusterId == {cluster}" for cluster in clusters)
         constraint = shlex.quote(f"JobStatus == 1 && ({chosen})")

@@ -18,13 +18,12 @@ from minicondor.protocol.queue import Cluster
 from minicondor.scheduling.admission import NotAdmitted, Objection, admit
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.policy import DEDICATED_PREFIX, ScheddPolicy, schedd_policy
-from minicondor.streams import warn
+from minicondor.streams import printable, warn
 from minicondor.submit import Extras, read_submit_file
 
 from .answer import Answer, Finding, Remedy
 from .site_rules import transforms
 from .snapshot import Snapshot
-from .wording import printable
 
 _MACRO = re.compile(r"(?<!\$)\$\((\w+)\)")
 _ON_MATCHING = re.compile(r"\s*(\+|my\.|require|request|gpus_)", re.I)

@@ -10,9 +10,10 @@ from minicondor.protocol.queue import Selection
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.materialization import Bound, Room, room
 from minicondor.scheduling.policy import ScheddPolicy
+from minicondor.streams import printable
 
 from .answer import Answer, Finding, Remedy
-from .wording import count, printable
+from .wording import count
 
 _ATTRIBUTES = {
     Bound.MAX_MATERIALIZE: "JobMaterializeLimit",

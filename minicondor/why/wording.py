@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from minicondor.classad import Ad, Expr, Value, unparse
+from minicondor.streams import printable as printable
 
 _NAMED = 4
 _LONGEST = 200
@@ -55,11 +56,6 @@ def amount(number: float, resource: str) -> str:
     if resource in ("cpus", "gpus"):
         return count(number, resource[:-1].upper())
     return f"{number:.15g} {resource}"
-
-
-def printable(text: str) -> str:
-    """An ad's strings may hold line ends, or a terminal's control codes."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def sentence(text: str) -> str:

@@ -4,6 +4,8 @@ import json
 
 from helpers import job, static
 
+from minicondor.protocol.master import Switch
+
 SECOND = "DAEMON_LIST = $(DAEMON_LIST) SCHEDD2\nSCHEDD2 = $(SCHEDD)\nSCHEDD2.SCHEDD_NAME = second\n"
 
 
@@ -54,6 +56,37 @@ def test_mc_why_times_the_job_of_the_schedd_that_is_named(simulate, tmp_path):
         json.loads(pool.run(f"mc_why --json {n} 1.0").stdout) for n in ("", "-name second")
     )
     assert (here["never"], there["starts_in"]) == (True, 50)
+
+
+def test_mc_why_knows_that_another_schedds_job_comes_first(simulate, tmp_path):
+    pool = simulate(static(1) + SECOND + "NEGOTIATOR_CYCLE_DELAY = 50")
+    pool.run("mc_userprio -setfactor bob@pool.example.org 1")
+    pool.submit(job(1000))
+    submit_there(pool, tmp_path, job(1000, "accounting_group_user = bob"))
+    here, there = (pool.run(f"mc_why {name} 1.0").stdout for name in ("", "-name second"))
+    assert "ahead of it: jobs of the schedd second@pool.example.org." in here
+    assert "bob@pool.example.org has priority 0.50" in here
+    assert there.startswith("Job 1.0 starts in 50s")
+    pool.advance(60)
+    assert listed(pool, "-global") == ["1.0 1000 1", "1.0 1000 2"]
+
+
+def test_mc_why_names_starvation_by_another_schedds_jobs(simulate, tmp_path):
+    pool = simulate("NUM_CPUS = 4\n" + SECOND)
+    submit_there(pool, tmp_path, job(1000, count=10))
+    pool.advance(5)
+    pool.submit(job(extra="request_cpus = 4"))
+    answer = pool.run("mc_why 1.0").stdout
+    assert "behind 6 smaller jobs of other schedds" in answer
+    assert "condor_hold" not in answer
+
+
+def test_mc_why_says_which_schedd_it_could_not_ask(simulate):
+    pool = simulate(static(1) + SECOND)
+    pool.submit(job(count=2))
+    pool.advance(5)
+    pool._backend.session.call(Switch(("schedd.schedd2",), False))
+    assert "Not seen: the jobs of the schedd second@" in pool.run("mc_why 1.1").stdout
 
 
 def test_a_further_startd_has_its_own_name_and_knobs(simulate):

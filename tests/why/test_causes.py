@@ -1,10 +1,14 @@
 """Every cause, on a pool built to have it."""
 
+import re
+from pathlib import Path
+
 import pytest
 from helpers import DEDICATED, gang, job, starts, static
 
 from minicondor.scheduling.causes import Cause
 
+TOLD = set(Cause) - {Cause.NO_MATCH}
 FOUR = static(4)
 GANGS = FOUR + DEDICATED
 CARVED = "NUM_CPUS = 4\nMEMORY = 4096\n"
@@ -22,6 +26,7 @@ TAPES = CARVED + "MACHINE_RESOURCE_Tapes = 1"
 JEALOUS = GANGS + 'STARTD_SLOT_ATTRS = State\nSTART = SlotID == 1 || Slot1_State =!= "Claimed"\n'
 AS_HTCONDOR = "NEGOTIATOR_FILLS_POOL = false\nNEGOTIATOR_CYCLE_DELAY = 50\n"
 FACTORS = ("ann", 1000), ("bob", 2000), ("cy", 6000)
+DRAIN = "mc_drain -reason 'new disks' pool.example.org"
 NEVER, NOT_YET = True, False
 
 
@@ -157,6 +162,25 @@ CASES = [
      [long("accounting_group = lab")], ["has a quota of 0.8", "rounded down"]),
     ("job-requirements", NEVER, FOUR + "NEGOTIATOR_SLOT_CONSTRAINT = SlotID > 1",
      [long("requirements = SlotID == 1")], ["NEGOTIATOR_SLOT_CONSTRAINT hides 1 slot"]),
+    ("job-requirements", NOT_YET, FOUR + 'NEGOTIATOR_SLOT_CONSTRAINT = State == "Unclaimed"',
+     [long("requirements = SlotID == 1")] * 2, ["NEGOTIATOR_SLOT_CONSTRAINT hides 1 slot"]),
+    ("no-slots", NOT_YET, CARVED + "NEGOTIATOR_SLOT_CONSTRAINT = PartitionableSlot && Cpus > 0",
+     [long("request_cpus = 4")] * 2, ["hides every slot"]),
+    ("no-slots", NEVER, FOUR + "NEGOTIATOR_SLOT_CONSTRAINT = HasGpu", [long()],
+     ["hides every slot"]),
+    ("group-quota", NOT_YET,
+     FOUR + "GROUP_NAMES = lab, lab.x\nGROUP_QUOTA_lab = 1\nGROUP_QUOTA_lab.x = 1\n"
+     "GROUP_ACCEPT_SURPLUS_lab.x = true",
+     [long("accounting_group = lab.x", 2)], ["lab.x is under one that is full: lab holds"]),
+    ("submitter-ceiling", NEVER, FOUR, ["mc_userprio -setceiling user@pool.example.org 0", long()],
+     ["a ceiling of 0"]),
+    ("slots-draining", NOT_YET, CARVED, [DRAIN, long()], ["being drained (new disks)"]),
+    ("slots-draining", NOT_YET, GANGS, [DRAIN, big(2)], ["4 slots that could run it are being"]),
+    ("slots-draining", NOT_YET, CARVED + DEDICATED, [DRAIN, big(2)], ["drained (new disks)"]),
+    ("job-requirements", NEVER, FOUR,
+     [long("universe = local\n+MaxRuntime = 1\nrequirements = MaxRuntime > 5")], ["MaxRuntime"]),
+    ("job-requirements", NOT_YET, FOUR,
+     [long("universe = local\nrequirements = CurrentTime > QDate + 500")], ["CurrentTime"]),
     ("fair-share", NOT_YET, static(12) + AS_HTCONDOR,
      [*(f"mc_userprio -setfactor {user}@pool.example.org {factor}" for user, factor in FACTORS),
       *(long(f"accounting_group_user = {user}", 20) for user, _ in FACTORS)],
@@ -180,15 +204,17 @@ def test_the_cause_is_named_with_its_evidence(play, ask, cause, never, descripti
 
 
 def test_every_cause_has_a_test():
-    # These are in test_other_pools.py.
-    of_real_pools = {"needs-no-slot", "unsupported-universe", "slots-draining"}
+    of_real_pools = {"needs-no-slot", "unsupported-universe"}  # In test_other_pools.py.
+    to_come = {"deferred", "deferral-missed", "not-materialized"}  # In test_to_come.py.
     tested_apart = {"fragmented-slots", "submit-refused", "costly-matching"}
-    tested_apart |= {
-        "deferred",
-        "deferral-missed",
-        "not-materialized",
-    }  # In test_timed_and_late.py.
-    assert {case[0] for case in CASES} | tested_apart == set(Cause) - of_real_pools - {"no-match"}
+    assert {case[0] for case in CASES} | of_real_pools | to_come | tested_apart == TOLD
+
+
+def test_the_manual_lists_every_cause():
+    manual = (Path(__file__).parents[2] / "docs/why.md").read_text()
+    table = manual.partition("| `cause` | the job |")[2].partition("\n\n")[0]
+    first_cells = "".join(re.findall(r"(?m)^\|[^|]*", table))
+    assert set(re.findall(r"`(.*?)`", first_cells)) == TOLD
 
 
 @pytest.mark.parametrize("text", [long("request_cpus = 2"), big(1, "request_cpus = 2")])

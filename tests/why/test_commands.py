@@ -69,7 +69,7 @@ def test_an_ads_text_stays_on_its_line(play):
     policy = 'periodic_hold = true\nperiodic_hold_reason = eval("\\"one\\ntwo\\033[2J\\"")'
     pool, name = play(POOL, job(1000, policy), 100)
     assert pool.job(name).get("HoldReason") == "one\ntwo\033[2J"
-    assert pool.run("mc_q -why").stdout.endswith("is held: one two [2J.\n")
+    assert pool.run("mc_q -why").stdout.endswith("is held: one two?[2J.\n")
 
 
 def test_a_submit_file_is_tried_and_not_queued(simulate, ask, tmp_path):

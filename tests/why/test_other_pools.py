@@ -105,7 +105,7 @@ def test_every_form_of_a_listing_gives_the_same_answer(saved, ask, form):
          "concurrency-limit", "limit db"),
         (SERIAL + DEFERRED, OLD_SLOT, "job-requirements", "deferral_time is 1h away"),
         (SERIAL + 'LastRejMatchReason = "group quota exceeded "', OLD_SLOT,
-         "waiting-for-cycle", "group quota exceeded"),
+         "group-quota", "its group had reached its quota"),
         (SERIAL, OLD_SLOT.replace("= START", "= FALSE").replace("Unclaimed", "Drained"),
          "pool-busy", "1 slot is Drained"),
         (SERIAL, DRAINING, "slots-draining", "cannot start yet, as far as these listings show: "

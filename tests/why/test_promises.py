@@ -159,3 +159,14 @@ def test_an_uncounted_rival_is_not_said_to_take_the_slot(simulate, ask):
     assert f"until the schedd has counted them: {first}" in answer["text"]
     pool.advance(answer["starts_in"] + 1)
     assert pool.job(second).status == "running"
+
+
+def test_never_is_not_said_of_a_job_that_suits_what_others_leave(play, ask):
+    config = "NUM_CPUS = 2\nMEMORY = 2048\nSTART = KeyboardIdle > 200"
+    pool, name = play(config, job(10, "requirements = Memory < 1500"))
+    assert ask(pool, name)["never"]
+    pool.submit(job(1000, "request_memory = 1500\naccounting_group_user = bob"))
+    answer = ask(pool, name)
+    assert (answer["never"], "leave little enough" in answer["text"]) == (False, True)
+    pool.advance(900)
+    assert starts(pool, name)
