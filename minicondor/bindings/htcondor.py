@@ -148,7 +148,7 @@ class Transaction:
     def __exit__(self, failure: object, *_: object) -> None:
         clusters, self._clusters = self._clusters, None
         if clusters and not failure:
-            self._schedd._call(messages.Submit(tuple(clusters)))
+            self._schedd._queue(tuple(clusters))
 
 
 class Submit(htcondor2.Submit):

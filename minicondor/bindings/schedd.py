@@ -23,7 +23,7 @@ from minicondor.protocol.queue import Selection
 from .ads import ClassAd, ExprTree
 from .client import Client, Constraint, attributes, member
 from .enums import JobAction, JobStatus, QueryOpt, TransactionFlag
-from .errors import lack_methods, raising, refuse, require, warn_once, would_raise
+from .errors import lack_methods, log, raising, refuse, require, warn_once, would_raise
 from .submit import Item, Submit, SubmitResult
 
 JobSpec = int | str | ExprTree | Sequence[str]
@@ -77,8 +77,12 @@ class Schedd(Client):
 
             with raising(self._value_error):
                 prepare(cluster)
-        self._call(messages.Submit((cluster,)))
+        self._queue((cluster,))
         return SubmitResult(cluster, self._ad_class)
+
+    def _queue(self, clusters: tuple[messages.Cluster, ...]) -> None:
+        for warning in self._call(messages.Submit(clusters)):
+            log.warning(warning)
 
     def spool(self, result: SubmitResult) -> None:
         """Copy the inputs of jobs that were submitted with `spool`, and let them run."""

@@ -17,7 +17,7 @@ class Usage:
 
 def note_memory(job: Ad, resident_kib: int) -> None:
     for name in "ResidentSetSize", "ImageSize":
-        job[name] = max(resident_kib, job.integer(name))
+        job[name] = job[f"{name}_RAW"] = max(resident_kib, job.integer(name))
     job["MemoryUsage"] = parse("((ResidentSetSize + 1023) / 1024)")
 
 

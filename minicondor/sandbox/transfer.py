@@ -82,8 +82,14 @@ def checkpoint_folder(spool: str, node: int) -> str:
 
 
 def _has_failed(job: Ad, exit_: Exit | None) -> bool:
-    """Whether the job wants its outputs only `on_success`, and has ended otherwise."""
-    if job.string("WhenToTransferOutput").upper() != "ON_SUCCESS":
+    """Whether the job wants its outputs only `on_success`, and has ended otherwise.
+
+    As in HTCondor, a job that names no exit code for success never fails.
+    """
+    if (
+        job.string("WhenToTransferOutput").upper() != "ON_SUCCESS"
+        or "JobSuccessExitCode" not in job
+    ):
         return False
     return not exit_ or exit_.by_signal or exit_.code != job.integer("JobSuccessExitCode")
 

@@ -38,6 +38,10 @@ def retries(job: Draft) -> None:
     remove = job.expr("on_exit_remove", "OnExitRemove")
     most = job.integer("max_retries", "JobMaxRetries")
     success = job.integer("success_exit_code", "JobSuccessExitCode")
+    is_on_success = job.get("WhenToTransferOutput") == "ON_SUCCESS"
+    if is_on_success and success is None and not job.text("MY.JobSuccessExitCode"):
+        job.text("when_to_transfer_output")  # So that the warning names its line.
+        job.warn("as on HTCondor 23, it acts as ON_EXIT until you add `success_exit_code = 0`")
     until = job.text("retry_until")
     if most is None and success is None and until is None:
         job.put("OnExitRemove", remove)

@@ -132,7 +132,8 @@ class _SubmitReader(Reader):
         self._read_extra("the command line", self._extras.before)
         self.read(name, text)
         if self._extras.queue is not None:
-            source = Source("-queue", self._extras.queue, self.warnings)
+            origin = "-queue" if self._job.constants["submit_file"] else name
+            source = Source(origin, self._extras.queue, self.warnings)
             with at(source.name):
                 self._queue(next(source, (None, ""))[1], Place(source.name), source)
         if not self._statements:

@@ -67,7 +67,8 @@ def submit_one(noun: str, name: str, method: int, session: Session) -> None:
         raise UserError(f"Can only submit one job at a time. For more: condor_submit {name}")
     for warning in warnings:
         warn(warning)
-    session.call(Submit(clusters))
+    for warning in session.call(Submit(clusters)):
+        warn(warning)
     note(f"{noun} {clusters[0].number} was submitted.")
     warn_if_hopeless(clusters, session)
 

@@ -86,7 +86,8 @@ def _run(folder: str, lines: list[str], session: Session) -> Ad:
         warn(warning)
     key = clusters[0].number, 0
     with removed_on_failure(key, session):
-        session.call(Submit(clusters))
+        for warning in session.call(Submit(clusters)):
+            warn(warning)
         warn_if_hopeless(clusters, session)
         pause = 0.005
         while (job := find_job(format_id(key), session)).integer("JobStatus") not in _ENDS:

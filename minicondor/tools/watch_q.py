@@ -145,6 +145,11 @@ def _one_of(options: Options, flag: str, *choices: str) -> str:
     return chosen
 
 
+def _log_path(job: Ad) -> str:
+    name = job.string("DAGManNodesLog") or job.string("UserLog")
+    return name and os.path.normpath(os.path.join(job.string("Iwd"), name))
+
+
 class _Watched:
     """The logs that a command line leads to, and which of their jobs it asks for."""
 
@@ -162,15 +167,21 @@ class _Watched:
         self._awaited: set[str] = set()
         """The logs of nodes, until DAGMan has made them."""
         self._planned: dict[str, int] = {}
-        paths = [os.path.join(session.cwd, name) for name in options.values("files")]
+        named = [os.path.join(session.cwd, name) for name in options.values("files")]
+        self.logs = [LoggedJobs(path, session) for path in dict.fromkeys(named)]
+        found = []
         for job in self._queued(options, session):
             if "batches" in options:
                 self._clusters.add(job.integer("ClusterId"))
-            paths += self._log_of(job)
-        self.logs = [LoggedJobs(path, session) for path in dict.fromkeys(paths)]
+            found += self._log_of(job)
+        for path in dict.fromkeys(path for path in found if path not in named):
+            try:
+                self.logs.append(LoggedJobs(path, session))
+            except UserError as error:
+                warn(f"{error}, so its jobs are left out")
 
     def _queued(self, options: Options, session: Session) -> Iterable[Ad]:
-        """A job of each cluster that is asked for."""
+        """Of the jobs that are asked for, one for each cluster and log."""
         clauses = [equals("Owner", user) for user in options.values("users")]
         clauses += [equals("JobBatchName", name) for name in options.values("batches")]
         clauses += [f"ClusterId == {cluster}" for cluster in self._clusters]
@@ -178,15 +189,14 @@ class _Watched:
             return ()
         wanted = all_of([" || ".join(clauses) or equals("Owner", session.user)])
         jobs = session.call(QueryQueue(Selection((), wanted), _ATTRIBUTES)).jobs
-        return {job.integer("ClusterId"): job for job in jobs}.values()
+        return {(job.integer("ClusterId"), _log_path(job)): job for job in jobs}.values()
 
     def _log_of(self, job: Ad) -> list[str]:
         cluster, batch = job.integer("ClusterId"), job.string("JobBatchName")
         self._batches[cluster] = batch
-        if not (name := job.string("DAGManNodesLog") or job.string("UserLog")):
+        if not (path := _log_path(job)):
             warn(f"Cluster {cluster} does not have a job event log: give its submit file a `log`")
             return []
-        path = os.path.normpath(os.path.join(job.string("Iwd"), name))
         if "DAGManNodesLog" in job:
             self._batches[path] = batch
         elif path.endswith(_DAGMAN_LOG):

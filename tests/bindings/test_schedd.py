@@ -44,6 +44,21 @@ def test_a_job_runs_and_its_log_is_read_once(schedd):
     assert dict(ad) == {"ExitCode": 1}
 
 
+def test_the_schedds_own_warnings_are_logged(monkeypatch, caplog):
+    config = """
+        SUBMIT_REQUIREMENT_NAMES = Small
+        SUBMIT_REQUIREMENT_Small = false
+        SUBMIT_REQUIREMENT_Small_REASON = "ask for less"
+        SUBMIT_REQUIREMENT_Small_IS_WARNING = true
+    """
+    with SyncPool.live(config=config) as pool:
+        monkeypatch.setenv("MINICONDOR_DIR", pool._backend.session.environ["MINICONDOR_DIR"])
+        htcondor2.Schedd().submit(Submit(HELD))
+        with htcondor.Schedd().transaction() as transaction:
+            htcondor.Submit(HELD).queue(transaction)
+    assert caplog.text.count("ask for less") == 2
+
+
 def test_a_missing_executable_is_queued_and_then_held(schedd, pool, caplog):
     cluster = schedd.submit(Submit(executable="/no/such")).cluster()
     assert "/no/such does not exist" in caplog.text

@@ -51,3 +51,20 @@ def test_policies_see_the_disk_and_processors_that_a_job_uses(simulate):
         pool.submit(job(600, f"{limit}\n{use}"))
     pool.advance(100)
     assert [each.get("HoldReasonCode") for each in pool.jobs()] == [None, 3, 21]
+
+
+def test_a_runs_parts_are_timed(simulate):
+    pool = simulate()
+    pool.submit(job(10, "should_transfer_files = yes\ndeferral_time = $(SUBMIT_TIME) + 30"))
+    done = pool.wait("1.0")
+    parts = [done[f"Activation{part}Duration"] for part in ("Setup", "Execution", "Teardown", "")]
+    assert parts == [30, 10, 0, 40]
+    names = (f"Transfer{way}{end}" for way in ("In", "Out") for end in ("Started", "Finished"))
+    assert [done[name] - done["QDate"] for name in names] == [0, 0, 40, 40]
+
+
+def test_measured_sizes_are_also_given_as_raw(simulate):
+    pool = simulate()
+    done = pool.wait(pool.submit(job(20, "+SimDiskUsage = 99\n+SimMemoryUsage = 3"))[0])
+    sizes = [done[f"{name}_RAW"] for name in ("DiskUsage", "ResidentSetSize", "ImageSize")]
+    assert sizes == [99, 3072, 3072]

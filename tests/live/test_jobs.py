@@ -252,6 +252,10 @@ def test_queue_2_starves_over_real_sockets(start_live):
     [
         ("touch a; exit 1", "when_to_transfer_output = on_success\nsuccess_exit_code = 0", []),
         ("touch a", "when_to_transfer_output = on_success\nsuccess_exit_code = 0", ["a"]),
+        pytest.param(
+            *("touch a; exit 1", "when_to_transfer_output = on_success", ["a"]),
+            marks=pytest.mark.filterwarnings("ignore:.*acts as ON_EXIT"),
+        ),
         (
             "mkdir n; touch n/w n/x; ln -s absent n/z",
             'transfer_output_files = n\ntransfer_output_remaps = "n/x = y"',

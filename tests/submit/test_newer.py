@@ -94,3 +94,26 @@ def test_a_row_of_only_commas_draws_a_warning(desk):
     desk.write({"t.csv": "a,b\n1,2\n,\n"})
     assert desk.submit("arguments = $(a) $(b)\nqueue from TABLE t.csv") == 0
     assert "t.csv, line 3: this row has no values" in desk.err
+
+
+def test_desktop_idle_keeps_a_slot_for_an_owner_at_the_keyboard(simulate):
+    pool = simulate(config="use POLICY : DESKTOP_IDLE")
+    pool.submit(job(10))
+    pool.advance(14 * 60)
+    assert [each.status for each in pool.jobs()] == ["idle"]
+    assert pool.wait("1.0")["ExitCode"] == 0
+
+
+def test_a_map_assigns_the_project_name(simulate, tmp_path):
+    (tmp_path / "projects").write_text("* user sky,sea\n")
+    pool = simulate(config=f"use FEATURE : AssignProjectName(Projects, {tmp_path}/projects)")
+    for line in "", "project_name = sea", "project_name = land":
+        pool.submit(job(extra=line))
+    assert [each["ProjectName"] for each in pool.jobs()] == ["sky", "sea", "sky"]
+
+
+def test_on_success_without_its_exit_code_draws_a_warning(desk):
+    assert desk.submit("when_to_transfer_output = on_success\nqueue") == 0
+    assert "line 2: when_to_transfer_output = 'on_success': as on HTCondor 23" in desk.err
+    assert desk.submit("when_to_transfer_output = on_success\nsuccess_exit_code = 0\nqueue") == 0
+    assert desk.err == ""

@@ -45,6 +45,14 @@ def test_watch_q_draws_the_batch_and_exits_on_its_condition(pool, monkeypatch):
     assert done.status == 7
 
 
+def test_watch_q_follows_each_log_of_a_cluster(simulate):
+    pool = simulate(nodes=2)
+    first, *_ = pool.submit(job(100, "log = job.$(Process).log", 3))
+    pool.wait(first, "running")
+    pool.advance(10)
+    assert "Total: 3 jobs; 1 idle, 2 running" in pool.run("mc_watch_q").stdout
+
+
 def test_watch_q_says_when_there_is_nothing_to_follow(simulate):
     pool = simulate()
     pool.run("mc_submit executable=/bin/true /dev/null -queue 1")
@@ -64,6 +72,14 @@ def test_job_status_of_each_state(pool):
     assert said[0].startswith("Job 1 has completed.")
     assert 'It was held because "' in said[1]
     assert said[2].startswith("Job 1.2 is currently idle.")
+
+
+def test_job_submit_passes_on_the_schedds_warning(simulate, tmp_path):
+    rule = "SUBMIT_REQUIREMENT_Small"
+    pool = simulate(f"SUBMIT_REQUIREMENT_NAMES = Small\n{rule} = false\n{rule}_IS_WARNING = true")
+    (tmp_path / "one.sub").write_text(job())
+    said = pool.run("htcondor job submit one.sub").stderr.splitlines()
+    assert (said[0].startswith("WARNING"), said[1:]) == (True, ["Job 1 was submitted."])
 
 
 def test_job_submit_takes_one_job_only(simulate, tmp_path):
