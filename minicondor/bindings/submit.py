@@ -9,10 +9,10 @@ from itertools import takewhile
 from typing import Any, ClassVar, Self
 
 from minicondor.config.conditions import Conditions
+from minicondor.config.dumps import assignment
 from minicondor.config.macros import NAME, Definition, Macros
 from minicondor.config.reader import Reader
 from minicondor.config.source import BLANKS, Place, Source
-from minicondor.config.values import assignment
 from minicondor.errors import UserError
 from minicondor.protocol.queue import Cluster
 from minicondor.submit import Extras, items, read_submit_file

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from minicondor.ad_files import read_listing
 from minicondor.classad import Ad, format_long
+from minicondor.config.dumps import assignment
 from minicondor.config.source import Place, read_file
-from minicondor.config.values import assignment
 from minicondor.errors import UserError
 
 FORMAT = 1

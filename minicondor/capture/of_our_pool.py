@@ -3,6 +3,7 @@
 from minicondor.classad import Ad, parse
 from minicondor.client.session import Session
 from minicondor.config import Config
+from minicondor.config.macros import literal
 from minicondor.config.schedd_name import schedds
 from minicondor.errors import UserError
 from minicondor.protocol.admin import QueryAccounts
@@ -63,5 +64,5 @@ def _settings(config: Config) -> dict[str, str]:
         if key.startswith("job_transform_") and key != "job_transform_names":
             settings[key] = config.macros().raw(key)
         else:
-            settings[key] = config.text(key).replace("$", "$(DOLLAR)")
+            settings[key] = literal(config.text(key))
     return settings

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from minicondor.classad import Ad
 from minicondor.config import Config, load_pool_config
-from minicondor.config.loading import read_as_data
+from minicondor.config.as_data import read_as_data
 from minicondor.config.schedd_name import schedd_name
 from minicondor.config.site import Site
 from minicondor.errors import UserError

@@ -13,7 +13,7 @@ from .host import Host
 from .macros import NAME, Definition
 from .predefined import DETECTED, host_facts
 from .reader import Reader, at, excerpt
-from .scopes import SUBSYSTEMS
+from .scopes import alias_of
 from .source import Place, Source, read_shipped, split_list
 from .values import Config
 
@@ -88,11 +88,15 @@ class ConfigReader(Reader):
         self.too_new += other.too_new
         self.macros.used |= other.macros.used
 
-    def read_environment(self) -> None:
+    def read_variables(self, stem: str = "") -> None:
+        """Read each `_CONDOR_KNOB` variable whose knob starts with `stem`."""
         for variable, value in self.macros.environ.items():
-            if variable[:8].upper() == "_CONDOR_" and re.fullmatch(f"{NAME}+", variable[8:]):
+            if match := re.fullmatch(f"_CONDOR_({stem}{NAME}+)", variable, re.I | re.A):
                 with at(variable):
-                    self.assign(variable[8:], value.strip(), Place(variable))
+                    self.assign(match[1], value.strip(), Place(variable))
+
+    def read_environment(self) -> None:
+        self.read_variables()
         name = self.config.text("NETWORK_HOSTNAME") or self._host.name
         facts = host_facts(self._host._replace(name=name))
         self._detect(facts)
@@ -108,8 +112,7 @@ class ConfigReader(Reader):
             raise UserError(f"{name} belongs in a submit file: list it, bare, in SUBMIT_ATTRS")
         if "classad_user_mapfile_" in name.lower():
             value = self.located(value)
-        prefix, _, plain = name.partition(".")
-        self.macros.define(name, value, place, plain if prefix.lower() in SUBSYSTEMS else "")
+        self.macros.define(name, value, place, alias_of(name))
 
     def use(self, category: str, choices: str, place: Place) -> None:
         for name, text in templates.instantiate(category, choices):
@@ -188,11 +191,3 @@ class ConfigReader(Reader):
                 with self.noting_errors(), at(place):
                     self.read_nested(name, self.fetch(name))
         return bool(names)
-
-
-class DataReader(ConfigReader):
-    def _direct(self, keyword: str, words: list[str], text: str, place: Place) -> None:
-        if keyword == "include":
-            self.warnings.append(f"{place}: an include is not followed in a capture")
-        else:
-            super()._direct(keyword, words, text, place)

@@ -69,9 +69,7 @@ def _job(config: Config, stem: str) -> CronJob:
     folder = os.path.join(config.text("LOG"), config.text(f"{stem}CWD"))
     return CronJob(
         command=[os.path.join(folder, program), *words.split_command(arguments)],
-        environment=words.split_environment(words.unquote(variables))
-        if variables.startswith('"')
-        else words.split_old_environment(variables),
+        environment=words.typed_environment(variables),
         folder=folder,
         mode=mode,
         period=period,

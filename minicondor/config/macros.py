@@ -180,6 +180,11 @@ class Macros:
         return "".join(pieces)
 
 
+def literal(text: str) -> str:
+    """A value that expands to exactly this text."""
+    return text.replace("$", "$(DOLLAR)")
+
+
 def unexpandable(raw: str) -> str | None:
     """The first thing in a value that looks like a macro but that HTCondor leaves as it is."""
     if ":" in raw:

@@ -22,6 +22,12 @@ SUBSYSTEMS = (
 Readings = dict[tuple[object, ...], Any]
 
 
+def alias_of(name: str) -> str:
+    """`X` for `STARTD.X`, in whose value `$(X)` means the earlier value; else nothing."""
+    prefix, _, plain = name.partition(".")
+    return plain if prefix.lower() in SUBSYSTEMS else ""
+
+
 class Scopes:
     def __init__(self, table: dict[str, Definition]) -> None:
         """The table must not change once a scope has been asked about."""

@@ -20,4 +20,4 @@ class Site(NamedTuple):
     settings: Mapping[str, str]
     warnings: Sequence[str]
     definitions: Mapping[str, Definition] = {}
-    """The site's own config, if it is known, as `loading.read_as_data` gives it."""
+    """The site's own config, if it is known, as `read_as_data` gives it."""

@@ -8,14 +8,14 @@ from minicondor.classad import Expr, ParseError, parse
 from minicondor.errors import UserError
 
 from . import functions
+from .dumps import read_dump, write_dump
 from .knobs import KNOBS, Kind
-from .macros import NAME, Definition, Macros
+from .macros import Definition, Macros
 from .predefined import DEFAULT, DEFAULTS, DETECTED
 from .reader import PlacedError, at, excerpt, trailing_comment
 from .scopes import SUBSYSTEMS, Readings, Scopes
 from .source import BLANKS, split_list
 
-_READ_ONCE = ("local_config_file", "local_config_dir")
 _OFF_IF_NEGATIVE = ("PERIODIC_EXPR_INTERVAL", "UNUSED_CLAIM_TIMEOUT", "JOB_START_DELAY")
 
 DISPENSABLE = re.compile(
@@ -58,14 +58,14 @@ class Config:
     ) -> None:
         """`table` is what files set, and `facts` what was detected."""
         self._scopes = Scopes(table)
-        self._facts = facts
+        self.facts = facts
         self._environ = environ
         self.warnings = warnings
         self._scope = scope
         self._read: Readings = {}
 
     @property
-    def _table(self) -> dict[str, Definition]:
+    def table(self) -> dict[str, Definition]:
         return self._scopes.table
 
     def scoped(self, subsystem: str, local_name: str | None = None) -> "Config":
@@ -78,9 +78,9 @@ class Config:
             local_name = self.local_name
         scope: tuple[str, ...] = (subsystem,)
         if local_name:
-            machine = self._table.get(f"{local_name.lower()}.minicondor_machine")
+            machine = self.table.get(f"{local_name.lower()}.minicondor_machine")
             scope = (local_name, machine.raw, subsystem) if machine else (local_name, subsystem)
-        config = Config(self._table, self._facts, self._environ, self.warnings, scope)
+        config = Config(self.table, self.facts, self._environ, self.warnings, scope)
         config._go_by(self._scopes)
         return config
 
@@ -98,7 +98,7 @@ class Config:
             self._environ,
             seed=" ".join((*self._scope, seed.lower())),
             prefixes=(*(f"{name.lower()}." for name in self._scope), ""),
-            table=self._table,
+            table=self.table,
         )
 
     def definition(self, name: str) -> Definition | None:
@@ -106,11 +106,10 @@ class Config:
 
     def adopt(self, text: str, check: Callable[[], None] = lambda: None) -> None:
         """Go by this dump from now on, unless `check` then raises UserError."""
-        from .loading import read_dump
-
         before = self._scopes
         if before.successor is None or before.successor[0] != text:
-            before.successor = text, Scopes(read_dump(text, self._facts, self._environ))
+            empty = Config({}, self.facts, self._environ, []).macros()
+            before.successor = text, Scopes(read_dump(text, empty))
         self._go_by(before.successor[1])
         try:
             check()
@@ -130,7 +129,7 @@ class Config:
 
     def defined(self) -> Iterable[str]:
         """The names that were set, in order of first appearance, with any prefix."""
-        return [definition.name for definition in self._table.values()]
+        return [definition.name for definition in self.table.values()]
 
     @remembered
     def in_scope(self) -> list[str]:
@@ -144,8 +143,8 @@ class Config:
         return found is not None and found.place != DEFAULT
 
     def known(self) -> Iterable[str]:
-        """Those, and the names that are defined from the start."""
-        return [found.name for found in (DEFAULTS | self._facts | self._table).values()]
+        """The names that were set, and those that are defined from the start."""
+        return [found.name for found in (DEFAULTS | self.facts | self.table).values()]
 
     @remembered
     def text(self, name: str) -> str:
@@ -195,26 +194,14 @@ class Config:
 
     @remembered
     def dump(self) -> str:
-        """All that was set, as a file that means the same in any folder and environment."""
-        macros = self.macros()
-        lines = []
-        for key, (name, raw, _) in self._table.items():
-            if key in _READ_ONCE:
-                continue
-            raw = re.sub(
-                rf"(?<!\$)\$ENV\({NAME}+(?::(?:[^()]|\([^()]*\))*)?\)",
-                lambda match: macros.expand(match[0]).replace("$", "$(DOLLAR)"),
-                raw,
-            )
-            lines.append(assignment(name, raw))
-        return "".join(f"{line}\n" for line in lines)
+        return write_dump(self.macros())
 
     def _predefined(self, key: str) -> Definition | None:
         if key in ("subsystem", "localname"):
             return Definition(key.upper(), self._scope[-1 if key == "subsystem" else 0], DETECTED)
         if key[:2] == "is" and key[2:] in SUBSYSTEMS:
             return Definition(key, str(key[2:] == self._scope[-1].lower()).lower(), DETECTED)
-        return self._facts.get(key) or DEFAULTS.get(key)
+        return self.facts.get(key) or DEFAULTS.get(key)
 
     def _or_default(self, name: str, default: object) -> str:
         if text := self.text(name):
@@ -251,17 +238,3 @@ class Config:
 def as_written(name: str) -> str:
     """A name without the prefix under which the knobs of a machine's own files are kept."""
     return re.sub(r"^machine\d+\.", "", name)
-
-
-def assignment(name: str, raw: str) -> str:
-    """The config text that gives a name exactly this unexpanded value."""
-    if "\n" not in raw:
-        return f"{name} = {_protect(raw) if raw else ''}"
-    return "\n".join([f"{name} @=end", *map(_protect, raw.split("\n")), "@end"])
-
-
-def _protect(line: str) -> str:
-    """`$()` expands to nothing, and keeps the reader from trimming, joining or skipping a line."""
-    before = "$()" if not line or line[0] in BLANKS + "#@" else ""
-    after = "$()" if line and line[-1] in BLANKS + "\\" else ""
-    return before + line + after

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from minicondor.classad import Ad, unparse
 from minicondor.config import Config
-from minicondor.config.values import assignment
+from minicondor.config.dumps import assignment
+from minicondor.config.macros import literal
 from minicondor.errors import UserError
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
 from minicondor.jobs.factories import is_factory
@@ -22,7 +23,7 @@ from .model import Node, NodeKind
 from .options import DagOptions, inherited
 from .progress import Progress
 from .states import FAILED
-from .submit_file import literal, prepare
+from .submit_file import prepare
 
 DEPTH = "DAGNestingDepth"
 _MASK = "0,1,2,4,5,7,8,9,10,11,12,13,16,17,24,27,35,36"

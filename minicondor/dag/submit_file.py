@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from minicondor.classad import unparse
 from minicondor.classad.words import join_words
+from minicondor.config.macros import literal
 from minicondor.config.source import split_list
 from minicondor.errors import UserError
 from minicondor.jobs.words import join_environment, split_old_environment
@@ -68,11 +69,6 @@ def set_rescues_aside(paths: DagPaths, files: Files, kept: int) -> None:
         if number > kept:
             path = paths.absolute(paths.rescue(number))
             files.rename(path, f"{path}.old")
-
-
-def literal(text: str) -> str:
-    """A text as a value in a submit file, where nothing in it is expanded."""
-    return text.replace("$", "$(DOLLAR)")
 
 
 def _lines(loaded: Loaded, paths: DagPaths, files: Files) -> Iterator[str]:

@@ -15,6 +15,7 @@ from typing import NoReturn, TypeVar, cast
 
 from minicondor.classad import Ad, parse_ads
 from minicondor.client.live_session import LiveSession
+from minicondor.config.macros import literal
 from minicondor.config.source import read_file
 from minicondor.errors import UserError
 from minicondor.events.rendering import LogLine
@@ -150,7 +151,7 @@ class HTCondorBackend:
         self._home = tempfile.TemporaryDirectory(prefix="minicondor-", ignore_cleanup_errors=True)
 
     def submit(self, text: str, name: str | None) -> list[str]:
-        log = os.path.join(self._home.name, "jobs.log").replace("$", "$(DOLLAR)")
+        log = literal(os.path.join(self._home.name, "jobs.log"))
         with tempfile.NamedTemporaryFile(
             "w", encoding="utf-8", errors="surrogateescape", suffix=".sub", dir=self._home.name
         ) as file:

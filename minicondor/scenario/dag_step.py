@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from minicondor.classad import unparse
+from minicondor.config.macros import literal
 from minicondor.dag.loading import load
 from minicondor.dag.model import NodeKind
 from minicondor.dag.options import from_words
-from minicondor.dag.submit_file import literal
 from minicondor.errors import UserError
 from minicondor.runtime.simulated.node_results import ATTRIBUTE
 from minicondor.sim.session import SimulatedSession

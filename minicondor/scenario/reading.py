@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from minicondor.config import Config, load_pool_config
-from minicondor.config.loading import PROFILES
 from minicondor.config.machine_files import MachineFiles
+from minicondor.config.pool_options import PROFILES
 from minicondor.config.reader import excerpt
 from minicondor.config.scripts import FOR_CRON
 from minicondor.config.source import read_file

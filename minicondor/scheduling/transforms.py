@@ -7,7 +7,7 @@ from minicondor.classad import UNDEFINED, Ad, Expr, Stored, Value, evaluate, is_
 from minicondor.config import Config
 from minicondor.config.conditions import Conditions
 from minicondor.config.expressions import Unparsable, expression, transform_ad
-from minicondor.config.macros import Definition, Macros
+from minicondor.config.macros import Definition, Macros, literal
 from minicondor.config.reader import Reader, at, excerpt
 from minicondor.config.source import Place, Source
 from minicondor.errors import UserError
@@ -187,4 +187,4 @@ class _Transform(Reader):
 def _as_macro(value: Stored | Value) -> str:
     """A job's text is never expanded further."""
     text = value if isinstance(value, str) else unparse(value, old=True)
-    return text.replace("$", "$(DOLLAR)")
+    return literal(text)

@@ -5,8 +5,8 @@ import sys
 
 from minicondor.client.session import Session
 from minicondor.config import Config, Host, load_config, templates
+from minicondor.config.dumps import assignment
 from minicondor.config.predefined import DEFAULTS
-from minicondor.config.values import assignment
 from minicondor.errors import UserError
 
 from .options import Command, Flag, Options

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from minicondor.ad_files import read_listing
 from minicondor.classad import Ad, parse
 from minicondor.config import Config, Host, load_config
+from minicondor.config.macros import literal
 from minicondor.errors import UserError
 from minicondor.jobs.codes import id_of
 from minicondor.jobs.universes import is_gang
@@ -46,7 +47,7 @@ def on_typical_host(snapshot: Snapshot) -> Snapshot:
     for slot in snapshot.slots:
         machines[slot.string("Machine")].append(slot)
     settings = typical_settings(list(machines.values()))
-    environ = {f"_CONDOR_{knob}": text.replace("$", "$(DOLLAR)") for knob, text in settings.items()}
+    environ = {f"_CONDOR_{knob}": literal(text) for knob, text in settings.items()}
     return snapshot._replace(config=load_config(None, host=Host.detect(), environ=environ))
 
 

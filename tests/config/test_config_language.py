@@ -7,7 +7,7 @@ import pytest
 
 from minicondor.config import Host, load_config, load_pool_config, templates
 from minicondor.config.knobs import KNOBS, Kind
-from minicondor.config.loading import PROFILES
+from minicondor.config.pool_options import PROFILES
 from minicondor.errors import UserError
 from minicondor.tools import config_val
 
