@@ -108,9 +108,10 @@ class Claim:
         return bool(self.successor or self.evicted or self.retirement)
 
     def outlook(self, policy: Policy, now: float) -> JobOutlook:
-        left = max((self.retires_at or 0) - now, 0)
-        cpus = self.slot.fixed.integer("Cpus")
-        return JobOutlook(cpus, self._run_time(now), left, policy.vacate_time())
+        """In whole seconds, so that jobs with the same retirement time cost exactly the same."""
+        ran = int(self._run_time(now))
+        left = max(policy.retirement(Reads(), less_vacating=False) - ran, 0)
+        return JobOutlook(self.slot.fixed.integer("Cpus"), ran, left, policy.vacate_time())
 
     def attributes(self) -> dict[str, Stored]:
         shown = {name: self.job[name] for name in self.job_attrs if name in self.job}

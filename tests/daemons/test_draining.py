@@ -171,3 +171,12 @@ def test_a_job_that_a_draining_machine_has_room_for_is_told_so(simulate):
     pool.submit(job())
     pool.advance(10)
     assert json.loads(pool.run("mc_why --json 2.0").stdout)["cause"] == "slots-draining"
+
+
+def test_a_job_costs_a_graceful_drain_its_whole_retirement_whenever_it_began(simulate):
+    pool = simulate(static(2) + RETIRING + DEFRAG + "DEFRAG_INTERVAL = 0\n")
+    for pause in 0.3, 10.4:
+        pool.advance(pause)
+        pool.submit(job(2000))
+    pool.advance(1)
+    assert {slot["ExpectedMachineGracefulDrainingBadput"] for slot in pool.slots()} == {2000}
