@@ -29,8 +29,8 @@ def test_a_daemon_that_is_off_stays_off_and_leaves_no_job(start_live, tmp_path):
     before = pids(pool)
     with ThreadPoolExecutor() as threads:
         list(threads.map(lambda kind: out(pool, f"mc_off -{kind}"), ["startd", "schedd"]))
-    assert not any(map(alive, [process, before["node1"], before["schedd"]]))
-    assert list(pids(pool)) == ["master", "collector", "negotiator"]
+    eventually(lambda: list(pids(pool)) == ["master", "collector", "negotiator"])
+    eventually(lambda: not any(map(alive, [process, before["node1"], before["schedd"]])))
     assert ["startd", "off", "node1"] in map(str.split, out(pool, "minicondor ps").splitlines())
     assert "the schedd is switched off" in pool.run("mc_q").stderr
     out(pool, "mc_on")
