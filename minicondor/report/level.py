@@ -39,6 +39,9 @@ class Level:
         steps = zip(pairwise(self.times), self._heights, strict=False)
         return [0.0, *accumulate((end - start) * height for (start, end), height in steps)]
 
+    def at(self, time: float) -> int:
+        return self._heights[bisect_right(self.times, time) - 1]
+
     def area(self, start: float, end: float) -> float:
         """The level times the time, as cores make core-seconds."""
         return self._area_until(end) - self._area_until(start)

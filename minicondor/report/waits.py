@@ -19,9 +19,11 @@ from minicondor.protocol.message import COLLECTOR, NEGOTIATOR, SCHEDD
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scenario.play import Playback
 from minicondor.scheduling import timer_bounds
+from minicondor.scheduling.causes import Rejection
 from minicondor.scheduling.policy import schedd_policy
 from minicondor.timeline.reading import JobSpan, parent_slot
 
+from .limit_use import LimitUse
 from .wait_kinds import BY_VERDICT, Wait, wait_for
 
 
@@ -79,6 +81,7 @@ _SLACK = 1.0
 _MOST_PARTS = 16
 """Of one wait, that are kept as they came."""
 _FOR_A_SLOT = (Wait.BUSY_SLOT, Wait.SLOTS_RESERVED_FOR_GANG, Wait.FRAGMENTED_SLOTS)
+_FOR_A_CYCLE = (Wait.CYCLE_DELAY, Wait.PERIODIC_CYCLE)
 _IN_VAIN = (Wait.NEVER_FITS, Wait.FIRST_PROC_ONLY, Wait.OTHER_SCHEDULER)
 _NEEDS_NO_NEGOTIATOR = (Wait.GANG_PASS, Wait.EARLIER_GANGS, Wait.STARTING, Wait.UNCOUNTED)
 _OUTAGES = {SCHEDD: Wait.NO_SCHEDD, COLLECTOR: Wait.NO_COLLECTOR, NEGOTIATOR: Wait.NO_NEGOTIATOR}
@@ -135,6 +138,8 @@ class _History:
         self._requests: defaultdict[str, list[tuple[float, _Request]]] = defaultdict(list)
         """By job, the autocluster that it was in from each time on."""
         self._rejections: defaultdict[_Request, list[tuple[float, Wait]]] = defaultdict(list)
+        self._last_rejection: dict[_Request, tuple[float, Rejection]] = {}
+        self._limit_use = LimitUse(playback)
         self._starts: dict[tuple[str, float], _Start] = {}
         self._began: dict[JobId, float] = {}
         self._executed: dict[tuple[str, float], float] = {}
@@ -225,15 +230,28 @@ class _History:
             case records.Rejected(request, rejection):
                 wait = wait_for(self._diagnoses.get(mark.order, rejection.cause))
                 leader = self._sizes[format_id(id_of(request.job))].leader
-                given = self._rejections[leader or (request.submitter, request.autocluster)]
-                if not given or given[-1][1] is not wait:
-                    given.append((mark.at, wait))
+                key = leader or (request.submitter, request.autocluster)
+                self._add_rejection(key, rejection, wait, mark.at)
             case records.Died(name) if name in _OUTAGES:
                 self._set_down(self._down | {name}, mark)
             case records.Stopping() if daemon in _OUTAGES:
                 self._set_down(self._down | {daemon}, mark)
             case records.Restarted(name) if name != NEGOTIATOR:
                 self._set_down(self._down - {name}, mark)
+
+    def _add_rejection(self, key: _Request, rejection: Rejection, wait: Wait, at: float) -> None:
+        """Since the last cycle, a concurrency limit is blamed only as far as it stayed full."""
+        given = self._rejections[key]
+        if given and given[-1][1] is Wait.CONCURRENCY_LIMIT:
+            since, earlier = self._last_rejection[key]
+            if (unused := self._limit_use.unused_time(earlier, since, at)) > _SLACK:
+                given.append((round(at - unused, 6), self._wait_for_coming_cycle()))
+        self._last_rejection[key] = at, rejection
+        if not given or given[-1][1] is not wait:
+            given.append((at, wait))
+
+    def _wait_for_coming_cycle(self) -> Wait:
+        return Wait.CYCLE_DELAY if self._put_off else Wait.PERIODIC_CYCLE
 
     def _add_cycle(self, event: records.CycleEnded, mark: _Mark) -> None:
         asked = Wait.CYCLE_DELAY if self._put_off else Wait.SCHEDD_COUNT
@@ -342,6 +360,8 @@ class _History:
             before, final = self._cycles[last - 1], self._cycles[last]
             earlier = list(_turned_down(reasons, final.at))
             latest, _ = earlier.pop()
+            if latest in _FOR_A_CYCLE:  # For this job, the moment of relief is known exactly.
+                latest, _ = earlier.pop()
             if latest in _FOR_A_SLOT:
                 obstacle_gone = max(start.freed, before.at)
             else:
@@ -356,7 +376,7 @@ class _History:
         if index < len(self._cycles):
             order, at, wait, _ = self._cycles[index]
         else:
-            order, at, wait = _END, 0, Wait.CYCLE_DELAY if self._put_off else Wait.PERIODIC_CYCLE
+            order, at, wait = _END, 0, self._wait_for_coming_cycle()
         dropped = bisect_left(self._drops, (since,)) < bisect_left(self._drops, (order,))
         if wait is not Wait.CYCLE_DELAY and dropped:
             return Wait.DROPPED_RESCHEDULE

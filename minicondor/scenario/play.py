@@ -59,6 +59,8 @@ class JobSize(NamedTuple):
     trace_job: int | None
     user: str = ""
     """The end of its submitter's name, after any accounting group."""
+    limits: str = ""
+    """Its ConcurrencyLimits."""
 
 
 class Ran(NamedTuple):
@@ -173,11 +175,12 @@ def _note_sizes(
 def size_of(job: Ad, job_id: JobId, config: Config, trace_job: int | None = None) -> JobSize:
     traits, cpus = traits_of(job), job.integer("RequestCpus", 1)
     user = job.string("AcctGroupUser") or job.string("Owner")
+    limits = job.string("ConcurrencyLimits")
     if not traits.is_gang:
-        return JobSize(1, cpus if traits.takes_slot else 0, None, trace_job, user)
+        return JobSize(1, cpus if traits.takes_slot else 0, None, trace_job, user, limits)
     is_one_gang = starts_with_cluster(schedd_policy(config), traits)
     leader = format_id((job_id[0], 0) if is_one_gang else job_id)
-    return JobSize(job.integer("MaxHosts"), cpus, leader, trace_job, user)
+    return JobSize(job.integer("MaxHosts"), cpus, leader, trace_job, user, limits)
 
 
 class Player:

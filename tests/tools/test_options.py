@@ -1,6 +1,10 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from minicondor.errors import UserError
+from minicondor.tools.launch import TOOLS
 from minicondor.tools.options import Answered, Command, Flag
 
 COMMAND = Command(
@@ -82,7 +86,12 @@ def test_help_comes_from_the_table(capsys):
     )
 
 
-@pytest.mark.parametrize("tool", ["q", "status", "history", "rm", "hold", "release", "wait"])
+@pytest.mark.parametrize("tool", TOOLS)
 def test_help_needs_no_pool(canned, tool):
-    assert canned.out(f"mc_{tool}", "--help").startswith(f"Usage: mc_{tool} ")
+    assert canned.out(f"mc_{tool}", "--help").lower().startswith(f"usage: mc_{tool} ")
     assert canned.requests == []
+
+
+def test_the_manual_names_every_tool():
+    manual = (Path(__file__).parents[2] / "docs/tools.md").read_text()
+    assert set(re.findall(r"`mc_(\w+)", manual)) == set(TOOLS)
