@@ -68,12 +68,14 @@ class Accountant:
         """The submitters' ads, after those of any groups."""
         users = list(map(self._ad, sorted(self.accounts)))
         policy, now = negotiator_policy(self._config), int(self._runtime.now())
+        if not policy.groups.are_used:
+            return tuple(users)
         members: defaultdict[str, list[Ad]] = defaultdict(list)
         for user in users:
             members[user.string("AccountingGroup")].append(user)
         groups = [
             _group_ad(group, standings.get(group.name), members[group.name], policy, now)
-            for group in (policy.groups.all if policy.groups.are_used else ())
+            for group in policy.groups.all
         ]
         return *groups, *users
 

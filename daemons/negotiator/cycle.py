@@ -15,6 +15,7 @@ from minicondor.runtime.interface import Runtime
 from minicondor.runtime.moments import Moment
 from minicondor.runtime.state import require
 from minicondor.scheduling.cycle import CyclePlan, GroupStanding, plan_cycle
+from minicondor.scheduling.limits import limits_of
 from minicondor.scheduling.matching import Matcher
 from minicondor.scheduling.negotiation import CycleView, expected_usage, matcher_for
 from minicondor.scheduling.policy import negotiator_policy
@@ -60,7 +61,7 @@ class CycleState:
     """As the last cycle found them."""
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Between cycles the slots are left out of an export. The next survey brings them all."""
+        """Leave the slots out of an export between cycles, as the next survey brings them all."""
         is_between = self.step is CyclePhase.BETWEEN_CYCLES
         kept = replace(self, mirror=SlotMirror(), slots=SlotTable()) if is_between else self
         return CycleState, tuple(getattr(kept, each.name) for each in fields(kept))
@@ -112,8 +113,7 @@ class Cycles:
             recounted.count(slot)
         usage = state.slots.usage
         require(usage.held == recounted.held, "each submitter is charged for the slots they hold")
-        taken = {name: amount for name, amount in usage.limits.items() if amount}
-        require(taken == recounted.limits, "each limit is charged for the claims that take it")
+        require(usage.limits == recounted.limits, "each limit is charged for its claims")
         require(state.mirror.names.keys() >= state.slots.slots.keys(), "every slot is mirrored")
 
     def _surveyed(self, changes: SlotChanges) -> None:
@@ -236,6 +236,6 @@ class Cycles:
 
 
 def _once_claimed(match: Match) -> KnownSlot:
-    limits = match.job.string("ConcurrencyLimits", "", match.slot)
+    limits = limits_of(match.job, match.slot)
     claim = {"PreemptingAccountingGroup": match.submitter, "PreemptingConcurrencyLimits": limits}
     return KnownSlot(Ad(claim, match.slot))

@@ -25,8 +25,8 @@ from minicondor.runtime.moments import Moment
 from ..advertiser import Advertiser, AdvertiserState
 from ..identity import daemon_ad
 from .context import Context
+from .counts import Counts
 from .job import Job
-from .queue import Counts
 
 _REFRESH_DELAY = 0.1
 _QUICKEST_REPEAT = 1.0
@@ -101,9 +101,9 @@ class Announcer:
             self.demand_changed()
 
     def note_if_unseen(self, procs: Sequence[Job]) -> None:
-        """These are idle again after a run.
+        """Record jobs that are idle again after a run, if nobody sees them until the next count.
 
-        A cycle finds a serial job all the same, if its submitter's ad shows some other idle job.
+        A cycle does find a serial job if its submitter's ad shows some other idle job.
         """
         policy, leader = self._context.policy, procs[0]
         ad = self._state.submitters.get(leader.submitter)
@@ -114,6 +114,7 @@ class Announcer:
             self._runtime.emit(Uncounted(jobs))
 
     def satisfied(self) -> None:
+        """Count the jobs as soon as is allowed, since a cycle has matched all of a submitter's."""
         if not self._context.policy.follows_queue:
             self._next_count.within(self._state.earliest_count - self._runtime.now())
 
@@ -150,7 +151,10 @@ class Announcer:
         self._state.back_off = _FIRST_BACK_OFF
 
     def negotiated_with(self) -> None:
-        """A RESCHEDULE that waits for a count is dropped, although the cycle has seen old ads."""
+        """Note that a negotiator has asked for requests, which allows the next RESCHEDULE.
+
+        As in HTCondor, one that waits for a count is dropped, although this cycle saw old ads.
+        """
         self._state.earliest_reschedule = 0.0
         if not self._context.policy.follows_queue:
             self._state.reschedule_after_count = False
@@ -183,7 +187,10 @@ class Announcer:
             self.pass_ended()
 
     def pass_ended(self) -> None:
-        """In HTCondor a count's pass races the cycle that the count asks for, and mostly wins."""
+        """Send the RESCHEDULE that the last count has left until after its pass.
+
+        In HTCondor that pass races the cycle which the count asks for, and mostly wins.
+        """
         if self._state.reschedule_after_pass:
             self._state.reschedule_after_pass = False
             self._reschedule("jobs became idle")
@@ -224,11 +231,9 @@ class Announcer:
         return self._state.submitters[name]
 
     def _show(self, ad: Ad, figures: dict[str, int]) -> None:
-        for name, figure in figures.items():
-            if ad.get(name) != figure:
-                ad.update(figures)
-                self.advertiser.publish_ad(ad)
-                return
+        if any(ad.get(name) != figure for name, figure in figures.items()):
+            ad.update(figures)
+            self.advertiser.publish_ad(ad)
 
 
 def new_announcer_state(context: Context) -> AnnouncerState:

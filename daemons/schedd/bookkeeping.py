@@ -19,11 +19,11 @@ _OF_LAST_RUN = (
 _MOST_MACHINES = 1000
 """A submit file can ask for a history of any length."""
 _WAYS = {"input": "In", "output": "Out"}
-_UNLESS_CUT_SHORT = ("RemoteHosts", "AllRemoteHosts")
+_DROPPED_AT_EVICTION = ("RemoteHosts", "AllRemoteHosts")
 
 
 def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
-    """A job that runs beside the schedd has no slots."""
+    """Record the start of a run. A job that runs beside the schedd has no slots."""
     _add(job, JobRunCount=1, NumShadowStarts=1)
     job.setdefault("JobStartDate", now)
     for name in _OF_LAST_RUN:
@@ -52,11 +52,13 @@ def note_machine(job: Ad, slot: Ad, policy: ScheddPolicy) -> None:
     """Record the slot's `job_machine_attrs` as MachineAttrNAME0, and move the older ones up."""
     wanted = max(job.integer("JobMachineAttrsHistoryLength", 1), policy.machine_attrs_kept)
     kept = min(wanted, job.integer("JobRunCount"), _MOST_MACHINES)
+    if kept <= 0:
+        return
     names = policy.machine_attrs
     if own := job.string("JobMachineAttrs"):
         valid = (name for name in (*split_list(own), *names) if name.isidentifier())
         names = tuple({name.lower(): name for name in valid}.values())
-    for name in names if kept > 0 else ():
+    for name in names:
         for age in range(kept - 1, 0, -1):
             job[f"MachineAttr{name}{age}"] = job.get(f"MachineAttr{name}{age - 1}", UNDEFINED)
         value = slot.eval(name, job)
@@ -107,7 +109,7 @@ def end(job: Ad, ending: Ending, now: int) -> None:
         job["LastVacateTime"] = now
         if (saved := job.integer("JobLastCheckpointTime") - job.integer("JobCurrentStartDate")) > 0:
             _add(job, CommittedTime=saved, CommittedSlotTime=float(saved))
-        for name in _UNLESS_CUT_SHORT:
+        for name in _DROPPED_AT_EVICTION:
             job.pop(name, None)
     if used := ending.exit:
         user, system = float(int(used.user_cpu)), float(int(used.system_cpu))

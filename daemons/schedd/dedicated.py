@@ -49,8 +49,9 @@ class DedicatedState:
     mirror: SlotMirror = field(default_factory=SlotMirror)
     empty_pool: dict[str, GangSlot] = field(default_factory=dict)
     foreign: dict[str, Ad] = field(default_factory=dict)
+    """Other submitters' dynamic slots on dedicated machines, as the collector shows them."""
     own_listed: set[str] = field(default_factory=set)
-    """These two are the dynamic slots that the collector shows."""
+    """The names of the other dynamic slots that it shows, ours among them."""
     matcher: Matcher = field(default_factory=Matcher)
     passes_due: int = 0
     """The one that waits for the collector's answer, and any that have come due meanwhile."""
@@ -139,7 +140,7 @@ class DedicatedScheduler:
         self._state.requests.forget_last()
 
     def claim_released(self, claim: ScheddClaim) -> None:
-        """A gang that had gathered the claim has to ask for its slot again."""
+        """Plan a pass, in which a gang that had gathered the claim asks for its slot again."""
         self._state.repartitioning.discard(claim.id)
         if claim.is_dedicated and not self._state.repartitioning:
             self._state.requests.forget_last()
@@ -168,7 +169,7 @@ class DedicatedScheduler:
             require(held.kept_for in (None, *waiting), "claims are kept only for gangs that wait")
 
     def _plan_pass(self, delay: float) -> None:
-        """A pass that is planned already keeps its time, even if that is later."""
+        """Plan a pass, unless one is planned already, even for a later time."""
         if self._next_pass.due is None:
             self._next_pass.set(delay)
 
@@ -232,12 +233,11 @@ class DedicatedScheduler:
         return PassView(ads, incomplete, claims, state.empty_pool, list(state.foreign.values()))
 
     def _as_listed(self, claim: GangSlot) -> GangSlot:
-        is_new = (
-            claim.is_dynamic and claim.candidate.ad.string("Name") not in self._state.own_listed
-        )
-        return (
-            claim._replace(tenure=Tenure.LIMBO) if is_new and claim.tenure is Tenure.IDLE else claim
-        )
+        """An idle claim on a dynamic slot counts as in limbo until the collector shows the slot."""
+        is_listed = claim.candidate.ad.string("Name") in self._state.own_listed
+        if claim.tenure is Tenure.IDLE and claim.is_dynamic and not is_listed:
+            return claim._replace(tenure=Tenure.LIMBO)
+        return claim
 
     def _carry_out(self, plan: PassPlan, view: PassView) -> None:
         wanted: dict[str, JobId] = {}

@@ -68,8 +68,9 @@ class Intake:
             raise Refused(admitted.text)
         self._spool.make_room(admitted)
         self._queue.add(admitted, self._first_event)
-        for number in filter(self._queue.factories.__contains__, numbers):
-            self._factories.materialize(number)
+        for number in numbers:
+            if number in self._queue.factories:
+                self._factories.materialize(number)
         state.last_used = max([state.last_used, *numbers])
         self._announcer.demand_changed()
         return tuple(dict.fromkeys(warnings))[:_MOST_WARNINGS]

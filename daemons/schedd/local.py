@@ -17,6 +17,7 @@ from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.executor import Work
 from minicondor.runtime.state import require
 from minicondor.scheduling import local
+from minicondor.scheduling.autoclusters import turn
 
 from ..startd.starter import Starter
 from ..startd.starters import Starters
@@ -90,6 +91,7 @@ class LocalScheduler:
         require(state.starters.keys() <= state.running.keys(), "each starter has a local job")
 
     def _by_owner(self) -> Counter[str]:
+        """How many scheduler-universe jobs each owner runs."""
         running = self._state.running.values()
         return Counter(job.ad.string("Owner") for job in running if not job.traits.has_starter)
 
@@ -98,10 +100,11 @@ class LocalScheduler:
         host = local.host_ad(policy, counts.local_totals())
         for universe in local.UNIVERSES:
             jobs = [job for job in self._state.waiting.values() if job.traits == universe]
-            for job in sorted(jobs, key=lambda job: (-job.ad.integer("JobPrio"), job.id)):
+            for job in sorted(jobs, key=lambda job: turn(job.ad)):
                 owner = job.ad.string("Owner")
                 if not local.refusal(policy, host, job.ad, by_owner[owner]):
-                    by_owner[owner] += self._start(job) and not universe.has_starter
+                    if self._start(job) and not universe.has_starter:
+                        by_owner[owner] += 1
                     host.update(counts.local_totals())
                 elif local.is_closed(policy, host, universe):
                     break
@@ -120,7 +123,10 @@ class LocalScheduler:
 
     def _pause(self, pause: messages.Pause) -> None:
         key = pause.claim_id
-        (self._starters.suspend if pause.paused else self._starters.resume)(key)
+        if pause.paused:
+            self._starters.suspend(key)
+        else:
+            self._starters.resume(key)
         self.report(key, messages.Progress(key, pause.paused, self._state.starters[key].usage))
 
     def _vacate(self, vacate: messages.Vacate) -> None:

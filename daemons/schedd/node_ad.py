@@ -17,9 +17,8 @@ def node_ad(job: Ad, slot: Ad, node: int | None) -> Ad:
     if node is not None:
         ad["Node"] = node
     texts = "".join([value for value in ad.table.values() if type(value) is str])
-    if "$$(" not in texts and (
-        node is None or not any(mark in texts for mark in NODE_PLACEHOLDERS)
-    ):
+    has_node_macro = node is not None and any(mark in texts for mark in NODE_PLACEHOLDERS)
+    if not (has_node_macro or "$$(" in texts):
         return ad
     for name, value in ad.own_items():
         if type(value) is not str:

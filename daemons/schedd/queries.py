@@ -53,7 +53,7 @@ class Queries:
             totals.update({JobStatus.RUNNING.value: -stopped, SUSPENDED: stopped})
         name, address = self._context.policy.name, self._runtime.address
         beside = self._queue.counts.beside_schedd.items()
-        dagmen = [(int(status), n) for (universe, status), n in beside if universe == "scheduler"]
+        dagmen = [(int(status), n) for (traits, status), n in beside if not traits.has_starter]
         return QueueListing(name, address, ads, tuple(totals.items()), tuple(dagmen))
 
     def _list_history(self, query: QueryHistory) -> tuple[Ad, ...]:

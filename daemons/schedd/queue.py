@@ -4,7 +4,6 @@ Changes gather until `commit`, which writes the store, then the event logs, and 
 listener. So whoever reads an event finds the queue and the history already showing it.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -19,46 +18,19 @@ from minicondor.protocol.queue import Cluster, Selection
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.database import StoreError
 from minicondor.runtime.state import require
-from minicondor.scheduling import local
 from minicondor.scheduling.gang_pass import starts_with_cluster
 from minicondor.scheduling.job_states import TRANSITIONS
 from minicondor.states import moved
 
 from ..listing import tester
 from .context import Context
+from .counts import Counts
 from .event_logs import EventLogs, EventLogsState, by_log
 from .factory import Factory, new_factory
 from .job import Job, Run
 from .store import Changes, Store, StoredClaim, StoredProgress
 
 _RETRY = 1.0
-
-
-@dataclass(slots=True)
-class Counts:
-    totals: Counter[JobStatus] = field(default_factory=Counter)
-    by_submitter: Counter[tuple[str, JobStatus]] = field(default_factory=Counter)
-    """A gang counts here only while it is held, since the dedicated scheduler negotiates for it."""
-    beside_schedd: Counter[tuple[str, JobStatus]] = field(default_factory=Counter)
-    """By universe, the jobs that take no slot. They count for no submitter."""
-    changed: dict[str, None] = field(default_factory=dict)
-    """The submitters whose counts may have changed since the announcer last cleared this."""
-
-    def count(self, job: Job, change: int) -> None:
-        self.totals[job.status] += change
-        self.changed[job.submitter] = None
-        if job.traits.runs_beside_schedd:
-            self.beside_schedd[job.traits.name, job.status] += change
-        elif not job.is_gang or job.status is JobStatus.HELD:
-            self.by_submitter[job.submitter, job.status] += change
-
-    def local_totals(self) -> dict[str, int]:
-        """TotalLocalJobsRunning and its kin."""
-        return {
-            local.total(universe, status.name.title()): self.beside_schedd[universe.name, status]
-            for universe in local.UNIVERSES
-            for status in (JobStatus.IDLE, JobStatus.RUNNING)
-        }
 
 
 @dataclass(slots=True)
@@ -308,6 +280,7 @@ class JobQueue:
                 require(job.run, f"job {format_id(job.id)}, which is running, has a run")
         require(self.counts.totals == recounted.totals, "the totals are those of the queue")
         require(self.counts.by_submitter == recounted.by_submitter, "submitters' counts are right")
+        require(self.counts.beside_schedd == recounted.beside_schedd, "local jobs are counted")
         require(state.unsaved or not state.has_changes, "every change has been committed")
 
     def _welcome(self, jobs: list[Job]) -> None:

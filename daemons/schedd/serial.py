@@ -89,7 +89,7 @@ class SerialScheduler:
             self._reuse(claim)
 
     def claim_failed(self, claim: ScheddClaim) -> None:
-        """A claim that has a run is kept until that ends."""
+        """Forget the claim, unless it has a run: then `run_ended` does."""
         _, job = self._state.claims[claim.id]
         if claim.id in self._state.kept:
             self._stop_keeping(claim.id)
@@ -123,8 +123,7 @@ class SerialScheduler:
         unmatched = waiting - state.matched.keys()
         require(unmatched == state.filed.keys(), "the jobs that wait for a match are filed")
         for claim, job in state.claims.values():
-            is_used = job.run is not None or state.matched.get(job.id) is claim
-            is_used |= claim.id in state.kept
+            is_used = job.run or state.matched.get(job.id) is claim or claim.id in state.kept
             require(is_used, f"the claim for job {format_id(job.id)} is requested or in use")
 
     def _idle_jobs(self, submitter: str) -> IdleJobs:

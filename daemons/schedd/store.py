@@ -4,7 +4,7 @@ Format 1. An ad is a msgpack map of its own attributes.
 
     counters   the last cluster number given out
     clusters   the ad that a cluster's procs share, in the queue or in the history
-    jobs       what differs in each proc
+    jobs       what differs in each proc, made or not; and each factory, as its cluster's proc -1
     history    the same, in the order in which jobs left the queue
     runs       the claims of each running gang or job, by its first proc
     progress   what has happened in such a run beyond its start, if anything has

@@ -243,10 +243,9 @@ class Claim:
         return decide(Situation(self.slot.phase, self.evicted, outranked, retired), holds)
 
     def _retirement_left(self, policy: Policy, now: float, reads: Reads) -> float:
-        left, terms = (
-            policy.retirement(reads, less_vacating=True) - self._run_time(now),
-            self.retirement,
-        )
+        """The seconds until the job is to be signalled, if it has to leave."""
+        left = policy.retirement(reads, less_vacating=True) - self._run_time(now)
+        terms = self.retirement
         if terms is None or self.successor or self.evicted:
             return left
         if terms.is_peaceful or terms.is_cut_short:

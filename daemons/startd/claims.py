@@ -107,8 +107,9 @@ class Claims:
             self._review(claim_id)
 
     def schedd_lost(self, schedd: str) -> None:
-        joining = self._state.joining.items()
-        self._state.joining = {key: each for key, each in joining if each[0].schedd != schedd}
+        for claim_id, (request, _) in list(self._state.joining.items()):
+            if request.schedd == schedd:
+                del self._state.joining[claim_id]
         for claim_id, holder in list(self._state.preempting.items()):
             if holder.successor and holder.successor.schedd == schedd:
                 self._withdraw(claim_id)
@@ -124,6 +125,9 @@ class Claims:
         require(state.starters.keys() <= state.claims.keys(), "every starter has a claim")
         successors = {c.successor.claim_id: c for c in state.claims.values() if c.successor}
         require(successors == state.preempting, "each waiting request is a claim's successor")
+        for _, victims in state.joining.values():
+            are_live = all(each.request.claim_id in state.claims for each in victims)
+            require(victims and are_live, "a request waits only for claims that have yet to end")
         for claim_id, claim in state.claims.items():
             name, starter = claim.slot.name, state.starters.get(claim_id)
             require(claim.slot.occupant is claim, f"{name} has only one claim")
@@ -225,13 +229,7 @@ class Claims:
         self._leases.heard(claim_id)
         if starter and _run_of(job) == _run_of(starter.work.stage.job):
             self._leases.repeat_reports(claim_id)
-        elif stage.has_started:
-            reason = "the claim has run another job since"
-            self._runtime.tell(stage.schedd, messages.StageDenied(claim_id, reason))
-        elif claim.slot.phase is not Phase.CLAIMED:
-            self._runtime.tell(stage.schedd, messages.StageDenied(claim_id, "the claim is in use"))
-        elif not claim.slot.ad.boolean("Requirements", target=job):
-            reason = f"{claim.slot.name} no longer accepts the job"
+        elif reason := _reason_to_deny(claim, stage):
             self._runtime.tell(stage.schedd, messages.StageDenied(claim_id, reason))
         else:
             self._leases.begin_run(claim_id)
@@ -350,6 +348,16 @@ class Claims:
             if not victims:
                 del self._state.joining[key]
                 self._request(request)
+
+
+def _reason_to_deny(claim: Claim, stage: messages.Stage) -> str | None:
+    if stage.has_started:
+        return "the claim has run another job since"
+    if claim.slot.phase is not Phase.CLAIMED:
+        return "the claim is in use"
+    if not claim.slot.ad.boolean("Requirements", target=stage.job):
+        return f"{claim.slot.name} no longer accepts the job"
+    return None
 
 
 def _run_of(job: Ad) -> tuple[object, ...]:

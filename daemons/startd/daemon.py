@@ -65,6 +65,7 @@ class Startd:
     def check(self) -> None:
         self._machine.check()
         self._claims.check()
+        self._draining.check()
 
     def _reconfig(self, request: Reconfig) -> None:
         self._config.adopt(request.text, check=self._machine.configure)
@@ -78,8 +79,9 @@ class Startd:
         return Cron(self._runtime, self._config, self.state.cron_jobs, self._machine)
 
     def _configure_cron(self) -> None:
-        if self._cron or (self._config.names("STARTD_CRON_JOBLIST") and not self._is_copy):
-            self._cron = self._cron or self._make_cron()
+        if not (self._cron or self._is_copy) and self._config.names("STARTD_CRON_JOBLIST"):
+            self._cron = self._make_cron()
+        if self._cron:
             self._cron.configure()
 
     def _described(self, message: Described) -> None:

@@ -13,6 +13,7 @@ from minicondor.protocol import draining as messages
 from minicondor.protocol.message import Refused
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
+from minicondor.runtime.state import require
 
 from . import drain_costs
 from .claim import Claim, Retirement
@@ -57,18 +58,25 @@ class Draining:
         )
 
     def claims_changed(self) -> None:
-        """Only a machine that has been drained, or that DEFRAG watches, shows what that costs."""
+        """Look again, on a machine that has been drained or that the defrag daemon watches."""
         if self._state.number or drain_costs.are_watched(self._config):
             self._next_look.within(0)
+
+    def check(self) -> None:
+        is_draining = self._state.drain is not None
+        require(is_draining == self._machine.is_draining, "the slots know of the drain")
+        for claim in self._claims.all():
+            require(is_draining or not claim.retirement, "only a drain retires claims")
 
     def _drain(self, drain: messages.Drain) -> bool:
         state = self._state
         if state.drain and drain.reason != messages.SHUTTING_DOWN:
             raise Refused("Draining already in progress.")
-        costs = drain_costs.expected(self._claims.outlooks(), self._runtime.now())
-        for slot in self._machine.slots() if drain.check else ():
-            if drain.check and not is_true(evaluate(drain.check, Ad(costs, slot.ad))):
-                raise Refused(f"Draining check expression is false on {slot.name}.")
+        if drain.check:
+            costs = self._costs()
+            for slot in self._machine.slots():
+                if not is_true(evaluate(drain.check, Ad(costs, slot.ad))):
+                    raise Refused(f"Draining check expression is false on {slot.name}.")
         state.drain, state.last_start = drain, int(self._runtime.now())
         state.number += 1
         self._runtime.emit(DrainBegan(drain.speed, drain.reason))
@@ -139,9 +147,11 @@ class Draining:
             return Retirement(0.0, is_cut_short=True)
         return Retirement(last_end, is_peaceful=drain.speed == messages.PEACEFUL)
 
+    def _costs(self) -> dict[str, Stored]:
+        return drain_costs.expected(self._claims.outlooks(), self._runtime.now())
+
     def _attributes(self) -> dict[str, Stored]:
-        state = self._state
-        shown = drain_costs.expected(self._claims.outlooks(), self._runtime.now())
+        state, shown = self._state, self._costs()
         if state.drain:
             shown |= {"Draining": True, "DrainReason": state.drain.reason}
             shown["DrainingRequestId"] = str(state.number)

@@ -5,6 +5,7 @@ from minicondor.config import Config
 from minicondor.config.values import remembered
 from minicondor.jobs.codes import JobId, format_id
 from minicondor.protocol.claims import RequestClaim
+from minicondor.scheduling.limits import limits_of
 from minicondor.scheduling.matching import as_rank
 
 from .slot_ad import BOOKS
@@ -36,8 +37,8 @@ def of_claim(request: RequestClaim, slot: Ad, client: str) -> dict[str, Stored]:
         own, negotiating = request.groups
         shown |= {"RemoteGroup": own, "RemoteNegotiatingGroup": negotiating}
         shown["RemoteAutoregroup"] = own != negotiating
-    if limits := request.job.string("ConcurrencyLimits", "", slot):
-        shown["ConcurrencyLimits"] = limits.lower()
+    if limits := limits_of(request.job, slot):
+        shown["ConcurrencyLimits"] = limits
     return shown
 
 
@@ -53,7 +54,7 @@ def of_successor(request: RequestClaim, slot: Ad) -> dict[str, Stored]:
         "PreemptingUser": request.job.string("User"),
         "PreemptingAccountingGroup": request.submitter,
         "PreemptingRank": as_rank(slot.eval("Rank", request.job)),
-        "PreemptingConcurrencyLimits": request.job.string("ConcurrencyLimits", "", slot).lower(),
+        "PreemptingConcurrencyLimits": limits_of(request.job, slot),
     }
 
 

@@ -15,6 +15,7 @@ from minicondor.jobs.universes import Universe, is_gang
 from minicondor.scheduling.matching import as_rank
 
 from .slot import Slot
+from .slot_ad import slot_knob
 
 _KNOBS = ("WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT", "WANT_VACATE", "KILL", "WANT_HOLD")
 _DEFAULT_LEASE = 2400.0
@@ -22,23 +23,19 @@ _JOB_STATE = parse('TARGET.Activity == "Suspended" ? "Suspended" : "Running"')
 
 
 @remembered
-def _knob(config: Config, names: tuple[str, ...], prefixes: tuple[str, ...]) -> Stored:
-    """The first that is set of `names`, and of the last of them with each prefix."""
-    candidates = *names[:-1], *(prefix + names[-1] for prefix in prefixes)
-    expr = next(filter(None, map(config.expr, candidates)), None)
+def _knob(config: Config, name: str, prefixes: tuple[str, ...], vanilla: bool) -> Stored:
+    """A slot's knob, or False if it is not set. For a vanilla job, NAME_VANILLA comes first."""
+    expr = (vanilla and config.expr(f"{name}_VANILLA")) or slot_knob(config, prefixes, name)
     return expr.stored() if expr else False
 
 
 @remembered
 def _knobs(config: Config, prefixes: tuple[str, ...], vanilla: bool) -> dict[str, Stored]:
-    return {
-        knob: _knob(config, (f"{knob}_VANILLA", knob) if vanilla else (knob,), prefixes)
-        for knob in _KNOBS
-    }
+    return {name: _knob(config, name, prefixes, vanilla) for name in _KNOBS}
 
 
 def is_owner(config: Config, slot: Slot, reads: Reads) -> bool:
-    knob = _knob(config, ("IS_OWNER",), slot.prefixes)
+    knob = _knob(config, "IS_OWNER", slot.prefixes, False)
     return is_true(trace(knob, slot.ad, None, reads) if isinstance(knob, Expr) else knob)
 
 

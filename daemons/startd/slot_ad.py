@@ -139,16 +139,17 @@ def _planned_ad(role: Role, machine: Ad, slot_id: int, plan: SlotPlan) -> Ad:
 def configured_attributes(config: Config, slot: Ad) -> dict[str, Expr]:
     """The slot's policy, and what STARTD_ATTRS names."""
     found: dict[str, Expr] = {}
+    prefixes = slot_prefixes(slot)
 
     def take(name: str, knob: str) -> None:
-        if not _is_listed(config, slot, name, knob) and (value := slot_knob(config, slot, knob)):
+        if _is_listed(config, slot, name, knob):
+            return
+        if value := slot_knob(config, prefixes, knob):
             found[name] = value
 
     for name, knob in _POLICY.items():
         take(name, knob)
-    lists = (
-        f"{prefix}STARTD_{kind}" for prefix in slot_prefixes(slot) for kind in ("ATTRS", "EXPRS")
-    )
+    lists = (f"{prefix}STARTD_{kind}" for prefix in prefixes for kind in ("ATTRS", "EXPRS"))
     for name in (name for knob in ("SYSTEM_STARTD_ATTRS", *lists) for name in config.names(knob)):
         if name.lower() not in BOOKS:
             # As in HTCondor, a value that is no expression is left out. Loading has warned of it.
@@ -171,9 +172,9 @@ def _is_listed(config: Config, slot: Ad, attribute: str, knob: str) -> bool:
     )
 
 
-def slot_knob(config: Config, slot: Ad, knob: str) -> Expr | None:
+def slot_knob(config: Config, prefixes: tuple[str, ...], knob: str) -> Expr | None:
     """A knob as it stands for one slot: SLOT2_X, else SLOT_TYPE_1_X, else X."""
-    return next(filter(None, (config.expr(prefix + knob) for prefix in slot_prefixes(slot))), None)
+    return next(filter(None, (config.expr(prefix + knob) for prefix in prefixes)), None)
 
 
 def slot_prefixes(slot: Ad) -> tuple[str, ...]:

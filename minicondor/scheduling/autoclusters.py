@@ -7,9 +7,10 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import JobId
+from minicondor.jobs.codes import JobId, id_of
 from minicondor.protocol.negotiation import SlotRequest
 
+from .limits import limits_of
 from .matching import MOST_WORK, Candidate, Kind, Matcher
 
 _Signature = tuple[object, ...]
@@ -22,6 +23,11 @@ def submitter_of(job: Ad) -> str:
     return f"{group}@{user.rpartition('@')[2]}" if group else user
 
 
+def turn(job: Ad) -> tuple[int, JobId]:
+    """Sorts jobs by priority, and then in order of submission."""
+    return -job.integer("JobPrio"), id_of(job)
+
+
 class Autocluster:
     def __init__(self, number: int, first: Ad) -> None:
         self.number = number
@@ -31,7 +37,7 @@ class Autocluster:
         self._newcomers: dict[JobId, None] = {}
         self._heap: list[JobId] = []
         self.turn = -self.priority, (0, 0)
-        """Sorts by priority, and then by the first job."""
+        """That of its first job."""
 
     def add(self, job_id: JobId, job: Ad) -> None:
         self.jobs[job_id] = job
@@ -141,7 +147,7 @@ class IdleJobs:
             found, shortlist = None, self._shortlist(matcher.slot_kind(slot))
             for each in sorted([self._numbered[n] for n in shortlist], key=attrgetter("turn")):
                 fit = matcher.fit(each.sample, slot)
-                if fit and fit.slot_rank >= rank and _limits(each.sample.ad, slot.ad) == limits:
+                if fit and fit.slot_rank >= rank and limits_of(each.sample.ad, slot.ad) == limits:
                     found = each
                 elif not fit and matcher.remembers(each.sample, slot):
                     shortlist.remove(each.number)
@@ -174,7 +180,3 @@ def _batches(autoclusters: Sequence[Autocluster]) -> dict[int, list[tuple[int, i
     for place, (number, batch) in enumerate(groupby(jobs, itemgetter(2))):
         batches.setdefault(number, []).append((place, len(list(batch))))
     return batches
-
-
-def _limits(job: Ad, slot: Ad) -> str:
-    return job.string("ConcurrencyLimits", "", slot).lower()

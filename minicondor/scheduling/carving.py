@@ -41,6 +41,10 @@ def remainder(parent: Ad, takes: Mapping[str, int]) -> Ad:
     return left
 
 
+def enlarged(parent: Ad, returned: Mapping[str, int]) -> Ad:
+    return remainder(parent, {name: -amount for name, amount in returned.items()})
+
+
 def undivided(parent: Ad) -> Ad:
     """A partitionable slot as it is with no dynamic slots."""
     whole = parent.copy()

@@ -20,7 +20,7 @@ from minicondor.classad import Ad
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import Traits, traits_of
 
-from .autoclusters import submitter_of
+from .autoclusters import submitter_of, turn
 from .gang_slots import GangSlot, Tenure, unclaimed
 from .matching import MOST_WORK, Candidate, Matcher
 from .node_placement import Placement, Proc, place_nodes
@@ -94,11 +94,6 @@ def plan_pass(policy: ScheddPolicy, view: PassView, matcher: Matcher) -> PassPla
     for procs in queue[len(plan.decisions) :]:
         plan.passed_over[id_of(procs[0])] = Verdict.BEHIND
     return plan
-
-
-def turn(job: Ad) -> tuple[int, JobId]:
-    """Sorts jobs by priority, and then in order of submission."""
-    return -job.integer("JobPrio"), id_of(job)
 
 
 def starts_with_cluster(policy: ScheddPolicy, traits: Traits) -> bool:

@@ -81,12 +81,10 @@ class GangRequests:
 
 def _pin(decision: Decision, slot: GangSlot) -> _Pin:
     """The one slot that a node must ask for, if any. Nodes of unlike sizes may fit no other way."""
-    packed = len(decision.gang.procs) > 1 and is_partitionable(slot.candidate.ad)
-    return (
-        (slot.candidate.ad.string("Machine"), slot.candidate.ad.integer("SlotID"))
-        if packed
-        else None
-    )
+    ad = slot.candidate.ad
+    if len(decision.gang.procs) > 1 and is_partitionable(ad):
+        return ad.string("Machine"), ad.integer("SlotID")
+    return None
 
 
 def _key(job: Ad) -> _Key:

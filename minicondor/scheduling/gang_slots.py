@@ -35,18 +35,17 @@ class GangSlot(NamedTuple):
     """The resources of a partitionable slot that other jobs have, if no gang may ask for those."""
 
     def as_requested(self) -> "GangSlot":
+        """The slot without what is withheld."""
         if not self.withheld:
             return self
-        return self._replace(
-            candidate=Candidate(carving.remainder(self.candidate.ad, self.withheld))
-        )
+        left = carving.remainder(self.candidate.ad, self.withheld)
+        return self._replace(candidate=Candidate(left))
 
     def with_remainder(self, left: Candidate) -> "GangSlot":
-        """After nodes were placed on it `as_requested`."""
-        back = {name: -amount for name, amount in self.withheld.items()}
-        return self._replace(
-            candidate=Candidate(carving.remainder(left.ad, back)) if back else left
-        )
+        """The slot after nodes were placed on it `as_requested`, with what is withheld put back."""
+        if self.withheld:
+            left = Candidate(carving.enlarged(left.ad, self.withheld))
+        return self._replace(candidate=left)
 
 
 def claimed(key: str, slot: Candidate, tenure: Tenure) -> GangSlot:

@@ -28,6 +28,7 @@ _DURATIONS = {
     ),
 }
 _WALL_CLOCK = parse("EarlierWallClockTime + time() - JobCurrentStartDate")
+_NEVER_TRUE = frozenset([None, False])
 _WATCHED = tuple(map(str.lower, ("LeaveJobInQueue", *_DURATIONS, *(row[0] for row in _PERIODIC))))
 
 
@@ -41,7 +42,7 @@ class Ruling:
 
 def needs_watching(job: Ad) -> bool:
     """Whether the passing of time could change anything for this job."""
-    return not {job.find(key) for key in _WATCHED} <= {None, False}
+    return not _NEVER_TRUE.issuperset(map(job.find, _WATCHED))
 
 
 @remembered

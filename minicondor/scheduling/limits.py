@@ -5,6 +5,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
+from minicondor.classad import Ad
+
+
+def limits_of(job: Ad, slot: Ad) -> str:
+    """A job's limits on this slot, in lower case. They may be an expression that reads the slot."""
+    return job.string("ConcurrencyLimits", "", slot).lower()
+
 
 @lru_cache(maxsize=1024)
 def units(text: str) -> Mapping[str, float]:

@@ -142,7 +142,7 @@ class Matchmaker:
                 is_repeat = not is_gang(request.job)
 
     def _free_choices(self, job: Candidate, allowance: Allowance) -> Iterator[Choice]:
-        """It stops once the allowance can cover none of the rest."""
+        """The job's free choices, until the allowance can cover none of the rest."""
         lightest = self._pool.lightest(job)
         for choice in self._pool.free_choices(job):
             if not allowance.covers_free(lightest):
@@ -182,7 +182,8 @@ class Matchmaker:
     def _filler(self, leftovers: _Leftovers) -> Iterator[bool]:
         """Fill one slot. It yields after each job."""
         submitter, schedd, place, slot = leftovers
-        for batch in submitter.batches if self._policy.claims_leftovers else ():
+        batches = submitter.batches if self._policy.claims_leftovers else ()
+        for batch in batches:
             request = batch.demand.request
             # The schedd starts no job with concurrency limits that a cycle has not counted.
             if not batch.left or request.schedd != schedd or "ConcurrencyLimits" in request.job:
@@ -263,9 +264,10 @@ def _submitters(view: CycleView, demands: Sequence[_Demand]) -> dict[str, Submit
 
 
 def _is_allowed(choice: Choice, allowance: Allowance, *, is_repeat: bool) -> bool:
-    """`is_repeat` says that a job like this one has just been matched.
+    """Whether the allowance covers a choice.
 
-    HTCondor then takes the next slot from a list that it has kept, and tests it differently.
+    `is_repeat` says that a job like this one has just been matched. HTCondor then takes the next
+    slot from a list that it has kept, and tests it differently.
     """
     weight, preemption = choice.offer.weight, choice.cost[0]
     if preemption is Preemption.NONE:

@@ -17,6 +17,7 @@ from minicondor.protocol.negotiation import Match, SlotRequest
 
 from .carving import (
     dynamic_slot,
+    enlarged,
     is_dynamic,
     is_partitionable,
     parent_name,
@@ -27,7 +28,7 @@ from .carving import (
 from .causes import Cause, Rejection
 from .fair_share import Account, with_submitter
 from .groups import Group
-from .limits import units
+from .limits import limits_of, units
 from .matching import Candidate, Fit, Matcher, as_rank
 from .policy import NegotiatorPolicy
 from .quotas import Quotas
@@ -129,7 +130,7 @@ def _offers(policy: NegotiatorPolicy, view: CycleView) -> list[KnownSlot]:
 
 
 class Negotiation:
-    """Until a slot is taken, its methods tell how things stand as the cycle begins."""
+    """The offers and the usage. They are as the cycle begins, until `take` or `charge`."""
 
     def __init__(self, policy: NegotiatorPolicy, view: CycleView, matcher: Matcher) -> None:
         self._policy = policy
@@ -209,8 +210,8 @@ class Negotiation:
             yield Rejection(Cause.SUBMITTER_CEILING, account.ceiling, in_use, 1)
 
     def limit_on_slot(self, job: Ad, slot: Ad) -> Rejection | None:
-        """A job's concurrency limits may depend on the slot. This is one that rules it out."""
-        limits = job.string("ConcurrencyLimits", "", slot)
+        """A concurrency limit that the job would pass on this slot, if there is one."""
+        limits = limits_of(job, slot)
         return next(self._concurrency_limits(limits), None) if limits else None
 
     def cost(self, submitter: str, job: Ad, offer: KnownSlot, fit: Fit) -> _Cost | None:
@@ -267,12 +268,13 @@ class Negotiation:
     def _join(self, submitter: str, job: Candidate, place: int, parts: list[int]) -> Choice | None:
         parent = self._left[place]
         whole = self._matcher.fit(job, Candidate(undivided(parent.ad)))
+        if whole is None:
+            return None
         grown, evicted, worst = parent, [], _FREE
-        for at in parts if whole else ():
+        for at in parts:
             part = self._left[at]
-            if whole and (cost := self.cost(submitter, job.ad, part, whole)):
-                freed = {name: -amount for name, amount in resources(part.ad).items()}
-                grown = KnownSlot(remainder(grown.ad, freed), parent.claim_ids[:1])
+            if cost := self.cost(submitter, job.ad, part, whole):
+                grown = KnownSlot(enlarged(grown.ad, resources(part.ad)), parent.claim_ids[:1])
                 evicted.append(at)
                 worst = max(worst, cost)
                 if fit := self._matcher.fit(job, grown):
@@ -292,7 +294,7 @@ class Negotiation:
         return parts
 
     def lightest(self, job: Candidate) -> float:
-        """None of `free_choices` has less weight."""
+        """A lower bound on the weights of the job's `free_choices`."""
         again = (self._left[place].weight for place in self._offered_again)
         return min([self._fitting(job).lightest, *again])
 
@@ -319,7 +321,7 @@ class Negotiation:
                 leftover = KnownSlot(remainder(slot, takes), offer.claim_ids[1:])
             slot = dynamic_slot(slot, takes)
         taken = self._usage.limits
-        for name, amount in units(request.job.string("ConcurrencyLimits", "", slot)).items():
+        for name, amount in units(limits_of(request.job, slot)).items():
             taken[name] = taken.get(name, 0.0) + amount
         if request.schedd in self._running and not is_gang(request.job):
             running, most = self._running[request.schedd]

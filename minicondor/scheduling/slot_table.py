@@ -78,8 +78,9 @@ class Usage:
         slots, weight = self.held.pop(slot.charged_to, (0, 0.0))
         if slots + times:
             self.held[slot.charged_to] = slots + times, round(weight + times * slot.weight, 9)
-        for name, amount in units(slot.limits).items() if slot.limits else ():
-            self.limits[name] = round(self.limits.get(name, 0) + times * amount, 9)
+        for name, amount in units(slot.limits).items():
+            if taken := round(self.limits.pop(name, 0) + times * amount, 9):
+                self.limits[name] = taken
 
 
 class SlotTable:

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import is_gang
 from minicondor.protocol.negotiation import Match, SlotRequest
-from minicondor.scheduling.autoclusters import IdleJobs
+from minicondor.scheduling.autoclusters import IdleJobs, turn
 from minicondor.scheduling.causes import Rejection
-from minicondor.scheduling.gang_pass import turn
 from minicondor.scheduling.gang_requests import GangRequests
 from minicondor.scheduling.negotiation import matcher_for
 

@@ -8,8 +8,9 @@ from minicondor.durations import format_duration
 from minicondor.jobs.codes import format_id, id_of
 from minicondor.jobs.universes import is_gang
 from minicondor.scheduling import carving
+from minicondor.scheduling.autoclusters import turn
 from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import Verdict, turn
+from minicondor.scheduling.gang_pass import Verdict
 from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.prospects import claim_fit
 from minicondor.scheduling.slot_table import KnownSlot, holder_of

@@ -11,7 +11,7 @@ from minicondor.chaos.run import run_chaos
 from minicondor.chaos.shrink import shrink
 from minicondor.daemons.schedd import event_logs, shadow, store
 from minicondor.daemons.schedd.claims import Claims
-from minicondor.daemons.schedd.queue import Counts
+from minicondor.daemons.schedd.counts import Counts
 from minicondor.daemons.startd.machine import Machine
 from minicondor.sim.pool import SimulatedPool
 from minicondor.why.answer import Answer
