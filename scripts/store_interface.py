@@ -2,7 +2,8 @@
 
     python scripts/store_interface.py > tests/release/VERSION.txt
 
-Each line has a kind, a subject, a colon and some words.
+Each line has a kind, a subject, a colon and some words. Beside it, save as VERSION.log what
+`minicondor logs --json` prints of a pool that has run a job.
 """
 
 import inspect
@@ -12,12 +13,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from importlib import import_module, metadata
+from importlib import import_module, metadata, resources
 from pathlib import Path
 
 MODULES = ["minicondor"]
 MODULES += [f"minicondor.bindings.{n}" for n in ("classad", "classad2", "htcondor", "htcondor2")]
 _MADE_BY_USERS = "ClassAd", "ExprTree", "Collector", "Schedd", "Submit", "JobEventLog"
+LISTS = "knobs", "commands", "configs"
 
 SCENARIO = """
 [pool]
@@ -45,8 +47,8 @@ def minicondor(arguments: str, cwd: str = ".") -> str:
 
 def subcommand_flags(subcommand: str) -> list[str]:
     """Those in the help of `minicondor SUBCOMMAND`."""
-    listed = re.findall(r"^  (-.*?)(?:  |$)", minicondor(f"{subcommand} --help"), re.MULTILINE)
-    return sorted(form.split()[0] for forms in listed for form in forms.split(", "))
+    found = re.findall(r"^  (-.*?)(?:  |$)", minicondor(f"{subcommand} --help"), re.MULTILINE)
+    return sorted(form.split()[0] for forms in found for form in forms.split(", "))
 
 
 def json_keys(name: str) -> list[str]:
@@ -65,6 +67,17 @@ def _keys(value: object) -> Iterator[str]:
         for key, each in value.items():
             inner = () if key == "waited_for" else _keys(each)
             yield from [f"{key}.{rest}" for rest in inner] or [key]
+
+
+def listed(what: str) -> list[str]:
+    """The names of one of LISTS."""
+    if what == "knobs":
+        knobs = import_module("minicondor.config.knobs")
+        return sorted([*knobs.KNOBS, *(family.form for family in knobs.FAMILIES)])
+    if what == "commands":
+        return sorted(minicondor("run sh -c 'ls \"$MINICONDOR_DIR/bin\"'").split())
+    files = resources.files("minicondor.configs").iterdir()
+    return sorted(file.name for file in files if file.name.endswith(".config"))
 
 
 def _tools() -> Iterator[str]:
@@ -130,6 +143,8 @@ def lines() -> Iterator[str]:
     plugin = import_module("minicondor.pool.plugin")
     fixtures = [name for name in vars(plugin) if name.endswith("_pool") and name[0] != "_"]
     yield f"names {plugin.__name__}: {' '.join(fixtures)}"
+    for name in LISTS:
+        yield f"list {name}: {' '.join(listed(name))}"
     for name in JSON_COMMANDS:
         yield f"json {name}: {' '.join(json_keys(name))}"
 

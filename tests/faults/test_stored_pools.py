@@ -1,15 +1,30 @@
 """Every release opens the pools that earlier ones left. scripts/store_pool.py makes them."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import msgpack
 import pytest
 from helpers import eventually, job
 
+from minicondor.classad import parse_ads
 from minicondor.store_formats import FORMATS
 
 STORED = sorted((Path(__file__).parent / "stored").iterdir())
+LOGS = sorted((Path(__file__).parents[1] / "release").glob("*.log"))
+
+
+def stored_attributes(database, table, cluster, proc):
+    """A job's strings and numbers, read without any of our code."""
+    ad = {}
+    for query in (
+        f"SELECT data FROM clusters WHERE cluster = {cluster}",
+        f"SELECT data FROM {table} WHERE cluster = {cluster} AND proc = {proc}",
+    ):
+        ad |= msgpack.unpackb(database.execute(query).fetchone()[0])
+    return {name: value for name, value in ad.items() if isinstance(value, str | int | float)}
 
 
 @pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
@@ -31,11 +46,26 @@ def test_a_stored_pool_carries_on(rig, stored):
         (4, "running gang", 4, 2),
         (7, "idle gang", 4, 1),
     ]
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript((stored / "queue.sql").read_text())
+        for tool, table, cluster in ("mc_history", "history", 1), ("mc_q", "jobs", 5):
+            [listed] = parse_ads(rig.sh(f"{tool} {cluster}.1 -long"))
+            kept = stored_attributes(database, table, cluster, 1)
+            assert len(kept) > 40 and {name: listed.get(name) for name in kept} == kept
     rig.sh("mc_release 5 && mc_qedit 6 Ready true")
     assert rig.submit(job(0)) == 8
     rig.drain()
     assert len(rig.history("ProcId")) == 10
     rig.assert_no_death()
+
+
+@pytest.mark.parametrize("log", LOGS, ids=lambda path: path.stem)
+def test_a_releases_logs_are_read_and_drawn(rig, log):
+    rig.folder.create()
+    shutil.copy(log, rig.path / "log" / "master.log")
+    assert rig.sh("minicondor logs").count("\n") == log.read_text().count("\n")
+    assert 'run ended job="1.0" status="completed"' in rig.sh("minicondor logs 1.0")
+    assert "Drew" in rig.sh("minicondor timeline --last 1h")
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -16,7 +16,9 @@ SCRIPT = runpy.run_path(str(HERE.parents[1] / "scripts" / "store_interface.py"))
 def recorded(kind):
     lines = (line for file in sorted(HERE.glob("*.txt")) for line in file.read_text().splitlines())
     found = (line.split(" ", 1)[1].partition(":") for line in lines if line.split()[0] == kind)
-    return [pytest.param(subject, words.split(), id=subject) for subject, _, words in found]
+    cases = [pytest.param(subject, words.split(), id=subject) for subject, _, words in found]
+    assert cases, f"no release lists a {kind}"
+    return cases
 
 
 @pytest.mark.parametrize(("tool", "flags"), recorded("tool"))
@@ -58,6 +60,11 @@ def test_a_function_takes_the_arguments_that_it_did(function, words):
     assert list(signature.bind_partial(*in_order).arguments)[: len(in_order)] == in_order
     signature.bind(**{name: None for name in names if name != "*"})
     signature.bind(**{word: None for word in words if word.isidentifier()})
+
+
+@pytest.mark.parametrize(("what", "names"), recorded("list"))
+def test_knobs_commands_and_profiles_keep_their_names(what, names):
+    assert set(names) - set(SCRIPT["listed"](what)) == set()
 
 
 @pytest.mark.parametrize(("command", "keys"), recorded("json"))
