@@ -81,7 +81,11 @@ class Rows(Sequence[Ad]):
     @overload
     def __getitem__(self, index: slice) -> Sequence[Ad]: ...
     def __getitem__(self, index: Any) -> Any:
-        return tuple(self)[index]
+        spelling, bases, rows = self.parts
+        if isinstance(index, slice):
+            return tuple(Rows(spelling, bases, rows[index]))
+        place, own = rows[index]
+        return bases[place].overlaid(own, spelling)
 
 
 def _spelling(rows: Sequence[_Row]) -> Ad:

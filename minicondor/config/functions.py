@@ -151,6 +151,8 @@ def _format(form: str, value: object, conversions: str) -> str:
     )
     if not match:
         raise ValueError(f"the format {form!r} needs one conversion, such as %{conversions[0]}")
+    if isinstance(value, int) and value < 0 and match[2][0] in "uxXo":
+        value %= 2**64 if "l" in form[match.end(1) : match.start(2)] else 2**32
     return (match[1] + match[2]) % value
 
 
@@ -216,7 +218,10 @@ def _choice(body: str, macros: MacroTable) -> str:
 
 def _random_choice(body: str, macros: MacroTable) -> str:
     macros.varied = True
-    return macros.draws.random.choice(_choices(_fields(body), macros))
+    fields = _fields(body)
+    if len(fields) == 1 and macros.value(fields[0]) is None:
+        return fields[0]
+    return macros.draws.random.choice(_choices(fields, macros))
 
 
 def _random_integer(body: str, macros: MacroTable) -> str:

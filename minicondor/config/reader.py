@@ -58,9 +58,6 @@ def excerpt(text: str) -> str:
 class Reader:
     """Reads the shared statements. A subclass for each language handles the others."""
 
-    comments_break_lines = False
-    """Whether, in HTCondor, a comment ends a continued line."""
-
     def __init__(self, macros: Macros, cwd: str, warnings: list[str]) -> None:
         self.macros = macros
         self.cwd = cwd
@@ -82,12 +79,11 @@ class Reader:
                 except UserError:
                     with self.noting_errors(), at(place):
                         raise
-        if self.comments_break_lines:
-            self.warnings += (
-                f"{place}: the comment is skipped, but HTCondor would end the continued line "
-                "here: end the comment with a backslash too"
-                for place in source.inner_comments
-            )
+        self.warnings += (
+            f"{place}: the comment is skipped, but HTCondor would end the continued line "
+            "here: end the comment with a backslash too"
+            for place in source.inner_comments
+        )
         if conditions.open_at:
             self.unclosed_if(conditions.open_at)
 

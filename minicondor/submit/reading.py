@@ -99,8 +99,6 @@ def _finish(cluster: _OpenCluster) -> Cluster:
 
 
 class _SubmitReader(Reader):
-    comments_break_lines = True
-
     def __init__(
         self, name: str | None, submitter: Submitter, new_cluster: Callable[[], int], extras: Extras
     ) -> None:

@@ -39,6 +39,7 @@ def pool(text, environ=None, **options):
             "P = /a/b/c/d.e.f\nA = $Fdd(P) $Fdb(P) $Fxb(P) $Fqan(P) $Fdx(P)",
             "b/c/ c f 'd.e' c/d.e.f",
         ),
+        ("A = $INT(-5,%x) $INT(-5,%u) $RANDOM_CHOICE(a)", "fffffffb 4294967291 a"),
         ("A = a/b\nA = $Fn(A) 2", "b 2"),
         ("A = $RANDOM_INTEGER(4,5,7) $RANDOM_CHOICE(x,x)", "4 x"),
         ("DETECTED_CPUS = 77\nNETWORK_HOSTNAME = a.b\nA = $(DETECTED_CPUS) $(HOSTNAME)", "2 a"),
@@ -87,6 +88,7 @@ def test_bad_config_is_refused_at_start(text, message):
         ("\ufeffNUM_CPUS = 1", "line 1: the file starts with a byte-order mark"),
         ("NUM_CPUS = 1\rMEMORY = 5\r", "carriage return alone"),
         ("SCHEDD_NAME = a # mine", "line 1: '# mine' is part of the value"),
+        ("GROUP_NAMES = a, \\\n# b,\n c", "line 2: the comment is skipped, but HTCondor would end"),
         ("NUM CPUS = 4", "is read as `NUM = 4`"),
     ],
 )

@@ -78,7 +78,7 @@ def _by_increase(job: Draft) -> list[str]:
     return ["EVALSET RequestMemory MIN({NextRequestMemory, MaxRequestMemory})"]
 
 
-def on_evict_checks(job: Draft) -> None:
+def checks(job: Draft) -> None:
     """The user's own transforms, each in a command `transform_body_NAME`."""
     if not (listed := job.text("on_evict_checks", NAMES)):
         return
