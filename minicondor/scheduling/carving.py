@@ -30,8 +30,11 @@ def dynamic_slot(parent: Ad, takes: Mapping[str, int]) -> Ad:
 
 
 def as_requested(parent: Ad, job: Ad) -> Ad:
-    """The dynamic slot that a job would get, whether or not it matches the parent."""
-    takes = {name: int(parent.number(f"Consumption{name}", 0, job)) for name in resources(parent)}
+    """The dynamic slot that a job would get at most, whether or not it matches the parent."""
+    takes = {
+        name: int(max(0, min(parent.number(f"Consumption{name}", 0, job), left)))
+        for name, left in resources(parent).items()
+    }
     return dynamic_slot(parent, takes)
 
 

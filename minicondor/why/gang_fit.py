@@ -92,7 +92,7 @@ class GangFit:
         lacking = self._nodes - (len(self._slots) - len(divided))
         for name in dict.fromkeys(name for slot in divided for name in carving.resources(slot)):
             sizes = [slot.integer(name) for slot in divided]
-            asked = int(job.number(f"Request{name}", 0, divided[0]))
+            asked = job.integer(f"Request{name}", 0, divided[0])
             # Of the requests 1, 2, 3 and so on, this many are small enough for all nodes to fit.
             enough = bisect_left(
                 range(1, min(asked, max(sizes) + 1) + 1),

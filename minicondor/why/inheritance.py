@@ -43,9 +43,7 @@ def may_suit_leftovers(view: PoolView, job: Ad) -> bool:
 
 def _just_enough(slot: Ad, job: Ad) -> Candidate:
     """A partitionable slot with no more left than the job requests."""
-    needs = carving.as_requested(slot, job)
-    left = {name: min(has, needs.integer(name)) for name, has in carving.resources(slot).items()}
-    return Candidate(Ad(left, slot))
+    return Candidate(Ad(carving.resources(carving.as_requested(slot, job)), slot))
 
 
 def may_match(view: PoolView, job: Ad, slots: Sequence[Candidate]) -> list[Ad]:

@@ -1,6 +1,6 @@
 """Snapshots from what `condor_q` and `condor_status` printed, in any release."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from minicondor.ad_files import read_listing
@@ -11,6 +11,7 @@ from minicondor.errors import UserError
 from minicondor.jobs.codes import id_of
 from minicondor.jobs.universes import is_gang
 from minicondor.scheduling import carving
+from minicondor.scheduling.policy import DEDICATED_PREFIX
 from minicondor.site.submit_host import typical_settings
 
 from .snapshot import Snapshot
@@ -25,6 +26,7 @@ def read_snapshot(jobs: str | None, slots: str, cwd: str, now: float) -> Snapsho
     """`now` serves if the listings do not say when they were saved."""
     queue = _read(jobs, cwd, *_JOB) if jobs else []
     machines = list({slot.string("Name"): slot for slot in _read(slots, cwd, *_SLOT)}.values())
+    name_schedulers(queue, machines)
     config = load_config(None, host=Host.detect(), environ={})
     saved = max(ad.number(name) for ad in (*queue, *machines) for name in _CLOCKS)
     unseen = (
@@ -65,6 +67,23 @@ def _read(name: str, cwd: str, tool: str, types: Sequence[str], needed: Sequence
             if attribute in _NUMBERS and type(ad[attribute]) is not int:
                 raise UserError(f"{place}: {attribute} must be a whole number, with no quotes")
     return [ad for _, ad in wanted]
+
+
+def likely_scheduler(jobs: Sequence[Ad], slots: Sequence[Ad]) -> str:
+    """The dedicated scheduler that most gangs name, or else most slots."""
+    named = Counter(job.string("Scheduler") for job in jobs if is_gang(job) and "Scheduler" in job)
+    named = named or Counter(slot.string("DedicatedScheduler") for slot in slots)
+    del named[""]
+    return named.most_common(1)[0][0] if named else f"{DEDICATED_PREFIX}HOST"
+
+
+def name_schedulers(jobs: Sequence[Ad], slots: Sequence[Ad]) -> None:
+    """Give each gang its Scheduler. HTCondor sets it only in the first pass that sees the gang."""
+    unnamed = [job for job in jobs if is_gang(job) and "Scheduler" not in job]
+    guess = likely_scheduler(jobs, slots) if unnamed else ""
+    for job in unnamed:
+        schedd = job.string("GlobalJobId").partition("#")[0]
+        job["Scheduler"] = DEDICATED_PREFIX + schedd if schedd else guess
 
 
 def as_ours(slots: list[Ad], config: Config) -> list[Ad]:

@@ -1,6 +1,7 @@
 """Findings on the quota of a job's accounting group."""
 
 from minicondor.classad import Ad
+from minicondor.jobs.codes import id_of
 from minicondor.scheduling.causes import Cause, Rejection
 from minicondor.scheduling.groups import ROOT
 
@@ -44,8 +45,13 @@ def at_quota(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
 
 def suspected_quota(view: PoolView, job: Ad) -> Finding | None:
     """Listings show no quota, but they can show that a group's job was refused a free slot."""
-    submitter, refused_at = view.submitter(job).lower(), job.number("LastRejMatchTime")
-    groups = [slot.string("RemoteGroup") for slot in view.snapshot.slots] if refused_at else []
+    # The negotiator notes a refusal on the first job of an autocluster, which may run by now.
+    procs = view.clusters.get(id_of(job)[0]) or [job]
+    refused_at = max(proc.number("LastRejMatchTime") for proc in procs)
+    if not refused_at or refused_at < job.number("EnteredCurrentStatus"):
+        return None
+    submitter = view.submitter(job).lower()
+    groups = [slot.string("RemoteGroup") for slot in view.snapshot.slots]
     own = [name for name in groups if name and submitter.startswith(f"{name.lower()}.")]
     if not own:
         return None

@@ -11,7 +11,7 @@ from minicondor.jobs.universes import TRAITS, traits_of
 from .answer import Answer
 from .dags import with_nodes
 from .explain import explain
-from .listings import as_ours
+from .listings import as_ours, name_schedulers
 from .real_commands import RealCommands
 from .real_config import real_config
 from .snapshot import MOST_RIVALS, WAITING, Snapshot, pick
@@ -49,6 +49,7 @@ def real_snapshot(commands: RealCommands, asked: list[Ad], now: float) -> Snapsh
     jobs = {id_of(job): job for job in (*idle, *asked)}
     running = commands.text(*_queue(commands, _RUNNING_ON_A_SLOT), "-af", "ClusterId").split()
     slots = commands.ads("condor_status", *commands.at_pool)
+    name_schedulers(list(jobs.values()), slots)
     negotiator = next(iter(commands.ads("condor_status", *commands.at_pool, "-negotiator")), None)
     config, silent = real_config(commands, negotiator.string("Name") if negotiator else None)
     unseen = [_UNSEEN]

@@ -104,11 +104,12 @@ class SerialCase:
         found = list(filter(None, map(self._finding_for, obstacles)))
         busy = self._busy(suited, held, divided)
         main, *rest = found or [busy]
-        if main.cause is not Cause.SLOTS_DRAINING and (drained := draining(suited)):
+        told = {finding.cause for finding in found}
+        if Cause.SLOTS_DRAINING not in told and (drained := draining(suited)):
             rest.append(drained)
         details = [*main.details, *(busy.details if main is not busy else ())]
-        told = any(finding.cause is Cause.SLOT_POLICY for finding in found)
-        details += suitability.lines(self._refusing(free=False) if told else suitability.refusals)
+        refused = self._refusing(free=False) if Cause.SLOT_POLICY in told else suitability.refusals
+        details += suitability.lines(refused)
         main = main._replace(details=[*details, *suitability.tally(), *suitability.table()])
         if main.cause in (Cause.POOL_BUSY, Cause.FRAGMENTED_SLOTS) and len(divided) == len(suited):
             main = with_starvation(main, view, self._job, divided)

@@ -1,7 +1,6 @@
 """The jobs of a submit file, as they would stand in the queue, without queueing them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
@@ -13,15 +12,15 @@ from minicondor.config.source import read_file
 from minicondor.config.user_maps import is_unread, maps_of, maps_used
 from minicondor.errors import UserError
 from minicondor.jobs.codes import id_of
-from minicondor.jobs.universes import is_gang
 from minicondor.protocol.queue import Cluster
 from minicondor.scheduling.admission import NotAdmitted, Objection, admit
 from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.policy import DEDICATED_PREFIX, ScheddPolicy, schedd_policy
+from minicondor.scheduling.policy import ScheddPolicy, schedd_policy
 from minicondor.streams import printable, warn
 from minicondor.submit import Extras, read_submit_file
 
 from .answer import Answer, Finding, Remedy
+from .listings import likely_scheduler
 from .site_rules import transforms
 from .snapshot import Snapshot
 
@@ -89,7 +88,7 @@ def with_submitted(
     if not jobs:
         raise UserError(f"{name} queues no job")
     # No time is promised for a job whose submit is still to come.
-    return snapshot._replace(jobs=[*snapshot.jobs, *jobs], plans=None, future=None), jobs
+    return snapshot._replace(jobs=[*snapshot.jobs, *jobs], future=None), jobs
 
 
 def _numbers(snapshot: Snapshot) -> Iterator[int]:
@@ -144,8 +143,4 @@ def _policy(snapshot: Snapshot) -> ScheddPolicy:
     policy = schedd_policy(snapshot.config)
     if snapshot.schedd:
         return policy.named(snapshot.schedd)
-    named = Counter(job.string("Scheduler") for job in snapshot.jobs if is_gang(job))
-    named = named or Counter(slot.string("DedicatedScheduler") for slot in snapshot.slots)
-    del named[""]
-    scheduler = named.most_common(1)[0][0] if named else f"{DEDICATED_PREFIX}HOST"
-    return policy._replace(dedicated_scheduler=scheduler)
+    return policy._replace(dedicated_scheduler=likely_scheduler(snapshot.jobs, snapshot.slots))

@@ -27,6 +27,7 @@ JEALOUS = GANGS + 'STARTD_SLOT_ATTRS = State\nSTART = SlotID == 1 || Slot1_State
 AS_HTCONDOR = "NEGOTIATOR_FILLS_POOL = false\nNEGOTIATOR_CYCLE_DELAY = 50\n"
 FACTORS = ("ann", 1000), ("bob", 2000), ("cy", 6000)
 DRAIN = "mc_drain -reason 'new disks' pool.example.org"
+ENDLESS = '+RequestMemory = real("INF")'
 NEVER, NOT_YET = True, False
 
 
@@ -346,3 +347,15 @@ def test_the_knob_that_keeps_an_unused_claim_is_named(simulate, ask, setting, wo
     answer = ask(pool, pool.submit(job())[0])
     assert answer["cause"] == "slots-reserved-for-gang"
     assert words in answer["text"]
+
+
+def test_draining_is_told_once_beside_another_cause(play, ask):
+    answer = ask(*play(static(1) + DEDICATED, "mc_drain node1", big(2), 100, long(), nodes=2))
+    assert answer["causes"] == ["slots-reserved-for-gang", "slots-draining"]
+    assert answer["text"].count("being drained") == 1
+
+
+@pytest.mark.parametrize("text", [long(ENDLESS), big(2, ENDLESS)])
+def test_an_endless_request_is_too_large(play, ask, text):
+    answer = ask(*play(CARVED + DEDICATED, long(), text))
+    assert (answer["cause"], answer["never"]) == ("request-too-large", True)

@@ -120,3 +120,10 @@ def test_a_wait_times_out_even_if_the_pool_cannot_say_why(play):
     pool, name = play(POOL, HOPELESS, "mc_off -daemon collector")
     with pytest.raises(TimeoutError, match=r"cannot say why: .*collector"):
         pool.wait(name, "running", timeout="5m")
+
+
+def test_a_tried_local_job_counts_those_that_run(play, ask, tmp_path):
+    text = job(999, "universe = local")
+    pool, _ = play("START_LOCAL_UNIVERSE = TotalLocalJobsRunning < 1", text)
+    (tmp_path / "job.sub").write_text(text)
+    assert ask(pool, "--submit", "job.sub")["cause"] == "schedd-policy"

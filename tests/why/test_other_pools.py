@@ -42,6 +42,7 @@ Start = TRUE
 Requirements = START
 """
 SERIAL = OLD_JOB.replace("JobUniverse = 11", "JobUniverse = 5")
+UNSEEN_GANG = OLD_JOB.replace('Scheduler = "DedicatedScheduler@head.lab"\n', "")
 DEFERRED = """DeferralTime = 1138296951
 DeferralPrepTime = 300
 ScheddInterval = 300
@@ -108,6 +109,10 @@ def test_every_form_of_a_listing_gives_the_same_answer(saved, ask, form):
          "group-quota", "its group had reached its quota"),
         (SERIAL, OLD_SLOT.replace("= START", "= FALSE").replace("Unclaimed", "Drained"),
          "pool-busy", "1 slot is Drained"),
+        (UNSEEN_GANG, OLD_SLOT, "waiting-for-cycle", "has the 1 slot that it needs"),
+        (UNSEEN_GANG + 'GlobalJobId = "head.lab#19.0#1"', OLD_SLOT, "waiting-for-cycle", "1 slot"),
+        (UNSEEN_GANG + 'GlobalJobId = "ap2.lab#19.0#1"', OLD_SLOT, "dedicated-scheduler-mismatch",
+         "this job's scheduler is DedicatedScheduler@ap2.lab"),
         (SERIAL, DRAINING, "slots-draining", "cannot start yet, as far as these listings show: "
          "1 slot that could run it is being drained (new disks)"),
     ],
@@ -177,3 +182,11 @@ def test_htcondor_needs_its_commands(start_live, tmp_path):
     done = start_live().run(["env", f"PATH={tmp_path}", shutil.which("mc_why"), "--htcondor"])
     assert done.status == 1
     assert "needs HTCondor's commands on the PATH" in done.stderr
+
+
+def test_a_quota_shows_in_listings_by_the_refusal_of_a_proc_that_runs(play, ask, tmp_path):
+    config = static(4) + "GROUP_NAMES = lab\nGROUP_QUOTA_lab = 2"
+    pool, name = play(config, 10, job(999, "accounting_group = lab", 3))
+    (tmp_path / "q.txt").write_text(pool.run("mc_q -long").stdout)
+    (tmp_path / "s.txt").write_text(pool.run("mc_status -long").stdout)
+    assert ask(pool, *LISTINGS, name)["cause"] == "group-quota"
