@@ -28,6 +28,17 @@ def gang(nodes, seconds=60, extra="", count=1, universe="parallel"):
     return job(seconds, f"universe = {universe}\nmachine_count = {nodes}\n{extra}", count)
 
 
+def deferred(seconds, extra=""):
+    return job(10, f"deferral_time = $(SUBMIT_TIME) + {seconds}\n{extra}")
+
+
+def out(pool, command):
+    """What a tool prints, which must succeed."""
+    done = pool.run(command)
+    assert done.status == 0, done.stderr
+    return done.stdout
+
+
 def codes(pool, job_id):
     """Without transfers, and event 006, which a live job gets if it is kept for eight seconds."""
     return [event.code for event in pool.events(job_id) if event.code not in (6, 40)]

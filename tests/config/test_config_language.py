@@ -39,7 +39,7 @@ def pool(text, environ=None, **options):
             "P = /a/b/c/d.e.f\nA = $Fdd(P) $Fdb(P) $Fxb(P) $Fqan(P) $Fdx(P)",
             "b/c/ c f 'd.e' c/d.e.f",
         ),
-        ("A = $INT(-5,%x) $INT(-5,%u) $RANDOM_CHOICE(a)", "fffffffb 4294967291 a"),
+        ("A = $INT(-5,%x) $INT(-5,%u) $RANDOM_CHOICE(z)", "fffffffb 4294967291 z"),
         ("A = a/b\nA = $Fn(A) 2", "b 2"),
         ("A = $RANDOM_INTEGER(4,5,7) $RANDOM_CHOICE(x,x)", "4 x"),
         ("DETECTED_CPUS = 77\nNETWORK_HOSTNAME = a.b\nA = $(DETECTED_CPUS) $(HOSTNAME)", "2 a"),

@@ -3,17 +3,13 @@
 from datetime import datetime
 
 import pytest
-from helpers import codes, job, phases, starts, static
+from helpers import codes, deferred, job, phases, starts, static
 
 from minicondor.classad import Ad
 from minicondor.jobs.cron import next_time
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 CHECKPOINTS = "checkpoint_exit_code = 85\n+SimCheckpointInterval = 30\n"
-
-
-def deferred(seconds, extra=""):
-    return job(10, f"deferral_time = $(SUBMIT_TIME) + {seconds}\n{extra}")
 
 
 @pytest.mark.parametrize("profile", ["fast", "htcondor-23"])

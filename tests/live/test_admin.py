@@ -6,13 +6,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from helpers import alive, eventually, script, static
-
-
-def out(pool, command):
-    done = pool.run(command)
-    assert done.status == 0, done.stderr
-    return done.stdout
+from helpers import alive, eventually, out, script, static
 
 
 def pids(pool):

@@ -5,13 +5,7 @@ import os
 import signal
 import subprocess
 
-from helpers import alive, eventually, gang, script
-
-
-def out(pool, command):
-    done = pool.run(command)
-    assert done.status == 0, done.stderr
-    return done.stdout
+from helpers import alive, eventually, gang, out, script
 
 
 def startds(pool):

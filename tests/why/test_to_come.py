@@ -3,13 +3,9 @@
 import shlex
 
 import pytest
-from helpers import job, starts, static
+from helpers import deferred, job, starts, static
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-
-
-def deferred(seconds, extra=""):
-    return job(10, f"deferral_time = $(SUBMIT_TIME) + {seconds}\n{extra}")
 
 
 def follow(pool, answer):
