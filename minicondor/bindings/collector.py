@@ -11,7 +11,7 @@ from minicondor.protocol.ads import MACHINE, SCHEDULER, QueryAds
 from .ads import ClassAd
 from .client import Client, Constraint, attributes, member
 from .enums import AdType, DaemonType
-from .errors import log, raising
+from .errors import log, raising, warn_once
 
 _MY_TYPES = {
     "Any": None,
@@ -20,6 +20,7 @@ _MY_TYPES = {
     "Slot": MACHINE,
     "Startd": MACHINE,
 }
+_UNSENT = ("Accounting", "Master", "StartDaemon", "StartdPrivate")
 _LOCATION = ("MyType", "Name", "Machine", "MyAddress", "CondorVersion", "CondorPlatform")
 
 
@@ -49,7 +50,11 @@ class Collector(Client):
         projection: Sequence[str] | None = None,
         statistics: object = None,
     ) -> list[ClassAd]:
-        return self._query(member(ad_type, AdType).name, constraint, attributes(projection))
+        kind = member(ad_type, AdType).name
+        ads = self._query(kind, constraint, attributes(projection))
+        if kind in _UNSENT and not ads:
+            warn_once(f"minicondor's daemons send no {kind} ads, though HTCondor's do")
+        return ads
 
     def locateAll(self, daemon_type: int) -> list[ClassAd]:
         kind = member(daemon_type, DaemonType).name

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any, Self
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import id_of
+from minicondor.jobs.codes import WHOLE_CLUSTER, id_of
 from minicondor.protocol import queue as messages
 from minicondor.version import EMULATED
 
@@ -249,6 +249,8 @@ class Schedd(_Version1Client, htcondor2.Schedd):
     ) -> ads.ClassAd:
         if isinstance(reason, tuple) and not isinstance(reason[1], str):
             would_raise(TypeError, "version 1 takes a reason's subcode as a string")
+        if any(proc == WHOLE_CLUSTER for _, proc in self._select(job_spec).ids):
+            warn_once("HTCondor's own version 1 acts on no job of a bare cluster: use a constraint")
         return super().act(action, job_spec, reason)
 
     def edit(self, job_spec: JobSpec, attr: str, value: object, flags: int = 0) -> int:

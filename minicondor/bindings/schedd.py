@@ -199,7 +199,7 @@ class Schedd(Client):
                 "TotalBadStatus": counts[Outcome.WRONG_STATUS],
                 "TotalNotFound": len(_missing(selection, outcomes)),
                 "TotalChangedAds": min(counts[Outcome.DONE], 1),
-                "TotalJobAds": 0,  # As from a real 23.9 schedd, however many jobs are acted on.
+                "TotalJobAds": 0,  # HTCondor's is the size of the queue at its last count.
                 "TotalError": 0,
                 "TotalPermissionDenied": 0,
             }

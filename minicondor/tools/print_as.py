@@ -78,7 +78,7 @@ def _clock(seconds: float) -> str:
     return duration(seconds).rjust(12)
 
 
-def _readable(size: float) -> str:
+def readable_size(size: float) -> str:
     power = next((power for power in range(4) if size <= 1024 ** (power + 1)), 4)
     return f"{size / 1024**power:.1f} {('B ', 'KB', 'MB', 'GB', 'TB')[power]}"
 
@@ -111,9 +111,9 @@ _FUNCTIONS: dict[str, Function] = {
     "OWNER": _of_ad(lambda job: job.string("Owner")),
     "PLATFORM": _of_ad(short_platform),
     "QDATE": _of_number(date),
-    "READABLE_BYTES": _of_number(_readable),
-    "READABLE_KB": _of_number(lambda size: _readable(size * 1024)),
-    "READABLE_MB": _of_number(lambda size: _readable(size * 1024**2)),
+    "READABLE_BYTES": _of_number(readable_size),
+    "READABLE_KB": _of_number(lambda size: readable_size(size * 1024)),
+    "READABLE_MB": _of_number(lambda size: readable_size(size * 1024**2)),
     "REMOTE_HOST": _of_ad(lambda job: job.string("RemoteHost")),
     "RUNTIME": _of_number(_clock),
     "STRINGS_FROM_LIST": _of_list(", ".join),

@@ -29,6 +29,7 @@ COMMAND = Command(
         Flag("av|ail", "", "only unclaimed slots that have CPUs and memory left"),
         Flag("cl|aimed", "", "only claimed slots, and who has them"),
         Flag("stat|e", "", "how long each slot has been in its state and activity"),
+        Flag("gp|us", "", "only slots that have GPUs, and what those are"),
         Flag("com|pact", "", "a line for each machine's slots of one type"),
         Flag("subm|itters", "", "the submitters"),
         Flag("sc|hedd", "", "the schedd"),
@@ -52,6 +53,7 @@ COMMAND = Command(
     version="ve|rsion",
 )
 
+_MODES = (*VIEWS, "gpus")
 _Source = Callable[[QueryAds], Sequence[Ad]]
 
 
@@ -65,7 +67,7 @@ def main(arguments: list[str], session: Session) -> int:
     if "compact" in options:
         clauses.append(status_compact.WHOLE_SLOTS)
     compact = _is_compact(options, view)
-    if compact:
+    if compact and "gpus" not in options:
         view = status_compact.VIEW
     if (name := options.value("print-format")) is not None:
         view = _own_view(name, session.cwd, view, clauses)
@@ -163,11 +165,16 @@ def _print_table(view: StatusView, ads: Sequence[Ad], options: Options, now: flo
 
 
 def _view(options: Options) -> StatusView:
-    modes = list(dict.fromkeys(use.name for use in options.uses if use.name in VIEWS))
+    modes = list(dict.fromkeys(use.name for use in options.uses if use.name in _MODES))
     if modes in (["schedd", "run"], ["run", "schedd"]):
         modes = ["run"]
     if len(modes) > 1:
         raise UserError(f"-{modes[1]} contradicts -{modes[0]}; give one of them")
+    if modes == ["gpus"]:
+        from . import status_gpus
+
+        is_compact = "compact" in options and "total" not in options
+        return status_gpus.COMPACT_VIEW if is_compact else status_gpus.VIEW
     return VIEWS[modes[0] if modes else None]
 
 

@@ -13,7 +13,7 @@ WHOLE_SLOTS = "DynamicSlot =!= true"
 DYNAMIC_SLOTS = QueryAds(
     MACHINE,
     parse("DynamicSlot"),
-    ("DynamicSlot", "Machine", "SlotID", "State", "Activity", "Memory"),
+    ("DynamicSlot", "Machine", "SlotID", "State", "Activity", "Memory", "GPUs"),
 )
 """The query for dynamic slots, which the view adds up under their partitionable slots."""
 

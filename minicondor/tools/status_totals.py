@@ -7,7 +7,7 @@ from minicondor.classad import Ad
 
 _STATE_HEADINGS = {"Drained": " Drain"}
 _USUAL_ORDER = ("Owner", "Claimed", "Unclaimed", "Matched", "Preempting")
-_ACTIVITY_ORDER = ("Owner", "Unclaimed", "Claimed", "Preempting", "Matched")
+ACTIVITY_ORDER = ("Owner", "Unclaimed", "Claimed", "Preempting", "Matched")
 _RARE_STATES = ("Drained", "Backfill", "BkIdle")
 _KEY_WIDTH = 14
 
@@ -20,7 +20,7 @@ def by_platform(slots: Sequence[Ad]) -> list[str]:
 
 
 def by_activity(slots: Sequence[Ad]) -> list[str]:
-    return by_state(((slot.string("Activity"), slot) for slot in slots), _ACTIVITY_ORDER)
+    return by_state(((slot.string("Activity"), slot) for slot in slots), ACTIVITY_ORDER)
 
 
 def by_state(keyed: Iterable[tuple[str, Ad]], order: Sequence[str] = _USUAL_ORDER) -> list[str]:

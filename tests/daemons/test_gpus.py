@@ -16,6 +16,9 @@ MINICONDOR_INVENTORY_GPUs @=end
 """
 
 
+KIND = 'DeviceName = "Tiny"; GlobalMemoryMb = 2048'
+
+
 def test_a_job_gets_a_device_that_suits_it_and_waits_while_that_is_taken(simulate):
     pool = simulate(INVENTORY)
     assert pool.run("mc_status -af GPUs_DriverVersion GPUs_Capability").stdout == "12.2 undefined\n"
@@ -45,3 +48,20 @@ def test_pretend_gpus_suit_an_ordinary_job_on_the_default_pool(simulate):
     pool.advance(10)
     assert statuses(pool) == ["running", "idle"]
     assert "GlobalMemoryMb is 40960" in pool.run("mc_why 2.0").stdout
+
+
+def test_status_lists_the_gpus_by_slot_and_by_machine(simulate):
+    pool = simulate(INVENTORY.replace("Capability = 9.0", "").replace("6.0", "6.0; " + KIND))
+    for lines in "request_gpus = 1", "":
+        pool.submit(job(60, lines))
+    pool.advance(10)
+    rows = [line.split()[1:] for line in pool.run("mc_status -gpus").stdout.splitlines()[2:5]]
+    assert [row[:1] + row[2:] for row in rows] == [
+        ["Ui", "1", "2.0", "GB", "Tiny"],
+        ["Cb", "1", "2.0", "GB", "Tiny"],
+        [],
+    ]
+    lines = pool.run("mc_status -gpus -compact").stdout.splitlines()
+    assert lines[2].split()[2:] == ["2", "1", "2", "6.0", "2.0", "GB", "Tiny"]
+    assert lines[6].split()[:9] == ["Capability", "6.0,", "2.0", "GB,", "Tiny", "2", "0", "1", "1"]
+    assert simulate().run("mc_status -gpus").stdout == ""

@@ -65,7 +65,9 @@ def gone(count=1):
 def shown(value):
     kind = type(value).__name__
     if isinstance(value, c.ClassAd):
-        return f"ClassAd({', '.join(f'{key}={shown(value[key])}' for key in sorted(value))})"
+        # A real schedd gives its queue's size at its last count, which depends on timing.
+        keys = sorted(key for key in value if key != "TotalJobAds")
+        return f"ClassAd({', '.join(f'{key}={shown(value[key])}' for key in keys)})"
     if isinstance(value, c.ExprTree):
         return f"ExprTree({value})"
     if isinstance(value, dict):

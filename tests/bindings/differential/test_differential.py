@@ -26,11 +26,13 @@ DIFFERENCES = {
         "h.Schedd().submit(Submit(HELD), -1).num_procs()": "1",
         "h.Schedd().submit(Submit(HELD), itemdata=iter([])).num_procs()": "1",
         'h.Schedd().act(h.JobAction.Remove, ["x"])': "1",
+        'n = held(); h.Schedd().edit([f"{n}.0"], "A", "some words"); values(n, "A")': "12",
         'int(h.Schedd().edit(["99999.0"], "A", "1"))': "12",
     },
     "it works, with a warning, where HTCondor gives a wrong answer": {
         'list(c.parseAds("a = 1", c.Parser.New))': "12",
         'list(c.parseAds("[a = 1]", c.Parser.Old))': "12",
+        'h.Schedd().act(h.JobAction.Remove, str(held(2)))["TotalSuccess"]': "1",
         'h.Schedd().submit(Submit(HELD, queue="in a b"), itemdata=None).num_procs()': "2",
         'values(h.Schedd().submit(Submit(HELD), itemdata=[{"x": "a"}]).cluster(), "V")': "1",
     },
