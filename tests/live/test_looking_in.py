@@ -1,7 +1,8 @@
-"""mc_tail, mc_ssh_to_job, mc_submit -i, mc_run and mc_watch_q, which need real processes."""
+"""The tools that follow a job or look into it, which need real processes."""
 
 import os
 import subprocess
+import sys
 
 import pytest
 from helpers import eventually, script
@@ -77,3 +78,43 @@ def test_run_passes_everything_on_and_leaves_nothing(pool, sh, tmp_path):
         tool.terminate()
     pool.wait("4.0", "removed")
     assert set(tmp_path.iterdir()) == before
+
+
+def test_the_htcondor_command_follows_a_job(pool, sh, tmp_path):
+    script(tmp_path / "job.sh", "echo said; echo noted >&2; cat go")
+    os.mkfifo(tmp_path / "go")
+    (tmp_path / "job.sub").write_text("executable = job.sh\noutput = o\nerror = e\nlog = l\nqueue")
+    assert sh("htcondor job submit job.sub") == (0, "", "Job 1 was submitted.\n")
+    pool.wait("1.0", "running")
+    assert "Job is using resource slot1@node" in sh("htcondor job resources 1")[2]
+    command = ["htcondor", "eventlog", "follow", "-csv", "l"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as follow:
+        assert follow.stdout.readline().startswith(b"Job ID,Host")
+        assert follow.stdout.readline().startswith(b"1.0,")
+        (tmp_path / "go").write_text("")
+        assert follow.stdout.readline().startswith(b"Job ID,Host")
+        follow.terminate()
+    pool.wait("1.0")
+    assert [sh(f"htcondor job {verb} 1")[1] for verb in ("out", "err")] == ["said\n\n", "noted\n\n"]
+    assert "Job terminated." in sh("htcondor job log 1")[1]
+
+
+def test_a_checkpoint_can_be_fetched_while_the_job_is_held(pool, sh, tmp_path):
+    script(tmp_path / "job.sh", "[ -e state ] && exec sleep 1000; echo saved >state; exit 85")
+    pool.submit(
+        "executable = job.sh\nshould_transfer_files = yes\ncheckpoint_exit_code = 85\nqueue"
+    )
+    eventually(lambda: pool.jobs("CheckpointNumber == 0"))
+    pool.hold("1.0")
+    assert "state" in sh("mc_evicted_files list 1.0")[1].split()
+    assert sh("mc_evicted_files get 1.0")[:2] == (0, "Copied to '1.0'.\n")
+    assert (tmp_path / "1.0/state").read_text() == "saved\n"
+    assert "no files are kept for job 2.0" in sh("mc_evicted_files 2.0")[2]
+
+
+def test_a_jobs_processor_time_is_counted(pool, tmp_path):
+    burn = "import os\nwhile os.times().user < 1.1: sum(range(10**6))"
+    script(tmp_path / "job.sh", f"{sys.executable} -c '{burn}'")
+    done = pool.wait(pool.submit("executable = job.sh\nqueue")[0])
+    assert (done["RemoteUserCpu"], done["CumulativeRemoteUserCpu"]) == (1, 1)
+    assert done["CpusUsage"] > 0

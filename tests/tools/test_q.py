@@ -162,3 +162,17 @@ def test_a_suspended_job_is_in_its_run_but_counts_as_idle_in_its_batch(canned):
     canned.queue = canned.parse(JOB, f'{RUNNING}; JobStatus = 7; RemoteHost = "slot1@node1"')
     assert table(canned.out("mc_q", "-run"))[1].split()[-2:] == ["0+00:00:10", "slot1@node1"]
     assert table(canned.out("mc_q"))[1].split()[-5:] == ["2", "_", "1", "3", "1.0"]
+
+
+def test_io_lists_only_the_jobs_whose_files_are_moving(canned):
+    earlier = "NumJobStarts = 1; BytesRecvd = 2048.0; BytesSent = 1024.0"
+    canned.queue = canned.parse(
+        JOB,
+        f"{RUNNING}; TransferringInput = true; {earlier}",
+        f"{RUNNING}; ProcId = 1; TransferringOutput = true",
+        f"{RUNNING}; ProcId = 2",
+    )
+    assert [" ".join(line.split()) for line in table(canned.out("mc_q", "-io"))[1:]] == [
+        "1.0 alice 1 < 2.0 KB 1.0 KB 3.0 KB transfer=in",
+        "1.1 alice 0 > 0.0 KB 0.0 KB 0.0 KB transfer=out",
+    ]
