@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from minicondor.dag import instructions as news
+from minicondor.dag.model import ScriptKind
 from minicondor.dag.progress import Progress, described
 from minicondor.dag.snapshots import debug_stamp, state_name
 from minicondor.dag.states import FAILED, MADE_UP_PROC
@@ -10,6 +11,7 @@ from minicondor.jobs.codes import EventCode, JobId
 from minicondor.jobs.logged_event import LoggedEvent
 from minicondor.runtime.program import ProgramRuntime
 from minicondor.streams import printable
+from minicondor.version import CONDOR_VERSION
 
 _EVENT_NAMES: dict[int, str] = {
     **{code: f"JOB_{code.name}" for code in EventCode},
@@ -51,7 +53,7 @@ class DebugLog:
     def starting(self) -> None:
         name = f"condor_scheduniv_exec.{self._runtime.environ['CONDOR_ID']}"
         self.say("*" * 54, f"** {name} (CONDOR_DAGMAN) STARTING UP")
-        self.say(f"** PID = {self._runtime.pid}", "*" * 54)
+        self.say(f"** {CONDOR_VERSION}", f"** PID = {self._runtime.pid}", "*" * 54)
 
     def exit(self, code: int) -> None:
         """Write the last line, and exit."""
@@ -76,6 +78,13 @@ class DebugLog:
                 self.say(f"Node {node} job proc {shown(job_id)} {_outcome(result)}.")
             case news.PartEnded(_, None, result):
                 self.say(*([] if result else [f"Node {node} job completed"]))
+            case news.PartEnded(_, ScriptKind.PRE, result) if result:
+                self.say(f"PRE Script of Node {node} {described(result)}")
+                if result == progress.dag.nodes[node].pre_skip:
+                    self.say(
+                        f"PRE_SKIP return value {result} indicates we are done (successfully) "
+                        f"with node {node}"
+                    )
             case news.PartEnded(_, part, result):
                 self.say(f"{part} Script of node {node} {_outcome(result)}{'' if result else '.'}")
             case news.Retrying(_, retry):

@@ -1,11 +1,14 @@
 """The JOBSTATE_LOG file: a line for each thing that happens to a node."""
 
+import posixpath
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 
 from minicondor.dag import instructions as news
 from minicondor.dag.model import ScriptKind
 from minicondor.dag.states import MADE_UP_PROC
+from minicondor.errors import UserError
 from minicondor.jobs.event_fields import moment_of
 from minicondor.runtime.program import ProgramRuntime
 
@@ -13,6 +16,7 @@ from .debug_log import event_name
 from .state import DagmanState
 
 _FIELDS = 7
+_ATTRIBUTE = re.compile(r'^[ \t]*(\+\w+)[ \t]*=[ \t]*"?([^"\s]+)', re.M)
 
 
 class JobStateLog:
@@ -52,13 +56,12 @@ class JobStateLog:
                 self.note(node, event_name(event), _id_of(item), moment_of(event).timestamp())
             case news.PartEnded(node, None, result):
                 self.note(node, "JOB_FAILURE" if result else "JOB_SUCCESS", str(result))
-            case news.PartEnded(node, ScriptKind() as kind, result):
-                self.script(node, kind, "FAILURE" if result else "SUCCESS")
+            case news.PartEnded(node, ScriptKind() as kind, result, cluster):
+                self.script(node, kind, "FAILURE" if result else "SUCCESS", cluster)
             case news.Retrying(node):
                 self._state.tries.pop(node, None)
 
-    def script(self, node: str, kind: ScriptKind, what: str) -> None:
-        cluster = self._progress.runs[node].last_job[0]
+    def script(self, node: str, kind: ScriptKind, what: str, cluster: int) -> None:
         job = "-" if cluster < 0 else f"{cluster}.{0 if cluster else MADE_UP_PROC}"
         if kind is not ScriptKind.HOLD:
             self.note(node, f"{kind}_SCRIPT_{what}", job)
@@ -69,9 +72,17 @@ class JobStateLog:
         state = self._state
         if node not in state.tries:
             state.tries[node] = state.last_try = state.last_try + 1
-        site = self._progress.dag.nodes[node].variables.get("my.pegasus_site")
-        tag = site.value.strip('"') if site else "-"
+        tag = state.tags[node] = state.tags.get(node) or self._tag(node)
         self._write(when or self._runtime.now(), f"{node} {what} {job} {tag} - {state.tries[node]}")
+
+    def _tag(self, name: str) -> str:
+        """The submit file's +pegasus_site, or the attribute that its +job_tag_name names."""
+        node, text = self._progress.dag.nodes[name], ""
+        with suppress(UserError):
+            folder = posixpath.join(self._runtime.cwd, node.folder)
+            text = node.inline or self._runtime.files.read(node.source, folder)
+        values: dict[str, str] = {key.lower(): value for key, value in _ATTRIBUTE.findall(text)}
+        return values.get(values.get("+job_tag_name", "+pegasus_site").lower(), "-")
 
     def _write(self, when: float, text: str) -> None:
         if self._path:

@@ -22,7 +22,7 @@ from minicondor.runtime.program import ProgramRuntime
 from .daemon import ENDED_RUN, EXIT_CODE, Dagman
 from .debug_log import DebugLog
 from .journal import Past, Start, read_lock, start_line
-from .reports import edit_job
+from .reports import LOG_READ, edit_job
 from .state import DagmanState, JournalState
 
 _LOST = "DAGMan found no trace of the job: it was in a pool that is gone"
@@ -58,6 +58,7 @@ def _start(runtime: ProgramRuntime, job: Ad, debug_log: DebugLog) -> None:
         debug_log.exit(job.integer(EXIT_CODE))
         return
     past = _past(runtime, job, options, lock)
+    debug_log.say(*(f"Parsing {name} ..." for name in options.dags))
     state = _new_state(runtime, job, paths, lock, past)
     progress, node_log = state.progress, state.workflow.node_log
     start = Start(job.string("GlobalJobId"), id_of(job)[0], state.rescue_read, state.next_rescue)
@@ -76,7 +77,7 @@ def _start(runtime: ProgramRuntime, job: Ad, debug_log: DebugLog) -> None:
         debug_log.say("Running in RECOVERY mode... >>>>>>>>>>>>>>>>>>>>>>>>>>>>>>>>>>")
         earlier = files.read_from(lock, 0).decode(errors="replace") if past.starts else ""
         files.write(lock, earlier + start_line(start))
-        _recover(runtime, dagman, past)
+        _recover(runtime, dagman, past, debug_log)
         debug_log.say("...done with RECOVERY mode <<<<<<<<<<<<<<<<<<<<<<<<<<<<<<<<<<<")
     names: dict[str, Stored] = {name: job.string(name) for name in ("JobBatchName", "JobBatchId")}
     dagman.start(names | {"DAG_InRecovery": 0})
@@ -119,14 +120,20 @@ def _new_state(
     )
 
 
-def _recover(runtime: ProgramRuntime, dagman: Dagman, past: Past) -> None:
+def _recover(runtime: ProgramRuntime, dagman: Dagman, past: Past, debug_log: DebugLog) -> None:
     """Replay the past, and then hold it against what the schedd knows."""
-    progress = dagman.state.progress
+    progress, workflow = dagman.state.progress, dagman.state.workflow
     # The schedd is asked first, so that a job which ends meanwhile has its events in the log.
-    known = _known_jobs(runtime, dagman.state.workflow.node_log, past)
+    known = _known_jobs(runtime, workflow.node_log, past)
     dagman.journal.read(past.inputs)
-    dagman.job_states.start([each for each in progress.instructions if isinstance(each, do.News)])
+    replayed = [each for each in progress.instructions if isinstance(each, do.News)]
+    for item in replayed:
+        debug_log.tell(item, progress)
+    dagman.job_states.start(replayed)
     progress.resume()
+    if dagman.state.journal.reader.offset < workflow.job.integer(LOG_READ):
+        progress.broke(f"DAG Abort: {workflow.node_log} has been cut short, so events are lost")
+        return
     logged = {cluster for run in progress.runs.values() for cluster in run.clusters}
     for job in known:  # The schedd may have a submit event that the disk has not yet taken.
         name, is_part = (

@@ -16,6 +16,9 @@ from minicondor.runtime.program import ProgramRuntime
 from .debug_log import DebugLog
 from .state import DagmanState
 
+LOG_READ = "DAG_NodesLogBytesRead"
+"""In the job's ad, so that a restarted DAGMan can tell that the log has lost events."""
+
 _QUICKEST_AD, _QUICKEST_FILE = 0.1, 1.0
 
 
@@ -66,6 +69,7 @@ class Reports:
     def publish(self, more: Mapping[str, Stored] | None = None) -> bool:
         """Put the counts into the DAGMan job's ad. Say whether the schedd has saved them."""
         counts = snapshots.job_attributes(self._progress)
+        counts[LOG_READ] = self._dagman.journal.reader.offset
         if counts == self._state.published and not more:
             return True
         self._state.published = counts

@@ -97,7 +97,7 @@ class Scripts:
         folder = posixpath.join(self._runtime.cwd, node.folder)
         attempt = run.retry + state.deferrals[name, kind]
         self._debug_log.say(f"Running {kind} script of Node {name}...")
-        self._job_states.script(name, kind, "STARTED")
+        self._job_states.script(name, kind, "STARTED", run.last_job[0])
         state.last_key += 1
         state.running[state.last_key] = name, kind
         self._runtime.run_script(

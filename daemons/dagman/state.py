@@ -57,6 +57,8 @@ class JobStatesState:
     tries: dict[str, int] = field(default_factory=dict)
     """By node, the number of its latest try among those of all nodes."""
     last_try: int = 0
+    tags: dict[str, str] = field(default_factory=dict)
+    """By node, what its submit file gives for the log's fifth field."""
 
 
 @dataclass(slots=True)

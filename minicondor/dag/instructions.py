@@ -60,6 +60,8 @@ class PartEnded(NamedTuple):
     part: ScriptKind | None
     """None for the node's jobs."""
     result: int
+    cluster: int = -1
+    """That of the node's jobs in this try, if it has had any."""
 
 
 class Retrying(NamedTuple):

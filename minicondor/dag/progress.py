@@ -345,7 +345,9 @@ class Progress:
     def _post_ended(self, node: Node, result: int) -> None:
         run = self.runs[node.name]
         if run.state is POST:
-            self.instructions.append(do.PartEnded(node.name, ScriptKind.POST, result))
+            self.instructions.append(
+                do.PartEnded(node.name, ScriptKind.POST, result, run.last_job[0])
+            )
             before = f"{run.error} and " if run.error else ""
             run.result, run.error = result, f"{before}POST Script {described(result)}"
             self._end_try(node)
@@ -418,6 +420,7 @@ class Progress:
         self.ready.clear()
         for name, run in self.runs.items():
             if run.state in (PRE, READY, POST):
+                run.abandoned_in = None if run.state is READY else run.state
                 self._move(self.dag.nodes[name], NOT_READY)
         if code:
             self.instructions.append(do.Rescue())

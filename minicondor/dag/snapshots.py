@@ -2,14 +2,29 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
 from minicondor.classad import unparse
 from minicondor.version import EMULATED
 
 from .model import NodeKind
 from .progress import Progress
-from .states import DONE, FAILED, FUTILE, NOT_READY, POST, PRE, QUEUED, READY, NodeState, ProcState
+from .states import (
+    DONE,
+    FAILED,
+    FUTILE,
+    NOT_READY,
+    POST,
+    PRE,
+    QUEUED,
+    READY,
+    DagStatus,
+    NodeRun,
+    NodeState,
+    ProcState,
+)
 
 HOLDUP = "DAG_Holdup"
 """The attribute of the DAGMan job that has the words of `holdup`."""
@@ -25,6 +40,7 @@ _COUNTED = {
     "Futile": FUTILE,
 }
 _NAMES = {PRE: "PRERUN", QUEUED: "SUBMITTED", POST: "POSTRUN", FAILED: "ERROR"}
+_ENDINGS = {DagStatus.ABORT: "aborted", DagStatus.RM: "removed"}
 _SHAPES = {
     PRE: ("shape=ellipse", "Pre", " style=dotted"),
     QUEUED: ("shape=ellipse", "R", " peripheries=2"),
@@ -117,21 +133,28 @@ def rescue_file(progress: Progress, heading: str, now: float, *, resets_retries:
 
 
 def status_file(progress: Progress, dags: Sequence[str], now: float, interval: int) -> str:
-    counts, procs, is_over = progress.counts, progress.procs, progress.exit_code is not None
-    whole = (FAILED if progress.exit_code else DONE) if is_over else QUEUED
+    """No node is under way in the last one: those that were cut short count as failed."""
+    is_over = progress.exit_code is not None
+    procs = Counter[ProcState]() if is_over else progress.procs
+    runs = {
+        name: _as_left(run) if is_over else run
+        for name, run in progress.runs.items()
+        if progress.dag.nodes[name].kind is not NodeKind.SERVICE
+    }
+    counts = Counter(run.state for run in runs.values())
     files = ",\n".join(f"    {unparse(name)}" for name in dags)
     ads = [
         {
             "Type": '"DagStatus";',
             "DagFiles": f"{{\n{files}\n  }};",
             "Timestamp": _moment(now),
-            "DagStatus": _state(whole),
+            "DagStatus": _state_of_whole(progress),
             "NodesTotal": f"{counts.total()};",
             **{f"Nodes{name}": f"{counts[state]};" for name, state in _COUNTED.items()},
             "JobProcsHeld": f"{procs[ProcState.HELD]};",
             "JobProcsIdle": f"{procs[ProcState.IDLE] + procs[ProcState.HELD]}; /* includes held */",
         },
-        *_node_ads(progress),
+        *(_node_ad(name, run) for name, run in runs.items()),
         {
             "Type": '"StatusEnd";',
             "EndTime": _moment(now),
@@ -143,26 +166,38 @@ def status_file(progress: Progress, dags: Sequence[str], now: float, interval: i
     )
 
 
-def _node_ads(progress: Progress) -> Iterator[dict[str, str]]:
-    for name, run in progress.runs.items():
-        if progress.dag.nodes[name].kind is NodeKind.SERVICE:
-            continue
-        states, details = list(run.jobs.values()), run.error
-        if run.state is QUEUED:
-            details = "not_idle" if ProcState.RUNNING in states else "idle"
-        yield {
-            "Type": '"NodeStatus";',
-            "Node": f"{unparse(name)};",
-            "NodeStatus": _state(run.state),
-            "StatusDetails": f"{unparse(details)};",
-            "RetryCount": f"{run.retry};",
-            "JobProcsQueued": f"{len(states)};",
-            "JobProcsHeld": f"{states.count(ProcState.HELD)};",
-        }
+def _as_left(run: NodeRun) -> NodeRun:
+    """A node of a DAG that is over."""
+    state = QUEUED if run.state is QUEUED else run.abandoned_in
+    return replace(run, state=FAILED, jobs={}, error=f"Was {state_name(state)}") if state else run
 
 
-def _state(state: NodeState) -> str:
-    return f'{state:d}; /* "{state_name(state)}" */'
+def _node_ad(name: str, run: NodeRun) -> dict[str, str]:
+    states, details = list(run.jobs.values()), run.error
+    if run.state is QUEUED:
+        details = "not_idle" if ProcState.RUNNING in states else "idle"
+    return {
+        "Type": '"NodeStatus";',
+        "Node": f"{unparse(name)};",
+        "NodeStatus": _state(run.state),
+        "StatusDetails": f"{unparse(details)};",
+        "RetryCount": f"{run.retry};",
+        "JobProcsQueued": f"{len(states)};",
+        "JobProcsHeld": f"{states.count(ProcState.HELD)};",
+    }
+
+
+def _state_of_whole(progress: Progress) -> str:
+    ending = _ENDINGS.get(progress.status, "")
+    if progress.exit_code is None:
+        return _state(QUEUED, f" ({ending})")
+    if progress.exit_code:
+        return _state(FAILED, f" ({ending or 'failed'})")
+    return _state(DONE, " (success)")
+
+
+def _state(state: NodeState, note: str = "") -> str:
+    return f'{state:d}; /* "{state_name(state)}{note}" */'
 
 
 def _moment(when: float) -> str:

@@ -66,6 +66,8 @@ class NodeRun:
     retry: int = 0
     not_again: bool = False
     """Its job could not be submitted, so it gets no retry."""
+    abandoned_in: NodeState | None = None
+    """PRE or POST, if the DAG was stopped while the node waited for that script."""
     after: str = ""
     """The node whose end let this one go: its last parent, or one that made room under a limit."""
     clusters: list[int] = field(default_factory=list)

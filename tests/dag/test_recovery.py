@@ -77,3 +77,21 @@ def test_a_deleted_log_ends_the_dag_with_a_rescue_file(rehearse):
     dag.files.remove(str(dag.folder / "x.dag.nodes.log"))
     assert (dag.wait(), dag.rescued()) == (1, "A")
     assert "has been deleted or cut short" in dag.read("x.dag.dagman.out")
+
+
+def test_a_log_that_is_emptied_while_dagman_is_held_ends_the_dag(rehearse):
+    dag = rehearse().submit("JOB A job.sub\nJOB B job.sub\nPARENT A CHILD B")
+    dag.pool.advance(15)
+    dag.pool.hold("1")
+    dag.files.write(str(dag.folder / "x.dag.nodes.log"), "")
+    dag.pool.release("1")
+    assert (dag.wait(), dag.ran()) == (1, "A B")
+    assert "has been cut short" in dag.read("x.dag.dagman.out")
+
+
+def test_what_happened_while_no_dagman_ran_reaches_the_debug_log(rehearse):
+    dag = rehearse().submit("JOB A job.sub")
+    dag.pool.advance(5)
+    hold(dag.pool)
+    assert dag.wait() == 0
+    assert "Node A job proc (2.0.0) completed successfully." in dag.read("x.dag.dagman.out")

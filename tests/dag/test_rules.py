@@ -240,3 +240,30 @@ def test_the_files_that_monitors_read(rehearse):
         "016",
     ]
     assert dag.read("x.dag.dagman.out").endswith("EXITING WITH STATUS 1\n")
+
+
+def test_the_last_status_file_counts_nodes_that_were_cut_short_as_failed(rehearse):
+    dag = rehearse().submit(
+        "JOB A job.sub\nJOB B job.sub\nSCRIPT DEFER 1 60 PRE B s\nNODE_STATUS_FILE st",
+        B={"pre": [1]},
+    )
+    dag.pool.advance(5)
+    dag.pool.remove(dag.id)
+    dag.pool.advance(5)
+    text = dag.read("st")
+    assert 'DagStatus = 6; /* "STATUS_ERROR (removed)" */' in text
+    assert re.findall(r"Nodes(\w+) = 2;", text) == ["Total", "Failed"]
+    assert re.findall('StatusDetails = "Was STATUS_(.*)"', text) == ["SUBMITTED", "PRERUN"]
+
+
+@pytest.mark.parametrize(
+    "lines", ['+pegasus_site = "far"', '+job_tag_name = "+Where"\n+where = far']
+)
+def test_the_job_state_log_has_a_nodes_tag_and_each_trys_job(rehearse, lines):
+    dag = rehearse()
+    (dag.folder / "a.sub").write_text(f"executable = a\n{lines}\nqueue")
+    dag.run("JOB A a.sub\nSCRIPT POST A s\nRETRY A 1\nJOBSTATE_LOG js", A={"post": [1, 0]})
+    assert re.findall(r"POST_SCRIPT_(?:FAILURE|SUCCESS) (.*)", dag.read("js")) == [
+        "2.0 far - 1",
+        "3.0 far - 2",
+    ]
