@@ -21,6 +21,12 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _path(text: str) -> str:
+    if not text:
+        raise argparse.ArgumentTypeError("the name is empty")
+    return text
+
+
 def make_parser() -> argparse.ArgumentParser:
     folder = _ArgumentParser(add_help=False)
     folder.add_argument(
@@ -44,6 +50,7 @@ def make_parser() -> argparse.ArgumentParser:
     pool.add_argument("--nodes", type=int, metavar="N", help="run N startds, node1 to nodeN")
     pool.add_argument(
         "--slots",
+        type=_path,
         metavar="FILE",
         help="copy the machines in a saved `condor_status -long` or -json",
     )
@@ -89,7 +96,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 def _config_arguments(command: argparse.ArgumentParser, file_help: str) -> None:
     add = partial(command.add_argument, action="append", default=[])
-    add("-c", "--config", metavar="FILE", help=f"{file_help} (repeatable)")
+    add("-c", "--config", type=_path, metavar="FILE", help=f"{file_help} (repeatable)")
     add("--set", metavar="KNOB=VALUE", help="set a knob (repeatable)")
 
 

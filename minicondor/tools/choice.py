@@ -47,6 +47,14 @@ def select_jobs(words: Iterable[str], clauses: Sequence[str]) -> Selection:
     return Selection((), all_of([" || ".join(owners + jobs), *clauses]))
 
 
+def job_numbers(word: str) -> tuple[int, ...] | None:
+    """Parse CLUSTER, CLUSTER.PROC or CLUSTER.PROC.NODE. None for any other word."""
+    parts = word.split(".")
+    if len(parts) > 3 or not all(part.isdecimal() and len(part) <= 18 for part in parts):
+        return None
+    return tuple(map(int, parts))
+
+
 def positive_limit(options: Options) -> int | None:
     limit = options.integer("limit")
     if limit is not None and limit < 1:

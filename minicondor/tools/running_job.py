@@ -17,6 +17,8 @@ from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import Act, QueryQueue, Selection
 from minicondor.streams import note
 
+from .choice import job_numbers
+
 _LONGEST_PAUSE = 0.5
 
 
@@ -33,10 +35,9 @@ def require_real_jobs(tool: str, session: Session) -> None:
 
 def node_named(word: str) -> tuple[JobId, int]:
     """Parse CLUSTER, CLUSTER.PROC or CLUSTER.PROC.NODE."""
-    parts = word.split(".")
-    if len(parts) > 3 or not all(part.isdecimal() and len(part) <= 18 for part in parts):
+    if not (numbers := job_numbers(word)):
         raise UserError(f"{word} is not a job: give CLUSTER, CLUSTER.PROC or CLUSTER.PROC.NODE")
-    cluster, proc, node = [*map(int, parts), 0, 0][:3]
+    cluster, proc, node = (*numbers, 0, 0)[:3]
     return (cluster, proc), node
 
 

@@ -11,6 +11,7 @@ from minicondor.jobs.log_reader import LogReader
 from minicondor.jobs.logged_event import LoggedEvent
 from minicondor.streams import printable_lines, warn
 
+from .choice import job_numbers
 from .options import Command, Flag, Options
 
 COMMAND = Command(
@@ -82,10 +83,9 @@ def _check(options: Options) -> None:
 
 
 def _job_number(text: str) -> tuple[int, ...]:
-    parts = text.removesuffix(".").split(".")
-    if len(parts) > 3 or not all(part.isdecimal() and len(part) <= 18 for part in parts):
+    if not (numbers := job_numbers(text.removesuffix("."))):
         raise UserError(f"Couldn't understand job number: {text}. Give CLUSTER or CLUSTER.PROC.")
-    return tuple(map(int, parts))
+    return numbers
 
 
 def _follow(log: str, session: Session, deadline: float | None) -> Iterator[list[LoggedEvent]]:

@@ -66,6 +66,20 @@ class _Explainer:
             return dags.dag_answer(job, self._snapshot.jobs, self.answer)
         if settled := _not_waiting(job, self._snapshot):
             return Answer(name, [settled], printable(f"Job {name} {settled.summary}."), [], [])
+        found, takers = self._findings(job)
+        main, *others = found
+        details = list(main.details)
+        for other in others:
+            details += [f"Also, {other.summary}.", *other.details]
+        if takers and not any(finding.never for finding in found):
+            details.append(_takers(job, main, takers))
+        details += [*_past(job), *self._missing.lines, *self._snapshot.unseen]
+        state = _state(name, main) if self._submitted else _prediction(job, main)
+        summary = printable(_hedged(state, main, job, self._snapshot))
+        return Answer(name, found, summary, list(map(printable, details)), takers)
+
+    def _findings(self, job: Ad) -> tuple[list[Finding], Sequence[str]]:
+        """What keeps a job waiting, the main thing first, and the slots that would take it now."""
         found, takers = self._blockers(deferred.without_window(job))
         if timed := deferred.outside_window(job, self._snapshot.now):
             found, takers = [timed, *(finding for finding in found if finding.never)], []
@@ -85,16 +99,7 @@ class _Explainer:
         elif not found[0].never:
             found[0] = with_uncounted(found[0], self._view, job, has_takers=bool(takers))
             found[0] = with_own_policy(found[0], self._view, job)
-        main, *others = found
-        details = list(main.details)
-        for other in others:
-            details += [f"Also, {other.summary}.", *other.details]
-        if takers and not any(finding.never for finding in found):
-            details.append(_takers(job, main, takers))
-        details += [*_past(job), *self._missing.lines, *self._snapshot.unseen]
-        state = _state(name, main) if self._submitted else _prediction(job, main)
-        summary = printable(_hedged(state, main, job, self._snapshot))
-        return Answer(name, found, summary, list(map(printable, details)), takers)
+        return found, takers
 
     def _advice(self, job: Ad, finding: Finding) -> list[Remedy]:
         """Those of a finding's remedies that this user can follow, with their commands."""

@@ -25,10 +25,10 @@ def may_inherit(view: PoolView, job: Ad) -> bool:
     to_come = view.slots_to_come(view.submitter(job))
     usable = set(map(id, may_match(view, job, [each.slot for each in to_come])))
     return any(
-        id(carved.ad) in usable
-        and not may_match(view, job, [parent])
-        and may_match(view, other, [parent])
-        for other, parent, carved in to_come
+        id(each.slot.ad) in usable
+        and not may_match(view, job, [each.parent])
+        and may_match(view, each.made_for, [each.parent])
+        for each in to_come
     )
 
 

@@ -49,6 +49,8 @@ class Trial(NamedTuple):
 
 
 class SlotToCome(NamedTuple):
+    """A dynamic slot that would be carved from `parent` for an idle job."""
+
     made_for: Ad
     parent: Candidate
     slot: Candidate

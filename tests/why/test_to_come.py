@@ -50,7 +50,8 @@ def test_a_job_that_waits_on_its_slot_starts_when_it_is_said_to(play, ask):
 def test_the_remedy_for_a_missed_time_works(play, ask):
     pool, name = play(static(1), deferred(-500))
     follow(pool, ask(pool, name))
-    pool.wait(name, timeout=200)
+    pool.advance(200)
+    assert starts(pool, name)
 
 
 @pytest.mark.parametrize(
