@@ -23,7 +23,8 @@ class Cron:
         self._begun = begun
         self._machine = machine
         self._next_run: Alarms[str] = Alarms(runtime, "run a cron job", self._run)
-        runtime.serve({ScriptPrinted: self._printed, ScriptEnded: self._ended})
+        runtime.serve({ScriptPrinted: self._printed})
+        runtime.serve({ScriptEnded: self._ended})
 
     @property
     def _jobs(self) -> dict[str, CronJob]:

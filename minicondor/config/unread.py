@@ -103,7 +103,8 @@ def unread_warnings(
         prefix, key = _scope_and_knob(whole)
         if not _is_users(found, key) or ("." in whole and whole in mentioned):
             continue
-        is_read = _is_read(key, mentioned)
+        gives_local_name = key.endswith("_args") and "-local-name" in found.raw
+        is_read = gives_local_name or _is_read(key, mentioned)
         if is_read and (_is_daemon(prefix, config) or key.endswith("_limit")):
             continue
         shape = next((shape for shape in _FEATURES if re.fullmatch(shape, key)), None)

@@ -41,6 +41,11 @@ class Timers:
         """Call `ring(key)` with no delay, but after the messages that have come already."""
         return self.set_timer(0, ring, key)
 
+    def cancel_alarms(self) -> None:
+        for alarms in self.alarms.values():
+            for key in list(alarms.timers):
+                alarms.cancel(key)
+
     def set_alarms(self) -> list[SetAlarm]:
         return [
             SetAlarm(name, key, timer.due, timer.order)

@@ -36,7 +36,7 @@ class Role:
 
 
 class Roster:
-    """The master of a live pool and a simulated pool both go by one of these."""
+    """A pool's daemons. A live pool's master goes by it, and so does a simulated pool."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -58,6 +58,10 @@ class Roster:
     def roles(self) -> dict[str, Role]:
         return {role.name: role for wave in self._waves for role in wave}
 
+    def machines(self) -> dict[str, str]:
+        """By local name, such as `node2`, the name that a daemon's ads bear."""
+        return {role.node: role.machine for role in self.roles().values() if role.node}
+
     def switches(self) -> dict[str, bool]:
         """For each daemon, whether it is switched on."""
         return {name: name not in self.off for name in self.roles()}
@@ -68,7 +72,7 @@ class Roster:
             case QueryDaemons():
                 return self.switches()
             case QueryMachines():
-                return {role.node: role.machine for role in self.roles().values() if role.node}
+                return self.machines()
             case Switch(names, on):
                 self.off = self.off - set(names) if on else self.off | set(names)
                 comply()
@@ -105,7 +109,7 @@ def _waves_of(config: Config) -> list[list[Role]]:
 
 
 def _startd_name(config: Config) -> str:
-    """STARTD_NAME, or else its local name, goes before the host's."""
+    """The name in a startd's ads: the host's, after any STARTD_NAME or local name."""
     name, local = config.text("STARTD_NAME"), config.local_name
     if local and config.definition(f"{local}.NETWORK_HOSTNAME"):
         return config.text("NETWORK_HOSTNAME")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from minicondor import classad
 from minicondor.config import Config, Host
@@ -35,6 +35,12 @@ _START_PATIENCE = 3600.0
 """A daemon that cannot reach the collector is never ready."""
 
 
+class _Running(NamedTuple):
+    role: Role
+    runtime: SimulatedRuntime
+    daemon: Daemon
+
+
 class SimulatedPool:
     """Time stands still except inside these methods."""
 
@@ -65,7 +71,7 @@ class SimulatedPool:
         self.world.on_switch_off = self._switch_off
         self._roster = Roster(config)
         self._roster.off = set(state.off)
-        self._running: dict[str, tuple[Role, SimulatedRuntime, Daemon]] = {}
+        self._running: dict[str, _Running] = {}
         if not state.world:
             self.world.network.set_quality(NetworkQuality(delay=latency))
         try:
@@ -112,7 +118,7 @@ class SimulatedPool:
             if daemon not in self._running:
                 raise Unreachable(f"cannot reach {daemon}: it is not running")
             self._travel()
-            _, runtime, _ = self._running[daemon]
+            runtime = self._running[daemon].runtime
             if copy:
                 answer = decode(encode(runtime.answer(decode(encode(request)))))
             else:
@@ -141,8 +147,8 @@ class SimulatedPool:
         """Kill every daemon and job at one instant, so that none hears of another's death."""
         running, self._running = self._running, {}
         with self.sources():
-            for name, (_, runtime, _) in running.items():
-                runtime.stop()
+            for name, each in running.items():
+                each.runtime.stop()
                 self._emit(records.Died(name))
             self.world.loop.drain()
 
@@ -165,8 +171,7 @@ class SimulatedPool:
         if role.name not in self._running and role.name not in self._roster.off:
             self._emit(records.Restarted(role.name))
             with self.sources():
-                self._make(role).start()
-                self._pass_on_description(role.name)
+                self._launch(role)
                 self.world.loop.drain()
 
     def partition(self, names: Iterable[str]) -> None:
@@ -187,8 +192,8 @@ class SimulatedPool:
         """Move the wall clock forward or back. Timers, jobs and `time` keep their own pace."""
         self._emit(records.ClockStepped(seconds))
         self.world.step_clock(seconds)
-        for _, _, daemon in self._running.values():
-            move_moments(daemon.state, seconds)
+        for each in self._running.values():
+            move_moments(each.daemon.state, seconds)
 
     def fail_disk(self, part: str, seconds: float) -> None:
         """Have every write to one of the disk's PARTS fail, from now and for so long."""
@@ -203,7 +208,7 @@ class SimulatedPool:
         startds = [name for name, role in self._roster.roles().items() if role.kind == "startd"]
         with self.sources():
             for name in map(self.find, nodes) if nodes else startds:
-                if not name.startswith("startd"):
+                if name not in startds:
                     raise UserError(f"{name} is not a node")
                 self.world.state.descriptions.setdefault(name, classad.Ad()).update(attributes)
                 self._pass_on_description(name)
@@ -211,14 +216,15 @@ class SimulatedPool:
 
     def _pass_on_description(self, name: str) -> None:
         if name in self._running and (ad := self.world.state.descriptions.get(name)) is not None:
-            self._running[name][1].handlers[Described](Described(ad))
+            self._running[name].runtime.handlers[Described](Described(ad))
 
     def reconfigure(self, text: str) -> None:
         """Add lines to the config. Running daemons adopt it now, and dead ones as they start."""
         roster = Roster(amended(self.config, text))
         if roster.roles().keys() != self._roster.roles().keys():
             raise UserError("the pool must keep the same daemons and nodes")
-        roster.off, self._roster = self._roster.off, roster
+        roster.off = self._roster.off
+        self._roster = roster
         request = Reconfig(roster.config.dump())
         for name in list(self._running):
             self.call(request, name, copy=False)
@@ -228,25 +234,23 @@ class SimulatedPool:
         implied, self.world.state.keep_alives = self.world.state.keep_alives, None
         for name, (_, interval) in (implied or {}).items():
             if name in self._running:
-                _, runtime, _ = self._running[name]
-                runtime.plan_keep_alive(0, interval)
+                self._running[name].runtime.plan_keep_alive(0, interval)
         self.advance_to(self.time, lambda: True)
 
     def end_job_in(self, startd: str, claim_id: str, seconds: float) -> None:
         """Say how much longer the job on a claim runs."""
-        _, runtime, _ = self._running[startd]
-        runtime.end_job_in(claim_id, seconds)
+        self._running[startd].runtime.end_job_in(claim_id, seconds)
 
     def states(self, kind: str) -> dict[str, object]:
         """By name, the states of the daemons of a kind, to be read and not changed."""
         running = self._running.items()
-        return {name: daemon.state for name, (role, _, daemon) in running if role.kind == kind}
+        return {name: each.daemon.state for name, each in running if each.role.kind == kind}
 
     def check(self) -> None:
         """Raise StateError if any daemon's state contradicts itself."""
-        for name, (_, _, daemon) in self._running.items():
+        for name, running in self._running.items():
             try:
-                daemon.check()
+                running.daemon.check()
             except StateError as error:
                 raise StateError(f"in {name}, {error}") from None
         for each in self.world.programs.values():
@@ -255,14 +259,11 @@ class SimulatedPool:
 
     def export(self, *, disk: bool = True, startds: bool = True) -> PoolState:
         """The pool's present. Without `disk`, it lacks the history and the job event logs."""
-        kinds = {name: role.kind for name, (role, _, _) in self._running.items()}
-        left_out = () if startds else tuple(name for name in kinds if kinds[name] == "startd")
-        daemons = {
-            name: self.export_daemon(name) for name in kinds if startds or kinds[name] != "startd"
-        }
+        left_out = {} if startds else self.states("startd")
+        daemons = {name: self.export_daemon(name) for name in self._running if name not in left_out}
         world, off = pack(self.world.export(programs=disk)), tuple(sorted(self._roster.off))
         stored = pack(self.world.disk.export()) if disk else None
-        return PoolState(self.world.now(), daemons, left_out, off, world, stored)
+        return PoolState(self.world.now(), daemons, tuple(left_out), off, world, stored)
 
     def export_daemon(self, name: str) -> DaemonState:
         role, runtime, daemon = self._running[name]
@@ -273,27 +274,29 @@ class SimulatedPool:
         self.world.disk.close()
 
     def _emit(self, event: records.DaemonEvent, daemon: str = MASTER) -> None:
-        self.world.story.append(records.Logged(self.world.loop.origin + self.time, daemon, event))
+        self.world.record(daemon, event)
 
-    def _make(self, role: Role, state: object = None) -> Daemon:
+    def _make(self, role: Role, state: object = None) -> _Running:
         runtime = SimulatedRuntime(role.name, self.world)
         try:
             daemon = DAEMONS[role.kind](runtime, role, state)
         except UserError:
             runtime.stop()
             raise
-        self._running[role.name] = role, runtime, daemon
-        return daemon
+        running = self._running[role.name] = _Running(role, runtime, daemon)
+        return running
+
+    def _launch(self, role: Role) -> None:
+        self._make(role).daemon.start()
+        self._pass_on_description(role.name)
 
     def _switch_off(self, name: str) -> None:
         self._roster.off.add(name)
         self._emit(records.Stopping(), name)
-        _, runtime, _ = self._running.pop(name)
-        runtime.stop()
+        self._running.pop(name).runtime.stop()
 
     def _stop(self, name: str) -> None:
-        _, runtime, _ = self._running.pop(name)
-        runtime.stop()
+        self._running.pop(name).runtime.stop()
         self.world.loop.drain()
 
     def _comply(self) -> None:
@@ -309,15 +312,14 @@ class SimulatedPool:
         loop = self.world.loop
         try:
             for role in roles:
-                self._make(role).start()
-                self._pass_on_description(role.name)
+                self._launch(role)
         except UserError:
             loop.drain()
             for role in roles:
                 if role.name in self._running:
                     self._stop(role.name)
             raise
-        starting = [self._running[role.name][1] for role in roles]
+        starting = [self._running[role.name].runtime for role in roles]
 
         def all_ready() -> bool:
             while starting and starting[-1].is_ready:
@@ -355,6 +357,4 @@ class SimulatedPool:
         if saved.config != role.config.dump():
             role.config.adopt(saved.config)
         own, alarms = unpack(saved.data)
-        self._make(role, own)
-        _, runtime, _ = self._running[role.name]
-        runtime.restore_alarms(alarms, keep_order=keep_order)
+        self.world.loop.restore(self._make(role, own).runtime, alarms, keep_order=keep_order)

@@ -99,6 +99,31 @@ def test_idle_claims_are_kept_for_the_unused_claim_timeout(simulate, timeout, ke
     assert starts(pool, "2.0") == ([] if kept_at_1000 else [90])
 
 
+def test_the_default_pool_gives_back_only_the_claims_that_no_gang_has_gathered(simulate):
+    pool = simulate()
+    pool.submit(job(1000))
+    pool.advance(1)
+    pool.submit(gang(4, 10))
+    pool.advance(900)
+    assert pool.story().count(" claimed ") == 4
+    pool.wait("2.0")
+    pool.advance(1)
+    assert phases(pool) == ["Claimed/Idle"] * 4
+    pool.advance(1)
+    assert phases(pool) == ["Unclaimed/Idle"] * 4
+
+
+def test_a_gangs_claims_take_no_other_gang_after_their_worklife(simulate):
+    pool = simulate(config="CLAIM_WORKLIFE = 100\nUNUSED_CLAIM_TIMEOUT = 0")
+    pool.submit(gang(4, 60, count=3, universe="mpi"))
+    pool.wait("1")
+    assert (starts(pool, "1"), pool.story().count(" claimed ")) == ([0, 60, 120], 8)
+    pool.advance(39)
+    assert phases(pool) == ["Claimed/Idle"] * 4
+    pool.advance(1)
+    assert phases(pool) == ["Unclaimed/Idle"] * 4
+
+
 def test_claims_gathered_for_a_gang_go_once_it_is_removed(simulate):
     pool = simulate(profile="htcondor-23")
     pool.submit(job("1d"))

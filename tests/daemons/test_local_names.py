@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from helpers import job, static
 
 from minicondor.protocol.master import Switch
@@ -89,6 +90,7 @@ def test_mc_why_says_which_schedd_it_could_not_ask(simulate):
     assert "Not seen: the jobs of the schedd second@" in pool.run("mc_why 1.1").stdout
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_further_startd_has_its_own_name_and_knobs(simulate):
     config = "DAEMON_LIST = $(DAEMON_LIST) OLD\nOLD = $(STARTD)\nOLD_ARGS = -local-name aged\n"
     pool = simulate(config + "NUM_CPUS = 2\naged.NUM_CPUS = 1")

@@ -78,6 +78,17 @@ def test_a_worn_out_claim_is_given_back_and_matched_afresh(simulate):
     assert pool.story().count(" claimed ") == 2
 
 
+def test_keep_claim_idle_saves_the_submitters_next_job_a_cycle(simulate):
+    pool = simulate(static(1))
+    pool.submit(job(10, "keep_claim_idle = 30"))
+    pool.advance(20)
+    pool.submit(job(10, "keep_claim_idle = 30"))
+    pool.advance(39)
+    assert (phases(pool), pool.story().count(" claimed ")) == (["Claimed/Idle"], 1)
+    pool.advance(1)
+    assert phases(pool) == ["Unclaimed/Idle"]
+
+
 def test_submitters_share_the_pool_evenly(simulate):
     pool = simulate(profile="htcondor-23")
     for user in "ann", "bob":

@@ -23,8 +23,7 @@ _FOLDER_CHECK_INTERVAL = 0.5
 
 def store_machines(folder: PoolFolder, roster: Roster) -> None:
     """Write down each node's machine name, so that `ps` need not ask the master."""
-    machines = {role.node: role.machine for role in roster.roles().values() if role.node}
-    write_whole(folder.machines_file, json.dumps(machines).encode())
+    write_whole(folder.machines_file, json.dumps(roster.machines()).encode())
 
 
 class DaemonProcesses:

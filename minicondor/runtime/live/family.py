@@ -57,9 +57,9 @@ def resident_kib(pid: int) -> int:
 
 def cpu_seconds(pid: int) -> tuple[float, float]:
     """A process's user and system time, with that of the children that it has waited for."""
-    ticks = [*map(int, _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()[11:15])]
+    user, system, waited_user, waited_system = map(int, _status(pid)[11:15] or [b"0"] * 4)
     rate = os.sysconf("SC_CLK_TCK")
-    return sum(ticks[::2]) / rate, sum(ticks[1::2]) / rate
+    return (user + waited_user) / rate, (system + waited_system) / rate
 
 
 def children(parent: int) -> list[int]:

@@ -92,7 +92,8 @@ class Reaper:
     def _sweep(self) -> None:
         """Kill the remaining processes of jobs that are ending. It runs again after each death."""
         dying: set[ProcessFamily] = set()
-        for child in family.children(os.getpid()) if self._watching else ():
+        children = family.children(os.getpid()) if self._watching else []
+        for child in children:
             owners = self._owners(child)
             if all(owner.ending for owner in owners):
                 tree = family.descend([child])

@@ -58,18 +58,19 @@ class Disk:
         *,
         lazy: bool,
     ) -> None:
+        state = state or DiskState({}, {})
         self.is_lazy = lazy
         self.keeps_changes = True
         """False saves memory, for a pool in which no daemon restarts and nobody reads history."""
         self.failing_until = failing_until
         self._loop = loop
-        self._unopened = dict(state.databases) if state else {}
+        self._unopened = dict(state.databases)
         self._connections: list[sqlite3.Connection] = []
         self._databases: dict[str, Database] = {}
         self.event_logs: defaultdict[str, bytearray] = defaultdict(bytearray)
-        """And the files that DAGMan writes."""
+        """By path, the job event logs and the files that DAGMan writes."""
         self.watchers: dict[str, Callable[[], None]] = {}
-        for path, data in state.event_logs.items() if state else ():
+        for path, data in state.event_logs.items():
             self.event_logs[path] = bytearray(data)
 
     def append(

@@ -146,7 +146,7 @@ class SimulatedExecutor:
             self._end(claim_id, self._processes[claim_id].exit_code, by_signal=False)
 
     def _end(self, claim_id: str, code: int, *, by_signal: bool) -> None:
-        """A process that began in the live pool which this one is a copy of is not listed."""
+        """End a process. It is not in `_processes` if it began in a live pool that was copied."""
         exit_ = Exit(code, by_signal, self._world.now())
         self._ends.cancel(claim_id)
         if program := self._world.programs.pop(claim_id, None):
@@ -175,7 +175,8 @@ class SimulatedExecutor:
 
 
 def _call(call: tuple[Callable[..., None], tuple[object, ...]]) -> None:
-    call[0](*call[1])
+    report, arguments = call
+    report(*arguments)
 
 
 def _is_dagman(job: Ad) -> bool:

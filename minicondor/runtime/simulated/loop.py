@@ -7,8 +7,10 @@ which they were set, and all that one timer sets off is done before the next fir
 
 import heapq
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
+
+from ..alarm import SetAlarm, Timers
 
 _TICKS_A_SECOND = 1_000_000
 _MAX_STEPS_AT_ONCE = 5_000_000
@@ -117,6 +119,12 @@ class VirtualLoop:
             heapq.heapify(self._timers)
             self._tidy_at = 2 * len(self._timers) + 1000
         return timer
+
+    def restore(self, owner: Timers, saved: Iterable[SetAlarm], *, keep_order: bool) -> None:
+        """Set alarms again. `keep_order` is for those that an export of this loop has saved."""
+        for name, key, due, order in sorted(saved, key=lambda alarm: alarm.order):
+            alarms, order = owner.alarms[name], order if keep_order else 0
+            alarms.timers[key] = self.at(due - self.epoch, alarms.fire, key, order)
 
     def timers_for(self, step: Step) -> list[VirtualTimer]:
         return [timer for _, _, timer in self._timers if timer.step == step]

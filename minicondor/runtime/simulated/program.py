@@ -7,7 +7,7 @@ from typing import cast
 
 from minicondor.classad import Ad
 from minicondor.config import Config
-from minicondor.events.records import DaemonEvent, Logged
+from minicondor.events.records import DaemonEvent
 from minicondor.jobs.codes import format_id, id_of
 from minicondor.jobs.words import job_arguments, job_environment
 from minicondor.protocol.message import Refusal, Refused, Request
@@ -54,7 +54,8 @@ class SimulatedProgramRuntime(ProgramRuntime):
         self._results = NodeResults(job)
         self._watched: Sequence[str] = ()
         self._is_gone = False
-        self._news: Alarms[tuple[str, int]] = Alarms(self, "news", self._tell)
+        self._signals: Alarms[int] = Alarms(self, "signal", self._signalled)
+        self._look = Alarm(self, "files changed", self._files_changed)
         self._scripts: Alarms[tuple[int, int]] = Alarms(self, "script's end", self._script_ended)
 
     def start(self, launch: Launch) -> None:
@@ -62,10 +63,7 @@ class SimulatedProgramRuntime(ProgramRuntime):
 
     def restore(self, launch: Launch, saved: SavedProgram) -> None:
         launch(self, saved.state)
-        loop = self._world.loop
-        for name, key, due, order in saved.alarms:
-            alarms = self.alarms[name]
-            alarms.timers[key] = loop.at(due - loop.epoch, alarms.fire, key, order)
+        self._world.loop.restore(self, saved.alarms, keep_order=True)
 
     def saved(self) -> SavedProgram:
         return SavedProgram(self._job, self.program and self.program.state, self.set_alarms())
@@ -73,20 +71,20 @@ class SimulatedProgramRuntime(ProgramRuntime):
     def signal(self, number: int) -> bool:
         """Say whether the program catches the signal."""
         if is_caught := number in (signal.SIGUSR1, signal.SIGTERM):
-            self._news.set(("signal", int(number)), 0)
+            self._signals.set(int(number), 0)
         return is_caught
 
     def stop(self) -> None:
         self._is_gone = True
         self.watch(())
-        for alarms in self.alarms.values():
-            for key in list(alarms.timers):
-                alarms.cancel(key)
+        self.cancel_alarms()
 
-    def _tell(self, news: tuple[str, int]) -> None:
-        if self.program and news[0] == "signal":
-            self.program.signalled(news[1])
-        elif self.program:
+    def _signalled(self, number: int) -> None:
+        if self.program:
+            self.program.signalled(number)
+
+    def _files_changed(self) -> None:
+        if self.program:
             self.program.files_changed()
 
     def _script_ended(self, ending: tuple[int, int]) -> None:
@@ -115,15 +113,14 @@ class SimulatedProgramRuntime(ProgramRuntime):
         return cast(R, answer)
 
     def emit(self, event: DaemonEvent) -> None:
-        loop = self._world.loop
-        self._world.story.append(Logged(loop.origin + loop.seconds, "dagman", event))
+        self._world.record("dagman", event)
 
     def watch(self, paths: Sequence[str]) -> None:
         watchers = self._world.disk.watchers
         for path in self._watched:
             watchers.pop(path, None)
         self._watched = paths
-        watchers.update(dict.fromkeys(paths, lambda: self._news.within(("files", 0), 0)))
+        watchers.update(dict.fromkeys(paths, lambda: self._look.within(0)))
 
     def run_script(self, key: int, run: ScriptRun) -> None:
         self._scripts.set((key, self._results.of_script(run)), 0)

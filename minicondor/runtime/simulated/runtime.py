@@ -1,14 +1,14 @@
 """A daemon's Runtime in a simulated world."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from minicondor.config import Config
-from minicondor.events.records import DaemonEvent, Logged
+from minicondor.events.records import DaemonEvent
 from minicondor.protocol.claims import sinful
 from minicondor.protocol.codec import decode, encode
 
-from ..alarm import K, SetAlarm, Timer
+from ..alarm import K, Timer
 from ..database import Database
 from ..executor import Executor, ExecutorListener
 from ..interface import Runtime
@@ -33,15 +33,7 @@ class SimulatedRuntime(Runtime):
         self._world.network.leave(self.name)
         if self._executor:
             self._executor.kill_all()
-        for alarms in self.alarms.values():
-            for key in list(alarms.timers):
-                alarms.cancel(key)
-
-    def restore_alarms(self, alarms: Iterable[SetAlarm], *, keep_order: bool) -> None:
-        """`keep_order` is for alarms that were set in this world, before it was exported."""
-        for name, key, due, order in sorted(alarms, key=lambda alarm: alarm.order):
-            own, seconds = self.alarms[name], due - self._loop.epoch
-            own.timers[key] = self._loop.at(seconds, own.fire, key, order if keep_order else 0)
+        self.cancel_alarms()
 
     def end_job_in(self, claim_id: str, seconds: float) -> None:
         if self._executor:
@@ -61,8 +53,7 @@ class SimulatedRuntime(Runtime):
         return f"{self._world.random.getrandbits(96):024x}"
 
     def emit(self, event: DaemonEvent, evidence: object = None) -> None:
-        logged = Logged(self._loop.origin + self._loop.seconds, self.name, event)
-        self._world.story.append(logged)
+        logged = self._world.record(self.name, event)
         if evidence is not None and self._world.on_decision:
             self._world.on_decision(logged, evidence)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from minicondor.classad import Ad
-from minicondor.events.records import Logged
+from minicondor.events.records import DaemonEvent, Logged
 from minicondor.jobs.endings import Exit
 from minicondor.protocol.queue import Cluster
 
@@ -82,6 +82,12 @@ class World:
 
     def now(self) -> float:
         return self.loop.now
+
+    def record(self, daemon: str, event: DaemonEvent) -> Logged:
+        """Add an event to the story."""
+        logged = Logged(self.loop.origin + self.loop.seconds, daemon, event)
+        self.story.append(logged)
+        return logged
 
     def step_clock(self, seconds: float) -> None:
         self.loop.step_clock(seconds)
