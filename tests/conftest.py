@@ -1,6 +1,7 @@
 import itertools
 import os
 import shutil
+import signal
 import sysconfig
 from contextlib import ExitStack
 
@@ -19,6 +20,14 @@ def _clean_environment(tmp_path_factory, pytestconfig):
             if name in ("MINICONDOR_DIR", "CONDOR_CONFIG") or name.upper().startswith("_CONDOR_"):
                 patch.delenv(name)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _signals_are_heard():
+    """A shell's `&` and nohup ignore these, and the commands that we start would inherit that."""
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def _pool_maker(make, tmp_path):
