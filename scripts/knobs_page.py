@@ -8,8 +8,8 @@ _HEADING = """\
 # Knobs
 
 These are all the knobs that minicondor acts on; any other draws a
-[warning](configuration.md#errors-and-warnings). Those marked "Ours" are not HTCondor's, and it
-ignores them. The defaults are those of HTCondor 23.9, which a
+[warning](configuration.md#errors-and-warnings). HTCondor ignores those that start with
+`MINICONDOR_` or are marked "Ours". The defaults are those of HTCondor 23.9, which a
 [profile](configuration.md#order-of-reading) may change.
 
 This page is generated: `.venv/bin/python scripts/knobs_page.py > docs/knobs.md`.

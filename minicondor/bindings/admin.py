@@ -8,7 +8,8 @@ from minicondor.protocol.admin import Reconfig
 from minicondor.protocol.master import QueryDaemons, Reread, Switch
 
 from .ads import ClassAd
-from .errors import HTCondorException, lack_methods, log, raising, refuse
+from .errors import HTCondorException, log, raising
+from .lacking import lack_methods, refuse
 from .settings import BindingsSession
 
 _KINDS = {"DaemonMaster": MASTER, "Scheduler": "schedd", "Machine": "startd"}

@@ -24,10 +24,10 @@ from .errors import (
     ClassAdParseError,
     ClassAdTypeError,
     ClassAdValueError,
-    lacking_names,
     only_in_version_2,
     would_raise,
 )
+from .lacking import lacking_names
 from .parsing import Input, quote
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""The bindings' exceptions, and stand-ins for the calls that minicondor lacks.
+"""The bindings' exceptions, and warnings of calls that the real ones would refuse.
 
 Version 2 raises only the two base classes. Version 1's others also derive from built-in ones.
 """
@@ -7,8 +7,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 from minicondor.classad import ParseError
 from minicondor.errors import UserError
@@ -97,42 +96,3 @@ def only_in_version_2(function: Callable[..., Any]) -> Any:
 def require(value: object, kind: type, what: str) -> None:
     if not isinstance(value, kind):
         raise TypeError(f"{what} must be a {kind.__name__}, not {value!r}")
-
-
-def refuse(what: str) -> NoReturn:
-    raise NotImplementedError(f"minicondor's Python bindings lack {what}: it needs real HTCondor")
-
-
-def lacking(name: str) -> Any:
-    """Make a placeholder for a class or function, which raises NotImplementedError when used."""
-
-    class Lacking(type):
-        def __call__(cls, *_: object, **__: object) -> NoReturn:
-            refuse(name)
-
-        def __getattr__(cls, member: str) -> NoReturn:
-            if member.startswith("_"):
-                raise AttributeError(member)
-            refuse(name)
-
-    return Lacking(name, (), {})
-
-
-def lacking_names(names: str) -> dict[str, Any]:
-    return {name: lacking(name) for name in names.split()}
-
-
-def lack_methods(cls: type, names: str) -> None:
-    for name in names.split():
-        setattr(cls, name, lacking(f"{cls.__name__}.{name}"))
-
-
-class LackingModule(ModuleType):
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if self.__name__ == "dags":
-            raise NotImplementedError(
-                "minicondor's Python bindings lack `dags`: pip install htcondor"
-            )
-        return lacking(f"{self.__name__}.{name}")

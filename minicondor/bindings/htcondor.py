@@ -24,11 +24,7 @@ from .errors import (
     HTCondorReplyError,
     HTCondorTypeError,
     HTCondorValueError,
-    lack_methods,
-    lacking,
-    lacking_names,
     only_in_version_2,
-    refuse,
     warn_once,
     would_raise,
 )
@@ -47,6 +43,7 @@ from .htcondor2 import (
     set_subsystem,
     version,
 )
+from .lacking import lack_methods, lacking, lacking_names, refuse
 from .schedd import JobSpec
 from .submit import Item
 

@@ -25,8 +25,9 @@ from .enums import (
     TransactionFlag,
     VacateType,
 )
-from .errors import HTCondorException, LackingModule, lack_methods, lacking_names
+from .errors import HTCondorException
 from .events import JobEvent, JobEventLog
+from .lacking import LackingModule, lack_methods, lacking_names
 from .negotiator import Negotiator
 from .schedd import Schedd
 from .settings import (

@@ -4,7 +4,7 @@ from minicondor.protocol.admin import ChangeAccount, QueryAccounts
 
 from .ads import ClassAd
 from .client import Client
-from .errors import lack_methods
+from .lacking import lack_methods
 
 
 class Negotiator(Client):

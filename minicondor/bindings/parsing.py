@@ -7,7 +7,8 @@ from minicondor.classad import Ad
 from minicondor.classad.json_ads import numbered_json_ads
 from minicondor.classad.values import from_bytes
 
-from .errors import raising, refuse, require, warn_once
+from .errors import raising, require, warn_once
+from .lacking import refuse
 
 Input = str | IO[str] | IO[bytes]
 

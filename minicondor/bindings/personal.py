@@ -16,7 +16,8 @@ from minicondor.client.live_session import LiveSession
 from minicondor.folder import PoolFolder
 
 from .collector import Collector
-from .errors import HTCondorException, lack_methods
+from .errors import HTCondorException
+from .lacking import lack_methods
 from .schedd import Schedd
 
 

@@ -23,7 +23,8 @@ from minicondor.protocol.queue import Selection
 from .ads import ClassAd, ExprTree
 from .client import Client, Constraint, attributes, member
 from .enums import JobAction, JobStatus, QueryOpt, TransactionFlag
-from .errors import lack_methods, log, raising, refuse, require, warn_once, would_raise
+from .errors import log, raising, require, warn_once, would_raise
+from .lacking import lack_methods, refuse
 from .submit import Item, Submit, SubmitResult
 
 JobSpec = int | str | ExprTree | Sequence[str]

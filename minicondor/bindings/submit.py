@@ -19,7 +19,8 @@ from minicondor.submit import Extras, items, read_submit_file
 from minicondor.submit.reading import QUEUE
 
 from .ads import ClassAd
-from .errors import HTCondorException, lack_methods, log, raising, require, would_raise
+from .errors import HTCondorException, log, raising, require, would_raise
+from .lacking import lack_methods
 from .settings import BindingsSession
 
 Item = str | Mapping[str, str]

@@ -108,13 +108,15 @@ def _pow(run: Evaluation, base: Value, exponent: Value) -> Value:
 def _quantize(run: Evaluation, value: Value, step: Value) -> Value:
     if (number := as_real(value)) is None:
         return ERROR
-    for candidate in run.members(step) if isinstance(step, ListValue) else ():
-        if (size := as_real(candidate)) is None:
-            return ERROR
-        if size >= number:
-            return candidate
-        step = candidate
-    size = 0 if isinstance(step, ListValue) else as_real(step)
+    if isinstance(step, ListValue):
+        # The first member that is big enough, or else a multiple of the last.
+        candidates, step = run.members(step), 0
+        for step in candidates:
+            if (size := as_real(step)) is None:
+                return ERROR
+            if size >= number:
+                return step
+    size = as_real(step)
     if size is None:
         return ERROR
     if abs(size) < 1e-8:

@@ -16,6 +16,7 @@ from .values import Config
 
 _RUNS_NONE = "a simulated pool or a copied site runs no script"
 FOR_CRON = "a scenario's `attributes` step"
+"""What a warning suggests in place of a cron job that is not run."""
 
 
 def take_inventories(
@@ -35,11 +36,11 @@ def take_inventories(
             printed = _inventory(command, cwd, environ, warnings, may_run) if command else ""
         except UserError as error:
             printed = ""
-            way_out = "MINICONDOR_GPUS = 2 gives it pretend ones" if is_gpus else ""
-            warnings.append(
-                f"{config.where(defined)}: {error}, so the machine has no {name}. "
-                + (way_out or f"Set {PRINTED}{name} to what the script would print")
-            )
+            way_out = f"Set {PRINTED}{name} to what the script would print"
+            if is_gpus:
+                way_out = "MINICONDOR_GPUS = 2 gives it pretend ones"
+            place = config.where(defined)
+            warnings.append(f"{place}: {error}, so the machine has no {name}. {way_out}")
         yield f"{prefix}.{PRINTED}{name}" if prefix else PRINTED + name, printed
 
 
@@ -70,8 +71,8 @@ def cron_warnings(config: Config, *, may_run: bool) -> Iterator[str]:
                 f"{place}: {_RUNS_NONE}, so give what {', '.join(jobs)} would print with "
                 f"{FOR_CRON}, or with STARTD_ATTRS"
             )
-        for name, job in jobs.items() if may_run else ():
-            if not os.access(job.command[0], os.X_OK):
+        for name, job in jobs.items():
+            if may_run and not os.access(job.command[0], os.X_OK):
                 yield (
                     f"{place}: {job.command[0]} cannot be run here, so give what the cron job "
                     f"{name} would print with STARTD_ATTRS"

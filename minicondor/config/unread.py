@@ -108,16 +108,16 @@ def unread_warnings(
         if is_read and (_is_daemon(prefix, config) or key.endswith("_limit")):
             continue
         shape = next((shape for shape in _FEATURES if re.fullmatch(shape, key)), None)
-        is_used = key in mentioned
+        is_used, is_of_template = key in mentioned, ", use " in found.place.source
         if not _is_daemon(prefix, config) and (is_read or is_used) and prefix not in _OTHER_DAEMONS:
             features.setdefault(f"the pool has no daemon or node named {prefix}", []).append(found)
         elif found.raw and shape and (not is_used or "_" in key):
             features.setdefault(_FEATURES[shape], []).append(found)
         elif not found.raw or (is_used and key not in inert):
             continue
-        elif re.fullmatch(_HOUSEKEEPING, key) or ", use " in found.place.source:
-            is_named = not is_used and ", use " not in found.place.source
-            housekeeping += [as_written(found.name)] if is_named else []
+        elif re.fullmatch(_HOUSEKEEPING, key) or is_of_template:
+            if not (is_used or is_of_template):
+                housekeeping.append(as_written(found.name))
         elif not is_read and ((advice := _advice(key)) or _is_policy(key)):
             yield _ignored(found) + advice
         else:
@@ -151,7 +151,7 @@ def _mentioned(table: dict[str, Definition], consulted: Collection[str]) -> set[
 
 
 def _the_rest(unknown: list[str], housekeeping: list[str]) -> str:
-    """The names of which nothing is known come first, since only their writer can judge them."""
+    """The last warning. Unknown names come first, since only their writer can judge them."""
     names = [*unknown[:_MOST_UNKNOWN], *housekeeping[: max(_MOST_LISTED - len(unknown), 0)]]
     rest = len(unknown) + len(housekeeping) - len(names)
     mostly = ", mostly" if len(unknown) > _MOST_UNKNOWN else ""

@@ -202,7 +202,8 @@ class Draft:
                 if not self.cluster.table:
                     self._given_first.add(key)
                 return value
-            if key in self._given_first and names[0] not in _RESET_WHEN_EMPTY and key[:3] != "my.":
+            is_reset = names[0] in _RESET_WHEN_EMPTY or key.startswith("my.")
+            if key in self._given_first and not is_reset:
                 self.warn("it is empty, so the job keeps the value of its cluster's first job")
         return None
 

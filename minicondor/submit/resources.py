@@ -48,9 +48,9 @@ def sizes(text: str, unit: int) -> tuple[list[int], str]:
     return found, text.strip()
 
 
-def custom_tags(names: Iterable[str]) -> list[str]:
-    """The X of each `request_X` that is not a standard resource."""
-    tags = (name[8:] for name in names if name[:8].lower() == "request_")
+def custom_tags(names: Iterable[str], prefix: str) -> list[str]:
+    """The X of each name such as `request_X` that is not a standard resource."""
+    tags = (name[len(prefix) :] for name in names if name.lower().startswith(prefix))
     return [
         tag
         for tag in tags

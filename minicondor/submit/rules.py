@@ -96,14 +96,14 @@ _FIXED: tuple[Rule, ...] = (
 
 def rules_for(names: list[str]) -> list[Rule]:
     """The rules for a job, given the names of its commands, macros and queue variables."""
-    custom = [name for name in names if name[:3].lower() == "my."]
-    tags = resources.custom_tags(names)
-    forced = [f"request_{name[10:]}" for name in custom if name[3:10].lower() == "request"]
+    custom = [name for name in names if name.lower().startswith("my.")]
+    tags = resources.custom_tags(names, "request_")
+    forced = resources.custom_tags(names, "my.request")
     return [
         *_FIXED,
         *commands.rules({name.lower() for name in names}),
         *map(resources.custom, tags),
         *map(_custom, custom),
         transfer.url_schemes,
-        requirements.requirements([*tags, *resources.custom_tags(forced)]),
+        requirements.requirements([*tags, *forced]),
     ]
