@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from minicondor.classad import Ad
+from minicondor.jobs.codes import format_id, id_of
 from minicondor.jobs.universes import is_gang
 from minicondor.scheduling.causes import Cause, Rejection
 from minicondor.scheduling.limits import units
@@ -114,6 +115,8 @@ def _concurrency_limit(view: PoolView, job: Ad, rejection: Rejection) -> Finding
     ]
     knob, source = f"{name.upper()}_LIMIT", view.negotiator.limit_knob(name)
     details = [f"It is in use by {listed(dict.fromkeys(holders))}."] if holders else []
+    if format_id(id_of(job)) in holders:
+        details.append("Its own last run counts until that slot next reports, which leaves room.")
     details.append(
         f"The job's concurrency_limits name it, and {knob} sets it."
         if source == knob

@@ -15,6 +15,7 @@ from minicondor.why.own_pool import why
 # The later seeds have rare pools: a job behind one that is over a limit, and gangs that wait for a
 # slot's policy as well as for other jobs, and matches that a dynamic slot undoes.
 SEEDS = [*range(60), 142, 563, 927, 503, 1588, 1984, 2365, 2945, 3366, 5008, 5111, 5141, 6076]
+SEEDS += [7397]  # A job that was just evicted still counts against its own limit.
 POLICIES = [
     *["True"] * 5,
     'TARGET.Department =?= "physics" || Kind == "a"',
@@ -80,7 +81,7 @@ SHARING_RULES = [
     "ALLOW_PSLOT_PREEMPTION = true\nRANK = TARGET.RequestCpus",
     "NEGOTIATOR_SLOT_CONSTRAINT = SlotID == 1",
 ]
-SHARING_SEEDS = range(10_000, 10_028)
+SHARING_SEEDS = [*range(10_000, 10_028), 10_151]
 # What these name passes with no job ending, so no bound on the start is checked.
 PASSING = "waiting-for-cycle", "slot-policy", "job-requirements", "conflicting-requirements"
 FREEING = 4, 5, 9, 12
@@ -244,7 +245,7 @@ def check_never(pool, question):
     words = [word for key, value in edits for word in (key, unparse(value, old=True))]
     assert pool.run(["mc_qedit", name, *words]).status == 0, story
     after = ask(pool, name)
-    if after.cause in ("concurrency-limit", "first-proc-missing"):
+    if after.cause in ("concurrency-limit", "group-quota", "first-proc-missing"):
         assert after.cause in [finding.cause for finding in answer.findings], story
         return ["never"]
     pool.advance(2500)
