@@ -17,6 +17,7 @@ _WHEN = {
     **dict.fromkeys(("ON_SUCCESS", "ONSUCCESS"), "ON_SUCCESS"),
     **dict.fromkeys(("NEVER", ""), ""),
 }
+_METHODS = "WantTransferPluginMethods"
 _KEYS = ("EC2AccessKeyId", "EC2SecretAccessKey")
 
 
@@ -107,6 +108,8 @@ def url_schemes(job: Draft) -> None:
     )
     if destination and not is_url(destination) and job.text("output_destination"):
         job.warn("it has no effect, since it is not a URL such as file:///data/results")
+    if _METHODS in job.cluster:  # A later job must not inherit the first one's.
+        job[_METHODS] = ""
     if "://" not in inputs + remaps + destination:
         return
     needed: set[str] = set()
@@ -120,7 +123,7 @@ def url_schemes(job: Draft) -> None:
             job.text(command)  # So that a warning names its line.
             _check_urls(job, schemes)
             needed |= schemes
-    job.put("WantTransferPluginMethods", ",".join(sorted(needed)) or None)
+    job.put(_METHODS, ",".join(sorted(needed)) or None)
 
 
 def _check_urls(job: Draft, schemes: set[str]) -> None:

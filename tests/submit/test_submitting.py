@@ -44,6 +44,11 @@ def test_requirements_follow_a_request_that_varies(desk):
     assert ["GPUs" in expr.text for expr in desk.values("Requirements")] == [False, True, False]
 
 
+def test_only_the_jobs_that_name_a_url_need_its_plugin(desk):
+    desk.submit("queue transfer_input_files in (ftp://a/b run.sh ftp://a/c run.sh)")
+    assert ['"ftp"' in expr.text for expr in desk.values("Requirements")] == [True, False] * 2
+
+
 def test_a_later_job_may_have_an_output_where_the_first_has_none(desk):
     desk.submit("queue output in (/dev/null o)")
     assert desk.values("TransferOut") == [False, True]
