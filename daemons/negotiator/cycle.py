@@ -6,11 +6,13 @@ from enum import Enum, auto
 
 from minicondor.classad import Ad
 from minicondor.config import Config
-from minicondor.events.records import Matched, Rejected
+from minicondor.config.schedd_name import schedds
+from minicondor.events.records import Matched, Rejected, ScheddTimedOut
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.protocol.message import COLLECTOR
 from minicondor.protocol.negotiation import GetRequests, Grant, Match, Requests
 from minicondor.protocol.updates import SlotChanges
+from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.moments import Moment
 from minicondor.runtime.state import require
@@ -82,6 +84,7 @@ class Cycles:
         self._state = state
         self._accountant = accountant
         self._on_end = on_end
+        self._timeout = Alarm(runtime, "schedds' time is up", self._time_is_up)
         runtime.serve({SlotChanges: self._surveyed, Requests: self._answered})
 
     def begin(self) -> None:
@@ -105,6 +108,7 @@ class Cycles:
         if daemon not in awaited.get(state.step, ()):
             return False
         state.step = CyclePhase.BETWEEN_CYCLES
+        self._timeout.cancel()
         return True
 
     def check(self) -> None:
@@ -160,6 +164,16 @@ class Cycles:
         state.step, state.answers = CyclePhase.COLLECTING, {}
         for schedd, submitters in state.idle.items():
             self._runtime.tell(schedd, GetRequests(tuple(submitters), state.significant))
+        if len(schedds(self._config)) > 1:
+            self._timeout.set(negotiator_policy(self._config).schedd_timeout)
+
+    def _time_is_up(self) -> None:
+        """Plan with the answers so far, so that a schedd that hangs does not stop the others."""
+        state = self._state
+        for schedd in [schedd for schedd in state.idle if schedd not in state.answers]:
+            self._runtime.emit(ScheddTimedOut(schedd))
+            del state.idle[schedd]
+        self._plan()
 
     def _answered(self, answer: Requests) -> None:
         state = self._state
@@ -167,6 +181,7 @@ class Cycles:
             return
         state.answers[answer.schedd] = answer
         if len(state.answers) == len(state.idle):
+            self._timeout.cancel()
             self._plan()
 
     def _plan(self) -> None:

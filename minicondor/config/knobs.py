@@ -73,6 +73,8 @@ _MANAGER = (
     Knob("NEGOTIATOR_INTERVAL", NUMBER, "60", "Seconds between negotiation cycles.", TICK),
     Knob("NEGOTIATOR_CYCLE_DELAY", NUMBER, "20",
          "Least seconds from the end of one cycle to the start of the next.", hidden=True),
+    Knob("NEGOTIATOR_TIMEOUT", NUMBER, "30",
+         "With several schedds, the seconds after which a cycle goes on without one.", 1),
     Knob("NEGOTIATOR_MIN_INTERVAL", NUMBER, "5", "Least seconds between the starts of cycles."),
     Knob("NEGOTIATOR_FILLS_POOL", BOOLEAN, "false",
          "A cycle also deals what HTCondor leaves for the next: fractions of a share, and the "

@@ -256,6 +256,11 @@ class CycleAbandoned(DaemonEvent):
     reason: str
 
 
+@_event("went on without a schedd that has not answered", "warning")
+class ScheddTimedOut(DaemonEvent):
+    schedd: str
+
+
 @_event("priorities are not saved", "warning")
 class PrioritiesNotSaved(DaemonEvent):
     reason: str

@@ -33,7 +33,7 @@ from .matching import Candidate, Fit, Matcher, as_rank
 from .policy import NegotiatorPolicy
 from .quotas import Quotas
 from .slot_index import SlotIndex
-from .slot_table import KnownSlot, SlotTable, Usage, natural_order
+from .slot_table import KnownSlot, SlotTable, Usage, as_weight, natural_order
 
 
 class CycleView(NamedTuple):
@@ -178,8 +178,7 @@ class Negotiation:
 
     def job_weight(self, job: Ad) -> float:
         """What the job's slot is likely to weigh."""
-        guess = trace(self._policy.slot_weight, _AS_REQUESTED, job, self._reads)
-        return as_rank(guess) if isinstance(guess, int | float) and 0 <= guess < math.inf else 1
+        return float(as_weight(trace(self._policy.slot_weight, _AS_REQUESTED, job, self._reads)))
 
     def as_matched(self, submitter: str, job: Ad) -> Ad:
         ad = with_submitter(job, self.priority(submitter), self.in_use.get(submitter, 0.0))

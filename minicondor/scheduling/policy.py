@@ -25,6 +25,7 @@ class NegotiatorPolicy(NamedTuple):
     min_interval: float
     cycle_delay: float
     match_timeout: float
+    schedd_timeout: float
     fills_pool: bool
     claims_leftovers: bool
     is_depth_first: bool
@@ -133,6 +134,7 @@ def negotiator_policy(config: Config) -> NegotiatorPolicy:
         min_interval=config.number("NEGOTIATOR_MIN_INTERVAL"),
         cycle_delay=config.number("NEGOTIATOR_CYCLE_DELAY"),
         match_timeout=config.number("MATCH_TIMEOUT"),
+        schedd_timeout=config.number("NEGOTIATOR_TIMEOUT"),
         fills_pool=config.boolean("NEGOTIATOR_FILLS_POOL"),
         claims_leftovers=config.scoped("SCHEDD").boolean("CLAIM_PARTITIONABLE_LEFTOVERS"),
         is_depth_first=config.boolean("NEGOTIATOR_DEPTH_FIRST"),

@@ -1,11 +1,10 @@
 """The slots as a negotiation cycle sees them: who holds what, and what is on offer."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from minicondor.classad import Ad, Expr
+from minicondor.classad import Ad, Expr, Value
 
 from .limits import units
 from .matching import Candidate
@@ -20,8 +19,12 @@ def holder_of(slot: Ad) -> str:
 
 
 def weight_of(slot: Ad) -> float:
-    weight = slot.number("SlotWeight", 1)
-    return weight if 0 <= weight < math.inf else 1
+    return as_weight(slot.number("SlotWeight", 1))
+
+
+def as_weight(value: Value) -> float:
+    """What SLOT_WEIGHT came to, or 1 if that is no number, or a negative or absurd one."""
+    return value if isinstance(value, int | float) and 0 <= value < 2**63 else 1
 
 
 def claims_on_offer(state: str, *, contested: bool, cores: int | None) -> int:

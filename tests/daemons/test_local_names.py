@@ -6,6 +6,8 @@ import pytest
 from helpers import job, static
 
 from minicondor.protocol.master import Switch
+from minicondor.protocol.negotiation import Requests
+from minicondor.runtime.simulated.runtime import SimulatedRuntime
 
 SECOND = "DAEMON_LIST = $(DAEMON_LIST) SCHEDD2\nSCHEDD2 = $(SCHEDD)\nSCHEDD2.SCHEDD_NAME = second\n"
 
@@ -47,6 +49,24 @@ def test_a_user_has_one_share_across_schedds(simulate, tmp_path):
     pool.advance(10)
     users = pool.run("mc_q -global -run -af AcctGroupUser").stdout.split()
     assert sorted(users) == ["ann"] * 4 + ["bob"] * 4
+
+
+def test_a_schedd_that_hangs_only_delays_the_others(simulate, tmp_path, monkeypatch):
+    pool, tell = simulate(static(2) + SECOND), SimulatedRuntime.tell
+
+    def unless_second(runtime, daemon, message):
+        if not (isinstance(message, Requests) and runtime.name == "schedd.schedd2"):
+            tell(runtime, daemon, message)
+
+    monkeypatch.setattr(SimulatedRuntime, "tell", unless_second)
+    submit_there(pool, tmp_path, job(1000))
+    pool.advance(10)
+    pool.submit(job(1000))
+    pool.advance(200)
+    assert (listed(pool, ""), listed(pool, "-name second")) == (["1.0 1000 2"], ["1.0 1000 1"])
+    monkeypatch.setattr(SimulatedRuntime, "tell", tell)
+    pool.advance(100)
+    assert listed(pool, "-name second") == ["1.0 1000 2"]
 
 
 def test_mc_why_times_the_job_of_the_schedd_that_is_named(simulate, tmp_path):

@@ -150,3 +150,9 @@ def test_listings_show_a_quota_by_a_refusal_beside_free_slots(simulate, tmp_path
     (tmp_path / "slots").write_text(pool.run("mc_status -long").stdout)
     asked = pool.run(f"mc_why --json --jobs {tmp_path}/jobs --slots {tmp_path}/slots 1.1")
     assert json.loads(asked.stdout)["cause"] == "group-quota"
+
+
+def test_an_absurd_slot_weight_counts_as_one(simulate):
+    pool = simulate("NUM_CPUS = 3\nSLOT_WEIGHT = 1e308\nGROUP_NAMES = lab\nGROUP_QUOTA_lab = 2")
+    pool.submit("executable = sleep\narguments = 9\naccounting_group = lab\nqueue 3")
+    assert pool.wait("1.2").status == "completed"
