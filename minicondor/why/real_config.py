@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from minicondor.config import Config, Host, load_config
 from minicondor.config.knobs import KNOBS
-from minicondor.config.macros import Definition, Macros
+from minicondor.config.macros import Definition, Macros, literal
 from minicondor.config.source import Place, split_list
 from minicondor.config.user_maps import read_map_files
 from minicondor.errors import UserError
@@ -40,7 +40,7 @@ def real_config(commands: RealCommands, negotiator: str | None) -> tuple[Config,
     if commands.at_schedd:  # Only the schedd's own host has its map files.
         return config, silent
     for knob, text in read_map_files(config, "/", []):
-        environ[f"_CONDOR_{knob}"] = text.replace("$", "$(DOLLAR)")
+        environ[f"_CONDOR_{knob}"] = literal(text)
     return load_config(None, host=Host.detect(), environ=environ), silent
 
 
@@ -98,7 +98,7 @@ def _expanded(macros: Macros, names: Iterable[str]) -> dict[str, str]:
     for name in names:
         with suppress(UserError):
             if value := (macros.value(name) or "").strip():
-                found[name] = value.replace("$", "$(DOLLAR)")
+                found[name] = literal(value)
     return found
 
 
