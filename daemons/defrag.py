@@ -9,7 +9,7 @@ from minicondor.classad import Ad
 from minicondor.events.records import DrainOrdered
 from minicondor.protocol.admin import Reconfig
 from minicondor.protocol.claims import startd_of
-from minicondor.protocol.draining import RESUME, CancelDrain, DefragOrder, Drain
+from minicondor.protocol.draining import CancelDrain, DefragOrder, Drain, DrainRefused
 from minicondor.protocol.message import COLLECTOR, LinkLost
 from minicondor.protocol.updates import SlotChanges
 from minicondor.runtime.alarm import Alarm
@@ -18,7 +18,7 @@ from minicondor.runtime.moments import Moment
 from minicondor.runtime.roster import Role
 from minicondor.runtime.state import require
 from minicondor.scheduling.carving import is_partitionable
-from minicondor.scheduling.defrag import defrag_policy, plan_look
+from minicondor.scheduling.defrag import defrag_policy, drain_order, plan_look
 
 from .advertiser import Advertiser, AdvertiserState
 from .identity import daemon_ad
@@ -31,6 +31,7 @@ class DefragState:
     mirror: SlotMirror = field(default_factory=SlotMirror)
     slots: dict[str, Ad] = field(default_factory=dict)
     last_look: Moment = 0.0
+    reserves: list[Ad] = field(default_factory=list)
 
 
 class Defrag:
@@ -43,7 +44,12 @@ class Defrag:
         )
         self._next_look = Alarm(runtime, "look", self._survey)
         runtime.serve(
-            {SlotChanges: self._look, LinkLost: self._link_lost, Reconfig: self._reconfig}
+            {
+                SlotChanges: self._look,
+                DrainRefused: self._try_next,
+                LinkLost: self._link_lost,
+                Reconfig: self._reconfig,
+            }
         )
 
     def start(self) -> None:
@@ -79,10 +85,19 @@ class Defrag:
                 state.slots.pop(name, None)
         shuffled = sorted(state.slots.values(), key=lambda _: self._runtime.token())
         plan = plan_look(policy, shuffled, state.last_look or now, now)
-        state.last_look = now
+        state.last_look, state.reserves = now, list(plan.reserves)
         for slot in plan.cancel:
-            self._runtime.tell(startd_of(slot), DefragOrder(CancelDrain(reason=policy.reason)))
+            self._order(slot, CancelDrain(reason=policy.reason))
         for slot in plan.drain:
-            self._runtime.emit(DrainOrdered(slot.string("Machine")))
-            drain = Drain(policy.speed, policy.reason, RESUME, start=policy.start)
-            self._runtime.tell(startd_of(slot), DefragOrder(drain))
+            self._drain(slot)
+
+    def _try_next(self, _: DrainRefused) -> None:
+        if self.state.reserves:
+            self._drain(self.state.reserves.pop(0))
+
+    def _drain(self, slot: Ad) -> None:
+        self._runtime.emit(DrainOrdered(slot.string("Machine")))
+        self._order(slot, drain_order(defrag_policy(self._config), slot))
+
+    def _order(self, slot: Ad, order: Drain | CancelDrain) -> None:
+        self._runtime.tell(startd_of(slot), DefragOrder(order, self._runtime.name))

@@ -18,6 +18,10 @@ class JobOutlook(NamedTuple):
     retirement_left: float
     vacate_time: float
 
+    def after(self, seconds: int) -> "JobOutlook":
+        left = max(self.retirement_left - seconds, 0)
+        return self._replace(ran=self.ran + seconds, retirement_left=left)
+
 
 @remembered
 def are_watched(config: Config) -> bool:

@@ -3,8 +3,7 @@
 A graceful or peaceful `mc_off` is a drain after which the startd exits.
 """
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from minicondor.classad import Ad, Stored, evaluate, is_true, parse, unparse
 from minicondor.config import Config
@@ -13,6 +12,7 @@ from minicondor.protocol import draining as messages
 from minicondor.protocol.message import Refused
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
+from minicondor.runtime.moments import Moment
 from minicondor.runtime.state import require
 
 from . import drain_costs
@@ -30,6 +30,9 @@ class DrainingState:
     """That of the latest drain, which is its DrainingRequestId."""
     last_start: int = 0
     last_stop: int = 0
+    polled: list[drain_costs.JobOutlook] = field(default_factory=list)
+    """The jobs that ran at `polled_at`. The ads show what draining these would cost."""
+    polled_at: Moment = 0.0
 
 
 class Draining:
@@ -47,6 +50,7 @@ class Draining:
         self._machine = machine
         self._claims = claims
         self._next_look = Alarm(runtime, "drain", self._look)
+        self._next_poll = Alarm(runtime, "drain costs", self._poll)
         self._exit = Alarm(runtime, "exit", runtime.switch_off)
         runtime.serve(
             {
@@ -61,6 +65,7 @@ class Draining:
         """Look again, on a machine that has been drained or that the defrag daemon watches."""
         if self._state.number or drain_costs.are_watched(self._config):
             self._next_look.within(0)
+            self._next_poll.within(self._config.number("POLLING_INTERVAL"))
 
     def check(self) -> None:
         is_draining = self._state.drain is not None
@@ -72,8 +77,9 @@ class Draining:
         state = self._state
         if state.drain and drain.reason != messages.SHUTTING_DOWN:
             raise Refused("Draining already in progress.")
+        self._poll()
         if drain.check:
-            costs = self._costs()
+            costs = drain_costs.expected(state.polled, state.polled_at)
             for slot in self._machine.slots():
                 if not is_true(evaluate(drain.check, Ad(costs, slot.ad))):
                     raise Refused(f"Draining check expression is false on {slot.name}.")
@@ -99,11 +105,13 @@ class Draining:
             self._look()
 
     def _obey(self, message: messages.DefragOrder) -> None:
-        with suppress(Refused):
-            if isinstance(message.order, messages.Drain):
-                self._drain(message.order)
-            else:
-                self._cancel(message.order)
+        if isinstance(message.order, messages.CancelDrain):
+            self._cancel(message.order)
+            return
+        try:
+            self._drain(message.order)
+        except Refused:
+            self._runtime.tell(message.sender, messages.DrainRefused())
 
     def _vacate(self, request: messages.VacateSlots) -> None:
         for claim in self._claims.all():
@@ -136,7 +144,7 @@ class Draining:
             free_phase if state.drain else None,
             {slot: shared | self._own_attributes(slot) for slot in self._machine.slots()},
         )
-        if not is_empty:
+        if not is_empty or state.polled:
             self._next_look.within(self._config.number("UPDATE_INTERVAL"))
 
     def _retirement(self, claim: Claim, last_end: float) -> Retirement | None:
@@ -147,11 +155,14 @@ class Draining:
             return Retirement(0.0, is_cut_short=True)
         return Retirement(last_end, is_peaceful=drain.speed == messages.PEACEFUL)
 
-    def _costs(self) -> dict[str, Stored]:
-        return drain_costs.expected(self._claims.outlooks(), self._runtime.now())
+    def _poll(self) -> None:
+        """As in HTCondor, a new job counts only from the next poll, and no ad is sent for that."""
+        self._state.polled, self._state.polled_at = self._claims.outlooks(), self._runtime.now()
 
     def _attributes(self) -> dict[str, Stored]:
-        state, shown = self._state, self._costs()
+        state, now = self._state, self._runtime.now()
+        jobs = [job.after(int(now - state.polled_at)) for job in state.polled]
+        shown = drain_costs.expected(jobs, now)
         if state.drain:
             shown |= {"Draining": True, "DrainReason": state.drain.reason}
             shown["DrainingRequestId"] = str(state.number)

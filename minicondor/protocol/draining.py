@@ -35,9 +35,15 @@ class CancelDrain(Request[None]):
 
 @message
 class DefragOrder:
-    """From the defrag daemon, which wants no answer."""
+    """From the defrag daemon. The only answer is DrainRefused."""
 
     order: Drain | CancelDrain
+    sender: str
+
+
+@message
+class DrainRefused:
+    """The defrag daemon then tries its next choice."""
 
 
 @message

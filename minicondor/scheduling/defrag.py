@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from minicondor.classad import Ad, Expr, evaluate, is_true
+from minicondor.classad import Ad, Expr, evaluate, is_true, parse
 from minicondor.config import Config
 from minicondor.config.values import remembered
 from minicondor.errors import UserError
-from minicondor.protocol.draining import FAST, GRACEFUL, QUICK
+from minicondor.protocol.draining import FAST, GRACEFUL, QUICK, RESUME, Drain
 
 from .matching import as_rank
 
 _HOUR, _DAY = 3600, 86400
 _SLACK = 0.00001
+_TOLERATED_GROWTH, _NEGLIGIBLE_SECONDS = 1.25, 1200
 
 
 class DefragPolicy(NamedTuple):
@@ -32,6 +33,8 @@ class DefragPolicy(NamedTuple):
 class LookPlan(NamedTuple):
     drain: Sequence[Ad]
     cancel: Sequence[Ad]
+    reserves: Sequence[Ad] = ()
+    """The next best, one for each machine that refuses."""
 
 
 @remembered
@@ -75,7 +78,17 @@ def plan_look(policy: DefragPolicy, slots: Sequence[Ad], last_look: float, now: 
     ]
     if rank := policy.rank:
         candidates.sort(key=lambda slot: -as_rank(evaluate(rank, Ad(), slot)))
-    return LookPlan(_one_a_machine(candidates)[: _ration(policy, last_look, now)], cancel)
+    ranked, ration = _one_a_machine(candidates), _ration(policy, last_look, now)
+    return LookPlan(ranked[:ration], cancel, ranked[ration:])
+
+
+def drain_order(policy: DefragPolicy, slot: Ad) -> Drain:
+    """The startd is to refuse if the drain would cost far more than the slot's ad says."""
+    prefix = f"ExpectedMachine{'Graceful' if policy.speed == GRACEFUL else 'Quick'}Draining"
+    latest = slot.integer(f"{prefix}Completion") + _NEGLIGIBLE_SECONDS
+    most = int(slot.integer(f"{prefix}Badput") * _TOLERATED_GROWTH) + _NEGLIGIBLE_SECONDS
+    check = parse(f"{prefix}Completion <= {latest} && {prefix}Badput <= {most}")
+    return Drain(policy.speed, policy.reason, RESUME, check, policy.start)
 
 
 def _ration(policy: DefragPolicy, last_look: float, now: float) -> int:

@@ -133,7 +133,7 @@ def look(knobs, slots, last=10, now=20):
     policy = defrag_policy(load_config(None, host=HOST, environ=environ))
     ads = [Ad({"Name": f"slot1@{n}", "TotalSlotCpus": 4, **slot}) for n, slot in enumerate(slots)]
     plan = plan_look(policy, ads, last, now)
-    return [[ads.index(ad) for ad in chosen] for chosen in plan]
+    return [[ads.index(ad) for ad in chosen] for chosen in (plan.drain, plan.cancel)]
 
 
 def test_a_look_takes_the_best_ranked_fragments_within_its_limits():
@@ -178,5 +178,15 @@ def test_a_job_costs_a_graceful_drain_its_whole_retirement_whenever_it_began(sim
     for pause in 0.3, 10.4:
         pool.advance(pause)
         pool.submit(job(2000))
-    pool.advance(1)
+    pool.advance(400)
     assert {slot["ExpectedMachineGracefulDrainingBadput"] for slot in pool.slots()} == {2000}
+
+
+def test_a_machine_whose_ad_understates_the_cost_refuses_and_the_next_is_drained(simulate):
+    policy = "MAXJOBRETIREMENTTIME = 5000\nDEFRAG_MAX_CONCURRENT_DRAINING = 1\n"
+    pool = simulate("MINICONDOR_NODES = 2\n" + CARVED + DEFRAG + policy)
+    pool.submit(job(2000, 'requirements = Machine == "node1"'))
+    pool.advance(590)
+    pool.submit(job(2000, 'request_cpus = 2\nrequirements = Machine == "node2"'))
+    pool.advance(20)
+    assert {slot["Machine"] for slot in pool.slots() if "Draining" in slot} == {"node1"}
