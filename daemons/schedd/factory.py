@@ -20,6 +20,7 @@ _COUNTED = {
 }
 _STAND_INS = {"ProcId": WHOLE_CLUSTER, "JobStatus": int(JobStatus.IDLE)}
 """What a factory's head has only so that it can be stored and logged as a job is."""
+_OF_ONE_JOB = ("procid", "globaljobid", "jobstatus")
 
 
 @dataclass(eq=False, slots=True)
@@ -73,8 +74,27 @@ class Factory:
         return ad
 
 
+def _share_what_is_alike(cluster: Cluster) -> None:
+    """Move to the cluster's ad what transforms have set alike in every job.
+
+    There a constraint finds it, and an edit overrides it. A hold's attributes stay with each job,
+    so that a release can take them away.
+    """
+    for name, value in cluster.procs[0].own_items():
+        key = name.lower()
+        if key in _OF_ONE_JOB or key.startswith("holdreason"):
+            continue
+        values = (job.table.get(key) for job in cluster.procs)
+        if all(type(each) is type(value) and each == value for each in values):
+            cluster.ad[name] = value
+            for job in cluster.procs:
+                del job[name]
+
+
 def new_factory(cluster: Cluster) -> Factory:
     shared, total = cluster.ad, len(cluster.procs)
+    if total:
+        _share_what_is_alike(cluster)
     shared["JobMaterializeLimit"] = min(shared.integer("JobMaterializeLimit", total), total)
     shared["JobMaterializeNextProcId"] = 0
     head = Job((cluster.number, WHOLE_CLUSTER), Ad(_STAND_INS, shared))

@@ -28,7 +28,7 @@ class SerialState:
     matched: dict[JobId, ScheddClaim] = field(default_factory=dict)
     """The jobs for which a claim has been requested."""
     claims: dict[str, tuple[ScheddClaim, Job]] = field(default_factory=dict)
-    """By id, those that count against MAX_JOBS_RUNNING, and the job that each is for."""
+    """By id, those that are requested or held, and the job that each is or was last for."""
     kept: dict[str, None] = field(default_factory=dict)
     """Of those, the ones that have no job, and that keep_claim_idle keeps for the next."""
     matcher: Matcher = field(default_factory=Matcher)
@@ -47,7 +47,8 @@ class SerialScheduler:
 
     @property
     def running(self) -> int:
-        return len(self._state.claims)
+        """How many claims count against MAX_JOBS_RUNNING."""
+        return len(self._state.claims) - len(self._state.kept)
 
     def jobs_changed(self, jobs: Sequence[Job]) -> None:
         state = self._state
@@ -142,7 +143,8 @@ class SerialScheduler:
         if claim.reusable_until <= self._context.runtime.now():
             self._give_up(claim, WORN_OUT)
             return
-        if not (claim.is_over or self.running > policy.max_jobs_running):
+        others = self.running if claim.id in self._state.kept else self.running - 1
+        if not claim.is_over and others < policy.max_jobs_running:
             matcher.forget_old_jobs(len(self._state.filed))
             idle = self._idle_jobs(claim.submitter)
             # HTCondor 23 forgets a claim's limits, and so takes it for one that has none.

@@ -110,6 +110,19 @@ def test_the_jobs_of_a_cluster_submitted_on_hold_are_made_held(simulate):
     assert queued(pool, "JobStatus") == ["5", "5"]
 
 
+def test_edits_and_constraints_reach_what_a_transform_sets_in_the_jobs_to_come(simulate):
+    transform = "JOB_TRANSFORM_NAMES = T\nJOB_TRANSFORM_T = [set_Tag = 1; eval_set_Own = ProcId]"
+    pool = simulate(static(1) + transform)
+    pool.submit(job(10, "max_materialize = 1", 9))
+    pool.run("mc_qedit 1 Tag 5")
+    pool.advance(15)
+    assert queued(pool, "Tag", "Own") == ["5", "1"]
+    pool.submit(job(10, "max_materialize = 1", 9))
+    pool.run(["mc_rm", "-constraint", "Tag == 1"])
+    pool.advance(1)
+    assert queued(pool, "ClusterId") == ["1"]
+
+
 def test_waiting_does_not_end_between_two_jobs(simulate):
     pool = simulate(static(1))
     pool.submit(job(10, "max_materialize = 1\nlog = log", 3))

@@ -89,6 +89,17 @@ def test_keep_claim_idle_saves_the_submitters_next_job_a_cycle(simulate):
     assert phases(pool) == ["Unclaimed/Idle"]
 
 
+def test_a_kept_claim_counts_against_max_jobs_running_only_while_it_runs_a_job(simulate):
+    pool = simulate(static(2) + "MAX_JOBS_RUNNING = 1")
+    pool.submit(job(10, "keep_claim_idle = 50\naccounting_group_user = ann"))
+    pool.advance(20)
+    pool.submit(job(100, "accounting_group_user = bob"))
+    pool.advance(10)
+    pool.submit(job(10, "accounting_group_user = ann"))
+    pool.wait("3.0")
+    assert [starts(pool, cluster) for cluster in "123"] == [[0], [20], [120]]
+
+
 def test_submitters_share_the_pool_evenly(simulate):
     pool = simulate(profile="htcondor-23")
     for user in "ann", "bob":
