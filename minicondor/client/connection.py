@@ -16,7 +16,7 @@ class BlockingConnection:
         self, host: str, port: int, key: bytes, check: Callable[[], None] = lambda: None
     ) -> None:
         """`check` is called again and again while the daemon is silent, and raises to give up."""
-        self._check = check
+        self.check = check
         self._socket = socket.socket()
         try:
             self._socket.settimeout(_CHECK_INTERVAL)
@@ -46,7 +46,7 @@ class BlockingConnection:
             try:
                 rest = rest[self._socket.send(rest, socket.MSG_NOSIGNAL) :]
             except TimeoutError:
-                self._check()
+                self.check()
 
     def _read(self, size: int) -> bytes:
         parts = []
@@ -54,7 +54,7 @@ class BlockingConnection:
             try:
                 part = self._socket.recv(size)
             except TimeoutError:
-                self._check()
+                self.check()
                 continue
             if not part:
                 raise ConnectionResetError("the connection was closed")

@@ -5,7 +5,7 @@ import os
 import pwd
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -59,6 +59,11 @@ class LiveSession:
         self.schedd = own if own.startswith(f"{SCHEDD}.") else SCHEDD
         self._cwd = cwd
         self._folder = folder or PoolFolder.find(environ)
+        self._kept: dict[str, BlockingConnection] | None = None
+
+    def stay_connected(self) -> None:
+        """Use one connection for all calls to a daemon, as suits a program that makes thousands."""
+        self._kept = {}
 
     def impatient(self, seconds: float) -> "LiveSession":
         """A session for what the caller can do without. It gives up soon, and in silence."""
@@ -127,7 +132,7 @@ class LiveSession:
         doubt, reached = None, []
         try:
             for _ in range(_ATTEMPTS if request.repeatable else 1):
-                with closing(self._connect(daemon, wait)) as connection, suppress(ConnectionError):
+                with suppress(ConnectionError), self._connection(daemon, wait) as connection:
                     doubt = self.doubt = _doubt_about(request)
                     reached.append(self._folder.locate(daemon))
                     return connection.call(request)
@@ -147,6 +152,18 @@ class LiveSession:
             raise
         finally:
             self.doubt = None
+
+    @contextmanager
+    def _connection(self, daemon: str, wait: Patience) -> Iterator["BlockingConnection"]:
+        """One is kept only after a call that went well."""
+        connection = (self._kept or {}).pop(daemon, None) or self._connect(daemon, wait)
+        connection.check = wait.check
+        with ExitStack() as stack:
+            stack.callback(connection.close)
+            yield connection
+            if self._kept is not None:
+                self._kept[daemon] = connection
+                stack.pop_all()
 
     def _connect(self, daemon: str, wait: Patience) -> "BlockingConnection":
         """Connect to a daemon, and wait for it if the master is restarting it."""

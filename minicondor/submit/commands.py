@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from minicondor.classad import Stored
 from minicondor.config.source import split_list
@@ -166,6 +167,7 @@ _INSTEAD = {
 """By a pattern for its command or attribute, what a job gets in place of what it asks for."""
 
 
+@lru_cache
 def is_inert(attribute: str) -> bool:
     """Whether HTCondor acts on a job that has this attribute, and minicondor does not."""
     recorded = (name for name, _ in _ONLY_RECORDED.values())

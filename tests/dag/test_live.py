@@ -1,0 +1,50 @@
+"""A real DAGMan, with real scripts, whose process or whose schedd is killed."""
+
+import os
+import signal
+
+import pytest
+from helpers import alive, eventually, script
+
+DAG = """
+JOB First step.sub
+JOB Runs step.sub
+JOB Prepares step.sub
+JOB Last step.sub
+PARENT First CHILD Runs Prepares
+PARENT Runs Prepares CHILD Last
+SCRIPT PRE First note.sh pre
+SCRIPT POST First note.sh post
+SCRIPT PRE Prepares slow.sh
+"""
+STEP = "executable = step.sh\narguments = $(JOB)\nshould_transfer_files = NO\nqueue"
+AWAIT_GO = "until [ -e go ]; do sleep 0.05; done"
+
+
+def parent_of(pid):
+    with open(f"/proc/{pid}/stat") as file:
+        return int(file.read().rpartition(")")[2].split()[1])
+
+
+@pytest.mark.parametrize("victim", ["dagman", "schedd"])
+def test_a_kill_repeats_only_the_script_that_was_running(start_live, tmp_path, victim):
+    notes, pids = tmp_path / "notes", tmp_path / "pids"
+    (tmp_path / "x.dag").write_text(DAG)
+    (tmp_path / "step.sub").write_text(STEP)
+    script(tmp_path / "note.sh", "echo $1 >>notes")
+    script(tmp_path / "step.sh", f"echo $1 >>notes; [ $1 = First ] || {AWAIT_GO}")
+    script(tmp_path / "slow.sh", f"echo $$ >>pids; {AWAIT_GO}")
+    pool = start_live()
+    dag = pool.submit_dag(tmp_path / "x.dag")
+    slow = int(eventually(lambda: pids.exists() and pids.read_text()))
+    eventually(lambda: "Runs" in notes.read_text())
+
+    dagman = parent_of(slow)
+    os.kill(dagman if victim == "dagman" else parent_of(dagman), signal.SIGKILL)
+    eventually(lambda: len(pids.read_text().split()) == 2)
+    eventually(lambda: not alive(slow) and not alive(dagman))
+    (tmp_path / "go").touch()
+
+    ended = pool.wait(dag)
+    assert (ended["ExitCode"], ended["NumJobStarts"]) == (0, 2)
+    assert notes.read_text().split() == ["pre", "First", "post", "Runs", "Prepares", "Last"]
