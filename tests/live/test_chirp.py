@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from helpers import script
+from helpers import codes, script
 
 from minicondor import SyncPool
 
@@ -73,8 +73,9 @@ def test_all_else_needs_the_proxy(run, tmp_path):
 
 def test_a_note_is_one_event(pool, run):
     job, *_ = run("c ulog 'half way\n...\n005 forged'")
-    assert [event.code for event in pool.events(job.id)] == [0, 1, 8, 5]
-    assert "half way" in pool.events(job.id)[2].text
+    assert codes(pool, job.id) == [0, 1, 8, 5]
+    [note] = (event for event in pool.events(job.id) if event.code == 8)
+    assert "half way" in note.text
 
 
 def test_files_go_to_and_from_the_submit_folder(run, tmp_path):
