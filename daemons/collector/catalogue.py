@@ -44,8 +44,8 @@ class Catalogue:
         self._by_type: dict[str, dict[str, _Source]] = {}
         self._by_change: dict[str, _Source] = {}
         """The sources that have slots, in the order of their latest changes."""
-        self._idle: dict[tuple[str, str], int] = {}
-        """By schedd and submitter, the idle jobs of those who have any idle or running."""
+        self._jobs: dict[tuple[str, str], tuple[int, int]] = {}
+        """By schedd and submitter, the idle and the running jobs of those who have any."""
         self._version = self._last_removal = 0
         self._all_heard_since = 0.0
 
@@ -85,7 +85,7 @@ class Catalogue:
         for index in self._by_change, *self._by_type.values():
             index.pop(name, None)
         for submitter in source.ads.get(SUBMITTER, ()):
-            self._idle.pop((name, submitter), None)
+            self._jobs.pop((name, submitter), None)
         return True
 
     def expire(self, now: float, lifetime: float, last_heard: LastHeard) -> None:
@@ -132,8 +132,8 @@ class Catalogue:
         if self._last_removal > known or known < 0:
             heard = self._heard_from(MACHINE)
             names = tuple(name for _, source in heard for name in source.ads[MACHINE])
-        idle = [(*key, n) for key, n in self._idle.items() if not self._sources[key[0]].silent]
-        return SlotChanges((self._incarnation, self._version), tuple(changed), names, tuple(idle))
+        jobs = [(*key, *n) for key, n in self._jobs.items() if not self._sources[key[0]].silent]
+        return SlotChanges((self._incarnation, self._version), tuple(changed), names, tuple(jobs))
 
     def check(self) -> None:
         for name, source in self._sources.items():
@@ -141,7 +141,7 @@ class Catalogue:
                 listed = self._by_type[my_type].get(name) is source
                 require(listed, f"{name} is listed under {my_type}")
             require((name in self._by_change) == (MACHINE in source.ads), f"{name} is in order")
-        for schedd, submitter in self._idle:
+        for schedd, submitter in self._jobs:
             require(submitter in self._sources[schedd].ads[SUBMITTER], f"{submitter} has an ad")
 
     def _put(self, origin: str, my_type: str, name: str, entry: Entry | None) -> None:
@@ -152,9 +152,10 @@ class Catalogue:
         if my_type == MACHINE:
             self._note_change(origin)
         elif my_type == SUBMITTER and source.incarnation != OUTSIDER:
-            self._idle.pop((origin, name), None)
-            if entry and (entry.ad.integer("IdleJobs") or entry.ad.integer("RunningJobs")):
-                self._idle[origin, name] = entry.ad.integer("IdleJobs")
+            self._jobs.pop((origin, name), None)
+            ad = entry.ad if entry else Ad()
+            if any(jobs := (ad.integer("IdleJobs"), ad.integer("RunningJobs"))):
+                self._jobs[origin, name] = jobs
         if entry:
             source.ads[my_type][name] = self._version, entry
         elif source.ads[my_type].pop(name, None):

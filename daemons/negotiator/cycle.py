@@ -58,6 +58,7 @@ class CycleState:
     idle: dict[str, dict[str, int]] = field(default_factory=dict)
     """By schedd and submitter, the idle jobs as the cycle began."""
     bystanders: list[str] = field(default_factory=list)
+    advertised: dict[str, int] = field(default_factory=dict)
     answers: dict[str, Requests] = field(default_factory=dict)
     groups: Mapping[str, GroupStanding] = field(default_factory=dict)
     """As the last cycle found them."""
@@ -129,10 +130,11 @@ class Cycles:
                 state.slots.remove(name)
         self._forget_settled_matches()
         self._accountant.observe(self._held())
-        state.idle, state.bystanders = {}, []
-        for schedd, submitter, count in sorted(changes.submitters):
-            if count:
-                state.idle.setdefault(schedd, {})[submitter] = count
+        state.idle, state.bystanders, state.advertised = {}, [], {}
+        for schedd, submitter, idle, running in sorted(changes.submitters):
+            state.advertised[submitter] = state.advertised.get(submitter, 0) + idle + running
+            if idle:
+                state.idle.setdefault(schedd, {})[submitter] = idle
             else:
                 state.bystanders.append(submitter)
         if state.idle:
@@ -206,6 +208,7 @@ class Cycles:
             {answer.schedd: (answer.running, answer.max_running) for answer in answers},
             self._outstanding_slots(),
             state.bystanders,
+            state.advertised,
         )
 
     def _carry_out(self, plan: CyclePlan, view: CycleView) -> None:

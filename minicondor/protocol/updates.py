@@ -67,5 +67,5 @@ class SlotChanges:
     changed: tuple[Entry, ...]
     names: tuple[str, ...] | None
     """Every slot's name, if some slot has gone."""
-    submitters: tuple[tuple[str, str, int], ...]
-    """For each whose ad shows idle or running jobs: the schedd, the name and the idle jobs."""
+    submitters: tuple[tuple[str, str, int, int], ...]
+    """For each whose ad shows jobs: the schedd, the name, and the idle and the running jobs."""

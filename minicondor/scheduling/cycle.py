@@ -97,10 +97,7 @@ class _Cycle:
             members[group].append(submitter)
             if group.autoregroups and group is not groups.root:
                 members[groups.root].append(submitter)
-        demand = dict(pool.group_use)
-        for request in self._view.requests:
-            demand[groups.of(request.submitter)] += request.count * pool.job_weight(request.job)
-        wanted = demand
+        wanted = demand = pool.group_demand()
         for _ in range(self._policy.allocation_rounds):
             allocated = quotas.allocate(wanted)
             if groups.root.autoregroups:

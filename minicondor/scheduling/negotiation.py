@@ -52,6 +52,8 @@ class CycleView(NamedTuple):
     """By claim id, the earlier matches that no slot's ad shows yet, as they will once claimed."""
     bystanders: Sequence[str] = ()
     """Those whose ads show only running jobs. They have a share in the first round."""
+    advertised: Mapping[str, int] = {}
+    """By submitter, the idle and running jobs that their schedds last counted."""
 
 
 class Preemption(IntEnum):
@@ -175,6 +177,26 @@ class Negotiation:
     def floor(self, submitter: str) -> int:
         account = self._view.accounts.get(submitter)
         return account.floor if account else 0
+
+    def group_demand(self) -> dict[Group, float]:
+        """The weight of each group's running and idle jobs.
+
+        HTCondor goes by the submitters' ads, which count a job until the schedd's next count.
+        """
+        jobs = dict(self._usage.held)
+        for request in self._view.requests:
+            count, weight = jobs.get(request.submitter, (0, 0.0))
+            more = request.count * self.job_weight(request.job)
+            jobs[request.submitter] = count + request.count, weight + more
+        weights = {name: weight for name, (_, weight) in jobs.items()}
+        if not self._policy.fills_pool:
+            for name, counted in self._view.advertised.items():
+                count, weight = jobs.get(name, (0, 0.0))
+                weights[name] = weight * counted / count if count else counted
+        demand = dict.fromkeys(self._policy.groups.all, 0.0)
+        for name, weight in weights.items():
+            demand[self._policy.groups.of(name)] += weight
+        return demand
 
     def job_weight(self, job: Ad) -> float:
         """What the job's slot is likely to weigh."""
