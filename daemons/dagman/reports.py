@@ -44,7 +44,7 @@ class Reports:
         # Each report's writer, and the least time between two writings.
         self._kinds: dict[str, tuple[Callable[[], object], float]] = {
             "counts": (self.publish, interval or _QUICKEST_AD),
-            "holdup": (self._publish_holdup, _QUICKEST_AD),
+            "troubles": (self._publish_troubles, _QUICKEST_AD),
         }
         if dag.status_file:
             self._kinds["status"] = (
@@ -107,7 +107,7 @@ class Reports:
     def write_last(self) -> None:
         state, now = self._dagman, self._runtime.now()
         self._debug_log.say(*snapshots.table(self._progress))
-        for kind in "status", "dot":
+        for kind in "troubles", "status", "dot":
             if kind in self._kinds:
                 self._kinds[kind][0]()
         job = state.workflow.job
@@ -130,11 +130,11 @@ class Reports:
             self._report(kind)
             self._debug_log.flush()
 
-    def _publish_holdup(self) -> None:
-        holdup = snapshots.holdup(self._progress, is_halted=self._dagman.is_halted)
-        if holdup != self._state.holdup:
-            self._state.holdup = holdup
-            edit_job(self._runtime, self._dagman.workflow.job, {snapshots.HOLDUP: holdup})
+    def _publish_troubles(self) -> None:
+        troubles = snapshots.troubles(self._progress, is_halted=self._dagman.is_halted)
+        if troubles != self._state.troubles:
+            self._state.troubles = troubles
+            edit_job(self._runtime, self._dagman.workflow.job, troubles)
 
     def _write_status(self) -> None:
         if status := self._progress.dag.status_file:

@@ -46,7 +46,7 @@ class ReportsState:
     shown: list[str] = field(default_factory=list)
     """The last table in .dagman.out."""
     published: dict[str, int] = field(default_factory=dict)
-    holdup: str = ""
+    troubles: dict[str, str] = field(default_factory=dict)
     outdated: set[str] = field(default_factory=set)
     """The reports that have changed, and wait for their time."""
     drawings: int = 0

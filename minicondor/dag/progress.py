@@ -79,6 +79,7 @@ class Progress:
         self.made_up = 0
         """The highest number that an event without a job has had."""
         self.last_ended = ""
+        self.first_failed = ""
         self.ready = ReadyNodes(dag.category_limits)
         self._owners: dict[JobId, str] = {}
         self._held_back = 0
@@ -388,6 +389,7 @@ class Progress:
             self.runs[node.name].error += f" (after {self.runs[node.name].retry} node retries)"
         if node.kind is not NodeKind.SERVICE:
             self.status = self.status or DagStatus.NODE_FAILED
+            self.first_failed = self.first_failed or node.name
         descendants = list(node.children)
         for name in descendants:
             if self.runs[name].state is NOT_READY:

@@ -26,9 +26,6 @@ from .states import (
     ProcState,
 )
 
-HOLDUP = "DAG_Holdup"
-"""The attribute of the DAGMan job that has the words of `holdup`."""
-
 _COUNTED = {
     "Done": DONE,
     "Pre": PRE,
@@ -78,8 +75,18 @@ def job_attributes(progress: Progress) -> dict[str, int]:
     }
 
 
-def holdup(progress: Progress, *, is_halted: bool) -> str:
-    """What a DAG waits for other than its jobs, in words for `mc_why`."""
+def troubles(progress: Progress, *, is_halted: bool) -> dict[str, str]:
+    """The attributes of the DAGMan job that tell `mc_why` what the nodes' jobs do not."""
+    failed = progress.first_failed
+    return {
+        "DAG_Holdup": _holdup(progress, is_halted=is_halted),
+        "DAG_FailedNode": failed,
+        "DAG_FailedNodeError": progress.runs[failed].error if failed else "",
+    }
+
+
+def _holdup(progress: Progress, *, is_halted: bool) -> str:
+    """What a DAG waits for other than its jobs."""
     counts, reasons = progress.counts, []
     if is_halted and not progress.is_stopping:
         reasons.append("its halt file stops it from submitting")

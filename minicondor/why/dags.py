@@ -1,4 +1,4 @@
-"""Why a DAG has not finished: the node that holds it up, and that node's cause."""
+"""Why a DAG has not succeeded: the node that holds it up or has failed, and that node's cause."""
 
 from collections.abc import Callable, Sequence
 
@@ -13,6 +13,7 @@ from .wording import count, sentence
 _MOST_NODES = 100
 """Of one DAG's jobs, so many in each status are looked at."""
 _MOST_DAGS = 20
+_READ_ITS_LOG = Remedy("Look at the end of its .dagman.out file.")
 _COUNTS = {
     "Done": "done",
     "Queued": "in the queue",
@@ -25,6 +26,19 @@ _COUNTS = {
 
 def is_running_dag(job: Ad) -> bool:
     return "DAG_NodesTotal" in job and job.integer("JobStatus") == JobStatus.RUNNING
+
+
+def is_failed_dag(job: Ad) -> bool:
+    is_over = "DAG_Status" in job and job.integer("JobStatus") == JobStatus.COMPLETED
+    return is_over and job.integer("ExitCode") != 0
+
+
+def failed_answer(dag: Ad) -> Answer:
+    name, node = format_id(id_of(dag)), dag.string("DAG_FailedNode")
+    fate = f"has failed, with exit code {dag.integer('ExitCode')}"
+    finding = Finding(Cause.FINISHED, fate, remedies=[_READ_ITS_LOG])
+    summary = printable(" ".join([f"DAG {name} {fate}.", *_failure(dag)]))
+    return Answer(name, [finding], summary, [_progress(dag)], [], node=node)
 
 
 def with_nodes(asked: Sequence[Ad], fetch: Callable[[str, int], Sequence[Ad]]) -> list[Ad]:
@@ -54,7 +68,7 @@ def dag_answer(dag: Ad, jobs: Sequence[Ad], explain: Callable[[Ad], Answer]) -> 
     state = "will never finish as things stand, because of" if worst.never else "waits for"
     details = [*worst.details, *([sentence(f"in DAG {name}, {holdup}")] if holdup else [])]
     summary = f"DAG {name} {state} node {node}. {why}"
-    details = list(map(printable, [*details, _progress(dag)]))
+    details = list(map(printable, [*details, *_failure(dag), _progress(dag)]))
     return worst._replace(job=name, node=node, summary=printable(summary), details=details)
 
 
@@ -68,10 +82,14 @@ def _urgency(answer: Answer) -> tuple[bool, ...]:
 def _without_jobs(dag: Ad, holdup: str) -> Answer:
     name = format_id(id_of(dag))
     reason = holdup or "DAGMan has yet to submit the next, or to see that the DAG is over"
-    remedies = [Remedy("Look at the end of its .dagman.out file.")]
-    finding = Finding(Cause.RUNNING, reason, remedies=remedies)
+    finding = Finding(Cause.RUNNING, reason, remedies=[_READ_ITS_LOG])
     summary = printable(f"DAG {name} has no job in the queue: {reason}.")
-    return Answer(name, [finding], summary, [_progress(dag)], [])
+    return Answer(name, [finding], summary, [*_failure(dag), _progress(dag)], [])
+
+
+def _failure(dag: Ad) -> list[str]:
+    node, error = dag.string("DAG_FailedNode"), dag.string("DAG_FailedNodeError")
+    return [printable(f"Node {node} was the first to fail: {error.rstrip('.')}.")] if node else []
 
 
 def _progress(dag: Ad) -> str:

@@ -64,6 +64,8 @@ class _Explainer:
         name = format_id(id_of(job))
         if dags.is_running_dag(job):
             return dags.dag_answer(job, self._snapshot.jobs, self.answer)
+        if dags.is_failed_dag(job):
+            return dags.failed_answer(job)
         if settled := _not_waiting(job, self._snapshot):
             return Answer(name, [settled], printable(f"Job {name} {settled.summary}."), [], [])
         found, takers = self._findings(job)

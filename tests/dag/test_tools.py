@@ -74,6 +74,17 @@ def test_mc_why_on_a_dag_that_has_no_job(rehearse, lines, words):
     assert words in why(dag.pool)["summary"]
 
 
+def test_mc_why_names_the_node_that_has_failed(rehearse):
+    dag = rehearse().submit('JOB A job.sub\nJOB B job.sub\nVARS B t="99"', A={"exit_code": [3]})
+    failure = "Node A was the first to fail: Job proc (2.0.0) failed with status 3."
+    dag.pool.advance(20)
+    assert failure in why(dag.pool)["details"]
+    dag.wait()
+    answer = why(dag.pool)
+    assert answer["summary"] == f"DAG 1.0 has failed, with exit code 1. {failure}"
+    assert (answer["node"], answer["cause"]) == ("A", "finished")
+
+
 def test_mc_submit_points_to_the_right_tool(rehearse):
     dag = rehearse()
     (dag.folder / "flow").write_text("# A workflow\nJob A job.sub\n")
