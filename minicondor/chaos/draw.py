@@ -21,7 +21,7 @@ POLICIES = (
     "MAXJOBRETIREMENTTIME = 60\nMachineMaxVacateTime = 10",
     "NEGOTIATOR_CONSIDER_EARLY_PREEMPTION = true",
     "CLAIM_WORKLIFE = 30",
-    "UNUSED_CLAIM_TIMEOUT = 20",
+    "UNUSED_CLAIM_TIMEOUT = 45",  # Within a cycle's delay, a gang would lose each slot it won.
     "DEDICATED_SCHEDULER_USE_FIFO = false",
     "MAX_JOBS_RUNNING = 2",
     "START_LOCAL_UNIVERSE = TotalLocalJobsRunning < 1\nMAX_RUNNING_SCHEDULER_JOBS_PER_OWNER = 2",
