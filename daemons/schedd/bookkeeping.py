@@ -28,6 +28,8 @@ def begin(job: Ad, slots: Sequence[Ad], now: int) -> None:
     job.setdefault("JobStartDate", now)
     for name in _OF_LAST_RUN:
         job.pop(name, None)
+        if name in job:  # The submitter has put it in the cluster's ad.
+            job[name] = UNDEFINED
     job.update(JobCurrentStartDate=now, ShadowBday=now, LastSuspensionTime=0)
     job["CurrentHosts"] = len(slots) or 1
     if not slots:

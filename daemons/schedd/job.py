@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from minicondor.classad import Ad
+from minicondor.classad import UNDEFINED, Ad
 from minicondor.jobs.codes import SUSPENDED, JobId, JobStatus
 from minicondor.jobs.cron import has_schedule
 from minicondor.jobs.log_writer import Event
@@ -121,4 +121,4 @@ class Run:
 
     @property
     def has_started(self) -> bool:
-        return "JobCurrentStartExecutingDate" in self.procs[0].ad
+        return self.leader.ad.get("JobCurrentStartExecutingDate", UNDEFINED) is not UNDEFINED

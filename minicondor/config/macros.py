@@ -194,12 +194,16 @@ def unexpandable(raw: str) -> str | None:
     return None
 
 
+class TooBigError(UserError):
+    """An expansion has met its limit, which takes too long to try again on the next line."""
+
+
 def _too_deep() -> UserError:
     return UserError(f"macros nest deeper than the limit of {MAX_DEPTH}")
 
 
 def _too_big() -> UserError:
-    return UserError(
+    return TooBigError(
         f"the value grows past the limit of {MAX_LENGTH >> 20} MiB or {MAX_REFERENCES:,} macros: "
         "look for a macro that doubles another"
     )

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from minicondor.errors import UserError
 
 from .conditions import Conditions
-from .macros import NAME, Macros, unexpandable
+from .macros import NAME, Macros, TooBigError, unexpandable
 from .source import BLANKS, Place, Source, read_command, read_file
 
 MAX_INCLUDE_DEPTH = 20
@@ -27,7 +27,7 @@ class PlacedError(UserError):
 
 
 class TooManyErrors(PlacedError):
-    """So many mistakes that the file is probably no config at all."""
+    """So many mistakes, or so costly a one, that the rest of the file is not read."""
 
 
 def listed_errors(errors: list[str]) -> str:
@@ -116,7 +116,7 @@ class Reader:
             if self.errors is None:
                 raise
             self.errors.append(str(error))
-            if len(self.errors) > MAX_ERRORS:
+            if len(self.errors) > MAX_ERRORS or isinstance(error.__context__, TooBigError):
                 raise TooManyErrors(listed_errors(self.errors)) from None
 
     def read_nested(self, name: str, text: str) -> None:

@@ -251,3 +251,10 @@ def test_the_default_pool_runs_gangs_whatever_its_schedd_is_called(simulate, typ
     [first] = pool.submit(gang(2))
     assert pool.wait(first)["Scheduler"] == f"DedicatedScheduler@{name}"
     assert pool.run(f"mc_q -name {typed}").status == 0
+
+
+@pytest.mark.parametrize("make", [job, lambda *rest: gang(2, *rest)])
+def test_a_job_that_is_submitted_with_the_dates_of_an_earlier_run_starts(simulate, make):
+    pool = simulate()
+    [submitted] = pool.submit(make(2, "+JobCurrentStartExecutingDate = 1700000000\n"))
+    assert pool.wait(submitted)["NumJobStarts"] == 1
