@@ -12,6 +12,7 @@ The rival is the guess that a job waits as long as its user's last job did.
 """
 
 import argparse
+import gc
 import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean, median
@@ -126,6 +127,8 @@ def trials(jobs: Sequence[Job], cores: int, now: float, runs: int) -> Iterator[T
     last_wait = {job.user: job.started - job.queued for job in past}
     newest = {job.user: job for job in jobs if job.queued <= now < job.started}
     idle = [job for user, job in newest.items() if user in last_wait]
+    if not idle:
+        return
     site = site_at(jobs, cores, now, now - WEEK)
     asked = [named(site, str(job.number))[0] for job in idle]
     for job, told in zip(idle, forecast(site, asked, runs=runs, seed=int(now)).jobs, strict=True):
@@ -144,8 +147,10 @@ def summary(done: Sequence[Trial]) -> str:
     errors = [(trial.error(trial.middle), trial.error(trial.rival)) for trial in done]
     ours, rivals = (format_duration(median(side)) for side in zip(*errors, strict=True))
     away = format_duration(median(min(trial.truth, HORIZON) for trial in done))
+    beyond = fmean(trial.truth > HORIZON for trial in done)
     return (
-        f"{len(done)} jobs, a median of {away} away; the range held {held:.0%} "
+        f"{len(done)} jobs, a median of {away} away, {beyond:.0%} beyond the horizon; "
+        f"the range held {held:.0%} "
         f"({early:.0%} started sooner); median error {ours}, the rival's {rivals}; "
         f"nearer than the rival for {fmean(a < b for a, b in errors):.0%}"
     )
@@ -163,14 +168,19 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=9, help="for each forecast")
     parser.add_argument("--only", choices=["played", "recorded"])
     options = parser.parse_args()
+    gc.disable()  # As in `minicondor forecast`.
     # A week to fill the pool and a week of history come first, and the last jobs get one to start.
     dates = [BEGAN + 2 * WEEK + options.hours * 3600 * n for n in range(options.captures)]
     days = (dates[-1] - BEGAN) // DAY + 8
     recorded = read_jobs(options.trace, options.cores, options.first_day, days)
     for name in [options.only] if options.only else ["played", "recorded"]:
         jobs = played(recorded, options.cores) if name == "played" else recorded
-        done = [trial for now in dates for trial in trials(jobs, options.cores, now, options.runs)]
-        print(f"{name}: {summary(done) if done else 'no job waited'}", flush=True)
+        done: list[Trial] = []
+        for number, now in enumerate(dates, 1):
+            done += trials(jobs, options.cores, now, options.runs)
+            gc.collect()
+            so_far = summary(done) if done else "no job waited"
+            print(f"{name}, {number} of {len(dates)} captures: {so_far}", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,9 +4,10 @@ A job that is still running shows only that it takes at least so long. Leaving t
 every guess too short, so they count as in Kaplan and Meier's estimate of survival.
 """
 
+import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import neg
 from random import Random
 from statistics import NormalDist, median
@@ -14,8 +15,10 @@ from typing import NamedTuple
 
 from .jobs import CapturedJob
 
-LIKENESS = ("cmd", "requestcpus", "maxhosts", "allowedjobduration", "maxruntime", "jobflavour")
-"""One owner's jobs are alike if they agree on these. The last three are limits on a job's time."""
+_LIMITS = ("allowedjobduration", "allowedexecuteduration", "maxruntime")
+"""Limits on a job's seconds. The last is not HTCondor's, but a custom of many sites."""
+LIKENESS = ("cmd", "requestcpus", "maxhosts", "jobflavour", *_LIMITS)
+"""One owner's jobs are alike if they agree on these."""
 BLIND_GUESS = 3600
 """The median length, in seconds, when no job has ever been seen to run."""
 
@@ -36,8 +39,12 @@ class _Survival(NamedTuple):
 class Durations:
     """How long something has lasted for each job: its run, or its wait."""
 
-    def __init__(self, seen: Iterable[tuple[CapturedJob, float, bool]]) -> None:
-        """Each job comes with its seconds so far, and whether they still grow."""
+    def __init__(self, seen: Iterable[tuple[CapturedJob, float, bool]], older: int = 0) -> None:
+        """Each job comes with its seconds so far, and whether they still grow.
+
+        Similar jobs are gone by only if `older` of them ended after the age in question.
+        """
+        self._older = older
         self._seen: defaultdict[object, list[tuple[float, bool]]] = defaultdict(list)
         self._survivals: dict[object, _Survival] = {}
         for job, seconds, is_open in seen:
@@ -59,9 +66,10 @@ class Durations:
         """
         for group in _groups(job):
             lengths, longer = self._survival(group)
-            if len(lengths) < _FEWEST:
+            younger = bisect_right(lengths, age) if age else 0
+            if len(lengths) < _FEWEST or (group and len(lengths) - younger < self._older):
                 continue
-            wanted = share * longer[bisect_right(lengths, age) if age else 0]
+            wanted = share * longer[younger]
             if longer[-1] <= wanted:
                 return lengths[bisect_left(longer, -wanted, key=neg) - 1]
             share, age = wanted / longer[-1], max(age, lengths[-1])
@@ -79,10 +87,23 @@ class Durations:
         return self._survivals[group]
 
 
+class Lengths(Durations):
+    """How long jobs run. A job's own limit counts as far as other jobs have kept to theirs."""
+
+    def __init__(self, seen: Sequence[tuple[CapturedJob, float, bool]]) -> None:
+        super().__init__(seen)
+        used = [seconds / limit for job, seconds, _ in seen if (limit := _limit(job)) < math.inf]
+        self._overrun = max(sorted(used)[int(0.99 * len(used))], 1) if used else 1
+
+    def outlasted_by(self, share: float, job: CapturedJob, age: float) -> float:
+        length, longest = super().outlasted_by(share, job, age), self._overrun * _limit(job)
+        return min(length, longest) if age < longest else length
+
+
 class Guesses:
     """One way in which things could go. A job keeps the length that it is first given."""
 
-    def __init__(self, lengths: Durations, chance: Random, now: float) -> None:
+    def __init__(self, lengths: Lengths, chance: Random, now: float) -> None:
         self._lengths = lengths
         self._chance = chance
         self._now = now
@@ -99,6 +120,10 @@ class Guesses:
             age = max(self._now - (job.started or self._now), 0)
             self._given[job] = self._lengths.outlasted_by(share, job, age)
         return self._given[job]
+
+
+def _limit(job: CapturedJob) -> float:
+    return min((limit for limit in map(job.ad.number, _LIMITS) if limit > 0), default=math.inf)
 
 
 def _groups(job: CapturedJob) -> tuple[object, ...]:

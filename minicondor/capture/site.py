@@ -19,7 +19,7 @@ from minicondor.why.wording import printable
 from . import copy_config
 from .folder import MINICONDOR, Capture, Listing
 from .jobs import LAST_DATE, CapturedJob, read_jobs
-from .lengths import Durations
+from .lengths import Lengths
 
 _GONE = (JobStatus.COMPLETED, JobStatus.REMOVED)
 _WITHOUT = {
@@ -44,12 +44,13 @@ class CapturedSite:
         self._site = self._with_config(site_in(_undrained(capture.listings["slots"])))
 
     @cached_property
-    def lengths(self) -> Durations:
-        return Durations(
+    def lengths(self) -> Lengths:
+        runs = [
             (job, max((job.ended or self.now) - job.started, 0), job.ended is None)
             for job in self.jobs
             if job.started is not None and job.wants_slot
-        )
+        ]
+        return Lengths(runs)
 
     @cached_property
     def beginning(self) -> float:

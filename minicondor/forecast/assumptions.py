@@ -32,9 +32,10 @@ def on_arrivals(arrivals: Arrivals | None) -> str:
         return "No other job is submitted, and the machines stay as they are."
     span = format_duration(arrivals.span)
     how_long = "" if arrivals.repeat else f" for another {span}"
+    rate = ", in each run at the rate of one of those days" if arrivals.repeat else ""
     return (
         f"Jobs go on coming{how_long} as they did in the last {span} ({len(arrivals.jobs):,} of "
-        "them), and the machines stay as they are."
+        f"them){rate}, and the machines stay as they are."
     )
 
 

@@ -18,6 +18,9 @@ from minicondor.scheduling.policy import negotiator_policy
 
 _MOST_REPLAYED = 3000
 _LEAST_DOUBT = 0.05
+_FEWEST_WAITS = 5
+"""Waits scatter more than lengths do, so it takes more of them to go by."""
+_REAL_TIMES = 19
 
 
 def doubt_in(site: CapturedSite, config: Config, progress: Callable[[float], None]) -> float:
@@ -45,13 +48,14 @@ class RealWaits:
         self._now = site.now
         waits = ((job, job.wait(0, site.now)) for job in site.jobs if job.wants_slot)
         self._waits = Durations(
-            (job, wait, job.started is None) for job, wait in waits if wait is not None
+            ((job, wait, job.started is None) for job, wait in waits if wait is not None),
+            _FEWEST_WAITS,
         )
 
-    def starts(self, job: CapturedJob, number: int) -> list[float]:
-        """So many equally likely times from now, going by jobs that had waited as long."""
+    def starts(self, job: CapturedJob) -> list[float]:
+        """Equally likely times from now, going by jobs that had waited as long."""
         age = self._now - job.queued
-        shares = (place / (number + 1) for place in range(1, number + 1))
+        shares = (place / (_REAL_TIMES + 1) for place in range(1, _REAL_TIMES + 1))
         return [self._waits.outlasted_by(share, job, age) - age for share in shares]
 
 
@@ -60,11 +64,11 @@ def percentiles(played: Sequence[float], real: Sequence[float], doubt: float) ->
 
     Of n equal times, the first stands for the percentile 1 / (n + 1).
     """
-    times = sorted([*((t, 1 - doubt) for t in played), *((t, doubt) for t in real)])
+    sides = (played, 1 - doubt), (real, doubt)
+    times = sorted((t, weight / len(side)) for side, weight in sides for t in side)
 
     def reaching(share: float, ordered: list[tuple[float, float]]) -> float:
-        wanted = share * len(played)
         sums = accumulate(weight for _, weight in ordered)
-        return next(t for (t, _), total in zip(ordered, sums, strict=True) if total >= wanted)
+        return next(t for (t, _), total in zip(ordered, sums, strict=True) if total >= share)
 
     return [reaching(0.1, times), reaching(0.5, times), reaching(0.1, times[::-1])]

@@ -70,7 +70,7 @@ def forecast(
             (doubt,), *results = play_in_forks(plays, cores, lambda n: progress(n / len(plays)))
     real = RealWaits(site) if doubt else None
     times = {
-        job: percentiles(played, real.starts(job, runs) if real else (), doubt)
+        job: percentiles(played, real.starts(job) if real else (), doubt)
         for job, played in zip(hopeful, zip(*results, strict=True), strict=True)
     }
     assumed = [

@@ -1,11 +1,13 @@
 import json
 from pathlib import Path
+from random import Random
 
 import pytest
 from helpers import DEDICATED, gang, job, static
 
 from minicondor.capture.folder import read_capture
 from minicondor.capture.site import CapturedSite
+from minicondor.forecast.arrivals import Arrivals
 
 TOLD = "--runtime", "int(Args)"
 
@@ -189,3 +191,25 @@ def test_mc_why_adds_it_to_an_answer(site):
     assert answer["forecast"]["starts_in"] == pytest.approx(52, abs=3)
     assert json.loads(real.run("mc_why", "--forecast", "--json", "1.9"))["forecast"] is None
     assert "It is expected to start in" in real.run("mc_why", "--forecast", "--submit", "job.sub")
+
+
+@pytest.mark.parametrize(("others_take", "longest"), [(100, 1000), (3000, 3000)])
+def test_a_limit_counts_as_far_as_others_have_kept_to_it(hand, others_take, longest):
+    limited = [hand.job(n, -9000, -9000, others_take, MaxRuntime=1000) for n in range(1, 4)]
+    unlimited = [hand.job(n, -9000, -9000, 8000) for n in range(4, 9)]
+    asked = hand.job(9, 0, MaxRuntime=1000)
+    site = CapturedSite(read_capture(hand.write(history=[*limited, *unlimited], jobs=[asked])))
+    assert site.lengths.outlasted_by(0.01, site.jobs[-1], 0) == longest
+    assert site.lengths.outlasted_by(0.5, site.jobs[-1], 3500) == 8000
+
+
+def test_arrivals_come_at_the_rate_of_one_of_the_days(hand):
+    """Two days had 10 jobs and 30, so a day to come has about the one or the other on average."""
+    dates = [-2 * 86400 + 8640 * n for n in range(10)] + [-86000 + 2800 * n for n in range(30)]
+    history = [hand.job(n, date, date, 60) for n, date in enumerate(dates, 1)]
+    site = CapturedSite(read_capture(hand.write(history=history, jobs=[hand.job(41, 0, 0)])))
+    rates = {
+        round(sum(date < site.now + 6 * 86400 for date, _ in Arrivals(site).draw(Random(n))) / 60)
+        for n in range(10)
+    }
+    assert rates == {1, 3}
