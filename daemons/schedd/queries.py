@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from minicondor.classad import Ad
 from minicondor.classad.rows import Rows
@@ -60,7 +61,7 @@ class Queries:
         # A scan that stops has to see every job on its way, and not only the clusters named.
         is_scan = query.scan_limit is not None or query.stop is not None
         jobs = self._store.history(set() if is_scan else {job[0] for job in query.selection.ids})
-        return scan_history(jobs, query)
+        return scan_history(chain(reversed(self._queue.unsaved_history()), jobs), query)
 
     def _find_node(self, query: FindNode) -> Member | None:
         job = next(self._queue.select(Selection((query.job,))), None)

@@ -218,6 +218,12 @@ class JobQueue:
         if not record:
             self._state.unrecorded.add(job.id)
 
+    def unsaved_history(self) -> list[tuple[JobId, Ad]]:
+        """The jobs that have left the queue, and that the next commit puts into the history."""
+        state = self._state
+        left = (job for job in state.changed.values() if job.gone)
+        return [(job.id, job.ad) for job in left if job.id not in state.unrecorded]
+
     def log(self, job: Job, event: Event) -> None:
         self._state.events += self._entries(job, event)
 
@@ -306,14 +312,9 @@ class JobQueue:
         factories = state.changed_factories.values()
         shared = [(factory.number, factory.cluster) for factory in factories]
         jobs = [(factory.head.id, factory.head.ad) for factory in factories]
-        history, gone = [], list(state.dropped)
-        for job in changed:
-            if not job.gone:
-                jobs.append((job.id, job.ad))
-                continue
-            gone.append(job.id)
-            if job.id not in state.unrecorded:
-                history.append((job.id, job.ad))
+        jobs += ((job.id, job.ad) for job in changed if not job.gone)
+        gone = [*state.dropped, *(job.id for job in changed if job.gone)]
+        history = self.unsaved_history()
         logs = by_log(state.events) if state.events else {}
         changes = Changes(shared, jobs, history, gone, state.runs, state.progress, logs)
         self._store.write(changes, durable=durable)

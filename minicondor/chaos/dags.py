@@ -2,10 +2,12 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import JobStatus, format_id, id_of
+from minicondor.jobs.codes import EventCode, JobId, JobStatus, format_id, id_of
+from minicondor.jobs.event_fields import attributes
+from minicondor.jobs.logged_event import LoggedEvent
 
 from .script import Values
 
@@ -66,3 +68,31 @@ def problems_of_dags(jobs: Iterable[Ad]) -> Iterator[str]:
         left = dagman.integer("DAG_NodesTotal") - dagman.integer("DAG_NodesDone")
         if is_over and left and not (dagman.integer("DAG_Status") or dagman.integer("ExitCode")):
             yield f"DAG {cluster} succeeded with {left} node(s) not done"
+
+
+def problems_of_order(events: Iterable[LoggedEvent], ads: Mapping[JobId, Ad]) -> Iterator[str]:
+    """By one DAG's nodes log, no job is submitted until its node's parents have succeeded."""
+    queued: dict[JobId, str] = {}
+    clusters: dict[str, int] = {}
+    failed: set[str] = set()
+    for event in events:
+        job = event.cluster, event.proc
+        if event.code == EventCode.POST_SCRIPT_TERMINATED:
+            node = str(attributes(event)["DAGNodeName"])
+            (failed.discard if _is_success(event) else failed.add)(node)
+        elif event.code == EventCode.SUBMIT and job in ads:
+            node = queued[job] = ads[job].string("DAGNodeName")
+            if clusters.get(node) != event.cluster:
+                clusters[node] = event.cluster
+                failed.discard(node)
+            parents = ads[job].string("DAGParentNodeNames").split(",")
+            for parent in sorted({*failed, *queued.values()}.intersection(parents)):
+                yield f"job {format_id(job)} was submitted before its parent {parent} had succeeded"
+        elif event.code in (EventCode.TERMINATED, EventCode.ABORTED) and job in queued:
+            node = queued.pop(job)
+            if not _is_success(event):
+                failed.add(node)
+
+
+def _is_success(event: LoggedEvent) -> bool:
+    return attributes(event).get("ReturnValue") == 0

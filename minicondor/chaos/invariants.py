@@ -24,7 +24,7 @@ from minicondor.sim.pool import SimulatedPool
 from minicondor.sim.session import SimulatedSession
 from minicondor.why.own_pool import why
 
-from .dags import problems_of_dags
+from .dags import problems_of_dags, problems_of_order
 from .draw import POOL_LOG
 
 GRACE = 120.0
@@ -170,8 +170,7 @@ class Watcher:
                     f"and {len(endings[job])} final event(s)"
                 )
         self._check_whole(ad for ad in history if _has_completed(ad))
-        for problem in problems_of_dags(ads.values()):
-            raise ViolationError(problem)
+        self._check_dags(ads)
         self._check_slots()
         for job in filter(queued.__contains__, can_run):
             self._check_cause(job)
@@ -195,6 +194,14 @@ class Watcher:
             if job[0] in alive:
                 self._check_cause(job)
         return {job for job in absent if job[0] in alive or job[0] in made}
+
+    def _check_dags(self, ads: Mapping[JobId, Ad]) -> None:
+        problems = list(problems_of_dags(ads.values()))
+        for path, log in self._event_logs():
+            if path.endswith(".nodes.log"):
+                problems += problems_of_order(LogReader(path).feed(bytes(log)), ads)
+        if problems:
+            raise ViolationError(problems[0])
 
     def _event_logs(self) -> list[tuple[str, bytearray]]:
         """The simulated disk also has a DAG's files of other kinds."""

@@ -5,6 +5,7 @@ and then for the rest. The nodes of a splice are named `splice+node`.
 """
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -27,6 +28,7 @@ MAX_DEPTH = 50
 
 _ALL_NODES = "ALL_NODES"
 _DECLARATIONS = {kind.value for kind in NodeKind}
+_JOB_LINE = re.compile(r"^[ \t]*(?:JOB|NODE)[ \t]", re.I | re.M)
 _MOST_COMPARED = 2000
 """With more nodes than this, an unknown name gets no suggestion."""
 
@@ -90,7 +92,10 @@ class DagReader:
         if len(self._open) > MAX_DEPTH:
             raise UserError(f"files are spliced or included more than {MAX_DEPTH} deep")
         self._open.append(path)
-        source = Source(name, self._files.read(name, self._cwd), self._dag.warnings)
+        content = self._files.read(name, self._cwd)
+        if len(_JOB_LINE.findall(content)) > MAX_NODES:  # Reading so many would take a while.
+            raise UserError(f"{name} has more than {MAX_NODES:,} nodes")
+        source = Source(name, content, self._dag.warnings)
         self._spend(1000)
         later, place = [], Place(name)
         try:

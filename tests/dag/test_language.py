@@ -152,6 +152,13 @@ def test_splices_that_multiply_reach_a_limit(read, monkeypatch):
         read("SPLICE S l0.dag", **levels, l40="")
 
 
+@pytest.mark.parametrize("text", ["JOB A a\nJOB B a\nJOB C a", "JOB A a\nINCLUDE y.dag"])
+def test_too_many_nodes_are_refused(read, monkeypatch, text):
+    monkeypatch.setattr(language, "MAX_NODES", 2)
+    with pytest.raises(UserError, match="has more than 2 nodes"):
+        read(text, y="JOB B a\nJOB C a")
+
+
 def test_options_are_the_same_by_every_way_in():
     typed = from_words(
         ["-F", "-MAXJ", "2", "--UseDagDir", "-dontalwaysrunpost", "-include_env", "A", "x.dag"]

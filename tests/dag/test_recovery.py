@@ -71,6 +71,15 @@ def test_a_dag_whose_end_the_schedd_lost_does_not_run_again(rehearse):
     assert (dag.wait(), dag.ran()) == (0, "A")
 
 
+def test_a_job_whose_end_is_not_yet_saved_is_not_taken_for_lost(rehearse):
+    dag = rehearse().submit("JOB A job.sub\nRETRY A 1")
+    dag.pool.advance(9)
+    dag.pool._backend.pool.fail_disk("database", 30)
+    dag.pool.advance(5)
+    kill_dagman(dag.pool)
+    assert (dag.wait(), dag.job["NumJobStarts"], dag.ran()) == (0, 2, "A")
+
+
 def test_a_deleted_log_ends_the_dag_with_a_rescue_file(rehearse):
     dag = rehearse().submit("JOB A job.sub\nJOB B job.sub\nPARENT A CHILD B")
     dag.pool.advance(15)

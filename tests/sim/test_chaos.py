@@ -9,10 +9,12 @@ import pytest
 
 from minicondor.chaos.run import run_chaos
 from minicondor.chaos.shrink import shrink
+from minicondor.daemons.dagman.submitting import Submitting
 from minicondor.daemons.schedd import event_logs, shadow, store
 from minicondor.daemons.schedd.claims import Claims
 from minicondor.daemons.schedd.counts import Counts
 from minicondor.daemons.startd.machine import Machine
+from minicondor.dag.progress import Progress
 from minicondor.sim.pool import SimulatedPool
 from minicondor.why.answer import Answer
 
@@ -74,6 +76,27 @@ def miscounts_held_jobs(monkeypatch):
     )
 
 
+def ignores_a_dags_edges(monkeypatch):
+    def start_all(progress):
+        for name, node in progress.dag.nodes.items():
+            if node.kind.has_edges:
+                progress.runs[name].waiting_for = 0
+                progress._start(node)
+
+    monkeypatch.setattr(Progress, "_start_first_nodes", start_all)
+
+
+def submits_a_node_twice(monkeypatch):
+    describe = Submitting._describe
+
+    def twice(own, node):
+        describe(own, node)
+        own._send()
+        describe(own, node)
+
+    monkeypatch.setattr(Submitting, "_describe", twice)
+
+
 def never_says_never(monkeypatch):
     monkeypatch.setattr(Answer, "never", False)
 
@@ -87,6 +110,8 @@ def never_says_never(monkeypatch):
         (carves_without_subtracting, "over-committed"),
         (starts_node_0_alone, "only a part of gang|without running whole"),
         (miscounts_held_jobs, "in schedd, it is not true that the totals"),
+        (ignores_a_dags_edges, "before its parent .* had succeeded"),
+        (submits_a_node_twice, "one try of node .* twice"),
         (never_says_never, "can never run, but mc_why says"),
     ],
 )
