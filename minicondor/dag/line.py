@@ -43,7 +43,7 @@ FORMS = {
 
 _WORD = re.compile(r"[ \t]*([^ \t]+)")
 _QUOTED = re.compile(r'[ \t]*"([^"]*)"')
-_NUMBER = re.compile(r"[-+]?[0-9]{1,9}")
+_NUMBER = re.compile(r"([-+]?[0-9]{1,9})(?:\.0*)?")  # Programs that write DAGs often print 3.0.
 
 
 class Line:
@@ -89,12 +89,14 @@ class Line:
 
     def number(self, what: str, least: int | None = None, most: int | None = None) -> int:
         word = self.word(what)
-        if not _NUMBER.fullmatch(word):
-            self.fail(f"{what} must be a whole number, not {excerpt(word)}")
-        if (least is not None and int(word) < least) or (most is not None and int(word) > most):
+        match = _NUMBER.fullmatch(word)
+        if not match:
+            self.fail(f"{what} must be a whole number of up to nine digits, not {excerpt(word)}")
+        value = int(match[1])
+        if (least is not None and value < least) or (most is not None and value > most):
             allowed = f"at least {least}" if most is None else f"from {least} to {most}"
             self.fail(f"{what} must be {allowed}, not {word}")
-        return int(word)
+        return value
 
     @property
     def is_over(self) -> bool:

@@ -41,6 +41,11 @@ def test_a_file_as_people_save_it(read, change):
     )
 
 
+def test_a_whole_number_may_have_a_point(read):
+    node = read("JOB A a\nRETRY A 3.0\nPRIORITY A -20.").nodes["A"]
+    assert (node.retries, node.priority) == (3, -20)
+
+
 def test_vars_and_scripts(read):
     dag = read(
         'JOB A a\nFINAL F f\nVARS ALL_NODES x="1" +Y = "say \\"\\\\\\""\nVARS A APPEND X="2"\n'
@@ -108,6 +113,7 @@ def test_inline_descriptions(read, text):
         ("PARENT A", "needs a parent, CHILD and a child"),
         ("PARENT A CHILD A", "closes a cycle, in which no node can start: A -> A"),
         ("RETRY A many", "must be a whole number"),
+        ("PRIORITY A 1.5", "must be a whole number"),
         ("VARS A x=bare", "'x=bare' is not a name, `=` and a value in quotes"),
         ('VARS A x="C:\\dir"', "write \\\\ for a backslash"),
         ("SCRIPT AFTER A s", "stands where PRE or POST or HOLD should"),

@@ -1,7 +1,9 @@
-"""A real DAGMan, with real scripts, whose process or whose schedd is killed."""
+"""A real DAGMan: killed in mid-run, and submitted through the bindings."""
 
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 from helpers import alive, eventually, script
@@ -48,3 +50,16 @@ def test_a_kill_repeats_only_the_script_that_was_running(start_live, tmp_path, v
     ended = pool.wait(dag)
     assert (ended["ExitCode"], ended["NumJobStarts"]) == (0, 2)
     assert notes.read_text().split() == ["pre", "First", "post", "Runs", "Prepares", "Last"]
+
+
+def test_the_bindings_submit_a_dag_with_its_options(tmp_path):
+    (tmp_path / "x.dag").write_text("JOB A none NOOP")
+    code = """
+import htcondor2 as h
+h.Schedd().submit(h.Submit.from_dag("x.dag", {"MaxJobs": 3, "batch-name": "mine"}))
+next(event for event in h.JobEventLog("x.dag.dagman.log").events(None) if event.type == 5)
+[job] = h.Schedd().history("true", [], 1)
+print(job["ExitCode"], job["DAG_NodesDone"], job["DAGMan_MaxJobs"], job["JobBatchName"])
+"""
+    command = ["minicondor", "run", "--", sys.executable, "-c", code]
+    assert subprocess.check_output(command, cwd=tmp_path, timeout=120) == b"0 1 3 mine\n"
