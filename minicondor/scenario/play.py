@@ -32,6 +32,7 @@ from minicondor.sim.session import SimulatedSession
 from minicondor.submit import read_submit_file
 from minicondor.timeline.reading import Timeline, read_timeline
 from minicondor.tools.captured import ToolOutput, run_tool
+from minicondor.tools.locate import choose_schedd
 from minicondor.why.diagnosis import Diagnoser
 
 from .dag_step import DagStep
@@ -148,7 +149,7 @@ class _Session(SimulatedSession):
         disk = self.pool.world.disk
         was_failing = disk.failing_until and disk.fails(DATABASE)
         try:
-            answer = self.pool.call(request, copy=self._traced is None)
+            answer = self.pool.call(request, self.daemon_for(request), copy=self._traced is None)
         except Unreachable:
             self.trouble = "the schedd was down or cut off"
             raise
@@ -291,6 +292,8 @@ class Player:
             return act.submit(session) if for_real else list(act.rehearse(session))
         numbers = (lambda: session.call(NewCluster())) if for_real else count(1).__next__
         if isinstance(act, SubmitStep):
+            if act.schedd:
+                choose_schedd(act.schedd, session)
             clusters, warnings = read_submit_file(act.text, None, session, numbers)
             warnings = [*warnings, *(w for cluster in clusters for w in unread_settings(cluster))]
         else:

@@ -29,7 +29,8 @@ from .toml_values import Table, blaming
 
 _POOL_KEYS = ("profile", "nodes", "slots", "until", "config", "files", "latency")
 _DEEDS = ("submit", "dag", "command", *faults.KEYS)
-STEP_KEYS = ("at", "user", "can_run", "nodes", *dag_step.KEYS, *_DEEDS)
+_GOES_WITH = {"nodes": "attributes", "schedd": "submit"}
+STEP_KEYS = ("at", "user", "can_run", *_GOES_WITH, *dag_step.KEYS, *_DEEDS)
 _QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 _WORKLOAD_KEYS = ("trace", "at", "jobs", "load", "multicore", "submit")
 
@@ -42,6 +43,8 @@ class SubmitStep:
     text: str
     can_run: bool
     """What a check expects of its jobs."""
+    schedd: str = ""
+    """As a tool's `-name` takes it. Empty for the pool's first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -229,8 +232,8 @@ def read_step(table: Table, until: float | None) -> Step:
     deeds = [key for key in _DEEDS if key in table]
     if len(deeds) != 1:
         raise UserError(f"{table.place}: give one, and only one, of {', '.join(_DEEDS)}")
-    if "nodes" in table and "attributes" not in table:
-        raise UserError(f"{table.place}: nodes goes only with attributes")
+    if stray := [key for key, deed in _GOES_WITH.items() if key in table and deed not in table]:
+        raise UserError(f"{table.place}: {stray[0]} goes only with {_GOES_WITH[stray[0]]}")
     if "dag" in table:
         return dag_step.read_dag_step(table, at, user)
     if stray := [key for key in dag_step.KEYS if key in table]:
@@ -242,8 +245,8 @@ def read_step(table: Table, until: float | None) -> Step:
             raise table.invalid(
                 "submit", 'a submit file\'s text; for a file, use command = "mc_submit FILE"'
             )
-        can_run = table.flag("can_run", default=True)
-        return SubmitStep(f"{table.place}: submit", at, user, table.text("submit"), can_run)
+        can_run, schedd = table.flag("can_run", default=True), table.text("schedd")
+        return SubmitStep(f"{table.place}: submit", at, user, table.text("submit"), can_run, schedd)
     place, text = f"{table.place}: command", table.text("command")
     try:
         words = shlex.split(text)

@@ -34,7 +34,10 @@ class SimulatedSession:
         return SimulatedFiles(self.pool.world.disk)
 
     def call(self, request: Request[R]) -> R:
-        return self.pool.call(request, self.schedd if request.daemon == SCHEDD else None)
+        return self.pool.call(request, self.daemon_for(request))
+
+    def daemon_for(self, request: Request[R]) -> str:
+        return self.schedd if request.daemon == SCHEDD else request.daemon
 
     def call_at(self, daemon: str, request: Request[R]) -> R:
         return self.pool.call(request, daemon)

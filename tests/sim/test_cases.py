@@ -255,6 +255,16 @@ def test_a_case_of_todays_htcondor_starts_its_job_when_the_docs_say(sim, name, j
     assert starts(sim.json(name))[job] == expected
 
 
+def test_a_submit_step_can_name_its_schedd(sim):
+    config = "DAEMON_LIST = $(DAEMON_LIST) SCHEDD2\nSCHEDD2 = $(SCHEDD)\n"
+    config += "SCHEDD2.SCHEDD_CLUSTER_INITIAL_VALUE = 1001"
+    step = vanilla(1, 10) | {"schedd": "schedd2"}
+    assert starts(sim.play(step, config=config, until=60)) == {"1001.0": [1]}
+    assert "step 1: submit: unknown host schedd2" in sim.error(sim.scenario(step, until=60))
+    step = {"at": 1, "command": "mc_q", "schedd": "schedd2"}
+    assert "schedd goes only with submit" in sim.error(sim.scenario(step, until=60))
+
+
 @pytest.mark.parametrize("first", [1, 1001])
 def test_a_story_needs_each_schedd_to_have_its_own_numbers(sim, tmp_path, first):
     (tmp_path / "there.sub").write_text(vanilla(0, 10)["submit"])
