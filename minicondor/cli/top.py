@@ -24,7 +24,7 @@ from minicondor.client.session import Session
 from minicondor.durations import format_duration
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder
-from minicondor.jobs.codes import JobStatus, format_id, id_of
+from minicondor.jobs.codes import SUSPENDED, JobStatus, format_id, id_of
 from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, QueryAds
 from minicondor.protocol.message import Unreachable
 from minicondor.protocol.queue import QueryQueue, Selection
@@ -38,7 +38,10 @@ _SLOT_ATTRIBUTES = (
     *("Name", "State", "Activity", "EnteredCurrentActivity", "JobId", "RemoteUser"),
     *("Cpus", "PartitionableSlot"),
 )
-_JOB_ATTRIBUTES = ("ClusterId", "ProcId", "Owner", "EnteredCurrentStatus", "Cmd", "HoldReason")
+_JOB_ATTRIBUTES = (
+    *("ClusterId", "ProcId", "Owner", "Cmd", "HoldReason"),
+    *("EnteredCurrentStatus", "LastSuspensionTime"),
+)
 _SLOT_STYLES = {
     "busy": ("#", "cyan"),
     "claimed but idle": ("/", "magenta"),
@@ -47,7 +50,12 @@ _SLOT_STYLES = {
     "drained": ("d", "dim"),
 }
 _USAGE_BY_STATE = {"Unclaimed": "free", "Owner": "kept by owner", "Drained": "drained"}
-_JOB_STYLES = {JobStatus.RUNNING: "cyan", JobStatus.IDLE: "yellow", JobStatus.HELD: "magenta"}
+_JOB_STYLES = {
+    JobStatus.RUNNING: ("running", "cyan"),
+    SUSPENDED: ("suspended", "blue"),
+    JobStatus.IDLE: ("idle", "yellow"),
+    JobStatus.HELD: ("held", "magenta"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +63,7 @@ class PoolStatus:
     now: float
     negotiator: Ad | None
     slots: list[Ad]
-    jobs: dict[JobStatus, Sequence[Ad]]
+    jobs: dict[int, Sequence[Ad]]
     """By status, as many jobs as could fit on the screen."""
     totals: dict[int, int]
 
@@ -113,7 +121,7 @@ def _told_to_quit() -> bool:
 def query_status(session: Session, most_jobs: int) -> PoolStatus:
     negotiators = session.call(QueryAds(NEGOTIATOR_AD))
     slots = session.call(QueryAds(MACHINE, attributes=_SLOT_ATTRIBUTES))
-    jobs: dict[JobStatus, Sequence[Ad]] = {}
+    jobs: dict[int, Sequence[Ad]] = {}
     totals: dict[int, int] = {}
     # A pool may have no schedd, or one that is restarting.
     with suppress(Unreachable):
@@ -196,8 +204,9 @@ def _queue_lines(pool: PoolStatus, height: int) -> list[Text]:
     if not pool.jobs:
         return [Text("Jobs: the schedd does not answer", "bold")]
     summary = Text(", ").join(
-        Text(f"{pool.totals.get(status, 0)} {status.name.lower()}", style)
-        for status, style in _JOB_STYLES.items()
+        Text(f"{pool.totals.get(status, 0)} {word}", style)
+        for status, (word, style) in _JOB_STYLES.items()
+        if status != SUSPENDED or pool.totals.get(status)
     )
     total = sum(pool.totals.get(status, 0) for status in _JOB_STYLES)
     room = max(height - (2 if total <= height - 2 else 3), 0)
@@ -206,19 +215,23 @@ def _queue_lines(pool: PoolStatus, height: int) -> list[Text]:
     shares = Counter(status for _, status in turns[:room])
     rows = [
         (
-            _JOB_STYLES[status],
+            style,
             format_id(id_of(job)),
             job.string("Owner"),
-            status.name.lower(),
-            _age(pool.now - job.integer("EnteredCurrentStatus")),
+            word,
+            _age(pool.now - _in_status_since(job, status)),
             f"{os.path.basename(job.string('Cmd'))}  {job.string('HoldReason')}",
         )
-        for status, jobs in pool.jobs.items()
-        for job in jobs[: shares[status]]
+        for status, (word, style) in _JOB_STYLES.items()
+        for job in pool.jobs.get(status, ())[: shares[status]]
     ]
     more = [Text(f"and {total - len(rows)} more", "dim")] if total > len(rows) else []
     table = _columns(("JOB", "OWNER", "STATUS", "FOR", "COMMAND"), rows)
     return [Text.assemble(("Jobs: ", "bold"), summary), *table, *more]
+
+
+def _in_status_since(job: Ad, status: int) -> int:
+    return job.integer("LastSuspensionTime" if status == SUSPENDED else "EnteredCurrentStatus")
 
 
 def _columns(headings: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> list[Text]:

@@ -4,7 +4,7 @@ A cycle says only that no slot on offer suits a job, and a pass only that no ded
 run a gang. `minicondor sim` asks here what lies behind that.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -26,6 +26,7 @@ from .answer import Finding
 from .clock import clock_stopped_at
 from .deferred import outside_window
 from .gang_fit import GangFit
+from .gang_wait import needs_draining_slots
 from .mismatch import Suitability
 from .next_cycle import NextCycle
 from .obstacles import Obstacles
@@ -77,8 +78,9 @@ class _Copy(NamedTuple):
 class _Cycle:
     """What the diagnoses of one cycle share."""
 
-    def __init__(self, view: CycleView, config: Config) -> None:
+    def __init__(self, view: CycleView, gangs: Sequence[Ad], config: Config) -> None:
         self.view = view
+        self._gangs = gangs
         self._config = config
         self.obstacles = Obstacles(view.slots)
         self.causes: dict[Kind, Cause] = {}
@@ -89,7 +91,17 @@ class _Cycle:
     @cached_property
     def _pool(self) -> PoolView:
         slots = [slot.ad for slot in self.view.slots.slots.values()]
-        return PoolView(Snapshot(self.view.now, [], slots, self._config))
+        return PoolView(Snapshot(self.view.now, self._gangs, slots, self._config))
+
+    @cached_property
+    def _is_draining(self) -> bool:
+        return any(slot.ad.boolean("Draining") for slot in self.view.slots.slots.values())
+
+    def why_gang_is_short(self, job: Ad) -> Cause:
+        """For a gang whose pass has found that there are slots which suit it."""
+        if self._is_draining and needs_draining_slots(self._pool, self._pool.procs(job)):
+            return Cause.SLOTS_DRAINING
+        return Cause.POOL_BUSY
 
     def why_unsuited(self, job: Ad) -> Cause:
         """For a job that no slot would take even if it were empty."""
@@ -114,6 +126,8 @@ class Diagnoser:
         self._explained: dict[object, Cause] = {}
         self._cycle: _Cycle | None = None
         self._pass: _Pass | None = None
+        self._gangs: Sequence[Ad] = ()
+        """The procs that waited in the last pass to give a verdict."""
 
     def behind(self, event: DaemonEvent, view: Any, now: float, config: Config) -> Cause | None:
         """The cause behind an event that turns a job down, if the event does not give it.
@@ -122,7 +136,10 @@ class Diagnoser:
         """
         if isinstance(event, Rejected) and event.rejection.cause is Cause.NO_MATCH:
             return self._unmatched(event.request.job, view, config)
-        if not isinstance(event, GangWaits) or event.verdict not in (Verdict.NEVER, Verdict.BEHIND):
+        if not isinstance(event, GangWaits):
+            return None
+        self._gangs = view.waiting
+        if event.verdict not in (Verdict.NEVER, Verdict.BEHIND):
             return None
         if self._pass is None or self._pass.view is not view:
             self._pass = _Pass(view, now, config)
@@ -136,10 +153,11 @@ class Diagnoser:
             with clock_stopped_at(view.now):
                 if finding := outside_window(job, view.now):
                     return finding.cause
-        if is_gang(job):  # Its pass has found that there are slots which suit it.
-            return Cause.POOL_BUSY
         if self._cycle is None or self._cycle.view is not view:
-            self._cycle = _Cycle(view, config)
+            self._cycle = _Cycle(view, self._gangs, config)
+        if is_gang(job):
+            with clock_stopped_at(view.now):
+                return self._cycle.why_gang_is_short(job)
         candidate, causes = Candidate(job), self._cycle.causes
         if cause := causes.get(self._matcher.job_kind(candidate)):
             return cause

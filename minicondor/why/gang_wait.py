@@ -221,7 +221,7 @@ class GangCase:
             rejections = filter(None, (deal.rejections.get(id_of(proc)) for proc in self._procs))
             if limit := next((r for r in rejections if r.cause is not Cause.NO_MATCH), None):
                 return after_cycle(self._view, self._job, limit)
-        if drained := self._needs_draining_slots():
+        if drained := needs_draining_slots(self._view, self._procs):
             return drained._replace(details=[*drained.details, _idle(held)]) if held else drained
         if not (held or coming):
             return self._shut_out()
@@ -232,20 +232,9 @@ class GangCase:
             details.insert(0, _idle(held))
         return Finding(Cause.GANG_ACCUMULATING, f"{summary} and the rest are busy", details, [WAIT])
 
-    def _needs_draining_slots(self) -> Finding | None:
-        """A finding, if the dedicated slots that are not being drained could not hold the gang."""
-        view = self._view
-        closed = [slot for slot in self._dedicated if slot.ad.boolean("Draining")]
-        others = (slot for slot in self._dedicated if not slot.ad.boolean("Draining"))
-        if not closed or view.could_place(gang_of(self._procs), list(emptied(others))):
-            return None
-        suited = view.try_on(Candidate(self._job), emptied(closed)).suited
-        return draining([view.by_name[slot.string("Name")] for slot in suited])
-
     @cached_property
     def _dedicated(self) -> list[Candidate]:
-        ours = self._scheduler
-        return [slot for slot in self._view.slots if slot.ad.string("DedicatedScheduler") == ours]
+        return _dedicated_to(self._view, self._scheduler)
 
     @cached_property
     def _busy(self) -> list[Ad]:
@@ -356,6 +345,21 @@ class GangCase:
             [timing.hurrying(view)],
             starts_in=starts_in,
         )
+
+
+def needs_draining_slots(view: PoolView, procs: Sequence[Ad]) -> Finding | None:
+    """A finding, if the dedicated slots that are not being drained could not hold a gang."""
+    dedicated = _dedicated_to(view, view.scheduler(procs[0]))
+    closed = [slot for slot in dedicated if slot.ad.boolean("Draining")]
+    others = (slot for slot in dedicated if not slot.ad.boolean("Draining"))
+    if not closed or view.could_place(gang_of(procs), list(emptied(others))):
+        return None
+    suited = view.try_on(Candidate(procs[0]), emptied(closed)).suited
+    return draining([view.by_name[slot.string("Name")] for slot in suited])
+
+
+def _dedicated_to(view: PoolView, scheduler: str) -> list[Candidate]:
+    return [slot for slot in view.slots if slot.ad.string("DedicatedScheduler") == scheduler]
 
 
 def _idle(claims: Sequence[Ad]) -> str:

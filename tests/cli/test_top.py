@@ -71,3 +71,15 @@ def test_a_drained_slot_is_not_said_to_be_its_owners(tmp_path):
 def test_no_pool(tmp_path):
     with pytest.raises(UserError, match="no pool is running"):
         top.main(Namespace(dir=str(tmp_path)))
+
+
+def test_a_suspended_job_is_counted_and_listed(tmp_path):
+    with pool_after(tmp_path, "queue 2", nodes=2) as session:
+        assert run_tool(session, ["mc_suspend", "1.1"]).status == 0
+        session.pool.advance_to(140)
+        assert screen(session)[-4:] == [
+            "Jobs: 1 running, 1 suspended, 0 idle, 0 held",
+            "JOB  OWNER  STATUS     FOR  COMMAND",
+            "1.0  ann    running    40s  sleep",
+            "1.1  ann    suspended  10s  sleep",
+        ]

@@ -128,3 +128,22 @@ def test_a_gang_that_could_never_run_waits_in_vain_even_behind_another(sim):
     steps = gang(4, 2000), gang(4), {"at": 100, "submit": gang(5)}
     assert "earlier-gangs" not in waits_of(sim, *steps)
     assert "earlier-gangs" in waits_of(sim, *steps[:2], {"at": 100, "submit": gang(1)})
+
+
+@pytest.mark.parametrize(
+    ("queue", "expected"),
+    [
+        ("machine_count = 2\nqueue", "slots-draining"),
+        ("machine_count = 1\nqueue 2", "slots-draining"),
+        ("machine_count = 1\nqueue", "busy-slot"),
+    ],
+)
+def test_a_gang_waits_for_draining_only_if_it_cannot_do_without_that_machine(sim, queue, expected):
+    steps = (
+        {"at": 1, "command": "mc_drain node1"},
+        {"at": 2, "submit": "executable = job\n+SimRunTime = 100\nqueue"},
+        {"at": 10, "submit": f"universe = parallel\nexecutable = job\n{queue}"},
+        {"at": 500, "command": "mc_drain -cancel node1"},
+    )
+    waited = sim.play(*steps, nodes=2, until=600)["jobs"][1]["waited_for"]
+    assert waited == {expected: 490 if expected == "slots-draining" else 92}
