@@ -1,6 +1,6 @@
 """What the picture shows and says: rows of bars, and a headline."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from enum import Enum
 from typing import NamedTuple
 
@@ -76,9 +76,15 @@ def slot_rows(timeline: Timeline) -> list[Row]:
         if parent := parent_slot(name):
             carved.setdefault(parent, []).extend(span[:2] for span in spans)
     names = _short_names(list(timeline.slots))
+    run_ends = {
+        (job.id, span.end)
+        for job in timeline.jobs
+        for span in job.spans
+        if span.status == "running"
+    }
     rows = []
     for (name, spans), short in zip(timeline.slots.items(), names, strict=True):
-        bars = [_slot_bar(span) for span in spans]
+        bars = _joined(map(_slot_bar, spans), run_ends)
         if name in carved:
             # A partitionable slot is Unclaimed even when nothing is left of it.
             taken = _union(carved[name])
@@ -131,6 +137,19 @@ def _slot_bar(span: SlotSpan) -> Bar:
     if span.state in ("Owner", "Drained"):
         return Bar(span.start, span.end, BarKind.OWNER, span.state.lower())
     return Bar(span.start, span.end, BarKind.CLAIMED, "")
+
+
+def _joined(bars: Iterable[Bar], run_ends: Container[tuple[str, float]]) -> list[Bar]:
+    """Join the like bars of one run, as where its slot only went from Busy to Retiring."""
+    joined: list[Bar] = []
+    for bar in bars:
+        is_in_a_run = bar.job is not None and (bar.job, bar.start) not in run_ends
+        last = joined[-1] if joined and is_in_a_run else None
+        if last and (last.end, last.kind, last.job) == (bar.start, bar.kind, bar.job):
+            joined[-1] = last._replace(end=bar.end)
+        else:
+            joined.append(bar)
+    return joined
 
 
 def _short_names(names: list[str]) -> list[str]:

@@ -132,3 +132,12 @@ def test_the_command_draws_the_latest_jobs_unless_told_a_period(tmp_path, capsys
     assert command.main(Namespace(dir=str(tmp_path), file=str(file), last=last)) == 0
     assert capsys.readouterr().out.startswith(f"Drew {period} from ")
     assert ("job 2.0 waited 20s" in file.read_text()) == (last != "3m")
+
+
+def test_a_run_has_one_bar_even_if_its_slot_retires():
+    twice = ran("1.0", 0, 0, 200)
+    twice.spans.append(JobSpan(200, 300, "running"))
+    retiring = SlotSpan(100, 200, "Claimed", "Retiring", "1.0")
+    slots = {"a": [busy(0, 100, "1.0"), retiring, busy(200, 300, "1.0"), busy(300, 400, "2.0")]}
+    [row] = slot_rows(pool([twice], slots))
+    assert [bar[:2] for bar in row.bars] == [(0, 200), (200, 300), (300, 400)]
