@@ -9,7 +9,7 @@ from minicondor.errors import UserError
 
 from . import functions
 from .dumps import read_dump, write_dump
-from .knobs import KNOBS, Kind
+from .knobs import KNOBS, TICK, Kind
 from .macros import Definition, Macros
 from .predefined import DEFAULT, DEFAULTS, DETECTED
 from .reader import PlacedError, at, excerpt, trailing_comment
@@ -220,7 +220,8 @@ class Config:
             return 0
         if knob and not knob.least <= value <= knob.most:
             raise self._invalid(name, text, f"from {knob.least:,} to {knob.most:,}")
-        return value
+        # No clock is so fine, and a timer that took no time would repeat for ever.
+        return 0 if knob and 0 < value < TICK else value
 
     def _invalid(self, name: str, text: str, wanted: str) -> UserError:
         found = self.definition(name)

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from minicondor.cli import progress
+from minicondor.config.knobs import KNOBS, Kind
 from minicondor.tools.launch import TOOLS
 
 POOL = '[pool]\nuntil = "1h"\n'
@@ -226,3 +227,18 @@ def test_the_seed_alone_decides_the_output(sim):
     outputs = [run.communicate()[0] for run in runs]
     assert outputs == [sim.story(*words[4:])] * 2
     assert sim.json(name, "--seed", "8")["jobs"] != sim.json(name, "--seed", "7")["jobs"]
+
+
+@pytest.mark.parametrize(
+    "knob", [knob.name for knob in KNOBS.values() if knob.kind is Kind.NUMBER and not knob.least]
+)
+def test_a_number_too_small_for_a_timer_counts_as_0(sim, knob):
+    job = "executable = job\n+SimRunTime = 20\nperiodic_hold = JobStatus == 9\n"
+    steps = (
+        {"at": 1, "submit": f"{job}queue"},
+        {"at": 2, "submit": f"{job}universe = parallel\nmachine_count = 2\nqueue"},
+        {"at": 3, "dag": f"JOB A {{\n{job}}}\n"},
+    )
+    config = f"DAEMON_LIST = $(DAEMON_LIST) DEFRAG\n{knob} = "
+    tiny, zero = (sim.play(*steps, nodes=2, until=90, config=config + n) for n in ("1e-320", "0"))
+    assert tiny["jobs"] == zero["jobs"]
