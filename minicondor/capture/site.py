@@ -14,7 +14,7 @@ from minicondor.jobs.codes import JobStatus
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.sim.pool import HOST
 from minicondor.site.listing import site_in
-from minicondor.why.wording import printable
+from minicondor.streams import printable
 
 from . import copy_config
 from .folder import MINICONDOR, Capture, Listing

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from minicondor.durations import format_duration
 from minicondor.scheduling.causes import Cause
-from minicondor.why.wording import count, printable
+from minicondor.streams import printable
+from minicondor.why.wording import count
 
 HORIZON = 7 * 86400
 """Seconds that a forecast looks ahead."""

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean, median
 
 from minicondor.durations import format_duration
-from minicondor.why.wording import count, printable
+from minicondor.streams import printable
+from minicondor.why.wording import count
 
 from .figures import Report
 from .section import Section

@@ -43,8 +43,6 @@ _BAR = 38
 def main(verb: str, arguments: list[str], session: Session) -> int:
     subject = "FILE" if verb == "submit" else "CLUSTER"
     options = Command(f"htcondor dag {verb}", subject, _SUMMARIES[verb], []).parse(arguments)
-    if options is None:
-        return 0
     if len(options.positionals) != 1:
         raise UserError(f"write: htcondor dag {verb} {subject}")
     [word] = options.positionals

@@ -1,13 +1,11 @@
 """mc_submit_dag: checks a DAG, and queues the DAGMan job that will see it through."""
 
-import sys
-
 from minicondor.client.session import Session
 from minicondor.dag.options import OPTIONS, from_words
 from minicondor.dag.paths import DagPaths
 from minicondor.dag.submit_file import prepare
 from minicondor.errors import UserError
-from minicondor.streams import printable_lines
+from minicondor.streams import printable_lines, warn
 
 from . import submit
 from .options import Command, Flag
@@ -33,7 +31,7 @@ def main(arguments: list[str], session: Session) -> int:
         raise UserError("name a DAG file. See mc_submit_dag -help.")
     name, _, rescue, warnings = prepare(options, session, session.files)
     for warning in warnings:
-        print(printable_lines(f"WARNING: {warning}"), file=sys.stderr)
+        warn(warning)
     if rescue:
         print(f"Running rescue DAG {rescue}")
     paths = DagPaths(session.cwd, options)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from minicondor.classad import Ad, Expr, Value, unparse
-from minicondor.streams import printable as printable
 
 _NAMED = 4
 _LONGEST = 200
