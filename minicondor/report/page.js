@@ -113,6 +113,10 @@ function drawCoreHours({ uses, runs }) {
 }
 
 function drawMeanWaits({ runs, shown }) {
+  // One legend for all the charts. Plotly's would wrap in a narrow one, and squeeze its bars.
+  for (const [index, run] of runs.length > 1 ? runs.entries() : []) {
+    add(element("run-colours"), "span", run.label).style.borderColor = PALETTE[index % PALETTE.length];
+  }
   const charts = Object.keys(shown).map((by) => {
     const section = add(element("mean-waits"), "section");
     add(section, "h3", `Mean wait by ${by}`);
@@ -137,8 +141,8 @@ function drawMeanWaits({ runs, shown }) {
     });
     const longest = largest(bars.flatMap((bar) => bar.x)) || 1;
     return Plotly.newPlot(chart, bars, {
-      ...LAYOUT, height: 45 + names.length * (8 + 15 * runs.length), margin: { t: 5, b: 5, l: 5, r: 140 },
-      showlegend: runs.length > 1, legend: { orientation: "h", y: 1, yanchor: "bottom" },
+      ...LAYOUT, height: 20 + names.length * (8 + 17 * runs.length), margin: { t: 5, b: 5, l: 5, r: 140 },
+      showlegend: false,
       xaxis: { visible: false, range: [0, longest], fixedrange: true }, yaxis: rowAxis(names.map(brief)),
     }, STILL);
   }));

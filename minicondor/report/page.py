@@ -58,7 +58,7 @@ def write_page(
         about="".join(_element("p", line) for line in about),
         opening="".join(_section(each, "h2") for each in (preface, verdict(runs)) if each),
         heading="Comparison" if len(runs) > 1 else "Results",
-        layout="columns" if 2 <= len(runs) <= 3 else "side-by-side",
+        layout="columns" if len(runs) == 2 else "side-by-side",
         tables="".join(
             _section(each, "h3")
             for each in (

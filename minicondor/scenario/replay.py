@@ -52,6 +52,8 @@ class Replay:
         """Sentences on where the replay departs from what happened."""
         past = self._past
         running, idle = past.standing.running, past.standing.idle
+        if not self._site.capture.listings["history"]:
+            yield "The history is empty, so only the jobs in the queue are played."
         if running or idle:
             yield (
                 f"It begins with {count(len(running), 'job')} running and {len(idle):,} idle, "

@@ -110,3 +110,8 @@ def test_reading_a_capture_runs_nothing_and_reads_no_other_file(cli, hand, histo
     assert "config.txt, line 2: an include is not followed" in cli.stderr
     assert cli.jobs("forecast", folder)["3.0"]["starts_in"] is not None
     assert not (tmp_path / "ran").exists()
+
+
+def test_an_empty_history_is_said_to_be(cli, hand):
+    folder = hand.write(history="", jobs=[hand.job(1, -60, -60)])
+    assert "The history is empty" in cli.text("replay", folder)

@@ -117,6 +117,7 @@ def test_users_text_stays_text(sim, report):
         assert name in page.text("#timeline") and name in page.text("#mean-waits")
         assert name in [cell.text for cell in page.all("td")]
     assert '"<i>a</i>"' in page.text("#core-hours")
+    assert page.text("#run-colours") == '"<i>a</i>""b"'
     assert not page.all("i, a, tspan[style*=italic]")
 
 
