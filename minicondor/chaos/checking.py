@@ -6,6 +6,7 @@ from contextlib import closing
 
 from minicondor.classad import parse
 from minicondor.config import Config
+from minicondor.config.schedd_name import schedds
 from minicondor.errors import UserError
 from minicondor.events.records import ClockStepped, StatusChanged
 from minicondor.jobs.actions import Action
@@ -120,7 +121,9 @@ class Checker:
             watcher.calm_since = max([since, *world.disk.failing_until.values()])
 
     def _act(self, action: Action, constraint: str) -> None:
-        self.pool.call(Act(action, Selection(constraint=parse(constraint)), "the check is ending"))
+        request = Act(action, Selection(constraint=parse(constraint)), "the check is ending")
+        for schedd in schedds(self.pool.config):
+            self.pool.call(request, schedd)
 
     def _settle(self) -> None:
         """Go on until no job has changed for a long time, and no policy holds one."""

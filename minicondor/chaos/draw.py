@@ -7,6 +7,7 @@ from dataclasses import dataclass
 PROFILES = ("fast", "fast", "htcondor-23", "condor-6.7")
 LONGEST_JOB = 400
 POOL_LOG = "/log/EventLog"
+SECOND_SCHEDD = "schedd2"
 
 _BESIDE_THE_SCHEDD = ("scheduler", "local")
 _SITES = ("north", "south")
@@ -43,6 +44,11 @@ POLICIES = (
 _DEFRAG = (
     "DAEMON_LIST = $(DAEMON_LIST) DEFRAG\nDEFRAG_INTERVAL = 900\n"
     "DEFRAG_DRAINING_MACHINES_PER_HOUR = 4"
+)
+
+_TWO_SCHEDDS = (
+    f"DAEMON_LIST = $(DAEMON_LIST) {SECOND_SCHEDD}\n{SECOND_SCHEDD} = $(SCHEDD)\n"
+    f"{SECOND_SCHEDD}.SCHEDD_CLUSTER_INITIAL_VALUE = 1001"
 )
 
 
@@ -133,9 +139,12 @@ def draw_machines(chance: random.Random) -> list[DrawnMachine]:
     return machines
 
 
-def draw_config(chance: random.Random, machines: Sequence[DrawnMachine]) -> str:
+def draw_config(
+    chance: random.Random, machines: Sequence[DrawnMachine], *, two_schedds: bool = False
+) -> str:
     policies = [policy for policy in POLICIES if chance.random() < 0.25]
     policies += [_DEFRAG] if chance.random() < 0.15 else []
+    policies += [_TWO_SCHEDDS] if two_schedds else []
     return "\n".join(
         [
             "LICENCE_LIMIT = 2\nSINGULARITY = apptainer",

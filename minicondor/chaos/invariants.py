@@ -7,8 +7,10 @@ believes. Each daemon has a check of its own for that.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from minicondor.classad import Ad
+from minicondor.config.schedd_name import schedds
 from minicondor.jobs.checkpoints import is_checkpoint
 from minicondor.jobs.codes import WHOLE_CLUSTER, EventCode, JobId, JobStatus, format_id, id_of
 from minicondor.jobs.endings import Exit
@@ -17,6 +19,7 @@ from minicondor.jobs.log_reader import LogReader
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.late_jobs import QueryFactories
+from minicondor.protocol.message import Request
 from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
 from minicondor.runtime.executor import Work
 from minicondor.sandbox.environment import environment
@@ -26,6 +29,8 @@ from minicondor.why.own_pool import why
 
 from .dags import problems_of_dags, problems_of_order
 from .draw import POOL_LOG
+
+R = TypeVar("R")
 
 GRACE = 120.0
 """Seconds without a fault in which a pool must have put its runs right."""
@@ -148,8 +153,9 @@ class Watcher:
 
     def check_end(self, can_run: Mapping[JobId, bool]) -> None:
         """For a pool that has had the time to finish."""
-        queued = {id_of(ad): ad for ad in self._pool.call(QueryQueue(Selection())).jobs}
-        history = self._pool.call(QueryHistory(Selection()))
+        queues = self._ask(QueryQueue(Selection()))
+        queued = {id_of(ad): ad for _, its in queues for ad in its.jobs}
+        history = [ad for _, its in self._ask(QueryHistory(Selection())) for ad in its]
         records = Counter(map(id_of, history))
         ads, endings = {id_of(ad): ad for ad in history} | queued, self._endings()
         unmade = self._check_factories({job: can_run[job] for job in can_run.keys() - ads}, ads)
@@ -172,8 +178,13 @@ class Watcher:
         self._check_whole(ad for ad in history if _has_completed(ad))
         self._check_dags(ads)
         self._check_slots()
-        for job in filter(queued.__contains__, can_run):
-            self._check_cause(job)
+        for schedd, queue in queues:
+            for job in filter(can_run.__contains__, map(id_of, queue.jobs)):
+                self._check_cause(job, schedd)
+
+    def _ask(self, request: Request[R]) -> list[tuple[str, R]]:
+        """Each schedd, with its answer."""
+        return [(each, self._pool.call(request, each)) for each in schedds(self._pool.config)]
 
     def _check_factories(self, absent: Mapping[JobId, bool], ads: Mapping[JobId, Ad]) -> set[JobId]:
         """Of the jobs that are in neither queue nor history, find those rightly never made."""
@@ -182,8 +193,12 @@ class Watcher:
         events = [event for log in own for event in log if event.proc == WHOLE_CLUSTER]
         removals = [event for event in events if event.code == EventCode.CLUSTER_REMOVE]
         made = {event.cluster: attributes(event)["NextProcId"] for event in removals}
-        alive = {ad.integer("ClusterId") for ad in self._pool.call(QueryFactories(Selection()))}
-        if len(made) < len(removals) or {event.cluster for event in events} - alive != made.keys():
+        factories = self._ask(QueryFactories(Selection()))
+        alive = {ad.integer("ClusterId"): schedd for schedd, its in factories for ad in its}
+        if (
+            len(made) < len(removals)
+            or {event.cluster for event in events} - {*alive} != made.keys()
+        ):
             raise ViolationError("a factory has ended without exactly one event 036")
         for cluster, count in made.items():
             if sum(job[0] == cluster for job in ads) != count:
@@ -192,7 +207,7 @@ class Watcher:
             if job[0] in alive and possible:
                 raise ViolationError(f"job {format_id(job)} could run, but is not materialized")
             if job[0] in alive:
-                self._check_cause(job)
+                self._check_cause(job, alive[job[0]])
         return {job for job in absent if job[0] in alive or job[0] in made}
 
     def _check_dags(self, ads: Mapping[JobId, Ad]) -> None:
@@ -220,9 +235,11 @@ class Watcher:
                 raise ViolationError("the EVENT_LOG has a job's ending twice")
         return endings
 
-    def _check_cause(self, job: JobId) -> None:
+    def _check_cause(self, job: JobId, schedd: str) -> None:
+        session = SimulatedSession(self._pool)
+        session.schedd = schedd
         with self._pool.sources():
-            answer = why(SimulatedSession(self._pool), job)
+            answer = why(session, job)
         if not answer.never:
             raise ViolationError(
                 f"job {format_id(job)} can never run, but mc_why says: {answer.summary}"

@@ -47,14 +47,15 @@ class ChaosRun:
         machines = draw_machines(chance)
         drawn, latency = chance.choice(PROFILES), chance.choice((0, 0.001, 0.02))
         pool = {"profile": profile or drawn, "nodes": len(machines), "latency": latency}
-        pool |= {"until": 0, "config": draw_config(chance, machines)}
+        two_schedds = seed % 5 == 4
+        pool |= {"until": 0, "config": draw_config(chance, machines, two_schedds=two_schedds)}
         self._empty = Script(pool, {"seed": seed, "strict": seed % 2 == 0})
         self._settings = settings
         scenario = self._empty.scenario()
         self.checker = Checker(scenario, scenario.config(settings=settings))
         self.checker.pool.world.on_decision = None  # No report will say what jobs waited for.
         self.pool = self.checker.pool
-        self._drawer = StepDrawer(chance, machines, latency)
+        self._drawer = StepDrawer(chance, machines, latency, two_schedds=two_schedds)
         self._steps: list[Values] = []
         self._until: float | None = None
         self.faults = 0

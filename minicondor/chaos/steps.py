@@ -13,7 +13,7 @@ from minicondor.runtime.simulated.disk import PARTS
 from minicondor.runtime.simulated.world import EPOCH
 
 from .dags import draw_dag
-from .draw import LONGEST_JOB, POLICIES, DrawnMachine, draw_work
+from .draw import LONGEST_JOB, POLICIES, SECOND_SCHEDD, DrawnMachine, draw_work
 from .script import Values
 
 _RUNS_LONG = "JobStatus == 2 && time() - EnteredCurrentStatus > 10"
@@ -46,12 +46,18 @@ Steps = Iterator[Values]
 
 class StepDrawer:
     def __init__(
-        self, chance: random.Random, machines: Sequence[DrawnMachine], latency: float
+        self,
+        chance: random.Random,
+        machines: Sequence[DrawnMachine],
+        latency: float,
+        *,
+        two_schedds: bool,
     ) -> None:
         self._chance = chance
         self._machines = machines
         self._latency = latency
-        self._daemons = ["collector", "negotiator", "schedd", *(m.name for m in machines)]
+        self._schedds = ["schedd", SECOND_SCHEDD] if two_schedds else ["schedd"]
+        self._daemons = ["collector", "negotiator", *self._schedds, *(m.name for m in machines)]
         self._submits = 0
         self._now = 0.0
         self._repairs: Values = {}
@@ -79,13 +85,18 @@ class StepDrawer:
         text = "".join(
             f"{line}\n" for line in replace(work, lines=lines).text().split("\n") if line
         )
-        yield {"submit": text, "can_run": work.can_run(self._machines)}
+        where = {"schedd": SECOND_SCHEDD} if not work.nodes and self._turns_to_second(0.6) else {}
+        yield {"submit": text, **where, "can_run": work.can_run(self._machines)}
+
+    def _turns_to_second(self, how_often: float) -> bool:
+        return SECOND_SCHEDD in self._schedds and self._chance.random() < how_often
 
     def _some_jobs(self) -> str:
         recent = f"Drawn == {max(self._submits - self._chance.randrange(4), 1)}"
         in_status = f"JobStatus == {self._chance.choice((2, 2, 4, 5, 7))}"
         chosen = self._chance.choice((recent, f"{recent} && ProcId == 1", in_status))
-        return f"-constraint '{chosen}'"
+        where = f"-name {SECOND_SCHEDD} " if self._turns_to_second(0.4) else ""
+        return f"{where}-constraint '{chosen}'"
 
     def _act(self) -> Steps:
         jobs = self._some_jobs()
@@ -110,7 +121,7 @@ class StepDrawer:
             yield {"reconfig": self._chance.choice((closed, closed, *_RECONFIGS))}
 
     def _crash(self) -> Steps:
-        name = self._chance.choice(["master", "schedd", *self._daemons])
+        name = self._chance.choice(["master", *self._schedds, *self._daemons])
         yield {"crash": name}
         if self._chance.random() < 0.5:
             yield {"restart": name}

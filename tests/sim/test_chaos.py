@@ -120,7 +120,19 @@ def test_a_planted_bug_is_caught(monkeypatch, bug, problem):
     assert is_found(problem)
 
 
-@pytest.mark.parametrize("seed", range(4))
+def test_the_second_schedds_jobs_are_checked_too(monkeypatch):
+    deliver = event_logs.EventLogs.deliver
+
+    def twice_for_its_first_cluster(logs, texts):
+        doubled = {path: 2 * text for path, text in texts.items() if "(1001." in text}
+        return deliver(logs, {**texts, **doubled})
+
+    monkeypatch.setattr(event_logs.EventLogs, "deliver", twice_for_its_first_cluster)
+    problems = (run_chaos(seed).problem or "" for seed in range(4, 30, 5))
+    assert any(re.search(r"job 1001\.\d has .* 2 final event", problem) for problem in problems)
+
+
+@pytest.mark.parametrize("seed", range(5))
 def test_the_scenario_of_a_seed_plays_the_same_run(sim, seed):
     result = run_chaos(seed, settings=["CLAIM_WORKLIFE=45"], logs=True)
     played = sim.json(sim.file(result.script.toml("a seed")), "--logs")
