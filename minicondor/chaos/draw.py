@@ -22,12 +22,14 @@ POLICIES = (
     "MAXJOBRETIREMENTTIME = 60\nMachineMaxVacateTime = 10",
     "NEGOTIATOR_CONSIDER_EARLY_PREEMPTION = true",
     "CLAIM_WORKLIFE = 30",
-    "UNUSED_CLAIM_TIMEOUT = 45",  # Within a cycle's delay, a gang would lose each slot it won.
+    "UNUSED_CLAIM_TIMEOUT = 90",  # Longer than a retirement, or a gang could starve.
     "DEDICATED_SCHEDULER_USE_FIFO = false",
     "MAX_JOBS_RUNNING = 2",
     "START_LOCAL_UNIVERSE = TotalLocalJobsRunning < 1\nMAX_RUNNING_SCHEDULER_JOBS_PER_OWNER = 2",
     "DAGMAN_HOLD_CLAIM_TIME = 20\nDAGMAN_SUBMIT_DELAY = 3",
-    "GROUP_NAMES = lab\nGROUP_QUOTA_lab = 1\nGROUP_ACCEPT_SURPLUS = true",
+    # By HTCondor's count of demand, a gang that needs the group's surplus could starve.
+    "GROUP_NAMES = lab\nGROUP_QUOTA_lab = 1\nGROUP_ACCEPT_SURPLUS = true\n"
+    "NEGOTIATOR_FILLS_POOL = true",
     "GROUP_NAMES = lab\nGROUP_QUOTA_DYNAMIC_lab = 0.5\nGROUP_AUTOREGROUP = true",
     "ALLOW_PSLOT_PREEMPTION = true\nRANK = TARGET.RequestCpus",
     "NEGOTIATOR_DEPTH_FIRST = true",
@@ -41,6 +43,13 @@ POLICIES = (
     'JOB_TRANSFORM_T = [ eval_set_JobPrio = int(userMap("m", AcctGroupUser, "", "0")) ]',
 )
 """Config that changes who runs when, but lets every job that fits end in time."""
+_OPTIONS = (
+    "deferral_time = QDate + 100\ndeferral_window = 100000000",
+    "cron_minute = */5",
+    "checkpoint_exit_code = 85\n+SimCheckpointInterval = 70",
+    "max_materialize = 1",
+    "max_idle = 1",
+)
 _DEFRAG = (
     "DAEMON_LIST = $(DAEMON_LIST) DEFRAG\nDEFRAG_INTERVAL = 900\n"
     "DEFRAG_DRAINING_MACHINES_PER_HOUR = 4"
@@ -172,6 +181,8 @@ def draw_work(chance: random.Random) -> DrawnJob:
         f"accounting_group_user = {chance.choice(('ann', 'lab.bob', 'lab.cy'))}",
         *(line for line in extras if chance.random() < 0.25),
     ]
+    if universe == "vanilla" and chance.random() < 0.3:
+        lines.append(chance.choice(_OPTIONS))
     return DrawnJob(
         universe,
         nodes=chance.randint(1, 4) if is_gang else 0,

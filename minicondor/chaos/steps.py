@@ -26,6 +26,8 @@ _JOB_POLICIES = (
     "leave_in_queue = JobStatus == 4",
     "leave_in_queue = true",
 )
+_NOT_TOGETHER = ("max_retries", "on_exit_remove"), ("max_materialize", "leave_in_queue")
+"""Submit commands that contradict each other, or that would keep a job from being made."""
 _RECONFIGS = (
     *POLICIES,
     "PREEMPT = TARGET.JobRunCount == 1\nWANT_HOLD = true\nWANT_HOLD_SUBCODE = 104",
@@ -78,9 +80,9 @@ class StepDrawer:
         if self._chance.random() < 0.15:
             yield draw_dag(self._chance, self._submits)
             return
-        retries = "max_retries" in work.lines
+        barred = tuple(second for first, second in _NOT_TOGETHER if first in work.lines)
         policies = [line for line in _JOB_POLICIES if self._chance.random() < 0.08]
-        policies = [line for line in policies if not (retries and "on_exit_remove" in line)]
+        policies = [line for line in policies if not line.startswith(barred)]
         lines = "\n".join([work.lines, f"+Drawn = {self._submits}", *policies])
         text = "".join(
             f"{line}\n" for line in replace(work, lines=lines).text().split("\n") if line

@@ -89,6 +89,8 @@ def after_cycle(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
             [_MORE_CYCLES],
         )
     finding = limit_finding(view, job, rejection)
+    if all(id_of(other)[0] == id_of(job)[0] for other in view.idle) and is_gang(job):
+        return finding  # No other job is served first.
     summary = f"the next cycle serves other jobs first, and then {finding.summary}"
     if view.slots_watch_each_other():
         doubt = "A slot may refuse one of those once its neighbour is claimed, which leaves room."

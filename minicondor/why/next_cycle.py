@@ -89,12 +89,17 @@ class NextCycle:
         of_gangs = [*self.gang_requests]
         for other in self._snapshot.other_schedds:
             of_gangs += other.plans.gangs.requests
+        advertised: Counter[str] = Counter()
+        for request in of_gangs:  # A dedicated scheduler's ad shows only the slots that it lacks.
+            advertised[request.submitter] += request.count
         matcher = matcher_for(view.negotiator)
         while True:
             requests = [request for own in idle.values() for request in own.requests()]
             if len(requests) * len(view.negotiation.offers) > _MOST_PAIRS:
                 return None
-            cycle_view = view.cycle_view._replace(requests=[*of_gangs, *requests])
+            cycle_view = view.cycle_view._replace(
+                requests=[*of_gangs, *requests], advertised=advertised
+            )
             plan = plan_cycle(view.negotiator, cycle_view, matcher)
             regrouped = [own.distinguish(plan.significant) for own in idle.values()]
             if len(jobs) < 2 or not any(regrouped):

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 import pytest
-from helpers import job, static
+from helpers import DEDICATED, gang, job, static
 
 PROFILES = pytest.mark.parametrize("profile", ["fast", "htcondor-23"])
 TWO = "GROUP_NAMES = a, b\n"
@@ -156,3 +156,15 @@ def test_an_absurd_slot_weight_counts_as_one(simulate):
     pool = simulate("NUM_CPUS = 3\nSLOT_WEIGHT = 1e308\nGROUP_NAMES = lab\nGROUP_QUOTA_lab = 2")
     pool.submit("executable = sleep\narguments = 9\naccounting_group = lab\nqueue 3")
     assert pool.wait("1.2").status == "completed"
+
+
+@pytest.mark.parametrize(
+    ("profile", "cause"), [("fast", "running"), ("htcondor-23", "group-quota")]
+)
+def test_a_gangs_claims_are_no_part_of_the_demand_that_htcondor_sees(simulate, profile, cause):
+    config = "GROUP_NAMES = lab\nGROUP_QUOTA_lab = 1\nGROUP_ACCEPT_SURPLUS = true\n"
+    pool = simulate(static(4) + DEDICATED + config, profile=profile)
+    pool.wait(pool.submit(gang(3, 2))[0])
+    pool.submit(gang(4, 1000))
+    pool.advance(200)
+    assert json.loads(pool.run("mc_why --json 2.0").stdout)["cause"] == cause
