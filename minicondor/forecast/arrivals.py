@@ -26,10 +26,11 @@ class Arrivals:
         self._days = int(span // _DAY) if span >= 2 * _DAY else 0
         self.span = self._days * _DAY or span
         """The seconds of history that are drawn from."""
+        # The job that a history begins with says nothing of the rate, so it is left out.
         self.jobs = [
             job
             for job in site.jobs
-            if job.queued >= site.now - self.span
+            if job.queued > site.now - self.span
             and job.wants_slot
             and (job.started is not None or job.ended is None)
         ]
