@@ -24,6 +24,7 @@ _QUIET = 3600.0
 _STRIDE = 300.0
 _MOST_ENTRIES = 30_000
 """A run logs about a thousand."""
+_MOST_STEPS_AT_ONCE = 200_000
 _BY_POLICY = (
     *(HoldCode.JOB_POLICY, HoldCode.SYSTEM_POLICY, HoldCode.STARTD_HELD_JOB),
     HoldCode.MISSED_DEFERRED_EXECUTION_TIME,
@@ -46,6 +47,7 @@ class Checker:
             seed = scenario.check.seed if scenario.check else 0
         self._scenario = scenario
         self.pool = pool_for(scenario, config, seed)
+        self.pool.world.loop.most_steps = _MOST_STEPS_AT_ONCE
         self.player = Player(scenario, self.pool)
         self.player.begin()
         self._watcher = Watcher(self.pool)

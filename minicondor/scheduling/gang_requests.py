@@ -29,7 +29,8 @@ class GangRequests:
         self._last_made: dict[_Key, int] = {}
         self._carves_only = False
         """A dynamic slot that is won by eviction may be the wrong size, and so be given back. To
-        evict again would go on for ever, so from then until a gang starts, none is asked for."""
+        evict again would go on for ever, so from then until a gang starts, none is asked for. Nor
+        does any gang but the first ask, since its slots would be given back in the same way."""
 
     def open(self) -> tuple[SlotRequest, ...]:
         return tuple(request for request in self._open.values() if request.count)
@@ -43,7 +44,7 @@ class GangRequests:
         for decision in decisions:
             if decision.verdict in (Verdict.START, Verdict.REPARTITION):
                 self._carves_only = decision.verdict is Verdict.REPARTITION
-            elif decision.verdict is Verdict.REQUEST:
+            elif decision.verdict is Verdict.REQUEST and not (self._carves_only and self._open):
                 for proc, slots in zip(decision.gang.procs, decision.slots, strict=True):
                     missing = (slot for slot in slots if slot.tenure is Tenure.UNCLAIMED)
                     for pin, count in Counter(_pin(decision, slot) for slot in missing).items():

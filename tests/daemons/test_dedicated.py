@@ -258,3 +258,13 @@ def test_a_job_that_is_submitted_with_the_dates_of_an_earlier_run_starts(simulat
     pool = simulate()
     [submitted] = pool.submit(make(2, "+JobCurrentStartExecutingDate = 1700000000\n"))
     assert pool.wait(submitted)["NumJobStarts"] == 1
+
+
+def test_slots_won_for_a_later_gang_are_not_given_back_and_won_again_for_ever(simulate):
+    pool = simulate(DEDICATED + "MINICONDOR_NODES = 3\nNUM_CPUS = 2\n")
+    pool.submit(job(100, 'requirements = Machine == "node1"'))
+    pool.submit(job(100, 'requirements = Machine == "node3"\nrequest_cpus = 2'))
+    pool.advance(1)
+    [wide] = pool.submit(gang(2, 10, 'requirements = Machine != "node3"\nrequest_cpus = 2'))
+    [narrow] = pool.submit(gang(2, 10))
+    assert [pool.wait(each)["JobStatus"] for each in (wide, narrow)] == [4, 4]

@@ -46,6 +46,8 @@ class VirtualLoop:
         self.epoch = epoch + stepped
         """The wall clock reads this plus `seconds`."""
         self.last_order = 0
+        self.most_steps = _MAX_STEPS_AT_ONCE
+        """With more than this at one instant, the pool is taken to be spinning."""
         self.ready: deque[tuple[Step, object]] = deque()
         """The steps to take before any timer fires, each with its argument."""
         self._last: deque[VirtualTimer] = deque()
@@ -74,7 +76,7 @@ class VirtualLoop:
     def drain(self, steps: int = 0) -> int:
         """Take every step that is ready, and add their number to `steps`."""
         ready = self.ready
-        for taken in range(steps, _MAX_STEPS_AT_ONCE):
+        for taken in range(steps, self.most_steps):
             if ready:
                 step, argument = ready.popleft()
                 step(argument)

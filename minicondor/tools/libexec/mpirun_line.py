@@ -19,6 +19,7 @@ _HOST_FILES = ("hostfile", "machinefile", "default-hostfile")
 _PER_NODE = ("N", "npernode", "npersocket")
 _PLACING = re.compile(r"pernode|by(node|slot|core)|(map|rank)-by|bind-to.*|no-?local|cpus-per-.*")
 _AGENT = re.compile(r"(plm|orte|prte)_[rs]sh_agent")
+_DAEMONS_NETWORK = re.compile(r"(oob_tcp|prte)_if_(in|ex)clude")
 
 
 class Option(NamedTuple):
@@ -35,11 +36,7 @@ class Line:
     @property
     def agent(self) -> str | None:
         """The remote shell, if one is named in a way that Open MPI 5 reads."""
-        named = [
-            option.values[-1]
-            for option in self._options
-            if option.name.endswith("mca") and option.values and _AGENT.fullmatch(option.values[0])
-        ]
+        named = [each.values[-1] for each in self._options if _AGENT.fullmatch(_parameter(each))]
         return named[-1] if named else self._environ.get("PRTE_MCA_plm_ssh_agent")
 
     @property
@@ -71,6 +68,8 @@ class Line:
         # Open MPI 5 misreads the options that come before a -v, which does nothing else.
         dropped = (*_HOST_LISTS, *_HOST_FILES, *_PER_NODE, "v")
         kept = (o for o in self._options if not (o.name in dropped or _PLACING.fullmatch(o.name)))
+        # Its daemon would refuse to start with only loopback, though it has no other to talk to.
+        kept = (o for o in kept if not _DAEMONS_NETWORK.fullmatch(_parameter(o)))
         crowding = ["--oversubscribe"] if ":oversubscribe" in self._mapping else []
         ours = ["--host", f"localhost:{ranks}", "--bind-to", "none", *crowding]
         return [*ours, *(word for option in kept for word in option.words), *self._program]
@@ -136,6 +135,11 @@ def _split(arguments: list[str]) -> tuple[list[Option], list[str]]:
         options.append(Option(name, [value] if equals else words[1:], words))
         at += len(words)
     return options, arguments[at:]
+
+
+def _parameter(option: Option) -> str:
+    """The name of the parameter that an `--mca` option sets."""
+    return option.values[0] if option.name.endswith("mca") and option.values else ""
 
 
 def _count(text: str) -> int:
