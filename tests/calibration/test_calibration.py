@@ -4,6 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 CALIBRATE = HERE.parents[1] / "scripts" / "calibration" / "calibrate.py"
 

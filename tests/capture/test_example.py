@@ -27,6 +27,7 @@ def test_a_capture_of_format_1_opens_whole():
     assert Counter(job.cores for job in site.jobs) == {1: 436, 8: 4}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "shown"), SESSIONS, ids=[words for words, _ in SESSIONS])
 def test_the_page_shows_what_its_commands_print(cli, command, shown):
     for name, text in FILES:

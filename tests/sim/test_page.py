@@ -9,6 +9,8 @@ pytest.importorskip("plotly")
 webdriver = pytest.importorskip("selenium.webdriver")
 ui = pytest.importorskip("selenium.webdriver.support.ui")
 
+pytestmark = pytest.mark.slow
+
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1280,1500"""
 
