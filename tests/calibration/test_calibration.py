@@ -25,4 +25,4 @@ def test_every_workload_that_a_rule_came_from_agrees():
 
 
 def test_no_more_fresh_workloads_differ_than_the_docs_say():
-    assert len(differing("fresh")) <= 8
+    assert len(differing("fresh")) <= 4
