@@ -51,9 +51,10 @@ _OPTIONS = (
     "max_idle = 1",
 )
 _DEFRAG = (
-    "DAEMON_LIST = $(DAEMON_LIST) DEFRAG\nDEFRAG_INTERVAL = 900\n"
-    "DEFRAG_DRAINING_MACHINES_PER_HOUR = 4"
+    "DAEMON_LIST = $(DAEMON_LIST) DEFRAG\nDEFRAG_INTERVAL = 1200\n"
+    "DEFRAG_DRAINING_MACHINES_PER_HOUR = 3"
 )
+"""Between two drains, an evicted job must have time to be counted, be matched and run."""
 
 _TWO_SCHEDDS = (
     f"DAEMON_LIST = $(DAEMON_LIST) {SECOND_SCHEDD}\n{SECOND_SCHEDD} = $(SCHEDD)\n"
