@@ -195,7 +195,7 @@ def unexpandable(raw: str) -> str | None:
 
 
 class TooBigError(UserError):
-    """An expansion has met its limit, which takes too long to try again on the next line."""
+    """An expansion has met its limit. Reading stops, as each later line could cost as much."""
 
 
 def _too_deep() -> UserError:

@@ -26,6 +26,10 @@ class PlacedError(UserError):
     """An error that already names its file and line."""
 
 
+class _PlacedTooBigError(PlacedError):
+    """A TooBigError that has been given its file and line."""
+
+
 class TooManyErrors(PlacedError):
     """So many mistakes, or so costly a one, that the rest of the file is not read."""
 
@@ -39,15 +43,21 @@ def listed_errors(errors: list[str]) -> str:
     return "\n  ".join([f"the config has {count} errors:", *distinct[:MAX_ERRORS]])
 
 
+def placed(error: UserError, place: object) -> PlacedError:
+    """The error with a place in front, unless it has one."""
+    if isinstance(error, PlacedError):
+        return error
+    kind = _PlacedTooBigError if isinstance(error, TooBigError) else PlacedError
+    return kind(f"{place}: {error}")
+
+
 @contextmanager
 def at(place: object) -> Iterator[None]:
     """Put a place in front of any error that has none."""
     try:
         yield
-    except PlacedError:
-        raise
     except UserError as error:
-        raise PlacedError(f"{place}: {error}") from None
+        raise placed(error, place) from None
 
 
 def excerpt(text: str) -> str:
@@ -71,14 +81,15 @@ class Reader:
         source = Source(name, text, self.warnings)
         conditions = Conditions(self.macros)
         for place, line in source:
-            with at(place):
+            try:
                 if conditions.take(line, place):
                     continue
-                try:
-                    self._read_statement(line, place, source, conditions)
-                except UserError:
-                    with self.noting_errors(), at(place):
-                        raise
+            except UserError as error:  # After a bad `if`, nobody can say which lines count.
+                raise placed(error, place) from None
+            try:
+                self._read_statement(line, place, source, conditions)
+            except UserError as error:
+                self._note_error(placed(error, place))
         self.warnings += (
             f"{place}: the comment is skipped, but HTCondor would end the continued line "
             "here: end the comment with a backslash too"
@@ -110,14 +121,15 @@ class Reader:
         """Go on after a mistake, if this reader gathers them and has not met too many."""
         try:
             yield
-        except TooManyErrors:
-            raise
         except UserError as error:
-            if self.errors is None:
-                raise
-            self.errors.append(str(error))
-            if len(self.errors) > MAX_ERRORS or isinstance(error.__context__, TooBigError):
-                raise TooManyErrors(listed_errors(self.errors)) from None
+            self._note_error(error)
+
+    def _note_error(self, error: UserError) -> None:
+        if self.errors is None or isinstance(error, TooManyErrors):
+            raise error from None
+        self.errors.append(str(error))
+        if len(self.errors) > MAX_ERRORS or isinstance(error, _PlacedTooBigError):
+            raise TooManyErrors(listed_errors(self.errors)) from None
 
     def read_nested(self, name: str, text: str) -> None:
         self._includes += 1

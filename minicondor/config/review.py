@@ -16,7 +16,8 @@ from .user_maps import map_warnings
 from .values import DISPENSABLE, Config
 
 _OF_SUBMIT = {knob.name for knob in SECTIONS["Submit"]}
-_OF_THE_STARTD = {knob.name for knob in SECTIONS["The startd"]}
+_ONLY_OF_THE_STARTD = {knob.name for knob in SECTIONS["The startd"]}
+_OF_THE_STARTD = _ONLY_OF_THE_STARTD | {knob.name for knob in SECTIONS["URLs and containers"]}
 
 
 def refuse_errors(config: Config, so_far: list[str]) -> None:
@@ -57,9 +58,8 @@ def _readings(config: Config, *, of_submit: bool) -> Iterator[Callable[[], objec
         known = KNOBS.get(name.lower()) or (KNOBS[plain.lower()] if plain in PER_SLOT else None)
         if not known or (known.name in _OF_SUBMIT) != of_submit:
             continue
-        is_node = re.fullmatch(r"STARTD|(NODE|MACHINE)\d+", prefix)
-        if prefix and bool(is_node) != (known.name in _OF_THE_STARTD):
-            continue  # That daemon does not read it.
+        if prefix and not _may_read(prefix, known.name):
+            continue
         scoped = config.scoped("STARTD", prefix) if prefix else config
         readers: dict[Kind, Callable[[str], object]] = {
             Kind.BOOLEAN: scoped.boolean,
@@ -69,6 +69,12 @@ def _readings(config: Config, *, of_submit: bool) -> Iterator[Callable[[], objec
             Kind.POLICY: scoped.expr,
         }
         yield partial(readers.get(known.kind, scoped.get), name)
+
+
+def _may_read(daemon: str, knob: str) -> bool:
+    if re.fullmatch(r"STARTD|(NODE|MACHINE)\d+", daemon):
+        return knob in _OF_THE_STARTD
+    return knob not in _ONLY_OF_THE_STARTD
 
 
 def _startds(config: Config) -> Iterator[Config]:

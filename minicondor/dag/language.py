@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from minicondor.config.reader import PlacedError, excerpt
+from minicondor.config.reader import excerpt, placed
 from minicondor.config.source import Place, Source
 from minicondor.config.spelling import did_you_mean
 from minicondor.errors import UserError
@@ -108,10 +108,8 @@ class DagReader:
                 place = line.place
                 self._obey(line, scope)
                 line.end()
-        except PlacedError:
-            raise
         except UserError as error:
-            raise PlacedError(f"{place}: {error}") from None
+            raise placed(error, place) from None
         _attach_descriptions(scope)
         self._open.pop()
 

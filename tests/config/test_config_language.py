@@ -60,6 +60,7 @@ def test_value_is_what_htcondor_gives(text, value):
         ("MEMORY = 64 # MiB", "line 1: MEMORY .* A comment needs its own line"),
         ("node2.MEMORY = 0", "line 1: node2.MEMORY is '0', but must be from 1"),
         ("SCHEDD.SCHEDD_INTERVAL = -1", "line 1: SCHEDD.SCHEDD_INTERVAL is '-1'"),
+        ("STARTD.SINGULARITY_JOB = (", "line 1: STARTD.SINGULARITY_JOB .* ClassAd expression"),
         ("START = (true", "line 1: START .* ClassAd expression"),
         ("START =", "line 1: START .* not empty"),
         ("DEDICATED_SCHEDULER_USE_FIFO = yes", "true or false"),

@@ -52,8 +52,16 @@ def test_every_fatal_error_is_reported_at_once(load):
         )
     heading, *lines = str(raised.value).splitlines()
     assert heading == "the config has 7 errors:"
-    places = {line.rpartition("/")[2].partition(":")[0] for line in lines if "1/4" not in line}
+    places = {line.rpartition("/")[2].partition(":")[0] for line in lines}
     assert places >= {f"0.conf, line {n}" for n in range(1, 5)} | {"1.conf, line 2"}
+
+
+def test_reading_stops_at_a_macro_that_grows_too_big(load):
+    with pytest.raises(UserError) as raised:
+        load("no equals sign\nA = x\n" + "A = $(A)$(A)\n" * 60, "nor here")
+    _, earlier, last = str(raised.value).splitlines()
+    assert "0.conf, line 1: cannot read" in earlier
+    assert "0.conf, line 27: the value grows past the limit" in last
 
 
 def test_a_knob_under_a_daemon_that_does_not_read_it_stops_nothing(load):
