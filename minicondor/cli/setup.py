@@ -13,7 +13,6 @@ from minicondor.client.waiting import Patience
 from minicondor.config import Config, Host, load_pool_config
 from minicondor.errors import UserError
 from minicondor.folder import PoolFolder, try_lock
-from minicondor.site.listing import read_site
 from minicondor.streams import warn
 from minicondor.tools import libexec
 from minicondor.tools.launch import LIBEXEC, TOOLS
@@ -43,6 +42,11 @@ def read_config(options: Namespace, folder: PoolFolder) -> Config:
     if options.gpus and options.slots is not None:
         raise UserError("give either --gpus or --slots: a listing says what GPUs there are")
     gpus = [] if options.gpus is None else [f"MINICONDOR_GPUS={options.gpus}"]
+    site = None
+    if options.slots is not None:
+        from minicondor.site.listing import read_site
+
+        site = read_site(options.slots)
     config = load_pool_config(
         host=Host.detect(),
         profile=options.profile,
@@ -51,7 +55,7 @@ def read_config(options: Namespace, folder: PoolFolder) -> Config:
         settings=[*options.set, *gpus],
         paths=places,
         nodes=options.nodes,
-        site=None if options.slots is None else read_site(options.slots),
+        site=site,
         environ=os.environ,
     )
     for warning in config.warnings:

@@ -35,6 +35,8 @@ class ConfigReader(Reader):
         """The templates that were asked for, and that minicondor does not act on."""
         self.too_new: list[str] = []
         """A warning for each template that HTCondor 23 lacks."""
+        self.shipped: set[Definition] = set()
+        """The settings that minicondor itself has made, before any of the user's."""
         warnings: list[str] = []
         super().__init__(Config({}, self.facts, environ, warnings).macros(), cwd, warnings)
 
@@ -45,6 +47,7 @@ class ConfigReader(Reader):
 
     def read_shipped(self, name: str) -> None:
         self.read(f"{name}.config", read_shipped(f"{name}.config"))
+        self.shipped.update(self.macros.table.values())
 
     def read_description(self, files: Sequence[str], *, are_copies: bool = False) -> None:
         """Read files and folders of files, and then the local ones that they name.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
 
 from minicondor.classad import Ad, evaluate, is_true
 from minicondor.errors import UserError
@@ -21,7 +20,7 @@ MAX_CPUS = 100_000
 _INITIALS = {"c": "Cpus", "m": "Memory", "r": "Memory", "d": "Disk", "s": "Swap", "v": "Swap"}
 _TOTAL_KNOBS = {"Cpus": "NUM_CPUS", "Memory": "MEMORY", "Disk": "DISK", "GPUs": "MINICONDOR_GPUS"}
 # HTCondor reads the number at the start, so a unit after it means nothing.
-_SHARE = re.compile(r"(\d+(?:\.\d*)?|\.\d+)\s*(?:(%|/\s*0*[1-9]\d*)|[a-z]*)")
+_SHARE = re.compile(r"(\d{1,18}(?:\.\d*)?|\.\d+)\s*(?:(%|/\s*0*[1-9]\d*)|[a-z]*)")
 _BLANKS = re.compile(r"[ \t]*([=/:])[ \t]*|[ \t]+(?=%)")
 
 
@@ -148,20 +147,25 @@ def _shares(config: Config, knob: str, totals: Mapping[str, int]) -> dict[str, i
                 f"but the machine has only {', '.join(totals)}"
             )
     return {
-        name: max(_amount(config, knob, share, total), 1 if name in STANDARD else 0)
+        name: _whole(name, _amount(config, knob, share, total))
         for name, total in totals.items()
-        if (share := named.get(name, others)).lower() != "auto"
+        if (share := named.get(name, others)) != "auto"
     }
 
 
-def _amount(config: Config, knob: str, share: str, total: int) -> int:
+def _amount(config: Config, knob: str, share: str, total: int) -> float:
     match = _SHARE.fullmatch("1/128" if share in ("min", "minimal") else share)
     if not match:
         raise UserError(
             f"{config.where(knob)}: {knob} has the share {share!r}; "
             "write a number, a percentage such as 25%, a fraction such as 1/4, or auto"
         )
-    number, divisor = Fraction(match[1]), match[2]
+    number, divisor = float(match[1]), match[2]
     if divisor is None:
-        return int(number)
-    return int(total * number / (100 if divisor == "%" else int(divisor[1:])))
+        return number
+    return number / (100 if divisor == "%" else float(divisor[1:])) * total
+
+
+def _whole(name: str, amount: float) -> int:
+    """Round down. HTCondor does so with a float's error for memory: 57% of 4900 is 2792."""
+    return max(int(amount if name == "Memory" else round(amount, 6)), 1 if name in STANDARD else 0)

@@ -27,7 +27,8 @@ def load(options: PoolOptions) -> Config:
         )
     reader = _read_pool(options)
     _read_machine_files(reader, options)
-    given, consulted = dict(reader.macros.table), set(reader.macros.used)
+    given = {key: each for key, each in reader.macros.table.items() if each not in reader.shipped}
+    consulted = set(reader.macros.used)
     for name, path in options.paths.items():
         reader.assign(name, literal(path), POOL_FOLDER)
     runs_scripts = bool(options.paths) and not options.site

@@ -79,6 +79,16 @@ def test_slot_types_are_read_as_loosely_as_htcondor_reads_them(load, shares, cpu
     assert (plan.resources["Cpus"], plan.resources["Memory"]) == (cpus, memory)
 
 
+@pytest.mark.parametrize(
+    ("shares", "cpus", "memory"),
+    [("cpus=29%, mem=1/49", 29, 99), ("cpus=7, mem=57%", 7, 2792), ("c=2.9/10, m=29%", 29, 1421)],
+)
+def test_shares_are_rounded_as_htcondor_rounds_them(load, shares, cpus, memory):
+    machine = "NUM_CPUS = 100\nMEMORY = 4900\nNUM_SLOTS_TYPE_1 = 1"
+    [plan] = plan_slots(load(f"{machine}\nSLOT_TYPE_1 = {shares}"))
+    assert (plan.resources["Cpus"], plan.resources["Memory"]) == (cpus, memory)
+
+
 def test_backfill_slots_are_left_out(load):
     kinds = "use FEATURE : PartitionableSlot(1)\nuse FEATURE : PartitionableSlot(2)\n"
     config = load(kinds + "SLOT_TYPE_2_BACKFILL = true")

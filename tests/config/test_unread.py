@@ -3,6 +3,8 @@
 import pytest
 
 from minicondor.config import Host, load_pool_config
+from minicondor.config.pool_options import PROFILES
+from minicondor.config.source import read_shipped
 
 HOST = Host("head.example.org", 2, 4096, "X86_64", "LINUX")
 
@@ -65,3 +67,8 @@ def test_lines_that_have_an_effect_draw_none(text):
 def test_a_variable_is_a_line_too_unless_it_is_a_jobs_own():
     found = warnings("", _CONDOR_SCRATCH_DIR="/x", _CONDOR_SLOT="slot1", _CONDOR_NUM_CPU="1")
     assert found == ["_CONDOR_NUM_CPU: minicondor does not act on NUM_CPU. Did you mean NUM_CPUS?"]
+
+
+@pytest.mark.parametrize("name", [*PROFILES, "default"])
+def test_every_line_of_a_shipped_config_has_an_effect(name):
+    assert warnings(read_shipped(f"{name}.config")) == []
