@@ -58,9 +58,9 @@ class GangCase:
     def findings(self) -> list[Finding]:
         view, job = self._view, self._job
         if ignored := self._overlooked():
-            return [*ignored, *self._unfit(), *limits(view, job, self._nodes)]
+            return [*ignored, *self._unfit(), *limits(view, job)]
         found = self._unfit()
-        found += limits(view, job, self._nodes) if found else self._waiting()
+        found += limits(view, job) if found else self._waiting()
         return with_pool_change(view, self._procs, found)
 
     def _unfit(self) -> list[Finding]:
@@ -100,11 +100,8 @@ class GangCase:
         if decision is None or (decision.verdict is not Verdict.REQUEST and len(decisions) > 1):
             alone = self._alone
             if decision is None or alone.verdict in (Verdict.START, Verdict.REQUEST):
-                missing = len(_with_tenure(alone, Tenure.UNCLAIMED))
-                behind = self._behind(list(decisions.values()), alone)
-                return [*(limits(view, job, missing) if missing else ()), behind]
-        missing = len(_with_tenure(decision, Tenure.UNCLAIMED))
-        blockers = list(limits(view, job, missing)) if missing else []
+                return [*self._limits(alone), self._behind(list(decisions.values()), alone)]
+        blockers = self._limits(decision)
         finding = self._gathering(decision)
         is_told = finding.cause in (Cause.WAITING_FOR_CYCLE, *(each.cause for each in blockers))
         if not blockers or (self._busy and not is_told):
@@ -113,6 +110,11 @@ class GangCase:
         if held := _with_tenure(decision, Tenure.IDLE):
             blockers[0] = blockers[0]._replace(details=[*blockers[0].details, _idle(held)])
         return blockers
+
+    def _limits(self, decision: Decision) -> list[Finding]:
+        """What keeps the gang from claiming the slots that it has yet to claim."""
+        missing = [sum(slot.tenure is Tenure.UNCLAIMED for slot in own) for own in decision.slots]
+        return list(limits(self._view, self._job, missing)) if any(missing) else []
 
     def _free_but_unwilling(self) -> list[Finding]:
         """A finding, if free slots refuse the gang by a test that may come out otherwise."""
@@ -220,7 +222,7 @@ class GangCase:
                 )
             rejections = filter(None, (deal.rejections.get(id_of(proc)) for proc in self._procs))
             if limit := next((r for r in rejections if r.cause is not Cause.NO_MATCH), None):
-                return after_cycle(self._view, self._job, limit)
+                return after_cycle(self._view, deal, self._job, limit)
         if drained := needs_draining_slots(self._view, self._procs):
             return drained._replace(details=[*drained.details, _idle(held)]) if held else drained
         if not (held or coming):

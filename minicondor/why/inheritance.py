@@ -34,8 +34,9 @@ def may_inherit(view: PoolView, job: Ad) -> bool:
 
 def may_suit_leftovers(view: PoolView, job: Ad) -> bool:
     """Whether other jobs may shrink a partitionable slot until it suits, as for `Memory < 1500`."""
-    cluster = id_of(job)[0]
-    if not (view.parts or view.idle_elsewhere or any(id_of(j)[0] != cluster for j in view.idle)):
+    names = view.deciding_attributes()
+    unlike = (other for other in view.idle if other.signature(names) != job.signature(names))
+    if not (view.parts or view.idle_elsewhere or any(id_of(j) != id_of(job) for j in unlike)):
         return False
     smallest = [_just_enough(slot.ad, job) for slot in view.partitionable_kinds()]
     return bool(may_match(view, job, smallest))
@@ -56,7 +57,7 @@ def may_match(view: PoolView, job: Ad, slots: Sequence[Candidate]) -> list[Ad]:
 def way_past_limit(view: PoolView, job: Ad, limit: str) -> str | None:
     """How a job may start although it needs more than a concurrency limit allows, if it may."""
     if is_gang(job) and _may_use_other_gangs_claims(view, job, limit):
-        return "It can start only on claims that are made for another parallel job."
+        return "It can start only on claims that are made for another proc or parallel job."
     if not is_gang(job) and _has_claim_under(view, job):
         return "It can start only on a claim that you had before the limit was lowered."
     return None

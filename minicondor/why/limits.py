@@ -1,16 +1,17 @@
 """What holds a job back although slots may be free: a missing negotiator, and limits on numbers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from minicondor.classad import Ad
-from minicondor.jobs.codes import format_id, id_of
+from minicondor.jobs.codes import id_of
 from minicondor.jobs.universes import is_gang
 from minicondor.scheduling.causes import Cause, Rejection
 from minicondor.scheduling.limits import units
 
-from . import inheritance
+from . import inheritance, timing
 from .answer import Finding, Remedy
+from .next_cycle import Deal
 from .occupancy import WAIT
 from .pool_view import PoolView
 from .quota import at_quota, last_quota, suspected_quota
@@ -19,8 +20,8 @@ from .wording import count, listed
 _MORE_CYCLES = Remedy("Wait, or ask for cycles with condor_reschedule.")
 
 
-def limits(view: PoolView, job: Ad, claims: int = 1) -> Iterator[Finding]:
-    """What holds back a job that needs this many more claims."""
+def limits(view: PoolView, job: Ad, missing: Sequence[int] | None = None) -> Iterator[Finding]:
+    """What holds a job back. `missing` is how many claims each proc lacks; by default, all."""
     if not view.snapshot.knows_pool:
         if finding := _last_limit(job) or suspected_quota(view, job) or last_quota(job):
             yield finding
@@ -32,15 +33,29 @@ def limits(view: PoolView, job: Ad, claims: int = 1) -> Iterator[Finding]:
             ["The collector has no ad from a negotiator: it is switched off, or has died."],
             [Remedy("Start it: condor_on -daemon negotiator. It must be in DAEMON_LIST.")],
         )
-    for rejection in view.negotiation.limits_reached(view.request(job), claims):
-        yield limit_finding(view, job, rejection)
+    needs = limit_needs(view.procs(job), missing)
+    in_all = ",".join(f"{name}:{amount:.15f}" for name, amount in needs.items() if amount)
+    request = view.request(Ad({"ConcurrencyLimits": in_all}, job))
+    for rejection in view.negotiation.limits_reached(request):
+        yield _limit_finding(view, job, rejection)
     quota = view.negotiation.quota_reached(view.submitter(job))
     # A group at its quota may still preempt, unless that quota is nothing.
     if quota and not (quota.in_use and any(offer.holder for offer in view.takers(job))):
         yield at_quota(view, job, quota)
 
 
-def limit_finding(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
+def limit_needs(procs: Sequence[Ad], claims: Sequence[int] | None = None) -> dict[str, float]:
+    """How much of each concurrency limit a job takes, by default with a claim for every node."""
+    if claims is None:
+        claims = [proc.integer("MaxHosts") if is_gang(proc) else 1 for proc in procs]
+    needs: dict[str, float] = {}
+    for proc, number in zip(procs, claims, strict=True):
+        for name, each in units(proc.string("ConcurrencyLimits")).items():
+            needs[name] = needs.get(name, 0) + each * number
+    return needs
+
+
+def _limit_finding(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
     if rejection.cause is Cause.CONCURRENCY_LIMIT:
         return _concurrency_limit(view, job, rejection)
     if rejection.cause is Cause.GROUP_QUOTA:
@@ -76,7 +91,7 @@ def costly_matching(submitter: str, step: str, further_steps: str) -> Finding:
     )
 
 
-def after_cycle(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
+def after_cycle(view: PoolView, deal: Deal, job: Ad, rejection: Rejection) -> Finding:
     """The finding for a job that nothing holds back now, and that the next cycle will pass over."""
     if rejection.cause is Cause.FAIR_SHARE:
         return _beyond_share(view, job)
@@ -88,14 +103,30 @@ def after_cycle(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
             ["A cycle matches a partitionable slot only once."],
             [_MORE_CYCLES],
         )
-    finding = limit_finding(view, job, rejection)
-    if all(id_of(other)[0] == id_of(job)[0] for other in view.idle) and is_gang(job):
-        return finding  # No other job is served first.
+    finding = _limit_finding(view, job, rejection)
+    if rejection.cause is Cause.GROUP_QUOTA and not view.negotiator.fills_pool:
+        finding = _until_next_count(view, job, finding)
+    if not (deal.elsewhere or deal.matches.keys() - map(id_of, view.procs(job))):
+        return finding
     summary = f"the next cycle serves other jobs first, and then {finding.summary}"
     if view.slots_watch_each_other():
         doubt = "A slot may refuse one of those once its neighbour is claimed, which leaves room."
         finding = finding._replace(details=[*finding.details, doubt])
     return finding._replace(summary=summary)
+
+
+def _until_next_count(view: PoolView, job: Ad, at_its_quota: Finding) -> Finding:
+    """The finding, with a time if the job gets a slot although no other job ends."""
+    starts_in = timing.starts_in(view, id_of(job))
+    if starts_in is None:
+        return at_its_quota
+    detail = (
+        "Groups are allocated slots for the jobs that the schedd last counted, even ended ones. "
+        f"It counts every {view.schedd.interval:g} s (SCHEDD_INTERVAL)."
+    )
+    remedy = Remedy("Wait, or have the schedd count its jobs now with condor_reschedule.")
+    details = [*at_its_quota.details, detail]
+    return at_its_quota._replace(details=details, remedies=[remedy], starts_in=starts_in)
 
 
 def _beyond_share(view: PoolView, job: Ad) -> Finding:
@@ -110,14 +141,13 @@ def _beyond_share(view: PoolView, job: Ad) -> Finding:
 
 def _concurrency_limit(view: PoolView, job: Ad, rejection: Rejection) -> Finding:
     name, most, used = rejection.limit, rejection.allowed, rejection.in_use
-    holders = [
-        slot.string("JobId") or slot.string("Name")
-        for slot in view.snapshot.slots
-        if name in units(slot.string("ConcurrencyLimits"))
-    ]
+    claimed = [s for s in view.snapshot.slots if name in units(s.string("ConcurrencyLimits"))]
+    holders = [slot.string("JobId") or slot.string("Name") for slot in claimed]
     knob, source = f"{name.upper()}_LIMIT", view.negotiator.limit_knob(name)
     details = [f"It is in use by {listed(dict.fromkeys(holders))}."] if holders else []
-    if format_id(id_of(job)) in holders:
+    if job.integer("NumJobStarts") and any(
+        slot.get("GlobalJobId") == job.string("GlobalJobId") for slot in claimed
+    ):
         details.append("Its own last run counts until that slot next reports, which leaves room.")
     details.append(
         f"The job's concurrency_limits name it, and {knob} sets it."
@@ -125,13 +155,15 @@ def _concurrency_limit(view: PoolView, job: Ad, rejection: Rejection) -> Finding
         else f"{knob} is not set, so it has the default ({source})."
     )
     remedies = [Remedy(f"Raise {knob} for the negotiator and run condor_reconfig.")]
-    each = units(job.string("ConcurrencyLimits")).get(name, 0)
-    whole = each * (job.integer("MaxHosts") if is_gang(job) else 1)
+    # A limit that depends on the slot is not among these, and some slot may come without it.
+    needs = limit_needs(view.procs(job))
+    whole = needs.get(name, rejection.needed)
     if whole <= most:
         remedies.insert(0, Remedy("Wait for a job that uses it to end."))
     elif is_gang(job):
         details.append(f"Every node counts, so the job needs {whole:g} in all.")
-    way_past = inheritance.way_past_limit(view, job, name) if whole > most else None
+    is_beyond = whole > most and name in needs
+    way_past = inheritance.way_past_limit(view, job, name) if is_beyond else None
     if way_past:
         details.append(way_past)
     return Finding(
@@ -140,7 +172,7 @@ def _concurrency_limit(view: PoolView, job: Ad, rejection: Rejection) -> Finding
         f"and it needs {rejection.needed:g}{' more' if used else ''}",
         details,
         remedies,
-        never=whole > most and not way_past,
+        never=is_beyond and not way_past,
     )
 
 

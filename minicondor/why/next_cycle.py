@@ -12,7 +12,9 @@ from minicondor.scheduling.autoclusters import IdleJobs, turn
 from minicondor.scheduling.causes import Rejection
 from minicondor.scheduling.gang_requests import GangRequests
 from minicondor.scheduling.negotiation import matcher_for
+from minicondor.scheduling.policy import DEDICATED_PREFIX
 
+from . import timing
 from .pool_view import PoolView
 
 if TYPE_CHECKING:
@@ -89,7 +91,7 @@ class NextCycle:
         of_gangs = [*self.gang_requests]
         for other in self._snapshot.other_schedds:
             of_gangs += other.plans.gangs.requests
-        advertised: Counter[str] = Counter()
+        advertised = self._last_counts()
         for request in of_gangs:  # A dedicated scheduler's ad shows only the slots that it lacks.
             advertised[request.submitter] += request.count
         matcher = matcher_for(view.negotiator)
@@ -98,12 +100,32 @@ class NextCycle:
             if len(requests) * len(view.negotiation.offers) > _MOST_PAIRS:
                 return None
             cycle_view = view.cycle_view._replace(
-                requests=[*of_gangs, *requests], advertised=advertised
+                requests=[*of_gangs, *requests],
+                bystanders=[*view.cycle_view.bystanders, *advertised],
+                advertised=advertised,
             )
             plan = plan_cycle(view.negotiator, cycle_view, matcher)
             regrouped = [own.distinguish(plan.significant) for own in idle.values()]
             if len(jobs) < 2 or not any(regrouped):
                 return _by_job(plan, idle, here)
+
+    def _last_counts(self) -> Counter[str]:
+        """By submitter, the serial jobs that their ads show, if no count comes before the cycle."""
+        snapshot = self._snapshot
+        if snapshot.plans is None or self._view.schedd.follows_queue:
+            return Counter()
+        due = timing.cycle_due(self._view)
+        plans = {other.name: other.plans for other in snapshot.other_schedds}
+        plans[snapshot.schedd] = snapshot.plans
+        counting = {name for name, own in plans.items() if own.count.next_count <= due}
+        ads = snapshot.submitters
+        recounted = {ad.string("Name") for ad in ads if ad.string("ScheddName") in counting}
+        counts: Counter[str] = Counter()
+        for ad in ads:
+            name, jobs = ad.string("Name"), ad.integer("IdleJobs") + ad.integer("RunningJobs")
+            if jobs and name not in recounted and not name.startswith(DEDICATED_PREFIX):
+                counts[name] += jobs
+        return counts
 
 
 def _by_job(plan: "CyclePlan", idle: _IdleJobs, schedd: str) -> Deal:

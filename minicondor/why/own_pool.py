@@ -14,7 +14,7 @@ from minicondor.errors import UserError
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, JobStatus, id_of
 from minicondor.jobs.universes import TRAITS, traits_of
 from minicondor.protocol.admin import QueryAccounts
-from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, QueryAds
+from minicondor.protocol.ads import MACHINE, NEGOTIATOR_AD, SUBMITTER, QueryAds
 from minicondor.protocol.message import SCHEDD, Unreachable
 from minicondor.protocol.plans import QueryPlans
 from minicondor.protocol.queue import QueryHistory, QueryQueue, Selection
@@ -135,6 +135,7 @@ def snapshot_of(session: Session, asked: Sequence[Ad], *, timed: bool = True) ->
         schedd=serial.schedd,
         negotiator=negotiator,
         accounts=accounts,
+        submitters=call(QueryAds(SUBMITTER)),
         running=plans.running,
         queued=queued,
         all_rivals=all_rivals,

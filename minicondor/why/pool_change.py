@@ -15,7 +15,6 @@ from minicondor.config.layout import SlotPlan, machine_resources, plan_slots
 from minicondor.errors import UserError
 from minicondor.jobs.universes import is_gang
 from minicondor.scheduling import carving
-from minicondor.scheduling.limits import units
 
 from .answer import Finding, Remedy
 from .blame import refusals
@@ -23,6 +22,7 @@ from .caveats import try_gang, try_serial
 from .clauses import ABILITIES, resource_of
 from .evidence import misspelt, misspelt_resource
 from .gang_fit import most_nodes
+from .limits import limit_needs
 from .pool_view import PoolView
 from .terms import is_mine, term_of
 from .wording import shown
@@ -95,13 +95,8 @@ class _PoolChange:
         return any(knob.upper() in scoped for knob in settings)
 
     def _limits(self) -> dict[str, str]:
-        needs: dict[str, float] = {}
-        for proc in self._procs:
-            claims = proc.integer("MaxHosts") if is_gang(proc) else 1
-            for name, each in units(proc.string("ConcurrencyLimits")).items():
-                needs[name] = needs.get(name, 0) + each * claims
         settings = {}
-        for name, amount in needs.items():
+        for name, amount in limit_needs(self._procs).items():
             if amount > self._view.negotiator.limit(name):
                 knob = f"{name.upper()}_LIMIT"
                 is_scoped = self._config.is_set(f"NEGOTIATOR.{knob}")

@@ -162,19 +162,24 @@ class PoolView:
     def submitter(self, job: Ad) -> str:
         return self.scheduler(job) if is_gang(job) else submitter_of(job)
 
+    def deciding_attributes(self) -> tuple[str, ...]:
+        """Jobs that agree on these match the same slots, and take as much of them."""
+        requests = "requirements", "requestcpus", "requestmemory", "requestdisk"
+        return *requests, *self.matcher.job_attributes
+
     def slots_to_come(self, submitter: str) -> list[SlotToCome]:
         """The dynamic slots that would be made for a submitter's idle jobs, if those matched.
 
         Of jobs and of slots that are alike, one stands for all.
         """
-        requests = "requirements", "requestcpus", "requestmemory", "requestdisk"
-        key = submitter, (*requests, *self.matcher.job_attributes), self.matcher.slot_attributes
+        names = self.deciding_attributes()
+        key = submitter, names, self.matcher.slot_attributes
         if key not in self._to_come:
             divided = self.partitionable_kinds()
             own = (job for job in self.idle if divided and self.submitter(job) == submitter)
             self._to_come[key] = [
                 SlotToCome(job.ad, slot, Candidate(carving.as_requested(slot.ad, job.ad)))
-                for job, slot in product(_kinds(own, key[1]), divided)
+                for job, slot in product(_kinds(own, names), divided)
             ]
         return self._to_come[key]
 

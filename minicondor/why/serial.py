@@ -199,7 +199,7 @@ class SerialCase:
             return self._timed(job) if self._alone or deal else self._awaited
         rejection = deal.rejections.get(id_of(job))
         if rejection and rejection.cause is not Cause.NO_MATCH:
-            return after_cycle(self._view, job, rejection)
+            return after_cycle(self._view, deal, job, rejection)
         return self._outbid
 
     def _timed(self, job: Ad) -> Finding:
@@ -249,12 +249,18 @@ class SerialCase:
         view, job = self._view, self._job
         deal = self._cycle.deal
         assert deal is not None
-        winners = sorted((rival for rival in view.idle if id_of(rival) in deal.matches), key=turn)
+        wanted = set(self.names)
+        winners = [
+            rival
+            for rival in sorted(view.idle, key=turn)
+            if any(m.slot.string("Name") in wanted for m in deal.matches.get(id_of(rival), ()))
+        ]
+        elsewhere = [match for match in deal.elsewhere if match.slot.string("Name") in wanted]
         schedds = {other.daemon: other.name for other in view.snapshot.other_schedds}
         ids = [format_id(id_of(rival)) for rival in winners]
-        ids += dict.fromkeys(f"jobs of the schedd {schedds[m.schedd]}" for m in deal.elsewhere)
+        ids += dict.fromkeys(f"jobs of the schedd {schedds[m.schedd]}" for m in elsewhere)
         ahead = listed(ids) or "other requests"
-        served = [*map(view.submitter, winners), *(match.submitter for match in deal.elsewhere)]
+        served = [*map(view.submitter, winners), *(match.submitter for match in elsewhere)]
         submitter, priority = view.submitter(job), view.negotiation.priority
         details = [
             f"{name} has priority {priority(name):.2f}, and {submitter} has "

@@ -42,6 +42,8 @@ class Snapshot(NamedTuple):
     """Its name, in a minicondor pool. In another, a gang's Scheduler attribute is trusted."""
     negotiator: Ad | None = None
     accounts: Sequence[Ad] = ()
+    submitters: Sequence[Ad] = ()
+    """In a minicondor pool, their ads. Those show the jobs as each schedd last counted them."""
     running: int = 0
     """How many jobs count against MAX_JOBS_RUNNING."""
     queued: int = 0

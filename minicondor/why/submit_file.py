@@ -87,8 +87,8 @@ def with_submitted(
     jobs = [job for cluster in admitted for job in cluster.procs]
     if not jobs:
         raise UserError(f"{name} queues no job")
-    # No time is promised for a job whose submit is still to come.
-    return snapshot._replace(jobs=[*snapshot.jobs, *jobs], future=None), jobs
+    # A submit has the schedd count its jobs afresh. No time is promised, as it is still to come.
+    return snapshot._replace(jobs=[*snapshot.jobs, *jobs], submitters=(), future=None), jobs
 
 
 def _numbers(snapshot: Snapshot) -> Iterator[int]:

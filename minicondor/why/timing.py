@@ -24,13 +24,17 @@ def next_cycle(view: PoolView) -> float | None:
     return future.next_cycle() if future else None
 
 
+def cycle_due(view: PoolView) -> float:
+    """When the next cycle comes. With no copy of the pool to ask, when the periodic one does."""
+    return next_cycle(view) or _last_cycle(view) + view.negotiator.interval
+
+
 def hurrying(view: PoolView) -> Remedy:
     """Advise a RESCHEDULE, if that would bring the cycle sooner."""
     snapshot, policy, last = view.snapshot, view.negotiator, _last_cycle(view)
-    due = next_cycle(view) or last + policy.interval
     allowed = snapshot.plans.count.earliest_reschedule if snapshot.plans else 0
     soonest = max(policy.earliest_cycle(last, last), allowed, snapshot.now)
-    if last and snapshot.now < due <= soonest + 1:
+    if last and snapshot.now < cycle_due(view) <= soonest + 1:
         return Remedy("Wait: condor_reschedule would bring the cycle no sooner.")
     pause = math.ceil(allowed - snapshot.now)
     when = f" in {format_duration(pause)}, once the schedd will pass it on" if pause > 0 else ""

@@ -170,3 +170,69 @@ def test_never_is_not_said_of_a_job_that_suits_what_others_leave(play, ask):
     assert (answer["never"], "leave little enough" in answer["text"]) == (False, True)
     pool.advance(900)
     assert starts(pool, name)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_proc_of_the_same_cluster_may_leave_enough(play, ask):
+    text = job(1000, "request_memory = 1500\nqueue\nrequirements = Memory < 1500\nrequest_memory=9")
+    pool, name = play("NUM_CPUS = 2\nMEMORY = 2048\n" + SLOW, text)
+    assert not ask(pool, name)["never"]
+    pool.wait(name, "running")
+
+
+def test_jobs_that_are_alike_give_each_other_no_hope(play, ask):
+    assert ask(*play(CARVED, job(10, SMALL_SLOT), job(10, SMALL_SLOT)))["never"]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_each_proc_of_a_gang_is_held_to_its_own_limits(play, ask):
+    second = "machine_count = 3\nconcurrency_limits = tape"
+    text = gang(1, extra=f"concurrency_limits = db\nqueue\n{second}")
+    pool, name = play(FOUR + DEDICATED + SLOW + "DB_LIMIT = 1", text)
+    assert ask(pool, name)["causes"] == ["waiting-for-cycle"]
+    pool.wait(name, "running")
+    pool, name = play(FOUR + DEDICATED + "TAPE_LIMIT = 2", text)
+    answer = ask(pool, name)
+    assert "the job needs 3 in all" in answer["text"]
+    assert not any(remedy.startswith("Wait") for remedy in answer["remedies"])
+
+
+def test_a_tried_job_is_not_taken_for_one_that_runs(play, ask, tmp_path):
+    text = job(9000, "concurrency_limits = db")
+    pool, _ = play(FOUR + "DB_LIMIT = 1", text)
+    (tmp_path / "job.sub").write_text(text)
+    answer = ask(pool, "--submit", "job.sub")
+    assert ("in use by 1.0" in answer["text"], "own last run" in answer["text"]) == (True, False)
+
+
+@pytest.fixture
+def surplus_withheld(play):
+    """Group a's jobs have ended, but the schedd's last count has them. Group b wants its slots."""
+    groups = """
+        GROUP_NAMES = a, b
+        GROUP_QUOTA_a = 2
+        GROUP_QUOTA_b = 2
+        GROUP_ACCEPT_SURPLUS = true
+        GROUP_QUOTA_MAX_ALLOCATION_ROUNDS = 1
+    """
+    steps = job(50, "accounting_group = a", 2), job(9000, "accounting_group = b", 3), 100
+    return play(FOUR + groups, *steps, profile="htcondor-23")
+
+
+def test_ended_jobs_keep_a_groups_surplus_until_the_next_count(surplus_withheld, ask):
+    pool, name = surplus_withheld
+    answer = ask(pool, name)
+    assert answer["cause"] == "group-quota"
+    due = pool.time() + answer["starts_in"]
+    pool.advance(answer["starts_in"] - 40)  # The count now comes before the next cycle.
+    assert ask(pool, name)["cause"] == "waiting-for-cycle"
+    pool.advance(100)
+    assert starts(pool, name) == [pytest.approx(due, abs=1)]
+
+
+def test_condor_reschedule_frees_that_surplus(surplus_withheld, ask):
+    pool, name = surplus_withheld
+    assert "condor_reschedule" in ask(pool, name)["remedies"][0]
+    pool.run("mc_reschedule")
+    pool.advance(25)
+    assert pool.job(name).status == "running"
