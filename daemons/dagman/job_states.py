@@ -1,10 +1,10 @@
 """The JOBSTATE_LOG file: a line for each thing that happens to a node."""
 
 import posixpath
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+from minicondor.config.source import Source
 from minicondor.dag import instructions as news
 from minicondor.dag.model import ScriptKind
 from minicondor.dag.states import MADE_UP_PROC
@@ -16,7 +16,7 @@ from .debug_log import event_name
 from .state import DagmanState
 
 _FIELDS = 7
-_ATTRIBUTE = re.compile(r'^[ \t]*(\+\w+)[ \t]*=[ \t]*"?([^"\s]+)', re.M)
+"""Those of a node's line, or more if its tag has blanks."""
 
 
 class JobStateLog:
@@ -76,13 +76,20 @@ class JobStateLog:
         self._write(when or self._runtime.now(), f"{node} {what} {job} {tag} - {state.tries[node]}")
 
     def _tag(self, name: str) -> str:
-        """The submit file's +pegasus_site, or the attribute that its +job_tag_name names."""
-        node, text = self._progress.dag.nodes[name], ""
+        """The submit file's +pegasus_site, or the command that its +job_tag_name names.
+
+        A PRE script's line needs it before there is a job. So, as on HTCondor, only the file's own
+        lines count: not an inline description, an include, or a value that has a macro.
+        """
+        node, values = self._progress.dag.nodes[name], {}
+        folder = posixpath.join(self._runtime.cwd, node.folder)
         with suppress(UserError):
-            folder = posixpath.join(self._runtime.cwd, node.folder)
-            text = node.inline or self._runtime.files.read(node.source, folder)
-        values: dict[str, str] = {key.lower(): value for key, value in _ATTRIBUTE.findall(text)}
-        return values.get(values.get("+job_tag_name", "+pegasus_site").lower(), "-")
+            for _place, line in Source(
+                node.source, self._runtime.files.read(node.source, folder), []
+            ):
+                key, _, value = map(str.strip, line.partition("="))
+                values[key.lower()] = "" if "$" in value else value.strip('"')
+        return values.get((values.get("+job_tag_name") or "+pegasus_site").lower()) or "-"
 
     def _write(self, when: float, text: str) -> None:
         if self._path:
@@ -95,7 +102,7 @@ class JobStateLog:
         with suppress(OSError):
             text = self._runtime.files.read_from(self._path, 0).decode("utf-8", "surrogateescape")
             for fields in map(str.split, text.splitlines()):
-                if len(fields) == _FIELDS and fields[-1].isdecimal():
+                if len(fields) >= _FIELDS and fields[-1].isdecimal():
                     written.add(tuple(fields[1:4]))
                     number = self._state.tries[fields[1]] = int(fields[-1])
                     self._state.last_try = max(self._state.last_try, number)

@@ -35,7 +35,11 @@ def _script(line: Line, find: Find) -> None:
 
 def _vars(line: Line, find: Find) -> None:
     nodes = find(line.word("the node's name"))
-    is_appended = True if line.takes("APPEND") else False if line.takes("PREPEND") else None
+    is_appended = None
+    if line.takes("APPEND"):
+        is_appended = True
+    elif line.takes("PREPEND"):
+        is_appended = False
     text, at, variables = line.rest('macro="value"'), 0, {}
     while at < len(text):
         match = _VAR.match(text, at)

@@ -1,7 +1,7 @@
 """Loads a DAG with its config, and finds its mistakes. Submit and DAGMan both do this."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from minicondor.config import Config
@@ -61,7 +61,7 @@ def load(
     if dag.doubts and config.integer("DAGMAN_USE_STRICT"):
         raise UserError(f"{dag.doubts[0]} With DAGMAN_USE_STRICT = 0 this is only a warning.")
     _refuse_cycle(dag, reader)
-    dag.warnings += [*dag.doubts, *dict(_script_warnings(dag)).values(), *_stuck_categories(dag)]
+    dag.warnings += [*dag.doubts, *_script_warnings(dag), *_stuck_categories(dag)]
     return Loaded(dag, config, policy, rescue)
 
 
@@ -98,18 +98,19 @@ def _refuse_cycle(dag: Dag, reader: DagReader) -> None:
     )
 
 
-def _script_warnings(dag: Dag) -> Iterator[tuple[str, str]]:
-    """Each with the word that it is about."""
-    scripts = {(*item,): node for node in dag.nodes.values() for item in node.scripts.items()}
+def _script_warnings(dag: Dag) -> Iterable[str]:
+    """One warning for each word that looks like a macro and is not replaced."""
+    scripts = {item: node for node in dag.nodes.values() for item in node.scripts.items()}
+    by_word = {}
     for (kind, script), node in scripts.items():
         for word in script.words:
             is_early = kind is ScriptKind.PRE and word.upper() in AFTER_THE_JOB
             if word[0] == "$" and (is_early or word.upper() not in MACROS):
-                yield (
-                    word,
+                by_word[word] = (
                     f"{word} is no macro of a {kind} script, so node {node.name}'s gets it as it "
-                    "is. HTCondor would end the DAG there, unless DAGMAN_USE_STRICT is 0",
+                    "is. HTCondor would end the DAG there, unless DAGMAN_USE_STRICT is 0"
                 )
+    return by_word.values()
 
 
 def _stuck_categories(dag: Dag) -> Iterator[str]:

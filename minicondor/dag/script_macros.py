@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .model import Node, ScriptKind
-from .states import NodeRun, NodeState
+from .states import MADE_UP_PROC, NodeRun, NodeState
 
 
 class Facts(NamedTuple):
@@ -16,14 +16,19 @@ class Facts(NamedTuple):
     dag_id: int
 
 
+def _job_id(it: Facts) -> str:
+    cluster, proc = it.run.last_job
+    return f"{cluster}.{proc if cluster else MADE_UP_PROC}"
+
+
 AFTER_THE_JOB: dict[str, Callable[[Facts], object]] = {
-    "$JOBID": lambda it: "{}.{}".format(*it.run.last_job),
+    "$JOBID": _job_id,
     "$CLUSTERID": lambda it: it.run.last_job[0],
-    "$JOB_COUNT": lambda it: it.run.job_count,
+    "$JOB_COUNT": lambda it: 0 if it.node.is_noop else it.run.job_count,
     "$JOB_ABORT_COUNT": lambda it: it.run.job_count - len(it.run.jobs) - it.run.exit_codes.total(),
     "$RETURN": lambda it: it.run.result,
     "$SUCCESS": lambda it: it.run.result == 0,
-    "$PRE_SCRIPT_RETURN": lambda it: it.run.pre_result,
+    "$PRE_SCRIPT_RETURN": lambda it: it.run.pre_result if ScriptKind.PRE in it.node.scripts else -1,
     "$EXIT_CODES": lambda it: ",".join(map(str, sorted(it.run.exit_codes))),
     "$EXIT_CODE_COUNTS": lambda it: ",".join(
         f"{code}:{count}" for code, count in sorted(it.run.exit_codes.items())

@@ -90,7 +90,8 @@ def _lines(loaded: Loaded, paths: DagPaths, files: Files) -> Iterator[str]:
         yield f"{command:<11} = {literal(paths.beside(suffix))}"
     for attribute, value in ("JobBatchName", options.batch_name), ("JobBatchId", options.batch_id):
         if value:
-            yield f"My.{attribute} = {unparse(value.strip(chr(34)), old=True)}"
+            unquoted = value.strip('"')
+            yield f"My.{attribute} = {unparse(unquoted, old=True)}"
     yield "remove_kill_sig = SIGUSR1"
     yield 'My.OtherJobRemoveRequirements = "DAGManJobId =?= $(cluster)"'
     yield f"on_exit_remove = {config.text('DAGMAN_ON_EXIT_REMOVE')}"

@@ -63,3 +63,20 @@ print(job["ExitCode"], job["DAG_NodesDone"], job["DAGMan_MaxJobs"], job["JobBatc
 """
     command = ["minicondor", "run", "--", sys.executable, "-c", code]
     assert subprocess.check_output(command, cwd=tmp_path, timeout=120) == b"0 1 3 mine\n"
+
+
+def test_a_post_script_is_told_what_htcondor_tells_it(start_live, tmp_path):
+    (tmp_path / "x.dag").write_text(
+        "JOB Plain true.sub\nJOB Prepared true.sub\nJOB Idle true.sub NOOP\n"
+        "SCRIPT PRE Prepared /bin/true\nPARENT Plain CHILD Prepared\nPARENT Prepared CHILD Idle\n"
+        "SCRIPT POST ALL_NODES note.sh $NODE $PRE_SCRIPT_RETURN $RETURN $SUCCESS $JOBID $JOB_COUNT"
+    )
+    (tmp_path / "true.sub").write_text("executable = /bin/true\nqueue")
+    script(tmp_path / "note.sh", 'echo "$@" >>notes')
+    pool = start_live()
+    pool.wait(pool.submit_dag(tmp_path / "x.dag"))
+    assert (tmp_path / "notes").read_text().splitlines() == [
+        "Plain -1 0 True 2.0 1",
+        "Prepared 0 0 True 3.0 1",
+        "Idle -1 0 True 0.2147483647 0",
+    ]

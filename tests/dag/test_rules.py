@@ -257,13 +257,20 @@ def test_the_last_status_file_counts_nodes_that_were_cut_short_as_failed(rehears
 
 
 @pytest.mark.parametrize(
-    "lines", ['+pegasus_site = "far"', '+job_tag_name = "+Where"\n+where = far']
+    ("lines", "tag"),
+    [
+        ('+pegasus_site = "far"', "far"),
+        ('+pegasus_site = \\\n"far away"', "far away"),
+        ('site = far\n+pegasus_site = "$(site)"', "-"),
+        ('+job_tag_name = "+Where"\n+where = far', "far"),
+        ('+job_tag_name = "executable"', "a"),
+    ],
 )
-def test_the_job_state_log_has_a_nodes_tag_and_each_trys_job(rehearse, lines):
+def test_the_job_state_log_has_a_nodes_tag_and_each_trys_job(rehearse, lines, tag):
     dag = rehearse()
     (dag.folder / "a.sub").write_text(f"executable = a\n{lines}\nqueue")
     dag.run("JOB A a.sub\nSCRIPT POST A s\nRETRY A 1\nJOBSTATE_LOG js", A={"post": [1, 0]})
     assert re.findall(r"POST_SCRIPT_(?:FAILURE|SUCCESS) (.*)", dag.read("js")) == [
-        "2.0 far - 1",
-        "3.0 far - 2",
+        f"2.0 {tag} - 1",
+        f"3.0 {tag} - 2",
     ]
