@@ -1,7 +1,9 @@
 """The minicondor command. Each subcommand is a module with `main(options) -> int`."""
 
 import gc
+import os
 import signal
+import sys
 from importlib import import_module
 
 from minicondor.errors import UserError
@@ -21,6 +23,7 @@ def main() -> int:
     try:
         options = make_parser().parse_args()
         status: int = import_module(f"minicondor.cli.{options.command}").main(options)
+        sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -30,5 +33,14 @@ def main() -> int:
         return 1
     finally:
         exit_on_interrupt()
+        _flush_or_drop_output()
     gc.freeze()  # The interpreter exits sooner when it has no garbage to look for.
     return status
+
+
+def _flush_or_drop_output() -> None:
+    """Python would otherwise try a closed pipe or a full disk again as it exits, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from minicondor.config import Config
 from minicondor.config.loading import amended
-from minicondor.config.macros import NAME
+from minicondor.config.macros import NAME, literal
 from minicondor.config.reader import excerpt
 from minicondor.errors import UserError
 
@@ -33,7 +33,7 @@ def variants(load: Callable[[Sequence[str]], Config], options: Namespace) -> lis
     for path in options.config:
         if not os.path.isfile(path):
             raise UserError(f"-c: {path!r} is not a file")
-    includes = "".join(f"include : {path.replace('$', '$(DOLLAR)')}\n" for path in options.config)
+    includes = "".join(f"include : {literal(path)}\n" for path in options.config)
     made = []
     for values in product(*varied.values()):
         settings = dict(zip(varied, values, strict=True))

@@ -36,7 +36,7 @@ class CronJob(NamedTuple):
     condition: Expr | None
     prefix: str
     slots: list[str]
-    """The SlotIDs of the slots that take its output. None are listed if all do."""
+    """The SlotIDs of the slots that take its output. If it is empty, all do."""
 
 
 @remembered

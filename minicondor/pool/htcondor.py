@@ -20,7 +20,7 @@ from minicondor.config.source import read_file
 from minicondor.errors import UserError
 from minicondor.events.rendering import LogLine
 from minicondor.jobs.actions import Action, Outcome
-from minicondor.jobs.codes import JobId, constraint_for, format_id
+from minicondor.jobs.codes import JobId, constraint_for, format_id, id_of
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.late_jobs import QueryFactories
 from minicondor.protocol.message import Refused, Request
@@ -36,12 +36,10 @@ R = TypeVar("R")
 _TAG = "MinicondorPool"
 _PAUSE = 0.25
 _ACTIONS = {
-    Action.HOLD: ("condor_hold",),
-    Action.RELEASE: ("condor_release",),
-    Action.REMOVE: ("condor_rm",),
-    Action.FORCE_REMOVE: ("condor_rm", "-forcex"),
-    Action.VACATE: ("condor_vacate_job",),
-    Action.VACATE_FAST: ("condor_vacate_job", "-fast"),
+    Action.HOLD: "condor_hold",
+    Action.RELEASE: "condor_release",
+    Action.REMOVE: "condor_rm",
+    Action.VACATE: "condor_vacate_job",
 }
 
 
@@ -126,11 +124,10 @@ class CommandSession(LiveSession):
         return self._ads(*command, "-constraint", " && ".join(f"({t})" for t in tests if t))
 
     def _act(self, action: Action, selection: Selection) -> tuple[tuple[JobId, Outcome], ...]:
-        jobs = self._jobs(selection, "condor_q")
-        ids = [(job.integer("ClusterId"), job.integer("ProcId")) for job in jobs]
+        ids = list(map(id_of, self._jobs(selection, "condor_q")))
         if not ids:
             return ()
-        command = (*_ACTIONS[action], *map(format_id, ids))
+        command = (_ACTIONS[action], *map(format_id, ids))
         done = run_command(command, self.cwd, self.environ)
         # The tools succeed if they could act on any job, and name each job that they could not.
         if not re.search(r"\bJob \d+\.\d+ ", done.stdout + done.stderr):

@@ -65,7 +65,7 @@ def pytest_runtest_makereport(
     report = None if outcome.excinfo else outcome.get_result()
     if report and report.failed:
         stories = [pool.story() for pool in _POOLS.get(item, []) if pool._running]
-        if not stories and "MINICONDOR_DIR" in os.environ:
+        if not stories and os.environ.get("MINICONDOR_DIR"):
             stories = [_outer_story(began)]
         for story in filter(None, stories):
             lines = story.splitlines(keepends=True)
@@ -76,10 +76,8 @@ def _outer_story(began: float) -> str:
     """What the pool of `minicondor run -- pytest` has done since a test began."""
     from minicondor.events.log_files import LogFiles
     from minicondor.events.rendering import describe
-    from minicondor.folder import VARIABLE, PoolFolder
+    from minicondor.folder import PoolFolder
 
-    if not os.environ.get(VARIABLE):
-        return ""
     try:
         entries = LogFiles(PoolFolder.find(os.environ).logs).read()
     except OSError:

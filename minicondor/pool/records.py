@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast
 
 from minicondor.classad import ERROR, UNDEFINED, Ad, ListValue, Value, unparse
-from minicondor.jobs.codes import SUSPENDED, JobStatus
+from minicondor.jobs.codes import IN_A_RUN, JobStatus
 
 Status = Literal["idle", "running", "held", "removed", "completed"]
 
@@ -47,9 +47,9 @@ class Job(_EvaluatedAd):
 
     @property
     def status(self) -> Status:
-        """A suspended job counts as running."""
+        """A job that is suspended, or is transferring its output, counts as running."""
         number = self["JobStatus"]
-        return "running" if number == SUSPENDED else cast(Status, JobStatus(number).name.lower())
+        return "running" if number in IN_A_RUN else cast(Status, JobStatus(number).name.lower())
 
     def __repr__(self) -> str:
         return f"<Job {self.id} {self.status}>"

@@ -3,13 +3,14 @@
 import warnings
 
 from minicondor.client.session import Session
+from minicondor.config.macros import literal
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.queue import NewCluster, Submit
 from minicondor.submit import Extras, read_submit_file
 
 
 def submit(session: Session, text: str, name: str | None, default_log: str) -> list[str]:
-    extras = Extras(before=[f"log = {default_log.replace('$', '$(DOLLAR)')}"])
+    extras = Extras(before=[f"log = {literal(default_log)}"])
     clusters, messages = read_submit_file(
         text, name, session, lambda: session.call(NewCluster()), extras
     )

@@ -14,7 +14,7 @@ from minicondor.durations import format_duration, parse_duration
 from minicondor.errors import UserError
 from minicondor.events.rendering import concerns, describe
 from minicondor.jobs.actions import Action, Outcome
-from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
+from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, id_of, job_id
 from minicondor.jobs.log_reader import LogReader
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.late_jobs import QueryFactories
@@ -265,17 +265,17 @@ class SyncPool:
         # The queue is asked first, so that a job that leaves it meanwhile is not missed.
         call = self._backend.session.call
         ads = (*call(QueryQueue(selection)).jobs, *call(QueryHistory(selection)))
-        by_id = {(ad.integer("ClusterId"), ad.integer("ProcId")): ad for ad in ads}
-        return [Job(by_id[job_id]) for job_id in sorted(by_id)]
+        by_id = {id_of(ad): ad for ad in ads}
+        return [Job(by_id[job]) for job in sorted(by_id)]
 
     def _is_to_come(self, job: str) -> bool:
         """Whether a job, or some of a cluster, has yet to be materialized."""
         cluster, proc = _id(job)
         query = QueryFactories(Selection(((cluster, WHOLE_CLUSTER),)))
-        for factory in self._backend.session.call(query):
-            made, total = map(factory.integer, ("JobMaterializeNextProcId", "TotalSubmitProcs"))
-            return made < total if proc == WHOLE_CLUSTER else made <= proc < total
-        return False
+        if not (factories := self._backend.session.call(query)):
+            return False
+        made, total = map(factories[0].integer, ("JobMaterializeNextProcId", "TotalSubmitProcs"))
+        return made < total if proc == WHOLE_CLUSTER else made <= proc < total
 
     def _find(self, job: str) -> list[Job]:
         if jobs := self._query(Selection((_id(job),))):
@@ -331,10 +331,9 @@ def _describe(
 
 
 def _id(job: str) -> JobId:
-    match = re.fullmatch(r"([0-9]{1,9})(?:\.([0-9]{1,9}))?", str(job))
-    if not match:
-        raise UserError(f'{job!r} is no job id: give one such as "1.0", or a cluster such as "1"')
-    return int(match[1]), int(match[2] or WHOLE_CLUSTER)
+    if found := job_id(str(job)):
+        return found
+    raise UserError(f'{job!r} is no job id: give one such as "1.0", or a cluster such as "1"')
 
 
 def _parse(constraint: str | None) -> Expr | None:

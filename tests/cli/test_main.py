@@ -1,5 +1,7 @@
 """The minicondor command as a process."""
 
+import os
+import signal
 import subprocess
 import sys
 
@@ -10,3 +12,21 @@ def test_a_default_pool_does_not_load_the_reader_of_listings():
     loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "minicondor.config.layout" in loaded
     assert not loaded & {"minicondor.site", "decimal"}
+
+
+def list_examples(output):
+    environ = {**os.environ, "PYTHONUNBUFFERED": ""}
+    done = subprocess.run(["minicondor", "sim"], stdout=output, stderr=subprocess.PIPE, env=environ)
+    return done.returncode, done.stderr
+
+
+def test_a_closed_pipe_ends_it_without_a_word():
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        assert list_examples(pipe) == (128 + signal.SIGPIPE, b"")
+
+
+def test_a_full_disk_is_one_error():
+    with open("/dev/full", "wb") as full:
+        assert list_examples(full) == (1, b"ERROR: [Errno 28] No space left on device\n")

@@ -7,7 +7,8 @@ import sys
 import pytest
 from helpers import gang, job
 
-from minicondor import Pool, SyncPool, UserError, WaitTimeout
+from minicondor import Job, Pool, SyncPool, UserError, WaitTimeout
+from minicondor.classad import Ad
 
 BOTH = pytest.mark.parametrize("make", [Pool.simulated, Pool.live], ids=["simulated", "live"])
 
@@ -79,6 +80,7 @@ def test_a_wait_that_times_out_says_how_the_job_stands(sync_simulated_pool):
     ("call", "message"),
     [
         (lambda pool: pool.job("9.9"), "no job 9.9"),
+        (lambda pool: pool.job("9" * 18), "no job 9+ in the queue"),
         (lambda pool: pool.hold("9"), "no job 9"),
         (lambda pool: pool.job("one"), "no job id"),
         (lambda pool: pool.wait("1", "done"), "no status"),
@@ -92,6 +94,11 @@ def test_a_wait_that_times_out_says_how_the_job_stands(sync_simulated_pool):
 def test_mistakes_are_named(sync_simulated_pool, call, message):
     with pytest.raises(UserError, match=message):
         call(sync_simulated_pool)
+
+
+def test_each_of_htcondors_statuses_has_a_word():
+    words = [Job(Ad({"JobStatus": number})).status for number in range(1, 8)]
+    assert words == ["idle", "running", "removed", "completed", "held", "running", "running"]
 
 
 def test_a_closed_pool_does_not_start_again():
