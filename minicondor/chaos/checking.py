@@ -15,7 +15,7 @@ from minicondor.protocol.queue import Act, Selection
 from minicondor.runtime.simulated.network import NetworkQuality
 from minicondor.runtime.state import StateError
 from minicondor.scenario.play import Playback, Player, in_utc, pool_for
-from minicondor.scenario.reading import Scenario, Step, SubmitStep
+from minicondor.scenario.reading import CommandStep, Scenario, Step, SubmitStep
 
 from .invariants import ViolationError, Watcher
 
@@ -62,7 +62,7 @@ class Checker:
         except (ViolationError, StateError) as violation:
             return f"at {self.pool.time:g} s, {violation}"
         except Exception as error:
-            if raise_crash or type(error) is UserError:  # That one is a mistake in a step.
+            if raise_crash or type(error) is UserError:  # A step's mistake is of this very type.
                 raise
             return f"at {self.pool.time:g} s, a daemon crashed: {error!r}"
         return None
@@ -79,7 +79,7 @@ class Checker:
         self.player.take(step)
         for name, size in list(self.player.sizes.items())[known:]:
             if size.leader in (None, name) and (job := job_id(name)):
-                self.can_run[job] = not isinstance(step, SubmitStep) or step.can_run
+                self.can_run[job] = not isinstance(step, SubmitStep | CommandStep) or step.can_run
         self._note_faults()
 
     def advance_to(self, moment: float, entries: float = math.inf) -> None:

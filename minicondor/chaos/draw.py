@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 PROFILES = ("fast", "fast", "htcondor-23", "condor-6.7")
 LONGEST_JOB = 400
-POOL_LOG = "/log/EventLog"
 SECOND_SCHEDD = "schedd2"
 
 _BESIDE_THE_SCHEDD = ("scheduler", "local")
@@ -36,7 +35,7 @@ POLICIES = (
     "MINICONDOR_CONTAINERS_ON_HOST = true",
     "SUBMIT.FILESYSTEM_DOMAIN = unshared",
     "JOB_START_COUNT = 2\nJOB_START_DELAY = 3",
-    f"EVENT_LOG = {POOL_LOG}\nEVENT_LOG_JOB_AD_INFORMATION_ATTRS = Drawn",
+    "EVENT_LOG = /log/EventLog\nEVENT_LOG_JOB_AD_INFORMATION_ATTRS = Drawn",
     "STARTD_JOB_ATTRS = Drawn\nSTARTD_CRON_AUTOPUBLISH = Never",
     "SCHEDD_CLASSAD_USER_MAP_NAMES = m\nCLASSAD_USER_MAPDATA_m = * /ann/ 2\n"
     "JOB_TRANSFORM_NAMES = T\n"
@@ -54,7 +53,7 @@ _DEFRAG = (
     "DAEMON_LIST = $(DAEMON_LIST) DEFRAG\nDEFRAG_INTERVAL = 1200\n"
     "DEFRAG_DRAINING_MACHINES_PER_HOUR = 3"
 )
-"""Between two drains, an evicted job must have time to be counted, be matched and run."""
+"""Drains are far apart, so that an evicted job has time to be matched again and finish."""
 
 _TWO_SCHEDDS = (
     f"DAEMON_LIST = $(DAEMON_LIST) {SECOND_SCHEDD}\n{SECOND_SCHEDD} = $(SCHEDD)\n"

@@ -4,6 +4,8 @@ The checks look at the jobs' processes, the event log and the tools' answers, ne
 believes. Each daemon has a check of its own for that.
 """
 
+import posixpath
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -16,6 +18,7 @@ from minicondor.jobs.codes import WHOLE_CLUSTER, EventCode, JobId, JobStatus, fo
 from minicondor.jobs.endings import Exit
 from minicondor.jobs.event_fields import attributes
 from minicondor.jobs.log_reader import LogReader
+from minicondor.jobs.logged_event import LoggedEvent
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.late_jobs import QueryFactories
@@ -28,12 +31,16 @@ from minicondor.sim.session import SimulatedSession
 from minicondor.why.own_pool import why
 
 from .dags import problems_of_dags, problems_of_order
-from .draw import POOL_LOG
 
 R = TypeVar("R")
 
 GRACE = 120.0
 """Seconds without a fault in which a pool must have put its runs right."""
+_EVENTS = re.compile(rb"\d{3} \(|<c>")
+"""How an event log starts, as text or as XML. The disk has a DAG's other files too."""
+
+_Logs = Mapping[str, list[LoggedEvent]]
+"""By path, the events in the jobs' own logs and in DAGs' nodes logs."""
 
 
 class ViolationError(Exception):
@@ -65,10 +72,29 @@ def _has_completed(job: Ad) -> bool:
 
 
 def _endings_of(job: Ad) -> list[int]:
-    """The final events that a job's log must hold."""
+    """The final events that a job's logs must hold, one log after the other."""
     terminated = [EventCode.TERMINATED] if _has_completed(job) else []
     aborted = [EventCode.ABORTED] if job["JobStatus"] == JobStatus.REMOVED else []
-    return [*terminated, *aborted] if job.string("UserLog") or "DAGManNodesLog" in job else []
+    names = filter(None, map(job.string, ("UserLog", "DAGManNodesLog")))
+    return [*terminated, *aborted] * len(
+        {posixpath.join(job.string("Iwd"), name) for name in names}
+    )
+
+
+def _endings_in(events: Iterable[LoggedEvent]) -> defaultdict[JobId, list[int]]:
+    endings: defaultdict[JobId, list[int]] = defaultdict(list)
+    for event in events:
+        if event.code in (EventCode.TERMINATED, EventCode.ABORTED):
+            endings[event.cluster, event.proc].append(event.code)
+    return endings
+
+
+def _check_dags(ads: Mapping[JobId, Ad], logs: _Logs) -> None:
+    problems = list(problems_of_dags(ads.values()))
+    for path in sorted(logs.keys() & {ad.string("DAGManNodesLog") for ad in ads.values()}):
+        problems += problems_of_order(logs[path], ads)
+    if problems:
+        raise ViolationError(problems[0])
 
 
 class Watcher:
@@ -157,8 +183,10 @@ class Watcher:
         queued = {id_of(ad): ad for _, its in queues for ad in its.jobs}
         history = [ad for _, its in self._ask(QueryHistory(Selection())) for ad in its]
         records = Counter(map(id_of, history))
-        ads, endings = {id_of(ad): ad for ad in history} | queued, self._endings()
-        unmade = self._check_factories({job: can_run[job] for job in can_run.keys() - ads}, ads)
+        ads, logs = {id_of(ad): ad for ad in history} | queued, self._read_logs()
+        endings = _endings_in(event for log in logs.values() for event in log)
+        absent = {job: can_run[job] for job in can_run.keys() - ads}
+        unmade = self._check_factories(absent, ads, logs)
         # Every job that a DAG has queued can run, and no step knows which those are.
         nodes = {job: True for job, ad in ads.items() if "DAGManJobId" in ad}
         of_dags = {cluster for cluster, _ in nodes}
@@ -176,7 +204,7 @@ class Watcher:
                     f"and {len(endings[job])} final event(s)"
                 )
         self._check_whole(ad for ad in history if _has_completed(ad))
-        self._check_dags(ads)
+        _check_dags(ads, logs)
         self._check_slots()
         for schedd, queue in queues:
             for job in filter(can_run.__contains__, map(id_of, queue.jobs)):
@@ -186,20 +214,20 @@ class Watcher:
         """Each schedd, with its answer."""
         return [(each, self._pool.call(request, each)) for each in schedds(self._pool.config)]
 
-    def _check_factories(self, absent: Mapping[JobId, bool], ads: Mapping[JobId, Ad]) -> set[JobId]:
+    def _check_factories(
+        self, absent: Mapping[JobId, bool], ads: Mapping[JobId, Ad], logs: _Logs
+    ) -> set[JobId]:
         """Of the jobs that are in neither queue nor history, find those rightly never made."""
-        logs = self._event_logs()
-        own = (LogReader(path).feed(bytes(log)) for path, log in logs if path != POOL_LOG)
-        events = [event for log in own for event in log if event.proc == WHOLE_CLUSTER]
-        removals = [event for event in events if event.code == EventCode.CLUSTER_REMOVE]
-        made = {event.cluster: attributes(event)["NextProcId"] for event in removals}
         factories = self._ask(QueryFactories(Selection()))
         alive = {ad.integer("ClusterId"): schedd for schedd, its in factories for ad in its}
-        if (
-            len(made) < len(removals)
-            or {event.cluster for event in events} - {*alive} != made.keys()
-        ):
-            raise ViolationError("a factory has ended without exactly one event 036")
+        made = {}
+        for log in logs.values():
+            events = [event for event in log if event.proc == WHOLE_CLUSTER]
+            removals = [event for event in events if event.code == EventCode.CLUSTER_REMOVE]
+            ended = {event.cluster for event in events} - alive.keys()
+            if sorted(event.cluster for event in removals) != sorted(ended):
+                raise ViolationError("a factory has ended without exactly one event 036")
+            made |= {event.cluster: attributes(event)["NextProcId"] for event in removals}
         for cluster, count in made.items():
             if sum(job[0] == cluster for job in ads) != count:
                 raise ViolationError(f"factory {cluster} has not made the {count} jobs it logged")
@@ -210,30 +238,16 @@ class Watcher:
                 self._check_cause(job, alive[job[0]])
         return {job for job in absent if job[0] in alive or job[0] in made}
 
-    def _check_dags(self, ads: Mapping[JobId, Ad]) -> None:
-        problems = list(problems_of_dags(ads.values()))
-        for path, log in self._event_logs():
-            if path.endswith(".nodes.log"):
-                problems += problems_of_order(LogReader(path).feed(bytes(log)), ads)
-        if problems:
-            raise ViolationError(problems[0])
-
-    def _event_logs(self) -> list[tuple[str, bytearray]]:
-        """The simulated disk also has a DAG's files of other kinds."""
-        files = self._pool.world.disk.event_logs.items()
-        return [(path, data) for path, data in files if ".dag" not in path or path.endswith(".log")]
-
-    def _endings(self) -> defaultdict[JobId, list[int]]:
-        endings: defaultdict[JobId, list[int]] = defaultdict(list)
-        for path, log in self._event_logs():
-            # A reconfig may have begun the EVENT_LOG late, so it need only repeat nothing.
-            found = defaultdict(list) if path == POOL_LOG else endings
-            for event in LogReader(path).feed(bytes(log)):
-                if event.code in (EventCode.TERMINATED, EventCode.ABORTED):
-                    found[event.cluster, event.proc].append(event.code)
-            if path == POOL_LOG and any(len(set(codes)) < len(codes) for codes in found.values()):
+    def _read_logs(self) -> _Logs:
+        """An EVENT_LOG is only checked for repeats, since a reconfig may have begun it late."""
+        logs = {}
+        for path, data in self._pool.world.disk.event_logs.items():
+            events = LogReader(path).feed(bytes(data)) if _EVENTS.match(data) else []
+            if not (events and events[0].text.startswith("Global JobLog")):
+                logs[path] = events
+            elif any(len(set(codes)) < len(codes) for codes in _endings_in(events).values()):
                 raise ViolationError("the EVENT_LOG has a job's ending twice")
-        return endings
+        return logs
 
     def _check_cause(self, job: JobId, schedd: str) -> None:
         session = SimulatedSession(self._pool)

@@ -100,4 +100,5 @@ class ChaosRun:
 
 
 def _mends(deed: Values) -> bool:
+    """Whether a step undoes a fault. One that calms the network gives only its usual delay."""
     return "restart" in deed or deed.get("partition") == [] or len(deed.get("network", ())) == 1

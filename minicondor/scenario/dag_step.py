@@ -18,8 +18,6 @@ from minicondor.tools.captured import run_tool
 
 from .toml_values import Table
 
-KEYS = ("flags", "results")
-"""What such a step may have besides `dag`."""
 _RESULTS = ("run_time", "exit_code", "pre", "post")
 
 Results = dict[str, dict[str, list[float]]]

@@ -29,8 +29,8 @@ from .toml_values import Table, blaming
 
 _POOL_KEYS = ("profile", "nodes", "slots", "until", "config", "files", "latency")
 _DEEDS = ("submit", "dag", "command", *faults.KEYS)
-_GOES_WITH = {"nodes": "attributes", "schedd": "submit"}
-STEP_KEYS = ("at", "user", "can_run", *_GOES_WITH, *dag_step.KEYS, *_DEEDS)
+_GOES_WITH = {"nodes": "attributes", "schedd": "submit", "flags": "dag", "results": "dag"}
+STEP_KEYS = ("at", "user", "can_run", *_GOES_WITH, *_DEEDS)
 _QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 _WORKLOAD_KEYS = ("trace", "at", "jobs", "load", "multicore", "submit")
 
@@ -42,7 +42,7 @@ class SubmitStep:
     user: str
     text: str
     can_run: bool
-    """What a check expects of its jobs."""
+    """False tells a check that its jobs can never run."""
     schedd: str = ""
     """As a tool's `-name` takes it. Empty for the pool's first."""
 
@@ -55,7 +55,8 @@ class CommandStep:
     text: str
     words: tuple[str, ...]
     tool: str
-    """As in TOOLS."""
+    """Its key in TOOLS, such as `q`."""
+    can_run: bool
 
 
 Step = SubmitStep | DagStep | CommandStep | Fault
@@ -236,16 +237,15 @@ def read_step(table: Table, until: float | None) -> Step:
         raise UserError(f"{table.place}: {stray[0]} goes only with {_GOES_WITH[stray[0]]}")
     if "dag" in table:
         return dag_step.read_dag_step(table, at, user)
-    if stray := [key for key in dag_step.KEYS if key in table]:
-        raise UserError(f"{table.place}: only a step with a dag can have {stray[0]}")
     if deeds[0] in faults.KEYS:
         return faults.read_fault(table, deeds[0], at)
+    can_run = table.flag("can_run", default=True)
     if "submit" in table:
         if re.fullmatch(r"[^\s=]+", table.text("submit")):
             raise table.invalid(
                 "submit", 'a submit file\'s text; for a file, use command = "mc_submit FILE"'
             )
-        can_run, schedd = table.flag("can_run", default=True), table.text("schedd")
+        schedd = table.text("schedd")
         return SubmitStep(f"{table.place}: submit", at, user, table.text("submit"), can_run, schedd)
     place, text = f"{table.place}: command", table.text("command")
     try:
@@ -257,7 +257,8 @@ def read_step(table: Table, until: float | None) -> Step:
             "command", f"one command, as no shell runs it: quote or drop the {operator[0]}"
         )
     with blaming(place):
-        return CommandStep(place, at, user, text, tuple(words), _tool(words[0] if words else ""))
+        tool = _tool(words[0] if words else "")
+    return CommandStep(place, at, user, text, tuple(words), tool, can_run)
 
 
 def _tool(name: str) -> str:

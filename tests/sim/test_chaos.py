@@ -141,6 +141,29 @@ def test_the_scenario_of_a_seed_plays_the_same_run(sim, seed):
     assert [(entry["daemon"], entry["event"]) for entry in played["logs"]] == events
 
 
+JOB = "executable = job\n+SimRunTime = 5\n"
+
+
+@pytest.mark.parametrize(
+    ("config", "step"),
+    [
+        ("EVENT_LOG = events", {"submit": f"{JOB}log = job.log\nqueue"}),
+        ("", {"submit": f"{JOB}log = my.dags/events\nqueue"}),
+        ("", {"submit": f"{JOB}log = job.log\nlog_xml = true\nqueue"}),
+        ("", {"dag": f"JOB A {{\n{JOB}log = job.log\n}}"}),
+        ("", {"dag": f"JOB A {{\n{JOB}log = job.log\nmax_materialize = 1\nqueue 2\n}}"}),
+        ("DAGMAN_DEFAULT_NODE_LOG = x.dag.events", {"dag": f"JOB A {{\n{JOB}}}"}),
+        ("", {"command": "mc_submit never.sub", "can_run": False}),
+    ],
+)
+def test_a_sound_scenario_of_ones_own_passes_the_check(sim, config, step):
+    sim.file(f"{JOB}requirements = false\nqueue", "never.sub")
+    path = sim.folder / sim.scenario({"at": 1, **step}, config=config, until=60)
+    played = sim.json(sim.file(f"{path.read_text()}[check]"))
+    assert played["jobs"]
+    assert played["problem"] is None
+
+
 def test_a_failing_seed_shrinks_to_a_scenario_that_shows_the_bug(sim):
     with pytest.MonkeyPatch.context() as patch:
         miscounts_held_jobs(patch)
