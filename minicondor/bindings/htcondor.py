@@ -12,8 +12,7 @@ from minicondor.version import EMULATED
 
 from . import ads, classad, enums, events, htcondor2
 from . import personal as _personal
-from .admin import RemoteParam as RemoteParam
-from .admin import send_command as send_command
+from .admin import RemoteParam, send_command
 from .client import Client, Constraint
 from .errors import (
     HTCondorEnumError,
@@ -48,13 +47,13 @@ from .schedd import JobSpec
 from .submit import Item
 
 __all__ = [
-    "AdTypes", "Collector", "Credd", "DaemonTypes", "FileTransferEventType", "HTCondorEnumError",
-    "HTCondorException", "HTCondorIOError", "HTCondorInternalError", "HTCondorLocateError",
-    "HTCondorReplyError", "HTCondorTypeError", "HTCondorValueError", "JobAction", "JobEvent",
-    "JobEventLog", "JobEventType", "JobStatus", "LogLevel", "Negotiator", "QueryOpts", "Schedd",
-    "Submit", "SubmitResult", "SubsystemType", "Transaction", "TransactionFlags", "classad",
-    "disable_debug", "enable_debug", "enable_log", "log", "param", "platform", "reload_config",
-    "set_subsystem", "version",
+    "AdTypes", "Collector", "Credd", "DaemonCommands", "DaemonTypes", "FileTransferEventType",
+    "HTCondorEnumError", "HTCondorException", "HTCondorIOError", "HTCondorInternalError",
+    "HTCondorLocateError", "HTCondorReplyError", "HTCondorTypeError", "HTCondorValueError",
+    "JobAction", "JobEvent", "JobEventLog", "JobEventType", "JobStatus", "LogLevel", "Negotiator",
+    "QueryOpts", "RemoteParam", "Schedd", "Submit", "SubmitResult", "SubsystemType", "Transaction",
+    "TransactionFlags", "classad", "disable_debug", "enable_debug", "enable_log", "log", "param",
+    "platform", "reload_config", "send_command", "set_subsystem", "version",
 ]  # fmt: skip
 __version__ = EMULATED
 

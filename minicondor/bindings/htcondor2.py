@@ -2,8 +2,7 @@
 
 from . import classad2 as classad
 from . import personal as personal
-from .admin import RemoteParam as RemoteParam
-from .admin import send_command as send_command
+from .admin import RemoteParam, send_command
 from .collector import Collector
 from .enums import (
     AdType,
@@ -48,10 +47,10 @@ __all__ = [
     "CredTypes", "Credd", "DaemonCommand", "DaemonCommands", "DaemonType", "DaemonTypes",
     "DrainType", "DrainTypes", "FileTransferEventType", "HTCondorException", "HistorySrc",
     "JobAction", "JobEvent", "JobEventLog", "JobEventType", "JobStatus", "LogLevel", "Negotiator",
-    "QueryOpt", "QueryOpts", "Schedd", "Submit", "SubmitMethod", "SubmitResult", "SubsystemType",
-    "TransactionFlag", "TransactionFlags", "VacateType", "classad", "disable_debug", "enable_debug",
-    "enable_log", "log", "param", "platform", "reload_config", "set_subsystem",
-    "version",
+    "QueryOpt", "QueryOpts", "RemoteParam", "Schedd", "Submit", "SubmitMethod", "SubmitResult",
+    "SubsystemType", "TransactionFlag", "TransactionFlags", "VacateType", "classad",
+    "disable_debug", "enable_debug", "enable_log", "log", "param", "platform", "reload_config",
+    "send_command", "set_subsystem", "version",
 ]  # fmt: skip
 
 AdTypes, DaemonTypes, QueryOpts, TransactionFlags = AdType, DaemonType, QueryOpt, TransactionFlag

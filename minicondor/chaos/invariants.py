@@ -220,7 +220,7 @@ class Watcher:
         """Of the jobs that are in neither queue nor history, find those rightly never made."""
         factories = self._ask(QueryFactories(Selection()))
         alive = {ad.integer("ClusterId"): schedd for schedd, its in factories for ad in its}
-        made = {}
+        made: dict[int, object] = {}
         for log in logs.values():
             events = [event for event in log if event.proc == WHOLE_CLUSTER]
             removals = [event for event in events if event.code == EventCode.CLUSTER_REMOVE]

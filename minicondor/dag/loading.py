@@ -50,7 +50,7 @@ def load(
     policy = dag_policy(config, options)
     if rescue is None:
         is_automatic = policy.auto_rescue and not options.load_save
-        newest = max(paths.rescues(files), default=0) if is_automatic else 0
+        newest = max(paths.rescues(files, policy.most_rescues), default=0) if is_automatic else 0
         rescue = options.rescue_from or newest
     if options.load_save:
         reader.read_rescue(paths.save_point(options.load_save))

@@ -38,9 +38,9 @@ class DagPaths(NamedTuple):
         several = "_multi" if len(self.options.dags) > 1 else ""
         return f"{self.options.dags[0]}{several}.rescue{number:03}"
 
-    def rescues(self, files: Files) -> list[int]:
-        """The numbers of the rescue files that there are."""
-        numbers = range(1, MOST_RESCUES + 1)
+    def rescues(self, files: Files, most: int = MOST_RESCUES) -> list[int]:
+        """The numbers of the rescue files that there are, up to `most`."""
+        numbers = range(1, most + 1)
         first = self.absolute(self.rescue(1)).removesuffix("001")
         return [number for number in numbers if files.exists(f"{first}{number:03}")]
 

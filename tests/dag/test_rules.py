@@ -80,6 +80,13 @@ def test_the_last_part_that_ran_decides_a_node(rehearse, lines, results, code, r
     assert dag.job["NumJobStarts"] == 1
 
 
+def test_a_rescue_file_past_the_most_allowed_is_not_read(rehearse):
+    dag = rehearse("DAGMAN_MAX_RESCUE_NUM = 1")
+    dag.files.write(str(dag.folder / "x.dag.rescue001"), "DONE A\n")
+    dag.files.write(str(dag.folder / "x.dag.rescue002"), "DONE A\nDONE B\n")
+    assert (dag.run(jobs("A B")), dag.ran()) == (0, "B")
+
+
 def test_post_can_run_after_a_failed_pre(rehearse):
     text = jobs("A") + "SCRIPT PRE A s\nSCRIPT POST A s"
     assert rehearse().run(text, "-AlwaysRunPost", A={"pre": [1], "post": [0]}) == 0
