@@ -13,7 +13,12 @@ from .job_figures import JobFigures
 from .section import Section
 from .wait_kinds import Wait
 
-_NEGOTIATORS = (Wait.CYCLE_DELAY, Wait.PERIODIC_CYCLE, Wait.DROPPED_RESCHEDULE, Wait.MATCHED_ONCE)
+_NEGOTIATOR_TIMERS = (
+    Wait.CYCLE_DELAY,
+    Wait.PERIODIC_CYCLE,
+    Wait.DROPPED_RESCHEDULE,
+    Wait.MATCHED_ONCE,
+)
 _WORDS = {
     "running": "its jobs ran",
     "held": "a job was on hold",
@@ -42,7 +47,7 @@ class DagFigures(NamedTuple):
 
     @property
     def negotiator_timers(self) -> float:
-        return round(sum(self.waits.get(wait, 0.0) for wait in _NEGOTIATORS), 6)
+        return round(sum(self.waits.get(wait, 0.0) for wait in _NEGOTIATOR_TIMERS), 6)
 
     def data(self) -> dict[str, object]:
         return {

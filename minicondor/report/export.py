@@ -110,7 +110,7 @@ _COLUMNS = (
 
 def _rows(jobs: Iterable[JobFigures]) -> Iterator[list[object]]:
     for figures in jobs:
-        job, causes = figures.job, figures.causes
+        job, cause = figures.job, figures.main_cause
         cluster, _, proc = job.id.rpartition(".")
         yield [
             # A spreadsheet would read the ids 1.1 and 1.10 as the same number.
@@ -126,7 +126,7 @@ def _rows(jobs: Iterable[JobFigures]) -> Iterator[list[object]]:
             len(job.starts),
             figures.wait,
             figures.run_time,
-            max(causes, key=causes.__getitem__).code if causes else None,
+            cause.code if cause else None,
             _as_text(figures.group),
         ]
 

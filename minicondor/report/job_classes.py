@@ -59,8 +59,8 @@ def classes_of(jobs: Sequence[JobFigures], by: By, duration: float) -> dict[str,
     return {each.name: each for each in classes}
 
 
-def worst_served(classes: Iterable[JobClass]) -> JobClass:
-    return max(classes, key=lambda each: each.totals.mean_wait)
+def worst_served_first(classes: Iterable[JobClass]) -> list[JobClass]:
+    return sorted(classes, key=lambda each: -each.totals.mean_wait)
 
 
 def _members(jobs: Sequence[JobFigures], by: By) -> dict[str, list[JobFigures]]:

@@ -15,8 +15,8 @@ from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scenario.play import JobSize, Playback
 from minicondor.timeline.reading import JobHistory
 
-from .wait_kinds import Wait
-from .waits import Waited, explain_waits
+from .wait_kinds import Wait, Waited
+from .waits import explain_waits
 
 NO_GROUP = "<none>"
 """As `condor_userprio` writes it."""
@@ -81,6 +81,11 @@ class JobFigures(NamedTuple):
         for wait, start, end in self.waits:
             causes[wait] = round(causes.get(wait, 0) + end - start, 6)
         return causes
+
+    @property
+    def main_cause(self) -> Wait | None:
+        causes = self.causes
+        return max(causes, key=causes.__getitem__, default=None)
 
 
 class Totals(NamedTuple):
@@ -148,10 +153,14 @@ def totals_of(jobs: Sequence[JobFigures]) -> Totals:
         never_started=sum(not figures.job.starts for figures in jobs),
         mean_wait=round(math.fsum(waits) / len(waits), 6),
         median_wait=(waits[(len(waits) - 1) // 2] + waits[len(waits) // 2]) / 2,
-        p95_wait=waits[math.ceil(0.95 * len(waits)) - 1],
+        p95_wait=p95(waits),
         max_wait=waits[-1],
         core_seconds=round(math.fsum(figures.run_time * figures.cores for figures in jobs), 6),
     )
+
+
+def p95(waits: Sequence[float]) -> float:
+    return sorted(waits)[math.ceil(0.95 * len(waits)) - 1]
 
 
 def causes_of(jobs: Iterable[JobFigures]) -> dict[Wait, float]:

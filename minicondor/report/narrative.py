@@ -26,7 +26,7 @@ def overview(report: Report) -> str:
     return (
         f"{some(report.cores, 'core')} for {format_duration(report.duration)}; "
         f"{some(len(report.cycles), 'negotiation cycle')}; "
-        f"{some(len(report.jobs), 'job')}{ends and f' ({ends})'}."
+        f"{some(len(report.jobs), 'job')}{f' ({ends})' if ends else ''}."
     )
 
 
@@ -89,9 +89,10 @@ def _job(figures: JobFigures) -> Iterator[str]:
         yield f"  It waited {wait}:"
         for cause, seconds in figures.causes.items():
             yield f"  {format_duration(seconds):>7} {cause.value}"
+    elif only := figures.main_cause:
+        yield f"  It waited {wait} {only.value}."
     else:
-        reasons = (f"  It waited {wait} {cause.value}." for cause in figures.causes)
-        yield next(reasons, "  It did not wait.")
+        yield "  It did not wait."
 
 
 def _crowd(report: Report) -> Iterator[str]:
@@ -102,16 +103,15 @@ def _crowd(report: Report) -> Iterator[str]:
         yield "No job waited."
         return
     yield f"Jobs waited {format_duration(report.totals.mean_wait)} on average:"
-    for cause, seconds in causes.items():
-        yield f"  {seconds / total:6.1%} {cause.value}"
+    for wait, seconds in causes.items():
+        yield f"  {seconds / total:6.1%} {wait.value}"
     yield ""
     yield "The longest waits:"
     for figures in sorted(report.jobs, key=lambda figures: -figures.wait)[:_LONGEST_WAITS]:
-        if causes := figures.causes:
+        if cause := figures.main_cause:
             yield (
                 f"  Job {figures.job.id} ({figures.user}, {some(figures.cores, 'core')}) waited "
-                f"{format_duration(figures.wait)}, mostly "
-                f"{max(causes, key=causes.__getitem__).value}."
+                f"{format_duration(figures.wait)}, mostly {cause.value}."
             )
 
 

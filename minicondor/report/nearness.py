@@ -1,16 +1,15 @@
 """How near a replay's waits come to those that really happened."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from statistics import fmean, median
 
 from minicondor.durations import format_duration
 from minicondor.streams import printable
-from minicondor.why.wording import count
 
 from .figures import Report
-from .section import Section
+from .job_figures import p95
+from .section import Section, some
 
 _CLOSE, _ROUGH = 0.1, 0.5
 """Errors in a mean wait, as fractions of the real one."""
@@ -31,7 +30,7 @@ def nearness(report: Report, notes: Iterable[str]) -> Section:
     by_user: defaultdict[str, _Waits] = defaultdict(list)
     for job in report.jobs:
         if job.real and job.real.wait is not None:
-            for waits in every, by_size[count(job.cores, "core")], by_user[printable(job.user)]:
+            for waits in every, by_size[some(job.cores, "core")], by_user[printable(job.user)]:
                 waits.append((job.wait, job.real.wait))
     title = "How near the replay comes"
     if not every:
@@ -57,7 +56,8 @@ def _verdict(every: _Waits, parts: dict[str, _Waits]) -> str:
 
 def _error(waits: _Waits) -> float:
     ours, real = map(fmean, zip(*waits, strict=True))
-    return max(abs(ours - real) - _SLACK, 0) and abs(ours - real) / max(real, 1)
+    difference = abs(ours - real)
+    return difference / max(real, 1) if difference > _SLACK else 0
 
 
 def _furthest_off(parts: dict[str, _Waits]) -> list[tuple[str, _Waits]]:
@@ -68,9 +68,5 @@ def _furthest_off(parts: dict[str, _Waits]) -> list[tuple[str, _Waits]]:
 
 def _row(label: str, waits: _Waits) -> list[str]:
     sides = list(zip(*waits, strict=True))
-    figures = (measure(side) for measure in (fmean, median, _p95) for side in sides)
+    figures = (measure(side) for measure in (fmean, median, p95) for side in sides)
     return [label, f"{len(waits):,}", *map(format_duration, figures)]
-
-
-def _p95(waits: Sequence[float]) -> float:
-    return sorted(waits)[math.ceil(0.95 * len(waits)) - 1]

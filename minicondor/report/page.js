@@ -13,7 +13,7 @@ const USE_COLOURS = {
 };
 const STATE_COLOURS = {
   ran: USE_COLOURS.useful, "still-running": USE_COLOURS.still_running, evicted: RED,
-  held: "#323f4b", suspended: "#9aa5b1",
+  held: "#323f4b",
 };
 const TICKS = [0.001, 0.01, 0.1, 1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200,
   ...[1, 2, 7, 14, 28, 91, 364, 3640].map((days) => days * 86400)];

@@ -7,8 +7,7 @@ from .figures import Report, Run
 from .job_classes import By
 from .job_figures import JobFigures, Use
 from .tables import dividing, shown_classes, shown_uses
-from .wait_kinds import Wait
-from .waits import Waited, WaitedInTurns
+from .wait_kinds import Wait, Waited, WaitedInTurns
 
 _MOST_CLASSES = 8
 _MOST_STEPS = 2000
@@ -19,7 +18,6 @@ _STATES: dict[Wait | Use | str, tuple[str, str]] = {
     Use.STILL_RUNNING: ("still-running", "ran, and had not ended"),
     Use.LOST: ("evicted", "ran, and was cut short"),
     "held": ("held", "was on hold"),
-    "suspended": ("suspended", "was suspended"),
     **{wait: (wait.code, f"waited {wait.value}") for wait in Wait},
 }
 """What a job can be doing: a code, and words that follow "It"."""

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from minicondor.durations import format_duration
 
 from .figures import Report, Run
-from .job_classes import By, JobClass, worst_served
+from .job_classes import By, JobClass, worst_served_first
 from .job_figures import Totals, Use
 from .periods import Period, period_length, periods_of, shares
 from .section import Alarming, Section, percent
@@ -42,9 +42,9 @@ def shown_classes(reports: Sequence[Report], by: By, most: int) -> list[str]:
     names = list(dict.fromkeys(name for report in reports for name in report.classes[by]))
     shown = set(names if by is By.SIZE else names[:most])
     for report in reports:
-        if classes := sorted(report.classes[by].values(), key=lambda each: -each.totals.mean_wait):
-            shown.add(worst_served(classes).name)
-            shown.update([each.name for each in classes if each.is_starved][:most])
+        classes = worst_served_first(report.classes[by].values())
+        shown.update(each.name for each in classes[:1])
+        shown.update([each.name for each in classes if each.is_starved][:most])
         if common := [each for each in classes if each.name in first]:
             shown.add(max(common, key=lambda each: wait_change(first[each.name], each)).name)
     return [name for name in names if name in shown]

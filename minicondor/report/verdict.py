@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from minicondor.durations import format_duration
+from minicondor.why.wording import listed
 
 from .figures import Report, Run
-from .job_classes import By, JobClass, worst_served
+from .job_classes import By, JobClass, worst_served_first
 from .job_figures import NO_GROUP, Use, causes_of
 from .section import Alarming, Section, percent, some
 from .tables import dividing, shown_uses, wait_change
 
 _MOST_NAMED = 3
-"""Classes in a sentence, and runs that have a sentence."""
+"""Classes, and runs, that have a sentence or a part of one."""
 _NOTICEABLE = 0.05
 """The part by which a class's mean wait must change to be named."""
 
@@ -39,7 +40,7 @@ def starvation(report: Report) -> Iterator[str]:
             worst = starved[0]
             totals, cause = worst.totals, next(iter(causes_of(worst.jobs)))
             never = f", and {totals.never_started:,} never started" if totals.never_started else ""
-            others = _listed([each.name for each in starved[1:]])
+            others = listed(each.name for each in starved[1:])
             yield Alarming(
                 f"The {_jobs_of(worst)} starve. {some(totals.jobs, 'job')} waited "
                 f"{format_duration(totals.mean_wait)} on average, mostly {cause.value}{never}."
@@ -52,7 +53,7 @@ def _starved(report: Report, by: By) -> list[JobClass]:
     earlier = list(By)[: list(By).index(by)]
     named = [_ids(c) for kind in earlier for c in report.classes[kind].values() if c.is_starved]
     starved = [c for c in report.classes[by].values() if c.is_starved and _ids(c) not in named]
-    return sorted(starved, key=lambda each: -each.totals.mean_wait)
+    return worst_served_first(starved)
 
 
 def _ids(each: JobClass) -> set[str]:
@@ -65,12 +66,6 @@ def _jobs_of(each: JobClass) -> str:
     return f"jobs of {each.name}" if each.by is By.SIZE else f"jobs of {each.by.value} {each.name}"
 
 
-def _listed(names: Sequence[str]) -> str:
-    if len(names) > _MOST_NAMED + 1:
-        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
 def _waits(report: Report) -> Iterator[str]:
     if not report.causes:
         yield "No job waited."
@@ -78,7 +73,7 @@ def _waits(report: Report) -> Iterator[str]:
     cause, wait = next(iter(report.causes)), format_duration(report.totals.mean_wait)
     yield f"Jobs waited {wait} on average, mostly {cause.value}."
     if len(users := report.classes[By.USER]) > 1:
-        worst = worst_served(users.values())
+        worst = worst_served_first(users.values())[0]
         wait = format_duration(worst.totals.mean_wait)
         yield f"The worst-served user is {worst.name}, with {wait} on average."
 

@@ -1,6 +1,7 @@
 """The things that a job's idle time is put down to. Their names are the keys of `waited_for`."""
 
 from enum import Enum
+from typing import NamedTuple
 
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.gang_pass import Verdict
@@ -54,6 +55,18 @@ class Wait(Enum):
     @property
     def code(self) -> str:
         return self.name.lower().replace("_", "-")
+
+
+class Waited(NamedTuple):
+    wait: Wait
+    start: float
+    end: float
+
+
+class WaitedInTurns(Waited):
+    """The sum of a cause's many parts, laid end to end with those of the others between them."""
+
+    __slots__ = ()
 
 
 def wait_for(cause: Cause) -> Wait:

@@ -24,19 +24,8 @@ from minicondor.scheduling.policy import schedd_policy
 from minicondor.timeline.reading import JobSpan, parent_slot
 
 from .limit_use import LimitUse
-from .wait_kinds import BY_VERDICT, Wait, wait_for
-
-
-class Waited(NamedTuple):
-    wait: Wait
-    start: float
-    end: float
-
-
-class WaitedInTurns(Waited):
-    """The sum of a cause's many parts, laid end to end with those of the others between them."""
-
-    __slots__ = ()
+from .outages import Outages
+from .wait_kinds import BY_VERDICT, Wait, Waited, WaitedInTurns, wait_for
 
 
 class _Mark(NamedTuple):
@@ -82,10 +71,6 @@ _MOST_PARTS = 16
 """Of one wait, that are kept as they came."""
 _FOR_A_SLOT = (Wait.BUSY_SLOT, Wait.SLOTS_RESERVED_FOR_GANG, Wait.FRAGMENTED_SLOTS)
 _FOR_A_CYCLE = (Wait.CYCLE_DELAY, Wait.PERIODIC_CYCLE)
-_IN_VAIN = (Wait.NEVER_FITS, Wait.FIRST_PROC_ONLY, Wait.OTHER_SCHEDULER)
-_NEEDS_NO_NEGOTIATOR = (Wait.GANG_PASS, Wait.EARLIER_GANGS, Wait.STARTING, Wait.UNCOUNTED)
-_OUTAGES = {SCHEDD: Wait.NO_SCHEDD, COLLECTOR: Wait.NO_COLLECTOR, NEGOTIATOR: Wait.NO_NEGOTIATOR}
-"""If several daemons are down, the first of these is blamed."""
 
 
 def explain_waits(playback: Playback) -> dict[str, list[Waited]]:
@@ -101,7 +86,7 @@ def explain_waits(playback: Playback) -> dict[str, list[Waited]]:
             for wait, until in history.pieces(job.id, playback.sizes[job.id].leader, span):
                 until = min(until, span.end)
                 if until > since:
-                    parts += history.split_by_outages(wait, since, until)
+                    parts += history.outages.split(wait, since, until)
                     since = until
             own += _condensed(parts)
     return waits
@@ -127,9 +112,7 @@ class _History:
         self._diagnoses = playback.diagnoses
         self._cycles: list[_Cycle] = []
         self._drops: list[_Mark] = []
-        self._down = {NEGOTIATOR}
-        """The central daemons that are not running. A negotiator counts until it ends a cycle."""
-        self._outages = [Waited(Wait.NO_NEGOTIATOR, 0.0, math.inf)]
+        self.outages = Outages()
         self._became_idle: dict[tuple[str, float], int] = {}
         self._uncounted: set[tuple[str, float]] = set()
         """Those of the above that nobody saw until the next of `_counts`."""
@@ -158,8 +141,8 @@ class _History:
                     self._freed[parent_slot(event.slot) or event.slot] = self._last_relief
             else:
                 mark = _Mark(order, round(time - EPOCH, 6))
-                if daemon == SCHEDD and SCHEDD in self._down:  # It has been switched on again.
-                    self._set_down(self._down - {SCHEDD}, mark)
+                if daemon == SCHEDD:  # If it was off, it has been switched on again.
+                    self.outages.end(mark.at, SCHEDD)
                 if not (self._follow_job(event, mark) or self._follow_run(event, mark)):
                     self._follow_negotiator(event, daemon, mark)
 
@@ -232,12 +215,17 @@ class _History:
                 leader = self._sizes[format_id(id_of(request.job))].leader
                 key = leader or (request.submitter, request.autocluster)
                 self._add_rejection(key, rejection, wait, mark.at)
-            case records.Died(name) if name in _OUTAGES:
-                self._set_down(self._down | {name}, mark)
-            case records.Stopping() if daemon in _OUTAGES:
-                self._set_down(self._down | {daemon}, mark)
+            case records.Died(name):
+                self._went_down(name, mark)
+            case records.Stopping():
+                self._went_down(daemon, mark)
             case records.Restarted(name) if name != NEGOTIATOR:
-                self._set_down(self._down - {name}, mark)
+                self.outages.end(mark.at, name)
+
+    def _went_down(self, daemon: str, mark: _Mark) -> None:
+        self.outages.begin(mark.at, daemon)
+        if daemon == SCHEDD:  # Its successor counts as it starts.
+            self._counts.append(mark)
 
     def _add_rejection(self, key: _Request, rejection: Rejection, wait: Wait, at: float) -> None:
         """Since the last cycle, a concurrency limit is blamed only as far as it stayed full."""
@@ -258,34 +246,7 @@ class _History:
         wait = asked if event.rescheduled else Wait.PERIODIC_CYCLE
         self._cycles.append(_Cycle(*mark, wait, self._asked))
         self._put_off, self._asked = False, math.inf
-        self._set_down(self._down - {NEGOTIATOR, COLLECTOR}, mark)
-
-    def _set_down(self, down: set[str], mark: _Mark) -> None:
-        if down == self._down:
-            return
-        if SCHEDD in down:  # Its successor counts as it starts.
-            self._counts.append(mark)
-        if self._down:
-            ended = self._outages.pop()._replace(end=mark.at)
-            if ended.end > ended.start:
-                self._outages.append(ended)
-        if down:
-            wait = next(wait for daemon, wait in _OUTAGES.items() if daemon in down)
-            self._outages.append(Waited(wait, mark.at, math.inf))
-        self._down = down
-
-    def split_by_outages(self, wait: Wait, since: float, until: float) -> list[Waited]:
-        """A wait, with the parts in which a daemon was down put down to that."""
-        if not self._outages or wait in _IN_VAIN:
-            return [Waited(wait, since, until)]
-        parts = []
-        for blamed, start, end in self._outages:
-            start, end = max(since, start), min(until, end)
-            if start < end and (blamed is Wait.NO_SCHEDD or wait not in _NEEDS_NO_NEGOTIATOR):
-                parts += [Waited(wait, since, start), Waited(blamed, start, end)]
-                since = end
-        parts.append(Waited(wait, since, until))
-        return [part for part in parts if part.start < part.end]
+        self.outages.end(mark.at, NEGOTIATOR, COLLECTOR)
 
     def pieces(self, job: str, leader: str | None, span: JobSpan) -> Iterator[_Piece]:
         placed = self._executed.get((job, span.end), span.end)
