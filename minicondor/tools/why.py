@@ -150,7 +150,8 @@ def _tried(
     """For the first job of a submit file that could never start, or else for its first job."""
     from minicondor.scheduling.admission import NotAdmitted
     from minicondor.why.explain import explain_each
-    from minicondor.why.submit_file import read_clusters, refusal, unset_macros, with_submitted
+    from minicondor.why.submit_file import read_clusters, refusal, with_submitted
+    from minicondor.why.submit_words import unset_macros
 
     if clusters is None:
         clusters = read_clusters(snapshot, file, session)

@@ -121,7 +121,7 @@ def _passing(term: Term, job: Ad, slots: Sequence[Ad]) -> int:
     for slot in slots:
         signature = slot.signature(names)
         if (bit := known.get(signature)) is None:
-            bit = known[signature] = "01"[is_true(trace(term.expr, job, slot, reads))]
+            bit = known[signature] = "1" if is_true(trace(term.expr, job, slot, reads)) else "0"
             if len(reads.target) > len(names):
                 names, known = tuple(reads.target), {}
         bits.append(bit)

@@ -1,6 +1,7 @@
 """Why a DAG has not succeeded: the node that holds it up or has failed, and that node's cause."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobStatus, format_id, id_of
@@ -45,8 +46,8 @@ def with_nodes(asked: Sequence[Ad], fetch: Callable[[str, int], Sequence[Ad]]) -
     """These jobs, and those of any DAG among them. `fetch` takes a constraint and a limit."""
     jobs = {id_of(job): job for job in asked}
     dags = list(filter(is_running_dag, asked))
-    for number, dag in enumerate(dags):
-        for status in (JobStatus.HELD, JobStatus.IDLE, JobStatus.RUNNING) * (number < _MOST_DAGS):
+    for dag in islice(dags, _MOST_DAGS):  # Sub-DAGs are added on the way.
+        for status in JobStatus.HELD, JobStatus.IDLE, JobStatus.RUNNING:
             constraint = f"DAGManJobId == {id_of(dag)[0]} && JobStatus == {status:d}"
             new = [job for job in fetch(constraint, _MOST_NODES) if id_of(job) not in jobs]
             jobs.update((id_of(job), job) for job in new)

@@ -1,4 +1,4 @@
-"""Why the pool could not run a gang even if it were empty."""
+"""Why the pool could not run a gang even if it were empty, or would not look at it."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 from minicondor.classad import Ad, Stored
+from minicondor.jobs.codes import id_of
+from minicondor.jobs.universes import traits_of
 from minicondor.scheduling import carving
 from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import GROUP, gang_of
+from minicondor.scheduling.gang_pass import GROUP, Verdict, gang_of, overlooked
 from minicondor.scheduling.gang_slots import GangSlot, Tenure
 from minicondor.scheduling.matching import Candidate
 from minicondor.scheduling.node_placement import room_for
@@ -87,6 +89,8 @@ class GangFit:
     @cached_property
     def _crowding(self) -> dict[str, tuple[int, int]]:
         """By resource that a node takes too much of: its request, and the most that would do."""
+        if len(self._procs) > 1 or self._nodes > self._ceiling:
+            return {}
         job, found = self._procs[0], {}
         divided = [slot.ad for slot in self._slots if carving.is_partitionable(slot.ad)]
         lacking = self._nodes - (len(self._slots) - len(divided))
@@ -101,7 +105,7 @@ class GangFit:
             )
             if enough < asked:
                 found[name] = asked, enough
-        return found if len(self._procs) == 1 and self._nodes <= self._ceiling else {}
+        return found
 
     def _smaller_nodes(self) -> list[Remedy]:
         edits: dict[str, Stored] = {f"Request{n}": most for n, (_, most) in self._crowding.items()}
@@ -232,6 +236,42 @@ class GangFit:
             details,
             self._change(f"Set +{_WANT_GROUPS} = false", {_WANT_GROUPS: False}),
         )
+
+
+def why_overlooked(view: PoolView, job: Ad) -> Finding | None:
+    """A finding, if no pass of the dedicated scheduler tries to place the job."""
+    snapshot, scheduler = view.snapshot, view.scheduler(job)
+    is_mpi = traits_of(job).nodes_are_ranks
+    if is_mpi and snapshot.knows_pool and not snapshot.schedd:
+        summary = "HTCondor still accepts universe = mpi, but no longer runs it"
+        remedy = Remedy("Use universe = parallel, with a script that starts MPI.")
+        return Finding(Cause.UNSUPPORTED_UNIVERSE, summary, [], [remedy], never=True)
+    cluster, proc = id_of(job)
+    verdict = overlooked(view.policy_of(scheduler), job)
+    is_first_gone = proc > 0 and all(id_of(ad) != (cluster, 0) for ad in snapshot.jobs)
+    is_guess = is_mpi and is_first_gone and not snapshot.knows_pool
+    if is_guess or verdict is Verdict.FIRST_PROC_ONLY:
+        fate = "is not in the queue" if is_first_gone else "is another job"
+        basis = (
+            "That is how Condor 6.6 behaved; the listings do not show that this pool does."
+            if is_guess
+            else "DEDICATED_SCHEDULER_FIRST_PROC_ONLY is true, as Condor 6.6 behaved."
+        )
+        return Finding(
+            Cause.FIRST_PROC_MISSING,
+            f"the dedicated scheduler looks only at proc 0 of each cluster, and {cluster}.0 {fate}",
+            [basis],
+            [Remedy("Give each job a cluster of its own, by submitting them one by one.")],
+            never=not is_guess,
+        )
+    if verdict is Verdict.OTHER_SCHEDULER:
+        summary = (
+            f"its Scheduler attribute is {job.string('Scheduler') or 'missing'}, and the "
+            f"scheduler that holds it is {scheduler}"
+        )
+        remedy = Remedy("Leave Scheduler out of the submit file: the schedd sets it.")
+        return Finding(Cause.DEDICATED_SCHEDULER_MISMATCH, summary, [], [remedy], never=True)
+    return None
 
 
 def most_nodes(slot: Ad, proc: Ad) -> int:

@@ -7,12 +7,12 @@ from itertools import takewhile
 
 from minicondor.classad import Ad, Stored
 from minicondor.jobs.codes import JobStatus, format_id, id_of
-from minicondor.jobs.universes import is_gang, traits_of
+from minicondor.jobs.universes import is_gang
 from minicondor.protocol.negotiation import Match
 from minicondor.scheduling import carving
 from minicondor.scheduling.autoclusters import submitter_of
 from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import Decision, Verdict, gang_of, overlooked, place
+from minicondor.scheduling.gang_pass import Decision, Verdict, gang_of, place
 from minicondor.scheduling.gang_slots import Tenure
 from minicondor.scheduling.matching import Candidate
 from minicondor.scheduling.prospects import emptied
@@ -21,7 +21,7 @@ from minicondor.scheduling.slot_table import holder_of
 from . import inheritance, timing
 from .answer import Finding, Remedy
 from .caveats import MOST_PROCS
-from .gang_fit import GangFit
+from .gang_fit import GangFit, why_overlooked
 from .limits import after_cycle, costly_matching, limits
 from .mismatch import Suitability
 from .next_cycle import NextCycle
@@ -57,8 +57,8 @@ class GangCase:
 
     def findings(self) -> list[Finding]:
         view, job = self._view, self._job
-        if ignored := self._overlooked():
-            return [*ignored, *self._unfit(), *limits(view, job)]
+        if ignored := why_overlooked(view, job):
+            return [ignored, *self._unfit(), *limits(view, job)]
         found = self._unfit()
         found += limits(view, job) if found else self._waiting()
         return with_pool_change(view, self._procs, found)
@@ -123,43 +123,6 @@ class GangCase:
         refused = [refusal for refusal in suitability.refusals if not refusal.blame.lasting]
         total = sum(len(refusal.slots) for refusal in refused)
         return [suitability.policy(refused, count(total, "free slot"))] if refused else []
-
-    def _overlooked(self) -> list[Finding]:
-        view, job = self._view, self._job
-        cluster, proc = id_of(job)
-        snapshot, is_mpi = view.snapshot, traits_of(job).nodes_are_ranks
-        if is_mpi and snapshot.knows_pool and not snapshot.schedd:
-            summary = "HTCondor still accepts universe = mpi, but no longer runs it"
-            remedy = Remedy("Use universe = parallel, with a script that starts MPI.")
-            return [Finding(Cause.UNSUPPORTED_UNIVERSE, summary, [], [remedy], never=True)]
-        verdict = overlooked(view.policy_of(self._scheduler), job)
-        gone = proc and all(id_of(ad) != (cluster, 0) for ad in snapshot.jobs)
-        guess = is_mpi and gone and not snapshot.knows_pool
-        if guess or verdict is Verdict.FIRST_PROC_ONLY:
-            fate = "is not in the queue" if gone else "is another job"
-            basis = (
-                "That is how Condor 6.6 behaved; the listings do not show that this pool does."
-                if guess
-                else "DEDICATED_SCHEDULER_FIRST_PROC_ONLY is true, as Condor 6.6 behaved."
-            )
-            return [
-                Finding(
-                    Cause.FIRST_PROC_MISSING,
-                    f"the dedicated scheduler looks only at proc 0 of each cluster, and "
-                    f"{cluster}.0 {fate}",
-                    [basis],
-                    [Remedy("Give each job a cluster of its own, by submitting them one by one.")],
-                    never=not guess,
-                )
-            ]
-        if verdict is Verdict.OTHER_SCHEDULER:
-            summary = (
-                f"its Scheduler attribute is {job.string('Scheduler') or 'missing'}, and the "
-                f"scheduler that holds it is {self._scheduler}"
-            )
-            remedy = Remedy("Leave Scheduler out of the submit file: the schedd sets it.")
-            return [Finding(Cause.DEDICATED_SCHEDULER_MISMATCH, summary, [], [remedy], never=True)]
-        return []
 
     def _next_pass(self) -> Finding:
         return Finding(

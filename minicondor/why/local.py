@@ -23,11 +23,13 @@ def local_finding(view: PoolView, job: Ad) -> Finding:
     plans = snapshot.plans.local if snapshot.plans else None
     host = local.host_ad(view.schedd, plans.totals if plans else {})
     owner_runs = plans.by_owner.get(job.string("Owner"), 0) if plans else 0
-    rejection = local.refusal(view.schedd, host, job, owner_runs)
-    if not snapshot.schedd:
+    failing = _failing(job, host)
+    if snapshot.schedd:
+        rejection = local.refusal(view.schedd, host, job, owner_runs)
+    else:
         # Of another pool's schedd we know only that, like every schedd, it offers one core.
-        cores = [term for term in _failing(job, host) if _resource(term) == "cpus"]
-        rejection = Rejection(Cause.JOB_REQUIREMENTS) if cores else None
+        failing = [term for term in failing if _resource(term) == "cpus"]
+        rejection = Rejection(Cause.JOB_REQUIREMENTS) if failing else None
         host = host.project(["Cpus"])
     if rejection is None:
         return Finding(
@@ -36,7 +38,7 @@ def local_finding(view: PoolView, job: Ad) -> Finding:
             ["The schedd looks at such jobs when it counts its queue, and when one of them ends."],
         )
     if rejection.cause is Cause.JOB_REQUIREMENTS:
-        return _unmet(job, host, _failing(job, host) if snapshot.schedd else cores)
+        return _unmet(job, host, failing)
     return _limited(view, job, host, rejection)
 
 

@@ -62,14 +62,10 @@ class Suitability:
         everyone = (1 << len(slots)) - 1
         for clause in sorted(self._clauses, key=lambda clause: clause.passing.bit_count()):
             failing = [s for s in chosen(slots, everyone & ~clause.passing) if id(s) not in out]
-            for refusal in refusals(clause.term, self._job, failing, in_slot=False):
-                if refusal.blame.lasting:
-                    out.update(map(id, refusal.slots))
-        out.update(id(slot) for r in self.refusals if r.blame.lasting for slot in r.slots)
+            out.update(_for_good(refusals(clause.term, self._job, failing, in_slot=False)))
+        out.update(_for_good(self.refusals))
         unwanted = [s for s in chosen(slots, everyone & ~self._wanted) if id(s) not in out]
-        for refusal in self._refusals_of(self._unwilling(unwanted)):
-            if refusal.blame.lasting:
-                out.update(map(id, refusal.slots))
+        out.update(_for_good(self._refusals_of(self._unwilling(unwanted))))
         left = [slot for slot in slots if id(slot) not in out]
         # Only a gang's requirements are tried again on its dynamic slots.
         if not is_gang(self._job) or all(clause.added for clause in self._clauses):
@@ -125,7 +121,7 @@ class Suitability:
         else:
             left = chosen(slots, passing_all(met, total))
             if len(self._unwilling(left)) == len(left):
-                beyond = [r for r in self._refusals_of(left) if _policy(r)]
+                beyond = [r for r in self._refusals_of(left) if _is_by_policy(r)]
                 if sum(len(refusal.slots) for refusal in beyond) == len(left):
                     found.append(self.policy(beyond, f"the {count(len(left), 'remaining slot')}"))
         return found[:_MOST_CLAUSES]
@@ -215,10 +211,10 @@ class Suitability:
         total = sum(len(refusal.slots) for refusal in refused)
         some = f"on {len(main.slots)} of them, " if len(main.slots) < total else ""
         summary = f"{which} {verb(total, 'refuses', 'refuse')} it: {some}{self._reason(main)}"
-        cause = Cause.SLOT_POLICY if any(map(_policy, refused)) else Cause.REQUEST_TOO_LARGE
+        cause = Cause.SLOT_POLICY if any(map(_is_by_policy, refused)) else Cause.REQUEST_TOO_LARGE
         machine = main.slots[0].string("Machine") or names(main.slots[:1])
         ask = Remedy(f"Ask whoever runs {machine} about its START policy.")
-        return Finding(cause, summary, self.lines(refused), [ask] if _policy(main) else [])
+        return Finding(cause, summary, self.lines(refused), [ask] if _is_by_policy(main) else [])
 
     def _reason(self, refusal: SlotRefusal) -> str:
         leaves = refusal.blame.leaves
@@ -266,7 +262,12 @@ class Suitability:
         return lines
 
 
-def _policy(refusal: SlotRefusal) -> bool:
+def _for_good(refused: Sequence[SlotRefusal]) -> set[int]:
+    """The `id` of each slot whose refusal lasts."""
+    return {id(slot) for refusal in refused if refusal.blame.lasting for slot in refusal.slots}
+
+
+def _is_by_policy(refusal: SlotRefusal) -> bool:
     """Whether a slot refuses by its policy, and not only because it is too small."""
     paths = (map(str.lower, leaf.via) for leaf in refusal.blame.leaves)
     return any("withinresourcelimits" not in path for path in paths)

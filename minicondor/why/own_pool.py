@@ -71,7 +71,10 @@ def find(session: Session, job: JobId | None) -> Ad:
 
 
 def hopeless_among(session: Session, jobs: Sequence[Ad]) -> list[str]:
-    """Why any of these queued jobs will never start. Other jobs have no bearing on that."""
+    """Why any of these queued jobs will never start.
+
+    Some other idle jobs are fetched too, since a job may run on a slot that is carved for them.
+    """
     from .explain import explain_each
 
     ids = [
@@ -79,9 +82,15 @@ def hopeless_among(session: Session, jobs: Sequence[Ad]) -> list[str]:
         for job in jobs
     ]
     queue = session.call(QueryQueue(Selection(tuple(ids)), limit=_MOST_PROCS))
-    slots = session.call(QueryAds(MACHINE))
+    idle = session.call(QueryQueue(Selection((), parse("JobStatus == 1")), limit=_MOST_PROCS))
     snapshot = Snapshot(
-        session.now(), queue.jobs, slots, _config(session), True, queue.schedd, all_rivals=False
+        session.now(),
+        list({id_of(job): job for job in (*idle.jobs, *queue.jobs)}.values()),
+        session.call(QueryAds(MACHINE)),
+        _config(session),
+        knows_pool=True,
+        schedd=queue.schedd,
+        all_rivals=False,
     )
     asked = set(map(id_of, jobs))
     reasons: dict[str, str] = {}

@@ -194,13 +194,22 @@ class SerialCase:
         return Finding(Cause.SLOTS_RESERVED_FOR_GANG, summary, details, [remedy])
 
     def _next_cycle(self, job: Ad) -> Finding:
-        deal = None if self._alone else self._cycle.deal
-        if deal is None or id_of(job) in deal.matches:
-            return self._timed(job) if self._alone or deal else self._awaited
+        if self._alone:
+            return self._timed(job)
+        deal = self._cycle.deal
+        if deal is None:
+            return self._awaited
+        if id_of(job) in deal.matches or self._starts_before_gangs_ask(job):
+            return self._timed(job)
         rejection = deal.rejections.get(id_of(job))
         if rejection and rejection.cause is not Cause.NO_MATCH:
             return after_cycle(self._view, deal, job, rejection)
         return self._outbid
+
+    def _starts_before_gangs_ask(self, job: Ad) -> bool:
+        """The plan has the requests of the next pass, but that may come only after the cycle."""
+        is_pass_to_come = not self._cycle.requests_stand
+        return is_pass_to_come and timing.starts_in(self._view, id_of(job)) is not None
 
     def _timed(self, job: Ad) -> Finding:
         finding = self._awaited._replace(starts_in=timing.starts_in(self._view, id_of(job)))

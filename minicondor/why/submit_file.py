@@ -1,6 +1,5 @@
 """The jobs of a submit file, as they would stand in the queue, without queueing them."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
@@ -23,11 +22,6 @@ from .answer import Answer, Finding, Remedy
 from .listings import likely_scheduler
 from .site_rules import transforms
 from .snapshot import Snapshot
-
-_MACRO = re.compile(r"(?<!\$)\$\((\w+)\)")
-_ON_MATCHING = re.compile(r"\s*(\+|my\.|require|request|gpus_)", re.I)
-_SET_BY_SUBMIT = {"cluster", "clusterid", "process", "procid", "node", "step", "row", "dollar"}
-_SET_BY_SUBMIT |= {"item", "itemindex", "submit_file", "submit_time", "year", "month", "day"}
 
 
 class _Submitter(NamedTuple):
@@ -104,23 +98,6 @@ def _unreadable_transform(config: Config, admitted: list[Cluster] | NotAdmitted)
             if is_unread(config, name):
                 return f"{knob} uses the map {name}, whose file cannot be read from here"
     return None
-
-
-def unset_macros(name: str, cwd: str, config: Config) -> list[str]:
-    """A sentence for each macro that a line on matching uses, and that nothing sets."""
-    lines = read_file(name, cwd).splitlines()
-    code = [(n, line) for n, line in enumerate(lines, 1) if not line.lstrip().startswith("#")]
-    # To be set, by an assignment or by `queue`, a name must stand somewhere outside $().
-    words = {word for _, line in code for word in re.findall(r"\w+", _MACRO.sub("", line).lower())}
-    if "include" in words:
-        return []
-    return [
-        printable(f"In {name}, line {number}, $({macro}) is empty: nothing sets {macro}.")
-        for number, line in code
-        if _ON_MATCHING.match(line)
-        for macro in dict.fromkeys(_MACRO.findall(line))
-        if macro.lower() not in words | _SET_BY_SUBMIT and not config.definition(macro)
-    ]
 
 
 def refusal(refused: NotAdmitted) -> Answer:

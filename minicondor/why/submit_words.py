@@ -4,12 +4,19 @@ import re
 from collections.abc import Iterator
 
 from minicondor.classad import UNDEFINED, Ad, Expr, Stored
+from minicondor.config import Config
+from minicondor.config.source import read_file
+from minicondor.streams import printable
 
 from .terms import term_of
 from .wording import shown
 
 _GPU_BOUND = re.compile(r"GPUs(Min|Max)(\w+)", re.I)
 _SIZE_UNITS = {"memory": 1 << 20, "disk": 1 << 10}
+_MACRO = re.compile(r"(?<!\$)\$\((\w+)\)")
+_ON_MATCHING = re.compile(r"\s*(\+|my\.|require|request|gpus_)", re.I)
+_SET_BY_SUBMIT = {"cluster", "clusterid", "process", "procid", "node", "step", "row", "dollar"}
+_SET_BY_SUBMIT |= {"item", "itemindex", "submit_file", "submit_time", "year", "month", "day"}
 
 
 def command_for(attribute: str) -> str:
@@ -53,6 +60,23 @@ def request_slip(job: Ad, resource: str, slot: Ad) -> str | None:
     if word and re.fullmatch(r"[KMGT]B?", word, re.I):
         return f"{written} has a unit and no number, which a $(macro) leaves if nothing sets it"
     return f"{written} is not a number: nothing sets {word}" if word else None
+
+
+def unset_macros(name: str, cwd: str, config: Config) -> list[str]:
+    """A sentence for each macro that a line on matching uses, and that nothing sets."""
+    lines = read_file(name, cwd).splitlines()
+    code = [(n, line) for n, line in enumerate(lines, 1) if not line.lstrip().startswith("#")]
+    # To be set, by an assignment or by `queue`, a name must stand somewhere outside $().
+    words = {word for _, line in code for word in re.findall(r"\w+", _MACRO.sub("", line).lower())}
+    if "include" in words:
+        return []
+    return [
+        printable(f"In {name}, line {number}, $({macro}) is empty: nothing sets {macro}.")
+        for number, line in code
+        if _ON_MATCHING.match(line)
+        for macro in dict.fromkeys(_MACRO.findall(line))
+        if macro.lower() not in words | _SET_BY_SUBMIT and not config.definition(macro)
+    ]
 
 
 def gpu_bounds(job: Ad) -> Iterator[tuple[Expr, str, str]]:

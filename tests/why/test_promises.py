@@ -236,3 +236,12 @@ def test_condor_reschedule_frees_that_surplus(surplus_withheld, ask):
     pool.run("mc_reschedule")
     pool.advance(25)
     assert pool.job(name).status == "running"
+
+
+def test_a_gang_that_has_yet_to_ask_is_not_said_to_take_the_slot(play, ask):
+    steps = job(1000, count=2), 30, gang(1), 30, "mc_vacate_job 1.0"
+    pool, _ = play("NUM_CPUS = 1\n" + DEDICATED, *steps, profile="htcondor-23")
+    answer = ask(pool, "1.0")
+    assert answer["cause"] == "waiting-for-cycle", answer["text"]
+    pool.advance(answer["starts_in"] + 1)
+    assert pool.job("1.0").status == "running"

@@ -265,6 +265,8 @@ def test_what_mc_why_says_comes_true(simulate, tmp_path):
     assert min(tested[claim] for claim in claims) >= 5, tested
 
 
-@pytest.mark.parametrize("seed", SHARING_SEEDS)
-def test_it_comes_true_under_quotas_and_the_like(simulate, tmp_path, seed):
-    try_out(simulate, tmp_path, seed, SHARING_RULES[seed % len(SHARING_RULES)])
+def test_it_comes_true_under_quotas_and_the_like(simulate, tmp_path):
+    tested = set()
+    for seed in SHARING_SEEDS:
+        tested.update(try_out(simulate, tmp_path, seed, SHARING_RULES[seed % len(SHARING_RULES)]))
+    assert tested >= {"never", "starts_in", "remedy", "not yet"}

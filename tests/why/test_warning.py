@@ -65,3 +65,10 @@ def test_a_pool_that_cannot_be_seen_draws_no_warning(simulate, submit, daemon):
     assert pool.run(["mc_off", "-daemon", daemon]).status == 0
     pool.advance(5)
     assert submit(pool, job(extra="request_memory = 2000")) == ""
+
+
+def test_a_job_that_may_run_in_what_an_idle_one_leaves_draws_no_warning(simulate, submit):
+    pool = simulate("NUM_CPUS = 2\nMEMORY = 2048\nNEGOTIATOR_CYCLE_DELAY = 50")
+    pool.submit(job(1000, "request_memory = 1500"))
+    assert submit(pool, job(extra="requirements = Memory < 1500")) == ""
+    pool.wait("2.0", "running")
