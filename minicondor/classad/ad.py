@@ -7,12 +7,14 @@ in the ad only where it differs, so that ten thousand jobs do not each hold the 
 from __future__ import annotations
 
 from collections.abc import ItemsView, Iterable, Iterator, Mapping, MutableMapping, Sequence
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from .expr import Expr, Stored, stored_form
 from .run import start
-from .tree import Literal, Record
 from .values import UNDEFINED, Value, from_bytes, to_bytes, truncate
+
+if TYPE_CHECKING:
+    from .tree import Record
 
 T = TypeVar("T")
 
@@ -181,6 +183,8 @@ class Ad(MutableMapping[str, Stored]):
 
     @property
     def tree(self) -> Record:
+        from .tree import Literal, Record
+
         values = self._flat().table.values()
         nodes = (value.tree if isinstance(value, Expr) else Literal(value) for value in values)
         return Record(tuple(self), tuple(nodes))

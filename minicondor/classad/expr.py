@@ -5,13 +5,13 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
-from .parser import KEYWORDS, parse_tree
-from .printer import EXACT, Printer
-from .tree import ListOf, Literal, Node, Record, children, mentions
+from .lexer import KEYWORDS
 from .values import AbsTime, RelTime, Scalar
 
 if TYPE_CHECKING:
+    from .printer import Printer
     from .run import Code
+    from .tree import Node
 
 _CACHE_ENTRIES = 4096
 _LONGEST_CACHED = 16_384
@@ -40,20 +40,23 @@ class Expr:
     def text(self) -> str:
         """Canonical new syntax, which `parse` reads back identically."""
         if not self._text:
+            from .printer import EXACT
+
             self._text = EXACT.node(self.tree)
         return self._text
 
     @property
     def tree(self) -> Node:
         if self._tree is None:
-            self._tree = parse_tree(self._text, old=False)
+            self._tree = _tree_of(self._text, old=False)
         return self._tree
 
     def compile(self) -> Code:
         """Set `code`, and `steps`: what one run of it costs an evaluation."""
         from .compiler import compile_tree
+        from .tree import cost
 
-        self.steps = _STEPS_PER_ENTRY + _cost(self.tree)
+        self.steps = _STEPS_PER_ENTRY + cost(self.tree)
         self.code = compile_tree(self.tree)
         return self.code
 
@@ -67,6 +70,8 @@ class Expr:
     def references(self) -> frozenset[str]:
         """The lower-case names of the attributes mentioned, whatever their scope."""
         if self._references is None:
+            from .tree import mentions
+
             self._references = frozenset(name.lower() for _, name in mentions(self.tree))
         return self._references
 
@@ -89,15 +94,10 @@ class Expr:
 Stored: TypeAlias = Scalar | Expr
 
 
-def _cost(node: Node) -> int:
-    """The nodes that one run can visit. A member of a list or ad pays when it is read."""
-    if isinstance(node, ListOf | Record):
-        return 1
-    return 1 + sum([_cost(each) for each in children(node)])
-
-
 def stored_form(node: Node, expr: Expr | None = None) -> Stored:
     """A plain literal's value; for any other tree, `expr` or a new expression."""
+    from .tree import Literal
+
     if isinstance(node, Literal) and not isinstance(node.value, AbsTime | RelTime):
         return node.value
     return expr or Expr(node)
@@ -105,13 +105,19 @@ def stored_form(node: Node, expr: Expr | None = None) -> Stored:
 
 def parse(text: str, *, old: bool = False) -> Expr:
     """Raises ParseError. With `old`, a backslash in a string escapes nothing but a quote."""
-    return _parse(text, old) if len(text) <= _LONGEST_CACHED else Expr(parse_tree(text, old))
+    return _parse(text, old) if len(text) <= _LONGEST_CACHED else Expr(_tree_of(text, old))
+
+
+def _tree_of(text: str, old: bool) -> Node:
+    from .parser import parse_tree
+
+    return parse_tree(text, old)
 
 
 @lru_cache(_CACHE_ENTRIES)
 def _parse(text: str, old: bool) -> Expr:
-    tree = parse_tree(text, old)
-    expr = _shared(EXACT.node(tree))
+    tree = _tree_of(text, old)
+    expr = _shared(Expr(tree).text)
     expr._tree = tree
     return expr
 

@@ -5,9 +5,10 @@ from functools import cache
 from itertools import islice
 
 from .limits import MAX_TEXT, MAX_TOKENS
-from .values import from_bytes, to_bytes
+from .values import ERROR, UNDEFINED, Scalar, from_bytes, to_bytes
 
 END = ""
+KEYWORDS: dict[str, Scalar] = {"true": True, "false": False, "undefined": UNDEFINED, "error": ERROR}
 _ESCAPES = {
     b"a": b"\a",
     b"b": b"\b",

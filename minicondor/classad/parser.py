@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from . import tree
-from .lexer import END, ParseError, check_size, line_of, tokenize, unquote
+from .lexer import END, KEYWORDS, ParseError, check_size, line_of, tokenize, unquote
 from .limits import MAX_NESTING, raise_recursion_limit
 from .tree import Node
-from .values import ERROR, INT_MAX, INT_MIN, UNDEFINED, Scalar
+from .values import INT_MAX, INT_MIN
 
-KEYWORDS: dict[str, Scalar] = {"true": True, "false": False, "undefined": UNDEFINED, "error": ERROR}
 _WORD_OPERATORS = {"is": "=?=", "isnt": "=!="}
 RESERVED = {*KEYWORDS, *_WORD_OPERATORS}
 _LEVELS = "||", "&&", "|", "^", "&", "== != =?= =!=", "< <= > >=", "<< >> >>>", "+ -", "* / %"

@@ -116,6 +116,13 @@ def walk(node: Node) -> Iterator[Node]:
         pending.extend(reversed(children(node)))
 
 
+def cost(node: Node) -> int:
+    """The nodes that one run can visit. A member of a list or ad pays when it is read."""
+    if isinstance(node, ListOf | Record):
+        return 1
+    return 1 + sum([cost(each) for each in children(node)])
+
+
 def mentions(tree: Node) -> Iterator[tuple[str, str]]:
     """Each attribute named in a tree, as ("my", "target" or "", its name as written)."""
     for node in walk(tree):

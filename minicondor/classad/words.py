@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterable
 
 BLANKS = " \t\r\n"
+_OLD_WORD = re.compile(r"[^ \t\r\n]+")
 
 
 def split_old_words(text: str) -> list[str]:
-    return re.findall(r"[^ \t\r\n]+", text)
+    return _OLD_WORD.findall(text)
 
 
 def split_new_words(text: str) -> list[str] | None:

@@ -21,7 +21,6 @@ from minicondor.protocol.message import (
     UnknownMessage,
     Unreachable,
 )
-from minicondor.protocol.queue import Submit
 
 from .waiting import Patience
 
@@ -135,7 +134,7 @@ class LiveSession:
                 with suppress(ConnectionError), self._connection(daemon, wait) as connection:
                     doubt = self.doubt = _doubt_about(request)
                     reached.append(self._folder.locate(daemon))
-                    return connection.call(request)
+                    return connection.call(_compact(request))
             if len(reached) > 1 and len(set(reached)) == 1:
                 raise UnknownMessage("one process hung up each time, and lives on")
             raise Unreachable(
@@ -228,8 +227,22 @@ def _unless_refused(answer: object) -> object:
     return answer
 
 
+def _compact(request: Request[R]) -> object:
+    """The request to send. As Rows, thousands of procs cost a fraction to pack and to unpack."""
+    from minicondor.classad.rows import Rows
+    from minicondor.protocol.queue import Cluster, Submit
+
+    if not isinstance(request, Submit):
+        return request
+    return Submit(
+        tuple(Cluster(one.number, one.ad, Rows.of(one.procs, None, {})) for one in request.clusters)
+    )
+
+
 def _doubt_about(request: Request[R]) -> str | None:
     """What the user must know if this request is sent and never answered."""
+    from minicondor.protocol.queue import Submit
+
     if isinstance(request, Submit):
         return "The jobs may or may not have been queued: look with mc_q before you submit again"
     return None if request.repeatable else "It may or may not have done what was asked"

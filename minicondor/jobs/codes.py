@@ -1,9 +1,12 @@
 """HTCondor's numbers for jobs, as they appear in ads and event logs."""
 
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
-from minicondor.classad import Ad
 from minicondor.errors import UserError
+
+if TYPE_CHECKING:
+    from minicondor.classad import Ad
 
 JobId = tuple[int, int]
 """A cluster and a proc."""
@@ -32,7 +35,15 @@ def job_id(word: str) -> JobId | None:
     return int(cluster), int(proc) if proc else WHOLE_CLUSTER
 
 
-def id_of(job: Ad) -> JobId:
+def job_numbers(word: str) -> tuple[int, ...] | None:
+    """Parse CLUSTER, CLUSTER.PROC or CLUSTER.PROC.NODE. None for any other word."""
+    parts = word.split(".")
+    if len(parts) > 3 or not all(part.isdecimal() and len(part) <= 18 for part in parts):
+        return None
+    return tuple(map(int, parts))
+
+
+def id_of(job: "Ad") -> JobId:
     return job.integer("ClusterId"), job.integer("ProcId")
 
 

@@ -2,12 +2,10 @@
 
 import re
 
-_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*)://", re.IGNORECASE)
-
 
 def scheme_of(name: str) -> str | None:
     """A URL's scheme in lower case, or None for a path. Of `my+https`, it is `https`."""
-    found = _SCHEME.match(name)
+    found = "://" in name and re.match(r"([A-Za-z][A-Za-z0-9+.-]*)://", name)
     return re.split("[-+.]", found[1].lower())[-1] if found else None
 
 

@@ -1,13 +1,16 @@
 """What tools ask of the schedd."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from minicondor.classad import Ad, Expr
-from minicondor.jobs.actions import Action, Outcome
 from minicondor.jobs.codes import JobId
 from minicondor.records import message
 
 from .message import SCHEDD, Request
+
+if TYPE_CHECKING:
+    from minicondor.jobs.actions import Action, Outcome
 
 
 @message
@@ -23,7 +26,7 @@ class Cluster:
     number: int
     ad: Ad
     """What the procs share."""
-    procs: tuple[Ad, ...]
+    procs: Sequence[Ad]
     """In order from proc 0: each one's ProcId, and whatever else differs from the cluster's ad."""
 
 
@@ -85,11 +88,11 @@ class QueryHistory(Request[tuple[Ad, ...]]):
 
 
 @message
-class Act(Request[tuple[tuple[JobId, Outcome], ...]]):
+class Act(Request[tuple[tuple[JobId, "Outcome"], ...]]):
     """The answer has a row for each selected job, so none for an id that is not in the queue."""
 
     daemon = SCHEDD
-    action: Action
+    action: "Action"
     selection: Selection
     reason: str
     """The whole text for the ad and the event log, such as `via condor_rm (by user ann)`."""

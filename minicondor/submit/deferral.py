@@ -2,7 +2,6 @@
 
 from minicondor.classad import Expr, Stored
 from minicondor.errors import UserError
-from minicondor.jobs import cron
 
 from .draft import Draft
 
@@ -22,8 +21,11 @@ def deferral(job: Draft) -> None:
         read = Draft.text if command in _CRON else _seconds
         if (value := read(job, command, attribute)) is not None:
             job[attribute] = value
-        if isinstance(value, str) and (doubt := cron.doubt(attribute, value)):
-            job.warn(doubt)
+        if isinstance(value, str):
+            from minicondor.jobs import cron
+
+            if doubt := cron.doubt(attribute, value):
+                job.warn(doubt)
         if value is not None or job.text(f"MY.{attribute}"):
             is_timed = True
     if is_timed:

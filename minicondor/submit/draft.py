@@ -89,7 +89,9 @@ class Draft:
         self._allowance = 2 * MAX_REFERENCES
         self._spelling: dict[str, str] = {}
         self._written: dict[str, dict[int, Stored]] = {}
-        self._differences: dict[str, Stored] = {}
+        self._read: set[str] = set()
+        """The attributes that any rule has read. Most of those that vary are not among them."""
+        self._differences = Ad()
 
     def _constant(self, key: str) -> Definition | None:
         return Definition(key, self.constants[key], self.place) if key in self.constants else None
@@ -113,9 +115,11 @@ class Draft:
                 f"each job expands more than {MAX_REFERENCES_PER_JOB} macros, the limit"
             )
         changed: set[str] = set()
+        is_read = False
         for state in self._rules:
-            if state.varies or not changed.isdisjoint(state.read):
+            if state.varies or (is_read and not changed.isdisjoint(state.read)):
                 self._apply(state, changed)
+                is_read = not changed.isdisjoint(self._read)
         if self._is_first:
             self._rules = _may_run_again(self._rules)
             self._is_first = False
@@ -129,7 +133,7 @@ class Draft:
         if not inherited:
             self.cluster = Ad(dict(sorted(self._differences.items())))
             self._differences.clear()
-        return Ad(self._differences)
+        return self._differences.copy()
 
     def _apply(self, state: _RuleState, changed: set[str]) -> None:
         before, state.wrote, state.read = state.wrote, {}, set()
@@ -169,6 +173,7 @@ class Draft:
         if key in state.wrote:
             return state.wrote[key]
         state.read.add(key)
+        self._read.add(key)
         latest, found = -1, self.cluster.table.get(key)
         for order, value in self._written.get(key, {}).items():
             if latest < order < state.order:

@@ -1,5 +1,6 @@
 """The `queue` statement: how many jobs, and the value of each variable for each item."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -9,15 +10,13 @@ from minicondor.config.reader import Reader, excerpt, trailing_comment
 from minicondor.config.source import BLANKS, Place, Source, split_list, split_rows
 from minicondor.errors import UserError
 
-from .tables import read_table
-
-_KEYWORD = re.compile(r"(?<![^\s,])(in|from|matching)(?![^\s(\[])", re.I)
-_SLICE = re.compile(r"\[\s*(-?\d{1,9})?\s*(?::\s*(-?\d{1,9})?\s*(?::\s*(-?\d{1,9})?\s*)?)?\]")
+# Most statements are a bare count, so these patterns are not compiled until they are needed.
+_KEYWORD = r"(?i)(?<![^\s,])(in|from|matching)(?![^\s(\[])"
+_SLICE = r"\[\s*(-?\d{1,9})?\s*(?::\s*(-?\d{1,9})?\s*(?::\s*(-?\d{1,9})?\s*)?)?\]"
 _QUALIFIERS = {
-    "matching": re.compile(r"(files|dirs|any)(?![^\s(\[])\s*", re.I),
-    "from": re.compile(r"table(?:\(([^()]*)\)|(?=[\s\[]))\s*", re.I),
+    "matching": r"(?i)(files|dirs|any)(?![^\s(\[])\s*",
+    "from": r"(?i)table(?:\(([^()]*)\)|(?=[\s\[]))\s*",
 }
-_SEPARATOR = re.compile(r"[, \t][ \t]*")
 _FORMS = "write `queue [N] [VARIABLES in|from|matching ITEMS]`"
 _BLANK = "blank lines are skipped, but HTCondor makes a job of each"
 
@@ -37,14 +36,14 @@ def parse_queue(
     text: str, place: Place, source: Source, reader: Reader, stdin: Callable[[], str]
 ) -> Queue:
     """Parse the `text` after the word `queue`. A list in parentheses may go on in `source`."""
-    keyword = _KEYWORD.search(text)
+    keyword = re.search(_KEYWORD, text) if text and not text.isdigit() else None
     if not keyword:
         return Queue(_count(text), [], [(0, (place, ""))])
     head, variables = split_list(text[: keyword.start()]), []
     while head and re.fullmatch(r"[A-Za-z_][\w.]*", head[-1], re.A):
         variables.append(head.pop())
     form, rest = keyword[1].lower(), text[keyword.end() :].strip(BLANKS)
-    qualifier = _QUALIFIERS[form].match(rest) if form in _QUALIFIERS else None
+    qualifier = re.match(_QUALIFIERS[form], rest) if form in _QUALIFIERS else None
     rest, chosen = _slice(rest[qualifier.end() if qualifier else 0 :], place, reader.warnings)
     if not rest:
         raise UserError(f"nothing follows `{form}`: {_FORMS}")
@@ -67,6 +66,8 @@ def parse_queue(
     variables.reverse()
     is_table = form == "from" and qualifier is not None
     if qualifier and is_table:
+        from .tables import read_table
+
         variables, rows = read_table(rows, qualifier[1] or "", variables, reader.warnings)
     items = list(enumerate(rows))[chosen]
     return Queue(_count(" ".join(head)), variables or ["Item"], items, is_table)
@@ -81,7 +82,7 @@ def _count(text: str) -> int:
 
 
 def _slice(text: str, place: Place, warnings: list[str]) -> tuple[str, slice]:
-    match = _SLICE.match(text)
+    match = re.match(_SLICE, text)
     if not match:
         return text, slice(None)
     start, stop, step = (None if bound is None else int(bound) for bound in match.groups())
@@ -114,12 +115,11 @@ def _file_rows(name: str, text: str, warnings: list[str]) -> list[Row]:
 
 def _matching(patterns: list[Row], only: str, cwd: str) -> list[Row]:
     from glob import glob
-    from os.path import isdir, join
 
     found: dict[str, Place] = {}
     for place, pattern in patterns:
         for name in sorted(glob(pattern, root_dir=cwd)):
-            is_folder = isdir(join(cwd, name))
+            is_folder = os.path.isdir(os.path.join(cwd, name))
             if only in ("any", "dirs" if is_folder else "files"):
                 found.setdefault(name.rstrip("/") + "/" if is_folder else name, place)
     return [(place, name) for name, place in found.items()]
@@ -131,7 +131,7 @@ def fields(row: str, count: int) -> list[str]:
         return [row]
     if "\x1f" in row:
         return [field.strip(BLANKS) for field in row.split("\x1f")[:count]]
-    return _SEPARATOR.split(row, count - 1)
+    return re.split(r"[, \t][ \t]*", row, maxsplit=count - 1)
 
 
 def row_problem(row: str, variables: list[str], values: list[str], *, first: bool) -> str | None:

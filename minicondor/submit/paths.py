@@ -9,7 +9,7 @@ from minicondor.jobs.universes import NODE_PLACEHOLDERS
 from .draft import Draft, Rule
 
 NULL = "/dev/null"
-_KNOWN_LATER = re.compile("|".join([r"\$\$\(", "://", *NODE_PLACEHOLDERS]))
+_KNOWN_LATER = ("$$(", "://", *NODE_PLACEHOLDERS)
 
 
 def full_path(folder: str, name: str) -> str:
@@ -20,7 +20,7 @@ def full_path(folder: str, name: str) -> str:
 
 def is_known_now(path: str) -> bool:
     """Whether a path names a local file already, and not only once the job matches or starts."""
-    return not _KNOWN_LATER.search(path)
+    return not any(mark in path for mark in _KNOWN_LATER)
 
 
 def file_name(job: Draft, *names: str) -> str | None:

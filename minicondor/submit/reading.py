@@ -25,6 +25,7 @@ from .rules import rules_for
 
 QUEUE = re.compile(r"queue(?:\s+(.*))?", re.I | re.S)
 
+_ATTRIBUTE = r"(?:\+|[Mm][Yy]\.)[A-Za-z_]\w*"
 _WARN_OF_UNUSED = "WARN_ON_UNUSED_SUBMIT_FILE_MACROS"
 _SPLITS = "SUBMIT_NEW_CLUSTER_PER_EXECUTABLE"
 _IDS = ("cluster", "clusterid", "process", "procid")
@@ -88,12 +89,13 @@ class _OpenCluster(NamedTuple):
 def _finish(cluster: _OpenCluster) -> Cluster:
     ad = cluster.ad
     ad["ClusterId"], ad["TotalSubmitProcs"] = cluster.number, len(cluster.procs)
-    usual = ad["JobStatus"]
+    usual, held = ad["JobStatus"], int(JobStatus.HELD)
     for number, proc in enumerate(cluster.procs):
         proc["ProcId"] = number
-        proc.pop("ClusterId", None)
+        if "clusterid" in proc.table:
+            del proc["ClusterId"]
         # On the proc, so that a release can take the reason away.
-        if proc.table.get("jobstatus", usual) == JobStatus.HELD:
+        if proc.table.get("jobstatus", usual) == held:
             proc.update({name: value for name, value in HOLD.items() if name not in ad})
     return Cluster(cluster.number, ad, tuple(cluster.procs))
 
@@ -148,7 +150,7 @@ class _SubmitReader(Reader):
             raise UserError("`queue` takes no `=`: write `queue 3`")
         if name.lower() in _IDS:
             self.warnings.append(f"{place}: $({name}) is part of the job's id, and cannot be set")
-        elif re.match(r"(\+|my\.)(?![a-z_]\w*$)", name, re.I):
+        elif name.lower().startswith(("+", "my.")) and not re.fullmatch(_ATTRIBUTE, name):
             raise UserError(
                 f"{name} is not an attribute's name: start with a letter, and go on with letters, "
                 "digits and `_`"
@@ -237,7 +239,7 @@ class _SubmitReader(Reader):
         own = {found.name for found in macros.table.values() if found.name.lower() not in live}
         job.start_statement(rules_for([*sorted(own), *queue.variables]), place)
         # A file may use these names for macros of its own.
-        free = [key for key in _COUNTERS if key not in live and key not in macros.table]
+        free = {key for key in _COUNTERS if key not in live and key not in macros.table}
         warned = set()
         for index, (where, row) in queue.items:
             problem = None
@@ -248,18 +250,13 @@ class _SubmitReader(Reader):
                 if problem and problem not in warned:
                     warned.add(problem)
                     self.warnings.append(f"{where}: {excerpt(row)}: {problem}")
-            for step in range(queue.repeats):
-                proc = live["process"] = live["procid"] = str(len(cluster.procs))
-                counters = str(step), str(index), str(index), f"{cluster.number}.{proc}"
-                live.update(
-                    pair for pair in zip(_COUNTERS, counters, strict=True) if pair[0] in free
-                )
-                try:
-                    cluster.procs.append(job.next_job())
-                except PlacedError as error:
-                    if not problem:
-                        raise
-                    raise PlacedError(f"{error}. The item is from {where}: {problem}") from None
+            live.update(dict.fromkeys(free & {"row", "itemindex"}, str(index)))
+            try:
+                self._add_procs(cluster, queue.repeats, free)
+            except PlacedError as error:
+                if not problem:
+                    raise
+                raise PlacedError(f"{error}. The item is from {where}: {problem}") from None
         if not cluster.ad:
             cluster.ad.update(job.cluster)
         macros.live = {}
@@ -267,6 +264,17 @@ class _SubmitReader(Reader):
             macros.table.pop(key, None)
             if key not in macros.used and key != "item":
                 self.warnings.append(f"{place}: nothing uses the variable {key}")
+
+    def _add_procs(self, cluster: _OpenCluster, count: int, counters: set[str]) -> None:
+        """Make the jobs of one item. `counters` are those of _COUNTERS that are to be set."""
+        live = self.macros.live
+        for step in range(count):
+            proc = live["process"] = live["procid"] = str(len(cluster.procs))
+            if "step" in counters:
+                live["step"] = str(step)
+            if "jobid" in counters:
+                live["jobid"] = f"{cluster.number}.{proc}"
+            cluster.procs.append(self._job.next_job())
 
     def _cluster(self) -> _OpenCluster:
         """The open cluster, unless `executable` has been given anew since it was opened."""

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from minicondor.classad import UNDEFINED, Expr, Stored, unparse
 from minicondor.config.expressions import expression
 from minicondor.jobs.containers import NEEDS
-from minicondor.jobs.deferral import IN_WINDOW
 from minicondor.jobs.universes import Universe
 
 from .draft import Draft, Rule
@@ -115,6 +114,8 @@ def _capabilities(job: Draft, tested: set[str]) -> Iterator[str]:
 
 def _extras(job: Draft) -> Iterator[str]:
     if job.get("DeferralPrepTime") is not None:
+        from minicondor.jobs.deferral import IN_WINDOW
+
         yield "TARGET.HasJobDeferral"
         yield IN_WINDOW
     if job.get("WantFTOnCheckpoint"):

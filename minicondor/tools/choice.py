@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from minicondor.classad import Expr, ParseError, parse, quote
+from minicondor.classad import Expr, ParseError, parse
 from minicondor.errors import UserError
 from minicondor.jobs.codes import constraint_for, job_id
 from minicondor.protocol.queue import Selection
@@ -33,6 +33,8 @@ def all_of(clauses: Sequence[str]) -> Expr | None:
 
 
 def equals(attribute: str, text: str) -> str:
+    from minicondor.classad import quote
+
     return f"{attribute} == {quote(text)}"
 
 
@@ -45,14 +47,6 @@ def select_jobs(words: Iterable[str], clauses: Sequence[str]) -> Selection:
         return Selection(ids, all_of(clauses))
     jobs = list(map(constraint_for, ids))
     return Selection((), all_of([" || ".join(owners + jobs), *clauses]))
-
-
-def job_numbers(word: str) -> tuple[int, ...] | None:
-    """Parse CLUSTER, CLUSTER.PROC or CLUSTER.PROC.NODE. None for any other word."""
-    parts = word.split(".")
-    if len(parts) > 3 or not all(part.isdecimal() and len(part) <= 18 for part in parts):
-        return None
-    return tuple(map(int, parts))
 
 
 def positive_limit(options: Options) -> int | None:

@@ -10,14 +10,12 @@ from typing import NamedTuple
 from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.jobs.actions import Action
-from minicondor.jobs.codes import JobId, JobStatus, format_id
+from minicondor.jobs.codes import JobId, JobStatus, format_id, job_numbers
 from minicondor.protocol.claims import Member
 from minicondor.protocol.inside import FindNode, NodeFiles, ShowFiles
 from minicondor.protocol.message import Refused
 from minicondor.protocol.queue import Act, QueryQueue, Selection
 from minicondor.streams import note
-
-from .choice import job_numbers
 
 _LONGEST_PAUSE = 0.5
 

@@ -1,7 +1,6 @@
 """mc_submit: queues the jobs that a submit file describes, all of them or none."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from itertools import count
@@ -11,7 +10,6 @@ from minicondor.classad.formats import without_line_breaks
 from minicondor.client.session import Session
 from minicondor.config.source import read_stream
 from minicondor.errors import UserError
-from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import WHOLE_CLUSTER
 from minicondor.jobs.factories import MOST_JOBS, is_factory
 from minicondor.jobs.universes import traits_of
@@ -55,11 +53,10 @@ COMMAND = Command(
     ],
 )  # fmt: skip
 
-_DAG_FILE = (
-    r"\ufeff?(?:\s*#.*)*+\s*(?:JOB|NODE|SUBDAG|SPLICE|FINAL|SERVICE|PARENT|CONFIG|DOT|VARS"
-    r"|SUBMIT-DESCRIPTION|NODE_STATUS_FILE|JOBSTATE_LOG|SET_JOB_ATTR|MAXJOBS)[ \t]+[^\s=@]"
-)
-"""How a DAG file's first command starts, and no submit file's."""
+_DAG_COMMANDS = {
+    *("JOB", "NODE", "SUBDAG", "SPLICE", "FINAL", "SERVICE", "PARENT", "CONFIG", "DOT", "VARS"),
+    *("SUBMIT-DESCRIPTION", "NODE_STATUS_FILE", "JOBSTATE_LOG", "SET_JOB_ATTR", "MAXJOBS"),
+}
 _INTERACTIVE_JOB = "priority = 1000\nrequest_memory = 512M\nqueue"
 
 
@@ -79,7 +76,7 @@ def main(arguments: list[str], session: Session) -> int:
         text = session.files.read(name, session.cwd)
     else:
         text = _INTERACTIVE_JOB if is_interactive and not files else _stdin()
-    if name and re.match(_DAG_FILE, text, re.I):
+    if name and _is_dag(text):
         raise UserError(f"{name} is a DAG: use mc_submit_dag {name}")
     dump = _dump_file(options)
     new_cluster = (
@@ -127,6 +124,7 @@ def _queue(clusters: tuple[Cluster, ...], report: str, session: Session, *, spoo
 
 def _spool(clusters: Sequence[Cluster], session: Session) -> None:
     from minicondor.client.spooling import send_inputs
+    from minicondor.jobs.actions import Action
 
     jobs = Selection(tuple((cluster.number, WHOLE_CLUSTER) for cluster in clusters))
     try:
@@ -143,6 +141,15 @@ def _log_in(cluster: Cluster, session: Session) -> int:
     with removed_on_failure(job := (cluster.number, 0), session):
         require_real_jobs("mc_submit -interactive", session)
         return log_in(session, job, 0, [], wait=True)
+
+
+def _is_dag(text: str) -> bool:
+    """Whether the first statement is a DAG's command, and not a macro that has the same name."""
+    for line in text.removeprefix("\ufeff").split("\n"):
+        words = line.split(maxsplit=1)
+        if words and not words[0].startswith("#"):
+            return words[0].upper() in _DAG_COMMANDS and len(words) == 2 and words[1][0] not in "=@"
+    return False
 
 
 def _is_setting(word: str) -> bool:

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 
 from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import WHOLE_CLUSTER, EventCode
+from minicondor.jobs.codes import WHOLE_CLUSTER, EventCode, job_numbers
 from minicondor.jobs.log_reader import LogReader
 from minicondor.jobs.logged_event import LoggedEvent
 from minicondor.streams import printable_lines, warn
 
-from .choice import job_numbers
 from .options import Command, Flag, Options
 
 COMMAND = Command(

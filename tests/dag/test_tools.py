@@ -89,3 +89,10 @@ def test_mc_submit_points_to_the_right_tool(rehearse):
     dag = rehearse()
     (dag.folder / "flow").write_text("# A workflow\nJob A job.sub\n")
     assert "flow is a DAG: use mc_submit_dag flow" in dag.pool.run("mc_submit flow").stderr
+
+
+@pytest.mark.parametrize("line", ["config = a", "JOB\t=a", "vars @=end\na\n@end"])
+def test_a_macro_may_have_the_name_of_a_dag_command(rehearse, line):
+    dag = rehearse()
+    (dag.folder / "one").write_text(f"{line}\nexecutable = /bin/true\nqueue")
+    assert dag.pool.run("mc_submit one").status == 0

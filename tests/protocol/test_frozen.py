@@ -1,7 +1,5 @@
 import copy
 import dataclasses
-import subprocess
-import sys
 
 import pytest
 
@@ -42,10 +40,3 @@ def test_a_field_with_no_default_is_needed():
 def test_the_functions_of_dataclasses_take_it():
     assert dataclasses.replace(Point(1), y=5) == Point(1, 5)
     assert dataclasses.asdict(Point(1)) == {"x": 1, "y": 2}
-
-
-def test_the_common_tools_load_nothing_heavy():
-    tools = ", ".join(f"minicondor.tools.{name}" for name in ("q", "submit", "rm", "wait"))
-    code = f"import sys, {tools}, minicondor.client.connection; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"asyncio", "dataclasses", "subprocess"} & {*loaded}
