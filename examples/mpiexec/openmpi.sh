@@ -1,6 +1,6 @@
 #!/bin/sh
-# Node 0 starts a rank for each core of the gang, with Open MPI 4. The other nodes only keep their
-# slots.
+# Node 0 starts a rank for each core of the gang, with Open MPI 4 or 5. The other nodes only
+# keep their slots.
 [ "$_CONDOR_PROCNO" = 0 ] || exec sleep infinity
 
 # Open MPI splits an agent's path at spaces, and wants a home folder.
