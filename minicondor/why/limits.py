@@ -12,7 +12,7 @@ from minicondor.scheduling.limits import units
 from . import inheritance, timing
 from .answer import Finding, Remedy
 from .next_cycle import Deal
-from .occupancy import WAIT
+from .occupancy import WAIT, own_last_run
 from .pool_view import PoolView
 from .quota import at_quota, last_quota, suspected_quota
 from .wording import count, listed
@@ -145,10 +145,7 @@ def _concurrency_limit(view: PoolView, job: Ad, rejection: Rejection) -> Finding
     holders = [slot.string("JobId") or slot.string("Name") for slot in claimed]
     knob, source = f"{name.upper()}_LIMIT", view.negotiator.limit_knob(name)
     details = [f"It is in use by {listed(dict.fromkeys(holders))}."] if holders else []
-    if job.integer("NumJobStarts") and any(
-        slot.get("GlobalJobId") == job.string("GlobalJobId") for slot in claimed
-    ):
-        details.append("Its own last run counts until that slot next reports, which leaves room.")
+    details += own_last_run(job, claimed)
     details.append(
         f"The job's concurrency_limits name it, and {knob} sets it."
         if source == knob

@@ -24,6 +24,14 @@ def is_reserved(holder: str, slot: Ad) -> bool:
     return holder.startswith(DEDICATED_PREFIX) and slot.string("Activity") == "Idle"
 
 
+def own_last_run(job: Ad, slots: Sequence[Ad]) -> list[str]:
+    """A sentence, if one of these slots still shows a run of this job, which is idle again."""
+    name = job.string("GlobalJobId")
+    if job.integer("NumJobStarts") and any(slot.get("GlobalJobId") == name for slot in slots):
+        return ["Its own last run counts until that slot next reports, which leaves room."]
+    return []
+
+
 def occupants(view: PoolView, job: Ad, slots: Sequence[Ad]) -> list[str]:
     """Who has these slots, and why the job does not preempt them."""
     holders = [holder_of(slot) for slot in slots]
@@ -36,6 +44,7 @@ def occupants(view: PoolView, job: Ad, slots: Sequence[Ad]) -> list[str]:
         total = count(sum(number for _, number in rest), "slot")
         others = count(len(rest), "other submitter")
         lines.append(f"{others} {verb(len(rest), 'holds', 'hold')} {total}.")
+    lines += own_last_run(job, slots)
     states = Counter(s.string("State") for s, by in zip(slots, holders, strict=True) if not by)
     lines += [f"{count(n, 'slot')} {verb(n, 'is', 'are')} {state}." for state, n in states.items()]
     if set(holders) - {view.submitter(job), ""} and view.snapshot.knows_pool:

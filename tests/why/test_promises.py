@@ -245,3 +245,12 @@ def test_a_gang_that_has_yet_to_ask_is_not_said_to_take_the_slot(play, ask):
     assert answer["cause"] == "waiting-for-cycle", answer["text"]
     pool.advance(answer["starts_in"] + 1)
     assert pool.job("1.0").status == "running"
+
+
+def test_a_slot_that_still_shows_the_jobs_own_run_is_said_to_come_free(play, ask):
+    pool, name = play(static(1), job(1000), 30, profile="htcondor-23")
+    pool.run(["mc_vacate_job", name])
+    pool.advance(0.1)
+    answer = ask(pool, name)
+    assert (answer["cause"], "Its own last run" in answer["text"]) == ("pool-busy", True)
+    pool.wait(name, "running")
