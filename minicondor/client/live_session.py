@@ -154,7 +154,7 @@ class LiveSession:
 
     @contextmanager
     def _connection(self, daemon: str, wait: Patience) -> Iterator["BlockingConnection"]:
-        """One is kept only after a call that went well."""
+        """A connection for one call. With `stay_connected`, only a failed call closes it."""
         connection = (self._kept or {}).pop(daemon, None) or self._connect(daemon, wait)
         connection.check = wait.check
         with ExitStack() as stack:

@@ -254,6 +254,7 @@ class Draft:
 
 
 def _may_run_again(states: list[_RuleState]) -> list[_RuleState]:
+    """The rules that vary, and those that read an attribute which such a rule could change."""
     if not any(state.varies for state in states):
         return []
     return [state for state in states if state.varies or state.read]

@@ -13,7 +13,7 @@ from minicondor.protocol.queue import Act, QueryQueue, Selection
 
 from . import locate
 from .choice import constraints, select_jobs
-from .options import Command, Flag, Options
+from .options import DEBUG, Command, Flag, Options
 
 
 class _Wording(NamedTuple):
@@ -65,7 +65,7 @@ def command(name: str, summary: str, *own_flags: Flag) -> Command:
         *own_flags,
         locate.NAME,
         locate.POOL,
-        Flag("d|ebug", "", "print diagnostics", ignored=True),
+        DEBUG,
     ]
     return Command(
         name, "[FLAGS] [CLUSTER | CLUSTER.PROC | OWNER]...", summary, flags, version="v|ersion"

@@ -8,7 +8,7 @@ from minicondor.folder import LOOPBACK
 from minicondor.streams import warn
 
 from . import locate
-from .options import Command, Flag
+from .options import DEBUG, Command, Flag
 
 COMMAND = Command(
     "mc_advertise",
@@ -21,7 +21,7 @@ COMMAND = Command(
         Flag("t|cp", "", "send by TCP, as is always done"),
         Flag("u|dp", "", "send by UDP", ignored=True),
         locate.POOL,
-        Flag("d|ebug", "", "print diagnostics", ignored=True),
+        DEBUG,
     ],
     version="version",
 )

@@ -8,7 +8,7 @@ from minicondor.protocol.draining import CancelDrain, Drain
 
 from . import locate, targets
 from .choice import expression
-from .options import Command, Flag, Options
+from .options import DEBUG, Command, Flag, Options
 
 COMMAND = Command(
     "mc_drain",
@@ -26,7 +26,7 @@ COMMAND = Command(
         Flag("ch|eck", "EXPR", "do nothing unless EXPR is true of every slot"),
         Flag("s|tart", "EXPR", "meanwhile, start the jobs for which EXPR is true"),
         locate.POOL,
-        Flag("d|ebug", "", "print diagnostics", ignored=True),
+        DEBUG,
     ],
 )
 

@@ -13,5 +13,5 @@ COMMAND = targets.command(
 
 def main(arguments: list[str], session: Session) -> int:
     options = COMMAND.parse(arguments)
-    kind = targets.daemon_kind(options)
-    return switch(None if kind == MASTER else kind, options, session, on=True)
+    kind = targets.daemon_kind(options) or MASTER
+    return switch(None if kind.lower() == MASTER else kind, options, session, on=True)

@@ -79,6 +79,12 @@ class Options:
             raise UserError(f"-{name} needs a whole number of at most 18 digits, not {text!r}")
         return int(text)
 
+    def one_of(self, name: str, *choices: str) -> str:
+        """A flag's value, which must be among `choices`. The first is the default."""
+        if (chosen := self.value(name) or choices[0]) not in choices:
+            raise UserError(f"-{name} takes {' or '.join(choices)}, not {chosen}")
+        return chosen
+
     def last(self, *names: str) -> str | None:
         """Which of these flags was given last, if any was."""
         return next((use.name for use in reversed(self.uses) if use.name in names), None)
@@ -88,6 +94,7 @@ class Answered(Exception):
     """The help or the version was asked for and printed, so the tool has nothing left to do."""
 
 
+DEBUG = Flag("d|ebug", "", "print diagnostics", ignored=True)
 _HELP = Flag("h|elp", "", "show this help")
 
 
@@ -95,7 +102,8 @@ class Command:
     """A tool's name, such as `mc_q`; what follows it in a usage line; what it does; its flags.
 
     `version` is how the tool spells `-version`, if it has it. With `signed`, a word such as `-5`
-    is a number and not a flag.
+    is a number and not a flag. With `flags_first`, the flags end at the first word that is not one,
+    since the rest is a command to run.
     """
 
     def __init__(
@@ -107,6 +115,7 @@ class Command:
         *,
         version: str = "",
         signed: bool = False,
+        flags_first: bool = False,
     ) -> None:
         self.name = name
         self.usage = usage
@@ -115,6 +124,7 @@ class Command:
         if version:
             self.flags.append(Flag(version, "", "show the version of HTCondor that is emulated"))
         self._signed = signed
+        self._flags_first = flags_first
 
     def parse(self, arguments: Sequence[str]) -> Options:
         """Parse a command line. Raises Answered after printing the help or the version."""
@@ -123,7 +133,8 @@ class Command:
         while position < len(arguments):
             word = arguments[position]
             position += 1
-            if not _is_flag(word) or (self._signed and word[1] in "0123456789.("):
+            is_past_flags = self._flags_first and options.positionals
+            if is_past_flags or not _is_flag(word) or (self._signed and word[1] in "0123456789.("):
                 options.positionals.append(word)
                 continue
             typed, colon, modifiers = word[1:].removeprefix("-").partition(":")

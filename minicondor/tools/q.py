@@ -2,12 +2,19 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from minicondor.classad import Ad
 from minicondor.client.session import Session
 from minicondor.errors import UserError
-from minicondor.jobs.codes import IN_A_RUN, SUSPENDED, WHOLE_CLUSTER, JobStatus, job_id
+from minicondor.jobs.codes import (
+    IN_A_RUN,
+    SUSPENDED,
+    TRANSFERRING_OUTPUT,
+    WHOLE_CLUSTER,
+    JobStatus,
+    job_id,
+)
 from minicondor.protocol.queue import QueryQueue, QueueListing
 
 from . import locate, output, q_dags, q_views
@@ -57,6 +64,14 @@ _ONLY = {
     "hold-codes": f"JobStatus == {JobStatus.HELD}",
     "idle": f"JobStatus == {JobStatus.IDLE}",
     "io": "TransferringInput =?= true || TransferringOutput =?= true",
+}
+_TOTALS: dict[str, Sequence[int]] = {
+    "completed": [JobStatus.COMPLETED],
+    "removed": [JobStatus.REMOVED],
+    "idle": [JobStatus.IDLE],
+    "running": [JobStatus.RUNNING, TRANSFERRING_OUTPUT],
+    "held": [JobStatus.HELD],
+    "suspended": [SUSPENDED],
 }
 
 
@@ -159,7 +174,9 @@ def _listing(query: QueryQueue, options: Options, session: Session) -> QueueList
 
 def _only_status(options: Options) -> str | None:
     if sum(flag in options for flag in _ONLY) > 1:
-        raise UserError("-run, -hold, -idle and -io are incompatible; give one of them")
+        raise UserError(
+            "-run, -hold, -hold-codes, -idle and -io are incompatible; give one of them"
+        )
     return options.last(*_ONLY)
 
 
@@ -169,7 +186,7 @@ def _print_table(
     view: q_views.QueueView,
     width: int | None,
     now: float,
-    whole_queue: Mapping[int, int] | None = None,
+    whole_queue: Counter[int] | None = None,
 ) -> None:
     if view.titled:
         print(f"\n\n-- {source} @ {_clock(now)}")
@@ -239,7 +256,8 @@ def _clock(now: float) -> str:
     return time.strftime("%m/%d/%y %H:%M:%S", time.localtime(now))
 
 
-def _totals(counts: Mapping[int, int]) -> str:
-    words = "completed", "removed", "idle", "running", "held"
-    parts = [f"{counts.get(JobStatus[word.upper()], 0)} {word}" for word in words]
-    return f"{sum(counts.values())} jobs; {', '.join(parts)}, {counts.get(SUSPENDED, 0)} suspended"
+def _totals(counts: Counter[int]) -> str:
+    parts = (
+        f"{sum(counts[each] for each in statuses)} {word}" for word, statuses in _TOTALS.items()
+    )
+    return f"{counts.total()} jobs; {', '.join(parts)}"

@@ -12,7 +12,7 @@ from minicondor.protocol.queue import Edit, QueryQueue, Selection
 from . import locate
 from .choice import all_of, constraints, equals
 from .job_fields import ID_ATTRIBUTES
-from .options import Command, Flag, Options
+from .options import DEBUG, Command, Flag, Options
 
 COMMAND = Command(
     "mc_qedit",
@@ -27,7 +27,7 @@ COMMAND = Command(
         Flag("f|orward", "", "apply to running jobs too, as is always done"),
         locate.NAME,
         locate.POOL,
-        Flag("d|ebug", "", "print diagnostics", ignored=True),
+        DEBUG,
     ],
     signed=True,
 )

@@ -29,6 +29,7 @@ COMMAND = Command(
         Flag("u|niverse", "NAME", "the job's universe"),
         Flag("a|ppend", "LINE", "add a line to the submit file, as in -a request_memory=1024"),
     ],
+    flags_first=True,
 )
 
 _LONGEST_PAUSE = 0.5
@@ -36,19 +37,15 @@ _ENDS = (JobStatus.COMPLETED, JobStatus.REMOVED, JobStatus.HELD)
 
 
 def main(arguments: list[str], session: Session) -> int:
-    # The words after the first that is no flag are the command's, even those with a dash.
-    count = 0
-    while count < len(arguments) and arguments[count].startswith("-"):
-        count += 2
-    options = COMMAND.parse(arguments[:count])
-    if not arguments[count:]:
+    options = COMMAND.parse(arguments)
+    if not options.positionals:
         raise UserError('mc_run needs a command, as in mc_run "hostname". See mc_run -help.')
     require_real_jobs("mc_run", session)
     lines = [f"universe = {options.value('universe') or 'vanilla'}", *options.values("append")]
     with tempfile.TemporaryDirectory(prefix=".condor_run.", dir=session.cwd) as folder:
         with open(os.path.join(folder, "command"), "wb") as script:
             shell = session.environ.get("SHELL") or "/bin/sh"
-            script.write(os.fsencode(f"#!{shell}\n{' '.join(arguments[count:])}\n"))
+            script.write(os.fsencode(f"#!{shell}\n{' '.join(options.positionals)}\n"))
             os.fchmod(script.fileno(), 0o700)
         job = _run(os.path.basename(folder), lines, session)
         for name, stream in ("out", sys.stdout), ("err", sys.stderr):

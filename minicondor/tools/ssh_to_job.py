@@ -10,7 +10,7 @@ from minicondor.jobs.codes import JobId
 from minicondor.protocol.message import Refused
 
 from . import interactive, locate
-from .options import Command, Flag
+from .options import DEBUG, Command, Flag
 from .running_job import find_node, node_named, removed_on_failure, require_real_jobs
 from .slot_command import run_with_pipes, run_with_terminal
 
@@ -22,26 +22,26 @@ COMMAND = Command(
         Flag("a|uto-retry", "", "wait for the job to start"),
         Flag("r|emove-on-interrupt", "", "remove the job if this tool is interrupted"),
         Flag("X", "", "forward X11", ignored=True),
-        Flag("d|ebug", "", "print diagnostics", ignored=True),
+        DEBUG,
         locate.NAME,
         locate.POOL,
     ],
+    flags_first=True,
 )
 
 
 def main(arguments: list[str], session: Session) -> int:
-    named = (at + 1 for at, word in enumerate(arguments) if word.replace(".", "").isdecimal())
-    count = next(named, len(arguments))
-    options = COMMAND.parse(arguments[:count])
-    if len(options.positionals) != 1:
+    options = COMMAND.parse(arguments)
+    if not options.positionals:
         raise UserError("mc_ssh_to_job needs a job, such as 12.0. See mc_ssh_to_job -help.")
-    job, node = node_named(options.positionals[0])
+    named, *words = options.positionals
+    job, node = node_named(named)
     require_real_jobs("mc_ssh_to_job", session)
     locate.check_destination(options, session)
     with ExitStack() as stack:
         if "remove-on-interrupt" in options:
             stack.enter_context(removed_on_failure(job, session))
-        return log_in(session, job, node, arguments[count:], wait="auto-retry" in options)
+        return log_in(session, job, node, words, wait="auto-retry" in options)
 
 
 def log_in(session: Session, job: JobId, number: int, words: list[str], *, wait: bool) -> int:

@@ -10,7 +10,7 @@ from minicondor.folder import MASTER
 from minicondor.protocol.master import QueryDaemons, QueryMachines
 
 from . import locate
-from .options import Command, Flag, Options
+from .options import DEBUG, Command, Flag, Options
 
 _KINDS = ("master", "startd", "schedd", "collector", "negotiator", "defrag")
 
@@ -38,7 +38,7 @@ def command(name: str, summary: str, *own_flags: Flag) -> Command:
         Flag("a|ll", "", "on every host"),
         *own_flags,
         locate.POOL,
-        Flag("d|ebug", "", "print diagnostics", ignored=True),
+        DEBUG,
     ]
     return Command(name, "[FLAGS] [HOST]...", summary, flags, version="v|ersion")
 

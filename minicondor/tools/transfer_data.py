@@ -7,7 +7,7 @@ from minicondor.streams import warn
 
 from . import locate
 from .choice import constraints, select_jobs
-from .options import Command, Flag
+from .options import DEBUG, Command, Flag
 
 COMMAND = Command(
     "mc_transfer_data",
@@ -19,7 +19,7 @@ COMMAND = Command(
         Flag("a|ll", "", "every job"),
         locate.NAME,
         locate.POOL,
-        Flag("d|ebug", "", "print diagnostics", ignored=True),
+        DEBUG,
     ],
     version="v|ersion",
 )

@@ -39,7 +39,7 @@ def test_looking_into_a_running_job(pool, sh, tmp_path):
     eventually(lambda: sh("mc_tail -auto-retry 1.0 notes")[1] == "one\nnoted\n")
     assert sh("mc_tail -maxbytes 2 1.0")[1] == "e\n"
     assert "not in the job's transfer_output_files" in sh("mc_tail 1.0 go")[2]
-    assert sh("mc_ssh_to_job 1 'echo $COLOUR; cat - notes; exit 4'", "given\n") == (
+    assert sh("mc_ssh_to_job -pool 127.0.0.1 1 'echo $COLOUR; cat - notes; exit 4'", "given\n") == (
         (4, "red\ngiven\nnoted\n", "")
     )
     with (

@@ -12,7 +12,7 @@ from minicondor.classad import Ad
 from minicondor.config import Host, load_config
 from minicondor.dag.files import Files
 from minicondor.protocol.ads import QueryProspects
-from minicondor.protocol.queue import NewCluster
+from minicondor.protocol.queue import NewCluster, QueryQueue, QueueListing
 from minicondor.tools import launch
 
 
@@ -41,8 +41,10 @@ class Desk:
     def call(self, request):
         if isinstance(request, NewCluster):
             return next(self._numbers)
+        if isinstance(request, QueryQueue):
+            return QueueListing("head.example.org", "", (), ())
         if isinstance(request, QueryProspects):
-            return (True,) * len(request.jobs)
+            return ()
         self.clusters += request.clusters
         return ()
 

@@ -39,6 +39,13 @@ def test_a_proc_holds_only_what_differs_from_its_cluster(desk):
     assert dict(cluster.procs[2]) == {"Out": "o.2", "ProcId": 2}
 
 
+def test_the_counters_follow_items_and_steps_unless_the_file_has_their_names(desk):
+    desk.submit("arguments = $(Row) $(ItemIndex) $(Step) $(JobId)\nqueue 2 in (a b)")
+    desk.submit("step = s\nrow = r\narguments = $(Row) $(ItemIndex) $(Step)\nqueue 2 in (a)")
+    counted = ["0 0 0 1.0", "0 0 1 1.1", "1 1 0 1.2", "1 1 1 1.3"]
+    assert desk.values("Args") == [*counted, "r 0 s", "r 0 s"]
+
+
 def test_requirements_follow_a_request_that_varies(desk):
     desk.submit("queue request_gpus in (0 2 0)")
     assert ["GPUs" in expr.text for expr in desk.values("Requirements")] == [False, True, False]

@@ -5,7 +5,8 @@ import json
 import pytest
 from helpers import job
 
-from minicondor.tools.watch_q import COMMAND, _Watched
+from minicondor.tools.watch_q import COMMAND
+from minicondor.tools.watch_q_jobs import Watched
 
 
 @pytest.fixture
@@ -25,6 +26,7 @@ def pool(simulate):
 def test_a_log_gives_what_the_queue_and_the_history_have(pool):
     flags = ["-af:j", "JobStatus", "NumJobStarts", "ExitCode", "HoldReasonCode"]
     known = pool.run(["mc_history", *flags]).stdout + pool.run(["mc_q", *flags]).stdout
+    assert known.count("\n") == 3
     for tool in "mc_q", "mc_history":
         assert pool.run([tool, "-userlog", "jobs.log", *flags]).stdout == known
 
@@ -51,6 +53,18 @@ def test_watch_q_follows_each_log_of_a_cluster(simulate):
     pool.wait(first, "running")
     pool.advance(10)
     assert "Total: 3 jobs; 1 idle, 2 running" in pool.run("mc_watch_q").stdout
+
+
+def test_watch_q_reads_a_log_once_however_it_is_named(pool):
+    assert "Total: 3 jobs" in pool.run("mc_watch_q -files ./jobs.log jobs.log -clusters 1").stdout
+
+
+def test_watch_q_does_not_wait_for_a_factory_that_it_was_told_to_leave_out(simulate, tmp_path):
+    pool = simulate()
+    pool.submit(job(10, "log = jobs.log\nmax_idle = 0", 3))
+    pool.wait(*pool.submit(job(10, "log = jobs.log")))
+    watch = "mc_watch_q -files jobs.log -exit all,done,7"
+    assert [pool.run(f"{watch} -larger-than {least}").status for least in (1, 2)] == [0, 7]
 
 
 def test_watch_q_says_when_there_is_nothing_to_follow(simulate):
@@ -110,7 +124,7 @@ def test_a_dag_has_its_name_before_dagman_has_started(simulate, tmp_path):
     (tmp_path / "x.dag").write_text("JOB A a.sub\n")
     (tmp_path / "a.sub").write_text(job(100))
     pool.run("mc_submit_dag -append hold=true x.dag")
-    watched = _Watched(COMMAND.parse([]), pool._backend.session)
+    watched = Watched(COMMAND.parse([]), pool._backend.session)
     pool.release("1.0")
     pool.wait("1.0")
     assert {each.row for each in watched.jobs()} == {"", "x.dag+1"}

@@ -41,6 +41,15 @@ def test_a_run_of_words_ends_at_the_next_flag():
     assert COMMAND.parse(line.split()).positionals == ["1.0", "bob", "-"]
 
 
+def test_the_flags_of_a_command_to_run_are_not_the_tools():
+    command = Command("mc_demo", "", "", [Flag("pool", "HOST", "where")], flags_first=True)
+    options = command.parse(["-pool", "127.0.0.1", "1.0", "ls", "-l", "-pool"])
+    assert (options.values("pool"), options.positionals) == (
+        ["127.0.0.1"],
+        ["1.0", "ls", "-l", "-pool"],
+    )
+
+
 def test_the_last_value_wins():
     options = COMMAND.parse(["-limit", "2", "-forw", "-limit", "-3"])
     assert (options.integer("limit"), options.last("forwards", "limit")) == (-3, "limit")

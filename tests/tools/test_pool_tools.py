@@ -35,7 +35,8 @@ def test_nothing_is_matched_while_the_negotiator_is_off(simulate):
     assert out(pool, "mc_status -negotiator -af Name") == ""
     for command in "mc_userprio", "mc_reconfig -negotiator":
         assert "switched off; start it with `mc_on -negotiator`" in refusal(pool, command)
-    assert out(pool, "mc_on") == 'Sent "Spawn-All-Daemons" command to local master\n'
+    for command in "mc_on", "mc_on -daemon MASTER":
+        assert out(pool, command) == 'Sent "Spawn-All-Daemons" command to local master\n'
     pool.advance(100)
     assert statuses(pool) == ["running"]
 

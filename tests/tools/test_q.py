@@ -164,6 +164,12 @@ def test_a_suspended_job_is_in_its_run_but_counts_as_idle_in_its_batch(canned):
     assert table(canned.out("mc_q"))[1].split()[-5:] == ["2", "_", "1", "3", "1.0"]
 
 
+def test_a_job_that_is_transferring_its_output_counts_as_running(canned):
+    canned.queue = canned.parse(JOB, "ClusterId = 1; JobStatus = 6")
+    totals = "1 jobs; 0 completed, 0 removed, 0 idle, 1 running, 0 held, 0 suspended"
+    assert canned.out("mc_q").count(totals) == 2
+
+
 def test_io_lists_only_the_jobs_whose_files_are_moving(canned):
     earlier = "NumJobStarts = 1; BytesRecvd = 2048.0; BytesSent = 1024.0"
     canned.queue = canned.parse(

@@ -28,6 +28,7 @@ def test_htcondor_and_our_tools_read_the_same_from_either_form(simulate, tmp_pat
     (plain, *from_plain), (xml, *from_xml) = logs(simulate, tmp_path)
     assert xml.read_text().startswith("<c>\n    <a n=")
     assert from_xml == from_plain
+    assert "1.1.0 aborted" in from_xml[0]
     wanted, found = (
         [dict(event) for event in htcondor2.JobEventLog(str(path)).events(0)]
         for path in (plain, xml)

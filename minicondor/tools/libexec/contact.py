@@ -11,7 +11,7 @@ from minicondor.errors import UserError
 from minicondor.folder import write_whole
 from minicondor.protocol.inside import host_name
 
-from .node import Node
+from ..inside import Node
 
 _FIRST_PORT = 4444
 """HTCondor's first sshd listens there. Here nothing does."""

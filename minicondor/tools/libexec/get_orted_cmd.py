@@ -6,7 +6,7 @@ from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.folder import write_whole
 
-from .node import Node
+from ..inside import Node
 
 
 def main(arguments: list[str], session: Session) -> int:

@@ -13,8 +13,9 @@ from minicondor.client.session import Session
 from minicondor.protocol.admin import LogNote
 from minicondor.runtime.live import family
 
+from ..inside import Node
 from .get_orted_cmd import command_file
-from .node import Node, shell
+from .shell import shell
 
 _PAUSE = 0.05
 _LOOKS = 10

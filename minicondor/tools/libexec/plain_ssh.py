@@ -2,8 +2,8 @@
 
 from minicondor.client.session import Session
 
+from ..inside import Node
 from . import ssh
-from .node import Node
 
 
 def main(arguments: list[str], session: Session) -> int:

@@ -18,9 +18,9 @@ from minicondor import open_mpi
 from minicondor.client.session import Session
 from minicondor.errors import UserError
 
+from ..inside import Node
 from . import move_rank, prted
 from .mpirun_line import Line
-from .node import Node
 
 _OLD_AGENT = "OMPI_MCA_plm_rsh_agent"
 _PATIENCE = 120

@@ -10,9 +10,10 @@ from minicondor.client.session import Session
 from minicondor.errors import UserError
 from minicondor.protocol.inside import host_name
 
+from ..inside import Node
 from ..rsh import run_on
 from .contact import read_contacts
-from .node import Node, shell
+from .shell import shell
 
 
 def main(arguments: list[str], session: Session) -> int:
@@ -34,7 +35,7 @@ def main(arguments: list[str], session: Session) -> int:
     folder = shlex.quote(found.folder)
     login = f"cd {folder} && HOME={folder} exec {shlex.join([shell(), '-c', text])}"
     host, feed = host_name(int(found.number)), "-n" not in flags + more_flags
-    return run_on(host, login, node.config, node.pool, node.scratch, feed=feed, as_login=True)
+    return run_on(host, login, node, feed=feed, as_login=True)
 
 
 def _split_flags(words: list[str]) -> tuple[list[str], list[str]]:
