@@ -1,6 +1,6 @@
 """Submits the nodes that are ready, and removes jobs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from minicondor.classad import parse
@@ -9,6 +9,7 @@ from minicondor.dag.loading import config_of
 from minicondor.dag.model import Node, NodeKind
 from minicondor.dag.node_job import InFolder, logged_ids, node_jobs
 from minicondor.dag.paths import DagPaths
+from minicondor.dag.states import READY
 from minicondor.errors import UserError
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import WHOLE_CLUSTER
@@ -50,20 +51,30 @@ class Submitting:
         """Submit as many as one cycle may. Say whether that was what stopped it."""
         policy, unsent = self._progress.policy, self._state.unsent
         self._send()
-        left, made = policy.submits_per_cycle, 0
+        left, made, numbers = policy.submits_per_cycle, 0, self._cluster_numbers()
         while left and (node := self._next_node()):
             left -= 1
             self._debug_log.say(f"Submitting HTCondor Node {node.name} job(s)...")
             if node.is_noop:
                 self._pretend(node)
             else:
-                self._describe(node)
+                self._describe(node, numbers)
             made += sum(len(cluster.procs) for cluster in unsent.get(node.name, ()))
             if policy.submit_delay or made > _MOST_AT_ONCE:
                 made = 0
                 self._send()
         self._send()
         return not left
+
+    def _cluster_numbers(self) -> Iterator[int]:
+        """Those for one cycle. In a long burst they are reserved ever more at a time."""
+        progress, used = self._progress, 0
+        while True:
+            most = min(progress.counts[READY], progress.policy.submits_per_cycle - used)
+            count = max(min(used // 4, most), 1)
+            first = self._runtime.call(NewCluster(count))
+            yield from range(first, first + count)
+            used += count
 
     def _next_node(self) -> Node | None:
         node = self._progress.next_ready() if self._pause.due is None else None
@@ -98,7 +109,7 @@ class Submitting:
         self._debug_log.say(f"\tassigned HTCondor ID {shown(job)}")
         self._journal.log(job, *log_events.of_noop_job(node.name))
 
-    def _describe(self, node: Node) -> None:
+    def _describe(self, node: Node, numbers: Iterator[int]) -> None:
         """Make a node's jobs, for `_send`. A mistake in its file would be there at a second try."""
         runtime, state = self._runtime, self._state
         source = f"{node.folder}/{node.source}"
@@ -111,7 +122,7 @@ class Submitting:
                 self._dagman.workflow,
                 InFolder.of(runtime, self._config, node.folder),
                 runtime.files,
-                lambda: runtime.call(NewCluster()),
+                lambda: next(numbers),
                 is_thorough=is_new,
             )
         except UserError as error:

@@ -129,7 +129,7 @@ class Schedd:
                 continue
             self._runtime.emit(Reconnecting(job_id))
             self._scheduler_of(run).resume(run, claims)
-            self._shadows.begin(run)
+            self._shadows.begin(run, is_resumed=True)
 
     # Messages that concern several parts
 

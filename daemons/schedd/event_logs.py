@@ -1,11 +1,11 @@
 """Getting each event into its job's log exactly once.
 
-An event is stored in the same transaction as the change that it tells of, and is struck off once
-it is in the log. So it is not lost to a crash or a full disk, and a crash in between is made good
-by looking at the end of the log.
+An event is stored in the same transaction as the change that it tells of. Once it is in the log,
+the next transaction strikes it off. So it is not lost to a crash or a full disk, and a crash in
+between is made good by looking at the end of the log.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -16,8 +16,10 @@ from minicondor.runtime.database import StoreError
 from minicondor.runtime.moments import Moment
 
 from .context import Context
-from .store import Store
+from .store import Changes, Store
 
+WRITE_DELAY = 0.005
+"""For so long, what need not be on disk at once waits to share a transaction."""
 _RETRY = 1.0
 _PATIENCE = 3600.0
 
@@ -45,6 +47,8 @@ class EventLogsState:
     """Since when the log cannot be written, and why."""
     doubtful: set[str] = field(default_factory=set)
     """The logs that an earlier schedd may have added its stored texts to."""
+    logged: list[str] = field(default_factory=list)
+    """The logs whose texts have been added, and are still in the store."""
 
 
 class EventLogs:
@@ -54,6 +58,7 @@ class EventLogs:
         self._store = store
         self._state = state
         self._retry = Alarm(runtime, "write event logs", lambda: self._write(list(state.stored)))
+        self._strike_off = Alarm(runtime, "strike events off", self._store_nothing_new)
 
     def load(self) -> None:
         """Deliver what an earlier schedd had stored."""
@@ -62,11 +67,22 @@ class EventLogs:
         self._state.doubtful.update(self._state.stored)
         self._write(list(self._state.stored))
 
-    def deliver(self, texts: Mapping[str, str]) -> None:
-        """Add to the logs these texts, which have just been stored."""
-        for path, text in texts.items():
-            self._state.stored.setdefault(path, []).append(text)
-        self._write(list(texts))
+    def store(self, changes: Changes, *, durable: bool = False) -> None:
+        """Write a transaction, and then add its events to their logs. Raises StoreError."""
+        state = self._state
+        changes.logged = state.logged
+        self._store.write(changes, durable=durable)
+        if state.logged:
+            state.logged = []
+            self._strike_off.cancel()
+        if changes.events:
+            for path, text in changes.events.items():
+                state.stored.setdefault(path, []).append(text)
+            self._write(list(changes.events))
+
+    def _store_nothing_new(self) -> None:
+        with suppress(StoreError):
+            self.store(Changes())
 
     def trouble(self, path: str) -> str | None:
         """Why a log cannot be written, if it cannot."""
@@ -83,8 +99,8 @@ class EventLogs:
             state.troubles.pop(path, None)
             state.doubtful.discard(path)
         if done:
-            with suppress(StoreError):
-                self._store.delete_events(done)
+            state.logged += done
+            self._strike_off.within(WRITE_DELAY)
         if state.troubles:
             self._retry.within(_RETRY)
 

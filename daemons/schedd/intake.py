@@ -46,11 +46,12 @@ class Intake:
         self._spool = spool
         context.runtime.serve({NewCluster: self._new_cluster, Submit: self._submit})
 
-    def _new_cluster(self, _: NewCluster) -> int:
+    def _new_cluster(self, request: NewCluster) -> int:
         first = self._context.config.integer("SCHEDD_CLUSTER_INITIAL_VALUE")
         number = max(self._state.last_reserved + 1, first)
-        self._store.set_last_cluster(number)
-        self._state.last_reserved = number
+        last = number + request.count - 1
+        self._store.set_last_cluster(last)
+        self._state.last_reserved = last
         return number
 
     def _submit(self, request: Submit) -> tuple[str, ...]:

@@ -1,7 +1,8 @@
 """The jobs in memory, kept in step with the store and with their event logs.
 
 Changes gather until `commit`, which writes the store, then the event logs, and then tells the
-listener. So whoever reads an event finds the queue and the history already showing it.
+listener. So whoever reads an event finds the queue and the history already showing it. What a
+startd would repeat to a restarted schedd can wait a moment for its write: that is `commit_soon`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -25,7 +26,7 @@ from minicondor.states import moved
 from ..listing import tester
 from .context import Context
 from .counts import Counts
-from .event_logs import EventLogs, EventLogsState, by_log
+from .event_logs import WRITE_DELAY, EventLogs, EventLogsState, by_log
 from .factory import Factory, new_factory
 from .job import Job, Run
 from .store import Changes, Store, StoredClaim, StoredProgress
@@ -39,6 +40,8 @@ class QueueState:
     factories: dict[int, Factory] = field(default_factory=dict)
     counts: Counts = field(default_factory=Counts)
     logs: EventLogsState = field(default_factory=EventLogsState)
+    untold: dict[JobId, Job] = field(default_factory=dict)
+    """The jobs that have changed since the listener was last told."""
     # The rest is what the next commit has to write.
     changed: dict[JobId, Job] = field(default_factory=dict)
     unrecorded: set[JobId] = field(default_factory=set)
@@ -74,7 +77,7 @@ class JobQueue:
         self._store = store
         self._listener = listener
         self._logs = EventLogs(context, store, state.logs)
-        self._retry = Alarm(self._runtime, "commit", self.commit)
+        self._next_commit = Alarm(self._runtime, "commit", self.commit)
         self.counts = state.counts
         self.factories = state.factories
 
@@ -98,12 +101,13 @@ class JobQueue:
         shared = {job.id[0]: job.ad.parent or Ad() for job in jobs}
         shared |= {number: factory.cluster for number, factory in self.factories.items()}
         late = [row for factory in self.factories.values() for row in factory.rows()]
-        self._store.write(Changes(list(shared.items()), late))
+        own = [(job.id, job.ad) for job in jobs]
+        self._store.write(Changes(list(shared.items()), late + own))
         for job in jobs:
             if job.run and job is job.run.leader:
                 self.save_run(job.run)
                 self.save_progress(job.run)
-        self._write(jobs, durable=False)
+        self._write(durable=False)
 
     def add(self, clusters: Sequence[Cluster], first_event: Callable[[Job], Event | None]) -> None:
         """Raises StoreError, and then nothing is added."""
@@ -123,9 +127,7 @@ class JobQueue:
         shared = [(cluster.number, cluster.ad) for cluster in clusters]
         own = [(job.id, job.ad) for job in jobs]
         own += (row for factory in factories.values() for row in factory.rows())
-        self._store.write(Changes(shared, own, events=logs), durable=True)
-        if logs:
-            self._logs.deliver(logs)
+        self._logs.store(Changes(shared, own, events=logs), durable=True)
         self.factories.update(factories)
         self._welcome(jobs)
         self._listener(jobs)
@@ -193,7 +195,7 @@ class JobQueue:
 
     def touch(self, job: Job) -> None:
         """Have the next commit write a job whose ad has changed."""
-        self._state.changed[job.id] = job
+        self._state.changed[job.id] = self._state.untold[job.id] = job
 
     def save_run(self, run: Run) -> None:
         self._state.runs[run.leader.id] = run.claims
@@ -253,22 +255,32 @@ class JobQueue:
     def commit(self, *, durable: bool = False) -> None:
         """If the disk refuses, the changes stand in memory and are written as soon as it allows."""
         state = self._state
-        if state.moves:
-            for status, moves in groupby(state.moves, key=lambda move: move[0]):
-                self._runtime.emit(StatusChanged([job_id for _, job_id in moves], status))
-            state.moves.clear()
-        changed = list(state.changed.values())
         try:
             if state.has_changes:
-                self._write(changed, durable)
+                self._write(durable=durable)
             state.unsaved = ""
+            self._next_commit.cancel()
         except StoreError as error:
             if not state.unsaved:
                 self._runtime.emit(QueueNotSaved(str(error)))
             state.unsaved = str(error)
-            self._retry.within(_RETRY)
-        if changed:
-            self._listener(changed)
+            self._next_commit.within(_RETRY)
+        self._tell_of_changes()
+
+    def commit_soon(self) -> None:
+        """Tell of the changes now, and leave their writing to the next commit."""
+        self._next_commit.within(WRITE_DELAY)
+        self._tell_of_changes()
+
+    def _tell_of_changes(self) -> None:
+        state = self._state
+        if state.moves:
+            for status, moves in groupby(state.moves, key=lambda move: move[0]):
+                self._runtime.emit(StatusChanged([job_id for _, job_id in moves], status))
+            state.moves.clear()
+        if state.untold:
+            jobs, state.untold = list(state.untold.values()), {}
+            self._listener(jobs)
 
     def require_saved(self) -> None:
         """Raises StoreError if the last commit has not reached the disk."""
@@ -287,7 +299,8 @@ class JobQueue:
         require(self.counts.totals == recounted.totals, "the totals are those of the queue")
         require(self.counts.by_submitter == recounted.by_submitter, "submitters' counts are right")
         require(self.counts.beside_schedd == recounted.beside_schedd, "local jobs are counted")
-        require(state.unsaved or not state.has_changes, "every change has been committed")
+        require(not state.untold, "every change has been committed")
+        require(self._next_commit.due is not None or not state.has_changes, "no write is forgotten")
 
     def _welcome(self, jobs: list[Job]) -> None:
         for submitter, theirs in groupby(jobs, key=lambda job: job.submitter):
@@ -307,9 +320,9 @@ class JobQueue:
             return list(procs.values())
         return [procs[job_id[1]]] if job_id[1] in procs else []
 
-    def _write(self, changed: list[Job], durable: bool) -> None:
+    def _write(self, *, durable: bool) -> None:
         state = self._state
-        factories = state.changed_factories.values()
+        changed, factories = state.changed.values(), state.changed_factories.values()
         shared = [(factory.number, factory.cluster) for factory in factories]
         jobs = [(factory.head.id, factory.head.ad) for factory in factories]
         jobs += ((job.id, job.ad) for job in changed if not job.gone)
@@ -317,10 +330,8 @@ class JobQueue:
         history = self.unsaved_history()
         logs = by_log(state.events) if state.events else {}
         changes = Changes(shared, jobs, history, gone, state.runs, state.progress, logs)
-        self._store.write(changes, durable=durable)
+        self._logs.store(changes, durable=durable)
         state.changed, state.events, state.runs, state.progress = {}, [], {}, {}
         state.unrecorded.clear()
         state.changed_factories.clear()
         state.dropped.clear()
-        if logs:
-            self._logs.deliver(logs)

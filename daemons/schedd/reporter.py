@@ -65,7 +65,7 @@ class Reporter:
             for job in run.procs:
                 bookkeeping.executing(job.ad, int(self._runtime.now()))
                 self._queue.touch(job)
-        self._queue.commit()
+        self._queue.commit_soon()
 
     def progress(self, run: Run, node: int, progress: Progress) -> None:
         self._suspension(run, node, progress.suspended)

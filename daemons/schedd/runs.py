@@ -78,7 +78,10 @@ class Runs:
         return True
 
     def settle(self, run: Run, ending: Ending) -> None:
-        """Decide what becomes of a job whose run is over."""
+        """Decide what becomes of a job whose run is over.
+
+        A serial job's end is written with the start of the next job on its claim, if there is one.
+        """
         leader, started = run.leader, run.has_started
         self._queue.delete_run(run)
         for job in run.procs:
@@ -105,7 +108,10 @@ class Runs:
             self._set_status(run, JobStatus.IDLE)
         self._runtime.emit(_ended(leader, ending))
         self._actions.retire_if_done(leader)
-        self._queue.commit()
+        if leader.is_serial:
+            self._queue.commit_soon()
+        else:
+            self._queue.commit()
         if started:
             self._announcer.job_ran()
         if leader.is_waiting and started:

@@ -168,5 +168,6 @@ class SerialScheduler:
     def _give_up(self, claim: ScheddClaim, reason: str) -> None:
         del self._state.claims[claim.id]
         self._unkeep(claim)
+        self._queue.commit()  # With the claim, its startd forgets how the last run ended.
         if not claim.is_over:
             self._claims.release(claim, reason)

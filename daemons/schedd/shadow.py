@@ -104,6 +104,8 @@ class Shadow:
     """Its user has suspended it."""
     is_delayed: bool = False
     """It starts no node until `delay_is_over`."""
+    needs_start: bool = True
+    """If not, its only node starts as soon as it is staged, without being told to."""
 
     def delay_is_over(self) -> list[Instruction]:
         self.is_delayed = False
@@ -167,7 +169,8 @@ class Shadow:
         others_started = len(self.started) - 1 if 0 in self.started else len(self.started)
         if self.phase is STARTING_OTHERS and others_started == self.size - 1:
             self.phase = moved(_NEXT, self.phase, STARTING_FIRST)
-            instructions.append(StartNode(0))
+            if self.needs_start:
+                instructions.append(StartNode(0))
         if self.phase is STARTING_FIRST and 0 in self.started:
             self.phase = moved(_NEXT, self.phase, RUNNING)
             early, self.early = self.early, []

@@ -75,7 +75,7 @@ class Shadows:
             }
         )
 
-    def begin(self, run: Run, *, waits_turn: bool = False) -> None:
+    def begin(self, run: Run, *, waits_turn: bool = False, is_resumed: bool = False) -> None:
         """See a run through, be it new or one that an earlier schedd started."""
         self._state.runs[run.leader.id] = run
         for job in run.procs:
@@ -83,16 +83,17 @@ class Shadows:
         if run.leader.ad.boolean("DataflowJobSkipped") and run.leader.ad.boolean("SkipIfDataflow"):
             self._end_soon(run, Ending(Exit(0, at=self._runtime.now())))
             return
+        policy = self._context.policy
+        delay = policy.start_delay + (policy.gang_start_delay if run.leader.is_gang else 0)
+        if waits_turn:
+            delay += self._until_turn(run)
+        run.shadow.needs_start = bool(delay) or is_resumed or run.leader.is_gang
         try:
             stages = self._stages(run)
         except (UnexpandableError, OSError) as error:
             self._end_soon(run, Ending(failure=Failure(0, 0, str(error))))
             return
         self._reporter.staging(run)
-        policy = self._context.policy
-        delay = policy.start_delay + (policy.gang_start_delay if run.leader.is_gang else 0)
-        if waits_turn:
-            delay += self._until_turn(run)
         if delay and not run.has_started:
             run.shadow.is_delayed = True
             self._delayed.set(run.leader.id, delay)
@@ -142,14 +143,14 @@ class Shadows:
         needs_spool = leader.is_gang or "EVICT" in leader.ad.string("WhenToTransferOutput")
         needs_spool = needs_spool or checkpoints_itself(leader.ad)
         spool = self._runtime.spool(format_id(leader.id)) if needs_spool else ""
-        stages = []
+        stages, has_started, needs_start = [], run.has_started, run.shadow.needs_start
         for number, (job, location) in enumerate(run.nodes):
-            if run.has_started:  # Its starter has the node's ad, and needs only to know the run.
+            if has_started:  # Its starter has the node's ad, and needs only to know the run.
                 ad = job.ad.copy()
             else:
                 ad = node_ad(job.ad, location.slot, number if leader.is_gang else None)
             gang = _membership(run, number) if leader.is_gang else None
-            stages.append(messages.Stage(location.key, schedd, ad, spool, gang, run.has_started))
+            stages.append(messages.Stage(location.key, schedd, ad, spool, gang, has_started, needs_start))
         return stages
 
     def _staged(self, message: messages.Staged) -> None:

@@ -13,7 +13,7 @@ Format 1. An ad is a msgpack map of its own attributes.
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -68,8 +68,12 @@ class Changes:
     progress: dict[JobId, StoredProgress] = field(default_factory=dict)
     events: dict[str, str] = field(default_factory=dict)
     """By event log, the text to be added to it."""
+    logged: Sequence[str] = ()
+    """The event logs that now have all the text that was stored for them before."""
 
     def make(self, database: sqlite3.Connection) -> None:
+        for path in self.logged:
+            database.execute("DELETE FROM events WHERE path = ?", [os.fsencode(path)])
         for statement, ads in (
             ("REPLACE INTO jobs VALUES (?, ?, ?)", self.jobs),
             ("INSERT INTO history VALUES (NULL, ?, ?, ?)", self.history),
@@ -109,10 +113,6 @@ class Store:
     def set_last_cluster(self, number: int) -> None:
         statement = "UPDATE counters SET value = ? WHERE name = 'cluster'"
         self._database.write(lambda database: database.execute(statement, [number]))
-
-    def delete_events(self, paths: Iterable[str]) -> None:
-        statement, rows = "DELETE FROM events WHERE path = ?", [[os.fsencode(p)] for p in paths]
-        self._database.write(lambda database: database.executemany(statement, rows))
 
     def last_cluster(self) -> int:
         return int(self._read("SELECT value FROM counters WHERE name = 'cluster'").fetchone()[0])

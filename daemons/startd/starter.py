@@ -117,7 +117,8 @@ class Starter:
         if self.vacating or self.failure:
             return self._finish(Outputs.NOTHING)
         self.phase = moved(_NEXT, self.phase, STAGED)
-        return [Staged(self.work.stage.claim_id, scratch)]
+        report = Staged(self.work.stage.claim_id, scratch)
+        return [report] if self.work.stage.needs_start else [report, *self.start(now)]
 
     def start(self, now: float) -> Instructions:
         if self.phase is not STAGED:

@@ -104,6 +104,8 @@ class Stage:
     gang: Membership | None
     has_started: bool = False
     """An earlier schedd saw the run start, so it is to be taken over and never started."""
+    needs_start: bool = True
+    """If not, the job starts as soon as it is staged."""
 
 
 @message

@@ -19,6 +19,8 @@ class NewCluster(Request[int]):
 
     daemon = SCHEDD
     repeatable = True
+    count: int = 1
+    """So many numbers in a row are reserved, and the answer is the first."""
 
 
 @message

@@ -1,5 +1,6 @@
 """A daemon's log: JSON lines, in a file that is rotated."""
 
+import json
 import os
 import sys
 from collections.abc import Callable
@@ -18,6 +19,7 @@ if _hidden:
     del sys.modules["rich"]
 
 MAX_SIZE = 32 * 2**20
+_ENCODER = json.JSONEncoder(default=repr, check_circular=False)
 
 Emit = Callable[[DaemonEvent], None]
 
@@ -65,12 +67,17 @@ def redirect_stderr(folder: PoolFolder) -> None:
     os.close(descriptor)
 
 
+def _as_json(_: object, __: str, entry: structlog.typing.EventDict) -> str:
+    """JSONRenderer would make a new encoder for each line."""
+    return _ENCODER.encode(entry)
+
+
 def open_log(folder: PoolFolder, daemon: str) -> Emit:
     file = _File(os.path.join(folder.logs, f"{daemon}.log"))
     processors: list[structlog.typing.Processor] = [
         structlog.processors.TimeStamper(key="time"),
         structlog.processors.add_log_level,
-        structlog.processors.JSONRenderer(),
+        _as_json,
     ]
     logger = structlog.wrap_logger(file, processors).bind(daemon=daemon)
 

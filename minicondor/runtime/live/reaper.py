@@ -10,7 +10,6 @@ import asyncio
 import itertools
 import os
 import signal
-import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -40,10 +39,8 @@ class Reaper:
         self._families: dict[str, ProcessFamily] = {}
         self._started: dict[int, tuple[ProcessFamily, OnDeath]] = {}
         self._suspects: dict[int, set[ProcessFamily]] = {}
-        self._watching = False
-        self._turn = threading.Semaphore(0)
-        # uvloop keeps SIGCHLD to itself, and its own children come without their resource usage.
-        threading.Thread(target=self._watch, daemon=True).start()
+        # uvloop takes no handler for SIGCHLD, and its own children come without resource usage.
+        signal.signal(signal.SIGCHLD, self._child_died)
 
     def new_family(self) -> ProcessFamily:
         return ProcessFamily(next(self._marks), self._loop.create_future())
@@ -52,9 +49,6 @@ class Reaper:
         """Register a child that we have started, and that leads a process group."""
         self._families[owner.mark] = owner
         self._started[pid] = owner, on_death
-        if not self._watching:
-            self._watching = True
-            self._turn.release()
 
     def members(self, owner: ProcessFamily) -> list[int]:
         children = family.children(os.getpid())
@@ -69,12 +63,9 @@ class Reaper:
             if not _signal_each(fresh, number) or number != signal.SIGSTOP:
                 return
 
-    def _watch(self) -> None:
+    def _child_died(self, *_: object) -> None:
         with suppress(RuntimeError):  # The daemon's loop has closed.
-            while self._turn.acquire():
-                with suppress(ChildProcessError):
-                    os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
-                self._loop.call_soon_threadsafe(self._collect)
+            self._loop.call_soon_threadsafe(self._collect)
 
     def _collect(self) -> None:
         try:
@@ -84,15 +75,13 @@ class Reaper:
                 if pid in self._started:
                     self._started.pop(pid)[1](status, usage)
         except ChildProcessError:
-            self._watching = False
-        self._sweep()
-        if self._watching:
-            self._turn.release()
+            self._sweep([])
+        else:
+            self._sweep(family.children(os.getpid()))
 
-    def _sweep(self) -> None:
+    def _sweep(self, children: list[int]) -> None:
         """Kill the remaining processes of jobs that are ending. It runs again after each death."""
         dying: set[ProcessFamily] = set()
-        children = family.children(os.getpid()) if self._watching else []
         for child in children:
             owners = self._owners(child)
             if all(owner.ending for owner in owners):

@@ -5,17 +5,21 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from minicondor.classad import Ad, format_long
 from minicondor.config import Config
 from minicondor.folder import PoolFolder
 from minicondor.jobs.sizes import size_kib
+from minicondor.sandbox.environment import OUR_FILES
 from minicondor.sandbox.transfer import Copy
 
 from ..executor import Work
 from .copying import Copier, naming
 from .removal import remove_tree
+
+_closer = ThreadPoolExecutor(1)
 
 
 class LiveSandbox:
@@ -26,7 +30,8 @@ class LiveSandbox:
     ) -> None:
         """Setting `stopped` ends the copy in progress, and any later one, with no error."""
         parent = os.path.join(pool.execute, daemon)
-        os.makedirs(parent, exist_ok=True)
+        if not os.path.isdir(parent):
+            os.makedirs(parent, exist_ok=True)
         self._copier = Copier((pool.path, pool.execute, parent), stopped)
         self._config = config
         self._work = work
@@ -87,11 +92,29 @@ class LiveSandbox:
     async def remove(self) -> None:
         """Stop any copy first, since its thread outlives a task that is cancelled."""
         self._stopped.set()
-        await asyncio.to_thread(self._remove)
+        if self._in_use.locked() or not self._remove_if_unused():
+            await asyncio.to_thread(self._remove)
 
     def _copy(self, copies: Sequence[Copy]) -> int:
         with self._in_use:
             return self._copier.copy_all(copies)
+
+    def _remove_if_unused(self) -> bool:
+        """Remove a folder that has only our own files. A thread would cost more than the work."""
+        try:
+            folder = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        except OSError:
+            return False
+        try:
+            for name in OUR_FILES:
+                os.unlink(name, dir_fd=folder)
+            os.rmdir(self.path)
+        except OSError:
+            return False
+        finally:
+            # The folder's blocks are freed when it is closed, and that can wait for the disk.
+            _closer.submit(os.close, folder)
+        return True
 
     def _remove(self) -> None:
         with self._in_use:
