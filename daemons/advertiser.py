@@ -108,8 +108,14 @@ class Advertiser:
         self.publish((ad.string("MyType"), ad.string("Name")), PlainAd(ad))
 
     def withdraw(self, key: Key) -> None:
+        """As in HTCondor this is never held back, so a dynamic slot goes before its parent grows."""
         del self._state.published[key]
-        self._changed(key)
+        if self._delay() and self._state.registration is not Registration.NOT_BEGUN:
+            self._state.unsent.pop(key, None)
+            self._send_change(key)
+            self._plan_keep_alive(_FOLLOW_UP)
+        else:
+            self._changed(key)
 
     def register(self) -> None:
         """Send the collector everything. Until this is first called, no update is sent."""
@@ -192,13 +198,17 @@ class Advertiser:
         name = self._runtime.name
         return Update(name, state.incarnation, since, state.sequence, tuple(changes))
 
+    def _send_change(self, key: Key) -> None:
+        state = self._state
+        state.unconfirmed[key] = state.sequence = state.sequence + 1
+        self._runtime.send(COLLECTOR, self._update(state.sequence - 1, [key]))
+
     def _send_changes(self) -> None:
         state = self._state
         if not state.unsent:
             return
         for key in state.unsent:
-            state.unconfirmed[key] = state.sequence = state.sequence + 1
-            self._runtime.send(COLLECTOR, self._update(state.sequence - 1, [key]))
+            self._send_change(key)
         state.unsent.clear()
         now = self._runtime.now()
         hurried = now - state.last_burst < 1.5 * state.pace

@@ -23,7 +23,7 @@ from minicondor.scheduling.gang_pass import Decision, PassPlan, PassView, Verdic
 from minicondor.scheduling.gang_requests import GangRequests
 from minicondor.scheduling.gang_slots import GangSlot, Tenure
 from minicondor.scheduling.matching import Candidate, Matcher
-from minicondor.scheduling.slot_table import natural_order
+from minicondor.scheduling.slot_order import natural_order
 
 from ..slot_mirror import SlotMirror
 from .announcer import Announcer

@@ -77,6 +77,8 @@ class Claim:
     granted_at: Moment
     job_attrs: Sequence[str] = ()
     """Those of the job that the slot's ad shows."""
+    update_interval: float = 0.0
+    """The collector sees the job's run time grow in steps of this, or with 0 steadily."""
     running: JobId | None = None
     successor: RequestClaim | None = None
     """A better claim that waits for the slot."""
@@ -120,11 +122,20 @@ class Claim:
             shown |= occupant.of_job(self.job, self.running, self.started)
             shown["TotalJobRunTime"] = int(self.ran)
             if self.slot.phase in _COUNTING:
-                stopped = int(self.since - self.started - self.ran)
-                shown["TotalJobRunTime"] = occupant.growing_run_time(stopped)
+                shown["TotalJobRunTime"] = occupant.growing_run_time(self._seconds_stopped)
             if self.retires_at is not None:
                 shown["RetirementTimeRemaining"] = occupant.shrinking_retirement(self.retires_at)
         return shown
+
+    def as_last_sent(self) -> dict[str, Stored]:
+        if not (self.update_interval and self.running and self.slot.phase in _COUNTING):
+            return {}
+        times = int(self.ran), self._seconds_stopped, math.ceil(self.update_interval)
+        return {"TotalJobRunTime": occupant.run_time_at_last_update(*times)}
+
+    @property
+    def _seconds_stopped(self) -> int:
+        return int(self.since - self.started - self.ran)
 
     def reusable_for(self, policy: Policy, now: float) -> float:
         """For how long the claim may take another job, once the one that it has is gone."""

@@ -194,6 +194,8 @@ class Claims:
         now = self._runtime.now()
         claim = self._state.claims[request.claim_id] = Claim(request, slot, shown, request.job, now)
         claim.job_attrs = occupant.job_attrs(self._config)
+        if self._config.number("STARTD_UPDATE_DELAY"):
+            claim.update_interval = self._config.number("UPDATE_INTERVAL")
         claim.is_backfill = self._machine.is_draining
         self._on_change()
         self._leases.add(request.claim_id, request.schedd)

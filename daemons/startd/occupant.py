@@ -65,11 +65,16 @@ def of_job(job: Ad, job_id: JobId, started: int) -> dict[str, Stored]:
     return shown
 
 
-# These two are expressions, which stay true without an update every second.
+# These are expressions, which stay true without an update every second.
 
 
 def growing_run_time(seconds_stopped: int) -> Stored:
     return parse(f"time() - JobStart - {seconds_stopped}")
+
+
+def run_time_at_last_update(at_least: int, seconds_stopped: int, interval: int) -> Stored:
+    last_update = f"time() - (time() - DaemonStartTime) % {interval}"
+    return parse(f"max({{{at_least}, {last_update} - JobStart - {seconds_stopped}}})")
 
 
 def shrinking_retirement(end: int) -> Stored:

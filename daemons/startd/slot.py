@@ -22,6 +22,9 @@ class Occupant(Protocol):
 
     def attributes(self) -> dict[str, Stored]: ...
 
+    def as_last_sent(self) -> dict[str, Stored]:
+        """Those attributes in which the collector's copy of the ad lags."""
+
 
 @dataclass(eq=False, slots=True)
 class Slot:
@@ -65,7 +68,11 @@ class Slot:
         return self.rendered
 
     def entry(self) -> Entry:
-        return Entry(self.ad, tuple(self.claim_ids))
+        ad = self.ad
+        if self.occupant and (lagging := self.occupant.as_last_sent()):
+            ad = ad.copy()
+            ad.update(lagging)
+        return Entry(ad, tuple(self.claim_ids))
 
     def enter(self, phase: Phase, now: float, job: JobId | None = None) -> SlotChanged:
         if phase.state != self.phase.state:

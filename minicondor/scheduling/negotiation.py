@@ -33,7 +33,8 @@ from .matching import Candidate, Fit, Matcher, as_rank
 from .policy import NegotiatorPolicy
 from .quotas import Quotas
 from .slot_index import SlotIndex
-from .slot_table import KnownSlot, SlotTable, Usage, as_weight, natural_order
+from .slot_order import collectors_order, natural_order
+from .slot_table import KnownSlot, SlotTable, Usage, as_weight
 
 
 class CycleView(NamedTuple):
@@ -128,7 +129,11 @@ def _offers(policy: NegotiatorPolicy, view: CycleView) -> list[KnownSlot]:
         if offer and len(offer.claim_ids) > 1:
             others = [each for each in offer.claim_ids if each != claim_id]
             offers[name] = KnownSlot(remainder(offer.ad, resources(claimed.ad)), others)
-    return [offers[name] for name in natural_order(offers)]
+    names = natural_order(name for name, offer in offers.items() if not offer.holder)
+    if len(names) < len(offers):
+        listed = collectors_order(view.slots.slots)
+        names += [name for name in listed if name in offers and offers[name].holder]
+    return [offers[name] for name in names]
 
 
 class Negotiation:

@@ -1,7 +1,7 @@
 """The slots as a negotiation cycle sees them: who holds what, and what is on offer."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from minicondor.classad import Ad, Expr, Value
@@ -36,11 +36,6 @@ def claims_on_offer(state: str, *, contested: bool, cores: int | None) -> int:
     if contested or state in _TAKING_NO_CLAIM:
         return 0
     return 1 if cores is None else cores
-
-
-def natural_order(names: Iterable[str]) -> list[str]:
-    """Sort names so that node2 comes before node10. Ties between slots go to the first."""
-    return sorted(sorted(names), key=len)
 
 
 class KnownSlot(Candidate):
