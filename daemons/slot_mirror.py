@@ -19,6 +19,10 @@ class SlotMirror:
     def take(self, changes: SlotChanges) -> Iterator[tuple[str, Entry | None]]:
         """Each changed slot's name and its new entry, or None if it is gone."""
         self.version = changes.version
+        for name in changes.gone:
+            if name in self.names:
+                del self.names[name]
+                yield name, None
         for entry in changes.changed:
             name = entry.ad.string("Name")
             self.names[name] = None

@@ -27,8 +27,14 @@ class _Source:
     lost: int = 0
     silent: bool = False
     version: int = 0
-    ads: dict[str, dict[str, tuple[int, Entry]]] = field(default_factory=dict)
-    """By MyType and Name: the catalogue's version when it came, and the entry."""
+    ads: dict[str, dict[str, Entry]] = field(default_factory=dict)
+    """By MyType and Name."""
+    slot_versions: dict[str, int] = field(default_factory=dict)
+    """The catalogue's version when each slot last changed or went, the latest last."""
+
+    def changed_since(self, version: int) -> list[str]:
+        versions = self.slot_versions
+        return list(takewhile(lambda name: versions[name] > version, reversed(versions)))[::-1]
 
 
 LastHeard = Callable[[str], float]
@@ -114,26 +120,27 @@ class Catalogue:
                 "UpdatesLost": source.lost,
             }
             for kind in source.ads if my_type is None else [my_type]:
-                for _, entry in source.ads[kind].values():
+                for entry in source.ads[kind].values():
                     yield Ad(stamps, entry.ad)
 
     def slot_changes(self, since: tuple[str, int]) -> SlotChanges:
         known = since[1] if since[0] == self._incarnation else -1
         latest = reversed(self._by_change.values())
         sources = list(takewhile(lambda source: source.version > known, latest))
-        changed = [
-            entry
-            for source in reversed(sources)
-            if not source.silent
-            for version, entry in source.ads[MACHINE].values()
-            if version > known
-        ]
+        changed, gone = [], []
+        for source in reversed(sources):
+            for name in () if source.silent else source.changed_since(known):
+                if entry := source.ads[MACHINE].get(name):
+                    changed.append(entry)
+                else:
+                    gone.append(name)
         names = None
         if self._last_removal > known or known < 0:
             heard = self._heard_from(MACHINE)
             names = tuple(name for _, source in heard for name in source.ads[MACHINE])
         jobs = [(*key, *n) for key, n in self._jobs.items() if not self._sources[key[0]].silent]
-        return SlotChanges((self._incarnation, self._version), tuple(changed), names, tuple(jobs))
+        version = self._incarnation, self._version
+        return SlotChanges(version, tuple(changed), tuple(gone), names, tuple(jobs))
 
     def check(self) -> None:
         for name, source in self._sources.items():
@@ -151,22 +158,24 @@ class Catalogue:
             self._by_type.setdefault(my_type, {})[origin] = source
         if my_type == MACHINE:
             self._note_change(origin)
+            source.slot_versions.pop(name, None)
+            source.slot_versions[name] = self._version
         elif my_type == SUBMITTER and source.incarnation != OUTSIDER:
             self._jobs.pop((origin, name), None)
             ad = entry.ad if entry else Ad()
             if any(jobs := (ad.integer("IdleJobs"), ad.integer("RunningJobs"))):
                 self._jobs[origin, name] = jobs
         if entry:
-            source.ads[my_type][name] = self._version, entry
-        elif source.ads[my_type].pop(name, None):
-            self._note_removal()
+            source.ads[my_type][name] = entry
+        else:
+            source.ads[my_type].pop(name, None)
 
     def _revive(self, name: str) -> None:
         source = self._sources[name]
         source.silent = False
-        if slots := source.ads.get(MACHINE):
+        if source.slot_versions:
             self._note_change(name)
-            source.ads[MACHINE] = {key: (self._version, old[1]) for key, old in slots.items()}
+            source.slot_versions = dict.fromkeys(source.slot_versions, self._version)
 
     def _heard_from(self, my_type: str | None) -> list[tuple[str, _Source]]:
         sources = self._sources if my_type is None else self._by_type.get(my_type, {})
@@ -178,4 +187,5 @@ class Catalogue:
         self._version = source.version = self._version + 1
 
     def _note_removal(self) -> None:
+        """Note that a whole source has gone, or fallen silent."""
         self._last_removal = self._version = self._version + 1

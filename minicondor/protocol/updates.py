@@ -65,7 +65,9 @@ class Survey:
 class SlotChanges:
     version: tuple[str, int]
     changed: tuple[Entry, ...]
+    gone: tuple[str, ...]
+    """The slots that their startds have withdrawn."""
     names: tuple[str, ...] | None
-    """Every slot's name, if some slot has gone."""
+    """Every slot's name, if a whole startd has gone."""
     submitters: tuple[tuple[str, str, int, int], ...]
     """For each whose ad shows jobs: the schedd, the name, and the idle and the running jobs."""

@@ -98,6 +98,8 @@ class _Fitting(NamedTuple):
 
 _FEW_KINDS = 50
 """With so few kinds of slot, remembered matches are quicker than the index."""
+_FEW_PAIRS = 2000
+"""Nor is the index worth making for so few pairs of a slot and a kind of job."""
 _AS_REQUESTED = Ad(
     {name: parse(f"TARGET.Request{name}") for name in ("Cpus", "Memory", "Disk", "GPUs")}
 )
@@ -406,7 +408,8 @@ class Negotiation:
         if found := self._found.get(self._signature(job)):
             return found
         left = self._left
-        if self._matcher.slot_kinds > _FEW_KINDS:
+        pairs = len(self.offers) * (len(self._found) + 1)
+        if self._matcher.slot_kinds > _FEW_KINDS and pairs > _FEW_PAIRS:
             self._index = self._index or SlotIndex([offer.ad for offer in self.offers])
             left = {place: left[place] for place in self._index.passing(job.ad) if place in left}
         claimed = [place for place, offer in left.items() if offer.holder]
