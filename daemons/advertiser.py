@@ -108,7 +108,7 @@ class Advertiser:
         self.publish((ad.string("MyType"), ad.string("Name")), PlainAd(ad))
 
     def withdraw(self, key: Key) -> None:
-        """As in HTCondor this is never held back, so a dynamic slot goes before its parent grows."""
+        """As in HTCondor, this is not held back: a dynamic slot goes before its parent grows."""
         del self._state.published[key]
         if self._delay() and self._state.registration is not Registration.NOT_BEGUN:
             self._state.unsent.pop(key, None)

@@ -77,7 +77,8 @@ class DebugLog:
             case news.JobEnded(_, job_id, result):
                 self.say(f"Node {node} job proc {shown(job_id)} {_outcome(result)}.")
             case news.PartEnded(_, None, result):
-                self.say(*([] if result else [f"Node {node} job completed"]))
+                if not result:
+                    self.say(f"Node {node} job completed")
             case news.PartEnded(_, ScriptKind.PRE, result) if result:
                 self.say(f"PRE Script of Node {node} {described(result)}")
                 if result == progress.dag.nodes[node].pre_skip:

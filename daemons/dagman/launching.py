@@ -105,7 +105,8 @@ def _new_state(
     dag, _, policy, rescue = load(options, runtime, runtime.files, first and first.rescue_read)
     if options.rescue_from and past is None:
         set_rescues_aside(paths, runtime.files, options.rescue_from)
-    next_rescue = min(max(paths.rescues(runtime.files), default=0) + 1, policy.most_rescues)
+    rescues = paths.rescues(runtime.files, policy.most_rescues)
+    next_rescue = min(max(rescues, default=0) + 1, policy.most_rescues)
     cluster = id_of(job)[0]
     job.setdefault("JobBatchName", f"{posixpath.basename(options.dags[0])}+{cluster}")
     job.setdefault("JobBatchId", f"{cluster}.0")

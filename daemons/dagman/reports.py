@@ -72,9 +72,10 @@ class Reports:
         counts[LOG_READ] = self._dagman.journal.reader.offset
         if counts == self._state.published and not more:
             return True
-        self._state.published = counts
         changes = {**counts, "DAG_AdUpdateTime": int(self._runtime.now()), **(more or {})}
-        return edit_job(self._runtime, self._dagman.workflow.job, changes)
+        is_saved = edit_job(self._runtime, self._dagman.workflow.job, changes)
+        self._state.published = counts if is_saved else {}
+        return is_saved
 
     def draw(self) -> None:
         dot, header = self._progress.dag.dot_file, ""
@@ -132,9 +133,9 @@ class Reports:
 
     def _publish_troubles(self) -> None:
         troubles = snapshots.troubles(self._progress, is_halted=self._dagman.is_halted)
-        if troubles != self._state.troubles:
+        job = self._dagman.workflow.job
+        if troubles != self._state.troubles and edit_job(self._runtime, job, troubles):
             self._state.troubles = troubles
-            edit_job(self._runtime, self._dagman.workflow.job, troubles)
 
     def _write_status(self) -> None:
         if status := self._progress.dag.status_file:

@@ -1,6 +1,6 @@
 """Submits the nodes that are ready, and removes jobs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 
 from minicondor.classad import parse
@@ -9,7 +9,8 @@ from minicondor.dag.loading import config_of
 from minicondor.dag.model import Node, NodeKind
 from minicondor.dag.node_job import InFolder, logged_ids, node_jobs
 from minicondor.dag.paths import DagPaths
-from minicondor.dag.states import READY
+from minicondor.dag.progress import Progress
+from minicondor.dag.states import READY, ProcState
 from minicondor.errors import UserError
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import WHOLE_CLUSTER
@@ -23,8 +24,28 @@ from .job_states import JobStateLog
 from .journal import Journal
 from .state import DagmanState
 
-_MOST_AT_ONCE = 1000
+_LEAST_AT_ONCE, _MOST_AT_ONCE = 8, 1000
 """So many jobs are sent to the schedd without waiting for those of further nodes."""
+
+
+class _ClusterNumbers:
+    """Those for one cycle. In a long burst they are reserved ever more at a time."""
+
+    def __init__(self, runtime: ProgramRuntime, progress: Progress) -> None:
+        self._runtime = runtime
+        self._progress = progress
+        self._reserved: list[int] = []
+        self._used = 0
+
+    def take(self) -> int:
+        if not self._reserved:
+            progress = self._progress
+            most = min(progress.counts[READY], progress.policy.submits_per_cycle - self._used)
+            count = max(min(self._used // 4, most), 1)
+            first = self._runtime.call(NewCluster(count))
+            self._reserved += range(first, first + count)
+        self._used += 1
+        return self._reserved.pop(0)
 
 
 class Submitting:
@@ -51,7 +72,8 @@ class Submitting:
         """Submit as many as one cycle may. Say whether that was what stopped it."""
         policy, unsent = self._progress.policy, self._state.unsent
         self._send()
-        left, made, numbers = policy.submits_per_cycle, 0, self._cluster_numbers()
+        left, made = policy.submits_per_cycle, 0
+        numbers = _ClusterNumbers(self._runtime, self._progress)
         while left and (node := self._next_node()):
             left -= 1
             self._debug_log.say(f"Submitting HTCondor Node {node.name} job(s)...")
@@ -60,21 +82,16 @@ class Submitting:
             else:
                 self._describe(node, numbers)
             made += sum(len(cluster.procs) for cluster in unsent.get(node.name, ()))
-            if policy.submit_delay or made > _MOST_AT_ONCE:
+            if policy.submit_delay or made > self._batch_size(made):
                 made = 0
                 self._send()
         self._send()
         return not left
 
-    def _cluster_numbers(self) -> Iterator[int]:
-        """Those for one cycle. In a long burst they are reserved ever more at a time."""
-        progress, used = self._progress, 0
-        while True:
-            most = min(progress.counts[READY], progress.policy.submits_per_cycle - used)
-            count = max(min(used // 4, most), 1)
-            first = self._runtime.call(NewCluster(count))
-            yield from range(first, first + count)
-            used += count
+    def _batch_size(self, unsent: int) -> int:
+        """While the pool has few of the DAG's jobs to go on with, it gets more without delay."""
+        waiting = self._progress.procs[ProcState.IDLE] - unsent
+        return min(max(waiting, _LEAST_AT_ONCE), _MOST_AT_ONCE)
 
     def _next_node(self) -> Node | None:
         node = self._progress.next_ready() if self._pause.due is None else None
@@ -109,7 +126,7 @@ class Submitting:
         self._debug_log.say(f"\tassigned HTCondor ID {shown(job)}")
         self._journal.log(job, *log_events.of_noop_job(node.name))
 
-    def _describe(self, node: Node, numbers: Iterator[int]) -> None:
+    def _describe(self, node: Node, numbers: _ClusterNumbers) -> None:
         """Make a node's jobs, for `_send`. A mistake in its file would be there at a second try."""
         runtime, state = self._runtime, self._state
         source = f"{node.folder}/{node.source}"
@@ -122,7 +139,7 @@ class Submitting:
                 self._dagman.workflow,
                 InFolder.of(runtime, self._config, node.folder),
                 runtime.files,
-                lambda: next(numbers),
+                numbers.take,
                 is_thorough=is_new,
             )
         except UserError as error:

@@ -112,6 +112,9 @@ class Runs:
             self._queue.commit_soon()
         else:
             self._queue.commit()
+        self._announce_end(leader, started)
+
+    def _announce_end(self, leader: Job, started: bool) -> None:
         if started:
             self._announcer.job_ran()
         if leader.is_waiting and started:

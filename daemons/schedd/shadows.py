@@ -150,7 +150,9 @@ class Shadows:
             else:
                 ad = node_ad(job.ad, location.slot, number if leader.is_gang else None)
             gang = _membership(run, number) if leader.is_gang else None
-            stages.append(messages.Stage(location.key, schedd, ad, spool, gang, has_started, needs_start))
+            stages.append(
+                messages.Stage(location.key, schedd, ad, spool, gang, has_started, needs_start)
+            )
         return stages
 
     def _staged(self, message: messages.Staged) -> None:

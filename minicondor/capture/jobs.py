@@ -9,7 +9,7 @@ from minicondor.config.source import Place
 from minicondor.errors import UserError
 from minicondor.jobs.codes import JobId, JobStatus, format_id, id_of
 from minicondor.jobs.universes import is_gang, traits_of
-from minicondor.why.wording import count
+from minicondor.plurals import count
 
 from .folder import Capture
 

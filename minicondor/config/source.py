@@ -8,6 +8,7 @@ from typing import IO, NamedTuple
 
 from minicondor.errors import UserError
 
+_USUAL_BYTES = 1 << 14
 MAX_FILE_BYTES = 32 << 20
 BLANKS = " \t\r\n\f\v"
 """What HTCondor trims. `str.strip()` would also take a no-break space, which it keeps."""
@@ -80,7 +81,9 @@ def split_list(text: str) -> list[str]:
 
 
 def read_stream(stream: IO[bytes], name: str) -> str:
-    data = stream.read(MAX_FILE_BYTES + 1)
+    data = stream.read(_USUAL_BYTES)
+    if len(data) == _USUAL_BYTES:  # To ask for more takes as much memory, however short the file.
+        data += stream.read(MAX_FILE_BYTES)
     if len(data) > MAX_FILE_BYTES:
         raise UserError(f"{name} is longer than the limit of {MAX_FILE_BYTES >> 20} MiB")
     return data.decode("utf-8", "surrogateescape")

@@ -1,6 +1,7 @@
 """The nodes that are ready to be submitted, in order, and the limits that hold them back."""
 
 import heapq
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -30,9 +31,7 @@ class ReadyNodes:
         """The next node whose category has room. It stays until `drop_first`."""
         while self.heap:
             _, _, name, category = self.heap[0]
-            if self.queued[category] < self.category_limits.get(
-                category, self.queued[category] + 1
-            ):
+            if self.queued[category] < self.category_limits.get(category, math.inf):
                 return name
             heapq.heappush(self.parked.setdefault(category, []), heapq.heappop(self.heap))
         return None

@@ -8,7 +8,7 @@ from minicondor.capture.lengths import BLIND_GUESS
 from minicondor.capture.site import CapturedSite
 from minicondor.classad import Expr, unparse
 from minicondor.durations import format_duration
-from minicondor.why.wording import count
+from minicondor.plurals import count
 
 from .arrivals import Arrivals
 from .present import UNSEEN

@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from minicondor.durations import format_duration
+from minicondor.plurals import count
 from minicondor.scheduling.causes import Cause
 from minicondor.streams import printable
-from minicondor.why.wording import count
 
 HORIZON = 7 * 86400
 """Seconds that a forecast looks ahead."""

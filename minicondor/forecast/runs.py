@@ -131,4 +131,6 @@ def _start(job: CapturedJob, why: Answer | None, times: Sequence[float]) -> Star
     if why.never:
         return Start(job.name, job.owner, why.cause, never=True)
     earliest, middle, latest = (round(time, 1) if time < HORIZON else None for time in times)
-    return Start(job.name, job.owner, why.cause, middle, earliest, latest)
+    # A copy with no delays has started the job before it could be asked.
+    cause = Cause.WAITING_FOR_CYCLE if why.cause is Cause.RUNNING else why.cause
+    return Start(job.name, job.owner, cause, middle, earliest, latest)

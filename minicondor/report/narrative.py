@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from minicondor.durations import format_duration
 from minicondor.events.rendering import describe
+from minicondor.plurals import count
 from minicondor.scenario.play import Ran
 
 from .dags import dag_sections
 from .figures import Report, Run
 from .job_figures import JobFigures
-from .section import some
 from .tables import tables
 from .verdict import core_hours, starvation, verdict
 
@@ -24,9 +24,9 @@ def overview(report: Report) -> str:
     statuses = Counter(figures.job.status for figures in report.jobs)
     ends = ", ".join(f"{statuses[status]:,} {status}" for status in _STATUSES if statuses[status])
     return (
-        f"{some(report.cores, 'core')} for {format_duration(report.duration)}; "
-        f"{some(len(report.cycles), 'negotiation cycle')}; "
-        f"{some(len(report.jobs), 'job')}{f' ({ends})' if ends else ''}."
+        f"{count(report.cores, 'core')} for {format_duration(report.duration)}; "
+        f"{count(len(report.cycles), 'negotiation cycle')}; "
+        f"{count(len(report.jobs), 'job')}{f' ({ends})' if ends else ''}."
     )
 
 
@@ -66,7 +66,7 @@ def _tables(runs: Sequence[Run]) -> Iterator[str]:
 
 def _job(figures: JobFigures) -> Iterator[str]:
     job = figures.job
-    size = f", {some(figures.size.nodes, 'node')}" if figures.size.leader else ""
+    size = f", {count(figures.size.nodes, 'node')}" if figures.size.leader else ""
     moves = [(job.submitted, "submitted")]
     for before, span in zip([None, *job.spans], job.spans, strict=False):
         if before and before.status == "held":
@@ -78,7 +78,7 @@ def _job(figures: JobFigures) -> Iterator[str]:
     moves = sorted([*moves, *((at, "started") for at in job.starts)], key=lambda move: move[0])
     words = [f"{verb} at {_clock(at)}" for at, verb in moves]
     if len(words) > 7:
-        words[3:-3] = [f"... ({some(len(job.starts), 'start')} in all)"]
+        words[3:-3] = [f"... ({count(len(job.starts), 'start')} in all)"]
     ending = f"still {job.status}"
     if job.finished is not None:
         ending = f"{job.status} at {_clock(job.finished)}"
@@ -110,7 +110,7 @@ def _crowd(report: Report) -> Iterator[str]:
     for figures in sorted(report.jobs, key=lambda figures: -figures.wait)[:_LONGEST_WAITS]:
         if cause := figures.main_cause:
             yield (
-                f"  Job {figures.job.id} ({figures.user}, {some(figures.cores, 'core')}) waited "
+                f"  Job {figures.job.id} ({figures.user}, {count(figures.cores, 'core')}) waited "
                 f"{format_duration(figures.wait)}, mostly {cause.value}."
             )
 

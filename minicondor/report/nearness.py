@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from statistics import fmean, median
 
 from minicondor.durations import format_duration
+from minicondor.plurals import count
 from minicondor.streams import printable
 
 from .figures import Report
 from .job_figures import p95
-from .section import Section, some
+from .section import Section
 
 _CLOSE, _ROUGH = 0.1, 0.5
 """Errors in a mean wait, as fractions of the real one."""
@@ -30,7 +31,7 @@ def nearness(report: Report, notes: Iterable[str]) -> Section:
     by_user: defaultdict[str, _Waits] = defaultdict(list)
     for job in report.jobs:
         if job.real and job.real.wait is not None:
-            for waits in every, by_size[some(job.cores, "core")], by_user[printable(job.user)]:
+            for waits in every, by_size[count(job.cores, "core")], by_user[printable(job.user)]:
                 waits.append((job.wait, job.real.wait))
     title = "How near the replay comes"
     if not every:

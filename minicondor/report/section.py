@@ -27,9 +27,5 @@ def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
     ]
 
 
-def some(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def percent(fraction: float | None) -> str:
     return "-" if fraction is None else f"{fraction:.1%}"

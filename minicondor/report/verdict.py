@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from minicondor.durations import format_duration
+from minicondor.plurals import count
 from minicondor.why.wording import listed
 
 from .figures import Report, Run
 from .job_classes import By, JobClass, worst_served_first
 from .job_figures import NO_GROUP, Use, causes_of
-from .section import Alarming, Section, percent, some
+from .section import Alarming, Section, percent
 from .tables import dividing, shown_uses, wait_change
 
 _MOST_NAMED = 3
@@ -42,7 +43,7 @@ def starvation(report: Report) -> Iterator[str]:
             never = f", and {totals.never_started:,} never started" if totals.never_started else ""
             others = listed(each.name for each in starved[1:])
             yield Alarming(
-                f"The {_jobs_of(worst)} starve. {some(totals.jobs, 'job')} waited "
+                f"The {_jobs_of(worst)} starve. {count(totals.jobs, 'job')} waited "
                 f"{format_duration(totals.mean_wait)} on average, mostly {cause.value}{never}."
                 + (f" The jobs of {others} starve too." if others else "")
             )
@@ -173,6 +174,6 @@ def _goes(old: str, new: str) -> str:
 def _unstarted(runs: Sequence[Run]) -> Iterator[str]:
     if most := max(run.report.totals.never_started for run in runs):
         yield (
-            f"Up to {some(most, 'job')} in a run never started. "
+            f"Up to {count(most, 'job')} in a run never started. "
             "Such a wait is counted only until the run ends."
         )

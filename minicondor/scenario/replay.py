@@ -10,7 +10,7 @@ from minicondor.capture.site import CapturedSite
 from minicondor.config import Config
 from minicondor.errors import UserError
 from minicondor.jobs.codes import format_id
-from minicondor.why.wording import count
+from minicondor.plurals import count
 
 from .play import Playback, Player, size_of
 from .reading import scenario_of

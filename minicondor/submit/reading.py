@@ -237,7 +237,7 @@ class _SubmitReader(Reader):
         keys = [name.lower() for name in queue.variables]
         macros.live = live = dict.fromkeys(keys, "")
         own = {found.name for found in macros.table.values() if found.name.lower() not in live}
-        job.start_statement(rules_for([*sorted(own), *queue.variables]), place)
+        job.start_statement(rules_for(*sorted(own), *queue.variables), place)
         # A file may use these names for macros of its own.
         free = {key for key in _COUNTERS if key not in live and key not in macros.table}
         warned = set()

@@ -1,5 +1,7 @@
 """All the rules that make a job's ad, in their order. A later one overrides an earlier one."""
 
+from functools import lru_cache
+
 from minicondor.classad import UNDEFINED
 from minicondor.version import CONDOR_VERSION, condor_platform
 
@@ -94,16 +96,17 @@ _FIXED: tuple[Rule, ...] = (
 )
 
 
-def rules_for(names: list[str]) -> list[Rule]:
+@lru_cache(64)  # The nodes of a DAG mostly have the same names.
+def rules_for(*names: str) -> tuple[Rule, ...]:
     """The rules for a job, given the names of its commands, macros and queue variables."""
     custom = [name for name in names if name.lower().startswith("my.")]
     tags = resources.custom_tags(names, "request_")
     forced = resources.custom_tags(names, "my.request")
-    return [
+    return (
         *_FIXED,
         *commands.rules({name.lower() for name in names}),
         *map(resources.custom, tags),
         *map(_custom, custom),
         transfer.url_schemes,
         requirements.requirements([*tags, *forced]),
-    ]
+    )

@@ -16,6 +16,7 @@ from matplotlib.patches import Patch
 from matplotlib.text import Annotation
 
 from minicondor.durations import format_duration
+from minicondor.plurals import count
 
 from .reading import Timeline
 from .rows import Bar, BarKind, Row, headline, job_rows, longest_wait, path_rows, slot_rows
@@ -162,8 +163,8 @@ def _draw_cycles(axes: Axes, timeline: Timeline) -> list[Artist]:
             )
     axes.set_ylim(0, 1)
     axes.set_yticks([])
-    count = _count(len(timeline.cycles), "negotiation cycle")
-    _head(axes, f"{count} (when free slots are handed out)")
+    cycles = count(len(timeline.cycles), "negotiation cycle")
+    _head(axes, f"{cycles} (when free slots are handed out)")
     return marks
 
 
@@ -172,8 +173,8 @@ def _draw_rows(
 ) -> None:
     crowded = len(rows) > _MOST_NAMED
     half = 0.5 if crowded else 0.38
-    count = sum(len(row.bars) for row in rows)
-    many = count > _MOST_VECTOR_BARS
+    bars = sum(len(row.bars) for row in rows)
+    many = bars > _MOST_VECTOR_BARS
     # A minute's run must still show in a week, unless widening so many would overstate the load.
     least = 0 if many and noun == "slot" else span / 400
     boxes: defaultdict[BarKind, list[list[tuple[float, float]]]] = defaultdict(list)
@@ -219,7 +220,7 @@ def _name_rows(axes: Axes, noun: str, rows: list[Row]) -> None:
     names = [rows[y].name for y in named]
     axes.set_yticks(named, [name if len(name) <= 30 else f"{name[:29]}…" for name in names])
     axes.set_ylim(max(len(rows), 1) - 0.5, -0.5)
-    _head(axes, _count(len(rows), noun) + (" (where jobs run)" if noun == "slot" else ""))
+    _head(axes, count(len(rows), noun) + (" (where jobs run)" if noun == "slot" else ""))
     for y, row in enumerate(rows):
         if row.note and not crowded:
             axes.text(1.01, y, row.note, va="center", transform=axes.get_yaxis_transform())
@@ -227,10 +228,6 @@ def _name_rows(axes: Axes, noun: str, rows: list[Row]) -> None:
 
 def _head(axes: Axes, text: str) -> None:
     axes.set_title(text, loc="left", fontsize=9, fontweight="bold", pad=3)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _draw_clock(axes: Axes, span: float) -> None:

@@ -9,6 +9,7 @@ from minicondor.client.session import Session
 from minicondor.config.source import read_file
 from minicondor.errors import UserError
 from minicondor.jobs.codes import SUSPENDED, JobStatus, job_id
+from minicondor.plurals import count
 from minicondor.protocol.queue import NewCluster, QueryHistory, QueryQueue, Selection, Submit
 from minicondor.streams import note, warn
 from minicondor.submit import Extras, read_submit_file
@@ -105,8 +106,8 @@ def _status(name: str, job: Ad, now: float) -> Iterator[str]:
         ("TotalSuspensions", "been suspended", 0),
         ("NumJobStarts", "started", 1),
     ):
-        if (count := job.integer(attribute)) > usual:
-            yield f"It has {verb} {_plural(count, 'time')}."
+        if (times := job.integer(attribute)) > usual:
+            yield f"It has {verb} {count(times, 'time')}."
     if seconds := job.number("RemoteWallClockTime"):
         verb = "had" if status == JobStatus.COMPLETED else "has"
         share = job.number("CommittedTime") / seconds
@@ -126,14 +127,10 @@ def _headlines(name: str, job: Ad, status: int, since: str) -> list[str]:
     return [f"Job {name} {state}.", *details]
 
 
-def _plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def _span(seconds: float) -> str:
     units = (("day", 86400), ("hour", 3600), ("minute", 60))
     unit, length = next((each for each in units if seconds >= each[1]), ("second", 1))
-    return _plural(round(max(seconds, 0) / length), unit)
+    return count(round(max(seconds, 0) / length), unit)
 
 
 def _size(size: float) -> str:

@@ -1,19 +1,18 @@
 """Why a DAG has not succeeded: the node that holds it up or has failed, and that node's cause."""
 
 from collections.abc import Callable, Sequence
-from itertools import islice
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import JobStatus, format_id, id_of
+from minicondor.plurals import count
 from minicondor.scheduling.causes import Cause
 from minicondor.streams import printable
 
 from .answer import Answer, Finding, Remedy
-from .wording import count, sentence
+from .wording import sentence
 
 _MOST_NODES = 100
 """Of one DAG's jobs, so many in each status are looked at."""
-_MOST_DAGS = 20
 _READ_ITS_LOG = Remedy("Look at the end of its .dagman.out file.")
 _COUNTS = {
     "Done": "done",
@@ -46,7 +45,7 @@ def with_nodes(asked: Sequence[Ad], fetch: Callable[[str, int], Sequence[Ad]]) -
     """These jobs, and those of any DAG among them. `fetch` takes a constraint and a limit."""
     jobs = {id_of(job): job for job in asked}
     dags = list(filter(is_running_dag, asked))
-    for dag in islice(dags, _MOST_DAGS):  # Sub-DAGs are added on the way.
+    for dag in dags:  # Sub-DAGs are added on the way.
         for status in JobStatus.HELD, JobStatus.IDLE, JobStatus.RUNNING:
             constraint = f"DAGManJobId == {id_of(dag)[0]} && JobStatus == {status:d}"
             new = [job for job in fetch(constraint, _MOST_NODES) if id_of(job) not in jobs]

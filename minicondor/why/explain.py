@@ -9,6 +9,7 @@ from minicondor.durations import format_duration
 from minicondor.jobs.codes import IN_A_RUN, SUSPENDED, HoldCode, JobStatus, format_id, id_of
 from minicondor.jobs.factories import is_factory
 from minicondor.jobs.universes import is_gang, traits_of
+from minicondor.plurals import count
 from minicondor.scheduling.causes import Cause
 from minicondor.streams import printable
 
@@ -25,7 +26,7 @@ from .site_rules import as_allowed
 from .snapshot import Snapshot
 from .timing import with_own_policy
 from .uncounted import with_uncounted
-from .wording import count, listed
+from .wording import listed
 
 _ALWAYS_READ = (
     *("jobstatus", "user", "accountinggroup", "concurrencylimits", "requirements"),

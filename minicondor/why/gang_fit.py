@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from minicondor.classad import Ad, Stored
 from minicondor.jobs.codes import id_of
 from minicondor.jobs.universes import traits_of
+from minicondor.plurals import count
 from minicondor.scheduling import carving
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.gang_pass import GROUP, Verdict, gang_of, overlooked
@@ -19,7 +20,7 @@ from .answer import Finding, Remedy
 from .caveats import MOST_PROCS, try_gang
 from .mismatch import Suitability
 from .pool_view import PoolView
-from .wording import amount, count, listed, shown, verb
+from .wording import amount, listed, shown, verb
 
 _WANT_GROUPS = "WantParallelSchedulingGroups"
 

@@ -8,6 +8,7 @@ from itertools import takewhile
 from minicondor.classad import Ad, Stored
 from minicondor.jobs.codes import JobStatus, format_id, id_of
 from minicondor.jobs.universes import is_gang
+from minicondor.plurals import count
 from minicondor.protocol.negotiation import Match
 from minicondor.scheduling import carving
 from minicondor.scheduling.autoclusters import submitter_of
@@ -30,7 +31,7 @@ from .pool_change import with_pool_change
 from .pool_view import PoolView, tenure_of
 from .serial import TOO_LATE, too_late
 from .starvation import with_starvation
-from .wording import count, listed, names, verb
+from .wording import listed, names, verb
 
 
 class GangCase:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from minicondor.classad import Ad
 from minicondor.jobs.codes import id_of
 from minicondor.jobs.universes import is_gang
+from minicondor.plurals import count
 from minicondor.scheduling.causes import Cause, Rejection
 from minicondor.scheduling.limits import units
 
@@ -15,7 +16,7 @@ from .next_cycle import Deal
 from .occupancy import WAIT, own_last_run
 from .pool_view import PoolView
 from .quota import at_quota, last_quota, suspected_quota
-from .wording import count, listed
+from .wording import listed
 
 _MORE_CYCLES = Remedy("Wait, or ask for cycles with condor_reschedule.")
 

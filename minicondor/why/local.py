@@ -2,6 +2,7 @@
 
 from minicondor.classad import Ad, Expr, Reads, evaluate, is_true, trace
 from minicondor.jobs.universes import traits_of
+from minicondor.plurals import count
 from minicondor.scheduling import local
 from minicondor.scheduling.causes import Cause, Rejection
 
@@ -9,7 +10,7 @@ from .answer import Finding, Remedy
 from .clauses import resource_of
 from .pool_view import PoolView
 from .terms import Term, term_of
-from .wording import amount, count, shown
+from .wording import amount, shown
 
 _COUNTS = {
     local.total(universe, status).lower()

@@ -7,6 +7,7 @@ from functools import cached_property
 from minicondor.classad import Ad, Expr, parse
 from minicondor.durations import format_duration
 from minicondor.jobs.universes import is_gang
+from minicondor.plurals import count
 from minicondor.scheduling.carving import as_requested, is_dynamic, is_partitionable
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.matching import Candidate
@@ -22,7 +23,7 @@ from .occupancy import WAIT_FOR_CHANGE
 from .pool_view import PoolView
 from .submit_words import gpu_commands, request_slip
 from .terms import term_of
-from .wording import amount, count, listed, names, shown, verb
+from .wording import amount, listed, names, shown, verb
 
 _MOST_SHOWN = 4
 _MOST_CLAUSES = 12

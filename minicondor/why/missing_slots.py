@@ -1,6 +1,7 @@
 """Slots that no cycle sees: those of startds that are away, and those that a knob hides."""
 
 from minicondor.classad import Ad
+from minicondor.plurals import count
 from minicondor.scheduling import carving
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.policy import NegotiatorPolicy, negotiator_policy
@@ -10,7 +11,6 @@ from .blame import refusals
 from .clock import clock_stopped_at
 from .snapshot import Snapshot
 from .terms import term_of
-from .wording import count
 
 
 class MissingSlots:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from minicondor.classad import Ad
 from minicondor.jobs.universes import is_gang
+from minicondor.plurals import count
 from minicondor.scheduling import carving
 from minicondor.scheduling.causes import Cause
 from minicondor.scheduling.policy import DEDICATED_PREFIX
@@ -12,7 +13,7 @@ from minicondor.scheduling.slot_table import holder_of
 
 from .answer import Finding, Remedy
 from .pool_view import PoolView
-from .wording import amount, count, listed, names, verb
+from .wording import amount, listed, names, verb
 
 WAIT = Remedy("Wait for a running job to end, or remove one.")
 WAIT_FOR_CHANGE = Remedy("Wait: the tests that fail read values that change by themselves.")

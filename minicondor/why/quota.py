@@ -2,12 +2,13 @@
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import id_of
+from minicondor.plurals import count
 from minicondor.scheduling.causes import Cause, Rejection
 from minicondor.scheduling.groups import ROOT
 
 from .answer import Finding, Remedy
 from .pool_view import PoolView
-from .wording import count, verb
+from .wording import verb
 
 _WAIT = Remedy("Wait for a job of the group to end.")
 _LOOK = Remedy("To see the quotas, run condor_userprio -quotas.")

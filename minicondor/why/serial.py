@@ -7,6 +7,7 @@ from minicondor.classad import Ad, Expr
 from minicondor.durations import format_duration
 from minicondor.jobs.codes import format_id, id_of
 from minicondor.jobs.universes import is_gang
+from minicondor.plurals import count
 from minicondor.scheduling import carving
 from minicondor.scheduling.autoclusters import turn
 from minicondor.scheduling.causes import Cause
@@ -27,7 +28,7 @@ from .obstacles import Obstacle, Obstacles
 from .occupancy import WAIT, draining, fragmented, occupants, shortfalls
 from .pool_view import PoolView
 from .starvation import with_starvation
-from .wording import count, listed, names, verb
+from .wording import listed, names, verb
 
 TOO_LATE = "By then a slot may refuse it, as the match rests on a test of the clock."
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from minicondor.classad import Ad
 from minicondor.jobs.codes import id_of
+from minicondor.plurals import count
 from minicondor.scheduling.matching import Candidate
 
 from .answer import Finding, Remedy
 from .pool_view import PoolView
-from .wording import count, listed
+from .wording import listed
 
 _MOST_SLOTS = 16
 """So many slots stand for the rest."""

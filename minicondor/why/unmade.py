@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from minicondor.classad import Ad
 from minicondor.client.session import Session
 from minicondor.jobs.codes import WHOLE_CLUSTER, JobId, format_id
+from minicondor.plurals import count
 from minicondor.protocol.late_jobs import QueryFactories
 from minicondor.protocol.queue import Selection
 from minicondor.scheduling.causes import Cause
@@ -13,7 +14,6 @@ from minicondor.scheduling.policy import ScheddPolicy
 from minicondor.streams import printable
 
 from .answer import Answer, Finding, Remedy
-from .wording import count
 
 _ATTRIBUTES = {
     Bound.MAX_MATERIALIZE: "JobMaterializeLimit",

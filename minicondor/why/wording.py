@@ -3,14 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from minicondor.classad import Ad, Expr, Value, unparse
+from minicondor.plurals import count
 
 _NAMED = 4
 _LONGEST = 200
 _UNITS = {"memory": " MB", "disk": " KB"}
-
-
-def count(number: float, noun: str) -> str:
-    return f"{number:.15g} {noun}{'' if number == 1 else 's'}"
 
 
 def verb(number: int, one: str, many: str) -> str:

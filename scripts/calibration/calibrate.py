@@ -35,8 +35,7 @@ def _record(folders: list[Path]) -> int:
     pools = []
     for number in range(1, _RECORDINGS + 1):
         for folder in map(Path.resolve, folders):
-            # At a real-time priority, other work on the machine does not slow HTCondor.
-            command: list[str | Path] = ["chrt", "--rr", "1", _HERE.parent / "with-htcondor"]
+            command: list[str | Path] = [_HERE.parent / "with-htcondor"]
             command += ["-c", _HERE / "recording.config", "-c", folder / "pool.config"]
             command += [sys.executable, _HERE / "record.py", folder]
             pools.append(subprocess.Popen([*command, folder / f"recorded-{number}.json"]))

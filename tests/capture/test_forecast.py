@@ -213,3 +213,10 @@ def test_arrivals_come_at_the_rate_of_one_of_the_days(hand):
         for n in range(10)
     }
     assert rates == {1, 3}
+
+
+def test_a_job_that_would_start_at_once_is_not_called_running(cli, site):
+    real = site(static(1), "fast").at(30)
+    Path("new.sub").write_text(job())
+    (told,) = cli.jobs("forecast", real.capture(), "--submit", "new.sub", *TOLD).values()
+    assert (told["cause"], told["starts_in"]) == ("waiting-for-cycle", 0)

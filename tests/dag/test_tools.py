@@ -61,6 +61,16 @@ def test_mc_why_names_the_node_that_holds_a_dag_up(rehearse, inner_vars, cause, 
     assert answer["summary"].startswith(start)
 
 
+def test_mc_why_looks_into_every_sub_dag(rehearse):
+    dag = rehearse()
+    for number in range(25):
+        cores = 9 if number == 24 else 1
+        text = f'JOB Deep job.sub\nVARS Deep t="500" request_cpus="{cores}"'
+        (dag.folder / f"{number}.dag").write_text(text)
+    dag.submit("".join(f"SUBDAG EXTERNAL S{n} {n}.dag\n" for n in range(25))).pool.advance(20)
+    assert why(dag.pool)["node"] == "S24 > Deep"
+
+
 @pytest.mark.parametrize(
     ("lines", "words"),
     [

@@ -48,10 +48,15 @@ def forgets_history(monkeypatch):
     monkeypatch.setattr(store.Changes, "make", lambda own, db: make(replace(own, history=()), db))
 
 
-def writes_events_twice(monkeypatch):
-    deliver = event_logs.EventLogs.deliver
-    twice = lambda logs, texts: deliver(logs, {path: 2 * text for path, text in texts.items()})  # noqa: E731
-    monkeypatch.setattr(event_logs.EventLogs, "deliver", twice)
+def writes_events_twice(monkeypatch, with_text=""):
+    store = event_logs.EventLogs.store
+
+    def twice(logs, changes, **options):
+        events = changes.events
+        events.update({path: 2 * text for path, text in events.items() if with_text in text})
+        store(logs, changes, **options)
+
+    monkeypatch.setattr(event_logs.EventLogs, "store", twice)
 
 
 def carves_without_subtracting(monkeypatch):
@@ -89,10 +94,10 @@ def ignores_a_dags_edges(monkeypatch):
 def submits_a_node_twice(monkeypatch):
     describe = Submitting._describe
 
-    def twice(own, node):
-        describe(own, node)
+    def twice(own, node, numbers):
+        describe(own, node, numbers)
         own._send()
-        describe(own, node)
+        describe(own, node, numbers)
 
     monkeypatch.setattr(Submitting, "_describe", twice)
 
@@ -121,13 +126,7 @@ def test_a_planted_bug_is_caught(monkeypatch, bug, problem):
 
 
 def test_the_second_schedds_jobs_are_checked_too(monkeypatch):
-    deliver = event_logs.EventLogs.deliver
-
-    def twice_for_its_first_cluster(logs, texts):
-        doubled = {path: 2 * text for path, text in texts.items() if "(1001." in text}
-        return deliver(logs, {**texts, **doubled})
-
-    monkeypatch.setattr(event_logs.EventLogs, "deliver", twice_for_its_first_cluster)
+    writes_events_twice(monkeypatch, with_text="(1001.")
     problems = (run_chaos(seed).problem or "" for seed in range(4, 30, 5))
     assert any(re.search(r"job 1001\.\d has .* 2 final event", problem) for problem in problems)
 

@@ -5,7 +5,6 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from minicondor.classad import Ad, format_long
@@ -19,7 +18,9 @@ from ..executor import Work
 from .copying import Copier, naming
 from .removal import remove_tree
 
-_closer = ThreadPoolExecutor(1)
+_removed: list[int] = []
+"""The descriptors of folders that are gone."""
+_CLOSED_TOGETHER = 16
 
 
 class LiveSandbox:
@@ -32,7 +33,7 @@ class LiveSandbox:
         parent = os.path.join(pool.execute, daemon)
         if not os.path.isdir(parent):
             os.makedirs(parent, exist_ok=True)
-        self._copier = Copier((pool.path, pool.execute, parent), stopped)
+        self._own_folders = pool.path, pool.execute, parent
         self._config = config
         self._work = work
         self._stopped = stopped
@@ -97,7 +98,7 @@ class LiveSandbox:
 
     def _copy(self, copies: Sequence[Copy]) -> int:
         with self._in_use:
-            return self._copier.copy_all(copies)
+            return Copier(self._own_folders, self._stopped).copy_all(copies)
 
     def _remove_if_unused(self) -> bool:
         """Remove a folder that has only our own files. A thread would cost more than the work."""
@@ -112,10 +113,22 @@ class LiveSandbox:
         except OSError:
             return False
         finally:
-            # The folder's blocks are freed when it is closed, and that can wait for the disk.
-            _closer.submit(os.close, folder)
+            _close_later(folder)
         return True
 
     def _remove(self) -> None:
         with self._in_use:
             remove_tree(self.path)
+
+
+def _close_later(folder: int) -> None:
+    """A removed folder's blocks are freed when it is closed, and that can wait for the disk."""
+    _removed.append(folder)
+    if len(_removed) == _CLOSED_TOGETHER:
+        asyncio.get_running_loop().run_in_executor(None, _close_all, _removed.copy())
+        _removed.clear()
+
+
+def _close_all(descriptors: Sequence[int]) -> None:
+    for descriptor in descriptors:
+        os.close(descriptor)
