@@ -235,7 +235,8 @@ _STARTD = (
     Knob("STARTD_NAME", TEXT, "", "The startd's name, which goes before the host's in its slots'."),
     Knob("UPDATE_INTERVAL", NUMBER, "300", "Seconds between a startd's updates.", TICK),
     Knob("STARTD_UPDATE_DELAY", NUMBER, "0.99",
-         "Seconds from a change in a slot until the collector is told.", ours=True),
+         "Seconds from a change in a slot until the collector is told. Unless it is 0, the "
+         "collector's TotalJobRunTime also lags, by up to UPDATE_INTERVAL.", ours=True),
     Knob("POLLING_INTERVAL", NUMBER, "5", "Seconds between checks of a busy slot's policy.", TICK),
     Knob("STARTER_INITIAL_UPDATE_INTERVAL", NUMBER, "8",
          "Seconds until a job's use of memory, disk and processors is first measured."),

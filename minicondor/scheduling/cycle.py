@@ -118,11 +118,16 @@ class _Cycle:
         order = sorted(members, key=lambda group: self._group_order(group, allocated[group]))
         widest = max(allocated[group] - used[group] for group in order)
         steps = min(max(math.ceil(widest / policy.round_robin_rate), 1), _MOST_STEPS)
+        # If no group lacks any of its allocation, HTCondor divides zero by zero. A group that is
+        # below its quota then gets nothing more.
+        is_stalled = widest <= 0 and policy.groups.accept_surplus and not policy.fills_pool
         for step in range(1, steps + 1):
             for group in order:
                 most = max(allocated[group], pool.quotas.own[group]) if allocated[group] else 0
                 if step < steps:
                     most = min(used[group] + (most - used[group]) * step / steps, most)
+                if is_stalled and most > used[group]:
+                    most = 0
                 if cap := pool.quotas.tightest_cap(group, pool.group_use):
                     most = min(most, pool.group_use[group] + cap.room)
                 is_regroup = group is root and root.autoregroups

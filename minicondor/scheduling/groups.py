@@ -45,6 +45,8 @@ class Groups:
         self.all = list(self._by_name.values())
         """Parents come before their children."""
         self.are_used = len(self.all) > 1
+        self.accept_surplus = config.boolean("GROUP_ACCEPT_SURPLUS")
+        """Unless a group's own knob says otherwise."""
         self.root.autoregroups = any(group.autoregroups for group in self.all)
 
     def of(self, submitter: str) -> Group:

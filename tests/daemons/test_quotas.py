@@ -168,3 +168,16 @@ def test_a_gangs_claims_are_no_part_of_the_demand_that_htcondor_sees(simulate, p
     pool.submit(gang(4, 1000))
     pool.advance(200)
     assert json.loads(pool.run("mc_why --json 2.0").stdout)["cause"] == cause
+
+
+@pytest.mark.parametrize(("default", "jobs"), [("true", 8), ("false", 16)])
+def test_a_machine_that_would_pass_the_quota_comes_only_in_a_second_allocation(
+    simulate, default, jobs
+):
+    config = f"NUM_CPUS = 8\nGROUP_QUOTA_a = 12\nGROUP_ACCEPT_SURPLUS = {default}\n"
+    config += "GROUP_ACCEPT_SURPLUS_a = false"
+    pool = simulate(TWO + config, nodes=3, profile="htcondor-23")
+    pool.advance(30)
+    pool.submit(jobs_of("a.u", count=22))
+    pool.advance(10)
+    assert running(pool) == {"a.u": jobs}
