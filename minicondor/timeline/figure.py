@@ -173,8 +173,7 @@ def _draw_rows(
 ) -> None:
     crowded = len(rows) > _MOST_NAMED
     half = 0.5 if crowded else 0.38
-    bars = sum(len(row.bars) for row in rows)
-    many = bars > _MOST_VECTOR_BARS
+    many = sum(len(row.bars) for row in rows) > _MOST_VECTOR_BARS
     # A minute's run must still show in a week, unless widening so many would overstate the load.
     least = 0 if many and noun == "slot" else span / 400
     boxes: defaultdict[BarKind, list[list[tuple[float, float]]]] = defaultdict(list)
