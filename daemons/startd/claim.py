@@ -130,7 +130,7 @@ class Claim:
     def as_last_sent(self) -> dict[str, Stored]:
         if not (self.update_interval and self.running and self.slot.phase in _COUNTING):
             return {}
-        times = int(self.ran), self._seconds_stopped, math.ceil(self.update_interval)
+        times = self._seconds_stopped, math.ceil(self.update_interval)
         return {"TotalJobRunTime": occupant.run_time_at_last_update(*times)}
 
     @property

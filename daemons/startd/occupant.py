@@ -72,9 +72,9 @@ def growing_run_time(seconds_stopped: int) -> Stored:
     return parse(f"time() - JobStart - {seconds_stopped}")
 
 
-def run_time_at_last_update(at_least: int, seconds_stopped: int, interval: int) -> Stored:
-    last_update = f"time() - (time() - DaemonStartTime) % {interval}"
-    return parse(f"max({{{at_least}, {last_update} - JobStart - {seconds_stopped}}})")
+def run_time_at_last_update(seconds_stopped: int, interval: int) -> Stored:
+    periodic = f"time() - (time() - DaemonStartTime) % {interval}"
+    return parse(f"max({{EnteredCurrentActivity, {periodic}}}) - JobStart - {seconds_stopped}")
 
 
 def shrinking_retirement(end: int) -> Stored:

@@ -1,19 +1,13 @@
-"""Guesses how long a job runs, from the most similar jobs that have run.
-
-A job that is still running shows only that it takes at least so long. Leaving those out would make
-every guess too short, so they count as in Kaplan and Meier's estimate of survival.
-"""
+"""Guesses how long a job runs, from the most similar jobs that have run."""
 
 import math
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from operator import neg
 from random import Random
 from statistics import NormalDist, median
-from typing import NamedTuple
 
 from .jobs import CapturedJob
+from .survival import Case, Survival
 
 _LIMITS = ("allowedjobduration", "allowedexecuteduration", "maxruntime")
 """Limits on a job's seconds. The last is not HTCondor's, but a custom of many sites."""
@@ -29,75 +23,51 @@ _TOGETHER = 0.7
 _NORMAL = NormalDist()
 
 
-class _Survival(NamedTuple):
-    lengths: list[float]
-    """Of the jobs that have ended, the shortest first."""
-    longer: list[float]
-    """After a first 1, the share of jobs that outlast each of those. It stays above 0."""
+class Lengths:
+    """How long jobs run. A job's own limit counts as far as other jobs have kept to theirs."""
 
-
-class Durations:
-    """How long something has lasted for each job: its run, or its wait."""
-
-    def __init__(self, seen: Iterable[tuple[CapturedJob, float, bool]], older: int = 0) -> None:
-        """Each job comes with its seconds so far, and whether they still grow.
-
-        Similar jobs are gone by only if `older` of them ended after the age in question.
-        """
-        self._older = older
-        self._seen: defaultdict[object, list[tuple[float, bool]]] = defaultdict(list)
-        self._survivals: dict[object, _Survival] = {}
-        for job, seconds, is_open in seen:
+    def __init__(self, runs: Sequence[tuple[CapturedJob, Case]]) -> None:
+        self._seen: defaultdict[object, list[Case]] = defaultdict(list)
+        self._survivals: dict[object, Survival] = {}
+        for job, run in runs:
             for group in _groups(job):
-                self._seen[group].append((seconds, is_open))
-        so_far = [seconds for seconds, _ in self._seen[()]]
-        self.ended = sum(not is_open for _, is_open in self._seen[()])
-        self._least = max(median(so_far), 1) if so_far else BLIND_GUESS / 2
+                self._seen[group].append(run)
+        self.ended = sum(not run.goes_on for _, run in runs)
+        self._least = max(median(run.seconds for _, run in runs), 1) if runs else BLIND_GUESS / 2
+        used = [run.seconds / limit for job, run in runs if (limit := limit_of(job)) < math.inf]
+        self._overrun = max(sorted(used)[int(0.99 * len(used))], 1) if used else 1
 
     @property
     def are_known(self) -> bool:
         return self.ended >= _FEWEST
 
-    def outlasted_by(self, share: float, job: CapturedJob, age: float) -> float:
-        """The length that this share of jobs exceed, of those like this one that reach its age.
+    def prepare(self, jobs: Iterable[CapturedJob]) -> None:
+        """Do now what each fork that asks about these jobs would otherwise do again."""
+        for group in {group for job in jobs for group in _groups(job)}:
+            self._survival(group)
 
-        Past the longest of the most similar jobs it goes by the less similar. Past them all, a job
-        is as likely as not to run as long again.
+    def outlasted_by(self, share: float, job: CapturedJob, age: float) -> float:
+        """The length that this share of jobs exceed, of those like this one that reach its age."""
+        length, longest = self._without_limit(share, job, age), self._overrun * limit_of(job)
+        return min(length, longest) if age < longest else length
+
+    def _without_limit(self, share: float, job: CapturedJob, age: float) -> float:
+        """Past the longest of the most similar jobs it goes by the less similar.
+
+        Past them all, a job is as likely as not to run as long again.
         """
-        for group in _groups(job):
-            lengths, longer = self._survival(group)
-            younger = bisect_right(lengths, age) if age else 0
-            if len(lengths) < _FEWEST or (group and len(lengths) - younger < self._older):
-                continue
-            wanted = share * longer[younger]
-            if longer[-1] <= wanted:
-                return lengths[bisect_left(longer, -wanted, key=neg) - 1]
-            share, age = wanted / longer[-1], max(age, lengths[-1])
+        for survival in map(self._survival, _groups(job)):
+            if len(survival.lengths) >= _FEWEST:
+                age, rest = survival.outlasted_by(share, age)
+                if rest is None:
+                    return age
+                share = rest
         return max(age, self._least) / share
 
-    def _survival(self, group: object) -> _Survival:
+    def _survival(self, group: object) -> Survival:
         if group not in self._survivals:
-            survival = self._survivals[group] = _Survival([], [1.0])
-            seen = sorted(self._seen.get(group, ()))
-            for place, (seconds, is_open) in enumerate(seen):
-                if not is_open:
-                    at_risk = len(seen) - place + 1  # With the job that is asked about.
-                    survival.lengths.append(seconds)
-                    survival.longer.append(survival.longer[-1] * (1 - 1 / at_risk))
+            self._survivals[group] = Survival(self._seen.get(group, ()))
         return self._survivals[group]
-
-
-class Lengths(Durations):
-    """How long jobs run. A job's own limit counts as far as other jobs have kept to theirs."""
-
-    def __init__(self, seen: Sequence[tuple[CapturedJob, float, bool]]) -> None:
-        super().__init__(seen)
-        used = [seconds / limit for job, seconds, _ in seen if (limit := _limit(job)) < math.inf]
-        self._overrun = max(sorted(used)[int(0.99 * len(used))], 1) if used else 1
-
-    def outlasted_by(self, share: float, job: CapturedJob, age: float) -> float:
-        length, longest = super().outlasted_by(share, job, age), self._overrun * _limit(job)
-        return min(length, longest) if age < longest else length
 
 
 class Guesses:
@@ -122,7 +92,7 @@ class Guesses:
         return self._given[job]
 
 
-def _limit(job: CapturedJob) -> float:
+def limit_of(job: CapturedJob) -> float:
     return min((limit for limit in map(job.ad.number, _LIMITS) if limit > 0), default=math.inf)
 
 

@@ -20,6 +20,7 @@ from . import copy_config
 from .folder import MINICONDOR, Capture, Listing
 from .jobs import LAST_DATE, CapturedJob, read_jobs
 from .lengths import Lengths
+from .survival import Case
 
 _GONE = (JobStatus.COMPLETED, JobStatus.REMOVED)
 _WITHOUT = {
@@ -46,7 +47,7 @@ class CapturedSite:
     @cached_property
     def lengths(self) -> Lengths:
         runs = [
-            (job, max((job.ended or self.now) - job.started, 0), job.ended is None)
+            (job, Case(max((job.ended or self.now) - job.started, 0), job.ended is None))
             for job in self.jobs
             if job.started is not None and job.wants_slot
         ]

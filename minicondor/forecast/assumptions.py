@@ -11,6 +11,7 @@ from minicondor.durations import format_duration
 from minicondor.plurals import count
 
 from .arrivals import Arrivals
+from .doubt import weight_of_real_waits
 from .present import UNSEEN
 
 
@@ -42,8 +43,8 @@ def on_arrivals(arrivals: Arrivals | None) -> str:
 def on_doubt(doubt: float) -> Iterator[str]:
     if doubt:
         yield (
-            f"The copy gets {doubt:.0%} of the latest jobs' waiting wrong. To that extent the "
-            "times go by how long similar jobs really waited."
+            f"The copy gets {doubt:.0%} of the latest jobs' waiting wrong, so the times go "
+            f"{weight_of_real_waits(doubt):.0%} by how long similar jobs really waited."
         )
 
 

@@ -1,7 +1,7 @@
-"""How far to doubt a copy, and what to go by in its place.
+"""How far to doubt a copy.
 
-A site may have rules that no capture shows. So the copy first replays the latest jobs. As far as it
-gets their waits wrong, the forecast goes by how long similar jobs really waited.
+A site may have rules that no capture shows. So the copy first replays the latest jobs. The more it
+gets their waits wrong, the more the forecast goes by how long similar jobs really waited.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,18 +9,13 @@ from contextlib import closing
 from itertools import accumulate
 
 from minicondor.capture.copy import SiteCopy
-from minicondor.capture.jobs import CapturedJob
-from minicondor.capture.lengths import Durations
 from minicondor.capture.past import Past
 from minicondor.capture.site import CapturedSite
 from minicondor.config import Config
 from minicondor.scheduling.policy import negotiator_policy
 
 _MOST_REPLAYED = 3000
-_LEAST_DOUBT = 0.05
-_FEWEST_WAITS = 5
-"""Waits scatter more than lengths do, so it takes more of them to go by."""
-_REAL_TIMES = 19
+_LEAST_DOUBT = 0.1
 
 
 def doubt_in(site: CapturedSite, config: Config, progress: Callable[[float], None]) -> float:
@@ -43,28 +38,18 @@ def doubt_in(site: CapturedSite, config: Config, progress: Callable[[float], Non
     return wrong / whole if wrong > _LEAST_DOUBT * whole else 0.0
 
 
-class RealWaits:
-    def __init__(self, site: CapturedSite) -> None:
-        self._now = site.now
-        waits = ((job, job.wait(0, site.now)) for job in site.jobs if job.wants_slot)
-        self._waits = Durations(
-            ((job, wait, job.started is None) for job, wait in waits if wait is not None),
-            _FEWEST_WAITS,
-        )
-
-    def starts(self, job: CapturedJob) -> list[float]:
-        """Equally likely times from now, going by jobs that had waited as long."""
-        age = self._now - job.queued
-        shares = (place / (_REAL_TIMES + 1) for place in range(1, _REAL_TIMES + 1))
-        return [self._waits.outlasted_by(share, job, age) - age for share in shares]
+def weight_of_real_waits(doubt: float) -> float:
+    """The square, since real waits are a rough guide too. It was chosen by the backtest."""
+    return doubt**2
 
 
 def percentiles(played: Sequence[float], real: Sequence[float], doubt: float) -> list[float]:
-    """The 10th, 50th and 90th, where `real` times weigh `doubt` and `played` ones the rest.
+    """The 10th, 50th and 90th, where `real` times weigh more, the greater the doubt.
 
     Of n equal times, the first stands for the percentile 1 / (n + 1).
     """
-    sides = (played, 1 - doubt), (real, doubt)
+    of_real = weight_of_real_waits(doubt)
+    sides = (played, 1 - of_real), (real, of_real)
     times = sorted((t, weight / len(side)) for side, weight in sides for t in side)
 
     def reaching(share: float, ordered: list[tuple[float, float]]) -> float:

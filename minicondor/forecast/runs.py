@@ -21,9 +21,10 @@ from minicondor.why.answer import Answer
 from . import assumptions
 from .arrivals import Arrivals
 from .causes import answers
-from .doubt import RealWaits, doubt_in, percentiles
+from .doubt import doubt_in, percentiles
 from .outlook import HORIZON, Outlook, Start
 from .present import UNSEEN, present
+from .real_waits import RealWaits
 
 _MANY_JOBS = 2000
 _NOT_IDLE = {JobStatus.RUNNING: Cause.RUNNING, JobStatus.HELD: Cause.HELD}
@@ -67,6 +68,7 @@ def forecast(
         plays: list[Play[list[float]]] = [check, *(partial(run, n) for n in range(runs))]
         doubt, results = 0.0, list[list[float]]()
         if hopeful:
+            lengths.prepare(job for job in everyone if job not in told)
             (doubt,), *results = play_in_forks(plays, cores, lambda n: progress(n / len(plays)))
     real = RealWaits(site) if doubt else None
     times = {

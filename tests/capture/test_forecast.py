@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 from random import Random
+from statistics import median
 
 import pytest
 from helpers import DEDICATED, gang, job, static
@@ -8,6 +9,7 @@ from helpers import DEDICATED, gang, job, static
 from minicondor.capture.folder import read_capture
 from minicondor.capture.site import CapturedSite
 from minicondor.forecast.arrivals import Arrivals
+from minicondor.forecast.real_waits import RealWaits
 
 TOLD = "--runtime", "int(Args)"
 
@@ -220,3 +222,12 @@ def test_a_job_that_would_start_at_once_is_not_called_running(cli, site):
     Path("new.sub").write_text(job())
     (told,) = cli.jobs("forecast", real.capture(), "--submit", "new.sub", *TOLD).values()
     assert (told["cause"], told["starts_in"]) == ("waiting-for-cycle", 0)
+
+
+def test_real_waits_are_those_of_jobs_of_a_similar_size(hand):
+    small = [hand.job(n, -90_000, -89_900, 60) for n in range(1, 11)]
+    large = [hand.job(n, -90_000, -80_000, 60, RequestCpus=8) for n in range(11, 21)]
+    asked = [hand.job(21, 0), hand.job(22, 0, RequestCpus=8)]
+    site = CapturedSite(read_capture(hand.write(history=[*small, *large], jobs=asked)))
+    waits = RealWaits(site)
+    assert [median(waits.starts(job)) for job in site.jobs[-2:]] == [100, 10_000]
