@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from comparison import HERE, HTCONDOR, MINICONDOR, POOL_CONFIG, launch
 from workloads import TERMINATED, Figures, await_slots, condor, expect, logged, stopwatch
@@ -65,12 +66,16 @@ def _load() -> float:
 
 
 def figures(*, htcondor: bool) -> Figures:
-    """One round each, since HTCondor's chain takes seven minutes."""
-    for shape, nodes in ("chain", CHAIN), ("fan", FAN):
-        yield f"{shape}_{nodes}.time", _measure(MINICONDOR, "", shape, nodes), "s"
+    """The pools take turns. The chain has one round, since HTCondor's takes seven minutes."""
+    for shape, nodes, rounds in ("chain", CHAIN, 1), ("fan", FAN, 5):
+        ours, theirs = [], []
+        for _ in range(rounds):
+            ours.append(_measure(MINICONDOR, "", shape, nodes))
+            if htcondor:
+                theirs.append(_measure(HTCONDOR, QUICKEST_DAGMAN, shape, nodes))
+        yield f"{shape}_{nodes}.time", median(ours), "s"
         if htcondor:
-            seconds = _measure(HTCONDOR, QUICKEST_DAGMAN, shape, nodes)
-            yield f"{shape}_{nodes}.time on HTCondor", seconds, "s"
+            yield f"{shape}_{nodes}.time on HTCondor", median(theirs), "s"
     yield f"load_{LARGE}.time", _load(), "s"
 
 
