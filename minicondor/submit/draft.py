@@ -57,17 +57,26 @@ class _RuleState:
         self.order = order
         self.rule = rule
         self.varies = True
-        self.read: set[str] = set()
         self.wrote: dict[str, Stored] = {}
+        self.read: set[str]
+
+
+class _Constants(dict[str, str]):
+    """The predefined macros that hold for a whole cluster, by lower-case name."""
+
+    place = Place("")
+    """Where the `queue` statement is."""
+
+    def definition(self, key: str) -> Definition | None:
+        return Definition(key, self[key], self.place) if key in self else None
 
 
 class Draft:
     def __init__(self, submitter: Submitter, warnings: list[str]) -> None:
         self.submitter = submitter
-        self.constants: dict[str, str] = {}
-        """The predefined macros that hold for a whole cluster, by lower-case name."""
+        self.constants = constants = _Constants()
         seed = f"{submitter.user} {submitter.now()}"
-        self.macros = Macros(self._constant, submitter.environ, seed=seed, cwd=submitter.cwd)
+        self.macros = Macros(constants.definition, submitter.environ, seed=seed, cwd=submitter.cwd)
         self.config = submitter.config.scoped("SUBMIT")
         self.cluster = Ad()
         """The first job's ad, which later ones inherit; empty until that job is made."""
@@ -75,8 +84,6 @@ class Draft:
         """Every command that a rule has looked for."""
         self.file_checks = FileChecks(real=submitter.has_job_files)
         self.checks_executable = True
-        self.place = Place("")
-        """Where the `queue` statement is."""
         self._warnings = warnings
         self._warned: set[tuple[Place, str]] = set()
         self._given_first: set[str] = set()
@@ -93,15 +100,16 @@ class Draft:
         """The attributes that any rule has read. Most of those that vary are not among them."""
         self._differences = Ad()
 
-    def _constant(self, key: str) -> Definition | None:
-        return Definition(key, self.constants[key], self.place) if key in self.constants else None
+    @property
+    def place(self) -> Place:
+        return self.constants.place
 
     def start_cluster(self) -> None:
         self.cluster = Ad()
         self._given_first.clear()
 
     def start_statement(self, rules: Iterable[Rule], place: Place) -> None:
-        self.place = place
+        self.constants.place = place
         self._rules = [_RuleState(order, rule) for order, rule in enumerate(rules)]
         self._is_first = True
         self._written.clear()
@@ -124,15 +132,16 @@ class Draft:
             self._rules = _may_run_again(self._rules)
             self._is_first = False
         inherited = self.cluster.table
+        if not inherited:
+            last = {self._spelling[key]: [*by.values()][-1] for key, by in self._written.items()}
+            self.cluster = Ad({name: last[name] for name in sorted(last)})
+            return Ad()
         for key in sorted(changed):
             values = self._written[key]
             if values and not _same(value := values[max(values)], inherited.get(key)):
                 self._differences[self._spelling[key]] = value
             else:
                 self._differences.pop(self._spelling[key], None)
-        if not inherited:
-            self.cluster = Ad(dict(sorted(self._differences.items())))
-            self._differences.clear()
         return self._differences.copy()
 
     def _apply(self, state: _RuleState, changed: set[str]) -> None:
@@ -147,7 +156,7 @@ class Draft:
             raise PlacedError(f"{self._describe_command()}: {error}") from None
         state.varies = self.macros.varied
         for key, value in state.wrote.items():
-            if not _same(value, before.pop(key, None)):
+            if key not in before or not _same(value, before.pop(key)):
                 self._written.setdefault(key, {})[state.order] = value
                 changed.add(key)
         for key in before:
