@@ -6,6 +6,7 @@ import os
 import resource
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 
 from minicondor.config import Config
 from minicondor.daemons.kinds import DAEMONS
@@ -33,6 +34,7 @@ def start_pool(folder: PoolFolder, config: Config, *, dies_with_us: bool) -> int
     roster = Roster(config)
     files = _file_limit(sum(role.kind == "startd" for role in roster.roles().values()))
     end_leftovers(folder)
+    import_module("minicondor.classad.compiler")  # Or each daemon would load a copy of its own.
     ours, theirs = os.pipe()
     pid = family.fork(lambda: _run_master(folder, roster, theirs, dies_with_us, files), [theirs])
     os.close(theirs)

@@ -80,9 +80,13 @@ class LiveRuntime(Runtime):
 
     async def listen(self) -> None:
         """Open the ports. Nobody knows of them until `publish`."""
-        server = await asyncio.start_server(self._accept, LOOPBACK, 0, backlog=1024)
+        # Given an address in place of a socket, uvloop would start threads to look it up.
+        listener = socket.create_server((LOOPBACK, 0))
+        server = await asyncio.start_server(self._accept, sock=listener, backlog=1024)
         self._listeners.callback(server.close)
-        self._datagrams = await asyncio_dgram.bind((LOOPBACK, 0))
+        receiver = socket.socket(type=socket.SOCK_DGRAM)
+        receiver.bind((LOOPBACK, 0))
+        self._datagrams = await asyncio_dgram.from_socket(receiver)
         self._listeners.callback(self._datagrams.close)
         self._datagrams.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER)
         self._ports = server.sockets[0].getsockname()[1], self._datagrams.sockname[1]
