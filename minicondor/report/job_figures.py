@@ -12,7 +12,8 @@ from typing import NamedTuple
 from minicondor.events.records import CheckpointSaved, RunEnded
 from minicondor.jobs.codes import format_id
 from minicondor.runtime.simulated.world import EPOCH
-from minicondor.scenario.play import JobSize, Playback
+from minicondor.scenario.play import Playback
+from minicondor.scenario.sizes import JobSize
 from minicondor.timeline.reading import JobHistory
 
 from .wait_kinds import Wait, Waited

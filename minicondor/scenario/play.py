@@ -12,20 +12,18 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
-from minicondor.classad import Ad, parse
+from minicondor.classad import parse
 from minicondor.config import Config
 from minicondor.errors import UserError
 from minicondor.events.records import Logged, StatusChanged
-from minicondor.jobs.codes import JobId, JobStatus, format_id
-from minicondor.jobs.universes import traits_of
+from minicondor.jobs.codes import JobStatus
 from minicondor.protocol.ads import MACHINE, QueryAds
 from minicondor.protocol.message import Refused, Request, Unreachable
-from minicondor.protocol.queue import Cluster, NewCluster, Submit
+from minicondor.protocol.queue import NewCluster, Submit
 from minicondor.runtime.simulated.disk import DATABASE
 from minicondor.runtime.simulated.world import EPOCH
 from minicondor.scheduling import timer_bounds
 from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import starts_with_cluster
 from minicondor.scheduling.policy import negotiator_policy, schedd_policy
 from minicondor.sim.pool import SimulatedPool
 from minicondor.sim.session import SimulatedSession
@@ -39,6 +37,7 @@ from .dag_step import DagStep
 from .faults import Fault
 from .job_settings import unread_settings
 from .reading import CommandStep, Scenario, Step, SubmitStep
+from .sizes import JobSize, note_sizes
 from .swf import TraceJob
 from .toml_values import blaming
 from .trace_jobs import TraceJobs
@@ -49,19 +48,6 @@ R = TypeVar("R")
 _WHOLE_SLOTS = QueryAds(MACHINE, parse('SlotType != "Dynamic"'), ("TotalSlotCpus",))
 _STRIDE = 600.0
 """Virtual seconds between reports of progress."""
-
-
-class JobSize(NamedTuple):
-    nodes: int
-    cpus: int
-    """Of each node."""
-    leader: str | None
-    """For a gang's proc, the job under whose id the dedicated scheduler places it."""
-    trace_job: int | None
-    user: str = ""
-    """The end of its submitter's name, after any accounting group."""
-    limits: str = ""
-    """Its ConcurrencyLimits."""
 
 
 class Ran(NamedTuple):
@@ -157,31 +143,8 @@ class _Session(SimulatedSession):
             self.trouble = "the schedd could not write its database" if was_failing else ""
             raise
         if isinstance(request, Submit):
-            _note_sizes(self._sizes, request.clusters, self.config, self._traced)
+            note_sizes(self._sizes, request.clusters, self.config, self._traced)
         return answer
-
-
-def _note_sizes(
-    sizes: dict[str, JobSize],
-    clusters: Sequence[Cluster],
-    config: Config,
-    traced: int | None = None,
-) -> None:
-    for cluster in clusters:
-        for number, proc in enumerate(cluster.procs):
-            job, job_id = Ad(proc, cluster.ad), (cluster.number, number)
-            sizes[format_id(job_id)] = size_of(job, job_id, config, traced)
-
-
-def size_of(job: Ad, job_id: JobId, config: Config, trace_job: int | None = None) -> JobSize:
-    traits, cpus = traits_of(job), job.integer("RequestCpus", 1)
-    user = job.string("AcctGroupUser") or job.string("Owner")
-    limits = job.string("ConcurrencyLimits")
-    if not traits.is_gang:
-        return JobSize(1, cpus if traits.takes_slot else 0, None, trace_job, user, limits)
-    is_one_gang = starts_with_cluster(schedd_policy(config), traits)
-    leader = format_id((job_id[0], 0) if is_one_gang else job_id)
-    return JobSize(job.integer("MaxHosts"), cpus, leader, trace_job, user, limits)
 
 
 class Player:
@@ -205,7 +168,7 @@ class Player:
         self._diagnoser = Diagnoser()
         self._diagnoses: dict[int, Cause] = {}
         pool.world.on_decision = self._diagnose
-        pool.world.on_node_queued = lambda clusters: _note_sizes(self.sizes, clusters, pool.config)
+        pool.world.on_node_queued = lambda clusters: note_sizes(self.sizes, clusters, pool.config)
         jobs = scenario.workload.jobs
         self._horizon = scenario.until or max((j.submitted + j.run_time for j in jobs), default=0)
 

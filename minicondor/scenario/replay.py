@@ -12,8 +12,9 @@ from minicondor.errors import UserError
 from minicondor.jobs.codes import format_id
 from minicondor.plurals import count
 
-from .play import Playback, Player, size_of
+from .play import Playback, Player
 from .reading import scenario_of
+from .sizes import size_of
 
 
 class Replayed(NamedTuple):

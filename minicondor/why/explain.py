@@ -74,6 +74,8 @@ class _Explainer:
         details = list(main.details)
         for other in others:
             details += [f"Also, {other.summary}.", *other.details]
+        if main.cause is Cause.WAITING_FOR_CYCLE and not self._submitted:
+            details.append("A submit asks for a cycle, so it seldom waits for the periodic one.")
         if takers and not any(finding.never for finding in found):
             details.append(_takers(job, main, takers))
         details += [*_past(job), *self._missing.lines, *self._snapshot.unseen]

@@ -19,7 +19,7 @@ from minicondor.runtime.live import family
 HERE = Path(__file__).resolve().parent
 MINICONDOR = [str(Path(sys.executable).with_name("minicondor")), "run"]
 HTCONDOR = [str(HERE.parent / "with-htcondor")]
-ROUNDS = 3
+ROUNDS = 7
 
 POOL_CONFIG = f"""
 NUM_CPUS = {SLOTS}
