@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 
 
 def test_a_default_pool_does_not_load_the_reader_of_listings():
@@ -12,6 +13,17 @@ def test_a_default_pool_does_not_load_the_reader_of_listings():
     loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "minicondor.config.layout" in loaded
     assert not loaded & {"minicondor.site", "decimal"}
+
+
+def test_the_daemons_do_not_load_the_large_features_until_they_are_used():
+    unused = "daemons.dagman", "daemons.defrag", "daemons.startd.cron", "runtime.live.rank"
+    unused += "runtime.live.url_transfers", "why", "sim"
+    code = "import sys, minicondor.cli.start; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "minicondor.daemons.schedd.daemon" in loaded
+    for name in unused:
+        assert find_spec(f"minicondor.{name}")
+        assert f"minicondor.{name}" not in loaded
 
 
 def list_examples(output):

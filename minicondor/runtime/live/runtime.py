@@ -10,8 +10,10 @@ import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from types import CoroutineType
+from typing import cast
 
 import asyncio_dgram
+from asyncio_dgram.aio import DatagramServer
 
 from minicondor.config import Config
 from minicondor.errors import UserError
@@ -86,7 +88,7 @@ class LiveRuntime(Runtime):
         self._listeners.callback(server.close)
         receiver = socket.socket(type=socket.SOCK_DGRAM)
         receiver.bind((LOOPBACK, 0))
-        self._datagrams = await asyncio_dgram.from_socket(receiver)
+        self._datagrams = cast(DatagramServer, await asyncio_dgram.from_socket(receiver))
         self._listeners.callback(self._datagrams.close)
         self._datagrams.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER)
         self._ports = server.sockets[0].getsockname()[1], self._datagrams.sockname[1]
