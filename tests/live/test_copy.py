@@ -16,7 +16,8 @@ def test_a_copy_of_a_live_pool_starts_a_job_in_the_next_cycle(start_live, work):
         lambda: json.loads(pool.run(f"mc_why --json {name}").stdout)["starts_in"]
     )
     due = float(pool.run("mc_status -negotiator -af NextNegotiationCycleTime").stdout)
-    assert due - pool.job(name)["QDate"] + 1 >= starts_in > 4000
+    # A gang starts 1.2 s after its cycle, and QDate is rounded down.
+    assert due - pool.job(name)["QDate"] + 1.3 >= starts_in > 4000
     assert pool.job(name).status == "idle"
 
 
