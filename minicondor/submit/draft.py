@@ -13,7 +13,7 @@ from minicondor.classad import Ad, Expr, Stored
 from minicondor.config import Config, functions, newer
 from minicondor.config.expressions import expression
 from minicondor.config.macros import MAX_REFERENCES, Definition, Macros
-from minicondor.config.reader import PlacedError, excerpt
+from minicondor.config.reader import excerpt, placed
 from minicondor.config.source import Place
 from minicondor.errors import UserError
 from minicondor.jobs.universes import Traits, traits_of_universe
@@ -57,8 +57,8 @@ class _RuleState:
         self.order = order
         self.rule = rule
         self.varies = True
+        self.read: set[str] = set()
         self.wrote: dict[str, Stored] = {}
-        self.read: set[str]
 
 
 class _Constants(dict[str, str]):
@@ -150,10 +150,8 @@ class Draft:
         self.macros.varied = False
         try:
             state.rule(self)
-        except PlacedError:
-            raise
         except UserError as error:
-            raise PlacedError(f"{self._describe_command()}: {error}") from None
+            raise placed(error, self._describe_command()) from None
         state.varies = self.macros.varied
         for key, value in state.wrote.items():
             if key not in before or not _same(value, before.pop(key)):
