@@ -16,9 +16,9 @@ from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.moments import Moment
 from minicondor.runtime.roster import Role
-from minicondor.runtime.state import require
 from minicondor.scheduling.carving import is_partitionable
 from minicondor.scheduling.defrag import defrag_policy, drain_order, plan_look
+from minicondor.states import require
 
 from .advertiser import Advertiser, AdvertiserState
 from .identity import daemon_ad

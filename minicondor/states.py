@@ -18,3 +18,12 @@ def moved(table: Mapping[S, Collection[S]], old: S, new: S) -> S:
     if new not in table[old]:
         raise ValueError(f"{type(old).__name__} cannot go from {old.name} to {new.name}")
     return new
+
+
+class StateError(Exception):
+    """A daemon's state contradicts itself, which is a bug."""
+
+
+def require(condition: object, expectation: str) -> None:
+    if not condition:
+        raise StateError(f"it is not true that {expectation}")

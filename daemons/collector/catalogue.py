@@ -12,7 +12,7 @@ from minicondor.classad import Ad
 from minicondor.protocol.ads import MACHINE, SUBMITTER
 from minicondor.protocol.updates import Entry, SlotChanges, Update
 from minicondor.runtime.moments import Moment
-from minicondor.runtime.state import require
+from minicondor.states import require
 
 OUTSIDER = ""
 """The incarnation of an ad that came from `mc_advertise`, and so has no daemon behind it."""

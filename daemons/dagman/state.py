@@ -35,6 +35,8 @@ class ScriptsState:
 class SubmittingState:
     refusals: int = 0
     """How many submits in a row the schedd has refused."""
+    in_a_row: int = 0
+    """How many clusters it has made since it last had no node to submit."""
     checked: set[str] = field(default_factory=set)
     """The submit descriptions whose warnings have been given."""
     unsent: dict[str, tuple[Cluster, ...]] = field(default_factory=dict)

@@ -9,7 +9,6 @@ from minicondor.dag.loading import config_of
 from minicondor.dag.model import Node, NodeKind
 from minicondor.dag.node_job import InFolder, logged_ids, node_jobs
 from minicondor.dag.paths import DagPaths
-from minicondor.dag.progress import Progress
 from minicondor.dag.states import READY, ProcState
 from minicondor.errors import UserError
 from minicondor.jobs.actions import Action
@@ -18,6 +17,7 @@ from minicondor.protocol.message import Refused, Unreachable
 from minicondor.protocol.queue import Act, NewCluster, Selection, Submit
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.program import ProgramRuntime
+from minicondor.submit.reading import Burst
 
 from .debug_log import DebugLog, shown
 from .job_states import JobStateLog
@@ -31,9 +31,10 @@ _LEAST_AT_ONCE, _MOST_AT_ONCE = 8, 1000
 class _ClusterNumbers:
     """Those for one cycle. In a long burst they are reserved ever more at a time."""
 
-    def __init__(self, runtime: ProgramRuntime, progress: Progress) -> None:
+    def __init__(self, runtime: ProgramRuntime, state: DagmanState) -> None:
         self._runtime = runtime
-        self._progress = progress
+        self._progress = state.progress
+        self._state = state.submitting
         self._reserved: list[int] = []
         self._used = 0
 
@@ -41,10 +42,11 @@ class _ClusterNumbers:
         if not self._reserved:
             progress = self._progress
             most = min(progress.counts[READY], progress.policy.submits_per_cycle - self._used)
-            count = max(min(self._used // 4, most), 1)
+            count = max(min(self._state.in_a_row // 4, most), 1)
             first = self._runtime.call(NewCluster(count))
             self._reserved += range(first, first + count)
         self._used += 1
+        self._state.in_a_row += 1
         return self._reserved.pop(0)
 
 
@@ -73,19 +75,21 @@ class Submitting:
         policy, unsent = self._progress.policy, self._state.unsent
         self._send()
         left, made = policy.submits_per_cycle, 0
-        numbers = _ClusterNumbers(self._runtime, self._progress)
+        numbers, burst = _ClusterNumbers(self._runtime, self._dagman), Burst()
         while left and (node := self._next_node()):
             left -= 1
             self._debug_log.say(f"Submitting HTCondor Node {node.name} job(s)...")
             if node.is_noop:
                 self._pretend(node)
             else:
-                self._describe(node, numbers)
+                self._describe(node, numbers, burst)
             made += sum(len(cluster.procs) for cluster in unsent.get(node.name, ()))
             if policy.submit_delay or made > self._batch_size(made):
                 made = 0
                 self._send()
         self._send()
+        if left:
+            self._state.in_a_row = 0
         return not left
 
     def _batch_size(self, unsent: int) -> int:
@@ -126,7 +130,7 @@ class Submitting:
         self._debug_log.say(f"\tassigned HTCondor ID {shown(job)}")
         self._journal.log(job, *log_events.of_noop_job(node.name))
 
-    def _describe(self, node: Node, numbers: _ClusterNumbers) -> None:
+    def _describe(self, node: Node, numbers: _ClusterNumbers, burst: Burst) -> None:
         """Make a node's jobs, for `_send`. A mistake in its file would be there at a second try."""
         runtime, state = self._runtime, self._state
         source = f"{node.folder}/{node.source}"
@@ -140,7 +144,7 @@ class Submitting:
                 InFolder.of(runtime, self._config, node.folder),
                 runtime.files,
                 numbers.take,
-                is_thorough=is_new,
+                None if is_new else burst,
             )
         except UserError as error:
             self._failed(node.name, error)

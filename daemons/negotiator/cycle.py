@@ -15,13 +15,13 @@ from minicondor.protocol.updates import SlotChanges
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.moments import Moment
-from minicondor.runtime.state import require
 from minicondor.scheduling.cycle import CyclePlan, GroupStanding, plan_cycle
 from minicondor.scheduling.limits import limits_of
 from minicondor.scheduling.matching import Matcher
 from minicondor.scheduling.negotiation import CycleView, expected_usage, matcher_for
 from minicondor.scheduling.policy import negotiator_policy
 from minicondor.scheduling.slot_table import KnownSlot, SlotTable, Usage
+from minicondor.states import require
 
 from ..slot_mirror import SlotMirror
 from .accountant import Accountant

@@ -19,10 +19,10 @@ from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.moments import Moment
 from minicondor.runtime.roster import Role
-from minicondor.runtime.state import require
 from minicondor.scheduling.fair_share import Account
 from minicondor.scheduling.negotiation import matcher_for
 from minicondor.scheduling.policy import negotiator_policy
+from minicondor.states import require
 
 from ..advertiser import Advertiser, AdvertiserState, Registration
 from ..identity import daemon_ad

@@ -10,9 +10,8 @@ from minicondor.events import records
 from minicondor.protocol import claims as messages
 from minicondor.protocol.negotiation import Match
 from minicondor.runtime.moments import Moment
-from minicondor.runtime.state import require
 from minicondor.scheduling.matching import Candidate
-from minicondor.states import State, moved
+from minicondor.states import State, moved, require
 
 from .announcer import Announcer
 from .context import Context

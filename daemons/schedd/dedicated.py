@@ -16,14 +16,15 @@ from minicondor.protocol.plans import GangPlans
 from minicondor.protocol.queue import Selection
 from minicondor.protocol.updates import SlotChanges
 from minicondor.runtime.alarm import Alarm
-from minicondor.runtime.state import require
 from minicondor.scheduling import gang_slots
 from minicondor.scheduling.carving import is_dynamic
-from minicondor.scheduling.gang_pass import Decision, PassPlan, PassView, Verdict, plan_pass
+from minicondor.scheduling.causes import Verdict
+from minicondor.scheduling.gang_pass import Decision, PassPlan, PassView, plan_pass
 from minicondor.scheduling.gang_requests import GangRequests
 from minicondor.scheduling.gang_slots import GangSlot, Tenure
 from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.slot_order import natural_order
+from minicondor.states import require
 
 from ..slot_mirror import SlotMirror
 from .announcer import Announcer

@@ -10,8 +10,8 @@ from minicondor.jobs.codes import WHOLE_CLUSTER, JobId
 from minicondor.protocol.late_jobs import QueryFactories
 from minicondor.protocol.queue import Selection
 from minicondor.runtime.alarm import Alarms
-from minicondor.runtime.state import require
 from minicondor.scheduling.materialization import Bound, room
+from minicondor.states import require
 
 from ..listing import listing, tester
 from .announcer import Announcer

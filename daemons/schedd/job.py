@@ -79,14 +79,13 @@ class Job:
 
     def entries(self, event: Event, now: float) -> list[tuple[str, str]]:
         """The path of each log that an event goes to, and the text for it."""
-        own, found = self.log_path, []
+        own, found, plain = self.log_path, [], event.plain_text(self.ad, now)
         if own and own != self.nodes_log:
-            found.append((own, event.text(self.ad, now)))
+            found.append((own, event.text(self.ad, now, plain)))
         if self.nodes_log:
             mask = self.ad.string("DAGManNodesMask")
             if not mask or own == self.nodes_log or f"{event.code:d}" in mask.split(","):
-                path = posixpath.join(self.ad.string("Iwd"), self.nodes_log)
-                found.append((path, event.text(self.ad, now, plain=True)))
+                found.append((posixpath.join(self.ad.string("Iwd"), self.nodes_log), plain))
         return found
 
 

@@ -15,9 +15,9 @@ from minicondor.protocol.plans import LocalPlans
 from minicondor.protocol.queue import Selection
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.executor import Work
-from minicondor.runtime.state import require
 from minicondor.scheduling import local
 from minicondor.scheduling.autoclusters import turn
+from minicondor.states import require
 
 from ..startd.starter import Starter
 from ..startd.starters import Starters

@@ -18,10 +18,9 @@ from minicondor.jobs.log_writer import Event
 from minicondor.protocol.queue import Cluster, Selection
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.database import StoreError
-from minicondor.runtime.state import require
 from minicondor.scheduling.gang_pass import starts_with_cluster
 from minicondor.scheduling.job_states import TRANSITIONS
-from minicondor.states import moved
+from minicondor.states import moved, require
 
 from ..listing import tester
 from .context import Context
@@ -227,7 +226,8 @@ class JobQueue:
         return [(job.id, job.ad) for job in left if job.id not in state.unrecorded]
 
     def log(self, job: Job, event: Event) -> None:
-        self._state.events += self._entries(job, event)
+        if self.is_logged(job):
+            self._state.events += self._entries(job, event)
 
     def is_logged(self, job: Job) -> bool:
         return job.is_logged or bool(self._context.policy.pool_log)

@@ -8,9 +8,9 @@ from minicondor.jobs.codes import JobId, format_id
 from minicondor.protocol.negotiation import Match, SlotRequest
 from minicondor.protocol.queue import Selection
 from minicondor.runtime.alarm import Alarms
-from minicondor.runtime.state import require
 from minicondor.scheduling.autoclusters import IdleJobs
 from minicondor.scheduling.matching import Matcher
+from minicondor.states import require
 
 from .claims import WORN_OUT, Claims, ScheddClaim
 from .context import Context

@@ -11,8 +11,8 @@ from minicondor.jobs.log_writer import Event
 from minicondor.protocol import claims as messages
 from minicondor.runtime.alarm import Alarms
 from minicondor.runtime.moments import Moment
-from minicondor.runtime.state import require
 from minicondor.scheduling.start_rate import pause_before
+from minicondor.states import require
 
 from . import bookkeeping, shadow
 from .context import Context
@@ -155,7 +155,7 @@ class Shadows:
             )
         return stages
 
-    def _staged(self, message: messages.Staged) -> None:
+    def _staged(self, message: messages.Staged | messages.Started) -> None:
         if found := self._state.nodes.get(message.claim_id):
             run, node = found
             instructions = run.shadow.staged(node, message.scratch)
@@ -166,6 +166,8 @@ class Shadows:
     def _started(self, message: messages.Started) -> None:
         if found := self._state.nodes.get(message.claim_id):
             run, node = found
+            if node not in run.shadow.scratches:
+                self._staged(message)
             self._carry_out(run, run.shadow.node_started(node))
 
     def _progressed(self, message: messages.Progress) -> None:

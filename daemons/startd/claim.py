@@ -295,9 +295,11 @@ class Claim:
         yield from self._show(policy, now)
 
     def _show(self, policy: Policy, now: float) -> Instructions:
+        before, self.slot.rendered = (self.rank, self.retires_at), None
         self.rank, self.retires_at = policy.rank(), None
         if self.running and self.slot.phase in _COUNTING:
             left = policy.retirement(Reads(), less_vacating=False) - self._run_time(now)
             self.retires_at = int(now + left) if left > 0 else None
-        self.slot.rendered = None
+        if (self.rank, self.retires_at) != before:  # To evaluate them, the ad was rendered.
+            self.slot.rendered = None
         yield Do.PUBLISH

@@ -18,10 +18,10 @@ from minicondor.protocol.message import Refused
 from minicondor.runtime.alarm import Alarms
 from minicondor.runtime.executor import Work
 from minicondor.runtime.interface import Runtime
-from minicondor.runtime.state import require
 from minicondor.scheduling.carving import dynamic_slot
 from minicondor.scheduling.matching import Candidate, Matcher, as_rank
 from minicondor.scheduling.prospects import claim_fit
+from minicondor.states import require
 
 from ..advertiser import Advertiser
 from . import occupant

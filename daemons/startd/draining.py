@@ -13,7 +13,7 @@ from minicondor.protocol.message import Refused
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.moments import Moment
-from minicondor.runtime.state import require
+from minicondor.states import require
 
 from . import drain_costs
 from .claim import Claim, Retirement

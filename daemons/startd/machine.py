@@ -12,9 +12,9 @@ from minicondor.protocol.ads import MACHINE
 from minicondor.runtime.alarm import Alarm
 from minicondor.runtime.interface import Runtime
 from minicondor.runtime.roster import Role
-from minicondor.runtime.state import require
 from minicondor.scheduling import carving, devices
 from minicondor.scheduling.slot_table import claims_on_offer
+from minicondor.states import require
 
 from ..advertiser import Advertiser
 from .policy import is_owner

@@ -91,6 +91,7 @@ class Starter:
     """A job that is suspended before it is spawned is stopped as soon as it is."""
     vacating: bool = False
     keep_output: bool = False
+    scratch: str = ""
     bytes_in: int = 0
     bytes_out: int = 0
     deferred_until: int = 0
@@ -108,7 +109,7 @@ class Starter:
     """The part of that which the schedd has not been sent."""
 
     def staged(self, scratch: str, bytes_in: int, now: float) -> Instructions:
-        self.bytes_in = bytes_in
+        self.scratch, self.bytes_in = scratch, bytes_in
         if deferral := deferral_of(self.work.stage.job):
             self.deferred_until = deferral.start
             if int(now) > deferral.last_start and not self.vacating:
@@ -118,7 +119,9 @@ class Starter:
             return self._finish(Outputs.NOTHING)
         self.phase = moved(_NEXT, self.phase, STAGED)
         report = Staged(self.work.stage.claim_id, scratch)
-        return [report] if self.work.stage.needs_start else [report, *self.start(now)]
+        if self.work.stage.needs_start:
+            return [report]
+        return [report, *self.start(now)] if deferral else self.start(now)
 
     def start(self, now: float) -> Instructions:
         if self.phase is not STAGED:
@@ -133,7 +136,7 @@ class Starter:
             self.failure = failure
             return self._finish(Outputs.NOTHING)
         self.phase = moved(_NEXT, self.phase, RUNNING)
-        return [Started(self.work.stage.claim_id)]
+        return [Started(self.work.stage.claim_id, self.scratch)]
 
     def vacate(self, *, keep_output: bool, fast: bool) -> Instructions:
         """Send the soft kill signal or, with `fast`, SIGKILL. The claim decides when time is up."""

@@ -13,9 +13,9 @@ from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import HoldCode, JobId, JobStatus, job_id
 from minicondor.protocol.queue import Act, Selection
 from minicondor.runtime.simulated.network import NetworkQuality
-from minicondor.runtime.state import StateError
 from minicondor.scenario.play import Playback, Player, in_utc, pool_for
 from minicondor.scenario.reading import CommandStep, Scenario, Step, SubmitStep
+from minicondor.states import StateError
 
 from .invariants import ViolationError, Watcher
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from . import tree
 from .ad import Ad
@@ -88,13 +89,18 @@ def _by_name(item: tuple[str, Stored]) -> str:
 
 def format_long(ad: Ad) -> str:
     """An ad as `-long` prints it: a line for each attribute, in order of name."""
-    flat = ad.copy()
-    items = sorted(zip(flat.table, flat, flat.table.values(), strict=True))
-    lines = [f"{name} = {_old(value)}" for _, name, value in items]
+    flat = ad.copy() if ad.parent else ad
+    table = flat.table
+    lines = [start + _old(table[key]) for key, start in _line_starts(tuple(flat))]
     text = "\n".join([*lines, ""])
     if text.count("\n") == len(lines) and "\r" not in text and "\0" not in text:
         return text
     return "".join([f"{without_line_breaks(line)}\n" for line in lines])
+
+
+@lru_cache(64)  # Most ads have the names of an earlier one.
+def _line_starts(names: tuple[str, ...]) -> list[tuple[str, str]]:
+    return sorted((name.lower(), f"{name} = ") for name in names)
 
 
 def without_line_breaks(text: str) -> str:
@@ -102,10 +108,10 @@ def without_line_breaks(text: str) -> str:
     return text.replace("\n", " ").replace("\r", " ").replace("\0", " ")
 
 
-def _old(value: Stored) -> object:
+def _old(value: Stored) -> str:
     """Format a value in the old syntax. This runs often, so the commonest types come first."""
     if type(value) is int:
-        return value
+        return str(value)
     if type(value) is str:
         return OLD.quoted(value, '"')
     return OLD.expression(value) if type(value) is Expr else OLD.value(value)

@@ -1,7 +1,7 @@
 """Makes the jobs of a node: its submit description, with what DAGMan adds to it."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from minicondor.jobs.factories import is_factory
 from minicondor.jobs.universes import traits_of
 from minicondor.protocol.queue import Cluster
 from minicondor.submit import Extras, Submission, Submitter, read_submit_file
-from minicondor.submit.reading import QUEUE
+from minicondor.submit.reading import QUEUE, Burst
 
 from .files import Files
 from .language import MAX_DEPTH
@@ -70,15 +70,11 @@ def node_jobs(
     submitter: InFolder,
     files: Files,
     new_cluster: Callable[[], int],
-    *,
-    is_thorough: bool,
+    burst: Burst | None,
 ) -> Submission:
-    """Raises UserError. Only with `is_thorough` does it warn of lines that nothing reads."""
+    """Raises UserError. In a `burst` it is quicker, and some warnings are left out."""
     name, text, warnings = _description(node, progress, workflow, submitter, files)
-    before, after = (
-        list(_defaults(node, progress, workflow)),
-        list(_fixed(node, progress, workflow)),
-    )
+    before, after = list[str](), list[str]()
     for variable in node.variables.values():
         is_appended = variable.is_appended
         if is_appended is None:
@@ -87,7 +83,14 @@ def node_jobs(
         lines = after if is_appended or node.inline is not None else before
         lines.append(assignment(variable.name, variable.value))
     extras = Extras(
-        before, after, checks_executable=False, warns_of_unused=is_thorough, one_statement=True
+        before,
+        after,
+        checks_executable=False,
+        warns_of_unused=burst is None,
+        one_statement=True,
+        defaults=_defaults(node, progress, workflow),
+        forced=_fixed(node, progress, workflow),
+        burst=burst,
     )
     clusters, found = read_submit_file(text, name, submitter, new_cluster, extras)
     count = len(logged_ids(clusters))
@@ -128,8 +131,8 @@ def _description(
     return prepared.name, prepared.text, prepared.warnings
 
 
-def _defaults(node: Node, progress: Progress, workflow: Workflow) -> Iterator[str]:
-    """The lines that the node's submit file can override."""
+def _defaults(node: Node, progress: Progress, workflow: Workflow) -> dict[str, str]:
+    """The macros that the node's submit file can override."""
     policy, job, parents = progress.policy, workflow.job, ",".join(node.parents)
     if len(parents) > _LONGEST_PARENTS:
         parents = ""
@@ -155,11 +158,11 @@ def _defaults(node: Node, progress: Progress, workflow: Workflow) -> Iterator[st
         "My.DAGManNodeRetry": progress.runs[node.name].retry,
     }
     values |= {name: value for name, value in if_set.items() if value}
-    return (assignment(name, literal(str(value))) for name, value in values.items())
+    return {name: literal(str(value)) for name, value in values.items()}
 
 
-def _fixed(node: Node, progress: Progress, workflow: Workflow) -> Iterator[str]:
-    """The lines that override the node's submit file."""
+def _fixed(node: Node, progress: Progress, workflow: Workflow) -> dict[str, str]:
+    """The macros that override the node's submit file."""
     values = {
         "dag_node_name": node.name,
         "submit_event_notes": f"DAG Node: {node.name}",
@@ -173,4 +176,4 @@ def _fixed(node: Node, progress: Progress, workflow: Workflow) -> Iterator[str]:
         values["log"] = ""
     if progress.policy.suppresses_notification:
         values["notification"] = "never"
-    return (assignment(name, literal(str(value))) for name, value in values.items())
+    return {name: literal(str(value)) for name, value in values.items()}

@@ -11,8 +11,7 @@ from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import JobId, JobStatus
 from minicondor.protocol.negotiation import SlotRequest
 from minicondor.records import frozen
-from minicondor.scheduling.causes import Rejection
-from minicondor.scheduling.gang_pass import Verdict
+from minicondor.scheduling.causes import Rejection, Verdict
 
 
 class DaemonEvent:

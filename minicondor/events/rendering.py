@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from minicondor.jobs.codes import JobId, JobStatus, format_id, id_of
-from minicondor.scheduling.causes import Cause, Rejection
-from minicondor.scheduling.gang_pass import Verdict
+from minicondor.scheduling.causes import Cause, Rejection, Verdict
 
 from . import records
 from .records import DaemonEvent, Logged

@@ -16,21 +16,21 @@ class Event:
     lines: list[str]
     node: int = 0
 
-    def text(self, job: Ad, now: float, *, plain: bool = False) -> str:
-        """With `plain`, it is not XML and no event 028 follows, whatever the job has asked for."""
-        texts = [self._plain_text(job, now)]
-        if "JobAdInformationAttrs" in job and not plain:
+    def text(self, job: Ad, now: float, plain_text: str = "") -> str:
+        """As the job has asked: perhaps in XML, or with event 028. `plain_text` saves work."""
+        texts = [plain_text or self.plain_text(job, now)]
+        if "JobAdInformationAttrs" in job:
             from .ad_information import information_lines
 
             lines = information_lines(job, texts[0])
-            texts.append(Event(EventCode.AD_INFORMATION, lines, self.node)._plain_text(job, now))
-        if job.boolean("UserLogUseXML") and not plain:
+            texts.append(Event(EventCode.AD_INFORMATION, lines, self.node).plain_text(job, now))
+        if job.boolean("UserLogUseXML"):
             from .xml_log import to_xml
 
             return "".join(map(to_xml, texts))
         return "".join(texts)
 
-    def _plain_text(self, job: Ad, now: float) -> str:
+    def plain_text(self, job: Ad, now: float) -> str:
         number = f"{job.integer('ClusterId'):03}.{job.integer('ProcId'):03}.{self.node:03}"
         stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(now))
         # A line break in a user's text could otherwise forge an event.

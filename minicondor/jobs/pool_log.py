@@ -14,7 +14,8 @@ _DATE = re.compile(r"^(\d{3} \(\S+\)) \d{4}-(\d\d)-(\d\d) ", re.M)
 def entry(event: Event, job: Ad, now: float, attributes: Sequence[str]) -> str:
     """An event and, if any of the job's attributes are wanted, the event 028 that gives them."""
     told = Ad({"JobAdInformationAttrs": " ".join(attributes), "UserLogUseXML": False}, job)
-    return _DATE.sub(r"\1 \2/\3 ", event.text(told, now, plain=not attributes))
+    text = event.text(told, now) if attributes else event.plain_text(told, now)
+    return _DATE.sub(r"\1 \2/\3 ", text)
 
 
 def header(now: float) -> str:

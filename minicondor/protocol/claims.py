@@ -185,7 +185,10 @@ class Staged:
 
 @message
 class Started:
+    """It stands for Staged too, which a node that starts at once does not send."""
+
     claim_id: str
+    scratch: str
 
 
 @message

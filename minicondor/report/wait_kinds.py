@@ -3,8 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import Verdict
+from minicondor.scheduling.causes import Cause, Verdict
 
 
 class Wait(Enum):

@@ -15,6 +15,7 @@ from minicondor.classad import Expr
 from minicondor.classad.ad import learn_spellings, shared_spellings
 from minicondor.config import Config
 from minicondor.protocol.state import DaemonState
+from minicondor.states import StateError
 
 from .interface import Runtime
 from .roster import Role
@@ -24,10 +25,6 @@ _OTHERS_ALLOWED = {
     ("collections", "deque"),
     (Expr.__module__, "Expr.from_text"),
 }
-
-
-class StateError(Exception):
-    """A daemon's state contradicts itself, which is a bug."""
 
 
 class Daemon(Protocol):
@@ -44,11 +41,6 @@ class Daemon(Protocol):
 
 MakeDaemon = Callable[[Runtime, Role, Any], Daemon]
 """A daemon's class. The last argument is a state to go on from, or None."""
-
-
-def require(condition: object, expectation: str) -> None:
-    if not condition:
-        raise StateError(f"it is not true that {expectation}")
 
 
 def export(

@@ -1,6 +1,6 @@
 """The reasons for which a job does not start. Their values are the codes that `mc_why` prints."""
 
-from enum import StrEnum
+from enum import Enum, StrEnum
 from typing import NamedTuple
 
 
@@ -68,3 +68,17 @@ _REASONS = {
     Cause.FAIR_SHARE: "submitter limit exceeded",
     Cause.GROUP_QUOTA: "group quota exceeded",
 }
+
+
+class Verdict(Enum):
+    """What a pass of the dedicated scheduler makes of a gang, in the words of the schedd's log."""
+
+    START = "it has enough idle claims"
+    REQUEST = "it needs slots that are not yet claimed"
+    WAIT = "it needs slots that it may not ask for while other jobs have them"
+    REPARTITION = "dynamic slots that we hold are the wrong size for it"
+    NEVER = "the pool's dedicated slots could never run it"
+    COSTLY = "its submitter's matches have taken all the work that is allowed"
+    BEHIND = "a gang that is ahead of it waits for slots"
+    FIRST_PROC_ONLY = "only proc 0 of a cluster is looked at (DEDICATED_SCHEDULER_FIRST_PROC_ONLY)"
+    OTHER_SCHEDULER = "its Scheduler attribute names another scheduler"

@@ -12,7 +12,6 @@ up nobody, and wait for the next pass. That goes on from the matches that are re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from enum import Enum
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -21,6 +20,7 @@ from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import Traits, traits_of
 
 from .autoclusters import submitter_of, turn
+from .causes import Verdict
 from .gang_slots import GangSlot, Tenure, unclaimed
 from .matching import MOST_WORK, Candidate, Matcher
 from .node_placement import Placement, Proc, place_nodes
@@ -51,20 +51,6 @@ class Gang(NamedTuple):
     @property
     def nodes(self) -> int:
         return sum(proc.nodes for proc in self.procs)
-
-
-class Verdict(Enum):
-    """The values are the words of the schedd's log."""
-
-    START = "it has enough idle claims"
-    REQUEST = "it needs slots that are not yet claimed"
-    WAIT = "it needs slots that it may not ask for while other jobs have them"
-    REPARTITION = "dynamic slots that we hold are the wrong size for it"
-    NEVER = "the pool's dedicated slots could never run it"
-    COSTLY = "its submitter's matches have taken all the work that is allowed"
-    BEHIND = "a gang that is ahead of it waits for slots"
-    FIRST_PROC_ONLY = "only proc 0 of a cluster is looked at (DEDICATED_SCHEDULER_FIRST_PROC_ONLY)"
-    OTHER_SCHEDULER = "its Scheduler attribute names another scheduler"
 
 
 class Decision(NamedTuple):

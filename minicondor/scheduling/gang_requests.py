@@ -14,7 +14,8 @@ from minicondor.jobs.codes import JobId, id_of
 from minicondor.protocol.negotiation import SlotRequest
 
 from .carving import is_partitionable
-from .gang_pass import GROUP, Decision, Verdict
+from .causes import Verdict
+from .gang_pass import GROUP, Decision
 from .gang_slots import GangSlot, Tenure
 
 _Key = tuple[object, ...]

@@ -23,7 +23,8 @@ from minicondor.runtime.scripts import Described
 from minicondor.runtime.simulated.network import NetworkQuality
 from minicondor.runtime.simulated.runtime import SimulatedRuntime
 from minicondor.runtime.simulated.world import EPOCH, World, WorldState
-from minicondor.runtime.state import Daemon, StateError, export, pack, unpack
+from minicondor.runtime.state import Daemon, export, pack, unpack
+from minicondor.states import StateError
 
 R = TypeVar("R")
 

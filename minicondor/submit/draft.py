@@ -3,10 +3,12 @@
 A rule is a function that reads commands and sets attributes. Every rule runs for the first job of
 a `queue` statement. For each further job, a rule runs again only if it read something that varies,
 such as `$(Process)`, or an attribute that has just changed. So ten thousand jobs that differ in
-their output file cost ten thousand runs of one rule.
+their output file cost ten thousand runs of one rule. The nodes of a DAG are separate submissions,
+and save the same work when one draft goes on from another.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Protocol
 
 from minicondor.classad import Ad, Expr, Stored
@@ -27,6 +29,8 @@ MAX_REFERENCES_PER_JOB = 500
 
 # Any other command, once emptied, leaves a later job with the value of its cluster's first.
 _RESET_WHEN_EMPTY = {"requirements", "rank", "initialdir", "hold", "getenv"}
+_OF_ONE_CLUSTER = {"cluster", "clusterid", "node"}
+"""The constants that can differ between two submissions of one file in one second."""
 
 
 class Submitter(Protocol):
@@ -51,12 +55,13 @@ Rule = Callable[["Draft"], None]
 class _RuleState:
     """A rule, and what it read and wrote the last time that it ran."""
 
-    __slots__ = ("order", "read", "rule", "varies", "wrote")
+    __slots__ = ("macros", "order", "read", "rule", "varies", "wrote")
 
     def __init__(self, order: int, rule: Rule) -> None:
         self.order = order
         self.rule = rule
         self.varies = True
+        self.macros: set[str] = set()
         self.read: set[str] = set()
         self.wrote: dict[str, Stored] = {}
 
@@ -72,23 +77,26 @@ class _Constants(dict[str, str]):
 
 
 class Draft:
-    def __init__(self, submitter: Submitter, warnings: list[str]) -> None:
+    def __init__(self, submitter: Submitter, warnings: list[str], salt: str = "") -> None:
+        """`salt` gives it other random numbers than the user's other drafts of this moment."""
         self.submitter = submitter
         self.constants = constants = _Constants()
-        seed = f"{submitter.user} {submitter.now()}"
+        seed = f"{submitter.user} {submitter.now()}{salt}"
         self.macros = Macros(constants.definition, submitter.environ, seed=seed, cwd=submitter.cwd)
         self.config = submitter.config.scoped("SUBMIT")
         self.cluster = Ad()
         """The first job's ad, which later ones inherit; empty until that job is made."""
         self.asked: set[str] = set()
         """Every command that a rule has looked for."""
-        self.file_checks = FileChecks(real=submitter.has_job_files)
         self.checks_executable = True
         self._warnings = warnings
         self._warned: set[tuple[Place, str]] = set()
         self._given_first: set[str] = set()
         self._rules: list[_RuleState] = []
-        self._is_first = True
+        self._jobs_made = 0
+        """By the present `queue` statement."""
+        self._definitions: dict[str, str] = {}
+        """The macros, unexpanded, as that statement found them."""
         self._current: _RuleState
         self._command = ""
         self._value = ""
@@ -104,16 +112,52 @@ class Draft:
     def place(self) -> Place:
         return self.constants.place
 
+    @cached_property
+    def file_checks(self) -> FileChecks:
+        return FileChecks(real=self.submitter.has_job_files)
+
     def start_cluster(self) -> None:
         self.cluster = Ad()
         self._given_first.clear()
 
-    def start_statement(self, rules: Iterable[Rule], place: Place) -> None:
+    def start_statement(self, rules: Sequence[Rule], place: Place, earlier: "Draft | None") -> None:
+        """It goes on from an `earlier` draft if it can, and then that one is used up.
+
+        The rules that need not run again give no warnings, and look at no file.
+        """
         self.constants.place = place
-        self._rules = [_RuleState(order, rule) for order, rule in enumerate(rules)]
-        self._is_first = True
-        self._written.clear()
+        self._definitions = {key: found.raw for key, found in self.macros.table.items()}
+        self._jobs_made = 0
         self._differences.clear()
+        if earlier and self._is_like(earlier, rules):
+            self._go_on_from(earlier)
+        else:
+            self._rules = [_RuleState(order, rule) for order, rule in enumerate(rules)]
+            self._written.clear()
+
+    def _is_like(self, earlier: "Draft", rules: Sequence[Rule]) -> bool:
+        """Whether it has made one job, of the same commands, in the same folder and second."""
+        differing = {key for key, _ in earlier.constants.items() ^ self.constants.items()}
+        return (
+            earlier._jobs_made == 1
+            and earlier.macros.cwd == self.macros.cwd
+            and earlier._definitions.keys() == self._definitions.keys()
+            and [state.rule for state in earlier._rules] == list(rules)
+            and differing <= _OF_ONE_CLUSTER
+        )
+
+    def _go_on_from(self, earlier: "Draft") -> None:
+        changed = _OF_ONE_CLUSTER | {
+            key
+            for key, raw in self._definitions.items()
+            if raw != earlier._definitions[key] or "random" in raw.lower()
+        }
+        self.constants.update(earlier.constants | self.constants)
+        self._rules, self._written = earlier._rules, earlier._written
+        self._read, self._spelling = earlier._read, earlier._spelling
+        for state in self._rules:
+            if not changed.isdisjoint(state.macros):
+                state.varies = True
 
     def next_job(self) -> Ad:
         """Run the rules for the next job, and return how it differs from its cluster's first."""
@@ -122,18 +166,18 @@ class Draft:
             raise UserError(
                 f"each job expands more than {MAX_REFERENCES_PER_JOB} macros, the limit"
             )
+        if self._jobs_made == 1:
+            self._rules = _may_run_again(self._rules)
+        self._jobs_made += 1
         changed: set[str] = set()
         is_read = False
         for state in self._rules:
             if state.varies or (is_read and not changed.isdisjoint(state.read)):
                 self._apply(state, changed)
                 is_read = not changed.isdisjoint(self._read)
-        if self._is_first:
-            self._rules = _may_run_again(self._rules)
-            self._is_first = False
         inherited = self.cluster.table
         if not inherited:
-            last = {self._spelling[key]: [*by.values()][-1] for key, by in self._written.items()}
+            last = {self._spelling[key]: by[max(by)] for key, by in self._written.items() if by}
             self.cluster = Ad({name: last[name] for name in sorted(last)})
             return Ad()
         for key in sorted(changed):
@@ -147,12 +191,15 @@ class Draft:
     def _apply(self, state: _RuleState, changed: set[str]) -> None:
         before, state.wrote, state.read = state.wrote, {}, set()
         self._current, self._command = state, ""
-        self.macros.varied = False
+        macros, used = self.macros, self.macros.used
+        macros.varied, macros.used = False, set()
         try:
             state.rule(self)
         except UserError as error:
             raise placed(error, self._describe_command()) from None
-        state.varies = self.macros.varied
+        state.varies, state.macros = macros.varied, macros.used
+        used |= state.macros
+        macros.used = used
         for key, value in state.wrote.items():
             if key not in before or not _same(value, before.pop(key)):
                 self._written.setdefault(key, {})[state.order] = value

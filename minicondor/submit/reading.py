@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from minicondor.classad import Ad
@@ -40,8 +40,14 @@ _ELSEWHERE = ("arc_", "azure_", "cloud_label_", "ec2_", "gce_", "vm_", "xen_")
 _FROM_CONFIG = ("arch", "opsys", "opsysandver", "opsysmajorver", "opsysver", "spool")
 
 
+class Burst:
+    """Submissions of one user's that are made together, while no file changes."""
+
+    last: Draft | None = None
+
+
 class Extras(NamedTuple):
-    """What a command line adds to the file."""
+    """What a command line or DAGMan adds to the file."""
 
     before: Sequence[str] = ()
     """Lines that are read first, and so lose to the file."""
@@ -56,6 +62,12 @@ class Extras(NamedTuple):
     warns_of_unused: bool = True
     one_statement: bool = False
     """HTCondor's DAGMan reads no further than the first `queue`, and clients rely on that."""
+    defaults: Mapping[str, str] = {}
+    """Macros that are set even before `before`, at less cost than lines."""
+    forced: Mapping[str, str] = {}
+    """Likewise, just before `appended`."""
+    burst: Burst | None = None
+    """With `one_statement`, saves work that the last submission has done, and its warnings."""
 
 
 class Submission(NamedTuple):
@@ -105,7 +117,7 @@ class _SubmitReader(Reader):
         self, name: str | None, submitter: Submitter, new_cluster: Callable[[], int], extras: Extras
     ) -> None:
         warnings: list[str] = []
-        self._job = job = Draft(submitter, warnings)
+        self._job = job = Draft(submitter, warnings, "".join(extras.defaults.values()))
         job.checks_executable = extras.checks_executable
         super().__init__(job.macros, submitter.cwd, warnings)
         self.clusters: list[_OpenCluster] = []
@@ -129,7 +141,7 @@ class _SubmitReader(Reader):
         )
 
     def read_all(self, name: str, text: str) -> None:
-        self._read_extra("the command line", self._extras.before)
+        self._read_extra("the command line", self._extras.defaults, self._extras.before)
         self.read(name, text)
         if self._extras.queue is not None:
             origin = "-queue" if self._job.constants["submit_file"] else name
@@ -188,14 +200,18 @@ class _SubmitReader(Reader):
     def unclosed_if(self, place: Place) -> None:
         self.warnings.append(f"{place}: this `if` has no `endif`")
 
-    def _read_extra(self, name: str, lines: Sequence[str]) -> None:
-        self.depth += 1
-        self.read(name, "\n".join(lines))
-        self.depth -= 1
+    def _read_extra(self, name: str, macros: Mapping[str, str], lines: Sequence[str]) -> None:
+        place = Place(name)
+        for macro, value in macros.items():
+            self.macros.define(macro, value, place)
+        if lines:
+            self.depth += 1
+            self.read(name, "\n".join(lines))
+            self.depth -= 1
 
     def _queue(self, text: str, place: Place, source: Source) -> None:
         self._statements += 1
-        self._read_extra("-append", self._extras.appended)
+        self._read_extra("-append", self._extras.forced, self._extras.appended)
         if self._statements == 2:
             self.warnings.append(
                 f"{place}: HTCondor deprecates a second `queue` statement: one with a list of "
@@ -237,7 +253,9 @@ class _SubmitReader(Reader):
         keys = [name.lower() for name in queue.variables]
         macros.live = live = dict.fromkeys(keys, "")
         own = {found.name for found in macros.table.values() if found.name.lower() not in live}
-        job.start_statement(rules_for(*sorted(own), *queue.variables), place)
+        burst = self._extras.burst or Burst()
+        job.start_statement(rules_for(*sorted(own), *queue.variables), place, burst.last)
+        burst.last = None
         # A file may use these names for macros of its own.
         free = {key for key in _COUNTERS if key not in live and key not in macros.table}
         warned = set()
@@ -258,7 +276,8 @@ class _SubmitReader(Reader):
                     raise
                 raise PlacedError(f"{error}. The item is from {where}: {problem}") from None
         if not cluster.ad:
-            cluster.ad.update(job.cluster)
+            self.clusters[-1] = cluster._replace(ad=job.cluster.copy())
+        burst.last = job
         macros.live = {}
         for key in keys:
             macros.table.pop(key, None)

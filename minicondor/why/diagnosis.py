@@ -15,8 +15,8 @@ from minicondor.events.records import DaemonEvent, GangWaits, Rejected
 from minicondor.jobs.codes import JobId, id_of
 from minicondor.jobs.universes import is_gang
 from minicondor.scheduling import prospects
-from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import PassView, Verdict
+from minicondor.scheduling.causes import Cause, Verdict
+from minicondor.scheduling.gang_pass import PassView
 from minicondor.scheduling.matching import Candidate, Kind, Matcher
 from minicondor.scheduling.negotiation import CycleView
 from minicondor.scheduling.slot_table import KnownSlot

@@ -10,8 +10,8 @@ from minicondor.jobs.codes import id_of
 from minicondor.jobs.universes import traits_of
 from minicondor.plurals import count
 from minicondor.scheduling import carving
-from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import GROUP, Verdict, gang_of, overlooked
+from minicondor.scheduling.causes import Cause, Verdict
+from minicondor.scheduling.gang_pass import GROUP, gang_of, overlooked
 from minicondor.scheduling.gang_slots import GangSlot, Tenure
 from minicondor.scheduling.matching import Candidate
 from minicondor.scheduling.node_placement import room_for

@@ -12,8 +12,8 @@ from minicondor.plurals import count
 from minicondor.protocol.negotiation import Match
 from minicondor.scheduling import carving
 from minicondor.scheduling.autoclusters import submitter_of
-from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import Decision, Verdict, gang_of, place
+from minicondor.scheduling.causes import Cause, Verdict
+from minicondor.scheduling.gang_pass import Decision, gang_of, place
 from minicondor.scheduling.gang_slots import Tenure
 from minicondor.scheduling.matching import Candidate
 from minicondor.scheduling.prospects import emptied

@@ -10,8 +10,7 @@ from minicondor.jobs.universes import is_gang
 from minicondor.plurals import count
 from minicondor.scheduling import carving
 from minicondor.scheduling.autoclusters import turn
-from minicondor.scheduling.causes import Cause
-from minicondor.scheduling.gang_pass import Verdict
+from minicondor.scheduling.causes import Cause, Verdict
 from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.prospects import claim_fit
 from minicondor.scheduling.slot_table import KnownSlot, holder_of

@@ -11,10 +11,10 @@ from minicondor.protocol.queue import Cluster
 from minicondor.scheduling import gang_slots
 from minicondor.scheduling.admission import Objection, admit
 from minicondor.scheduling.autoclusters import IdleJobs
-from minicondor.scheduling.causes import Cause, Rejection
+from minicondor.scheduling.causes import Cause, Rejection, Verdict
 from minicondor.scheduling.cycle import plan_cycle
 from minicondor.scheduling.fair_share import Account
-from minicondor.scheduling.gang_pass import PassView, Verdict, plan_pass
+from minicondor.scheduling.gang_pass import PassView, plan_pass
 from minicondor.scheduling.matching import Candidate, Matcher
 from minicondor.scheduling.negotiation import CycleView, matcher_for
 from minicondor.scheduling.policy import negotiator_policy, schedd_policy

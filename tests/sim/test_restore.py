@@ -14,9 +14,10 @@ from minicondor.protocol.admin import QueryAccounts
 from minicondor.protocol.ads import QueryAds
 from minicondor.protocol.queue import Act, QueryHistory, QueryQueue, Selection
 from minicondor.runtime.simulated.network import NetworkQuality
-from minicondor.runtime.state import StateError, pack, unpack
+from minicondor.runtime.state import pack, unpack
 from minicondor.sim.pool import HOST, SimulatedPool
 from minicondor.sim.session import SimulatedSession
+from minicondor.states import StateError
 from minicondor.tools.captured import run_tool
 
 

@@ -266,7 +266,8 @@ class LiveRuntime(Runtime):
         return path
 
     def discard_spool(self, name: str) -> None:
-        remove_tree(os.path.join(self._folder.spool, self.spool_name, name))
+        if os.access(path := f"{self._folder.spool}/{self.spool_name}/{name}", os.F_OK):
+            remove_tree(path)
 
     def modified(self, path: str) -> int | None:
         try:

@@ -31,7 +31,8 @@ class LiveSandbox:
     ) -> None:
         """Setting `stopped` ends the copy in progress, and any later one, with no error."""
         parent = os.path.join(pool.execute, daemon)
-        os.makedirs(parent, exist_ok=True)
+        if not os.path.isdir(parent):
+            os.makedirs(parent, exist_ok=True)
         self._own_folders = pool.path, pool.execute, parent
         self._config = config
         self._work = work
