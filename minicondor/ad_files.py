@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import IO
 
 from minicondor.classad import Ad, ParseError, parse_ads
-from minicondor.classad.formats import numbered_ads
+from minicondor.classad.long_listing import numbered_ads
 from minicondor.config.source import Place, read_file, read_stream
 from minicondor.errors import UserError
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from minicondor.classad import Ad
 from minicondor.config import Config
+from minicondor.config.values import remembered
 from minicondor.events.records import DaemonEvent, Preempting, RequestDenied
 from minicondor.jobs.usage import Usage
 from minicondor.protocol import claims as messages
@@ -66,7 +67,6 @@ class Claims:
         self._state = state
         self._machine = machine
         self._advertiser = advertiser
-        self._matcher = Matcher()
         self._starters = Starters(runtime, config, state.starters, self)
         self._leases = Leases(runtime, state.leases, self._lease_ran_out)
         self._next_review: Alarms[str] = Alarms(runtime, "review", self._review)
@@ -176,16 +176,16 @@ class Claims:
         slot = self._machine.spend(request.claim_id)
         if slot is None:
             raise Refused("the claim id is spent")
-        job = Candidate(request.job)
-        self._matcher.forget_old_jobs(waiting=0)
-        fit = claim_fit(self._matcher, job, Candidate(slot.ad))
+        job, matcher = Candidate(request.job), _matcher(self._config)
+        matcher.forget_old_jobs(waiting=0)
+        fit = claim_fit(matcher, job, Candidate(slot.ad))
         if fit is None:
             raise Refused(f"{slot.name} no longer matches the job")
         if slot.occupant and fit.slot_rank < slot.ad.number("CurrentRank"):
             raise Refused(f"{slot.name} prefers the claim that it has")
         if fit.takes is None:
             return slot
-        if not claim_fit(self._matcher, job, Candidate(dynamic_slot(slot.ad, fit.takes))):
+        if not claim_fit(matcher, job, Candidate(dynamic_slot(slot.ad, fit.takes))):
             raise Refused(f"the job matches {slot.name}, but not a dynamic slot of its size")
         return self._machine.carve(slot, fit.takes, request.job)
 
@@ -350,6 +350,12 @@ class Claims:
             if not victims:
                 del self._state.joining[key]
                 self._request(request)
+
+
+@remembered
+def _matcher(config: Config) -> Matcher:
+    """Machines that have the same settings share what it remembers."""
+    return Matcher()
 
 
 def _reason_to_deny(claim: Claim, stage: messages.Stage) -> str | None:

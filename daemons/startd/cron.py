@@ -1,7 +1,7 @@
 """Runs the STARTD_CRON jobs at their times, and hands the machine what they print."""
 
 from minicondor.classad import Ad, evaluate, is_true
-from minicondor.classad.formats import printed_attributes
+from minicondor.classad.long_listing import printed_attributes
 from minicondor.config import Config
 from minicondor.config.cron import CronJob, Mode, cron_jobs
 from minicondor.events.records import ScriptFailed

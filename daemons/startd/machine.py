@@ -173,7 +173,7 @@ class Machine:
 
     def carve(self, parent: Slot, takes: Mapping[str, int], job: Ad) -> Slot:
         slots = self._state.slots
-        ad = carving.dynamic_slot(Ad(parent.fixed.own_dict()), takes)
+        ad = carving.dynamic_slot(parent.fixed.own_copy(), takes)
         ad.parent = parent.fixed.parent
         stem, at, host = parent.name.partition("@")
         number = next(n for n in count(1) if f"{stem}_{n}{at}{host}" not in slots)

@@ -34,6 +34,11 @@ def _knobs(config: Config, prefixes: tuple[str, ...], vanilla: bool) -> dict[str
     return {name: _knob(config, name, prefixes, vanilla) for name in _KNOBS}
 
 
+@remembered
+def _worklife(config: Config) -> Stored:
+    return (config.expr("CLAIM_WORKLIFE") or parse(KNOBS["claim_worklife"].default)).stored()
+
+
 def is_owner(config: Config, slot: Slot, reads: Reads) -> bool:
     knob = _knob(config, "IS_OWNER", slot.prefixes, False)
     return is_true(trace(knob, slot.ad, None, reads) if isinstance(knob, Expr) else knob)
@@ -77,8 +82,7 @@ class Policy:
         return min(allowed, _seconds(self._job.eval("JobMaxVacateTime"), allowed))
 
     def worklife(self) -> float:
-        knob = self._config.expr("CLAIM_WORKLIFE") or parse(KNOBS["claim_worklife"].default)
-        seconds = self._value(knob.stored(), Reads())
+        seconds = self._value(_worklife(self._config), Reads())
         return seconds if isinstance(seconds, int | float) and seconds >= 0 else math.inf
 
     def lease(self) -> float:

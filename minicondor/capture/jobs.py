@@ -1,7 +1,7 @@
 """What a capture's ads say of each job: when it came, when it ran, and for how long."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from minicondor.classad import Ad, unparse
 from minicondor.config.reader import excerpt
@@ -35,12 +35,12 @@ class CapturedJob:
     """When its last run began. An idle job's earlier runs do not count."""
     ended: float | None = None
     """When that run ended or, with none, when the job was removed."""
+    owner: str = field(init=False)
+    """Who is charged for it, without a domain."""
 
-    @property
-    def owner(self) -> str:
-        """Who is charged for it, without a domain."""
+    def __post_init__(self) -> None:
         ad = self.ad
-        return (
+        self.owner = (
             ad.string("AccountingGroup")
             or ad.string("User").partition("@")[0]
             or ad.string("Owner")
@@ -61,10 +61,8 @@ class CapturedJob:
     @property
     def wants_slot(self) -> bool:
         """False if HTCondor matches it to no slot, or it never left the hold that it was put on."""
-        was_held = (
-            self.status is JobStatus.HELD or self.ad.integer("LastJobStatus") == JobStatus.HELD
-        )
-        is_parked = was_held and self.started is None and self.status is not JobStatus.IDLE
+        gave_up = self.started is None and self.status is not JobStatus.IDLE
+        is_parked = gave_up and JobStatus.HELD in (self.status, self.ad.integer("LastJobStatus"))
         return traits_of(self.ad).takes_slot and not is_parked
 
     def hosts(self) -> list[str]:
@@ -127,23 +125,28 @@ def _job(place: Place, ad: Ad, listing: str) -> CapturedJob:
     if (kind := ad.string("MyType", "Job")).lower() != "job":
         raise UserError(f"{place}: this is a {excerpt(kind)} ad, and not a job's: {how}")
     for name in *_NEEDED, *(("JobStatus",) if listing == "jobs" else ()):
-        if name not in ad:
-            raise UserError(f"{place}: this ad has no {name}: {how}")
         if not 0 <= ad.number(name, -1) < LAST_DATE:
+            if name not in ad:
+                raise UserError(f"{place}: this ad has no {name}: {how}")
             value = excerpt(unparse(ad[name]))
             raise UserError(f"{place}: {name} is {value}, but must be a number, with no quotes")
     queued = _date(ad, "JobMaterializeDate") or ad.number("QDate")
-    job = CapturedJob(format_id(id_of(ad)), schedd_of(ad), id_of(ad), ad, _status(ad), queued)
+    job_id = id_of(ad)
+    job = CapturedJob(format_id(job_id), schedd_of(ad), job_id, ad, _status(ad), queued)
     if not job.owner:
         raise UserError(f"{place}: this ad has no Owner or User: {how}")
     _date_last_run(job)
-    needs_length = traits_of(ad).takes_slot and not (job.id[1] and traits_of(ad).procs_are_one_job)
-    if job.status is JobStatus.COMPLETED and job.length is None and needs_length:
+    if job.status is JobStatus.COMPLETED and job.length is None and _needs_length(job):
         raise UserError(
             f"{place}: this ad does not say how long the job ran, with RemoteWallClockTime, "
             f"or JobCurrentStartDate and CompletionDate: {how}"
         )
     return job
+
+
+def _needs_length(job: CapturedJob) -> bool:
+    traits = traits_of(job.ad)
+    return traits.takes_slot and not (job.id[1] and traits.procs_are_one_job)
 
 
 def _join_gang(job: CapturedJob, first: CapturedJob, *, is_alone: bool) -> None:

@@ -29,7 +29,10 @@ class Lengths:
     def __init__(self, runs: Sequence[tuple[CapturedJob, Case]]) -> None:
         self._seen: defaultdict[object, list[Case]] = defaultdict(list)
         self._survivals: dict[object, Survival] = {}
-        for job, run in runs:
+        self._outlooks: dict[CapturedJob, tuple[list[Survival], float]] = {}
+        """By job: the groups that say enough, the narrowest first, and the longest it may run."""
+        # A Survival sorts its cases, which is then quick.
+        for job, run in sorted(runs, key=lambda each: each[1].seconds):
             for group in _groups(job):
                 self._seen[group].append(run)
         self.ended = sum(not run.goes_on for _, run in runs)
@@ -43,25 +46,32 @@ class Lengths:
 
     def prepare(self, jobs: Iterable[CapturedJob]) -> None:
         """Do now what each fork that asks about these jobs would otherwise do again."""
-        for group in {group for job in jobs for group in _groups(job)}:
-            self._survival(group)
+        for job in jobs:
+            self._outlook(job)
 
     def outlasted_by(self, share: float, job: CapturedJob, age: float) -> float:
         """The length that this share of jobs exceed, of those like this one that reach its age."""
-        length, longest = self._without_limit(share, job, age), self._overrun * limit_of(job)
+        survivals, longest = self._outlook(job)
+        length = self._without_limit(share, survivals, age)
         return min(length, longest) if age < longest else length
 
-    def _without_limit(self, share: float, job: CapturedJob, age: float) -> float:
+    def _outlook(self, job: CapturedJob) -> tuple[list[Survival], float]:
+        if job not in self._outlooks:
+            survivals = map(self._survival, _groups(job))
+            telling = [each for each in survivals if len(each.lengths) >= _FEWEST]
+            self._outlooks[job] = telling, self._overrun * limit_of(job)
+        return self._outlooks[job]
+
+    def _without_limit(self, share: float, survivals: list[Survival], age: float) -> float:
         """Past the longest of the most similar jobs it goes by the less similar.
 
         Past them all, a job is as likely as not to run as long again.
         """
-        for survival in map(self._survival, _groups(job)):
-            if len(survival.lengths) >= _FEWEST:
-                age, rest = survival.outlasted_by(share, age)
-                if rest is None:
-                    return age
-                share = rest
+        for survival in survivals:
+            age, rest = survival.outlasted_by(share, age)
+            if rest is None:
+                return age
+            share = rest
         return max(age, self._least) / share
 
     def _survival(self, group: object) -> Survival:

@@ -27,8 +27,10 @@ class Past:
             [job for job in early if job.started is None or job.started >= begins],
         )
         # Drawn once, so that every policy is tried on the same jobs.
-        guesses = Guesses(site.lengths, Random(0), site.now)
-        self._lengths = {job: guesses.length_of(job) for job in jobs}
+        self._lengths = {job: job.length or 0.0 for job in jobs}
+        if unknown := [job for job in jobs if job.length is None]:
+            guesses = Guesses(site.lengths, Random(0), site.now)
+            self._lengths.update({job: guesses.length_of(job) for job in unknown})
 
     def play(self, copy: SiteCopy, progress: Callable[[float], None]) -> float:
         """Play to the capture or, if its queue is empty, to the last ending. Return that time."""

@@ -136,6 +136,12 @@ class Ad(MutableMapping[str, Stored]):
             flat._spellings = self._spellings | (flat._spellings or {})
         return flat
 
+    def own_copy(self) -> Ad:
+        """An ad with this one's own attributes, and no parent."""
+        ad = Ad()
+        ad.table, ad._spellings = self.table.copy(), self._spellings and self._spellings.copy()
+        return ad
+
     @property
     def is_oddly_spelt(self) -> bool:
         """Whether it spells a name of its own otherwise than other ads do."""
@@ -190,23 +196,22 @@ class Ad(MutableMapping[str, Stored]):
         return Record(tuple(self), tuple(nodes))
 
     def eval(self, name: str, target: Ad | None = None) -> Value:
-        key = _LOWER[name]
-        value = self.table.get(key)
-        if value is None and (self.parent is None or (value := self.parent.find(key)) is None):
-            return UNDEFINED
+        key, ad = _LOWER[name], self
+        while (value := ad.table.get(key)) is None:
+            if ad.parent is None:
+                return UNDEFINED
+            ad = ad.parent
         if type(value) is Expr:
             return start(value, key, self, NO_AD if target is None else target)
         return value  # type: ignore[return-value]
 
     def integer(self, name: str, default: int = 0, target: Ad | None = None) -> int:
         value: Stored | Value | None = self.table.get(_LOWER[name])
-        if value is None and self.parent is not None:
-            value = self.parent.find(_LOWER[name])
-        if type(value) is Expr:
+        if type(value) is not int:
             value = self.eval(name, target)
         if type(value) is int:
             return value
-        return truncate(value) if isinstance(value, bool | float) else default
+        return truncate(value) if isinstance(value, (bool, float)) else default
 
     def number(self, name: str, default: float = 0.0, target: Ad | None = None) -> float:
         value = self.eval(name, target)
@@ -218,9 +223,7 @@ class Ad(MutableMapping[str, Stored]):
 
     def string(self, name: str, default: str = "", target: Ad | None = None) -> str:
         value: Stored | Value | None = self.table.get(_LOWER[name])
-        if value is None and self.parent is not None:
-            value = self.parent.find(_LOWER[name])
-        if type(value) is Expr:
+        if type(value) is Expr or (value is None and self.parent is not None):
             value = self.eval(name, target)
         return value if type(value) is str else default
 
@@ -270,6 +273,11 @@ class Ad(MutableMapping[str, Stored]):
 
 NO_AD = Ad()
 """Stands for MY or TARGET where an evaluation has none."""
+
+
+def shared_key(name: str) -> str | None:
+    """A name in lower case, unless this process's ads spell it otherwise."""
+    return _KEY_OF.get(name) or (None if Ad({name: 0}).is_oddly_spelt else _KEY_OF[name])
 
 
 def shared_spellings() -> list[str]:

@@ -1,21 +1,16 @@
 """Whole ads as text: the `-long` listing, the new syntax and JSON."""
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from functools import lru_cache
 
 from . import tree
 from .ad import Ad
-from .expr import Expr, Stored, parse, stored_form
-from .lexer import ParseError
+from .expr import Expr, Stored, stored_form
+from .long_listing import numbered_ads
 from .parser import parse_records
 from .printer import NEW, OLD
 from .values import INFINITY, UNDEFINED, RelTime
 
-_MOST_KNOWN_LINES = 100_000
-_PLAIN_VALUE = r'(-?[1-9][0-9]{0,17})|"([ !#-\[\]-~]{0,10000})"'
-"""An integer, or a string with nothing to unescape: most of the values that differ among ads."""
 _MORE_JSON_ESCAPES = {
     # JSON allows these, but a terminal obeys them, or a reader takes them for a line's end.
     **{code: f"\\u{code:04x}" for code in (*range(127, 160), 0x2028, 0x2029)},
@@ -30,57 +25,6 @@ def parse_ads(text: str) -> list[Ad]:
     if text.lstrip().startswith(("[", "{", "//", "/*")):
         return [Ad.from_tree(record) for record in parse_records(text)]
     return [ad for _, ad in numbered_ads(text.split("\n"))]
-
-
-def numbered_ads(lines: Iterable[str]) -> Iterator[tuple[int, Ad]]:
-    """Parse the lines of a `-long` listing into ads, each with the line that it starts on."""
-    start = 0
-    block: dict[str, Stored] = {}
-    # The ads of one pool have most of their lines in common, so they can share the values too.
-    known: dict[str, tuple[str, Stored]] = {}
-    for number, raw in enumerate(lines, 1):
-        if (pair := known.get(raw)) is None:
-            line = raw.strip()
-            # The tools head a listing with "-- Schedd: ...", and a history ends an ad with "***".
-            if not line or line.startswith(("-- ", "***")):
-                if block:
-                    yield start, Ad(block)
-                block = {}
-                continue
-            if line.startswith("#"):
-                continue
-            if len(known) == _MOST_KNOWN_LINES:
-                known.clear()
-            pair = known[raw] = _attribute(line, number)
-        if not block:
-            start = number
-        block[pair[0]] = pair[1]
-    if block:
-        yield start, Ad(block)
-
-
-def _attribute(line: str, number: int) -> tuple[str, Stored]:
-    name, equals, value = line.partition("=")
-    name = name.rstrip()
-    if not (equals and name.isascii() and name.replace(".", "_").isidentifier()):
-        raise ParseError(f"expected Name = value, found {line[:60]!r}", number)
-    value = value.lstrip()
-    if plain := re.fullmatch(_PLAIN_VALUE, value):
-        return name, int(value) if plain[1] else plain[2]
-    try:
-        return name, parse(value, old=True).stored()
-    except ParseError as error:
-        raise ParseError(f"in {name}: {error}", number) from None
-
-
-def printed_attributes(lines: Iterable[str]) -> dict[str, Stored]:
-    """The `Name = value` lines of a script's output. As in HTCondor, any other is skipped."""
-    found = {}
-    for line in lines:
-        with suppress(ParseError):
-            name, value = _attribute(line.strip(), 0)
-            found[name] = value
-    return found
 
 
 def _by_name(item: tuple[str, Stored]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from minicondor.classad import Ad, Stored
-from minicondor.classad.formats import printed_attributes
+from minicondor.classad.long_listing import printed_attributes
 
 from .source import split_list
 from .values import Config, remembered

@@ -4,9 +4,10 @@ The next days may be busier or quieter than the last. So each draw scales the hi
 load of one of its days.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter
 from random import Random
 from statistics import fmean
@@ -52,9 +53,10 @@ class Arrivals:
         scale = chance.choice(self._loads) / fmean(self._loads) if any(self._loads) else 1
         for turn in range(HORIZON // int(self.span) + 2 if self._days else 2):
             shift = back + turn * self.span
-            for queued, jobs in groupby(self.jobs, key=attrgetter("queued")):
+            first = bisect_left(self.jobs, self._now - shift, key=attrgetter("queued"))
+            for queued, jobs in groupby(islice(self.jobs, first, None), key=attrgetter("queued")):
                 date = queued + shift
-                if self._now <= date and (self.repeat or date < self._now + self.span):
+                if self.repeat or date < self._now + self.span:
                     together = list(jobs)
                     for _ in range(int(scale + chance.random())):
                         yield date, [replace(job, queued=date) for job in together]

@@ -15,7 +15,7 @@ from minicondor.config.reader import excerpt
 from minicondor.errors import UserError
 from minicondor.jobs.codes import JobStatus
 from minicondor.scheduling.causes import Cause
-from minicondor.sim.forks import Play, Progress, play_in_forks
+from minicondor.sim.forks import Forks, Progress
 from minicondor.why.answer import Answer
 
 from . import assumptions
@@ -49,8 +49,10 @@ def forecast(
     arrivals = None if runtime else Arrivals(site)
     runs = 1 if runtime and not guessed else runs or _usual_runs(len(everyone))
     config = site.config(more_schedds=[UNSEEN] * any(job.schedd == UNSEEN for job in everyone))
+    forks = Forks[list[float]](cores, lambda done: progress(done / (runs + 1)))
     copy = SiteCopy(site, config, site.now, seed)
-    with closing(copy.pool):
+    with closing(forks), closing(copy.pool):
+        forks.start(lambda tell: [doubt_in(site, config, tell) if idle and not runtime else 0.0])
         homeless = copy.restore(standing, requeue=False)
         copy.submit(new)
         why = answers(copy, idle)
@@ -62,14 +64,12 @@ def forecast(
             copy.release(lambda job: told[job] if job in told else guess(job))
             return _starts(copy, hopeful, arrivals.draw(chance) if arrivals else ())
 
-        def check(progress: Progress) -> list[float]:
-            return [0.0 if runtime else doubt_in(site, config, progress)]
-
-        plays: list[Play[list[float]]] = [check, *(partial(run, n) for n in range(runs))]
         doubt, results = 0.0, list[list[float]]()
         if hopeful:
             lengths.prepare(job for job in everyone if job not in told)
-            (doubt,), *results = play_in_forks(plays, cores, lambda n: progress(n / len(plays)))
+            for number in range(runs):
+                forks.start(partial(run, number))
+            (doubt,), *results = forks.results()
     real = RealWaits(site) if doubt else None
     times = {
         job: percentiles(played, real.starts(job) if real else (), doubt)

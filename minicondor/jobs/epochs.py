@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from minicondor.classad import Ad, format_long, unparse
-from minicondor.classad.formats import numbered_ads, without_line_breaks
+from minicondor.classad.formats import without_line_breaks
+from minicondor.classad.long_listing import numbered_ads
 
 
 def epoch_text(job: Ad, now: int) -> str:

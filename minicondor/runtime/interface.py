@@ -102,6 +102,10 @@ class Runtime(Timers, ABC):
     def serve(self, handlers: Handlers) -> None:
         self.handlers.update(handlers)
 
+    def may_lose_datagrams(self) -> bool:
+        """Whether one could be lost, or be overtaken by a later message."""
+        return True
+
     def plan_keep_alive(self, within: float, interval: float) -> None:
         """Ring the daemon's KEEP_ALIVE alarm soon, unless no datagram can be lost.
 

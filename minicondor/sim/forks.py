@@ -4,9 +4,10 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from minicondor.errors import UserError
 
@@ -17,36 +18,56 @@ Play = Callable[[Progress], T]
 
 
 def play_in_forks(plays: Sequence[Play[T]], cores: int | None, progress: Progress) -> list[T]:
-    cores = cores or len(os.sched_getaffinity(0))
-    forks = multiprocessing.get_context("fork")
-    unstarted = list(enumerate(plays))
-    running: dict[Connection, tuple[int, BaseProcess]] = {}
-    fractions = [0.0] * len(plays)
-    results: dict[int, T] = {}
-    try:
-        while unstarted or running:
-            while unstarted and len(running) < cores:
-                number, play = unstarted.pop(0)
-                ours, theirs = forks.Pipe(duplex=False)
-                child = forks.Process(target=_serve, args=(play, theirs, [ours, *running]))
-                child.start()
-                theirs.close()
-                running[ours] = number, child
-            for pipe in cast(list[Connection], wait(list(running))):
-                number, process = running[pipe]
-                news = _receive(pipe, process)
-                fractions[number] = 1 if isinstance(news, tuple) else news
-                if isinstance(news, tuple):
-                    (results[number],) = news
-                    del running[pipe]
-                    pipe.close()
-                    process.join()
-            progress(sum(fractions))
-    finally:
-        for _, process in running.values():
+    with closing(Forks[T](cores, progress)) as forks:
+        for play in plays:
+            forks.start(play)
+        return forks.results()
+
+
+class Forks(Generic[T]):
+    def __init__(self, cores: int | None, progress: Progress) -> None:
+        """`progress` is told how many plays are done, counting fractions."""
+        self._cores = cores or len(os.sched_getaffinity(0))
+        self._progress = progress
+        self._running: dict[Connection, tuple[int, BaseProcess]] = {}
+        self._fractions: list[float] = []
+        self._results: dict[int, T] = {}
+
+    def start(self, play: Play[T]) -> None:
+        """Wait for a core to be free, and fork."""
+        self._wait_until_fewer_than(self._cores)
+        forks = multiprocessing.get_context("fork")
+        ours, theirs = forks.Pipe(duplex=False)
+        child = forks.Process(target=_serve, args=(play, theirs, [ours, *self._running]))
+        child.start()
+        theirs.close()
+        self._running[ours] = len(self._fractions), child
+        self._fractions.append(0)
+
+    def results(self) -> list[T]:
+        """Wait for all the plays. Their results are in the order of their starts."""
+        self._wait_until_fewer_than(1)
+        return [self._results[number] for number in sorted(self._results)]
+
+    def close(self) -> None:
+        """Kill those that still run."""
+        for pipe, (_, process) in self._running.items():
             process.kill()
             process.join()
-    return [results[number] for number in range(len(plays))]
+            pipe.close()
+
+    def _wait_until_fewer_than(self, count: int) -> None:
+        while len(self._running) >= count:
+            for pipe in cast(list[Connection], wait(list(self._running))):
+                number, process = self._running[pipe]
+                news = _receive(pipe, process)
+                self._fractions[number] = 1 if isinstance(news, tuple) else news
+                if isinstance(news, tuple):
+                    (self._results[number],) = news
+                    del self._running[pipe]
+                    pipe.close()
+                    process.join()
+            self._progress(sum(self._fractions))
 
 
 def _serve(play: Play[T], pipe: Connection, parents_pipes: Sequence[Connection]) -> None:

@@ -7,6 +7,7 @@ was still going on keeps its true beginning, which is negative. A span is never 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from minicondor.errors import UserError
@@ -122,6 +123,7 @@ def read_timeline(
     return reader.finish(round(end - start, 6))
 
 
+@lru_cache(2**16)
 def parent_slot(name: str) -> str | None:
     """The partitionable slot that a dynamic one was carved from."""
     stem, _, host = name.partition("@")

@@ -170,3 +170,15 @@ def test_a_bad_ad_is_refused_with_its_line(text, line, message):
         parse_ads(text)
     assert caught.value.line == line
     assert message in str(caught.value)
+
+
+def test_in_a_listing_a_name_has_its_first_spelling_and_its_last_value():
+    first, second = parse_ads("Tint = 1\n\nTINT = 2\n# Tint = 5\nTint = 3\nTINT = 2\n")
+    assert (dict(first), dict(second)) == ({"Tint": 1}, {"TINT": 2})
+
+
+@pytest.mark.parametrize("before", ["", "A = 1\n", "# a\n\nA = 1\n# b\nB = 2\n***\n\nA = 1\n"])
+def test_a_mistake_in_a_listing_names_its_line(before):
+    with pytest.raises(ParseError, match="in C") as raised:
+        parse_ads(f"{before}C = (\nD = 1\n")
+    assert raised.value.line == before.count("\n") + 1

@@ -94,10 +94,10 @@ def ignores_a_dags_edges(monkeypatch):
 def submits_a_node_twice(monkeypatch):
     describe = Submitting._describe
 
-    def twice(own, node, numbers):
-        describe(own, node, numbers)
+    def twice(own, *arguments):
+        describe(own, *arguments)
         own._send()
-        describe(own, node, numbers)
+        describe(own, *arguments)
 
     monkeypatch.setattr(Submitting, "_describe", twice)
 

@@ -73,6 +73,10 @@ class SimulatedRuntime(Runtime):
             message = decode(encode(message))
         self._world.network.send(self.name, daemon, message)
 
+    def may_lose_datagrams(self) -> bool:
+        world = self._world
+        return world.strict or world.state.keep_alives is None or not world.network.state.is_instant
+
     def plan_keep_alive(self, within: float, interval: float) -> None:
         implied = self._world.state.keep_alives
         if implied is None:
