@@ -130,7 +130,7 @@ class Advertiser:
 
         It does not wait for changes that are held back on purpose.
         """
-        state, sent = self._state, self._state.sequence
+        state, last_sent = self._state, self._state.sequence
         if not self._delay():
             for key in state.unsent:
                 state.unconfirmed[key] = state.sequence = state.sequence + 1
@@ -138,10 +138,10 @@ class Advertiser:
         notice = _Notice(state.sequence, daemon, message, is_datagram)
         if state.unconfirmed and state.registration in (Registration.ASKED, Registration.DONE):
             state.notices.append(notice)
-            if state.sequence > sent or self._runtime.may_lose_datagrams():
+            if state.sequence > last_sent or self._runtime.may_lose_datagrams():
                 update = self._update(state.confirmed, list(state.unconfirmed))
-            else:
-                update = self._update(sent, [])
+            else:  # The collector has every change already.
+                update = self._update(last_sent, [])
             self._runtime.tell(COLLECTOR, Confirm(update))
         else:
             self._pass_on(notice)

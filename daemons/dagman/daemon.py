@@ -13,7 +13,7 @@ from minicondor.dag import log_events
 from minicondor.dag.model import ScriptKind
 from minicondor.dag.paths import DagPaths
 from minicondor.dag.policy import LIMIT_ATTRIBUTES, Limits
-from minicondor.dag.states import QUEUED, READY, ProcState
+from minicondor.dag.states import QUEUED, READY
 from minicondor.errors import UserError
 from minicondor.events.records import DagEnded
 from minicondor.jobs.codes import JobId, id_of
@@ -39,8 +39,6 @@ _FIRST_CYCLE = 1.0
 _LOOK_AT_QUEUE = 5.0
 """Seconds between readings of the limits, if DAGMAN_QUEUE_UPDATE_INTERVAL is 0."""
 _RETRY = 1.0
-_PATIENCE_PER_JOB = 0.0003
-"""Seconds, and far less than it takes a pool to run a job."""
 _PROVISIONED = (2, "ProvisionerState.PROVISIONING_COMPLETE")
 
 
@@ -86,11 +84,6 @@ class Dagman:
             require(bool(run.jobs) == (run.state is QUEUED), f"node {name} has jobs while queued")
 
     # News
-
-    @property
-    def patience(self) -> float:
-        """While the pool has jobs to go on with, it costs less to read many events at once."""
-        return _PATIENCE_PER_JOB * self._progress.procs[ProcState.IDLE]
 
     def files_changed(self) -> None:
         self._wake()

@@ -9,7 +9,7 @@ from minicondor.dag.loading import config_of
 from minicondor.dag.model import Node, NodeKind
 from minicondor.dag.node_job import InFolder, logged_ids, node_jobs
 from minicondor.dag.paths import DagPaths
-from minicondor.dag.states import READY, ProcState
+from minicondor.dag.states import ProcState
 from minicondor.errors import UserError
 from minicondor.jobs.actions import Action
 from minicondor.jobs.codes import WHOLE_CLUSTER
@@ -41,7 +41,7 @@ class _ClusterNumbers:
     def take(self) -> int:
         if not self._reserved:
             progress = self._progress
-            most = min(progress.counts[READY], progress.policy.submits_per_cycle - self._used)
+            most = min(progress.room(), progress.policy.submits_per_cycle - self._used)
             count = max(min(self._state.in_a_row // 4, most), 1)
             first = self._runtime.call(NewCluster(count))
             self._reserved += range(first, first + count)
@@ -88,7 +88,7 @@ class Submitting:
                 made = 0
                 self._send()
         self._send()
-        if left:
+        if left or self._progress.dag.category_limits:  # Those could leave numbers unused.
             self._state.in_a_row = 0
         return not left
 

@@ -300,6 +300,7 @@ class Claim:
         if self.running and self.slot.phase in _COUNTING:
             left = policy.retirement(Reads(), less_vacating=False) - self._run_time(now)
             self.retires_at = int(now + left) if left > 0 else None
-        if (self.rank, self.retires_at) != before:  # To evaluate them, the ad was rendered.
+        # The policy may have had the ad rendered, with the old rank and either time or none.
+        if self.retires_at or before != (self.rank, None):
             self.slot.rendered = None
         yield Do.PUBLISH

@@ -29,8 +29,8 @@ class Lengths:
     def __init__(self, runs: Sequence[tuple[CapturedJob, Case]]) -> None:
         self._seen: defaultdict[object, list[Case]] = defaultdict(list)
         self._survivals: dict[object, Survival] = {}
-        self._outlooks: dict[CapturedJob, tuple[list[Survival], float]] = {}
-        """By job: the groups that say enough, the narrowest first, and the longest it may run."""
+        self._by_job: dict[CapturedJob, tuple[list[Survival], float]] = {}
+        """By job: its groups with enough ended jobs, narrowest first, and its longest length."""
         # A Survival sorts its cases, which is then quick.
         for job, run in sorted(runs, key=lambda each: each[1].seconds):
             for group in _groups(job):
@@ -47,20 +47,20 @@ class Lengths:
     def prepare(self, jobs: Iterable[CapturedJob]) -> None:
         """Do now what each fork that asks about these jobs would otherwise do again."""
         for job in jobs:
-            self._outlook(job)
+            self._evidence(job)
 
     def outlasted_by(self, share: float, job: CapturedJob, age: float) -> float:
         """The length that this share of jobs exceed, of those like this one that reach its age."""
-        survivals, longest = self._outlook(job)
+        survivals, longest = self._evidence(job)
         length = self._without_limit(share, survivals, age)
         return min(length, longest) if age < longest else length
 
-    def _outlook(self, job: CapturedJob) -> tuple[list[Survival], float]:
-        if job not in self._outlooks:
+    def _evidence(self, job: CapturedJob) -> tuple[list[Survival], float]:
+        if job not in self._by_job:
             survivals = map(self._survival, _groups(job))
-            telling = [each for each in survivals if len(each.lengths) >= _FEWEST]
-            self._outlooks[job] = telling, self._overrun * limit_of(job)
-        return self._outlooks[job]
+            usable = [each for each in survivals if len(each.lengths) >= _FEWEST]
+            self._by_job[job] = usable, self._overrun * limit_of(job)
+        return self._by_job[job]
 
     def _without_limit(self, share: float, survivals: list[Survival], age: float) -> float:
         """Past the longest of the most similar jobs it goes by the less similar.

@@ -276,7 +276,7 @@ NO_AD = Ad()
 
 
 def shared_key(name: str) -> str | None:
-    """A name in lower case, unless this process's ads spell it otherwise."""
+    """A name in lower case, or None if ads spell it otherwise. A new name sets the spelling."""
     return _KEY_OF.get(name) or (None if Ad({name: 0}).is_oddly_spelt else _KEY_OF[name])
 
 

@@ -33,7 +33,8 @@ def remembered(
 ) -> "Callable[Concatenate[Config, P], R]":
     """Cache what a function reads from a config, until the next reconfig.
 
-    Daemons with the same settings share the cached value, so it must not be changed.
+    Daemons with the same settings share the cached value, so it must not be changed, unless it
+    is a cache itself.
     """
 
     def reader(config: "Config", /, *args: P.args, **kwargs: P.kwargs) -> R:

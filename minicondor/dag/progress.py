@@ -7,6 +7,7 @@ in the same order give the same state, which is how a restarted DAGMan finds whe
 What the driver is to do gathers in `instructions`, for it to take.
 """
 
+import math
 import re
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -144,9 +145,23 @@ class Progress:
         if 0 < self.limits.jobs <= self.counts[QUEUED]:
             self._held_back = self.ready.turns
             return f"-maxjobs {self.limits.jobs}"
-        if 0 < self.limits.idle <= self.procs[ProcState.IDLE] + self.procs[ProcState.HELD]:
+        if 0 < self.limits.idle <= self._waiting_jobs:
             return f"-maxidle {self.limits.idle}"
         return ""
+
+    def room(self) -> int:
+        """How many of the ready nodes those limits allow, if they are as large as the queued."""
+        limits, nodes, room = self.limits, self.counts[QUEUED], self.counts[READY]
+        if limits.jobs > 0:
+            room = min(room, limits.jobs - nodes)
+        if limits.idle > 0:
+            jobs_each = math.ceil(self.procs.total() / nodes) if self.procs.total() and nodes else 1
+            room = min(room, (limits.idle - self._waiting_jobs) // jobs_each)
+        return room
+
+    @property
+    def _waiting_jobs(self) -> int:
+        return self.procs[ProcState.IDLE] + self.procs[ProcState.HELD]
 
     def queued(self, name: str, jobs: Sequence[JobId]) -> None:
         """These jobs of a node are in the queue. It may be told so more than once."""

@@ -51,8 +51,12 @@ def forecast(
     config = site.config(more_schedds=[UNSEEN] * any(job.schedd == UNSEEN for job in everyone))
     forks = Forks[list[float]](cores, lambda done: progress(done / (runs + 1)))
     copy = SiteCopy(site, config, site.now, seed)
+
+    def check(progress: Progress) -> list[float]:
+        return [doubt_in(site, config, progress) if idle and not runtime else 0.0]
+
     with closing(forks), closing(copy.pool):
-        forks.start(lambda tell: [doubt_in(site, config, tell) if idle and not runtime else 0.0])
+        forks.start(check)  # It takes long, and needs nothing of this copy.
         homeless = copy.restore(standing, requeue=False)
         copy.submit(new)
         why = answers(copy, idle)

@@ -35,10 +35,6 @@ class Program(Protocol):
     @property
     def state(self) -> object: ...
 
-    @property
-    def patience(self) -> float:
-        """For how many seconds a change to its files may go unnoticed."""
-
     def files_changed(self) -> None: ...
 
     def script_ended(self, key: int, result: int, trouble: str) -> None:

@@ -25,6 +25,8 @@ def play_in_forks(plays: Sequence[Play[T]], cores: int | None, progress: Progres
 
 
 class Forks(Generic[T]):
+    """Plays that are started one by one. Close it, so that none is left running."""
+
     def __init__(self, cores: int | None, progress: Progress) -> None:
         """`progress` is told how many plays are done, counting fractions."""
         self._cores = cores or len(os.sched_getaffinity(0))

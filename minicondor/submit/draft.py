@@ -3,8 +3,8 @@
 A rule is a function that reads commands and sets attributes. Every rule runs for the first job of
 a `queue` statement. For each further job, a rule runs again only if it read something that varies,
 such as `$(Process)`, or an attribute that has just changed. So ten thousand jobs that differ in
-their output file cost ten thousand runs of one rule. The nodes of a DAG are separate submissions,
-and save the same work when one draft goes on from another.
+their output file cost ten thousand runs of one rule. Each node of a DAG is a submission of its own,
+but its draft can likewise reuse the results of the rules from the node before.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -30,7 +30,9 @@ MAX_REFERENCES_PER_JOB = 500
 # Any other command, once emptied, leaves a later job with the value of its cluster's first.
 _RESET_WHEN_EMPTY = {"requirements", "rank", "initialdir", "hold", "getenv"}
 _OF_ONE_CLUSTER = {"cluster", "clusterid", "node"}
-"""The constants that can differ between two submissions of one file in one second."""
+"""The constants that can differ between two submissions of one file in one second.
+
+`node` is the $(Node) of a parallel job, which follows from the universe."""
 
 
 class Submitter(Protocol):
@@ -97,6 +99,8 @@ class Draft:
         """By the present `queue` statement."""
         self._definitions: dict[str, str] = {}
         """The macros, unexpanded, as that statement found them."""
+        self._variables: set[str] = set()
+        """Its own variables."""
         self._current: _RuleState
         self._command = ""
         self._value = ""
@@ -121,16 +125,16 @@ class Draft:
         self._given_first.clear()
 
     def start_statement(self, rules: Sequence[Rule], place: Place, earlier: "Draft | None") -> None:
-        """It goes on from an `earlier` draft if it can, and then that one is used up.
+        """If it can, it reuses the rules' results from `earlier`, which must not be used again.
 
-        The rules that need not run again give no warnings, and look at no file.
+        A rule whose result is reused gives no warning, and looks at no file.
         """
         self.constants.place = place
         self._definitions = {key: found.raw for key, found in self.macros.table.items()}
-        self._jobs_made = 0
+        self._variables, self._jobs_made = set(self.macros.live), 0
         self._differences.clear()
         if earlier and self._is_like(earlier, rules):
-            self._go_on_from(earlier)
+            self._reuse_results(earlier)
         else:
             self._rules = [_RuleState(order, rule) for order, rule in enumerate(rules)]
             self._written.clear()
@@ -142,11 +146,13 @@ class Draft:
             earlier._jobs_made == 1
             and earlier.macros.cwd == self.macros.cwd
             and earlier._definitions.keys() == self._definitions.keys()
+            and earlier._variables == self._variables
             and [state.rule for state in earlier._rules] == list(rules)
             and differing <= _OF_ONE_CLUSTER
         )
 
-    def _go_on_from(self, earlier: "Draft") -> None:
+    def _reuse_results(self, earlier: "Draft") -> None:
+        """A rule runs again if it read a macro that has changed, or that may call random()."""
         changed = _OF_ONE_CLUSTER | {
             key
             for key, raw in self._definitions.items()
@@ -315,4 +321,7 @@ def _may_run_again(states: list[_RuleState]) -> list[_RuleState]:
 
 
 def _same(one: Stored, other: Stored | None) -> bool:
+    """Python holds 1, 1.0 and True to be equal, and 0.0 and -0.0."""
+    if type(one) is float:
+        return repr(one) == repr(other)
     return type(one) is type(other) and one == other

@@ -63,11 +63,11 @@ class Extras(NamedTuple):
     one_statement: bool = False
     """HTCondor's DAGMan reads no further than the first `queue`, and clients rely on that."""
     defaults: Mapping[str, str] = {}
-    """Macros that are set even before `before`, at less cost than lines."""
+    """Macros that lose to `before` and to the file. They cost less than lines."""
     forced: Mapping[str, str] = {}
-    """Likewise, just before `appended`."""
+    """Macros that override the file, and lose to `appended`."""
     burst: Burst | None = None
-    """With `one_statement`, saves work that the last submission has done, and its warnings."""
+    """With `one_statement`, it reuses the last submission's work, and omits some warnings."""
 
 
 class Submission(NamedTuple):
@@ -196,6 +196,11 @@ class _SubmitReader(Reader):
             self.warnings.append(f"{place}: as on HTCondor, a node ignores this second `queue`")
             return
         self._queue(match[1] or "", place, source)
+
+    def fetch(self, name: str) -> str:
+        if name.endswith("|") and self._extras.burst:  # The command may change a file.
+            self._extras.burst.last = None
+        return super().fetch(name)
 
     def unclosed_if(self, place: Place) -> None:
         self.warnings.append(f"{place}: this `if` has no `endif`")

@@ -281,3 +281,11 @@ def test_the_job_state_log_has_a_nodes_tag_and_each_trys_job(rehearse, lines, ta
         f"2.0 {tag} - 1",
         f"3.0 {tag} - 2",
     ]
+
+
+@pytest.mark.parametrize(("flag", "jobs_each"), [("-maxjobs", 1), ("-maxidle", 3)])
+def test_a_limit_that_ends_a_long_burst_leaves_no_cluster_unused(rehearse, flag, jobs_each):
+    dag = rehearse("DAGMAN_MAX_SUBMITS_PER_INTERVAL = 5")
+    nodes = "".join(f"JOB N{number} job.sub\n" for number in range(40))
+    assert dag.run(f'{nodes}VARS ALL_NODES n="{jobs_each}"', flag, str(21 * jobs_each)) == 0
+    assert {job["ClusterId"] for job in dag.nodes()} == set(range(2, 42))

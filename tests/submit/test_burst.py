@@ -62,3 +62,17 @@ def test_a_file_is_looked_at_once_in_a_burst(desk):
     desk.write({"run.sh": "#" * 10_240})
     assert jobs(desk, "", 2, burst)[0].ad["ExecutableSize"] == 1
     assert jobs(desk, "", 3, Burst())[0].ad["ExecutableSize"] == 10
+
+
+@pytest.mark.parametrize(
+    ("text", "one", "other", "name", "value"),
+    [
+        ("zz = 1\narguments = $(zz)\nqueue $(x)", "1", "zz in (7)", "Args", "'7'"),
+        ("+Zero = $(x)", "0.0", "-0.0", "Zero", "-0.0"),
+        ("include command : truncate -s $(x) run.sh", "1K", "9K", "ExecutableSize", "9"),
+    ],
+)
+def test_a_difference_that_is_easy_to_miss(desk, text, one, other, name, value):
+    burst = Burst()
+    jobs(desk, text, 1, burst, x=one)
+    assert repr(jobs(desk, text, 2, burst, x=other)[0].ad[name]) == value
