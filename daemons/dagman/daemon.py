@@ -13,7 +13,7 @@ from minicondor.dag import log_events
 from minicondor.dag.model import ScriptKind
 from minicondor.dag.paths import DagPaths
 from minicondor.dag.policy import LIMIT_ATTRIBUTES, Limits
-from minicondor.dag.states import QUEUED, READY
+from minicondor.dag.states import QUEUED, READY, ProcState
 from minicondor.errors import UserError
 from minicondor.events.records import DagEnded
 from minicondor.jobs.codes import JobId, id_of
@@ -39,6 +39,8 @@ _FIRST_CYCLE = 1.0
 _LOOK_AT_QUEUE = 5.0
 """Seconds between readings of the limits, if DAGMAN_QUEUE_UPDATE_INTERVAL is 0."""
 _RETRY = 1.0
+_LAG_PER_IDLE_JOB, _LAG_PER_EVENT = 0.0003, 0.002
+"""Seconds. The first is far less than a job takes, so the pool does not run out of work."""
 _PROVISIONED = (2, "ProvisionerState.PROVISIONING_COMPLETE")
 
 
@@ -84,6 +86,12 @@ class Dagman:
             require(bool(run.jobs) == (run.state is QUEUED), f"node {name} has jobs while queued")
 
     # News
+
+    @property
+    def allowed_lag(self) -> float:
+        """While events come fast and many jobs wait their turn, the log is read in batches."""
+        idle, events = self._progress.procs[ProcState.IDLE], self.state.journal.last_batch
+        return min(_LAG_PER_IDLE_JOB * idle, _LAG_PER_EVENT * events)
 
     def files_changed(self) -> None:
         self._wake()

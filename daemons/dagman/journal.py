@@ -83,6 +83,7 @@ class Journal:
             )
         except OSError as error:
             raise UserError(f"cannot read {self._log}: {error.strerror}") from None
+        state.last_batch = len(events)
         for event in *events, None:
             while pending and (event is None or pending[-1][0] <= state.events_read):
                 _, name, *arguments = pending.pop()

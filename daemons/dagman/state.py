@@ -19,6 +19,8 @@ class JournalState:
     """The path of the lock file."""
     reader: LogReader
     events_read: int = 0
+    last_batch: int = 0
+    """How many of those came in the latest reading."""
     unwritten: deque[tuple[str, str]] = field(default_factory=deque)
     """What the disk has not yet taken for the nodes' log or the lock file, each with its path."""
 

@@ -35,6 +35,10 @@ class Program(Protocol):
     @property
     def state(self) -> object: ...
 
+    @property
+    def allowed_lag(self) -> float:
+        """For how many seconds a change to its files may go unnoticed."""
+
     def files_changed(self) -> None: ...
 
     def script_ended(self, key: int, result: int, trouble: str) -> None:

@@ -68,7 +68,8 @@ class LiveProgramRuntime(ProgramRuntime):
                 pause = _QUICKEST_LOOK
                 continue
             # The schedd does not say when it writes a log, so look, less often as time passes.
-            pause = min(pause * 1.1, _SLOWEST_LOOK) if self._sizes else 3600
+            pause = max(pause * 1.1, self.program.allowed_lag)
+            pause = min(pause, _SLOWEST_LOOK) if self._sizes else 3600
             until_alarm = self._timers[0][0] - time.monotonic() if self._timers else pause
             if select.select([wakeup], [], [], max(min(pause, until_alarm), 0))[0]:
                 os.read(wakeup, 4096)
