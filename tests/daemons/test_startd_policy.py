@@ -68,6 +68,14 @@ def test_preempt_evicts_once_the_retirement_time_is_up(simulate, config, asked, 
     assert timeline(pool, "1.0")[2] == (4, evicted)
 
 
+@pytest.mark.parametrize("promise", ["7200", "2 * 3600"])
+def test_a_slot_shows_what_is_left_of_its_jobs_retirement(simulate, promise):
+    pool = simulate(static(1) + f"PREEMPT = TotalJobRunTime > 50\nMAXJOBRETIREMENTTIME = {promise}")
+    pool.submit(job(20000))
+    pool.advance(100)
+    assert pool.run("mc_status -af Activity RetirementTimeRemaining").stdout == "Retiring 7100\n"
+
+
 def test_a_job_that_ends_within_its_retirement_is_not_evicted(simulate):
     pool = simulate(static(1) + "PREEMPT = true\nMAXJOBRETIREMENTTIME = 1000")
     pool.submit(job(60, count=2))
