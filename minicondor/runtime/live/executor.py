@@ -34,6 +34,7 @@ from .pmi import Fences
 from .process import LiveProcess, bad_interpreter
 from .removal import remove_tree
 from .sandbox import LiveSandbox
+from .scratch import ScratchFolders
 from .tasks import Tasks
 
 if TYPE_CHECKING:
@@ -85,6 +86,7 @@ class LiveExecutor:
         self._folder = folder
         self._config = config
         self._tasks = tasks
+        self._scratch = ScratchFolders(os.path.join(folder.execute, name), tasks)
         self._calls = calls
         self._listener = listener
         self._nodes: dict[str, _Node] = {}
@@ -177,7 +179,7 @@ class LiveExecutor:
         try:
             with failures.holding(HoldCode.IWD_ERROR, "Failed to make a scratch directory"):
                 sandbox = LiveSandbox(
-                    self._folder, self._name, self._config, node.work, node.transfers_stopped
+                    self._folder, self._scratch, self._config, node.work, node.transfers_stopped
                 )
             try:
                 bytes_out = await self._work_in(sandbox, node)

@@ -54,6 +54,8 @@ class LiveProcess:
 
     def _start(self, launch: Launch, inherited: ExitStack) -> None:
         def stream(path: str, flags: int) -> int:
+            if path == os.devnull:
+                return subprocess.DEVNULL
             descriptor = os.open(path, flags | os.O_NONBLOCK, 0o666)
             inherited.callback(os.close, descriptor)
             os.set_blocking(descriptor, True)

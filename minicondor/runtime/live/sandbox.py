@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -11,40 +10,40 @@ from minicondor.classad import Ad, format_long
 from minicondor.config import Config
 from minicondor.folder import PoolFolder
 from minicondor.jobs.sizes import size_kib
-from minicondor.sandbox.environment import OUR_FILES
-from minicondor.sandbox.transfer import Copy
+from minicondor.sandbox.transfer import Copy, transfers_files
 
 from ..executor import Work
 from .copying import Copier, naming
 from .removal import remove_tree
-
-_removed: list[int] = []
-"""The descriptors of folders that are gone."""
-_CLOSED_TOGETHER = 16
+from .scratch import ScratchFolders
 
 
 class LiveSandbox:
     """Its methods raise OSError. A copy of a URL may also raise UserError or FailedError."""
 
     def __init__(
-        self, pool: PoolFolder, daemon: str, config: Config, work: Work, stopped: threading.Event
+        self,
+        pool: PoolFolder,
+        folders: ScratchFolders,
+        config: Config,
+        work: Work,
+        stopped: threading.Event,
     ) -> None:
         """Setting `stopped` ends the copy in progress, and any later one, with no error."""
-        parent = os.path.join(pool.execute, daemon)
-        if not os.path.isdir(parent):
-            os.makedirs(parent, exist_ok=True)
-        self._own_folders = pool.path, pool.execute, parent
+        self._folders = folders
+        self._own_folders = pool.path, pool.execute, folders.parent
         self._config = config
         self._work = work
         self._stopped = stopped
         self._in_use = threading.Lock()
-        self.path = tempfile.mkdtemp("", "dir_", parent)
+        self.path = folders.make(empty=transfers_files(work.stage.job, work.slot))
 
     def write(self, name: str, content: Ad | str) -> None:
         path = os.path.join(self.path, name)
         text = content if isinstance(content, str) else format_long(content)
-        with naming(path), open(path, "wb") as file:
+        with naming(path), open(path, "wb", opener=_keeping_contents) as file:
             file.write(text.encode("utf-8", "surrogateescape"))
+            file.truncate()
 
     def make_executable(self, name: str) -> None:
         os.chmod(os.path.join(self.path, name), 0o755)
@@ -93,42 +92,18 @@ class LiveSandbox:
     async def remove(self) -> None:
         """Stop any copy first, since its thread outlives a task that is cancelled."""
         self._stopped.set()
-        if self._in_use.locked() or not self._remove_if_unused():
+        if self._in_use.locked() or not self._folders.keep(self.path):
             await asyncio.to_thread(self._remove)
 
     def _copy(self, copies: Sequence[Copy]) -> int:
         with self._in_use:
             return Copier(self._own_folders, self._stopped).copy_all(copies)
 
-    def _remove_if_unused(self) -> bool:
-        """Remove a folder that has only our own files. A thread would cost more than the work."""
-        try:
-            folder = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        except OSError:
-            return False
-        try:
-            for name in OUR_FILES:
-                os.unlink(name, dir_fd=folder)
-            os.rmdir(self.path)
-        except OSError:
-            return False
-        finally:
-            _close_later(folder)
-        return True
-
     def _remove(self) -> None:
         with self._in_use:
             remove_tree(self.path)
 
 
-def _close_later(folder: int) -> None:
-    """A removed folder's blocks are freed when it is closed, and that can wait for the disk."""
-    _removed.append(folder)
-    if len(_removed) == _CLOSED_TOGETHER:
-        asyncio.get_running_loop().run_in_executor(None, _close_all, _removed.copy())
-        _removed.clear()
-
-
-def _close_all(descriptors: Sequence[int]) -> None:
-    for descriptor in descriptors:
-        os.close(descriptor)
+def _keeping_contents(path: str, flags: int) -> int:
+    """When a file has been emptied and written again, ext4 sends it to the disk at once."""
+    return os.open(path, flags & ~os.O_TRUNC, 0o666)
