@@ -82,6 +82,38 @@ def test_an_output_too_deep_for_any_path_holds_the_job(pool):
     assert not scratches(pool)
 
 
+@pytest.mark.parametrize(
+    "deed",
+    [
+        "true",
+        "touch left",
+        "chmod 500 .",
+        "chmod 0 .job.ad",
+        'ln .job.ad "$OLDPWD/kept.$1"',
+        'mv .job.ad "$OLDPWD/kept.$1"; ln -s "$OLDPWD/kept.$1" .job.ad',
+        "rm .job.ad; mkdir .job.ad",
+        "echo Stale = 1 >>.job.ad; seq 9999 >>.job.ad",
+    ],
+)
+def test_a_job_finds_nothing_of_the_one_before_in_its_scratch(pool, deed):
+    body = f"""
+        cd $_CONDOR_SCRATCH_DIR; pwd >>"$OLDPWD/folders"
+        echo $(ls -A) $(stat -c %a . .job.ad) $(grep -E '^(ProcId|Stale|9999)' .job.ad)
+        {deed}
+    """
+    script(pool.cwd / "job.sh", f"PATH=/usr/bin:/bin; export LC_ALL=C\n{body}")
+    lines = "arguments = $(Process)\noutput = out.$(Process)"
+    pool.submit(f"executable = job.sh\n{lines}\nlog = log\nqueue 3")
+    pool.sh("mc_wait log")
+    first, *later = [(pool.cwd / f"out.{proc}").read_text() for proc in range(3)]
+    assert first.startswith(".chirp.config .job.ad .machine.ad 700 ")
+    assert later == [first.replace("ProcId = 0", f"ProcId = {proc}") for proc in (1, 2)]
+    assert len(set((pool.cwd / "folders").read_text().split())) == 3
+    for kept in pool.cwd.glob("kept.*"):
+        assert f"\nProcId = {kept.suffix[1:]}\n" in kept.read_text()
+    eventually(lambda: not scratches(pool))
+
+
 def test_up_clears_the_deep_scratch_of_a_killed_pool(pool):
     pool.sh(f"minicondor down; mkdir -p pool/execute/startd.node1/dir_1/{DEEP}; minicondor up")
     assert not scratches(pool)

@@ -57,9 +57,13 @@ class ScratchFolders:
         try:
             await asyncio.sleep(_KEPT_FOR)
         finally:
-            self._expiry = None
-            while self._spare:
-                remove_tree(self._spare.pop())
+            spare, self._spare, self._expiry = self._spare, [], None
+            await asyncio.to_thread(_remove_each, spare)
+
+
+def _remove_each(paths: list[str]) -> None:
+    for path in paths:
+        remove_tree(path)
 
 
 def _is_as_made(path: str) -> bool:
