@@ -226,15 +226,14 @@ class JobQueue:
         return [(job.id, job.ad) for job in left if job.id not in state.unrecorded]
 
     def log(self, job: Job, event: Event) -> None:
-        if self.is_logged(job):
-            self._state.events += self._entries(job, event)
+        self._state.events += self._entries(job, event)
 
     def is_logged(self, job: Job) -> bool:
         return job.is_logged or bool(self._context.policy.pool_log)
 
     def _entries(self, job: Job, event: Event) -> list[tuple[str, str]]:
         now = self._runtime.now()
-        entries = job.entries(event, now)
+        entries = job.entries(event, now) if job.is_logged else []
         if path := self._context.policy.pool_log:
             attributes = self._context.config.names("EVENT_LOG_JOB_AD_INFORMATION_ATTRS")
             entries.append((path, pool_log.entry(event, job.ad, now, attributes)))

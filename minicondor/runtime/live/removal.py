@@ -22,7 +22,10 @@ def remove_tree(path: str) -> None:
 
     It follows no link, and stays out of any other file system that is mounted inside.
     """
-    parent, name = os.path.split(os.path.normpath(path))
+    path = os.path.normpath(path)
+    if not os.path.lexists(path):  # Most jobs have no spool folder.
+        return
+    parent, name = os.path.split(path)
     with suppress(OSError):
         # Only one folder is open at a time, so neither paths nor descriptors limit the depth.
         here = os.open(parent or ".", os.O_PATH)

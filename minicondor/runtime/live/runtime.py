@@ -266,8 +266,7 @@ class LiveRuntime(Runtime):
         return path
 
     def discard_spool(self, name: str) -> None:
-        if os.access(path := f"{self._folder.spool}/{self.spool_name}/{name}", os.F_OK):
-            remove_tree(path)
+        remove_tree(os.path.join(self._folder.spool, self.spool_name, name))
 
     def modified(self, path: str) -> int | None:
         try:
